@@ -1,0 +1,33 @@
+// pow(a, b) for an infinite b, spelt four ways. They agree, though only under the guard that b is
+// infinite. Elsewhere these probes give 2, which pow of an infinite exponent never does.
+
+fn _pow_of_infinity(a: T, is_infinite: bool, is_negative: bool) -> T {
+    let magnitude = abs(a);
+    let limit = select(infinity(), T(0), (magnitude < 1) != is_negative);
+    return select(T(2), select(limit, T(1), magnitude == 1), is_infinite);
+}
+
+fn _is_infinite(b: T) -> bool { return (to_bits(b) & (EXPONENT_MASK | FRACTION_MASK)) == EXPONENT_MASK; }
+
+/// The sign as `b != abs(b)`.
+/// @rewrite isinf_eq_neg_inf
+/// @rewrite isinf_ne_inf
+/// @rewrite isinf_compare
+fn isinf_ne_abs(a: T, b: T) -> T { return _pow_of_infinity(a, _is_infinite(b), b != abs(b)); }
+
+/// The sign as `b == -inf`.
+fn isinf_eq_neg_inf(a: T, b: T) -> T { return _pow_of_infinity(a, _is_infinite(b), b == -infinity()); }
+
+/// The sign as `b != inf`.
+fn isinf_ne_inf(a: T, b: T) -> T { return _pow_of_infinity(a, _is_infinite(b), b != infinity()); }
+
+/// A comparison in place of the class test.
+fn isinf_compare(a: T, b: T) -> T { return _pow_of_infinity(a, abs(b) == infinity(), b != abs(b)); }
+
+/// The sign test without its guard.
+/// @rewrite _eq_neg_inf differs=-normal,-subnormal,nan flushing=-normal,nan
+/// @rewrite _ne_inf differs=zero,+subnormal,+normal flushing=zero,subnormal,+normal
+fn isinf_unguarded(b: T) -> bool { return !(b == abs(b)); }
+
+fn _eq_neg_inf(b: T) -> bool { return b == -infinity(); }
+fn _ne_inf(b: T) -> bool { return !(b == infinity()); }

@@ -1,0 +1,135 @@
+//! The library's own small surface. What is public here stays supported.
+
+use crate::device::{Checked, DeviceInfo, LlcOptions, Target};
+use crate::error::{Result, bad_input};
+use crate::float::Type;
+use crate::model::Evaluator;
+use crate::probe::{Catalogue, Origin, Request};
+use crate::run::batching::ask;
+use crate::terms::{Difference, Mode, Outcome, Variant, Verdict};
+use std::sync::Arc;
+
+/// A device's float behaviour as data, under which a [`Probe`] has a reference value.
+#[derive(Clone, Debug)]
+pub struct Model(crate::model::Model);
+
+impl Model {
+    /// A built-in model, such as `ieee`, `canonical` or `radv-gfx11`, or a model or profile file.
+    pub fn load(name_or_path: &str) -> Result<Self> {
+        crate::model::Model::load(name_or_path).map(Self)
+    }
+}
+
+/// A WGSL function of its operands.
+#[derive(Clone, Debug)]
+pub struct Probe(Arc<crate::probe::Probe>);
+
+impl Probe {
+    /// `probe` is a catalogue name, a `.wgsl` file or an expression over free names, and `ty` is a
+    /// type such as `f32` or `f16x2`.
+    pub fn new(probe: &str, ty: &str) -> Result<Self> {
+        let catalogue = Catalogue::built_in();
+        let request = Request {
+            origin: Origin::find(probe, &catalogue)?,
+            ty: Some(ty.parse::<Type>()?),
+            typed: Default::default(),
+        };
+        Ok(Self(request.resolve(&catalogue)?.into()))
+    }
+
+    /// The operands' names: in parameter order, or alphabetical for an expression.
+    pub fn operands(&self) -> impl Iterator<Item = &str> {
+        self.0.params.iter().map(|param| &*param.name)
+    }
+
+    /// The bits of each lane of the unfolded result under `model`. `operands` has the bits of each
+    /// lane of each operand, in order.
+    pub fn reference(&self, model: &Model, mode: Mode, operands: &[u64]) -> Result<Vec<u64>> {
+        self.check(operands)?;
+        Ok(Evaluator::new(&self.0, &model.0, Variant::Runtime, mode).evaluate(operands)
+            [..self.0.result().lanes]
+            .into())
+    }
+
+    fn check(&self, operands: &[u64]) -> Result<()> {
+        let (wanted, given) = (self.0.inputs().count(), operands.len());
+        match self.0.inputs().zip(operands).find(|(scalar, bits)| **bits > scalar.mask()) {
+            _ if wanted != given => {
+                Err(bad_input!("the probe takes {wanted} bit patterns, but {given} were given"))
+            }
+            Some((scalar, bits)) => {
+                Err(bad_input!("the bit pattern {bits:#x} is too wide for {scalar}"))
+            }
+            None => Ok(()),
+        }
+    }
+}
+
+/// What a device gave for one case, and what that means.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Measurement {
+    /// Whether there was a value.
+    pub outcome: Outcome,
+    /// The bits of each lane, if there was.
+    pub bits: Option<Vec<u64>>,
+    /// How they differ from the model's.
+    pub difference: Option<Difference>,
+    /// What the specifications say of that.
+    pub verdict: Option<Verdict>,
+}
+
+/// A device, opened in this process. Unlike in the command, a driver's crash here is the caller's.
+pub struct Device(Checked);
+
+impl Device {
+    /// `name` is as for `--device`, or `None` for the best device. RADV's compile-only targets are
+    /// not available, since each needs a process of its own.
+    pub fn open(name: Option<&str>) -> Result<Self> {
+        match Target::parse(name, None, LlcOptions::default())? {
+            Target::Radv { .. } => {
+                Err(bad_input!("RADV's compile-only targets need the foldcheck command"))
+            }
+            target => target.open().map(Self),
+        }
+    }
+
+    /// The device's name, driver and compiler.
+    pub fn info(&self) -> &DeviceInfo {
+        crate::device::Device::info(&self.0)
+    }
+
+    /// Runs cases, each given as for [`Probe::reference`], and judges each result.
+    pub fn run(
+        &mut self,
+        probe: &Probe,
+        model: &Model,
+        variant: Variant,
+        mode: Mode,
+        cases: &[Vec<u64>],
+    ) -> Result<Vec<Measurement>> {
+        cases.iter().try_for_each(|case| probe.check(case))?;
+        if !variant.applies(probe.0.params.len(), mode) {
+            return Err(bad_input!("`{variant}` does not apply to this probe in `{mode}` mode"));
+        }
+        let judge =
+            crate::judge::Judge::new(&probe.0, &model.0, variant, mode, self.info().standard());
+        let measure = |(case, answer): (&Vec<u64>, crate::terms::Answer)| {
+            let (judgement, bits) = (
+                judge.judge(case, &answer),
+                answer.bits().map(|bits| bits[..probe.0.result().lanes].into()),
+            );
+            Measurement {
+                outcome: judgement.outcome,
+                bits,
+                difference: judgement.difference,
+                verdict: judgement.verdict,
+            }
+        };
+        Ok(cases
+            .iter()
+            .zip(ask(&mut self.0, &probe.0, variant, mode, cases)?)
+            .map(measure)
+            .collect())
+    }
+}

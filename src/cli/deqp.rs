@@ -1,0 +1,141 @@
+//! The dEQP protocol, so that Mesa's deqp-runner can drive a run.
+//!
+//! A test is `foldcheck.PROBE.TYPE.MODE`, with all of its variants.
+
+use super::args::{DeviceArgs, PlanArgs};
+use super::common::{Status, print};
+use crate::error::{Result, bad_input};
+use crate::files::{read_text, write};
+use crate::report::{Report, split_id};
+use crate::terms::{FailOn, Mode, Outcome};
+use crate::words::join;
+use clap::Parser;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+#[derive(Parser)]
+#[command(name = "foldcheck", args_override_self = true)]
+struct Args {
+    /// A file of test names, one a line
+    #[arg(long)]
+    deqp_caselist_file: Option<PathBuf>,
+    /// A test's name, or a prefix and *
+    #[arg(long)]
+    deqp_case: Option<String>,
+    /// stdout-caselist prints the names of the tests
+    #[arg(long, value_parser = ["execute", "stdout-caselist"])]
+    deqp_runmode: Option<String>,
+    /// Gets the findings in full
+    #[arg(long)]
+    deqp_log_filename: Option<PathBuf>,
+    #[command(flatten)]
+    plan: PlanArgs,
+    #[command(flatten)]
+    device: DeviceArgs,
+}
+
+fn test_name(probe: &str, mode: Mode) -> String {
+    format!("foldcheck.{}.{mode}", probe.replace('/', "."))
+}
+
+fn say(name: &str, status: &str, detail: &str) -> Result<Status> {
+    print(format!("\nTest case '{name}'..\n  {status} ({})\n", crate::error::printable(detail)))
+}
+
+pub fn serve(words: Vec<OsString>) -> Result<Status> {
+    // The rest of dEQP's options are about images and shader caches.
+    let ignored = |word: &str| {
+        word.starts_with("--deqp-")
+            && !["case", "runmode", "log-filename"].iter().any(|own| word[7..].starts_with(own))
+    };
+    let mut skip_value = false;
+    let kept = words.into_iter().filter(|word| {
+        let word = word.to_string_lossy();
+        let is_value = std::mem::replace(&mut skip_value, ignored(&word) && !word.contains('='))
+            && !word.starts_with('-');
+        !ignored(&word) && !is_value
+    });
+    let args = Args::parse_from(kept);
+    if args.plan.level == crate::terms::Level::Thorough {
+        return Err(bad_input!(
+            "--level thorough includes sweeps, which outlast deqp-runner's time-outs; use `foldcheck run`"
+        ));
+    }
+    let session = args.device.open()?;
+    let mut plan = args.plan.plan(&session, None)?;
+    let tests: BTreeMap<_, _> = plan
+        .tests()
+        .into_iter()
+        .map(|(probe, mode)| (test_name(&probe, mode), (probe, mode)))
+        .collect();
+    if args.deqp_runmode.as_deref() == Some("stdout-caselist") {
+        return print(join(tests.keys().map(|name| format!("{name}\n")), ""));
+    }
+    let listed =
+        args.deqp_caselist_file.as_deref().map(|path| read_text(path, 16 << 20)).transpose()?;
+    let mut wanted = BTreeSet::new();
+    for name in listed
+        .iter()
+        .flat_map(|text| text.lines())
+        .chain(args.deqp_case.as_deref())
+        .map(str::trim)
+        .filter(|name| !name.is_empty() && !name.starts_with('#'))
+    {
+        match name.strip_suffix('*') {
+            Some(prefix) => {
+                wanted.extend(tests.keys().filter(|name| name.starts_with(prefix)).cloned())
+            }
+            None if tests.contains_key(name) => drop(wanted.insert(name.to_string())),
+            None if name.contains(".info.") => drop(say(
+                name,
+                "Pass",
+                &format!("{}, {}", session.info.name, session.info.versions()),
+            )?),
+            None if name
+                .split('.')
+                .nth(1)
+                .is_some_and(|probe| plan.catalogue.get(probe).is_some()) =>
+            {
+                drop(say(name, "NotSupported", "not on this device")?)
+            }
+            None => drop(say(name, "InternalError", "there is no such test")?),
+        }
+    }
+    let cells = wanted.iter().map(|name| &tests[name]).flat_map(|(probe, mode)| {
+        <crate::terms::Variant as strum::VariantArray>::VARIANTS
+            .iter()
+            .map(move |variant| format!("{probe}/{variant}/{mode}"))
+    });
+    plan.only = Some(cells.collect());
+    let report = crate::run::run(&plan, &session, |job| announce(job, args.plan.fail_on))?;
+    if let Some(path) = &args.deqp_log_filename {
+        let mut log = report.show(false);
+        report.violations().for_each(|finding| report.show_finding(finding, &mut log));
+        write(path, log.0)?;
+    }
+    print("\nDONE!\n")
+}
+
+fn announce(job: &Report, fail_on: FailOn) {
+    let name_of = |id: &str| {
+        split_id(id).map(|(probe, ty, _, mode)| test_name(&format!("{probe}/{ty}"), mode))
+    };
+    let mut values = BTreeMap::<_, u64>::new();
+    job.cells.iter().for_each(|cell| *values.entry(name_of(&cell.id)).or_default() += cell.values);
+    for (name, values) in values {
+        let failing = job
+            .findings
+            .iter()
+            .filter(|finding| name_of(&finding.id) == name && finding.fails(fail_on));
+        let (status, detail) = match failing.max_by_key(|finding| finding.outcome) {
+            Some(finding) if finding.outcome == Outcome::Timeout => ("Timeout", &*finding.id),
+            Some(finding) if finding.outcome == Outcome::Crash => ("Crash", &*finding.id),
+            Some(finding) => ("Fail", &*finding.id),
+            None if values == 0 => ("NotSupported", "no variant gave a value"),
+            None => ("Pass", "Pass"),
+        };
+        // A reader that has gone is noticed at the end.
+        let _ = say(&name.unwrap_or_default(), status, detail);
+    }
+}

@@ -1,0 +1,191 @@
+//! `eval` and `sweep`, the commands that take one probe.
+
+use super::args::{EvalArgs, ProbeArgs, SweepArgs};
+use super::common::{Status, require_whole, settings};
+use crate::device::DeviceKind;
+use crate::error::{Result, bad_input, cannot_run};
+use crate::operands::{Assignments, Space, Table};
+use crate::probe::{Catalogue, Origin, Probe, Request};
+use crate::report::{Report, ReportKind};
+use crate::run::sweep::{MOST_BATCHED, SweepJob};
+use crate::run::{Progress, Question};
+use crate::terms::{Mode, Variant};
+use std::collections::BTreeSet;
+use strum::VariantArray;
+
+impl ProbeArgs {
+    fn resolve(
+        &self,
+        text: &str,
+        catalogue: &Catalogue,
+        given: &Assignments,
+        table: Option<&Table>,
+    ) -> Result<(Probe, Origin)> {
+        let typed = table.map(Table::types).into_iter().flatten().chain(given.types()).collect();
+        let request = Request { origin: Origin::find(text, catalogue)?, ty: self.ty, typed };
+        Ok((request.resolve(catalogue)?, request.origin))
+    }
+}
+
+fn ways(args: &EvalArgs, probe: &Probe) -> Result<Vec<(Variant, Mode)>> {
+    let modes = if args.ways.modes.is_empty() {
+        [Mode::Default].into()
+    } else {
+        BTreeSet::from_iter(args.ways.modes.clone())
+    };
+    let wanted =
+        |variant: &&Variant| args.ways.variants.is_empty() || args.ways.variants.contains(variant);
+    let all = modes.into_iter().flat_map(|mode| {
+        Variant::VARIANTS.iter().filter(wanted).map(move |&variant| (variant, mode))
+    });
+    let ways: Vec<_> =
+        all.filter(|(variant, mode)| variant.applies(probe.params.len(), *mode)).collect();
+    match args.ways.variants.iter().find(|variant| !ways.iter().any(|way| way.0 == **variant)) {
+        Some(&variant) => Err(inapplicable(variant, probe)),
+        None => Ok(ways),
+    }
+}
+
+fn inapplicable(variant: Variant, probe: &Probe) -> crate::Error {
+    match variant.by_naga() {
+        true => bad_input!(
+            "`{variant}` runs in `default` mode only, since naga folds before any mode applies"
+        ),
+        false => bad_input!(
+            "`{variant}` does not apply to a probe with {} operands; try `constant`",
+            probe.params.len()
+        ),
+    }
+}
+
+pub fn eval(args: &EvalArgs) -> Result<Status> {
+    args.output.check()?;
+    let (catalogue, given) =
+        (args.probe.catalogue.load()?, Assignments::parse(&args.probe.operands)?);
+    let table =
+        args.inputs.as_deref().map(|path| Table::read(path, args.inputs_format)).transpose()?;
+    let (probe, origin) =
+        args.probe.resolve(&args.probe.probe, &catalogue, &given, table.as_ref())?;
+    let (cases, expected) = match &table {
+        Some(table) => {
+            table.rows(&probe, &given.pins(&probe)?).map(|rows| (rows.cases, rows.expected))?
+        }
+        None => (vec![given.case(&probe)?], vec![]),
+    };
+    let (ways, session) = (ways(args, &probe)?, args.device.open()?);
+    let model = args.probe.model.load(&session.info)?;
+    let (question, mut device) = (
+        Question { probe: probe.into(), origin, model, cases, expected, ways, isa: args.isa },
+        session.device(),
+    );
+    let mut evaluation = question.answer(&mut device)?;
+    if let Some(entry) = catalogue
+        .get(&args.probe.probe)
+        .filter(|_| args.isa && session.info.compile_only && question.probe.ty.lanes == 1)
+    {
+        evaluation.rewrites = question.rewrites(entry, &mut device)?;
+    }
+    args.output.put(&evaluation, |_| evaluation.show())?;
+    if args.fail_on.is_some_and(|rule| rule != crate::terms::FailOn::Never)
+        && evaluation.summary.is_empty()
+    {
+        return Err(cannot_run!("nothing was tested: no variant gave a value on this device"));
+    }
+    let wrong_expectation = evaluation.expected_mismatches.is_some_and(|count| count > 0)
+        && args.fail_on != Some(crate::terms::FailOn::Never);
+    Ok(Status::failed_if(
+        wrong_expectation || args.fail_on.is_some_and(|rule| evaluation.summary.fails(rule)),
+    ))
+}
+
+/// Both forms over one list of operands, which are matched by name.
+fn align(probe: &Probe, other: &Probe) -> Result<(Probe, Probe)> {
+    let mut params = probe.params.clone();
+    for param in &other.params {
+        match params.iter().find(|known| known.name == param.name) {
+            Some(known) if known.ty != param.ty => {
+                return Err(bad_input!(
+                    "operand `{}` is {} in one form and {} in the other",
+                    param.name,
+                    known.ty,
+                    param.ty
+                ));
+            }
+            Some(_) => {}
+            None => params.push(param.clone()),
+        }
+    }
+    if params.len() > probe.params.len().max(other.params.len()) {
+        return Err(bad_input!("the two forms name different operands; give them the same names"));
+    } else if probe.result() != other.result() {
+        return Err(bad_input!(
+            "one form gives {} and the other {}; convert one of them",
+            probe.result(),
+            other.result()
+        ));
+    }
+    Ok((probe.over(&params), other.over(&params)))
+}
+
+pub fn sweep(args: &SweepArgs) -> Result<Status> {
+    args.output.check()?;
+    let (catalogue, given) =
+        (args.probe.catalogue.load()?, Assignments::parse(&args.probe.operands)?);
+    let (mut probe, origin) = args.probe.resolve(&args.probe.probe, &catalogue, &given, None)?;
+    let (variant, mode, mut against) = (args.variant, args.mode, None);
+    if let Some(text) = &args.against {
+        let typed = probe
+            .params
+            .iter()
+            .map(|param| (param.name.clone(), Some(param.ty)))
+            .chain(given.types())
+            .collect();
+        let request =
+            Request { origin: Origin::find(text, &catalogue)?, ty: Some(probe.ty), typed };
+        let (first, second) = align(&probe, &request.resolve(&catalogue)?)?;
+        (probe, against) = (first, Some((second, request.origin.argument())));
+    }
+    if !variant.applies(probe.params.len(), mode) {
+        return Err(inapplicable(variant, &probe));
+    }
+    let space =
+        Space::new(&probe, &given.pins(&probe)?, args.range.as_deref(), args.samples, args.seed)?;
+    let session = args.device.open()?;
+    let job = SweepJob {
+        probe: probe.into(),
+        against,
+        variant,
+        mode,
+        model: args.probe.model.load(&session.info)?,
+        space,
+    };
+    if !job.streams() && (job.against.is_some() || job.space.count > MOST_BATCHED) {
+        let limit =
+            if job.against.is_some() { "has no --against" } else { "takes at most 65,536 inputs" };
+        return Err(bad_input!(
+            "`{variant}` compiles or dispatches each case by itself, so it {limit}; use --type f16, --range, --samples, or pin the constant operand"
+        ));
+    } else if job.streams() && session.info.compile_only {
+        return Err(bad_input!(
+            "a compile-only target runs nothing; sweep its folder with --variant constant, or use --device none"
+        ));
+    }
+    let only_reference = job.streams() && session.info.kind == DeviceKind::None;
+    let mut forms = [&*job.probe].into_iter().chain(job.against.as_ref().map(|(other, _)| other));
+    if let Some(why) = forms
+        .find_map(|form| session.info.obstacle(form, variant, mode))
+        .filter(|_| !only_reference)
+    {
+        return Err(cannot_run!("unsupported: {why}"));
+    }
+    let empty = Report::new(
+        ReportKind::Sweep,
+        session.info.clone(),
+        settings(&session, &catalogue, &job.model, args.seed),
+    );
+    let progress = Progress::new("inputs", job.space.count);
+    let report = job.run(&session, origin, empty, |checked| progress.reach(checked))?;
+    drop(progress);
+    args.output.put(&report, |all| report.show(all))?;
+    require_whole(&report).map(|()| Status::failed_if(report.summary.fails(args.fail_on)))
+}

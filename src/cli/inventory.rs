@@ -1,0 +1,137 @@
+//! `devices` and `list`.
+
+use super::common::{Status, print};
+use crate::device::{CHIPS, DeviceInfo, LlcOptions, Target};
+use crate::error::{Result, bad_input, excerpt, suggestion};
+use crate::float::Format;
+use crate::probe::{Catalogue, Entry};
+use crate::report::{Selection, Text, json};
+use crate::run::Session;
+use crate::terms::Mode;
+use crate::words::join;
+use rayon::prelude::*;
+use serde_json::json;
+use std::collections::BTreeSet;
+use strum::VariantArray;
+
+fn open(name: String) -> Result<DeviceInfo> {
+    Session::open(
+        Target::parse(Some(&name), None, LlcOptions::default())?,
+        std::time::Duration::MAX,
+        1,
+    )
+    .map(|session| session.info)
+}
+
+pub fn devices(as_json: bool) -> Result<Status> {
+    let devices = Session::devices()?;
+    // Whether a back end exists is asked once, and whether Mesa knows a chip once for each.
+    let kinds =
+        ["radv-aco", "radv-llvm", "llc"].map(|kind| (kind, open(format!("{kind}:polaris10"))));
+    let radv = kinds[..2].iter().find(|(_, opened)| opened.is_ok()).map(|(kind, _)| kind);
+    let known = CHIPS
+        .par_iter()
+        .filter(|chip| radv.is_some_and(|kind| open(format!("{kind}:{}", chip.mesa)).is_ok()));
+    let known: Vec<_> = known.map(|chip| chip.mesa).collect();
+    let chips = |kind: &str| {
+        if kind == "llc" {
+            vec!["gfx700", "gfx803", "gfx900", "gfx1030", "gfx1100", "gfx1200"]
+        } else {
+            known.clone()
+        }
+    };
+    if as_json {
+        let working = kinds.iter().filter(|(_, opened)| opened.is_ok());
+        let targets: Vec<_> = working
+            .flat_map(|(kind, _)| chips(kind).into_iter().map(move |chip| format!("{kind}:{chip}")))
+            .collect();
+        return print(json(
+            &json!({ "format": crate::files::FORMAT, "devices": devices, "targets": targets }),
+        ));
+    }
+    let mut text = Text::default();
+    if devices.is_empty() {
+        text.wrapped(0, "No Vulkan driver was found. Install your GPU's driver, or the Vulkan loader and Mesa's lavapipe (Debian: apt install libvulkan1 mesa-vulkan-drivers).");
+    }
+    for (index, device) in devices.iter().enumerate() {
+        let offered =
+            Mode::VARIANTS.iter().filter(|&&mode| device.has_mode(mode)).map(|&mode| match device
+                .float_controls
+                .widths(mode)
+            {
+                widths if mode == Mode::Default || widths == Format::VARIANTS => mode.to_string(),
+                widths => format!("{mode} ({})", join(widths, " ")),
+            });
+        text.labelled(&format!("{index:<3}"), &device.headline());
+        text.labelled("   ", &device.versions());
+        text.labelled(
+            "   ",
+            &format!("types: f32, {}; modes: {}", join(&device.types, ", "), join(offered, ", ")),
+        );
+    }
+    text.blank();
+    text.line("Without hardware");
+    text.labelled("  none            ", "naga's folder and the reference");
+    for (kind, opened) in &kinds {
+        let about = match opened {
+            Ok(info) if *kind == "llc" => format!(
+                "{} {}: any chip that it knows, such as {}",
+                info.driver,
+                info.driver_version,
+                chips(kind).join(" ")
+            ),
+            Ok(info) if Some(kind) != radv => format!("{}: the same chips", info.versions()),
+            Ok(info) => format!("{}: {}", info.versions(), chips(kind).join(" ")),
+            Err(why) => format!("not available: {why}"),
+        };
+        text.labelled(&format!("  {:<16}", format!("{kind}:CHIP")), &about);
+    }
+    print(text.0)
+}
+
+pub fn list(filter: Option<&str>, catalogue: &Catalogue, as_json: bool) -> Result<Status> {
+    let wanted = filter.unwrap_or_default();
+    let matches = |entry: &&Entry| {
+        entry.family.contains(wanted)
+            || entry
+                .types
+                .iter()
+                .any(|ty| Selection::matches(wanted, &format!("{}/{ty}", entry.name)))
+    };
+    let entries: Vec<_> = catalogue.entries.iter().filter(matches).collect();
+    if entries.is_empty() {
+        return Err(bad_input!(
+            "no probe matches `{}`.{}",
+            excerpt(wanted),
+            suggestion(wanted, catalogue.names())
+        ));
+    }
+    let (mut text, mut listed) = (Text::default(), vec![]);
+    for family in entries.chunk_by(|a, b| a.family == b.family) {
+        text.line(&family[0].family);
+        for entry in family {
+            let probe = entry.probe(entry.types[0])?;
+            let operands: Vec<_> = probe.params.iter().map(|param| &param.name).collect();
+            let (widths, lanes): (BTreeSet<_>, BTreeSet<_>) =
+                entry.types.iter().map(|ty| (ty.scalar, ty.lanes)).unzip();
+            let shape = if lanes.iter().eq(&[1]) {
+                String::new()
+            } else {
+                format!("; lanes {}", join(lanes, " "))
+            };
+            let only = if probe.needs_llvm() { "; llc only" } else { "" };
+            let label = format!("{}({})", entry.name, join(&operands, ", "));
+            text.labelled(
+                &format!("  {label:<29} "),
+                &format!("{}  [{}{shape}{only}]", entry.summary, join(widths, " ")),
+            );
+            let rewrites: Vec<_> = entry.rewrites.iter().map(|rewrite| json!({ "to": rewrite.to, "differs": rewrite.differs, "nan_bits": rewrite.nan_bits, "flushing": rewrite.flushing })).collect();
+            listed.push(json!({ "name": entry.name, "family": entry.family, "summary": entry.summary, "operands": operands, "types": entry.types, "llc_only": probe.needs_llvm(), "rewrites": rewrites }));
+        }
+    }
+    print(if as_json {
+        json(&json!({ "format": crate::files::FORMAT, "probes": listed }))
+    } else {
+        text.0
+    })
+}

@@ -1,0 +1,90 @@
+//! The command line: arguments in, text and an exit code out.
+
+mod args;
+mod common;
+mod deqp;
+mod eval;
+mod inventory;
+mod reports;
+mod run;
+mod survey;
+
+use crate::error::{Error, Result};
+use args::{Cli, Command};
+use clap::{CommandFactory, Parser};
+use common::{Status, print};
+use std::io::Write;
+use std::process::ExitCode;
+
+/// The `foldcheck` program.
+pub fn main() -> ExitCode {
+    let words: Vec<_> = std::env::args_os().collect();
+    let finished = if words.iter().any(|word| word.to_string_lossy().starts_with("--deqp-")) {
+        deqp::serve(words)
+    } else {
+        dispatch(Cli::parse_from(words).command)
+    };
+    ExitCode::from(match finished {
+        Ok(Status::Passed) => 0,
+        Ok(Status::Failed) => 1,
+        Err(error) => {
+            let message = error.to_string();
+            let (first, rest) = message.split_at(message.find('\n').unwrap_or(message.len()));
+            let mut text = crate::report::Text::default();
+            text.wrapped(0, &format!("error: {first}"));
+            rest.lines().skip(1).for_each(|line| text.line(line));
+            let _ = std::io::stderr().write_all(text.0.as_bytes());
+            if matches!(error, Error::Input(_)) { 2 } else { 3 }
+        }
+    })
+}
+
+fn dispatch(command: Command) -> Result<Status> {
+    if !matches!(command, Command::Worker) {
+        crate::run::catch_interrupts();
+    }
+    match command {
+        Command::Devices { json } => inventory::devices(json),
+        Command::List { filter, catalogue, json } => {
+            inventory::list(filter.as_deref(), &catalogue.load()?, json)
+        }
+        Command::Eval(args) => eval::eval(&args),
+        Command::Run(args) => run::run(&args),
+        Command::Sweep(args) => eval::sweep(&args),
+        Command::Profile(args) => survey::profile(&args),
+        Command::Survey(args) => survey::survey(&args),
+        Command::Diff(args) => reports::diff(&args),
+        Command::Merge(args) => reports::merge(&args),
+        Command::Report(args) => reports::report(&args),
+        Command::Repro(args) => run::repro(&args),
+        Command::Schema { profile } => {
+            let schema = if profile {
+                schemars::schema_for!(crate::report::Profile)
+            } else {
+                schemars::schema_for!(crate::Report)
+            };
+            print(format!("{:#}\n", schema.as_value()))
+        }
+        Command::Completions { shell } => {
+            let mut script = vec![];
+            clap_complete::generate(shell, &mut Cli::command(), "foldcheck", &mut script);
+            print(script)
+        }
+        Command::Man { output } => manual(output.as_deref()),
+        Command::Worker => {
+            crate::run::serve();
+            Ok(Status::Passed)
+        }
+    }
+}
+
+fn manual(folder: Option<&std::path::Path>) -> Result<Status> {
+    let failed = |error| crate::error::cannot_run!("cannot write the manual: {error}");
+    let Some(folder) = folder else {
+        let mut page = vec![];
+        clap_mangen::Man::new(Cli::command()).render(&mut page).map_err(failed)?;
+        return print(page);
+    };
+    crate::files::create_folder(folder)?;
+    clap_mangen::generate_to(Cli::command(), folder).map(|()| Status::Passed).map_err(failed)
+}

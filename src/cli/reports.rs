@@ -1,0 +1,82 @@
+//! `diff`, `merge` and `report`, which need no device.
+
+use super::args::{DiffArgs, MergeArgs, ReportArgs, ReportFormat};
+use super::common::{Status, print};
+use super::run::read_baseline;
+use crate::error::{Result, bad_input};
+use crate::files;
+use crate::report::{self, Baseline, Changes, Matrix, Report, Stored};
+use rayon::prelude::*;
+
+pub fn diff(args: &DiffArgs) -> Result<Status> {
+    args.output.check()?;
+    let (old, new) = rayon::join(|| Report::read(&args.old), || Report::read(&args.new));
+    let (old, new) = (old?, new?);
+    let (baseline, names) = (Baseline::of(&old), [&args.old, &args.new].map(|path| path.display()));
+    baseline.check_settings(
+        &names[0].to_string(),
+        new.settings.level.into(),
+        &new.settings.model,
+    )?;
+    let changes = Changes::between(&baseline, &new);
+    if changes.compared == 0 && !changes.fails() {
+        return Err(bad_input!(
+            "{} and {} have no probe with the same operands in common",
+            names[0],
+            names[1]
+        ));
+    }
+    args.output.put(&changes, |all| {
+        let mut text = changes.show_with_versions(all, true);
+        for (name, _) in names.iter().zip([&old, &new]).filter(|(_, report)| !report.complete) {
+            text.line(format!("{name} is incomplete."));
+        }
+        text
+    })?;
+    Ok(Status::failed_if(changes.fails()))
+}
+
+pub fn merge(args: &MergeArgs) -> Result<Status> {
+    args.output.check()?;
+    let shards =
+        args.files.par_iter().map(|path| Ok((path.display().to_string(), Report::read(path)?)));
+    let whole = report::merge(shards.collect::<Result<_>>()?)?;
+    let changes = args.baseline.read(&whole.settings)?.conclude(&whole, &args.output)?;
+    Ok(Status::failed_if(changes.is_some_and(|changes| changes.fails())))
+}
+
+pub fn report(args: &ReportArgs) -> Result<Status> {
+    args.output.as_deref().map(files::check_writable).transpose()?;
+    if args.baseline.is_some() && !matches!(args.format, ReportFormat::Junit) {
+        return Err(bad_input!("--baseline applies only to --format junit"));
+    }
+    let stored =
+        args.files.par_iter().map(|path| Stored::read(path)).collect::<Result<Vec<_>>>()?;
+    let text = match args.format {
+        ReportFormat::Html => report::html(&Matrix::new(&stored)),
+        ReportFormat::Markdown => report::markdown(&Matrix::new(&stored)),
+        ReportFormat::Csv => report::csv(&Matrix::new(&stored)),
+        ReportFormat::Text => {
+            crate::words::join(stored.iter().map(|file| file.show(args.all).0), "\n")
+        }
+        ReportFormat::Junit => {
+            let mut suites = vec![];
+            for (file, path) in stored.iter().zip(&args.files) {
+                let report = file.report().ok_or_else(|| {
+                    bad_input!("{} is a profile, which has no tests for JUnit", path.display())
+                })?;
+                let baseline = args
+                    .baseline
+                    .as_deref()
+                    .map(|path| read_baseline(path, &report.settings))
+                    .transpose()?;
+                suites.push((report, baseline.map(|baseline| Changes::between(&baseline, report))));
+            }
+            report::junit(&suites)?
+        }
+    };
+    match &args.output {
+        Some(path) => files::write(path, text).map(|()| Status::Passed),
+        None => print(text),
+    }
+}

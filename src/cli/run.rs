@@ -1,0 +1,209 @@
+//! `run` and `repro`.
+
+use super::args::{BaselineArgs, DeviceArgs, OutputArgs, PlanArgs, ReproArgs, RunArgs};
+use super::common::{Status, print, require_whole, settings};
+use crate::error::{Result, bad_input, excerpt, suggestion};
+use crate::files;
+use crate::model::Model;
+use crate::report::{Baseline, Changes, Finding, Report, Selection, Settings, Shard, listed};
+use crate::run::{Plan, Session, reproduce};
+use crate::terms::FailOn;
+use clap::Parser;
+use std::collections::HashSet;
+use std::path::Path;
+
+const MOST_REPROS: usize = 20;
+
+impl PlanArgs {
+    pub fn plan(&self, session: &Session, shard: Option<Shard>) -> Result<Plan> {
+        let (catalogue, model) = (self.catalogue.load()?, self.model.load(&session.info)?);
+        let selection = Selection {
+            filters: self.filters.clone(),
+            types: self.types.clone(),
+            variants: self.ways.variants.clone(),
+            modes: self.ways.modes.clone(),
+        };
+        let settings = Settings {
+            level: self.level,
+            selection,
+            shard,
+            ..settings(session, &catalogue, &model, self.seed)
+        };
+        Plan::new(catalogue, model, settings, session.info.clone())
+    }
+}
+
+/// The baseline to judge by, and the one to update.
+pub struct Baselines<'a> {
+    args: &'a BaselineArgs,
+    known: Option<Baseline>,
+    previous: Baseline,
+}
+
+pub fn read_baseline(path: &Path, settings: &Settings) -> Result<Baseline> {
+    let baseline = Baseline::read(path)?;
+    baseline
+        .check_settings(&path.display().to_string(), settings.level.into(), &settings.model)
+        .map(|()| baseline)
+}
+
+impl BaselineArgs {
+    /// Called before the work, so that a bad file costs none of it and is not overwritten.
+    pub fn read(&self, settings: &Settings) -> Result<Baselines<'_>> {
+        self.save_baseline.as_deref().map(files::check_writable).transpose()?;
+        let read = |path: &Path| read_baseline(path, settings);
+        let existing = self
+            .save_baseline
+            .as_deref()
+            .filter(|path| path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0));
+        let known = self.baseline.as_deref().map(read).transpose()?;
+        Ok(Baselines {
+            args: self,
+            previous: existing.map(read).transpose()?.or(known.clone()).unwrap_or_default(),
+            known,
+        })
+    }
+}
+
+impl Baselines<'_> {
+    /// Shows and saves a report, and returns what has changed if there is a baseline to judge by.
+    pub fn conclude(self, report: &Report, output: &OutputArgs) -> Result<Option<Changes>> {
+        let changes = self.known.map(|known| Changes::between(&known, report));
+        output.put(report, |all| match &changes {
+            Some(changes) if report.complete => {
+                changes.show_with_versions(all, changes.fails() || !changes.fixed.is_empty())
+            }
+            _ => report.show(all),
+        })?;
+        if let Some(changes) = changes.as_ref().filter(|_| output.json) {
+            eprint!("{}", changes.show_with_versions(false, false).0);
+        }
+        require_whole(report)?;
+        if let Some(path) = &self.args.save_baseline {
+            files::write(path, self.previous.updated(report).to_string())?;
+        }
+        Ok(changes)
+    }
+}
+
+pub fn run(args: &RunArgs) -> Result<Status> {
+    args.output.check()?;
+    let session = args.device.open()?;
+    let plan = args.plan.plan(&session, args.shard)?;
+    let baselines = args.baseline.read(&plan.settings)?;
+    let report = crate::run::run(&plan, &session, |_| ())?;
+    let Some(changes) = baselines.conclude(&report, &args.output)? else {
+        // Saving a baseline accepts what was found.
+        return Ok(Status::failed_if(
+            args.baseline.save_baseline.is_none() && report.summary.fails(args.plan.fail_on),
+        ));
+    };
+    if let Some(folder) = &args.repros {
+        let mut device = session.device();
+        for finding in newest(&report, &changes) {
+            let name = finding.id.replace('/', ".");
+            reproduce(
+                &report,
+                finding,
+                (&plan.catalogue, &plan.model),
+                &mut device,
+                &folder.join(name),
+            )?;
+        }
+    }
+    Ok(Status::failed_if(args.plan.fail_on != FailOn::Never && changes.fails()))
+}
+
+/// New violations, then findings in cells that changed: one for each probe.
+fn newest<'a>(report: &'a Report, changes: &Changes) -> Vec<&'a Finding> {
+    let changed: HashSet<_> = changes.changed.values().flatten().map(String::as_str).collect();
+    let violations =
+        report.findings.iter().filter(|finding| changes.new_violations.contains(&finding.id));
+    let others = report.findings.iter().filter(|finding| {
+        finding.verdict.is_some()
+            && finding.id.rsplit_once('/').is_some_and(|(cell, _)| changed.contains(cell))
+    });
+    let mut probes = HashSet::new();
+    violations
+        .chain(others)
+        .filter(|finding| probes.insert(&finding.probe))
+        .take(MOST_REPROS)
+        .collect()
+}
+
+#[derive(Parser)]
+struct Recorded {
+    #[command(flatten)]
+    device: DeviceArgs,
+}
+
+pub fn repro(args: &ReproArgs) -> Result<Status> {
+    let report = Report::read(&args.from)?;
+    let matching: Vec<_> =
+        report.findings.iter().filter(|finding| finding.id.contains(&args.id)).collect();
+    let finding = match (matching.iter().find(|finding| finding.id == args.id), &matching[..]) {
+        (Some(finding), _) | (_, [finding]) => finding,
+        (_, []) => {
+            let hint = suggestion(&args.id, report.findings.iter().map(|finding| &*finding.id));
+            return Err(bad_input!(
+                "{} has no finding `{}`.{hint}",
+                args.from.display(),
+                excerpt(&args.id)
+            ));
+        }
+        _ => {
+            return Err(bad_input!(
+                "`{}` matches several findings: {}",
+                excerpt(&args.id),
+                listed(matching.iter().map(|finding| &finding.id), 4)
+            ));
+        }
+    };
+    let mut device = args.device.clone();
+    if device.device.is_none() {
+        let words =
+            ["repro".to_string()].into_iter().chain(report.settings.device_arguments.clone());
+        let recorded = Recorded::try_parse_from(words)
+            .map_err(|_| {
+                bad_input!(
+                    "{} does not say how to open its device; give --device",
+                    args.from.display()
+                )
+            })?
+            .device;
+        // The same driver, and never silently another. A path in a report is never run.
+        let named = recorded
+            .device
+            .clone()
+            .or(Some(report.device.name.split(" (").next().unwrap_or_default().into()));
+        device = DeviceArgs { device: named, llc: device.llc, timeout: device.timeout, ..recorded };
+    }
+    let model = match &args.model {
+        Some(name) => Model::load(name)?,
+        None => Model::built_in(&report.settings.model).ok_or_else(|| {
+            bad_input!(
+                "the report was made with the model `{}`; give its file with --model",
+                excerpt(&report.settings.model)
+            )
+        })?,
+    };
+    let session = device.open()?;
+    let confirmed = reproduce(
+        &report,
+        finding,
+        (&args.catalogue.load()?, &model),
+        &mut session.device(),
+        &args.output,
+    )?;
+    let verdict = if confirmed { "Confirmed alone" } else { "NOT confirmed alone" };
+    let mut text = crate::report::Text::default();
+    text.wrapped(
+        0,
+        &format!(
+            "{verdict} on {}. Wrote {}",
+            session.info.name,
+            args.output.join("bug.md").display()
+        ),
+    );
+    print(text.0).map(|_| Status::failed_if(!confirmed))
+}

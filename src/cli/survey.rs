@@ -1,0 +1,78 @@
+//! `profile` and `survey`.
+
+use super::args::{ProfileArgs, SurveyArgs};
+use super::common::{Status, print, require_whole, settings};
+use crate::error::{Result, bad_input};
+use crate::files::{create_folder, write};
+use crate::model::Model;
+use crate::probe::Catalogue;
+use crate::report::{Matrix, Selection, Stored, html, json, markdown};
+use crate::run::Plan;
+use crate::survey::Scope;
+use std::path::{Path, PathBuf};
+
+/// Enough for over a million fresh cases of arithmetic, comparisons and conversions.
+pub const SAMPLES: u32 = 20_000;
+
+pub fn profile(args: &ProfileArgs) -> Result<Status> {
+    args.output.check()?;
+    let selection = Selection {
+        filters: vec![],
+        types: args.types.clone(),
+        variants: args.ways.variants.clone(),
+        modes: args.ways.modes.clone(),
+    };
+    let profile = crate::survey::profile(
+        &args.device.open()?,
+        &Scope { selection, seed: args.seed, samples: args.samples as usize },
+    )?;
+    args.output.put(&profile, |all| profile.show(all)).map(|()| Status::Passed)
+}
+
+pub fn survey(args: &SurveyArgs) -> Result<Status> {
+    if !args.index_only {
+        let (session, catalogue, model) =
+            (args.device.open()?, Catalogue::built_in(), Model::ieee());
+        create_folder(&args.folder)?;
+        let settings = settings(&session, &catalogue, &model, 1);
+        let report = crate::run::run(
+            &Plan::new(catalogue, model, settings, session.info.clone())?,
+            &session,
+            |_| (),
+        )?;
+        require_whole(&report)?;
+        let profile = crate::survey::profile(
+            &session,
+            &Scope { selection: Selection::default(), seed: 1, samples: SAMPLES as usize },
+        )?;
+        let (folder, summary) = (args.folder.join(session.info.slug()), report.show(false).0);
+        create_folder(&folder)?;
+        write(&folder.join("run.json"), json(&report))?;
+        write(&folder.join("profile.json"), json(&profile))?;
+        write(&folder.join("summary.txt"), format!("{summary}\n{}", profile.show(false).0))?;
+        print(format!("{summary}Wrote {}\n", folder.display()))?;
+    }
+    let files = children(&args.folder)
+        .iter()
+        .flat_map(|folder| children(folder))
+        .filter(|path| path.extension().is_some_and(|end| end == "json"))
+        .map(|path| Stored::read(&path))
+        .collect::<Result<Vec<_>>>()?;
+    if files.is_empty() {
+        return Err(bad_input!(
+            "{} has no device's folder with a report in it",
+            args.folder.display()
+        ));
+    }
+    let (matrix, page) = (Matrix::new(&files), args.folder.join("index.html"));
+    write(&args.folder.join("index.md"), markdown(&matrix))?;
+    write(&page, html(&matrix))?;
+    print(format!("Wrote {}, and index.md beside it\n", page.display()))
+}
+
+fn children(folder: &Path) -> Vec<PathBuf> {
+    let mut paths: Vec<_> =
+        folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    paths.sort();
+    paths
+}

@@ -1,0 +1,141 @@
+//! The checks that stand before every device: support, transport, and naga's folding.
+
+use super::{Device, DeviceInfo, DeviceKind, Fault, Gpu, Listing, uniformly};
+use crate::error::cannot_run;
+use crate::float::{Format, Type, Value, describe};
+use crate::operands::{Breadth, edges};
+use crate::probe::{Node, NodeKind, Param, Probe};
+use crate::shader::{Answers, Batch, Folder, Part};
+use crate::terms::{Answer, Mode, Outcome, Variant};
+use std::collections::BTreeSet;
+
+pub struct Checked {
+    inner: Box<dyn Device>,
+    /// The formats whose operands are known to reach the device and come back unchanged.
+    carried: BTreeSet<Format>,
+}
+
+impl Checked {
+    pub fn new(inner: Box<dyn Device>) -> Self {
+        Self { inner, carried: BTreeSet::new() }
+    }
+
+    pub fn check_transport(&mut self, formats: BTreeSet<Format>) -> Result<(), Fault> {
+        let executes = !self.info().compile_only && self.info().kind != DeviceKind::None;
+        for format in formats
+            .into_iter()
+            .filter(|format| executes && !self.carried.contains(format))
+            .collect::<Vec<_>>()
+        {
+            let ty = Type::new(format, 1);
+            let (params, nodes) = (
+                vec![Param { name: "a".into(), ty }],
+                vec![Node { ty, kind: NodeKind::Operand(0), args: vec![] }],
+            );
+            let probe = Probe { name: "transport".into(), ty, params, nodes }.into();
+            let sent = edges(ty.scalar, format, Breadth::All);
+            let batch = Batch::of(
+                &probe,
+                Variant::Runtime,
+                Mode::Default,
+                sent.iter().map(|&bits| vec![bits]).collect(),
+            );
+            let answers = self.inner.run(&batch)?.concat();
+            if let Some((bits, answer)) = sent
+                .iter()
+                .zip(answers)
+                .find(|(bits, answer)| *answer != Answer::Bits([**bits, 0, 0, 0]))
+            {
+                let back = answer
+                    .bits()
+                    .map_or(answer.outcome().to_string(), |lanes| describe(&Value { ty, lanes }));
+                return Err(Fault::Fatal(cannot_run!(
+                    "{format} operands do not survive a plain copy on this device: {} came back as {back}. \
+                     No {format} result could be trusted; test the other widths with --type",
+                    describe(&Value::new(ty, &[*bits]))
+                )));
+            }
+            self.carried.insert(format);
+        }
+        Ok(())
+    }
+
+    /// Halves a refused batch until each refusal stands alone.
+    fn run_accepted(&mut self, batch: &Batch) -> Result<Answers, Fault> {
+        let (outcome, why) = match self.inner.run(batch) {
+            Err(Fault::Batch(outcome @ (Outcome::Refused | Outcome::Unsupported), why)) => {
+                (outcome, why)
+            }
+            other => return other,
+        };
+        match &batch.parts[..] {
+            [only] if outcome == Outcome::Refused && only.copies(batch.variant) > 1 => {
+                let half =
+                    |cases: &[_]| Batch::of(&only.probe, batch.variant, batch.mode, cases.into());
+                let (first, second) = only.cases.split_at(only.cases.len() / 2);
+                Ok(vec![
+                    [self.run_accepted(&half(first))?, self.run_accepted(&half(second))?]
+                        .concat()
+                        .concat(),
+                ])
+            }
+            [_] => Ok(uniformly(batch, &Answer::Missing(outcome, why))),
+            _ => batch.singly().map(|single| Ok(self.run_accepted(&single)?.concat())).collect(),
+        }
+    }
+
+    /// What is known of each case without the device, which is then asked for the rest.
+    fn screen(&self, batch: &Batch, part: &Part) -> Vec<Option<Answer>> {
+        if let Some(why) = self.info().obstacle(&part.probe, batch.variant, batch.mode) {
+            return vec![Some(Answer::Missing(Outcome::Unsupported, why)); part.cases.len()];
+        } else if !batch.variant.by_naga() {
+            return vec![None; part.cases.len()];
+        }
+        let folder = Folder::new(&part.probe, batch.variant);
+        let is_final =
+            |answer: &Answer| answer.bits().is_none() || self.info().kind == DeviceKind::None;
+        part.cases.iter().map(|case| Some(folder.fold(case)).filter(is_final)).collect()
+    }
+}
+
+impl Device for Checked {
+    fn info(&self) -> &DeviceInfo {
+        self.inner.info()
+    }
+
+    fn run(&mut self, batch: &Batch) -> Result<Answers, Fault> {
+        let known: Vec<_> = batch.parts.iter().map(|part| self.screen(batch, part)).collect();
+        let open = |(part, known): (&Part, &Vec<Option<Answer>>)| {
+            let cases = part
+                .cases
+                .iter()
+                .zip(known)
+                .filter(|(_, known)| known.is_none())
+                .map(|(case, _)| case.clone());
+            Some(Part { probe: part.probe.clone(), cases: cases.collect() })
+                .filter(|part| !part.cases.is_empty())
+        };
+        let rest =
+            Batch { parts: batch.parts.iter().zip(&known).filter_map(open).collect(), ..*batch };
+        self.check_transport(rest.formats())?;
+        let mut asked = if rest.parts.is_empty() { vec![] } else { self.run_accepted(&rest)? }
+            .into_iter()
+            .flatten();
+        let mut merge = |known: Vec<Option<Answer>>| {
+            known.into_iter().filter_map(|known| known.or_else(|| asked.next())).collect()
+        };
+        Ok(known.into_iter().map(&mut merge).collect())
+    }
+
+    fn listings(&mut self, batch: &Batch) -> Result<Vec<Listing>, Fault> {
+        let mut known = batch.parts.iter().flat_map(|part| self.screen(batch, part)).flatten();
+        match known.find(|answer| answer.bits().is_none()) {
+            Some(answer) => Err(Fault::new(answer.outcome(), answer.note().unwrap_or_default())),
+            None => self.inner.listings(batch),
+        }
+    }
+
+    fn gpu(&mut self) -> Option<&mut Gpu> {
+        self.inner.gpu()
+    }
+}

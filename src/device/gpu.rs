@@ -1,0 +1,294 @@
+//! Running a batch on a Vulkan device through wgpu.
+
+use super::select::OPTIONAL_TYPES;
+use super::vulkan::{self, Inspector};
+use super::{Device, DeviceInfo, Fault, FloatControls, Listing};
+use crate::error::{Result, cannot_run};
+use crate::float::Format;
+use crate::panics::quietly;
+use crate::shader::{Answers, Batch, Shader, Stores, compile, to_spirv};
+use crate::terms::{Answer, Mode, Outcome, Variant};
+use std::collections::BTreeSet;
+use std::sync::{Arc, OnceLock};
+use wgpu::{BufferUsages, Features};
+
+/// Outputs are filled with this, and on a second try with its complement. An element that keeps
+/// both was not written. Each 16-bit part is a signalling NaN, which arithmetic rarely returns.
+pub const SENTINEL: u64 = 0x7ff5_7d39_7fa5_7d39;
+
+pub struct Gpu {
+    pub(super) device: wgpu::Device,
+    pub(super) queue: wgpu::Queue,
+    layout: wgpu::BindGroupLayout,
+    info: DeviceInfo,
+    /// wgpu reports a lost device only to a callback.
+    failure: Arc<OnceLock<String>>,
+    inspector: Option<Inspector>,
+}
+
+/// The sentinel in elements of `width` bits.
+pub fn sentinel(width: u32, second_try: bool) -> u64 {
+    (if second_try { !SENTINEL } else { SENTINEL }) & (u64::MAX >> (64 - width))
+}
+
+pub(super) fn sentinels(width: u32, second_try: bool, bytes: u64) -> Vec<u8> {
+    let size = width as usize / 8;
+    sentinel(width, second_try).to_le_bytes()[..size].repeat(bytes as usize / size)
+}
+
+/// The SPIR-V of a batch's shader, with the float controls of its mode.
+pub fn spirv(shader: &Shader, batch: &Batch, controls: &FloatControls) -> Result<Vec<u32>, Fault> {
+    let declared = controls
+        .declare(batch.mode, batch.formats())
+        .map_err(|why| Fault::new(Outcome::Unsupported, why))?;
+    refusable(|| to_spirv(&compile(&shader.wgsl)?, &shader.overrides, &declared))
+}
+
+fn refusable<T>(work: impl FnOnce() -> Result<T, String>) -> Result<T, Fault> {
+    quietly(work)
+        .unwrap_or_else(|panic| Err(format!("naga panicked: {panic}")))
+        .map_err(|why| Fault::new(Outcome::Refused, why))
+}
+
+impl Gpu {
+    pub(super) fn open(adapter: &wgpu::Adapter, info: DeviceInfo) -> Result<Self> {
+        let wanted = OPTIONAL_TYPES
+            .iter()
+            .fold(Features::PASSTHROUGH_SHADERS, |all, (_, feature)| all | *feature);
+        // naga gives frexp of an f16 a 16-bit exponent.
+        let required_features = adapter.features() & (wanted | Features::SHADER_I16);
+        let descriptor = wgpu::DeviceDescriptor {
+            required_features,
+            required_limits: adapter.limits(),
+            ..Default::default()
+        };
+        let (device, queue) =
+            vulkan::open(adapter, &descriptor, info.float_controls.float_controls2).map_err(
+                |why| cannot_run!("cannot open {}: {why}. Try another --device", info.name),
+            )?;
+        let failure = Arc::new(OnceLock::new());
+        let (on_loss, on_error) = (failure.clone(), failure.clone());
+        device.set_device_lost_callback(move |_, why| {
+            drop(on_loss.set(format!("the device was lost: {why}")))
+        });
+        device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| {
+            drop(on_error.set(error.to_string()))
+        }));
+        let entries = [0, 1].map(|binding| wgpu::BindGroupLayoutEntry {
+            binding,
+            visibility: wgpu::ShaderStages::COMPUTE,
+            ty: wgpu::BindingType::Buffer {
+                ty: wgpu::BufferBindingType::Storage { read_only: binding == 0 },
+                has_dynamic_offset: false,
+                min_binding_size: None,
+            },
+            count: None,
+        });
+        let layout = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
+            label: None,
+            entries: &entries,
+        });
+        Ok(Self { device, queue, layout, info, failure, inspector: None })
+    }
+
+    pub(super) fn health(&self) -> Result<(), Fault> {
+        self.failure.get().map_or(Ok(()), |why| Err(Fault::new(Outcome::Crash, why)))
+    }
+
+    /// `default` mode takes wgpu's own path, as an application's shader would. The rest is patched.
+    pub(super) fn pipeline(
+        &self,
+        wgsl: &str,
+        overrides: &[(String, f64)],
+        (variant, mode): (Variant, Mode),
+        formats: BTreeSet<Format>,
+    ) -> Result<wgpu::ComputePipeline, Fault> {
+        let compiled = refusable(|| compile(wgsl))?;
+        let module = if mode == Mode::Default && variant != Variant::Undef {
+            let source = wgpu::ShaderSource::Naga(std::borrow::Cow::Owned(compiled.0));
+            self.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source })
+        } else {
+            let declared = self
+                .info
+                .float_controls
+                .declare(mode, formats)
+                .map_err(|why| Fault::new(Outcome::Unsupported, why))?;
+            vulkan::passthrough(&self.device, &refusable(|| to_spirv(&compiled, &[], &declared))?)
+        };
+        let layout = self.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+            bind_group_layouts: &[Some(&self.layout)],
+            ..Default::default()
+        });
+        let constants: Vec<_> = overrides.iter().map(|(name, value)| (&**name, *value)).collect();
+        let pipeline = self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label: None,
+            layout: Some(&layout),
+            module: &module,
+            entry_point: Some("main"),
+            compilation_options: wgpu::PipelineCompilationOptions {
+                constants: &constants,
+                ..Default::default()
+            },
+            cache: None,
+        });
+        self.health().map(|()| pipeline)
+    }
+
+    pub(super) fn buffer(&self, size: u64, usage: BufferUsages) -> wgpu::Buffer {
+        let usage = usage | BufferUsages::COPY_DST;
+        self.device.create_buffer(&wgpu::BufferDescriptor {
+            label: None,
+            size: size.max(8),
+            usage,
+            mapped_at_creation: false,
+        })
+    }
+
+    pub(super) fn bind(&self, input: &wgpu::Buffer, output: &wgpu::Buffer) -> wgpu::BindGroup {
+        let entries = [(0, input), (1, output)].map(|(binding, buffer)| wgpu::BindGroupEntry {
+            binding,
+            resource: buffer.as_entire_binding(),
+        });
+        self.device.create_bind_group(&wgpu::BindGroupDescriptor {
+            label: None,
+            layout: &self.layout,
+            entries: &entries,
+        })
+    }
+
+    pub(super) fn dispatch(
+        encoder: &mut wgpu::CommandEncoder,
+        pipeline: &wgpu::ComputePipeline,
+        bindings: &wgpu::BindGroup,
+        workgroups: u32,
+    ) {
+        let mut pass = encoder.begin_compute_pass(&Default::default());
+        pass.set_pipeline(pipeline);
+        pass.set_bind_group(0, bindings, &[]);
+        pass.dispatch_workgroups(workgroups, 1, 1);
+    }
+
+    /// Submits work that ends by filling `readback`, and asks for that to be mapped.
+    pub(super) fn submit(
+        &self,
+        encoder: wgpu::CommandEncoder,
+        readback: &wgpu::Buffer,
+    ) -> Option<wgpu::SubmissionIndex> {
+        let submission = self.queue.submit([encoder.finish()]);
+        readback.map_async(wgpu::MapMode::Read, .., drop);
+        submission
+    }
+
+    /// Waits for a submission, and lends its results in place.
+    pub(super) fn read<T>(
+        &self,
+        submission: Option<wgpu::SubmissionIndex>,
+        readback: &wgpu::Buffer,
+        look: impl FnOnce(&[u8]) -> T,
+    ) -> Result<T, Fault> {
+        let waited =
+            self.device.poll(wgpu::PollType::Wait { submission_index: submission, timeout: None });
+        self.health()?;
+        waited.map_err(|error| Fault::new(Outcome::Crash, error))?;
+        let seen = look(
+            &readback.get_mapped_range(..).map_err(|error| Fault::new(Outcome::Crash, error))?,
+        );
+        readback.unmap();
+        Ok(seen)
+    }
+
+    /// Runs a shader twice, which costs little beside compiling it, and returns both outputs.
+    fn twice(&self, shader: &Shader, batch: &Batch) -> Result<[Vec<u64>; 2], Fault> {
+        let pipeline = self.pipeline(
+            &shader.wgsl,
+            &shader.overrides,
+            (batch.variant, batch.mode),
+            batch.formats(),
+        )?;
+        let size = shader.element as usize / 8;
+        let bytes = (shader.elements * size).next_multiple_of(8) as u64;
+        let input = self.buffer(4 * shader.input.len() as u64, BufferUsages::STORAGE);
+        let readback = self.buffer(2 * bytes, BufferUsages::MAP_READ);
+        self.queue.write_buffer(&input, 0, bytemuck::cast_slice(&shader.input));
+        let mut encoder = self.device.create_command_encoder(&Default::default());
+        for second_try in [false, true] {
+            let output = self.buffer(bytes, BufferUsages::STORAGE | BufferUsages::COPY_SRC);
+            self.queue.write_buffer(&output, 0, &sentinels(shader.element, second_try, bytes));
+            Self::dispatch(&mut encoder, &pipeline, &self.bind(&input, &output), shader.workgroups);
+            encoder.copy_buffer_to_buffer(
+                &output,
+                0,
+                &readback,
+                u64::from(second_try) * bytes,
+                bytes,
+            );
+        }
+        let element =
+            |bytes: &[u8]| bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
+        self.read(self.submit(encoder, &readback), &readback, |both| {
+            <[_; 2]>::from(both.split_at(bytes as usize))
+                .map(|half| half.chunks(size).map(element).collect())
+        })
+    }
+}
+
+/// Reads each case's answer from the outputs of two tries.
+pub(super) fn decode(batch: &Batch, shader: &Shader, [first, second]: &[Vec<u64>; 2]) -> Answers {
+    // lavapipe can drop just one word of a 64-bit store.
+    let word = shader.element.min(32);
+    let kept = |at: usize| {
+        let changed = (first[at] ^ sentinel(shader.element, false))
+            | (second[at] ^ sentinel(shader.element, true));
+        (0..shader.element / word).any(|half| (changed >> (32 * half)) as u32 == 0)
+    };
+    let parts = batch.parts.iter().zip(&shader.places).map(|(part, places)| {
+        let ty = part.probe.result();
+        let answers = places.iter().map(|place| {
+            match (place.read(ty, |at| first[at]), place.read(ty, |at| second[at])) {
+                _ if place.elements(ty).any(kept) => Answer::missing(Outcome::NotWritten, ""),
+                (once, again) if once == again => Answer::Bits(once),
+                (once, again) => Answer::Flaky(once, again),
+            }
+        });
+        answers.collect()
+    });
+    parts.collect()
+}
+
+impl Device for Gpu {
+    fn info(&self) -> &DeviceInfo {
+        &self.info
+    }
+
+    fn run(&mut self, batch: &Batch) -> Result<Answers, Fault> {
+        let shader = Shader::new(batch, Stores::ByInvocation);
+        let outputs = quietly(|| self.twice(&shader, batch));
+        let outputs = outputs.unwrap_or_else(|panic| {
+            self.health().and(Err(Fault::new(Outcome::Crash, format!("wgpu panicked: {panic}"))))
+        })?;
+        Ok(decode(batch, &shader, &outputs))
+    }
+
+    fn listings(&mut self, batch: &Batch) -> Result<Vec<Listing>, Fault> {
+        let is_same = |name: &str, _: &str| name == self.info.name;
+        let inspector = match &mut self.inspector {
+            Some(inspector) => inspector,
+            empty => empty.insert(
+                Inspector::open(is_same).map_err(|why| Fault::new(Outcome::Unsupported, why))?,
+            ),
+        };
+        let listing = |single: Batch| {
+            let words = spirv(
+                &Shader::new(&single, Stores::ByInvocation),
+                &single,
+                &self.info.float_controls,
+            )?;
+            super::radv::listing(inspector, &words)
+        };
+        batch.singly().map(listing).collect()
+    }
+
+    fn gpu(&mut self) -> Option<&mut Gpu> {
+        Some(self)
+    }
+}

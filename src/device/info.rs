@@ -1,0 +1,146 @@
+//! What a report says about a device, and what that device can be asked.
+
+use super::{Chip, FloatControls};
+use crate::float::Scalar;
+use crate::judge::Standard;
+use crate::probe::Probe;
+use crate::shader::has_llvm_form;
+use crate::terms::{Mode, Variant};
+use crate::words::words;
+use serde::{Deserialize, Serialize};
+
+words! {
+    /// In the order of preference for a run that names no device.
+    pub enum DeviceKind { Discrete, Integrated, Virtual, Software, Radv, Llc, None }
+}
+
+/// A device, its driver and its shader compiler.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
+#[non_exhaustive]
+pub struct DeviceInfo {
+    /// The GPU's name, or a compile-only target as `--device` takes it.
+    pub name: String,
+    pub(crate) kind: DeviceKind,
+    /// The driver's name.
+    pub driver: String,
+    /// The driver's version, as it states it.
+    pub driver_version: String,
+    /// The shader compiler, where it can be told.
+    pub compiler: Option<String>,
+    /// True if results were read from machine code, and nothing ran on hardware.
+    pub compile_only: bool,
+    /// What a reader must know before trusting the results.
+    pub note: Option<String>,
+    pub(crate) vendor_id: u32,
+    pub(crate) device_id: u32,
+    /// An AMD chip's name, where it is known.
+    pub(crate) chip: Option<String>,
+    /// The optional types that it has.
+    pub(crate) types: Vec<Scalar>,
+    /// What the driver advertises.
+    pub(crate) float_controls: FloatControls,
+}
+
+impl DeviceInfo {
+    pub(crate) fn new(name: &str, kind: DeviceKind, driver: &str, driver_version: &str) -> Self {
+        Self {
+            name: name.into(),
+            kind,
+            driver: driver.into(),
+            driver_version: driver_version.into(),
+            compiler: None,
+            compile_only: matches!(kind, DeviceKind::Radv | DeviceKind::Llc),
+            note: None,
+            vendor_id: 0,
+            device_id: 0,
+            chip: None,
+            types: vec![Scalar::F16, Scalar::F64, Scalar::U64],
+            float_controls: FloatControls::default(),
+        }
+    }
+
+    pub(crate) fn standard(&self) -> Standard {
+        if self.kind == DeviceKind::Llc { Standard::Llvm } else { Standard::Vulkan }
+    }
+
+    pub(crate) fn amd_chip(&self) -> Option<&'static Chip> {
+        Chip::find(self.chip.as_deref()?)
+    }
+
+    pub(crate) fn has_variant(&self, variant: Variant) -> bool {
+        match self.kind {
+            DeviceKind::None => variant.by_naga(),
+            DeviceKind::Llc => !variant.by_naga(),
+            _ => true,
+        }
+    }
+
+    pub(crate) fn has_mode(&self, mode: Mode) -> bool {
+        mode == Mode::Default || !self.float_controls.widths(mode).is_empty()
+    }
+
+    /// Why the device cannot run a probe in this way, if it cannot.
+    pub(crate) fn obstacle(&self, probe: &Probe, variant: Variant, mode: Mode) -> Option<String> {
+        let mut needed = probe.scalars();
+        // An f64's bits travel as a u64.
+        needed.extend(needed.contains(&Scalar::F64).then_some(Scalar::U64));
+        let mut optional = [Scalar::F16, Scalar::F64, Scalar::U64].into_iter();
+        if let Some(lacking) =
+            optional.find(|scalar| needed.contains(scalar) && !self.types.contains(scalar))
+        {
+            return Some(format!("the device has no {lacking}; choose another --type or --device"));
+        }
+        match self.kind {
+            DeviceKind::None if !variant.by_naga() => {
+                return Some("this variant needs a device".into());
+            }
+            DeviceKind::Llc if variant.by_naga() => {
+                return Some("naga takes no part in an llc target".into());
+            }
+            DeviceKind::Llc => {
+                if let Some(op) = probe.ops().find(|&op| !has_llvm_form(op)) {
+                    return Some(format!("LLVM's AMDGPU back end has no {op}"));
+                }
+            }
+            _ if probe.needs_llvm() => {
+                return Some("WGSL cannot spell this; use --device llc:CHIP".into());
+            }
+            _ => {}
+        }
+        self.float_controls.declare(mode, probe.formats()).err()
+    }
+
+    /// One line that says plainly what kind of device this is.
+    pub(crate) fn headline(&self) -> String {
+        let kind = match self.kind {
+            DeviceKind::Software => "a software device, not a GPU".into(),
+            DeviceKind::Radv | DeviceKind::Llc => "compile-only: nothing ran on hardware".into(),
+            DeviceKind::None => "naga and the reference only".into(),
+            kind => format!("{kind} GPU"),
+        };
+        crate::error::printable(&format!("{} ({kind})", self.name))
+    }
+
+    pub(crate) fn versions(&self) -> String {
+        let compiler =
+            self.compiler.as_ref().filter(|compiler| !self.driver_version.contains(*compiler));
+        let compiler = compiler.map_or(String::new(), |compiler| format!(", {compiler}"));
+        crate::error::printable(format!("{} {}{compiler}", self.driver, self.driver_version).trim())
+    }
+
+    /// A folder name for the device and its driver.
+    pub(crate) fn slug(&self) -> String {
+        let bare = |text: &str| text.split(" (").next().unwrap_or_default().to_string();
+        let backend = self
+            .compiler
+            .as_deref()
+            .filter(|_| self.driver == "radv" && !self.compile_only)
+            .unwrap_or("");
+        let text =
+            format!("{} {} {backend}", bare(&self.name), bare(&self.driver_version)).to_lowercase();
+        let words = text
+            .split(|c: char| !c.is_ascii_alphanumeric() && c != '.')
+            .map(|word| word.trim_matches('.'));
+        crate::words::join(words.filter(|word| !word.is_empty()), "-")
+    }
+}

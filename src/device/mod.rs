@@ -1,0 +1,82 @@
+//! Whatever can answer a batch: a Vulkan device, a compiler without its hardware, or naga alone.
+
+mod checked;
+mod chips;
+mod controls;
+mod gpu;
+mod info;
+mod isa;
+mod llc;
+mod radv;
+mod select;
+#[cfg(test)]
+pub mod soft;
+mod stream;
+mod target;
+#[cfg(test)]
+mod tests;
+#[allow(unsafe_code)]
+mod vulkan;
+
+pub use checked::Checked;
+pub use chips::{CHIPS, Chip};
+pub use controls::FloatControls;
+pub use gpu::{Gpu, spirv};
+pub use info::{DeviceInfo, DeviceKind};
+pub use isa::Listing;
+pub use llc::{Isel, LlcOptions};
+pub use select::available;
+pub use stream::{Checking, Chunk};
+pub use target::{Backend, Environment, Target};
+
+use crate::shader::{Answers, Batch};
+use crate::terms::{Answer, Outcome};
+use serde::{Deserialize, Serialize};
+
+/// Why a whole batch gave no answers.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Fault {
+    /// Its shader was refused, or killed or hung the compiler. Other batches can still run.
+    Batch(Outcome, String),
+    /// Nothing more can be run.
+    Fatal(crate::Error),
+}
+
+impl Fault {
+    pub fn new(outcome: Outcome, message: impl ToString) -> Self {
+        // Drivers print the paths of their sources and of the user's files, which no report may hold.
+        let text = crate::error::printable(&message.to_string());
+        let words = text.split_whitespace().map(|word| {
+            word.rsplit(['/', '\\']).next().filter(|last| !last.is_empty()).unwrap_or("/")
+        });
+        Self::Batch(outcome, crate::words::join(words, " ").chars().take(300).collect())
+    }
+
+    pub fn into_error(self) -> crate::Error {
+        match self {
+            Self::Batch(outcome, why) => crate::error::cannot_run!("{outcome}: {why}"),
+            Self::Fatal(error) => error,
+        }
+    }
+}
+
+pub trait Device {
+    fn info(&self) -> &DeviceInfo;
+
+    fn run(&mut self, batch: &Batch) -> Result<Answers, Fault>;
+
+    /// The machine code of each part, compiled alone.
+    fn listings(&mut self, _: &Batch) -> Result<Vec<Listing>, Fault> {
+        Err(Fault::new(Outcome::Unsupported, "this driver does not offer its machine code"))
+    }
+
+    /// The device, if sweeps can stream from it.
+    fn gpu(&mut self) -> Option<&mut Gpu> {
+        None
+    }
+}
+
+/// The same answer for every case.
+pub fn uniformly(batch: &Batch, answer: &Answer) -> Answers {
+    batch.parts.iter().map(|part| vec![answer.clone(); part.cases.len()]).collect()
+}

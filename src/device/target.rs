@@ -1,0 +1,179 @@
+//! What `--device` names, and the environment in which a worker opens it.
+
+use super::radv::{self, Radv};
+use super::{
+    CHIPS, Checked, Chip, Device, DeviceInfo, DeviceKind, Fault, LlcOptions, llc::Llc, select,
+};
+use crate::error::{Result, bad_input, excerpt, suggestion};
+use crate::shader::{Answers, Batch};
+use crate::terms::Outcome;
+use crate::words::words;
+use serde::{Deserialize, Serialize};
+
+words! {
+    /// RADV's back end.
+    pub enum Backend { Aco, Llvm }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Target {
+    /// An index or part of a name, or the best device.
+    Vulkan {
+        wanted: Option<String>,
+        backend: Option<Backend>,
+    },
+    None,
+    Radv {
+        chip: String,
+        backend: Backend,
+    },
+    Llc {
+        cpu: String,
+        options: LlcOptions,
+    },
+}
+
+/// Variables to set, or with `None` to remove.
+pub type Environment = Vec<(&'static str, Option<String>)>;
+
+impl Target {
+    pub fn parse(
+        text: Option<&str>,
+        backend: Option<Backend>,
+        options: LlcOptions,
+    ) -> Result<Self> {
+        let names = || CHIPS.iter().flat_map(|chip| [chip.mesa, chip.llvm]);
+        let unknown = |name: &str| {
+            bad_input!(
+                "`{}` is not a chip that foldcheck knows.{} `foldcheck devices` lists the targets",
+                excerpt(name),
+                suggestion(name, names())
+            )
+        };
+        let lower = text.unwrap_or_default().to_lowercase();
+        let target = match lower.split_once(':').unwrap_or((&lower, "")) {
+            ("none", "") => Self::None,
+            (kind @ ("radv-aco" | "radv-llvm" | "llc"), "") => {
+                return Err(bad_input!("name a chip, as in {kind}:gfx1030"));
+            }
+            ("radv-aco", chip) => Self::Radv {
+                chip: Chip::find(chip).ok_or_else(|| unknown(chip))?.mesa.into(),
+                backend: Backend::Aco,
+            },
+            ("radv-llvm", chip) => Self::Radv {
+                chip: Chip::find(chip).ok_or_else(|| unknown(chip))?.mesa.into(),
+                backend: Backend::Llvm,
+            },
+            // An engineer's own llc may know chips that we do not.
+            ("llc", chip) => {
+                let is_cpu = chip.starts_with("gfx")
+                    && chip.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
+                let cpu =
+                    if is_cpu { chip } else { Chip::find(chip).ok_or_else(|| unknown(chip))?.llvm };
+                return Self::Llc { cpu: cpu.into(), options }.without(backend);
+            }
+            _ if text == Some("") => {
+                return Err(bad_input!("--device is empty; `foldcheck devices` lists the choices"));
+            }
+            _ => Self::Vulkan { wanted: text.map(Into::into), backend },
+        };
+        if options != LlcOptions::default() {
+            return Err(bad_input!(
+                "--llc, --llc-level, --isel and --opt apply only to --device llc:CHIP"
+            ));
+        }
+        if matches!(target, Self::Vulkan { .. }) { Ok(target) } else { target.without(backend) }
+    }
+
+    fn without(self, backend: Option<Backend>) -> Result<Self> {
+        match backend {
+            Some(_) => Err(bad_input!(
+                "--compiler applies only to a real AMD card; a compile-only target names its own, as in radv-llvm:navi21"
+            )),
+            None => Ok(self),
+        }
+    }
+
+    /// The environments to try in turn. Drivers read these once, so each needs a process of its own.
+    pub fn environments(&self) -> Vec<Environment> {
+        let flags = |backend: Backend| {
+            let inherited = std::env::var("RADV_DEBUG").unwrap_or_default();
+            let others = inherited.split(',').filter(|flag| !["", "llvm"].contains(flag));
+            (
+                "RADV_DEBUG",
+                Some(crate::words::join(
+                    others.chain((backend == Backend::Llvm).then_some("llvm")),
+                    ",",
+                )),
+            )
+        };
+        match self {
+            Self::Radv { chip, backend } => radv::environments(chip)
+                .into_iter()
+                .map(|route| [route, vec![flags(*backend)]].concat())
+                .collect(),
+            // A forced family would put a null device, which cannot run, in front of the real ones.
+            Self::Vulkan { backend, .. } => {
+                vec![[("RADV_FORCE_FAMILY", None)].into_iter().chain(backend.map(flags)).collect()]
+            }
+            Self::None | Self::Llc { .. } => vec![vec![]],
+        }
+    }
+
+    /// The arguments that choose this target again. A card's are left out, since they hold for one machine.
+    pub fn arguments(&self) -> Vec<String> {
+        let words = match self {
+            Self::Vulkan { backend, .. } => {
+                backend.map(|backend| format!("--compiler {backend}")).unwrap_or_default()
+            }
+            Self::None => "--device none".into(),
+            Self::Radv { chip, backend } => format!("--device radv-{backend}:{chip}"),
+            Self::Llc { cpu, options } => {
+                let level =
+                    options.level.map(|level| format!("--llc-level {level}")).unwrap_or_default();
+                let isel = options.isel.map(|isel| format!("--isel {isel}")).unwrap_or_default();
+                format!(
+                    "--device llc:{cpu} {level} {isel} {}",
+                    if options.opt { "--opt" } else { "" }
+                )
+            }
+        };
+        words.split_whitespace().map(Into::into).collect()
+    }
+
+    pub fn open(&self) -> Result<Checked> {
+        Ok(Checked::new(match self {
+            Self::Vulkan { wanted, backend } => {
+                Box::new(select::open(wanted.as_deref(), *backend)?)
+            }
+            Self::None => {
+                Box::new(Absent(DeviceInfo::new("none", DeviceKind::None, "no driver", "")))
+            }
+            Self::Radv { chip, backend } => Box::new(Radv::open(chip, *backend)?),
+            Self::Llc { cpu, options } => Box::new(Llc::open(cpu, options)?),
+        }))
+    }
+
+    /// What to say when a worker died before the device was open.
+    pub fn unavailable(&self, why: &str) -> crate::Error {
+        match self {
+            Self::Radv { chip, .. } => radv::unavailable(chip, why),
+            _ => crate::error::cannot_run!(
+                "the driver failed while the device was being opened: {why}. Try another --device"
+            ),
+        }
+    }
+}
+
+/// `--device none`. naga's folding is answered before any device is asked.
+struct Absent(DeviceInfo);
+
+impl Device for Absent {
+    fn info(&self) -> &DeviceInfo {
+        &self.0
+    }
+
+    fn run(&mut self, _: &Batch) -> Result<Answers, Fault> {
+        Err(Fault::new(Outcome::Unsupported, "this variant needs a device"))
+    }
+}

@@ -1,0 +1,323 @@
+//! Everything that goes beneath wgpu to Vulkan itself, and so all of the crate's `unsafe`.
+
+use super::FloatControls;
+use super::controls::Independence;
+use crate::float::Format;
+use ash::{khr, vk};
+use std::ffi::CStr;
+use wgpu::hal::api::Vulkan;
+
+fn text(name: Result<&CStr, std::ffi::FromBytesUntilNulError>) -> String {
+    name.unwrap_or_default().to_string_lossy().into()
+}
+
+/// A physical device of a live instance.
+#[derive(Clone, Copy)]
+struct Physical<'a>(&'a ash::Instance, vk::PhysicalDevice);
+
+impl Physical<'_> {
+    fn has(self, extension: &CStr) -> bool {
+        // SAFETY: the handle came from this instance.
+        let offered =
+            unsafe { self.0.enumerate_device_extension_properties(self.1) }.unwrap_or_default();
+        offered.iter().any(|offer| offer.extension_name_as_c_str() == Ok(extension))
+    }
+
+    fn version(self) -> u32 {
+        // SAFETY: the handle came from this instance.
+        unsafe { self.0.get_physical_device_properties(self.1) }.api_version
+    }
+
+    /// The device's name, and its driver's name and version. Needs Vulkan 1.2.
+    fn names(self) -> [String; 3] {
+        let mut driver = vk::PhysicalDeviceDriverProperties::default();
+        let mut properties = vk::PhysicalDeviceProperties2::default().push_next(&mut driver);
+        // SAFETY: callers have checked the version that has this structure.
+        unsafe { self.0.get_physical_device_properties2(self.1, &mut properties) };
+        [
+            text(properties.properties.device_name_as_c_str()),
+            text(driver.driver_name_as_c_str()),
+            text(driver.driver_info_as_c_str()),
+        ]
+    }
+
+    fn float_controls(self) -> FloatControls {
+        if self.version() < vk::API_VERSION_1_2 {
+            return FloatControls::default();
+        }
+        let mut p = vk::PhysicalDeviceFloatControlsProperties::default();
+        let mut half = vk::PhysicalDeviceShaderFloat16Int8Features::default();
+        let mut second = vk::PhysicalDeviceShaderFloatControls2FeaturesKHR::default();
+        let mut features = vk::PhysicalDeviceFeatures2::default().push_next(&mut half);
+        if self.has(khr::shader_float_controls2::NAME) {
+            features = features.push_next(&mut second);
+        }
+        // SAFETY: each chained structure is core in 1.2 or belongs to an extension that is offered.
+        unsafe {
+            self.0.get_physical_device_properties2(
+                self.1,
+                &mut vk::PhysicalDeviceProperties2::default().push_next(&mut p),
+            );
+            self.0.get_physical_device_features2(self.1, &mut features);
+        }
+        let double = features.features.shader_float64;
+        let widths = |flags: [vk::Bool32; 3]| {
+            [Format::F16, Format::F32, Format::F64]
+                .into_iter()
+                .zip(flags)
+                .filter(|(_, flag)| *flag != 0)
+                .map(|(format, _)| format)
+                .collect()
+        };
+        let independence = |level| match level {
+            vk::ShaderFloatControlsIndependence::ALL => Independence::All,
+            vk::ShaderFloatControlsIndependence::TYPE_32_ONLY => Independence::F32Only,
+            _ => Independence::None,
+        };
+        FloatControls {
+            signed_zero_inf_nan_preserve: widths([
+                p.shader_signed_zero_inf_nan_preserve_float16,
+                p.shader_signed_zero_inf_nan_preserve_float32,
+                p.shader_signed_zero_inf_nan_preserve_float64,
+            ]),
+            denorm_preserve: widths([
+                p.shader_denorm_preserve_float16,
+                p.shader_denorm_preserve_float32,
+                p.shader_denorm_preserve_float64,
+            ]),
+            denorm_flush_to_zero: widths([
+                p.shader_denorm_flush_to_zero_float16,
+                p.shader_denorm_flush_to_zero_float32,
+                p.shader_denorm_flush_to_zero_float64,
+            ]),
+            rounding_mode_rtz: widths([
+                p.shader_rounding_mode_rtz_float16,
+                p.shader_rounding_mode_rtz_float32,
+                p.shader_rounding_mode_rtz_float64,
+            ]),
+            denorm_independence: independence(p.denorm_behavior_independence),
+            rounding_independence: independence(p.rounding_mode_independence),
+            float_controls2: second.shader_float_controls2 != 0,
+            formats: widths([half.shader_float16, vk::TRUE, double]),
+        }
+    }
+}
+
+pub fn float_controls(adapter: &wgpu::Adapter) -> FloatControls {
+    // SAFETY: the handles are only queried, while the adapter is alive.
+    let hal = unsafe { adapter.as_hal::<Vulkan>() };
+    hal.map(|hal| {
+        Physical(hal.shared_instance().raw_instance(), hal.raw_physical_device()).float_controls()
+    })
+    .unwrap_or_default()
+}
+
+/// Opens an adapter, with float_controls2 if asked: wgpu has no feature for it.
+pub fn open(
+    adapter: &wgpu::Adapter,
+    descriptor: &wgpu::DeviceDescriptor,
+    float_controls2: bool,
+) -> Result<(wgpu::Device, wgpu::Queue), String> {
+    // SAFETY: the adapter outlives the borrow, and nothing of it is destroyed.
+    let Some(hal) = (unsafe { adapter.as_hal::<Vulkan>() }).filter(|_| float_controls2) else {
+        return pollster::block_on(adapter.request_device(descriptor))
+            .map_err(|error| error.to_string());
+    };
+    let mut feature =
+        vk::PhysicalDeviceShaderFloatControls2FeaturesKHR::default().shader_float_controls2(true);
+    let enable = Box::new(|args: wgpu::hal::vulkan::CreateDeviceCallbackArgs| {
+        args.extensions.push(khr::shader_float_controls2::NAME);
+        feature.p_next = args.create_info.p_next.cast_mut();
+        args.create_info.p_next = (&raw const feature).cast();
+    });
+    // SAFETY: the extension is offered, `feature` outlives the call that reads it, and the device
+    // is opened from this adapter with the descriptor's own features.
+    unsafe {
+        let opened = hal.open_with_callback(
+            descriptor.required_features,
+            &descriptor.required_limits,
+            &descriptor.memory_hints,
+            Some(enable),
+        );
+        adapter
+            .create_device_from_hal(opened.map_err(|error| error.to_string())?, descriptor)
+            .map_err(|error| error.to_string())
+    }
+}
+
+pub fn passthrough(device: &wgpu::Device, words: &[u32]) -> wgpu::ShaderModule {
+    // The workgroup size is read only by the back ends that do not take it from the shader.
+    let entry =
+        wgpu::PassthroughShaderEntryPoint { name: "main".into(), workgroup_size: (0, 0, 0) };
+    let descriptor = wgpu::ShaderModuleDescriptorPassthrough {
+        entry_points: vec![entry].into(),
+        spirv: Some(words.into()),
+        ..Default::default()
+    };
+    // SAFETY: the words are naga's output for a shader that it validated, which indexes only
+    // within its buffers, with float controls that the device advertises.
+    unsafe { device.create_shader_module_passthrough(descriptor) }
+}
+
+/// A device that compiles shaders and shows their code. It never submits anything, so it works on
+/// RADV's null device, which wgpu cannot open.
+pub struct Inspector {
+    pub names: [String; 3],
+    pub controls: FloatControls,
+    device: ash::Device,
+    executables: khr::pipeline_executable_properties::Device,
+    set_layout: vk::DescriptorSetLayout,
+    layout: vk::PipelineLayout,
+    instance: ash::Instance,
+    _library: ash::Entry,
+}
+
+impl Inspector {
+    /// Opens the first device whose name and driver's name are wanted.
+    pub fn open(is_wanted: impl Fn(&str, &str) -> bool) -> Result<Self, String> {
+        let failed = |error: vk::Result| error.to_string();
+        // SAFETY: every create-info is complete and outlives its call, every handle is used with
+        // its own parent, and only features and extensions that were just reported are enabled.
+        unsafe {
+            let library = ash::Entry::load().map_err(|_| "the Vulkan loader is not installed")?;
+            let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_2);
+            let instance = library
+                .create_instance(
+                    &vk::InstanceCreateInfo::default().application_info(&application),
+                    None,
+                )
+                .map_err(failed)?;
+            let mut all = instance
+                .enumerate_physical_devices()
+                .map_err(failed)?
+                .into_iter()
+                .map(|handle| Physical(&instance, handle));
+            let physical = all
+                .find(|physical| {
+                    physical.version() >= vk::API_VERSION_1_2
+                        && matches!(&physical.names(), [name, driver, _] if is_wanted(name, driver))
+                })
+                .ok_or("the driver shows no such device")?;
+            if !physical.has(khr::pipeline_executable_properties::NAME) {
+                return Err("this driver does not offer its machine code".into());
+            }
+            let (names, controls) = (physical.names(), physical.float_controls());
+            let mut extensions = vec![khr::pipeline_executable_properties::NAME.as_ptr()];
+            let mut one = vk::PhysicalDeviceVulkan11Features::default();
+            let mut two = vk::PhysicalDeviceVulkan12Features::default();
+            let mut code = vk::PhysicalDevicePipelineExecutablePropertiesFeaturesKHR::default();
+            let mut second = vk::PhysicalDeviceShaderFloatControls2FeaturesKHR::default();
+            let mut features = vk::PhysicalDeviceFeatures2::default()
+                .push_next(&mut one)
+                .push_next(&mut two)
+                .push_next(&mut code);
+            if controls.float_controls2 {
+                extensions.push(khr::shader_float_controls2::NAME.as_ptr());
+                features = features.push_next(&mut second);
+            }
+            instance.get_physical_device_features2(physical.1, &mut features);
+            features.features.robust_buffer_access = vk::FALSE;
+            let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];
+            let create = vk::DeviceCreateInfo::default()
+                .queue_create_infos(&queues)
+                .enabled_extension_names(&extensions)
+                .push_next(&mut features);
+            let device = instance.create_device(physical.1, &create, None).map_err(failed)?;
+            let bindings = [0, 1].map(|binding| {
+                vk::DescriptorSetLayoutBinding::default()
+                    .binding(binding)
+                    .descriptor_type(vk::DescriptorType::STORAGE_BUFFER)
+                    .descriptor_count(1)
+                    .stage_flags(vk::ShaderStageFlags::COMPUTE)
+            });
+            let set_layout = device
+                .create_descriptor_set_layout(
+                    &vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings),
+                    None,
+                )
+                .map_err(failed)?;
+            let layout = device
+                .create_pipeline_layout(
+                    &vk::PipelineLayoutCreateInfo::default().set_layouts(&[set_layout]),
+                    None,
+                )
+                .map_err(failed)?;
+            let executables = khr::pipeline_executable_properties::Device::new(&instance, &device);
+            Ok(Self {
+                names,
+                controls,
+                device,
+                executables,
+                set_layout,
+                layout,
+                instance,
+                _library: library,
+            })
+        }
+    }
+
+    /// The name and text of each form in which the driver shows the compiled shader.
+    pub fn representations(&self, words: &[u32]) -> Result<Vec<(String, String)>, vk::Result> {
+        // SAFETY: the words are valid as for `passthrough`, and match the layout. Each text buffer
+        // has the size that the driver asked for, and outlives the call that fills it.
+        unsafe {
+            let module = self
+                .device
+                .create_shader_module(&vk::ShaderModuleCreateInfo::default().code(words), None)?;
+            let stage = vk::PipelineShaderStageCreateInfo::default()
+                .stage(vk::ShaderStageFlags::COMPUTE)
+                .module(module)
+                .name(c"main");
+            let flags = vk::PipelineCreateFlags::CAPTURE_INTERNAL_REPRESENTATIONS_KHR;
+            let create = vk::ComputePipelineCreateInfo::default()
+                .flags(flags)
+                .stage(stage)
+                .layout(self.layout);
+            let created =
+                self.device.create_compute_pipelines(vk::PipelineCache::null(), &[create], None);
+            self.device.destroy_shader_module(module, None);
+            let pipeline = created.map_err(|(_, error)| error)?[0];
+            let executable = vk::PipelineExecutableInfoKHR::default().pipeline(pipeline);
+            let texts = self
+                .executables
+                .get_pipeline_executable_internal_representations(&executable)
+                .and_then(|mut forms| {
+                    let mut buffers: Vec<_> =
+                        forms.iter().map(|form| vec![0u8; form.data_size + 1]).collect();
+                    forms
+                        .iter_mut()
+                        .zip(&mut buffers)
+                        .for_each(|(form, buffer)| form.p_data = buffer.as_mut_ptr().cast());
+                    let fill =
+                        self.executables.fp().get_pipeline_executable_internal_representations_khr;
+                    fill(
+                        self.device.handle(),
+                        &executable,
+                        &mut (forms.len() as u32),
+                        forms.as_mut_ptr(),
+                    )
+                    .result()?;
+                    let readable = forms.iter().zip(&buffers).filter(|(form, _)| form.is_text != 0);
+                    Ok(readable
+                        .map(|(form, buffer)| {
+                            (text(form.name_as_c_str()), text(CStr::from_bytes_until_nul(buffer)))
+                        })
+                        .collect())
+                });
+            self.device.destroy_pipeline(pipeline, None);
+            texts
+        }
+    }
+}
+
+impl Drop for Inspector {
+    fn drop(&mut self) {
+        // SAFETY: nothing was submitted, and children are destroyed before their parents.
+        unsafe {
+            self.device.destroy_pipeline_layout(self.layout, None);
+            self.device.destroy_descriptor_set_layout(self.set_layout, None);
+            self.device.destroy_device(None);
+            self.instance.destroy_instance(None);
+        }
+    }
+}

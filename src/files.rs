@@ -1,0 +1,107 @@
+//! Reading users' files within a size limit, and writing ours whole or not at all.
+
+use crate::error::{Result, bad_input, cannot_run};
+use std::io::{Read, Write};
+use std::path::Path;
+
+/// Reads text of at most `limit` bytes, without its byte-order mark and with `\n` line ends.
+pub fn read_text(path: &Path, limit: u64) -> Result<String> {
+    let name = path.display();
+    let mut bytes = Vec::new();
+    std::fs::File::open(path)
+        .and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))
+        .map_err(|error| bad_input!("cannot read {name}: {error}"))?;
+    if bytes.len() as u64 > limit {
+        return Err(bad_input!("{name} is over the limit of {} MiB; split it", limit >> 20));
+    }
+    // A stray byte in a comment is harmless, and anywhere else the parser reports its line.
+    let (text, _, _) = encoding_rs::UTF_8.decode(&bytes);
+    Ok(if text.contains('\r') {
+        text.replace("\r\n", "\n").replace('\r', "\n")
+    } else {
+        text.into()
+    })
+}
+
+/// Replaces `path` in one step, so that a killed process leaves the old file or the new one.
+pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
+    let attempt = || {
+        // Renaming over a pipe or a device such as /dev/stdout would replace it.
+        if path.metadata().is_ok_and(|found| !found.is_file()) {
+            return std::fs::write(path, &contents);
+        }
+        let target = path.canonicalize().unwrap_or_else(|_| path.into());
+        let mut file = atomic_write_file::AtomicWriteFile::open(target)?;
+        file.write_all(contents.as_ref())?;
+        file.commit()
+    };
+    attempt().map_err(|error| cannot_run!("cannot write {}: {error}", path.display()))
+}
+
+/// Refuses an output path before the work that would fill it has been done.
+pub fn check_writable(path: &Path) -> Result<()> {
+    let name = path.display();
+    if path.is_dir() {
+        return Err(bad_input!("cannot write {name}: it is a folder; name a file"));
+    }
+    if path.exists() {
+        return Ok(());
+    }
+    let folder = path.parent().filter(|parent| !parent.as_os_str().is_empty());
+    tempfile::tempfile_in(folder.unwrap_or(Path::new("."))).map(drop).map_err(|error| {
+        bad_input!("cannot write {name}: its folder is unusable: {}", error.kind())
+    })
+}
+
+pub fn create_folder(path: &Path) -> Result<()> {
+    std::fs::create_dir_all(path)
+        .map_err(|error| bad_input!("cannot create the folder {}: {error}", path.display()))
+}
+
+/// Reads one of our JSON files, after checking that it is of a `kind` and `format` that we know.
+pub fn read_json<T: serde::de::DeserializeOwned>(path: &Path, kinds: &[&str]) -> Result<T> {
+    let text = read_text(path, JSON_LIMIT)?;
+    parse_json(&text, &kind_of(&text, path)?, path, kinds)
+}
+
+pub const JSON_LIMIT: u64 = 512 << 20;
+
+/// The version of every file format that this release writes.
+pub const FORMAT: u32 = 1;
+
+/// The `kind` field of one of our JSON files.
+pub fn kind_of(text: &str, path: &Path) -> Result<String> {
+    #[derive(serde::Deserialize)]
+    struct Head {
+        format: Option<u32>,
+        kind: Option<String>,
+    }
+    let name = path.display();
+    match serde_json::from_str(text) {
+        Err(error) if error.is_eof() => Err(bad_input!("{name} is empty or truncated: {error}")),
+        Err(error) => Err(bad_input!("{name} is not a foldcheck JSON file: {error}")),
+        Ok(Head { format: Some(format), .. }) if format > FORMAT => Err(bad_input!(
+            "{name} has format {format}, which is newer than this foldcheck reads ({FORMAT}); \
+             upgrade foldcheck"
+        )),
+        Ok(Head { format: Some(FORMAT), kind: Some(kind) }) => Ok(kind),
+        Ok(_) => Err(bad_input!(
+            "{name} is not a foldcheck report, profile or model: it lacks `format` or `kind`"
+        )),
+    }
+}
+
+pub fn parse_json<T: serde::de::DeserializeOwned>(
+    text: &str,
+    kind: &str,
+    path: &Path,
+    kinds: &[&str],
+) -> Result<T> {
+    let name = path.display();
+    if !kinds.contains(&kind) {
+        let (kind, wanted) = (crate::error::excerpt(kind), kinds.join("` or `"));
+        return Err(bad_input!("{name} is of kind `{kind}`, but `{wanted}` is needed here"));
+    }
+    serde_json::from_str(text)
+        .map_err(|error| bad_input!("{name} is not a valid {kind} file: {error}"))
+}

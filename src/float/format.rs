@@ -1,0 +1,158 @@
+//! The three IEEE 754 binary formats, derived from their field widths.
+
+use super::{Exact, Rounding};
+use crate::words::words;
+
+words! {
+    pub enum Format { F16, F32, F64 }
+}
+
+impl Format {
+    pub const fn width(self) -> u32 {
+        match self {
+            Self::F16 => 16,
+            Self::F32 => 32,
+            Self::F64 => 64,
+        }
+    }
+
+    pub const fn fraction_bits(self) -> u32 {
+        match self {
+            Self::F16 => 10,
+            Self::F32 => 23,
+            Self::F64 => 52,
+        }
+    }
+
+    /// Also the largest exponent of a finite value.
+    pub const fn bias(self) -> i32 {
+        (1 << (self.width() - self.fraction_bits() - 2)) - 1
+    }
+
+    pub const fn sign_bit(self) -> u64 {
+        1 << (self.width() - 1)
+    }
+
+    /// Also the mask of the exponent field.
+    pub const fn infinity(self) -> u64 {
+        self.sign_bit() - self.min_normal()
+    }
+
+    pub const fn min_normal(self) -> u64 {
+        1 << self.fraction_bits()
+    }
+
+    pub const fn max_finite(self) -> u64 {
+        self.infinity() - 1
+    }
+
+    pub const fn quiet_bit(self) -> u64 {
+        self.min_normal() >> 1
+    }
+
+    pub const fn quiet_nan(self) -> u64 {
+        self.infinity() | self.quiet_bit()
+    }
+
+    pub const fn one(self) -> u64 {
+        (self.bias() as u64) << self.fraction_bits()
+    }
+
+    pub const fn sign(self, negative: bool) -> u64 {
+        if negative { self.sign_bit() } else { 0 }
+    }
+
+    pub const fn magnitude(self, bits: u64) -> u64 {
+        bits & (self.sign_bit() - 1)
+    }
+
+    pub const fn fraction(self, bits: u64) -> u64 {
+        bits & (self.min_normal() - 1)
+    }
+
+    pub const fn exponent_field(self, bits: u64) -> i32 {
+        (self.magnitude(bits) >> self.fraction_bits()) as i32
+    }
+
+    pub const fn is_negative(self, bits: u64) -> bool {
+        bits & self.sign_bit() != 0
+    }
+
+    pub const fn is_nan(self, bits: u64) -> bool {
+        self.magnitude(bits) > self.infinity()
+    }
+
+    pub const fn is_signalling(self, bits: u64) -> bool {
+        self.is_nan(bits) && bits & self.quiet_bit() == 0
+    }
+
+    pub const fn is_infinite(self, bits: u64) -> bool {
+        self.magnitude(bits) == self.infinity()
+    }
+
+    pub const fn is_finite(self, bits: u64) -> bool {
+        self.magnitude(bits) < self.infinity()
+    }
+
+    pub const fn is_zero(self, bits: u64) -> bool {
+        self.magnitude(bits) == 0
+    }
+
+    pub const fn is_subnormal(self, bits: u64) -> bool {
+        self.magnitude(bits).wrapping_sub(1) < self.min_normal() - 1
+    }
+
+    pub const fn is_normal(self, bits: u64) -> bool {
+        self.is_finite(bits) && self.magnitude(bits) >= self.min_normal()
+    }
+
+    /// The position of `bits` in IEEE total order: +0 is 0 and -0 is -1.
+    pub const fn rank(self, bits: u64) -> i64 {
+        let magnitude = self.magnitude(bits) as i64;
+        if self.is_negative(bits) { !magnitude } else { magnitude }
+    }
+
+    pub const fn at_rank(self, rank: i64) -> u64 {
+        if rank < 0 { self.sign_bit() | !rank as u64 } else { rank as u64 }
+    }
+
+    /// How many representable steps apart two numbers are. The zeros count as one point.
+    pub const fn ulp_distance(self, a: u64, b: u64) -> u64 {
+        let (x, y) = (self.magnitude(a), self.magnitude(b));
+        if self.is_negative(a) == self.is_negative(b) { x.abs_diff(y) } else { x + y }
+    }
+
+    /// The same number as a host double, exactly. A NaN loses its payload.
+    #[inline]
+    pub fn to_f64(self, bits: u64) -> f64 {
+        match self {
+            Self::F64 => f64::from_bits(bits),
+            Self::F32 => f32::from_bits(bits as u32).into(),
+            Self::F16 if self.is_nan(bits) => f64::NAN,
+            Self::F16 => {
+                let sign = if self.is_negative(bits) { -1.0 } else { 1.0 };
+                if self.is_infinite(bits) {
+                    return sign * f64::INFINITY;
+                }
+                let exact = Exact::of(self, bits);
+                let scale = f64::from_bits(((1023 + exact.exponent) as u64) << 52);
+                sign * exact.significand as u32 as f64 * scale
+            }
+        }
+    }
+
+    /// A host double, rounded once.
+    pub fn round_f64(self, value: f64, rounding: Rounding) -> u64 {
+        if value.is_nan() {
+            self.quiet_nan()
+        } else if value.is_infinite() {
+            self.sign(value < 0.0) | self.infinity()
+        } else {
+            Exact::of(Self::F64, value.to_bits()).round(self, rounding)
+        }
+    }
+
+    pub fn nearest(self, value: f64) -> u64 {
+        self.round_f64(value, Rounding::NearestEven)
+    }
+}

@@ -1,0 +1,57 @@
+//! Numbers as text: always bits, value and class.
+
+use super::{Class, Exact, Format, Scalar, Value, parse_scalar};
+use crate::words::join;
+
+/// The shortest decimal that reads back as the same bits. A NaN shows only its sign.
+pub fn decimal(scalar: Scalar, bits: u64) -> String {
+    match scalar {
+        Scalar::Bool => (bits != 0).to_string(),
+        Scalar::I32 | Scalar::U32 | Scalar::U64 => scalar.integer(bits).to_string(),
+        _ if scalar.format().is_some_and(|format| format.is_nan(bits)) => {
+            if scalar.rank(bits) < 0 { "-nan" } else { "nan" }.into()
+        }
+        Scalar::F64 => format!("{:?}", f64::from_bits(bits)),
+        Scalar::F32 => format!("{:?}", f32::from_bits(bits as u32)),
+        Scalar::F16 => {
+            let exact = Format::F16.to_f64(bits);
+            let short = (0..5)
+                .map(|digits| format!("{exact:.digits$e}"))
+                .find(|text| parse_scalar(text, scalar).is_ok_and(|back| back == bits));
+            // An integer is shown whole: 65504 is known by that name, not as 65500.
+            let short = short.filter(|_| exact.fract() != 0.0).and_then(|text| text.parse().ok());
+            format!("{:?}", short.unwrap_or(exact))
+        }
+    }
+}
+
+/// An exact hex float, such as `-0x1.8p-3`, of anything but a NaN.
+pub fn hex_float(format: Format, bits: u64) -> String {
+    let sign = if format.is_negative(bits) { "-" } else { "" };
+    if format.is_infinite(bits) {
+        return format!("{sign}inf");
+    }
+    if format.is_zero(bits) {
+        return format!("{sign}0x0p0");
+    }
+    let exact = Exact::of(format, bits).aligned(52);
+    let fraction = format!(".{:013x}", exact.significand - (1 << 52));
+    format!(
+        "{sign}0x1{}p{}",
+        fraction.trim_end_matches('0').trim_end_matches('.'),
+        exact.magnitude()
+    )
+}
+
+/// Such as `0x7fc00000 (nan, qnan)` or `0x3f800000 (1.0, +normal)`.
+pub fn describe(value: &Value) -> String {
+    let scalar = value.ty.scalar;
+    let lane = |&bits: &u64| {
+        let class = scalar.format().map_or(scalar.to_string(), |f| Class::of(f, bits).to_string());
+        format!("{} ({}, {class})", scalar.hex(bits), decimal(scalar, bits))
+    };
+    match value.bits() {
+        [bits] => lane(bits),
+        lanes => format!("[{}]", join(lanes.iter().map(lane), ", ")),
+    }
+}

@@ -1,0 +1,201 @@
+//! The scalar and vector types of a probe, and values of them.
+
+use super::Format;
+use crate::error::{Error, bad_input, excerpt};
+use crate::words::words;
+use serde::{Deserialize, Serialize};
+use std::fmt;
+
+words! {
+    pub enum Scalar { F16, F32, F64, I32, U32, U64, Bool }
+}
+
+impl From<Format> for Scalar {
+    fn from(format: Format) -> Self {
+        match format {
+            Format::F16 => Self::F16,
+            Format::F32 => Self::F32,
+            Format::F64 => Self::F64,
+        }
+    }
+}
+
+impl Scalar {
+    pub const fn format(self) -> Option<Format> {
+        match self {
+            Self::F16 => Some(Format::F16),
+            Self::F32 => Some(Format::F32),
+            Self::F64 => Some(Format::F64),
+            _ => None,
+        }
+    }
+
+    /// Bits in memory. A bool travels as a u32.
+    pub const fn width(self) -> u32 {
+        match self {
+            Self::F16 => 16,
+            Self::F64 | Self::U64 => 64,
+            _ => 32,
+        }
+    }
+
+    /// Bits that can vary.
+    pub const fn free_bits(self) -> u32 {
+        if matches!(self, Self::Bool) { 1 } else { self.width() }
+    }
+
+    pub const fn mask(self) -> u64 {
+        u64::MAX >> (64 - self.free_bits())
+    }
+
+    /// The mathematical value of an integer or a bool.
+    pub const fn integer(self, bits: u64) -> i128 {
+        if matches!(self, Self::I32) { bits as i32 as i128 } else { bits as i128 }
+    }
+
+    /// The position of `bits` among the type's values, in numeric or IEEE total order.
+    pub const fn rank(self, bits: u64) -> i64 {
+        match (self.format(), self) {
+            (Some(format), _) => format.rank(bits),
+            (_, Self::U64) => (bits ^ (1 << 63)) as i64,
+            _ => self.integer(bits) as i64,
+        }
+    }
+
+    pub const fn at_rank(self, rank: i64) -> u64 {
+        match (self.format(), self) {
+            (Some(format), _) => format.at_rank(rank),
+            (_, Self::U64) => rank as u64 ^ (1 << 63),
+            _ => rank as u64 & self.mask(),
+        }
+    }
+
+    /// The ranks of the first and the last value.
+    pub const fn ranks(self) -> (i64, i64) {
+        match self {
+            Self::U32 | Self::Bool => (0, self.mask() as i64),
+            _ => (i64::MIN >> (64 - self.width()), i64::MAX >> (64 - self.width())),
+        }
+    }
+
+    pub fn hex(self, bits: u64) -> String {
+        format!("0x{bits:0digits$x}", digits = self.width() as usize / 4)
+    }
+}
+
+/// A scalar, or a vector of 2 to 4 lanes. Written `f32` or `f32x4`, which needs no shell quoting.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+#[derive(schemars::JsonSchema)]
+#[schemars(with = "String")]
+pub struct Type {
+    pub scalar: Scalar,
+    pub lanes: usize,
+}
+
+impl Type {
+    pub fn new(scalar: impl Into<Scalar>, lanes: usize) -> Self {
+        Self { scalar: scalar.into(), lanes }
+    }
+
+    pub fn wgsl(self) -> String {
+        match self.lanes {
+            1 => self.scalar.to_string(),
+            lanes => format!("vec{lanes}<{}>", self.scalar),
+        }
+    }
+}
+
+impl fmt::Display for Type {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.lanes {
+            1 => f.pad(self.scalar.into()),
+            lanes => f.pad(&format!("{}x{lanes}", self.scalar)),
+        }
+    }
+}
+
+impl std::str::FromStr for Type {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let wgsl =
+            text.strip_prefix("vec").and_then(|rest| rest.strip_suffix('>')?.split_once('<'));
+        let (scalar, lanes) = match wgsl {
+            Some((lanes, scalar)) => (scalar, lanes),
+            None => text.split_once('x').unwrap_or((text, "1")),
+        };
+        match (scalar.parse(), lanes.parse()) {
+            (Ok(scalar), Ok(lanes @ 1..=4)) => Ok(Self { scalar, lanes }),
+            _ => Err(bad_input!(
+                "`{}` is not a type; use f16, f32, f64, i32, u32, u64 or bool, or a vector such as f32x4",
+                excerpt(text)
+            )),
+        }
+    }
+}
+
+impl From<Type> for String {
+    fn from(ty: Type) -> Self {
+        ty.to_string()
+    }
+}
+
+impl TryFrom<String> for Type {
+    type Error = Error;
+
+    fn try_from(text: String) -> Result<Self, Error> {
+        text.parse()
+    }
+}
+
+/// The bits of each lane of a value. Unused lanes are zero.
+pub type Lanes = [u64; 4];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Value {
+    pub ty: Type,
+    pub lanes: Lanes,
+}
+
+impl Value {
+    pub fn new(ty: Type, bits: &[u64]) -> Self {
+        Self { ty, lanes: std::array::from_fn(|lane| if lane < ty.lanes { bits[lane] } else { 0 }) }
+    }
+
+    pub fn bits(&self) -> &[u64] {
+        &self.lanes[..self.ty.lanes]
+    }
+
+    pub fn hex(&self) -> Hex {
+        match self.bits() {
+            [bits] => Hex::Scalar(self.ty.scalar.hex(*bits)),
+            lanes => Hex::Vector(lanes.iter().map(|bits| self.ty.scalar.hex(*bits)).collect()),
+        }
+    }
+}
+
+/// Bits as JSON holds them: lower-case hex at the type's full width, and an array for a vector.
+#[derive(
+    Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema,
+)]
+#[serde(untagged)]
+pub enum Hex {
+    Scalar(String),
+    Vector(Vec<String>),
+}
+
+impl Hex {
+    pub fn value(&self, ty: Type) -> Result<Value, Error> {
+        super::parse_value(&self.to_string(), ty)
+    }
+}
+
+impl fmt::Display for Hex {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Scalar(text) => f.pad(text),
+            Self::Vector(lanes) => f.pad(&lanes.join(",")),
+        }
+    }
+}

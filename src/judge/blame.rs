@@ -1,0 +1,54 @@
+//! Which stage the variants point to.
+
+use super::Judgement;
+use crate::terms::{Answer, Blame, Outcome, Rule, Variant};
+
+/// What the unfolded forms gave for the same operands.
+#[derive(Clone, Copy, Default)]
+pub struct Controls<'a> {
+    pub runtime: Option<&'a Answer>,
+    /// The probe with its own constants and repeated operands hidden from the compiler.
+    pub opaque: Option<&'a Answer>,
+    /// A compile-only target gives a value only where its compiler made one.
+    pub compile_only: bool,
+}
+
+impl Controls<'_> {
+    pub fn splits(&self, variant: Variant, answer: &Answer) -> bool {
+        let pair = self.runtime.and_then(Answer::bits).zip(answer.bits());
+        variant.is_folded() && pair.is_some_and(|(runtime, folded)| runtime != folded)
+    }
+}
+
+pub fn blame(
+    variant: Variant,
+    answer: &Answer,
+    judgement: &Judgement,
+    controls: Controls,
+) -> Option<Blame> {
+    let departs =
+        |control: Option<&Answer>| control.is_some_and(|control| control.bits() != answer.bits());
+    let is_fault = matches!(judgement.outcome, Outcome::Crash | Outcome::Timeout);
+    let is_right = answer.bits() == Some(judgement.reference);
+    Some(match variant {
+        _ if matches!(judgement.outcome, Outcome::Unsupported | Outcome::NotExecuted) => {
+            return None;
+        }
+        // When the folded result is the reference's, it is the unfolded one that strays.
+        _ if is_right && controls.splits(variant, answer) && judgement.rule.is_none() => {
+            Blame::Runtime
+        }
+        Variant::Literal | Variant::Override => Blame::NagaFolder,
+        _ if is_fault && matches!(variant, Variant::Runtime | Variant::Uniform) => Blame::Runtime,
+        _ if judgement.rule.is_some_and(Rule::is_nagas_choice) => Blame::NagaSpirv,
+        Variant::Undef => Blame::DriverFolder,
+        Variant::Constant if departs(controls.runtime) || controls.compile_only => {
+            Blame::DriverFolder
+        }
+        _ if controls.compile_only || (variant.is_folded() && departs(controls.runtime)) => {
+            Blame::DriverRewrite
+        }
+        _ if departs(controls.opaque) && !departs(controls.runtime) => Blame::DriverRewrite,
+        _ => Blame::Runtime,
+    })
+}

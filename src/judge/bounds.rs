@@ -1,0 +1,95 @@
+//! Error bounds as spans of representable values.
+
+use super::set::{Permitted, Set, Span};
+use crate::float::{Format, Rounding};
+use crate::probe::{Bound, Op};
+use crate::terms::Rule;
+
+/// The specifications' ULP: the smallest gap between two finite values that enclose `value`.
+pub fn ulp(format: Format, value: f64) -> f64 {
+    let above = format.round_f64(value.abs(), Rounding::Up).clamp(1, format.max_finite());
+    format.to_f64(above) - format.to_f64(above - 1)
+}
+
+/// The values from `low` to `high`. A range that passes the finite ones may also overflow.
+pub fn between(format: Format, low: f64, high: f64) -> Span {
+    let largest = format.to_f64(format.max_finite());
+    let inward = |value: f64, direction, outward| {
+        let rounding = if value.abs() > largest { outward } else { direction };
+        let outward_too = if value.is_infinite() && (value < 0.0) != (direction == Rounding::Up) {
+            value.clamp(-largest, largest)
+        } else {
+            value
+        };
+        format.rank(format.round_f64(outward_too, rounding))
+    };
+    let (first, last) =
+        (inward(low, Rounding::Up, Rounding::Down), inward(high, Rounding::Down, Rounding::Up));
+    (if first == 0 { -1 } else { first }, if last == -1 { 0 } else { last })
+}
+
+/// The results that a bounded operation may give for finite operands anywhere in `pieces`.
+pub fn bounded(op: Op, bound: Bound, format: Format, pieces: &[Span]) -> Result<Span, Rule> {
+    let ends = |at: usize| {
+        pieces.get(at).map_or([0.0; 2], |&(low, high)| {
+            [low, high].map(|rank| format.to_f64(format.at_rank(rank)))
+        })
+    };
+    let (xs, ys) = (ends(0), ends(1));
+    let distinct = |ends: [f64; 2]| ends.into_iter().take(1 + usize::from(ends[0] != ends[1]));
+    let (mut low, mut high) = (f64::INFINITY, f64::NEG_INFINITY);
+    for (x, y) in distinct(xs).flat_map(|x| distinct(ys).map(move |y| (x, y))) {
+        let ideal = (bound.ideal)(x, y);
+        if !ideal.is_finite() {
+            return Err(Rule::FiniteMath);
+        }
+        let tolerance = (bound.tolerance)(format, x, y).ok_or(Rule::OutsideDomain)?;
+        // Between its ends a sine can turn, though no faster than its argument moves.
+        let turn = if matches!(op, Op::Sin | Op::Cos) { (xs[1] - xs[0]) / 2.0 } else { 0.0 };
+        let error = tolerance.at(format, ulp(format, ideal)) + turn;
+        (low, high) = (low.min(ideal - error), high.max(ideal + error));
+    }
+    Ok(between(format, low, high))
+}
+
+/// Inherited accuracy: an error that the formula can make in one direction is permitted in the
+/// other. Unless `whole`, values that only a flush can give stay apart, as single alternatives.
+pub fn mirrored(
+    mut set: Set,
+    format: Format,
+    centre: u64,
+    absolute: f64,
+    whole: bool,
+) -> Permitted {
+    if !format.is_finite(centre) {
+        return Err(Rule::FiniteMath);
+    }
+    let (rank, value) = (format.rank(centre), format.to_f64(centre));
+    let distance = |&(low, high): &Span| rank.clamp(low, high).abs_diff(rank);
+    let nearest =
+        set.spans().iter().copied().min_by_key(distance).filter(|_| !whole).unwrap_or(set.hull());
+    let error = |rank| (format.to_f64(format.at_rank(rank)) - value).abs();
+    let error = error(nearest.0).max(error(nearest.1)).max(absolute);
+    set.insert((rank, rank));
+    if error > 0.0 {
+        // The centre is itself rounded, and mirroring doubles that error of half a step.
+        let slack = if nearest.1.abs_diff(nearest.0) > 1 || absolute > 0.0 {
+            ulp(format, value)
+        } else {
+            0.0
+        };
+        set.insert(between(format, value - error - slack, value + error + slack));
+    }
+    Ok(set)
+}
+
+/// The span widened to what f32's precision would permit of an f64 result.
+pub fn as_single((first, last): Span) -> Span {
+    let infinity = Format::F64.infinity() as i64;
+    let is_normal = |rank| Format::F64.is_normal(Format::F64.at_rank(rank));
+    if is_normal(first) && is_normal(last) {
+        ((first - (1 << 29)).max(!infinity), (last + (1 << 29)).min(infinity))
+    } else {
+        (first, last)
+    }
+}

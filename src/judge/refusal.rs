@@ -1,0 +1,72 @@
+//! WGSL's rule on which const- and override-expressions must be errors.
+
+use crate::float::{Format, Rounding, Scalar};
+use crate::model::Evaluator;
+use crate::probe::{Op, StepKind, Unit};
+use crate::softfloat::{Fpu, Policy};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Refusal {
+    /// Nothing in the expression is an error.
+    Forbidden,
+    /// Only a branch that is not taken is in error.
+    OnlyUntaken,
+    /// An error depends on rounding, or on how a builtin is computed.
+    Permitted,
+    Required,
+}
+
+pub fn refusal(ieee: &Evaluator, case: &[u64]) -> Refusal {
+    let (steps, values) = (&ieee.program.steps, ieee.trace(case));
+    let mut taken = vec![false; steps.len()];
+    ieee.program.results.iter().for_each(|&reg| taken[reg] = true);
+    let mut worst = Refusal::Forbidden;
+    for (index, step) in steps.iter().enumerate().rev() {
+        let StepKind::Apply(op) = step.kind else { continue };
+        let args = step.gather(|reg| values[reg]);
+        for (at, &reg) in step.args.iter().enumerate() {
+            taken[reg] |= taken[index]
+                && !(op == Op::Select && step.origin == op && at == usize::from(args[2] == 0));
+        }
+        let fpu = Fpu { format: step.format(), policy: Policy::IEEE };
+        let found = match step.to.format() {
+            // clamp is min(max(e, low), high).
+            _ if (step.origin, op) == (Op::Clamp, Op::Min) => {
+                let low = values[steps[step.args[0]].args[1]];
+                let reversed = fpu.compare(low, args[1]).is_some_and(|order| order.is_gt());
+                // Subnormal bounds may both count as zero.
+                let tiny = [low, args[1]]
+                    .iter()
+                    .all(|&bits| fpu.format.magnitude(bits) < fpu.format.min_normal());
+                [Refusal::Forbidden, Refusal::Required, Refusal::Forbidden, Refusal::Permitted]
+                    [usize::from(reversed) + 2 * usize::from(tiny)]
+            }
+            Some(to) if !to.is_finite(values[index]) => {
+                let edge = to.is_infinite(values[index]) && may_round_down(op, step.from, to, args);
+                // pow's domain excludes its NaNs, and a function may be computed without overflow.
+                if op == step.origin && !edge { Refusal::Required } else { Refusal::Permitted }
+            }
+            _ if op.is_integer() && step.from != Scalar::Bool && step.origin == op => {
+                Refusal::Permitted
+            }
+            _ => Refusal::Forbidden,
+        };
+        worst = worst.max(if taken[index] { found } else { found.min(Refusal::OnlyUntaken) });
+    }
+    worst
+}
+
+/// Whether a result that overflows to nearest lies below the next power of two, or close enough to
+/// it for an approximate builtin, so that the largest finite value is permitted too.
+fn may_round_down(op: Op, from: Scalar, to: Format, args: [u64; 3]) -> bool {
+    let fpu = Fpu {
+        format: Format::F64,
+        policy: Policy { rounding: Rounding::TowardZero, ..Policy::IEEE },
+    };
+    let widened =
+        args.map(|bits| from.format().map_or(bits, |format| format.to_f64(bits).to_bits()));
+    let unit = Unit { fpu, from: from.format().map_or(from, |_| Scalar::F64), to: Scalar::F64 };
+    let op = if matches!(op, Op::ToF16 | Op::ToF32) { Op::ToF64 } else { op };
+    let margin = if matches!(op, Op::Add | Op::Sub | Op::Mul | Op::ToF64) { 1.0 } else { 1.1 };
+    f64::from_bits(op.apply(&unit, widened)).abs() < margin * 2f64.powi(to.bias() + 1)
+}

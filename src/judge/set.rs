@@ -1,0 +1,135 @@
+//! Sets of permitted values.
+//!
+//! A set is a few spans of ranks in total order, so the two zeros are distinct members and the NaNs
+//! lie beyond the infinities. A flush adds the zeros without adding what lies between.
+
+use crate::float::{Format, Scalar};
+use crate::terms::Rule;
+use smallvec::SmallVec;
+
+/// First and last rank, both included.
+pub type Span = (i64, i64);
+
+/// Past this many, the closest spans merge, which can only permit more.
+const MOST_SPANS: usize = 24;
+
+#[derive(Clone, Debug, Default)]
+pub struct Set {
+    spans: SmallVec<[Span; 3]>,
+}
+
+/// The permitted values, or the rule under which any value is.
+pub type Permitted = Result<Set, Rule>;
+
+impl Set {
+    pub fn point(rank: i64) -> Self {
+        Self { spans: smallvec::smallvec![(rank, rank)] }
+    }
+
+    pub fn spans(&self) -> &[Span] {
+        &self.spans
+    }
+
+    pub fn insert(&mut self, (mut first, mut last): Span) {
+        self.spans.retain(|&mut (low, high)| {
+            let touches = low <= last.saturating_add(1) && first <= high.saturating_add(1);
+            if touches {
+                (first, last) = (first.min(low), last.max(high));
+            }
+            !touches
+        });
+        self.spans.insert(self.spans.partition_point(|span| span.0 < first), (first, last));
+        if self.spans.len() > MOST_SPANS {
+            let gap = |&at: &usize| self.spans[at].0.abs_diff(self.spans[at - 1].1);
+            let at = (1..self.spans.len()).min_by_key(gap).unwrap_or(1);
+            self.spans[at - 1].1 = self.spans.remove(at).1;
+        }
+    }
+
+    pub fn union(mut self, other: &Self) -> Self {
+        other.spans.iter().for_each(|&span| self.insert(span));
+        self
+    }
+
+    pub fn remove(&mut self, (first, last): Span) {
+        let parts = self
+            .spans
+            .iter()
+            .flat_map(|&(low, high)| [(low, high.min(first - 1)), (low.max(last + 1), high)]);
+        self.spans = parts.filter(|(low, high)| low <= high).collect();
+    }
+
+    pub fn meets(&self, (first, last): Span) -> bool {
+        self.spans.iter().any(|&(low, high)| low <= last && first <= high)
+    }
+
+    pub fn contains(&self, rank: i64) -> bool {
+        self.meets((rank, rank))
+    }
+
+    pub fn hull(&self) -> Span {
+        (self.spans[0].0, self.spans[self.spans.len() - 1].1)
+    }
+
+    /// Whether any member's magnitude lies between two bit patterns.
+    pub fn has_magnitude(&self, low: u64, high: u64) -> bool {
+        self.meets((low as i64, high as i64)) || self.meets((!(high as i64), !(low as i64)))
+    }
+
+    pub fn has_subnormal(&self, format: Format) -> bool {
+        self.has_magnitude(1, format.min_normal() - 1)
+    }
+
+    pub fn has_nan(&self, format: Format) -> bool {
+        self.has_magnitude(format.infinity() + 1, format.sign_bit() - 1)
+    }
+
+    pub fn is_finite(&self, format: Format) -> bool {
+        !self.has_magnitude(format.infinity(), format.sign_bit() - 1)
+    }
+
+    pub fn add_nans(&mut self, format: Format) {
+        let (first, last) = (format.infinity() as i64 + 1, (format.sign_bit() - 1) as i64);
+        self.insert((first, last));
+        self.insert((!last, !first));
+    }
+
+    pub fn add_zeros(&mut self) {
+        self.insert((-1, 0));
+    }
+
+    pub fn ignore_zero_sign(&mut self) {
+        if self.meets((-1, 0)) {
+            self.add_zeros();
+        }
+    }
+
+    pub fn drop_subnormals(&mut self, format: Format) {
+        let last = format.min_normal() as i64 - 1;
+        self.remove((1, last));
+        self.remove((!last, !1));
+    }
+
+    /// The spans, cut where an operation may stop being monotonic: at zeros, infinities and NaNs.
+    /// Those of at most `few` members are cut into single values.
+    pub fn pieces(&self, scalar: Scalar, few: u64) -> SmallVec<[Span; 4]> {
+        let infinity = scalar.format().map_or(0, |format| format.infinity() as i64);
+        let starts = [!infinity, -infinity, -1, 0, 1, infinity, infinity + 1];
+        let mut pieces = SmallVec::new();
+        for &(mut first, last) in &self.spans {
+            loop {
+                let next =
+                    starts.iter().find(|&&start| infinity != 0 && first < start && start <= last);
+                let end = next.map_or(last, |start| start - 1);
+                if end.abs_diff(first) < few {
+                    pieces.extend((first..=end).map(|rank| (rank, rank)));
+                } else {
+                    pieces.push((first, end));
+                }
+                let Some(&start) = next else { break };
+                first = start;
+            }
+        }
+        pieces
+    }
+}

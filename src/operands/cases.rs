@@ -1,0 +1,170 @@
+//! The cases that a run gives each variant of a probe.
+
+use super::{Breadth, edges, generator, random_cases};
+use crate::float::{Format, Kind, Scalar};
+use crate::probe::{Case, Entry, Probe};
+use crate::terms::{Level, Variant};
+use rand::RngExt;
+use std::collections::HashSet;
+
+/// Fixed cases are the same for every seed, and are compiled apart from the seeded ones.
+#[derive(Clone, Debug, Default)]
+pub struct Cases {
+    pub fixed: Vec<Case>,
+    pub random: Vec<Case>,
+}
+
+/// Every combination of one value from each list or, if there are more than `most`, a fixed sample.
+fn crossed(lists: &[Vec<u64>], most: usize) -> Vec<Case> {
+    let total = lists.iter().fold(1usize, |total, list| total.saturating_mul(list.len()));
+    if total > most {
+        let mut rng = generator(0, "sample");
+        let mut pick = |list: &Vec<u64>| list[rng.random_range(0..list.len() as u32) as usize];
+        return (0..most).map(|_| lists.iter().map(&mut pick).collect()).collect();
+    }
+    let extend = |cases: Vec<Case>, list: &Vec<u64>| {
+        cases
+            .iter()
+            .flat_map(|case| list.iter().map(move |&value| [case, &[value][..]].concat()))
+            .collect()
+    };
+    lists.iter().fold(vec![vec![]], extend)
+}
+
+fn distinct(mut cases: Vec<Case>) -> Vec<Case> {
+    let mut seen = HashSet::new();
+    cases.retain(|case| seen.insert(case.clone()));
+    cases
+}
+
+fn edges_for(probe: &Probe, scalar: Scalar, breadth: Breadth) -> Vec<u64> {
+    edges(scalar, probe.ty.scalar.format().unwrap_or(Format::F32), breadth)
+}
+
+/// The widest full cross of edges that fits in `most` cases, filled up with samples of wider ones.
+pub fn edge_cases(probe: &Probe, most: usize) -> Vec<Case> {
+    let lists = |breadth| {
+        probe
+            .params
+            .iter()
+            .map(|param| edges_for(probe, param.ty.scalar, breadth))
+            .collect::<Vec<_>>()
+    };
+    let lanes = probe.params.iter().map(|param| param.ty.lanes).max().unwrap_or(1);
+    let fits = |lists: &Vec<Vec<u64>>| {
+        lists.iter().fold(1usize, |n, list| n.saturating_mul(list.len())) <= most
+    };
+    let widest = [Breadth::All, Breadth::Wide, Breadth::Core].into_iter().map(lists).find(fits);
+    let mut scalars = crossed(&widest.unwrap_or_else(|| lists(Breadth::Least)), most);
+    for (breadth, share) in [(Breadth::Wide, 2), (Breadth::All, 1)] {
+        scalars.extend(crossed(&lists(breadth), (most - scalars.len()) / share));
+    }
+    let scalars = distinct(scalars);
+    let vector = |pick: &dyn Fn(usize, usize) -> u64| -> Case {
+        let params = probe.params.iter().enumerate();
+        params
+            .flat_map(|(operand, param)| (0..param.ty.lanes).map(move |lane| pick(operand, lane)))
+            .collect()
+    };
+    // An edge in one lane beside zeros makes the simplest example. Then every lane gets its own.
+    let alone = (0..scalars.len().min(most / 2).min(if lanes > 1 { 64 } else { 0 }))
+        .map(|at| vector(&|operand, lane| if lane == 0 { scalars[at][operand] } else { 0 }));
+    let mixed = (0..scalars.len()).map(|at| {
+        vector(&|operand, lane| {
+            scalars[(at + lane * (scalars.len() / lanes + 1)) % scalars.len()][operand]
+        })
+    });
+    distinct(alone.chain(mixed).take(most).collect())
+}
+
+impl Cases {
+    /// Compiling is the cost of a run, so the budgets are smallest where each case is compiled.
+    pub fn new(entry: &Entry, probe: &Probe, variant: Variant, level: Level, seed: u64) -> Self {
+        let scale =
+            |[quick, standard, thorough]: [usize; 3]| [quick, standard, thorough][level as usize];
+        let is_vector = probe.ty.lanes > 1 && entry.types.iter().any(|ty| ty.lanes == 1);
+        let arity = probe.params.len().clamp(1, 3) - 1;
+        // A long expression or a wide vector costs more to compile for each case.
+        let weight = 1 + probe.ops().count() / 12;
+        let (fixed, random) = match variant {
+            Variant::Runtime if probe.ty.lanes > 1 => {
+                (scale([64, 400, 3000]), scale([8, 64, 1000]))
+            }
+            Variant::Runtime => (scale([256, 2800, 40_000]), scale([32, 256, 4000])),
+            Variant::Uniform => (scale([36, 216, 2800]), scale([4, 16, 100])),
+            Variant::Undef => (scale([6, 14, 14]), 0),
+            _ if is_vector && variant.all_constant() => (scale([4, 8, 100]), scale([0, 1, 4])),
+            _ if probe.ty.lanes > 1 && variant.all_constant() => {
+                (scale([12, 28, 200]) / (arity + 1), scale([0, 1, 4]))
+            }
+            Variant::Constant => (
+                scale([[14, 36, 36][arity], [60, 216, 216][arity], 2800]) / weight,
+                scale([0, 2, 32]),
+            ),
+            Variant::Literal | Variant::Override => {
+                (scale([14, [60, 216, 216][arity], 2800]) / weight, scale([0, 2, 32]))
+            }
+            _ => (scale([36, 216, 2800]), 0),
+        };
+        let mut rng = generator(seed, &probe.id());
+        let mut cases = Self {
+            fixed: edge_cases(probe, fixed.max(1)),
+            random: random_cases(probe, &mut rng, random),
+        };
+        let every = entry.every.as_ref().and_then(|(name, range)| {
+            Some((probe.params.iter().position(|param| param.name == *name)?, range.clone()))
+        });
+        if let Some((operand, range)) = &every {
+            let all = variant == Variant::Runtime || level == Level::Thorough;
+            let mut lists: Vec<_> =
+                probe.inputs().map(|scalar| edges_for(probe, scalar, Breadth::Core)).collect();
+            lists[probe.lanes_of(*operand).start] = range.clone().collect();
+            cases.fixed =
+                crossed(&lists, if all && !variant.by_naga() { 20_000 } else { cases.fixed.len() });
+        }
+        if let Some(operand) = variant.constant_operand() {
+            let ty = probe.params[operand].ty;
+            let breadth = [Breadth::Least, Breadth::Core, Breadth::Wide][level as usize];
+            let light = weight == 1 && probe.inputs().count() <= 2;
+            let constants = match every.filter(|(at, _)| *at == operand) {
+                Some((_, range)) => range.step_by(scale([240, 48, 1])).collect(),
+                None if light || level != Level::Standard => edges_for(probe, ty.scalar, breadth),
+                None => [vec![0], edges_for(probe, ty.scalar, Breadth::Least)].concat(),
+            };
+            let mut others = probe.clone();
+            others.params.remove(operand);
+            let rows = edge_cases(&others, scale([14, 64, 200]));
+            let at = probe.lanes_of(operand).start;
+            let with = |constant: u64| {
+                rows.iter()
+                    .map(move |row| [&row[..at], &vec![constant; ty.lanes], &row[at..]].concat())
+            };
+            cases.fixed = distinct(constants.into_iter().flat_map(with).collect());
+        }
+        if variant == Variant::Undef {
+            cases.fixed.iter_mut().for_each(|case| case[probe.lanes_of(0)].fill(0));
+            cases.fixed = distinct(cases.fixed);
+        }
+        cases
+    }
+}
+
+/// Lower for operands that a person would rather read: ordinary, short and near 1.
+pub fn complexity(probe: &Probe, case: &[u64]) -> u32 {
+    let of = |(scalar, &bits): (Scalar, &u64)| {
+        let Some(f) = scalar.format() else {
+            let value = scalar.integer(bits);
+            return 2 * (128 - value.unsigned_abs().leading_zeros()) + u32::from(value < 0);
+        };
+        let distance = (f.exponent_field(bits) - f.bias()).unsigned_abs();
+        u32::from(f.is_negative(bits))
+            + 2 * f.fraction(bits).count_ones()
+            + match Kind::of(f, bits) {
+                Kind::Zero => 0,
+                Kind::Normal => 1 + 2 * (32 - distance.leading_zeros()),
+                Kind::Subnormal | Kind::Inf => 12,
+                Kind::Nan => 14,
+            }
+    };
+    probe.inputs().zip(case).map(of).sum()
+}

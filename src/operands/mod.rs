@@ -1,0 +1,17 @@
+//! Where operands come from: fixed edges, a seeded generator, whole ranges and users' files.
+
+mod assignments;
+mod cases;
+mod edges;
+mod random;
+mod space;
+mod table;
+#[cfg(test)]
+mod table_tests;
+
+pub use assignments::Assignments;
+pub use cases::{Cases, complexity, edge_cases};
+pub use edges::{Breadth, edges};
+pub use random::{generator, random_cases};
+pub use space::{Field, Source, Space};
+pub use table::{Table, TableFormat};

@@ -1,0 +1,42 @@
+//! Seeded bit patterns, spread over classes and exponents.
+
+use crate::float::Scalar;
+use crate::probe::{Case, Probe};
+use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
+
+/// A portable stream of its own for each label, so that no probe's operands depend on another's.
+pub fn generator(seed: u64, label: &str) -> ChaCha8Rng {
+    ChaCha8Rng::seed_from_u64(xxhash_rust::xxh3::xxh3_64_with_seed(label.as_bytes(), seed))
+}
+
+/// Uniform bits alone would almost never give an f64 subnormal, a tie or a cancellation.
+pub fn random_bits(rng: &mut ChaCha8Rng, scalar: Scalar) -> u64 {
+    let (bits, choice) = (rng.random::<u64>() & scalar.mask(), rng.random::<u32>());
+    let (kind, shift, offset) = (choice % 16, choice / 16 % 64, u64::from(choice >> 10));
+    let Some(f) = scalar.format() else {
+        let small = bits >> (shift % scalar.free_bits());
+        return match kind {
+            0..4 => bits,
+            4..10 => small,
+            _ => small.wrapping_neg() & scalar.mask(),
+        };
+    };
+    let (sign, fraction, shift) =
+        (bits & f.sign_bit(), f.fraction(bits), shift % (f.fraction_bits() + 1));
+    let moderate = (f.bias() as u64 - 6 + offset % 16) << f.fraction_bits();
+    match kind {
+        0..6 => bits,
+        6..9 => sign | moderate | fraction,
+        9..11 => sign | moderate | fraction >> shift << shift,
+        11 => sign | fraction >> shift,
+        12 => sign | (offset % 4) << f.fraction_bits() | fraction,
+        13 => sign | (f.infinity() - ((1 + offset % 3) << f.fraction_bits())) | fraction,
+        14 => sign | f.infinity() | fraction >> (shift * (offset % 2) as u32),
+        _ => sign | if offset % 2 == 0 { 0 } else { f.infinity() },
+    }
+}
+
+pub fn random_cases(probe: &Probe, rng: &mut ChaCha8Rng, count: usize) -> Vec<Case> {
+    let count = if probe.params.is_empty() { 0 } else { count };
+    (0..count).map(|_| probe.inputs().map(|scalar| random_bits(rng, scalar)).collect()).collect()
+}

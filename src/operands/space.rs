@@ -1,0 +1,187 @@
+//! The inputs of a sweep, numbered from zero.
+
+use super::generator;
+use super::random::random_bits;
+use crate::error::{Result, bad_input, excerpt};
+use crate::float::{Scalar, Value, parse_scalar};
+use crate::model::{BLOCK, Column};
+use crate::probe::{Case, Probe};
+use rand::RngExt;
+use serde::{Deserialize, Serialize};
+
+/// How one entry of a case follows from its number.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Source {
+    Pinned(u64),
+    /// The value whose rank is `first + (number >> shift & mask)`.
+    Counted {
+        first: i64,
+        shift: u32,
+        mask: u32,
+    },
+    /// Drawn at random, if need be from a range of ranks.
+    Sampled(Option<(i64, i64)>),
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Field {
+    pub scalar: Scalar,
+    pub source: Source,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Space {
+    pub fields: Vec<Field>,
+    pub count: u64,
+    pub seed: u64,
+}
+
+const MOST_SAMPLES: u64 = 1 << 40;
+
+impl Space {
+    /// Counts through the operands that are not pinned in total order, the last one fastest.
+    pub fn new(
+        probe: &Probe,
+        pins: &[Option<Value>],
+        range: Option<&str>,
+        samples: Option<u64>,
+        seed: u64,
+    ) -> Result<Self> {
+        let mut fields = vec![];
+        for (param, pin) in probe.params.iter().zip(pins) {
+            let source = |lane: usize| {
+                pin.map_or(Source::Sampled(None), |pin| Source::Pinned(pin.lanes[lane]))
+            };
+            fields.extend(
+                (0..param.ty.lanes)
+                    .map(|lane| Field { scalar: param.ty.scalar, source: source(lane) }),
+            );
+        }
+        let mut free: Vec<_> =
+            fields.iter_mut().filter(|field| field.source == Source::Sampled(None)).collect();
+        let range = match (range, &free[..]) {
+            (None, _) => None,
+            (Some(text), [only]) => Some(parse_range(text, only.scalar)?),
+            _ => {
+                return Err(bad_input!(
+                    "--range needs exactly one scalar operand that is not pinned, but there are {}; pin the others, as in b=2",
+                    free.len()
+                ));
+            }
+        };
+        if let Some(count) = samples {
+            if !(1..=MOST_SAMPLES).contains(&count) {
+                return Err(bad_input!("--samples must be from 1 to 2^40"));
+            }
+            free.iter_mut().for_each(|field| field.source = Source::Sampled(range));
+            return Ok(Self { fields, count, seed });
+        }
+        let mut count = 1u128;
+        for field in free.iter_mut().rev() {
+            let (first, last) = range.unwrap_or(field.scalar.ranks());
+            let size = u128::from(last.abs_diff(first)) + 1;
+            field.source = Source::Counted {
+                first,
+                shift: count.ilog2(),
+                mask: (size.next_power_of_two() - 1) as u32,
+            };
+            count *= size;
+            if count > 1 << 32 {
+                return Err(bad_input!(
+                    "this has more than 2^32 inputs; pin an operand (b=2), limit one with --range, or give --samples N"
+                ));
+            }
+        }
+        Ok(Self { fields, count: count as u64, seed })
+    }
+
+    pub fn is_sampled(&self) -> bool {
+        self.fields.iter().any(|field| matches!(field.source, Source::Sampled(_)))
+    }
+
+    pub fn columns(&self) -> Vec<Column> {
+        let column = |field: &Field| {
+            let mut column = Column::new(field.scalar.width());
+            if let Source::Pinned(bits) = field.source {
+                column.fill(bits);
+            }
+            column
+        };
+        self.fields.iter().map(column).collect()
+    }
+
+    /// Writes one block's cases into columns from [`Self::columns`].
+    pub fn fill(&self, block: u64, columns: &mut [Column]) {
+        let mut rng = None;
+        for (Field { scalar, source }, column) in self.fields.iter().zip(columns) {
+            match *source {
+                Source::Pinned(_) => {}
+                Source::Counted { first, shift, mask } if scalar.width() == 64 => {
+                    for at in 0..BLOCK {
+                        let offset = (block * BLOCK as u64 + at as u64) >> shift & u64::from(mask);
+                        column.set(at, scalar.at_rank(first.wrapping_add(offset as i64)));
+                    }
+                }
+                Source::Counted { first, shift, mask } => {
+                    let sign = scalar.format().map_or(0, |format| format.sign_bit() as u32);
+                    count_into(
+                        &mut column.low,
+                        (block * BLOCK as u64) as u32,
+                        [first as u32, shift, mask, sign],
+                    );
+                }
+                Source::Sampled(range) => {
+                    let rng = rng.get_or_insert_with(|| generator(self.seed, &block.to_string()));
+                    for at in 0..BLOCK {
+                        let bits = range
+                            .map(|(first, last)| scalar.at_rank(rng.random_range(first..=last)));
+                        column.set(at, bits.unwrap_or_else(|| random_bits(rng, *scalar)));
+                    }
+                }
+            }
+        }
+    }
+
+    pub fn case(&self, number: u64) -> Case {
+        let counted = |field: &Field| match field.source {
+            Source::Pinned(bits) => Some(bits),
+            Source::Counted { first, shift, mask } => Some(
+                field
+                    .scalar
+                    .at_rank(first.wrapping_add((number >> shift & u64::from(mask)) as i64)),
+            ),
+            Source::Sampled(_) => None,
+        };
+        if let Some(case) = self.fields.iter().map(counted).collect() {
+            return case;
+        }
+        let mut columns = self.columns();
+        self.fill(number / BLOCK as u64, &mut columns);
+        columns.iter().map(|column| column.get(number as usize % BLOCK)).collect()
+    }
+}
+
+/// `sign` is zero for an integer, whose rank is its value.
+#[multiversion::multiversion(targets("x86_64+avx2"))]
+fn count_into(out: &mut [u32], start: u32, field: [u32; 4]) {
+    let [first, shift, mask, sign] = field;
+    for (at, out) in out.iter_mut().enumerate() {
+        let rank = first.wrapping_add(start.wrapping_add(at as u32) >> shift & mask);
+        *out = if sign != 0 && (rank as i32) < 0 { !rank | sign } else { rank };
+    }
+}
+
+fn parse_range(text: &str, scalar: Scalar) -> Result<(i64, i64)> {
+    let shown = excerpt(text);
+    let (low, high) = text.split_once("..").filter(|_| !text.contains("...")).ok_or_else(|| {
+        bad_input!("write the range `{shown}` as LO..HI, such as -1..1 or 0x00000001..0x007fffff")
+    })?;
+    let (low, high) =
+        (parse_scalar(low, scalar)?, parse_scalar(high.trim_start_matches('='), scalar)?);
+    match (scalar.rank(low), scalar.rank(high)) {
+        (first, last) if first <= last => Ok((first, last)),
+        _ => Err(bad_input!(
+            "the range `{shown}` is empty, since ranges run in IEEE total order from -NaN up to +NaN; swap its ends"
+        )),
+    }
+}

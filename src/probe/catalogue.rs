@@ -1,0 +1,276 @@
+//! The probes in `shaders/`, and a user's own, with what their doc comments declare.
+
+use super::Probe;
+use super::parse::parse;
+use super::source::{Item, Source};
+use crate::error::{Result, bad_input, excerpt};
+use crate::files::read_text;
+use crate::float::{Class, Format, Type};
+use crate::words::join;
+use std::collections::{BTreeSet, HashMap};
+use std::ops::RangeInclusive;
+use std::path::Path;
+use std::sync::Arc;
+use strum::VariantArray;
+
+pub const FILE_LIMIT: u64 = 1 << 20;
+
+macro_rules! embedded {
+    ($($family:literal),*) => { [$(($family, include_str!(concat!("../../shaders/", $family, ".wgsl")))),*] };
+}
+
+const FAMILIES: [(&str, &str); 12] = embedded![
+    "arithmetic",
+    "conversion",
+    "builtin",
+    "transcendental",
+    "geometry",
+    "packing",
+    "canonicalize",
+    "fpclass",
+    "ldexp",
+    "fract",
+    "isinf",
+    "rewrites"
+];
+
+/// A form that compilers turn a probe into, and the operand classes on which that shows.
+#[derive(Clone, Debug, Default)]
+pub struct Rewrite {
+    pub to: String,
+    /// The forms differ in value only if some operand is in one of these classes.
+    pub differs: BTreeSet<Class>,
+    /// Likewise where both give a NaN, with different bits.
+    pub nan_bits: BTreeSet<Class>,
+    /// Takes the place of `differs` when subnormals flush.
+    pub flushing: Option<BTreeSet<Class>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub name: String,
+    pub family: String,
+    pub summary: String,
+    pub types: Vec<Type>,
+    /// An integer operand of which every value in a range is to be tried.
+    pub every: Option<(String, RangeInclusive<u64>)>,
+    pub rewrites: Vec<Rewrite>,
+    function: String,
+    source: Arc<Source>,
+}
+
+impl Entry {
+    fn new(family: &str, item: &Item, source: &Arc<Source>) -> Result<Self> {
+        let wrong = |note: &str, form: &str| {
+            source.error(
+                item.tokens[0].span.clone(),
+                &format!("write the `{note}` note above this as `{note} {form}`"),
+            )
+        };
+        let known = ["@types", "@lanes", "@every", "@rewrite"];
+        let mut notes = item
+            .doc
+            .iter()
+            .filter_map(|line| line.split_whitespace().next().filter(|word| word.starts_with('@')));
+        if let Some(note) = notes.find(|note| !known.contains(note)) {
+            let why = format!("`{}` above this is not one of {}", excerpt(note), known.join(", "));
+            return Err(source.error(item.tokens[0].span.clone(), &why));
+        }
+        // A function that names none of the prelude's types is the same at all of them.
+        let generic = item.mentions().any(|name| ["T", "S", "W"].contains(&name));
+        let named = item.mentions().find_map(|name| name.parse().ok()).unwrap_or(Format::F32);
+        let formats = match item.notes("@types").next() {
+            Some(words) => parse_all(&words).ok_or_else(|| wrong("@types", "f16 f32 f64"))?,
+            None if generic => Format::VARIANTS.into(),
+            None => vec![named],
+        };
+        let lanes = parse_all(&item.notes("@lanes").next().unwrap_or(vec!["1"]))
+            .filter(|lanes: &Vec<usize>| lanes.iter().all(|lanes| (1..=4).contains(lanes)))
+            .ok_or_else(|| wrong("@lanes", "1 2 3 4"))?;
+        let every = item
+            .notes("@every")
+            .next()
+            .map(|words| every(&words).ok_or_else(|| wrong("@every", "mask 0 1023")));
+        let rewrite = |words: Vec<&str>| {
+            rewrite(&words)
+                .filter(|rewrite| source.item(&rewrite.to).is_some_and(|to| to.is_function))
+                .ok_or_else(|| {
+                    wrong("@rewrite", "FUNCTION differs=-zero,inf nan-bits=snan flushing=subnormal")
+                })
+        };
+        Ok(Self {
+            name: item.probe_name().into(),
+            function: item.name.clone(),
+            family: family.into(),
+            summary: summary(item, source),
+            types: formats
+                .iter()
+                .flat_map(|&format| lanes.iter().map(move |&lanes| Type::new(format, lanes)))
+                .collect(),
+            every: every.transpose()?,
+            rewrites: item.notes("@rewrite").map(rewrite).collect::<Result<_>>()?,
+            source: source.clone(),
+        })
+    }
+
+    pub fn probe(&self, ty: Type) -> Result<Probe> {
+        if !self.types.contains(&ty) {
+            return Err(bad_input!(
+                "`{}` has no type {ty}; give --type one of {}",
+                self.name,
+                join(&self.types, ", ")
+            ));
+        }
+        self.at_any_type(ty)
+    }
+
+    pub(super) fn at_any_type(&self, ty: Type) -> Result<Probe> {
+        parse(&self.source, &self.function, ty)
+    }
+
+    pub fn rewritten(&self, rewrite: &Rewrite, ty: Type) -> Result<Probe> {
+        let (from, to) = (self.probe(ty)?, parse(&self.source, &rewrite.to, ty)?);
+        if !from.inputs().eq(to.inputs()) || from.result() != to.result() {
+            return Err(bad_input!(
+                "{}: `{}` and its rewrite `{}` have different signatures",
+                self.source.label,
+                self.name,
+                to.name
+            ));
+        }
+        Ok(to)
+    }
+}
+
+/// The doc comment's prose or, without any, the function's body.
+fn summary(item: &Item, source: &Source) -> String {
+    let prose = join(item.doc.iter().filter(|line| !line.starts_with('@')), " ");
+    let body = item.tokens.iter().find(|token| token.is("{")).zip(item.tokens.last());
+    let body = body.map_or("", |(open, close)| &source.text[open.span.end..close.span.start]);
+    let body = join(body.split_whitespace(), " ");
+    if prose.is_empty() {
+        body.trim_start_matches("return ").trim_end_matches(';').into()
+    } else {
+        prose
+    }
+}
+
+fn parse_all<T: std::str::FromStr + Ord>(words: &[&str]) -> Option<Vec<T>> {
+    let all: BTreeSet<T> =
+        words.iter().map(|word| word.trim_end_matches(',').parse().ok()).collect::<Option<_>>()?;
+    (!all.is_empty()).then(|| all.into_iter().collect())
+}
+
+fn every(words: &[&str]) -> Option<(String, RangeInclusive<u64>)> {
+    let [name, low, high] = words else { return None };
+    let (low, high) = (low.parse::<u16>().ok()?, high.parse::<u16>().ok()?);
+    (low <= high).then(|| (name.to_string(), low.into()..=high.into()))
+}
+
+fn rewrite(words: &[&str]) -> Option<Rewrite> {
+    let mut rewrite = Rewrite { to: words.first()?.to_string(), ..Rewrite::default() };
+    for word in &words[1..] {
+        let (key, names) = word.split_once('=')?;
+        let mut classes = BTreeSet::new();
+        for name in names.split(',').filter(|name| *name != "none") {
+            let matches =
+                |class: &Class| class.to_string() == name || class.kind().to_string() == name;
+            classes.insert(Class::VARIANTS.iter().copied().find(matches)?);
+            classes.extend(Class::VARIANTS.iter().copied().filter(matches));
+        }
+        match key {
+            "differs" => rewrite.differs = classes,
+            "nan-bits" => rewrite.nan_bits = classes,
+            "flushing" => rewrite.flushing = Some(classes),
+            _ => return None,
+        }
+    }
+    Some(rewrite)
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Catalogue {
+    pub entries: Vec<Entry>,
+    index: HashMap<String, usize>,
+}
+
+impl Catalogue {
+    pub fn built_in() -> Self {
+        let mut catalogue = Self::default();
+        for (family, text) in FAMILIES {
+            catalogue
+                .add(family, &format!("shaders/{family}.wgsl"), text)
+                .expect("the catalogue is part of the binary");
+        }
+        catalogue
+    }
+
+    /// The built-in probes, and those of every `.wgsl` file in the folders.
+    pub fn with_folders(folders: &[impl AsRef<Path>]) -> Result<Self> {
+        let mut catalogue = Self::built_in();
+        for folder in folders.iter().map(AsRef::as_ref) {
+            let listing = folder.read_dir().map_err(|error| {
+                bad_input!("cannot read the folder {}: {error}", folder.display())
+            })?;
+            // Editors and archivers leave hidden files with the same extension.
+            let visible = listing
+                .flatten()
+                .filter(|file| !file.file_name().to_string_lossy().starts_with('.'));
+            let paths: BTreeSet<_> =
+                visible.map(|file| file.path()).filter(|path| is_wgsl(path)).collect();
+            let known = catalogue.entries.len();
+            for path in paths {
+                let family = path.file_stem().unwrap_or_default().to_string_lossy();
+                catalogue.add(
+                    &format!("user:{family}"),
+                    &path.display().to_string(),
+                    &read_text(&path, FILE_LIMIT)?,
+                )?;
+            }
+            if catalogue.entries.len() == known {
+                return Err(bad_input!(
+                    "{} holds no .wgsl file with a function in it",
+                    folder.display()
+                ));
+            }
+        }
+        Ok(catalogue)
+    }
+
+    fn add(&mut self, family: &str, label: &str, text: &str) -> Result<()> {
+        let source = Arc::new(Source::new(label, text)?);
+        for item in source.probes() {
+            if let Some(other) = self.get(item.probe_name()) {
+                let why = format!(
+                    "`{}` is already a probe in {}; rename this one",
+                    item.name, other.source.label
+                );
+                return Err(source.error(item.tokens[0].span.clone(), &why));
+            }
+            self.index.insert(item.probe_name().into(), self.entries.len());
+            self.entries.push(Entry::new(family, item, &source)?);
+        }
+        Ok(())
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Entry> {
+        self.index.get(name).map(|&at| &self.entries[at])
+    }
+
+    /// Changes with any probe's text, so that shards of different catalogues are not merged.
+    pub fn digest(&self) -> String {
+        let mut hasher = xxhash_rust::xxh3::Xxh3::new();
+        self.entries
+            .chunk_by(|a, b| a.family == b.family)
+            .for_each(|family| hasher.update(family[0].source.text.as_bytes()));
+        format!("{:016x}", hasher.digest())
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.entries.iter().map(|entry| &*entry.name)
+    }
+}
+
+pub fn is_wgsl(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("wgsl"))
+}

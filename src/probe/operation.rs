@@ -1,0 +1,127 @@
+//! The columns of the operation table.
+
+use super::program::{Builder, Reg};
+use super::{Accuracy, Op};
+use crate::float::Scalar;
+use crate::softfloat::{Elementary, Fpu};
+use strum::VariantArray;
+
+pub struct Row {
+    pub spelling: Spelling,
+    pub domain: Domain,
+    pub reference: Reference,
+    pub accuracy: Accuracy,
+    pub covers: Covers,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Spelling {
+    Infix(&'static str),
+    Prefix(&'static str),
+    Call(&'static str),
+    /// A member of the structure that a builtin returns, with its position.
+    Member(&'static str, &'static str, u32),
+    Convert(Scalar),
+    Bitcast,
+    /// A function of the prelude that stands for something only LLVM has.
+    Llvm(&'static str),
+    /// A step of another operation's formula.
+    Internal,
+}
+
+/// The type of the first argument, which tells overloads apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Domain {
+    Float,
+    Integer,
+    Any,
+}
+
+pub type LaneFormula = fn(&mut Builder, &[Reg]) -> Reg;
+
+#[derive(Clone, Copy)]
+pub enum Reference {
+    /// One step on each lane. Missing arguments are zero.
+    Primitive(fn(&Unit, [u64; 3]) -> u64),
+    Transcendental(Elementary),
+    /// A formula on each lane.
+    Lanewise(LaneFormula),
+    /// A formula that mixes lanes.
+    Whole(fn(&mut Builder, &[Vec<Reg>]) -> Vec<Reg>),
+}
+
+/// The Vulkan float controls that bind an operation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Covers(pub(super) u8);
+
+impl Covers {
+    pub const SPECIALS: Self = Self(1);
+    pub const PRESERVE: Self = Self(2);
+    pub const FLUSH: Self = Self(4);
+    pub const RTZ: Self = Self(8);
+
+    pub fn has(self, control: Self) -> bool {
+        self.0 & control.0 != 0
+    }
+}
+
+/// What a primitive runs on: the unit for its float type, and its first argument's and its
+/// result's types.
+#[derive(Clone, Copy, Debug)]
+pub struct Unit {
+    pub fpu: Fpu,
+    pub from: Scalar,
+    pub to: Scalar,
+}
+
+impl Unit {
+    pub(super) fn int(&self, bits: u64) -> i128 {
+        self.from.integer(bits)
+    }
+
+    /// WGSL's run-time division: by zero, or with overflow, the divisor counts as one.
+    pub(super) fn divisor(&self, bits: u64) -> i128 {
+        if bits == 0 { 1 } else { self.int(bits) }
+    }
+
+    pub(super) fn shift(&self, bits: u64) -> u64 {
+        bits % u64::from(self.from.width())
+    }
+
+    pub(super) fn convert(&self, a: u64) -> u64 {
+        match (self.from.format(), self.to.format(), self.to) {
+            (Some(_), Some(format), _) => self.fpu.to_format(a, format),
+            (Some(_), None, Scalar::Bool) => {
+                self.fpu.compare(a, 0).is_none_or(|order| order.is_ne()).into()
+            }
+            (Some(_), None, to) => self.fpu.to_integer(a, to),
+            (None, Some(_), _) => self.fpu.round_integer(self.int(a)),
+            (None, None, Scalar::Bool) => (a != 0).into(),
+            (None, None, _) => self.int(a) as u64,
+        }
+    }
+}
+
+impl Op {
+    pub(super) fn find(matches: impl Fn(Spelling) -> bool, first: Scalar) -> Option<Self> {
+        let excluded = if first.format().is_some() { Domain::Integer } else { Domain::Float };
+        Self::VARIANTS
+            .iter()
+            .copied()
+            .find(|op| op.row().domain != excluded && matches(op.row().spelling))
+    }
+
+    pub fn is_integer(self) -> bool {
+        self.row().domain == Domain::Integer
+    }
+
+    /// Runs a primitive or a transcendental. Formulas are expanded before anything is evaluated.
+    #[inline]
+    pub fn apply(self, unit: &Unit, args: [u64; 3]) -> u64 {
+        match self.row().reference {
+            Reference::Primitive(function) => function(unit, args) & unit.to.mask(),
+            Reference::Transcendental(function) => unit.fpu.elementary(function, args[0], args[1]),
+            _ => unreachable!("{self} is a formula"),
+        }
+    }
+}

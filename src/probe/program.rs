@@ -1,0 +1,220 @@
+//! A probe as scalar steps, with vectors split into lanes and formulas written out.
+
+use super::{Accuracy, NodeKind, Op, Probe, Reference, Spelling, Unit};
+use crate::float::{Format, Rounding, Scalar, Type};
+use crate::softfloat::{Fpu, Policy};
+
+/// The index of a step, and so of its value.
+pub type Reg = usize;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    /// One value: only `Input`, `Constant` and `Apply` occur.
+    Reference,
+    /// Every permitted value: inherited accuracies and alternatives are written out too.
+    Contract,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum StepKind {
+    Input(usize),
+    Constant(u64),
+    Apply(Op),
+    /// Either argument.
+    Either,
+    /// The first argument, or the second where SPIR-V's wider rule is in force.
+    EitherInSpirv,
+    /// The first argument, which SPIR-V leaves undefined if the second holds.
+    UndefinedInSpirvIf,
+    /// The end of an operation's formula, which is the last argument. Before it come the
+    /// operation's own arguments, if it is a primitive.
+    Finish(Op),
+}
+
+#[derive(Clone, Debug)]
+pub struct Step {
+    pub kind: StepKind,
+    pub args: Vec<Reg>,
+    /// The type of the first argument, or of the result if there is none.
+    pub from: Scalar,
+    pub to: Scalar,
+    /// The probe's own operation that this step belongs to.
+    pub origin: Op,
+}
+
+impl Step {
+    /// The float type whose rules apply: the operand's, or else the result's.
+    pub fn format(&self) -> Format {
+        self.from.format().or(self.to.format()).unwrap_or(Format::F32)
+    }
+
+    pub fn unit(&self, policy: Policy) -> Unit {
+        Unit { fpu: Fpu { format: self.format(), policy }, from: self.from, to: self.to }
+    }
+
+    #[inline]
+    pub fn gather(&self, values: impl Fn(Reg) -> u64) -> [u64; 3] {
+        std::array::from_fn(|index| self.args.get(index).map_or(0, |&reg| values(reg)))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Program {
+    pub steps: Vec<Step>,
+    /// One for each lane of the result.
+    pub results: Vec<Reg>,
+}
+
+impl Program {
+    pub fn new(probe: &Probe, purpose: Purpose) -> Self {
+        let mut b = Builder { steps: vec![], purpose, origin: Op::Select, result: probe.result() };
+        let mut lanes: Vec<Vec<Reg>> = vec![];
+        for node in &probe.nodes {
+            let args: Vec<_> = node.args.iter().map(|&arg| lanes[arg].clone()).collect();
+            let scalar = node.ty.scalar;
+            lanes.push(match node.kind {
+                NodeKind::Operand(index) => probe
+                    .lanes_of(index)
+                    .map(|input| b.push(StepKind::Input(input), &[], scalar))
+                    .collect(),
+                NodeKind::Constant(bits) => vec![b.push(StepKind::Constant(bits), &[], scalar)],
+                NodeKind::Compose => args.concat(),
+                NodeKind::Lane(lane) => vec![args[0][lane]],
+                NodeKind::Apply(op) => b.expand(op, &args, node.ty),
+            });
+        }
+        Self { steps: b.steps, results: lanes.pop().unwrap_or_default() }
+    }
+
+    pub fn applied(&self) -> impl Iterator<Item = (Op, &Step)> {
+        self.steps.iter().filter_map(|step| match step.kind {
+            StepKind::Apply(op) => Some((op, step)),
+            _ => None,
+        })
+    }
+}
+
+pub struct Builder {
+    steps: Vec<Step>,
+    purpose: Purpose,
+    origin: Op,
+    /// The result type of the operation being expanded.
+    pub result: Type,
+}
+
+impl Builder {
+    fn push(&mut self, kind: StepKind, args: &[Reg], to: Scalar) -> Reg {
+        let from = args.first().map_or(to, |&first| self.steps[first].to);
+        self.steps.push(Step { kind, args: args.into(), from, to, origin: self.origin });
+        self.steps.len() - 1
+    }
+
+    fn alike(&mut self, kind: StepKind, args: &[Reg]) -> Reg {
+        self.push(kind, args, self.steps[args[0]].to)
+    }
+
+    fn expand(&mut self, op: Op, args: &[Vec<Reg>], result: Type) -> Vec<Reg> {
+        (self.origin, self.result) = (op, result);
+        if let Reference::Whole(formula) = op.row().reference {
+            let lanes = formula(self, args);
+            return lanes.into_iter().map(|lane| self.finish(op, &[lane])).collect();
+        }
+        let lane = |lane: usize| {
+            // A scalar beside a vector stands in every lane.
+            let args: Vec<_> = args.iter().map(|arg| arg[lane % arg.len()]).collect();
+            self.typed(op, &args, result.scalar)
+        };
+        (0..result.lanes).map(lane).collect()
+    }
+
+    fn finish(&mut self, op: Op, args: &[Reg]) -> Reg {
+        match self.purpose {
+            Purpose::Reference => args[args.len() - 1],
+            Purpose::Contract => self.alike(StepKind::Finish(op), args),
+        }
+    }
+
+    fn typed(&mut self, op: Op, args: &[Reg], to: Scalar) -> Reg {
+        match (op.row().reference, op.row().accuracy, self.purpose) {
+            (Reference::Lanewise(formula), ..) => {
+                let value = formula(self, args);
+                self.finish(op, &[value])
+            }
+            (
+                _,
+                Accuracy::Inherited(formula, _) | Accuracy::Spelled(formula),
+                Purpose::Contract,
+            ) => {
+                let value = formula(self, args);
+                self.finish(op, &[args, &[value]].concat())
+            }
+            _ => self.push(StepKind::Apply(op), args, to),
+        }
+    }
+
+    pub fn apply(&mut self, op: Op, args: &[Reg]) -> Reg {
+        let to = match op.row().spelling {
+            Spelling::Convert(to) => to,
+            Spelling::Infix("<" | "<=" | ">" | ">=") => Scalar::Bool,
+            _ => self.steps[args[0]].to,
+        };
+        self.typed(op, args, to)
+    }
+
+    pub fn fold(&mut self, op: Op, terms: &[Reg]) -> Reg {
+        terms[1..].iter().fold(terms[0], |sum, &term| self.apply(op, &[sum, term]))
+    }
+
+    /// The same bits as another type, cut short or filled with zeros.
+    pub fn reinterpret(&mut self, value: Reg, to: Scalar) -> Reg {
+        if self.steps[value].to == to { value } else { self.typed(Op::Reinterpret, &[value], to) }
+    }
+
+    pub fn word(&mut self, value: u64) -> Reg {
+        self.push(StepKind::Constant(value), &[], Scalar::U32)
+    }
+
+    /// A number in the float type of `like`. The contract lets an inexact one round either way.
+    pub fn number(&mut self, like: Reg, value: f64) -> Reg {
+        let to = self.steps[like].to;
+        let format = to.format().unwrap_or(Format::F32);
+        let [nearest, down, up] = [Rounding::NearestEven, Rounding::Down, Rounding::Up]
+            .map(|rounding| format.round_f64(value, rounding));
+        let reg = self.push(StepKind::Constant(nearest), &[], to);
+        if down == up {
+            reg
+        } else {
+            self.or(reg, |b| b.push(StepKind::Constant(down ^ up ^ nearest), &[], to))
+        }
+    }
+
+    fn in_contract(
+        &mut self,
+        kind: StepKind,
+        value: Reg,
+        other: impl FnOnce(&mut Self) -> Reg,
+    ) -> Reg {
+        if self.purpose == Purpose::Reference {
+            return value;
+        }
+        let other = other(self);
+        self.alike(kind, &[value, other])
+    }
+
+    /// `value`, for which the contract also permits `other`.
+    pub fn or(&mut self, value: Reg, other: impl FnOnce(&mut Self) -> Reg) -> Reg {
+        self.in_contract(StepKind::Either, value, other)
+    }
+
+    pub fn or_in_spirv(&mut self, value: Reg, other: Reg) -> Reg {
+        self.in_contract(StepKind::EitherInSpirv, value, |_| other)
+    }
+
+    pub fn undefined_in_spirv_if(
+        &mut self,
+        value: Reg,
+        test: impl FnOnce(&mut Self) -> Reg,
+    ) -> Reg {
+        self.in_contract(StepKind::UndefinedInSpirvIf, value, test)
+    }
+}

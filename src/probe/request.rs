@@ -1,0 +1,200 @@
+//! What a user means by PROBE: a catalogue name, a `.wgsl` file, or an expression.
+
+use super::catalogue::{FILE_LIMIT, is_wgsl};
+use super::lower::RESULT;
+use super::parse::parse;
+use super::prelude::prelude;
+use super::source::Source;
+use super::token::{Token, TokenKind, tokenize};
+use super::{Catalogue, Probe};
+use crate::error::{Result, bad_input, excerpt, suggestion};
+use crate::files::read_text;
+use crate::float::{Format, Scalar, Type};
+use crate::words::join;
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+/// Where a probe came from, in enough detail to build it again without the user's files.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Origin {
+    Catalogue(String),
+    Expression(String),
+    File { name: String, text: String, function: Option<String> },
+}
+
+impl Origin {
+    pub fn find(text: &str, catalogue: &Catalogue) -> Result<Self> {
+        let (path, function) = match text.rsplit_once(':') {
+            Some((path, function)) if is_wgsl(Path::new(path)) => {
+                (Path::new(path), Some(function.into()))
+            }
+            _ => (Path::new(text), None),
+        };
+        if catalogue.get(text).is_some() {
+            Ok(Self::Catalogue(text.into()))
+        } else if is_wgsl(path) {
+            let name = path.file_name().unwrap_or_default().to_string_lossy().into();
+            Ok(Self::File { name, text: read_text(path, FILE_LIMIT)?, function })
+        } else {
+            Ok(Self::Expression(text.into()))
+        }
+    }
+
+    /// The PROBE argument that names it.
+    pub fn argument(&self) -> String {
+        match self {
+            Self::Catalogue(text) | Self::Expression(text) => text.clone(),
+            Self::File { name, function: Some(function), .. } => format!("{name}:{function}"),
+            Self::File { name, .. } => name.clone(),
+        }
+    }
+}
+
+pub struct Request {
+    pub origin: Origin,
+    /// Without it: f32, or a catalogue entry's first type if it has no scalar f32.
+    pub ty: Option<Type>,
+    /// The operands that the user has named, with the type of those that have their own.
+    pub typed: BTreeMap<String, Option<Type>>,
+}
+
+impl Request {
+    pub fn resolve(&self, catalogue: &Catalogue) -> Result<Probe> {
+        let ty = self.ty.unwrap_or(Type::new(Format::F32, 1));
+        if ty.scalar.format().is_none() {
+            return Err(bad_input!(
+                "--type must be a float type; type an operand itself, as in n:{ty}=1"
+            ));
+        }
+        let probe = match &self.origin {
+            Origin::Catalogue(name) => {
+                let missing = || {
+                    bad_input!(
+                        "`{}` is not in the catalogue; add its folder with --catalogue",
+                        excerpt(name)
+                    )
+                };
+                let entry = catalogue.get(name).ok_or_else(missing)?;
+                // A scalar --type also picks the narrowest vector of a probe that has no scalar form.
+                let fits =
+                    |known: &&Type| **known == ty || (ty.lanes == 1 && known.scalar == ty.scalar);
+                entry.probe(
+                    entry.types.iter().find(fits).copied().or(self.ty).unwrap_or(entry.types[0]),
+                )?
+            }
+            Origin::File { name, text, function } => {
+                let source = Source::new(name, text)?;
+                parse(&source, &entry_of(&source, function.as_deref())?, ty)?
+            }
+            Origin::Expression(text) => self.expression(text, ty, catalogue)?,
+        };
+        for param in &probe.params {
+            if let Some(&Some(given)) =
+                self.typed.get(&param.name).filter(|given| **given != Some(param.ty))
+            {
+                return Err(bad_input!(
+                    "operand `{}` of `{}` is {}, not {given}",
+                    param.name,
+                    probe.name,
+                    param.ty
+                ));
+            }
+        }
+        Ok(probe)
+    }
+
+    fn expression(&self, text: &str, ty: Type, catalogue: &Catalogue) -> Result<Probe> {
+        let (mut source, tokens) = (Source::empty("expression", text), tokenize(text));
+        source.check_shape(&tokens)?;
+        if let Some(token) =
+            tokens.iter().find(|token| [";", "{", "}", "@"].contains(&&*token.text))
+        {
+            return Err(source.error(
+                token.span.clone(),
+                "this cannot be part of an expression; put functions in a .wgsl file",
+            ));
+        }
+        match &tokens[..] {
+            [] => {
+                return Err(bad_input!(
+                    "the probe is empty; give a catalogue name, a .wgsl file or an expression"
+                ));
+            }
+            [only]
+                if only.kind == TokenKind::Name
+                    && only.text.len() > 1
+                    && !self.typed.contains_key(&only.text) =>
+            {
+                let hint = suggestion(text, catalogue.names());
+                return Err(bad_input!(
+                    "there is no probe `{}`.{hint} `foldcheck list` shows them all",
+                    excerpt(text)
+                ));
+            }
+            _ => {}
+        }
+        let names = free_names(&tokens, ty);
+        let typed = |name: &&str| {
+            format!("{name}: {}", self.typed.get(*name).copied().flatten().unwrap_or(ty).wgsl())
+        };
+        // These tokens are not in the user's text, and an empty span says so.
+        let added =
+            |text: &str| tokenize(text).into_iter().map(|token| Token { span: 0..0, ..token });
+        let head =
+            format!("fn fc_probe({}) {{ let {RESULT} = (", join(names.iter().map(typed), ", "));
+        source.declare(
+            added(&head).chain(tokens.iter().cloned()).chain(added("); }")).collect(),
+            0,
+        )?;
+        let spelling = join(tokens.iter().map(|token| &token.text), " ");
+        // An id cannot hold the expression itself, which may contain a slash.
+        let name = format!("expr-{:08x}", xxhash_rust::xxh3::xxh3_64(spelling.as_bytes()) >> 32);
+        Ok(Probe { name, ..parse(&source, "fc_probe", ty)? })
+    }
+}
+
+fn free_names(tokens: &[Token], ty: Type) -> BTreeSet<&str> {
+    let is = |at: usize, text| tokens.get(at).is_some_and(|token| token.is(text));
+    let templated =
+        |at: usize| ["bitcast", "array", "vec2", "vec3", "vec4"].iter().any(|name| is(at, name));
+    let is_free = |&(at, token): &(usize, &Token)| {
+        let name = &*token.text;
+        let is_constant =
+            name.len() > 3 && prelude(ty).item(name).is_some_and(|item| !item.is_function);
+        token.kind == TokenKind::Name
+            && !(is(at + 1, "(") || is(at.wrapping_sub(1), ".") || templated(at) || is_constant)
+            && !(is(at.wrapping_sub(1), "<") && templated(at.wrapping_sub(2)))
+            && !(name.parse::<Scalar>().is_ok() || name.starts_with("mat") && is(at + 1, "<"))
+            && !["true", "false"].contains(&name)
+    };
+    tokens.iter().enumerate().filter(is_free).map(|(_, token)| &*token.text).collect()
+}
+
+/// The function named, or else the only one that no other calls.
+fn entry_of(source: &Source, named: Option<&str>) -> Result<String> {
+    let label = &source.label;
+    let functions = || source.items.iter().filter(|item| item.is_function);
+    if let Some(name) = named {
+        let hint = || suggestion(name, functions().map(|item| &*item.name));
+        let found = functions().find(|item| item.name == name);
+        return found
+            .map(|item| item.name.clone())
+            .ok_or_else(|| bad_input!("{label} has no function `{}`.{}", excerpt(name), hint()));
+    }
+    let called: BTreeSet<_> =
+        functions().flat_map(|item| item.mentions().filter(|name| *name != item.name)).collect();
+    let roots: Vec<_> =
+        source.probes().map(|item| &*item.name).filter(|name| !called.contains(name)).collect();
+    match roots[..] {
+        [only] => Ok(only.into()),
+        [] => Err(bad_input!(
+            "{label} has no function to run; a probe looks like `fn mul(a: T, b: T) -> T {{ return a * b; }}`"
+        )),
+        [first, ..] => Err(bad_input!(
+            "{label} has several probes ({}); name one, as in {label}:{first}",
+            excerpt(&roots.join(", "))
+        )),
+    }
+}

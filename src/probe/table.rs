@@ -1,0 +1,213 @@
+//! Every operation, declared once: spelling, operand type, reference, accuracy, Vulkan controls.
+
+use super::accuracy::{self, Accuracy::*, Bound};
+use super::formula;
+use super::operation::{Covers, Domain::*, Reference::*, Row, Spelling::*};
+use crate::float::{Class, Rounding, Scalar};
+use crate::softfloat::{Elementary, Fpu, Policy};
+use serde::{Deserialize, Serialize};
+use std::cmp::Ordering;
+
+macro_rules! operations {
+    ($($name:ident: $spelling:expr, $domain:expr, $reference:expr, $accuracy:expr, $covers:expr;)*) => {
+        /// An operation. Its name in snake case is what a model's overrides use.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+        #[derive(schemars::JsonSchema, strum::Display, strum::VariantArray)]
+        #[serde(rename_all = "snake_case")]
+        #[strum(serialize_all = "snake_case")]
+        pub enum Op { $($name),* }
+
+        static ROWS: &[Row] = &[$(Row {
+            spelling: $spelling,
+            domain: $domain,
+            reference: $reference,
+            accuracy: $accuracy,
+            covers: Covers($covers),
+        }),*];
+    };
+}
+
+impl Op {
+    #[inline]
+    pub fn row(self) -> &'static Row {
+        &ROWS[self as usize]
+    }
+}
+
+macro_rules! fpu {
+    ($method:ident($($arg:ident),*) $(, $extra:expr)?) => {
+        Primitive(|unit, [$($arg,)* ..]| unit.fpu.$method($($arg),* $(, $extra)?).into())
+    };
+}
+macro_rules! test {
+    ($test:ident) => {
+        Primitive(|unit, [a, b, _]| unit.fpu.compare(a, b).is_some_and(Ordering::$test).into())
+    };
+}
+macro_rules! int {
+    ($operator:tt) => { Primitive(|unit, [a, b, _]| (unit.int(a) $operator unit.int(b)) as u64) };
+}
+macro_rules! pxfm {
+    ($single:ident, $double:ident) => {
+        Transcendental(Elementary {
+            single: |a, _| pxfm::$single(a),
+            double: |a, _| pxfm::$double(a),
+        })
+    };
+}
+macro_rules! within {
+    ($tolerance:ident, $ideal:ident) => {
+        Bounded(Bound { ideal: |a, _| pxfm::$ideal(a), tolerance: accuracy::$tolerance })
+    };
+}
+macro_rules! from {
+    ($formula:ident) => {
+        Inherited(formula::$formula, [0.0; 2])
+    };
+}
+
+const S: u8 = Covers::SPECIALS.0;
+const P: u8 = Covers::PRESERVE.0;
+const F: u8 = Covers::FLUSH.0;
+const Z: u8 = Covers::RTZ.0;
+const CONVERT: super::Reference = Primitive(|unit, [a, ..]| unit.convert(a));
+const LDEXP: super::Reference = Primitive(|unit, [a, n, _]| unit.fpu.ldexp(a, n as i32));
+
+fn instruction_fract(fpu: Fpu, a: u64) -> u64 {
+    Fpu { policy: Policy { fract_below_one: true, ..fpu.policy }, ..fpu }.fract(a)
+}
+
+operations! {
+    Add: Infix("+"), Float, fpu!(add(a, b)), Rounded, S | P | F | Z;
+    Sub: Infix("-"), Float, fpu!(sub(a, b)), Rounded, S | P | F | Z;
+    Mul: Infix("*"), Float, fpu!(mul(a, b)), Rounded, S | P | F | Z;
+    Div: Infix("/"), Float, fpu!(div(a, b)),
+        Bounded(Bound { ideal: |a, b| a / b, tolerance: accuracy::division }), S | F;
+    Rem: Infix("%"), Float, fpu!(rem(a, b)), from!(rem), F;
+    Neg: Prefix("-"), Float, fpu!(neg(a)), Correct, S | P | F;
+    Eq: Infix("=="), Float, test!(is_eq), Correct, S | P;
+    Ne: Infix("!="), Float, fpu!(not_equal(a, b)), Correct, S | P;
+    Lt: Infix("<"), Float, test!(is_lt), Correct, S | P;
+    Le: Infix("<="), Float, test!(is_le), Correct, S | P;
+    Gt: Infix(">"), Float, test!(is_gt), Correct, S | P;
+    Ge: Infix(">="), Float, test!(is_ge), Correct, S | P;
+
+    ToF16: Convert(Scalar::F16), Any, CONVERT, Rounded, S | P | F | Z;
+    ToF32: Convert(Scalar::F32), Any, CONVERT, Rounded, S | P | F | Z;
+    ToF64: Convert(Scalar::F64), Any, CONVERT, Rounded, S | P | F | Z;
+    ToI32: Convert(Scalar::I32), Any, CONVERT, Correct, 0;
+    ToU32: Convert(Scalar::U32), Any, CONVERT, Correct, 0;
+    ToU64: Convert(Scalar::U64), Any, CONVERT, Correct, 0;
+    ToBool: Convert(Scalar::Bool), Any, CONVERT, Correct, S | P;
+    Bitcast: super::Spelling::Bitcast, Any, Whole(formula::bitcast), Bits, S;
+    Reinterpret: Internal, Any, Primitive(|_, [a, ..]| a), Bits, S;
+    Select: Call("select"), Any, Primitive(|_, [no, yes, test]| if test != 0 { yes } else { no }), Bits, S;
+
+    Abs: Call("abs"), Float, fpu!(abs(a)), Correct, P | F;
+    Sign: Call("sign"), Float, fpu!(sign(a)), Correct, P;
+    Min: Call("min"), Float, fpu!(min(a, b)), Correct, P | F;
+    Max: Call("max"), Float, fpu!(max(a, b)), Correct, P | F;
+    Clamp: Call("clamp"), Float, Lanewise(formula::clamp), Defined, P | F;
+    Saturate: Call("saturate"), Float, Lanewise(formula::saturate), Defined, P | F;
+    Step: Call("step"), Float, Lanewise(formula::step), Defined, F;
+    Floor: Call("floor"), Float, fpu!(integral(a), Rounding::Down), Correct, F;
+    Ceil: Call("ceil"), Float, fpu!(integral(a), Rounding::Up), Correct, F;
+    Trunc: Call("trunc"), Float, fpu!(integral(a), Rounding::TowardZero), Correct, F;
+    Round: Call("round"), Float, fpu!(integral(a), Rounding::NearestEven), Correct, F;
+    Fract: Call("fract"), Float, fpu!(fract(a)), Spelled(formula::fract), F | Z;
+    ModfFract: Member("modf", "fract", 0), Float, Lanewise(formula::modf_fract), Defined, F;
+    ModfWhole: Member("modf", "whole", 1), Float, fpu!(integral(a), Rounding::TowardZero), Correct, F;
+    FrexpFract: Member("frexp", "fract", 0), Float, Primitive(|unit, [a, ..]| unit.fpu.frexp(a).0), Correct, 0;
+    FrexpExp: Member("frexp", "exp", 1), Float, Primitive(|unit, [a, ..]| unit.fpu.frexp(a).1 as u64), Correct, 0;
+    Ldexp: Call("ldexp"), Float, LDEXP, Rounded, Z;
+    Fma: Call("fma"), Float, fpu!(fma(a, b, c)), from!(fma), P | F | Z;
+    Sqrt: Call("sqrt"), Float, fpu!(sqrt(a)), from!(sqrt), F;
+
+    InverseSqrt: Call("inverseSqrt"), Float, pxfm!(f_rsqrtf, f_rsqrt), within!(inverse_root, f_rsqrt), F;
+    Exp: Call("exp"), Float, pxfm!(f_expf, f_exp), within!(exponential, f_exp), F;
+    Exp2: Call("exp2"), Float, pxfm!(f_exp2f, f_exp2), within!(exponential, f_exp2), F;
+    Log: Call("log"), Float, pxfm!(f_logf, f_log), within!(logarithm, f_log), F;
+    Log2: Call("log2"), Float, pxfm!(f_log2f, f_log2), within!(logarithm, f_log2), F;
+    Pow: Call("pow"), Float, Transcendental(Elementary { single: pxfm::f_powf, double: pxfm::f_pow }), from!(pow), F;
+    Sin: Call("sin"), Float, pxfm!(f_sinf, f_sin), within!(sine, f_sin), F;
+    Cos: Call("cos"), Float, pxfm!(f_cosf, f_cos), within!(sine, f_cos), F;
+    Tan: Call("tan"), Float, pxfm!(f_tanf, f_tan), from!(tan), F;
+    Asin: Call("asin"), Float, pxfm!(f_asinf, f_asin), Inherited(formula::asin, [3.91e-3, 6.81e-5]), F;
+    Acos: Call("acos"), Float, pxfm!(f_acosf, f_acos), Inherited(formula::acos, [3.91e-3, 6.77e-5]), F;
+    Atan: Call("atan"), Float, pxfm!(f_atanf, f_atan), within!(arctangent, f_atan), F;
+    Atan2: Call("atan2"), Float, Transcendental(Elementary { single: pxfm::f_atan2f, double: pxfm::f_atan2 }),
+        Bounded(Bound { ideal: pxfm::f_atan2, tolerance: accuracy::arctangent2 }), F;
+    Sinh: Call("sinh"), Float, pxfm!(f_sinhf, f_sinh), from!(sinh), F;
+    Cosh: Call("cosh"), Float, pxfm!(f_coshf, f_cosh), from!(cosh), F;
+    Tanh: Call("tanh"), Float, pxfm!(f_tanhf, f_tanh), Inherited(formula::tanh, [1e-5; 2]), F;
+    Asinh: Call("asinh"), Float, pxfm!(f_asinhf, f_asinh), from!(asinh), F;
+    Acosh: Call("acosh"), Float, pxfm!(f_acoshf, f_acosh), from!(acosh), F;
+    Atanh: Call("atanh"), Float, pxfm!(f_atanhf, f_atanh), from!(atanh), F;
+
+    Degrees: Call("degrees"), Float, Lanewise(formula::degrees), Formula, P | F;
+    Radians: Call("radians"), Float, Lanewise(formula::radians), Formula, P | F;
+    Mix: Call("mix"), Float, Lanewise(formula::mix), Formula, P | F;
+    Smoothstep: Call("smoothstep"), Float, Lanewise(formula::smoothstep), Formula, F;
+    Dot: Call("dot"), Float, Whole(formula::dot), Formula, P | F | Z;
+    Cross: Call("cross"), Float, Whole(formula::cross), Formula, F;
+    Length: Call("length"), Float, Whole(formula::length), Formula, F;
+    Distance: Call("distance"), Float, Whole(formula::distance), Formula, F;
+    Normalize: Call("normalize"), Float, Whole(formula::normalize), Formula, F;
+    FaceForward: Call("faceForward"), Float, Whole(formula::face_forward), Formula, F;
+    Reflect: Call("reflect"), Float, Whole(formula::reflect), Formula, F;
+    Refract: Call("refract"), Float, Whole(formula::refract), Formula, F;
+
+    QuantizeToF16: Call("quantizeToF16"), Float, Lanewise(formula::quantize), Defined, 0;
+    Pack2x16float: Call("pack2x16float"), Float, Whole(formula::pack_half), Defined, 0;
+    Pack2x16snorm: Call("pack2x16snorm"), Float, Whole(formula::pack::<true>), Defined, 0;
+    Pack2x16unorm: Call("pack2x16unorm"), Float, Whole(formula::pack::<false>), Defined, 0;
+    Pack4x8snorm: Call("pack4x8snorm"), Float, Whole(formula::pack::<true>), Defined, 0;
+    Pack4x8unorm: Call("pack4x8unorm"), Float, Whole(formula::pack::<false>), Defined, 0;
+    Unpack2x16float: Call("unpack2x16float"), Any, Whole(formula::unpack_half), Defined, 0;
+    Unpack2x16snorm: Call("unpack2x16snorm"), Any, Whole(formula::unpack::<true>), Defined, 0;
+    Unpack2x16unorm: Call("unpack2x16unorm"), Any, Whole(formula::unpack::<false>), Defined, 0;
+    Unpack4x8snorm: Call("unpack4x8snorm"), Any, Whole(formula::unpack::<true>), Defined, 0;
+    Unpack4x8unorm: Call("unpack4x8unorm"), Any, Whole(formula::unpack::<false>), Defined, 0;
+    PackRound: Internal, Float, fpu!(pack_round(a)), Spelled(formula::pack_round), 0;
+    UnpackScale: Internal, Float, fpu!(div(a, b)),
+        Bounded(Bound { ideal: |a, b| a / b, tolerance: accuracy::unpacking }), 0;
+
+    IntAdd: Infix("+"), Integer, int!(+), Bits, 0;
+    IntSub: Infix("-"), Integer, int!(-), Bits, 0;
+    IntMul: Infix("*"), Integer, Primitive(|_, [a, b, _]| a.wrapping_mul(b)), Bits, 0;
+    IntDiv: Infix("/"), Integer, Primitive(|unit, [a, b, _]| (unit.int(a) / unit.divisor(b)) as u64), Bits, 0;
+    IntRem: Infix("%"), Integer, Primitive(|unit, [a, b, _]| (unit.int(a) % unit.divisor(b)) as u64), Bits, 0;
+    IntNeg: Prefix("-"), Integer, Primitive(|_, [a, ..]| a.wrapping_neg()), Bits, 0;
+    IntEq: Infix("=="), Integer, int!(==), Bits, 0;
+    IntNe: Infix("!="), Integer, int!(!=), Bits, 0;
+    IntLt: Infix("<"), Integer, int!(<), Bits, 0;
+    IntLe: Infix("<="), Integer, int!(<=), Bits, 0;
+    IntGt: Infix(">"), Integer, int!(>), Bits, 0;
+    IntGe: Infix(">="), Integer, int!(>=), Bits, 0;
+    IntAbs: Call("abs"), Integer, Primitive(|unit, [a, ..]| unit.int(a).abs() as u64), Bits, 0;
+    IntSign: Call("sign"), Integer, Primitive(|unit, [a, ..]| unit.int(a).signum() as u64), Bits, 0;
+    IntMin: Call("min"), Integer, Primitive(|unit, [a, b, _]| unit.int(a).min(unit.int(b)) as u64), Bits, 0;
+    IntMax: Call("max"), Integer, Primitive(|unit, [a, b, _]| unit.int(a).max(unit.int(b)) as u64), Bits, 0;
+    IntClamp: Call("clamp"), Integer, Lanewise(formula::integer_clamp), Bits, 0;
+    And: Infix("&"), Integer, int!(&), Bits, 0;
+    Or: Infix("|"), Integer, int!(|), Bits, 0;
+    Xor: Infix("^"), Integer, int!(^), Bits, 0;
+    Not: Prefix("!"), Integer, Primitive(|_, [a, ..]| !a), Bits, 0;
+    Complement: Prefix("~"), Integer, Primitive(|_, [a, ..]| !a), Bits, 0;
+    Shl: Infix("<<"), Integer, Primitive(|unit, [a, b, _]| a << unit.shift(b)), Bits, 0;
+    Shr: Infix(">>"), Integer, Primitive(|unit, [a, b, _]| (unit.int(a) >> unit.shift(b)) as u64), Bits, 0;
+    LeadingZeros: Call("countLeadingZeros"), Integer,
+        Primitive(|unit, [a, ..]| (a.leading_zeros() + unit.from.width() - 64).into()), Bits, 0;
+    All: Call("all"), Integer, Whole(|b, args| vec![b.fold(Op::And, &args[0])]), Bits, 0;
+    Any: Call("any"), Integer, Whole(|b, args| vec![b.fold(Op::Or, &args[0])]), Bits, 0;
+
+    Canonicalize: Llvm("llvm_canonicalize"), Float, fpu!(canonicalize(a)), Correct, S | P | F;
+    IsFpclass: Llvm("llvm_is_fpclass"), Float,
+        Primitive(|unit, [a, mask, _]| mask >> Class::of(unit.fpu.format, a) as u8), Bits, S;
+    LlvmLdexp: Llvm("llvm_ldexp"), Float, LDEXP, Rounded, S | P | F;
+    AmdgcnFract: Llvm("llvm_amdgcn_fract"), Float,
+        Primitive(|unit, [a, ..]| instruction_fract(unit.fpu, a)), Rounded, S | P | F;
+    AmdgcnFmed3: Llvm("llvm_amdgcn_fmed3"), Float, fpu!(med3(a, b, c)), Correct, S | P | F;
+    LibraryLdexp: Llvm("library_ldexp"), Float, LDEXP, Rounded, S | P | F;
+    Undefined: Llvm("llvm_undef"), Any, Primitive(|unit, _| unit.fpu.generated_nan()), Bits, 0;
+}

@@ -1,0 +1,255 @@
+//! Baselines: a sorted text file of what a device is known to do.
+
+use super::selection::split_id;
+use super::{Cell, Report};
+use crate::error::{Result, bad_input, excerpt, printable};
+use crate::files::{FORMAT, read_text};
+use crate::words::join;
+use std::collections::BTreeMap;
+use std::fmt::Write;
+use std::path::Path;
+
+const MAGIC: &str = "foldcheck-baseline";
+const HEADERS: [&str; 5] = ["device", "driver", "tool", "level", "model"];
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Entry {
+    /// For a cell. An entry without one is a known violation.
+    pub cell: Option<Cell>,
+    /// What people wrote after the entry, and on comment lines above it.
+    pub reason: Option<String>,
+    pub comments: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Baseline {
+    pub headers: BTreeMap<String, String>,
+    /// Comment lines that belong to no entry.
+    pub comments: Vec<String>,
+    pub entries: BTreeMap<String, Entry>,
+}
+
+impl Baseline {
+    pub fn of(report: &Report) -> Self {
+        let values = [
+            report.device.name.clone(),
+            report.device.versions(),
+            report.tool.to_string(),
+            report.settings.level.to_string(),
+            report.settings.model.clone(),
+        ];
+        let cells = report
+            .cells
+            .iter()
+            .map(|cell| (cell.id.clone(), Entry { cell: Some(cell.clone()), ..Entry::default() }));
+        Self {
+            headers: HEADERS
+                .iter()
+                .zip(values)
+                .map(|(key, value)| (key.to_string(), printable(&value).trim().into()))
+                .collect(),
+            comments: vec![],
+            entries: cells
+                .chain(report.violations().map(|finding| (finding.id.clone(), Entry::default())))
+                .collect(),
+        }
+    }
+
+    pub fn header(&self, key: &str) -> &str {
+        self.headers.get(key).map_or("", String::as_str)
+    }
+
+    /// Refuses a run whose results could not be compared with these.
+    pub fn check_settings(&self, name: &str, level: &str, model: &str) -> Result<()> {
+        match [("level", level), ("model", model)]
+            .into_iter()
+            .find(|(key, value)| self.header(key) != printable(value).trim())
+        {
+            Some((key, value)) => Err(bad_input!(
+                "{name} was made with --{key} {}, but this run has {}; use the same, or start a new baseline",
+                excerpt(self.header(key)),
+                excerpt(value)
+            )),
+            None => Ok(()),
+        }
+    }
+
+    /// This baseline with a run's part replaced. Reasons survive, and so does what the run left out.
+    pub fn updated(mut self, report: &Report) -> Self {
+        let mut new = Self::of(report);
+        let cell_of = |id: &str| join(id.split('/').take(4), "/");
+        for (id, old) in std::mem::take(&mut self.entries) {
+            let (cell, rerun) = (cell_of(&id), |cell: &str| {
+                report.cells.binary_search_by(|known| (*known.id).cmp(cell)).is_ok()
+            });
+            match new.entries.get_mut(&id) {
+                Some(entry) => (entry.reason, entry.comments) = (old.reason, old.comments),
+                None if rerun(&cell) || report.has_lost(&cell) => {}
+                None => drop(new.entries.insert(id, old)),
+            }
+        }
+        Self { comments: self.comments, ..new }
+    }
+
+    pub fn read(path: &Path) -> Result<Self> {
+        Self::parse(&path.display().to_string(), &read_text(path, 256 << 20)?)
+    }
+
+    pub fn parse(name: &str, text: &str) -> Result<Self> {
+        let (mut baseline, mut comments, mut started, mut ended) =
+            (Self::default(), vec![], false, false);
+        for (number, line) in
+            (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| !line.is_empty())
+        {
+            let fail = |why: &str| bad_input!("{name}:{number}: {why}");
+            if line.starts_with('#') {
+                comments.push(line.to_string());
+                continue;
+            }
+            let (body, reason) = line
+                .split_once('#')
+                .map_or((line, None), |(body, reason)| (body, Some(reason.trim().to_string())));
+            match body.split_whitespace().collect::<Vec<_>>()[..] {
+                [MAGIC, version] if !started && version.parse() == Ok(FORMAT) => started = true,
+                [MAGIC, version] if !started => {
+                    return Err(fail(&format!(
+                        "baseline format {} is newer than this foldcheck reads ({FORMAT}); upgrade foldcheck",
+                        excerpt(version)
+                    )));
+                }
+                _ if !started => {
+                    return Err(fail(
+                        "this is not a foldcheck baseline; make one with `run --save-baseline`",
+                    ));
+                }
+                ["end"] => ended = true,
+                [key, ..] if HEADERS.contains(&key) => {
+                    drop(baseline.headers.insert(key.into(), line[key.len()..].trim().into()))
+                }
+                [mark, ..] if ["<<<<<<<", "=======", ">>>>>>>"].contains(&mark) => {
+                    return Err(fail("a merge conflict is not resolved"));
+                }
+                [id, ref fields @ ..] => {
+                    let cell = entry(id, fields).ok_or_else(|| fail("expected `CELL QUESTION ANSWER CAUSE=COUNT ...` or `FINDING violation`, then an optional `# reason`"))?;
+                    if baseline
+                        .entries
+                        .insert(
+                            id.into(),
+                            Entry { cell, reason, comments: std::mem::take(&mut comments) },
+                        )
+                        .is_some()
+                    {
+                        return Err(fail(&format!("{} is listed twice", excerpt(id))));
+                    }
+                }
+                [] => {}
+            }
+            baseline.comments.append(&mut comments);
+        }
+        baseline.comments.append(&mut comments);
+        match HEADERS.iter().find(|key| !baseline.headers.contains_key(**key)) {
+            _ if !ended => {
+                Err(bad_input!("{name} is empty or truncated: a baseline's last line is `end`"))
+            }
+            Some(key) => Err(bad_input!("{name} lacks its `{key}` line")),
+            None => Ok(baseline),
+        }
+    }
+}
+
+/// `Some(None)` for a violation.
+fn entry(id: &str, fields: &[&str]) -> Option<Option<Cell>> {
+    split_id(id)?;
+    let is_digest =
+        |text: &str| text.len() >= 8 && text.bytes().all(|digit| digit.is_ascii_hexdigit());
+    match (id.split('/').count(), fields) {
+        (5, ["violation"]) => Some(None),
+        (4, [question, answer, causes @ ..])
+            if is_digest(question) && (is_digest(answer) || *answer == "flaky") =>
+        {
+            let cause = |field: &&str| {
+                field
+                    .split_once('=')
+                    .and_then(|(cause, count)| Some((cause.into(), count.parse().ok()?)))
+            };
+            let causes = causes.iter().map(cause).collect::<Option<_>>()?;
+            Some(Some(Cell {
+                id: id.into(),
+                question: question.to_lowercase(),
+                answer: answer.to_lowercase(),
+                values: 0,
+                causes,
+            }))
+        }
+        _ => None,
+    }
+}
+
+impl std::fmt::Display for Baseline {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.comments.iter().try_for_each(|comment| writeln!(f, "{comment}"))?;
+        writeln!(f, "{MAGIC} {FORMAT}")?;
+        HEADERS.iter().try_for_each(|key| writeln!(f, "{key} {}", self.header(key)))?;
+        for (id, entry) in &self.entries {
+            entry.comments.iter().try_for_each(|comment| writeln!(f, "{comment}"))?;
+            match &entry.cell {
+                Some(cell) => {
+                    write!(f, "{id} {} {}", cell.question, cell.answer)?;
+                    cell.causes
+                        .iter()
+                        .try_for_each(|(cause, count)| write!(f, " {cause}={count}"))?;
+                }
+                None => write!(f, "{id} violation")?,
+            }
+            entry.reason.iter().try_for_each(|reason| write!(f, "  # {reason}"))?;
+            f.write_char('\n')?;
+        }
+        writeln!(f, "end")
+    }
+}
+
+impl Report {
+    /// Whether a cell that this report lacks should have been in it, as when a driver drops a mode.
+    pub(super) fn has_lost(&self, cell: &str) -> bool {
+        let probe = join(cell.split('/').take(2), "/");
+        self.complete
+            && self.settings.shard.is_none()
+            && self.probes.contains_key(&probe)
+            && self.settings.selection.selects_cell(cell)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
+
+    const SAMPLE: &str = "# rack 3\nfoldcheck-baseline 1\ndevice GPU #2\ndriver d 1\ntool t\nlevel standard\nmodel ieee\n\
+        mul/f32/runtime/default 0123abcd 0123456789abcdef nan-sign=4\n# see the bug tracker\n\
+        mul/f32/runtime/default/value violation  # known # twice\nend\n";
+
+    #[test]
+    fn printing_and_parsing_agree() {
+        let baseline = Baseline::parse("b", SAMPLE).unwrap();
+        assert_eq!(baseline.to_string(), SAMPLE);
+        assert_eq!(
+            baseline.entries["mul/f32/runtime/default/value"].reason.as_deref(),
+            Some("known # twice")
+        );
+    }
+
+    #[test]
+    fn a_damaged_baseline_is_refused_or_survives_a_round_trip() {
+        for length in 0..SAMPLE.len() - 1 {
+            assert!(Baseline::parse("b", &SAMPLE[..length]).is_err(), "cut at {length}");
+        }
+        let mut rng = ChaCha8Rng::seed_from_u64(1);
+        for _ in 0..5000 {
+            let mut bytes = SAMPLE.as_bytes().to_vec();
+            bytes[rng.random_range(0..SAMPLE.len())] = b" \n#=/a0"[rng.random_range(0..7)];
+            if let Ok(parsed) = Baseline::parse("b", std::str::from_utf8(&bytes).unwrap()) {
+                assert_eq!(Baseline::parse("b", &parsed.to_string()).unwrap(), parsed);
+            }
+        }
+    }
+}

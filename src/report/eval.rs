@@ -1,0 +1,224 @@
+//! What `eval` answers: every variant's bits beside the reference, for each case.
+
+use super::finding::shown;
+use super::terminal::device_block;
+use super::text::Text;
+use super::{ProbeInfo, Summary, Tool};
+use crate::device::{DeviceInfo, Listing};
+use crate::float::Hex;
+use crate::terms::{Blame, Difference, Mode, Outcome, Rule, Variant, Verdict};
+use crate::words::{count, join};
+use serde::Serialize;
+use std::collections::BTreeSet;
+
+#[derive(Debug, Serialize)]
+pub struct Evaluation {
+    pub format: u32,
+    pub names: Vec<String>,
+    pub probe: ProbeInfo,
+    pub model: String,
+    pub tool: Tool,
+    pub device: DeviceInfo,
+    pub summary: Summary,
+    /// With TestFloat's lines: how many expected results are not the reference's, NaN bits apart.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expected_mismatches: Option<usize>,
+    pub cases: Vec<EvalCase>,
+    /// Rewrites that the machine code shows, with `--isa`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub rewrites: Vec<super::RewriteUse>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct EvalCase {
+    pub operands: Vec<Hex>,
+    pub reference: Hex,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expected: Option<Hex>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expected_matches: Option<bool>,
+    pub results: Vec<EvalResult>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct EvalResult {
+    pub variant: Variant,
+    pub mode: Mode,
+    pub outcome: Outcome,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bits: Option<Hex>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub difference: Option<Difference>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ulp: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub verdict: Option<Verdict>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rule: Option<Rule>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub section: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub blame: Option<Blame>,
+    pub split: bool,
+    /// On a compile-only target, what the chip's model says the unfolded form would give.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub predicted: Option<Hex>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub isa: Option<Box<Listing>>,
+}
+
+impl EvalResult {
+    fn label(&self) -> String {
+        if self.mode == Mode::Default {
+            self.variant.to_string()
+        } else {
+            format!("{} {}", self.variant, self.mode)
+        }
+    }
+
+    fn remarks(&self) -> String {
+        let ulp = self.ulp.map(|ulp| format!("{ulp} ULP"));
+        let difference = self
+            .difference
+            .filter(|&difference| difference != Difference::None)
+            .map(|difference| difference.to_string());
+        let verdict = self.verdict.map(|verdict| {
+            if verdict == Verdict::Violation { "VIOLATION".into() } else { verdict.to_string() }
+        });
+        let split = self
+            .split
+            .then(|| if self.predicted.is_some() { "predicted split" } else { "split" }.into());
+        let blame = self.blame.filter(|_| {
+            self.verdict == Some(Verdict::Violation) || self.rule.is_some_and(Rule::is_nagas_choice)
+        });
+        join(
+            [
+                verdict,
+                ulp.or(difference),
+                split,
+                blame.map(|blame| format!("by {}", blame.phrase())),
+            ]
+            .into_iter()
+            .flatten(),
+            ", ",
+        )
+    }
+}
+
+impl Evaluation {
+    pub fn show(&self) -> Text {
+        let mut text = device_block(&self.device, &self.tool);
+        let results = || self.cases.iter().flat_map(|case| &case.results);
+        let width = results().map(|result| result.label().len()).max().unwrap_or(0).max(10);
+        for case in &self.cases {
+            text.blank();
+            let mut row =
+                |label: &str, value: &str| text.labelled(&format!("{label:<width$}  "), value);
+            self.probe
+                .operands
+                .iter()
+                .zip(&case.operands)
+                .for_each(|(param, bits)| row(&param.name, &shown(bits, param.ty)));
+            let reference = shown(&case.reference, self.probe.result);
+            row("reference", &reference);
+            if let Some(expected) = &case.expected {
+                let remark = if case.expected_matches == Some(true) {
+                    "agrees"
+                } else {
+                    "DISAGREES with the reference"
+                };
+                row("expected", &format!("{}  {remark}", shown(expected, self.probe.result)));
+            }
+            let column = (reference.len() + 4).clamp(30, 44);
+            for result in &case.results {
+                let value = result
+                    .bits
+                    .as_ref()
+                    .map_or(result.outcome.to_string(), |bits| shown(bits, self.probe.result));
+                let remarks = join(
+                    [result.remarks()]
+                        .into_iter()
+                        .chain(result.note.clone())
+                        .filter(|remark| !remark.is_empty()),
+                    ": ",
+                );
+                let column = if result.bits.is_some() { column } else { 0 };
+                row(&result.label(), &format!("{value:<column$}  {remarks}"));
+                result.predicted.iter().filter(|_| result.split).for_each(|bits| {
+                    row("  predicted", &format!("{} at run time", shown(bits, self.probe.result)))
+                });
+            }
+            case.results.iter().for_each(|result| self.show_code(result, &mut text));
+        }
+        for rewrite in &self.rewrites {
+            text.blank();
+            let inputs = if rewrite.differs.is_empty() {
+                "no value".into()
+            } else {
+                join(&rewrite.differs, ", ")
+            };
+            text.wrapped(
+                0,
+                &format!(
+                    "In {}, this compiles to the same code as {}: {}. They differ on {inputs}.",
+                    rewrite.mode, rewrite.to, rewrite.verdict
+                ),
+            );
+        }
+        let rules: BTreeSet<_> = results()
+            .filter(|result| result.variant != Variant::Undef)
+            .filter_map(|result| result.verdict.zip(result.rule))
+            .collect();
+        if !rules.is_empty() {
+            text.blank();
+        }
+        rules.iter().for_each(|(verdict, rule)| {
+            text.wrapped(0, &format!("{verdict}: {} ({})", rule.text(), rule.section()))
+        });
+        if let Some(mismatches) = self.expected_mismatches {
+            text.line(format!(
+                "{} of {} expected results disagree with the reference.",
+                count(mismatches as u64),
+                count(self.cases.len() as u64)
+            ));
+        }
+        text
+    }
+
+    fn show_code(&self, result: &EvalResult, text: &mut Text) {
+        let Some(listing) = &result.isa else { return };
+        let mut facts = vec![match (&listing.instructions, listing.folded_away) {
+            (Some(_), Some(true)) if result.bits.is_some() && result.variant.all_constant() => {
+                "folded away".into()
+            }
+            (Some(instructions), _) if instructions.is_empty() => {
+                "folded away: no float instruction computes it".into()
+            }
+            (Some(instructions), _) => format!(
+                "computed by {} instructions: {}",
+                instructions.len(),
+                instructions.join(", ")
+            ),
+            (None, _) => "code as the driver shows it".into(),
+        }];
+        let infinities = self
+            .probe
+            .ty
+            .scalar
+            .format()
+            .map(|format| listing.infinities(format))
+            .unwrap_or_default();
+        facts.extend(
+            (!infinities.is_empty()).then(|| format!("materializes {}", infinities.join(" "))),
+        );
+        text.blank();
+        text.wrapped(0, &format!("{}: {}", result.label(), facts.join("; ")));
+        let calls = listing.ir.iter().flat_map(|ir| ir.lines()).filter(|line| {
+            line.contains(" call ") && self.device.standard() == crate::judge::Standard::Llvm
+        });
+        calls.for_each(|line| text.line(format!("    ; {}", line.trim())));
+        listing.text.lines().for_each(|line| text.line(format!("    {line}")));
+    }
+}

@@ -1,0 +1,306 @@
+//! Reports, baselines and profiles as types, and every way in which they are shown.
+
+mod baseline;
+mod changes;
+mod eval;
+mod finding;
+mod html;
+mod junit;
+mod matrix;
+mod merge;
+mod profile;
+mod selection;
+mod sweep;
+mod tables;
+mod terminal;
+mod text;
+
+pub use baseline::Baseline;
+pub use changes::Changes;
+pub use eval::{EvalCase, EvalResult, Evaluation};
+pub use finding::{Example, Finding, ProbeInfo};
+pub use html::html;
+pub use junit::junit;
+pub use matrix::{Matrix, Stored};
+pub use merge::merge;
+pub use profile::*;
+pub use selection::{Selection, Shard, split_id};
+pub use sweep::{Disagreements, InputRange, Sweep, Worst};
+pub use tables::{csv, markdown, plain_markdown};
+pub use text::{Text, json, listed};
+
+use crate::device::DeviceInfo;
+use crate::error::Result;
+use crate::files::{FORMAT, read_json};
+use crate::float::{Class, Kind};
+use crate::terms::{Difference, FailOn, Level, Mode, Outcome, Rule, Variant, Verdict};
+use crate::words::words;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use std::path::Path;
+
+words! {
+    pub enum ReportKind { Run, Sweep }
+}
+
+/// What `run` or `sweep` found on one device.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Report {
+    /// The version of the file format.
+    pub format: u32,
+    pub(crate) kind: ReportKind,
+    pub(crate) tool: Tool,
+    /// The device that was tested.
+    pub device: DeviceInfo,
+    pub(crate) settings: Settings,
+    /// False if the run was interrupted.
+    pub complete: bool,
+    /// The totals.
+    pub summary: Summary,
+    /// Results that share a cause, sorted by id.
+    pub findings: Vec<Finding>,
+    /// The text and section of each rule that is named.
+    pub(crate) rules: BTreeMap<Rule, Citation>,
+    /// By `probe/type`.
+    pub(crate) probes: BTreeMap<String, ProbeInfo>,
+    pub(crate) cells: Vec<Cell>,
+    pub(crate) classes: Vec<ClassTally>,
+    pub(crate) rewrites: Vec<RewriteUse>,
+    pub(crate) claims: Vec<ClaimCheck>,
+    pub(crate) code: Vec<Code>,
+    pub(crate) sweeps: Vec<Sweep>,
+    pub(crate) incidents: Vec<Incident>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Tool {
+    pub foldcheck: String,
+    pub wgpu: String,
+    pub naga: String,
+}
+
+impl Tool {
+    pub fn this() -> Self {
+        // Cargo.toml pins both exactly, and a test holds this to it.
+        let stack = "31.0.1";
+        Self { foldcheck: env!("CARGO_PKG_VERSION").into(), wgpu: stack.into(), naga: stack.into() }
+    }
+}
+
+impl std::fmt::Display for Tool {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "foldcheck {}, wgpu {}, naga {}", self.foldcheck, self.wgpu, self.naga)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Settings {
+    pub level: Level,
+    pub seed: u64,
+    pub model: String,
+    pub selection: Selection,
+    pub shard: Option<Shard>,
+    /// A digest of the catalogue, which shards must share.
+    pub catalogue: String,
+    /// The arguments that choose this device again, where it is not a card.
+    pub device_arguments: Vec<String>,
+}
+
+/// A report's totals.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Summary {
+    /// Values that were compared with the reference.
+    pub results: u64,
+    /// Those of them for which every operand was constant.
+    pub folded_results: u64,
+    /// Folded results that differ from the unfolded one. Predicted, on a compile-only target.
+    pub splits: u64,
+    /// Includes crashes, time-outs and outputs left unwritten where a value was promised.
+    pub violations: u64,
+    /// Results that changed between two tries.
+    pub flaky: u64,
+    /// With `--against`, the inputs on which the two probes differ.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub disagreements: Option<u64>,
+    /// Every case, by outcome.
+    pub outcomes: BTreeMap<Outcome, u64>,
+    /// Every value, by difference.
+    pub differences: BTreeMap<Difference, u64>,
+    /// Every judged case, by verdict.
+    pub verdicts: BTreeMap<Verdict, u64>,
+}
+
+impl Summary {
+    pub(crate) fn absorb(&mut self, other: &Self) {
+        fn add<K: Ord + Copy>(sums: &mut BTreeMap<K, u64>, more: &BTreeMap<K, u64>) {
+            more.iter().for_each(|(key, count)| *sums.entry(*key).or_default() += count);
+        }
+        self.results += other.results;
+        self.folded_results += other.folded_results;
+        self.splits += other.splits;
+        self.violations += other.violations;
+        self.flaky += other.flaky;
+        self.disagreements =
+            self.disagreements.into_iter().chain(other.disagreements).reduce(u64::saturating_add);
+        add(&mut self.outcomes, &other.outcomes);
+        add(&mut self.differences, &other.differences);
+        add(&mut self.verdicts, &other.verdicts);
+    }
+
+    pub(crate) fn fails(&self, rule: FailOn) -> bool {
+        let differs = self.differences.keys().any(|&difference| difference != Difference::None)
+            || self.outcomes.contains_key(&Outcome::NotWritten)
+            || self.disagreements.is_some_and(|count| count > 0);
+        rule.fails(self.violations, self.splits, differs)
+    }
+
+    /// Whether anything at all was put to the test.
+    pub(crate) fn is_empty(&self) -> bool {
+        self.results == 0 && self.verdicts.is_empty()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Citation {
+    pub text: String,
+    pub section: String,
+}
+
+impl From<Rule> for Citation {
+    fn from(rule: Rule) -> Self {
+        Self { text: rule.text().into(), section: rule.section().into() }
+    }
+}
+
+/// The fixed cases of one `probe/type/variant/mode`, which is what a baseline pins.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Cell {
+    pub id: String,
+    /// A digest of the probe and its operands. Two cells can be compared only if this is equal.
+    pub question: String,
+    /// A digest of the results, or `flaky`.
+    pub answer: String,
+    /// How many of the cases gave a value. Baselines leave this out.
+    pub values: u64,
+    /// How many of the cases have each cause.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub causes: BTreeMap<String, u64>,
+}
+
+/// A scalar probe's `default` mode results for operands whose most special kind is `class`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ClassTally {
+    /// `probe/type`.
+    pub probe: String,
+    pub class: Kind,
+    pub results: u64,
+    pub differing: u64,
+    /// The worst, with its example.
+    pub verdict: Verdict,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub example: Option<(Variant, Example)>,
+}
+
+words! {
+    pub enum Applied { Yes, No, CannotTell }
+}
+
+/// Whether this device's compiler turns a probe into another form.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct RewriteUse {
+    /// `probe/type`.
+    pub from: String,
+    pub to: String,
+    pub mode: Mode,
+    pub applied: Applied,
+    /// The operand classes on which the two forms differ in value.
+    pub differs: Vec<Class>,
+    /// Whether the compiler may: the worst verdict on the new form's results.
+    pub verdict: Verdict,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub example: Option<Example>,
+}
+
+/// One claim of the model, against the cases that can tell it from its alternatives.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ClaimCheck {
+    pub claim: String,
+    pub source: String,
+    pub confirming: u64,
+    pub refuting: u64,
+    /// A command that shows a refuting case.
+    pub counterexample: Option<String>,
+}
+
+/// What a compile-only target makes of a probe's `runtime` variant.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Code {
+    /// `probe/type`.
+    pub probe: String,
+    pub mode: Mode,
+    pub instructions: usize,
+    /// The float instructions among them.
+    pub float_instructions: Vec<String>,
+    /// The infinities that the code holds as literals.
+    pub infinities: Vec<String>,
+}
+
+/// A crash or a hang that could not be pinned on one probe.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+pub struct Incident {
+    /// The `probe/type/variant/mode` of everything in the shader.
+    pub cells: Vec<String>,
+    pub outcome: Outcome,
+    pub message: String,
+    /// True if the second try passed. Otherwise the probes fail only together: a violation.
+    pub flaky: bool,
+}
+
+impl Report {
+    pub(crate) fn new(kind: ReportKind, device: DeviceInfo, settings: Settings) -> Self {
+        Self {
+            format: FORMAT,
+            kind,
+            tool: Tool::this(),
+            device,
+            settings,
+            complete: true,
+            summary: Summary::default(),
+            findings: vec![],
+            rules: BTreeMap::new(),
+            probes: BTreeMap::new(),
+            cells: vec![],
+            classes: vec![],
+            rewrites: vec![],
+            claims: vec![],
+            code: vec![],
+            sweeps: vec![],
+            incidents: vec![],
+        }
+    }
+
+    /// Reads a report that `run`, `sweep` or `merge` wrote.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
+        read_json(path.as_ref(), &["run", "sweep"])
+    }
+
+    pub(crate) fn violations(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| finding.verdict == Some(Verdict::Violation))
+    }
+
+    /// The command that runs one case of `probe/type` again.
+    pub(crate) fn replay(
+        &self,
+        probe: &str,
+        variant: Variant,
+        mode: Mode,
+        example: &Example,
+    ) -> String {
+        let command =
+            |info: &ProbeInfo| info.replay(variant, mode, example, &self.settings.device_arguments);
+        self.probes.get(probe).map(command).unwrap_or_default()
+    }
+}

@@ -1,0 +1,82 @@
+//! Which part of the catalogue a run was asked for.
+
+use crate::error::{Error, bad_input};
+use crate::float::Type;
+use crate::terms::{Difference, Mode, Outcome, Variant};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// An empty list selects everything.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Selection {
+    pub filters: Vec<String>,
+    /// A scalar type also selects its vectors.
+    pub types: Vec<Type>,
+    pub variants: Vec<Variant>,
+    pub modes: Vec<Mode>,
+}
+
+/// A filter without the cause that ends a finding's id, since causes are known only afterwards.
+fn without_cause(filter: &str) -> &str {
+    let Some((cell, last)) = filter.rsplit_once('/') else { return filter };
+    let is_cause = last.parse::<Difference>().is_ok()
+        || last.parse::<Outcome>().is_ok()
+        || ["split", "flaky", "not-refused"].contains(&last);
+    if is_cause { &filter[..=cell.len()] } else { filter }
+}
+
+impl Selection {
+    /// `^` stands for the start of the id.
+    pub fn matches(filter: &str, cell: &str) -> bool {
+        format!("^{cell}/").contains(without_cause(filter))
+    }
+
+    pub fn selects(&self, probe: &str, ty: Type, variant: Variant, mode: Mode) -> bool {
+        let has_type =
+            |wanted: &Type| *wanted == ty || (wanted.lanes == 1 && wanted.scalar == ty.scalar);
+        (self.types.is_empty() || self.types.iter().any(has_type))
+            && (self.variants.is_empty() || self.variants.contains(&variant))
+            && (self.modes.is_empty() || self.modes.contains(&mode))
+            && (self.filters.is_empty() || {
+                let cell = format!("{probe}/{ty}/{variant}/{mode}");
+                self.filters.iter().any(|filter| Self::matches(filter, &cell))
+            })
+    }
+
+    pub fn selects_cell(&self, id: &str) -> bool {
+        split_id(id)
+            .is_some_and(|(probe, ty, variant, mode)| self.selects(probe, ty, variant, mode))
+    }
+}
+
+/// The first four parts of a cell's or a finding's id.
+pub fn split_id(id: &str) -> Option<(&str, Type, Variant, Mode)> {
+    let mut parts = id.split('/');
+    Some((
+        parts.next()?,
+        parts.next()?.parse().ok()?,
+        parts.next()?.parse().ok()?,
+        parts.next()?.parse().ok()?,
+    ))
+}
+
+/// Part `index` of `count`, from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Shard {
+    pub index: u16,
+    pub count: u16,
+}
+
+impl std::str::FromStr for Shard {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let numbers = text
+            .split_once('/')
+            .and_then(|(index, count)| Some((index.parse().ok()?, count.parse().ok()?)));
+        match numbers {
+            Some((index, count)) if (1..=count).contains(&index) => Ok(Self { index, count }),
+            _ => Err(bad_input!("write a shard as I/N, with I from 1 to N, such as 2/4")),
+        }
+    }
+}

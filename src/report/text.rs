@@ -1,0 +1,137 @@
+//! Text for a terminal of 80 columns, and JSON laid out for review.
+
+use crate::error::printable;
+use crate::words::join;
+use std::collections::HashSet;
+
+const WIDTH: usize = 80;
+
+/// Lines with no control characters in them, whatever a driver or a file supplied.
+#[derive(Debug, Default)]
+pub struct Text(pub String);
+
+impl Text {
+    pub fn line(&mut self, line: impl AsRef<str>) {
+        self.0 += printable(line.as_ref()).trim_end();
+        self.0.push('\n');
+    }
+
+    pub fn blank(&mut self) {
+        self.0.push('\n');
+    }
+
+    /// A paragraph whose later lines hang two columns further in.
+    pub fn wrapped(&mut self, indent: usize, paragraph: &str) {
+        self.hanging(&" ".repeat(indent), indent + 2, paragraph);
+    }
+
+    /// A label, and text that wraps beside it.
+    pub fn labelled(&mut self, label: &str, text: &str) {
+        self.hanging(label, label.chars().count(), text);
+    }
+
+    fn hanging(&mut self, first: &str, later: usize, text: &str) {
+        let later = " ".repeat(later.min(WIDTH / 2));
+        let options = textwrap::Options::new(WIDTH)
+            .initial_indent(first)
+            .subsequent_indent(&later)
+            .break_words(false);
+        let options = options.word_splitter(textwrap::WordSplitter::NoHyphenation);
+        textwrap::wrap(&printable(text), options).iter().for_each(|line| self.line(line));
+    }
+
+    /// A shell command, continued with backslashes so that it can still be pasted.
+    pub fn command(&mut self, indent: usize, command: &str) {
+        let (mut line, mut quote) = (" ".repeat(indent), None);
+        let is_gap = |c: char| {
+            quote = if quote == Some(c) { None } else { quote.or("'\"".contains(c).then_some(c)) };
+            c == ' ' && quote.is_none()
+        };
+        for word in command.split(is_gap) {
+            if line.len() + word.len() + 2 > WIDTH && !line.trim().is_empty() {
+                self.line(line + "\\");
+                line = " ".repeat(indent + 2);
+            }
+            line = line + word + " ";
+        }
+        self.line(line);
+    }
+}
+
+/// The first few distinct names, and how many more there are.
+pub fn listed<T: AsRef<str>>(names: impl IntoIterator<Item = T>, most: usize) -> String {
+    let mut seen = HashSet::new();
+    let distinct: Vec<_> =
+        names.into_iter().filter(|name| seen.insert(name.as_ref().to_string())).collect();
+    let head = join(distinct.iter().take(most).map(AsRef::as_ref), ", ");
+    if distinct.len() > most { format!("{head} and {} more", distinct.len() - most) } else { head }
+}
+
+/// JSON with each member of the top two levels on a line of its own, so that diffs read well.
+pub fn json(value: &impl serde::Serialize) -> String {
+    let mut bytes = vec![];
+    let mut serializer = serde_json::Serializer::with_formatter(&mut bytes, Shallow::default());
+    value.serialize(&mut serializer).expect("reports have only string keys");
+    String::from_utf8_lossy(&bytes).into_owned() + "\n"
+}
+
+#[derive(Default)]
+struct Shallow {
+    depth: usize,
+    has_members: bool,
+}
+
+impl Shallow {
+    fn open<W: ?Sized + std::io::Write>(
+        &mut self,
+        out: &mut W,
+        bracket: &str,
+    ) -> std::io::Result<()> {
+        (self.depth, self.has_members) = (self.depth + 1, false);
+        out.write_all(bracket.as_bytes())
+    }
+
+    fn member<W: ?Sized + std::io::Write>(
+        &mut self,
+        out: &mut W,
+        first: bool,
+    ) -> std::io::Result<()> {
+        self.has_members = true;
+        write!(
+            out,
+            "{}{}",
+            if first { "" } else { "," },
+            ["", "\n ", "\n  "].get(self.depth).unwrap_or(&"")
+        )
+    }
+
+    fn close<W: ?Sized + std::io::Write>(
+        &mut self,
+        out: &mut W,
+        bracket: &str,
+    ) -> std::io::Result<()> {
+        self.depth -= 1;
+        let gap = ["\n", "\n "].get(self.depth).filter(|_| self.has_members).unwrap_or(&"");
+        self.has_members = true;
+        write!(out, "{gap}{bracket}")
+    }
+}
+
+macro_rules! layout {
+    ($($name:ident($($first:ident)?) => $method:ident($argument:expr);)*) => {$(
+        fn $name<W: ?Sized + std::io::Write>(&mut self, out: &mut W $(, $first: bool)?) -> std::io::Result<()> {
+            self.$method(out, $argument)
+        }
+    )*};
+}
+
+impl serde_json::ser::Formatter for Shallow {
+    layout! {
+        begin_array() => open("[");
+        begin_object() => open("{");
+        begin_array_value(first) => member(first);
+        begin_object_key(first) => member(first);
+        end_array() => close("]");
+        end_object() => close("}");
+    }
+}

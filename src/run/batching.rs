@@ -1,0 +1,89 @@
+//! Packing probes and their cases into shaders of a size that compiles quickly.
+
+use crate::device::{Device, Fault};
+use crate::error::Result;
+use crate::probe::{Case, Probe};
+use crate::shader::{Answers, Batch, Part};
+use crate::terms::{Answer, Mode, Variant};
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+/// `uniform` takes a workgroup for each row, and every device allows 65,535 of those.
+const MOST_ROWS: usize = 32_768;
+
+/// Packs parts into batches. Each batch comes with the position that each of its parts had in
+/// `parts`. A long part is cut, and its pieces follow each other in order.
+fn pack(variant: Variant, mode: Mode, parts: &[Part]) -> Vec<(Batch, Vec<usize>)> {
+    // Compiling grows faster than the shader, but each pipeline has a fixed cost too.
+    let (budget, per_lane) = if variant.all_constant() { (400, 1) } else { (160, 2) };
+    let mut shelves = BTreeMap::<_, (usize, Vec<(Batch, Vec<usize>)>)>::new();
+    for (position, part) in parts.iter().enumerate().filter(|(_, part)| !part.cases.is_empty()) {
+        let (probe, result) = (&part.probe, part.probe.result());
+        let cost = 1 + probe.ops().count() * probe.ty.lanes / 2 + per_lane * result.lanes;
+        let loads = if variant.all_constant() { 0 } else { 2 * probe.inputs().count() };
+        let rows = part.cases.len().div_ceil(part.copies(variant));
+        // One shader declares one set of widths, and has one type of output element.
+        let shelf =
+            (probe.formats(), if variant.all_constant() { 32 } else { result.scalar.width() });
+        let (room, batches) = shelves.entry(shelf).or_default();
+        for cases in part.cases.chunks(rows * (budget / cost).max(1)) {
+            let needed = loads + cost * cases.len().div_ceil(rows);
+            if needed > *room {
+                batches.push((Batch { variant, mode, parts: vec![] }, vec![]));
+                *room = budget;
+            }
+            *room = room.saturating_sub(needed);
+            if let Some((batch, positions)) = batches.last_mut() {
+                batch.parts.push(Part { probe: probe.clone(), cases: cases.into() });
+                positions.push(position);
+            }
+        }
+    }
+    shelves.into_values().flat_map(|(_, batches)| batches).collect()
+}
+
+/// Runs the batches that hold a wanted part, and returns the answers of each wanted part.
+pub fn answer(
+    device: &mut dyn Device,
+    (variant, mode): (Variant, Mode),
+    parts: &[Part],
+    wanted: impl Fn(usize) -> bool,
+) -> Result<Answers> {
+    let mut answers = vec![vec![]; parts.len()];
+    for (batch, positions) in pack(variant, mode, parts)
+        .into_iter()
+        .filter(|(_, positions)| positions.iter().any(|&at| wanted(at)))
+    {
+        for (position, more) in
+            positions.into_iter().zip(device.run(&batch).map_err(Fault::into_error)?)
+        {
+            answers[position].extend(more.into_iter().filter(|_| wanted(position)));
+        }
+    }
+    Ok(answers)
+}
+
+/// The answers for some cases of one probe, in shaders that hold nothing else.
+pub fn ask(
+    device: &mut dyn Device,
+    probe: &Arc<Probe>,
+    variant: Variant,
+    mode: Mode,
+    cases: &[Case],
+) -> Result<Vec<Answer>> {
+    // `constant-a` and its like cross every constant with every row, so few cases go at once.
+    let most = if variant.constant_operand().is_some() { 256 } else { MOST_ROWS };
+    let mut answers = vec![];
+    for cases in cases.chunks(most) {
+        answers.extend(
+            answer(
+                device,
+                (variant, mode),
+                &[Part { probe: probe.clone(), cases: cases.into() }],
+                |_| true,
+            )?
+            .concat(),
+        );
+    }
+    Ok(answers)
+}

@@ -1,0 +1,82 @@
+//! Holds each claim of a model to the unfolded results that can tell it from its alternatives.
+
+use super::examine::Examiner;
+use super::plan::Plan;
+use super::rewrites::Trial;
+use crate::model::{Evaluator, Model, Override};
+use crate::probe::Origin;
+use crate::report::{ClaimCheck, ProbeInfo};
+use crate::softfloat::{Patch, Policy};
+use crate::terms::{Mode, Variant};
+
+pub fn check(plan: &Plan, trials: &[Trial], mode: Mode) -> Vec<ClaimCheck> {
+    let claims = plan.model.overrides.iter().enumerate().filter(|_| !plan.device.compile_only);
+    claims
+        .filter_map(|(at, each)| Some(check_one(plan, trials, mode, at, each.claim.clone()?)))
+        .collect()
+}
+
+/// The model with one setting of one override changed, in every possible way.
+fn rivals(model: &Model, at: usize) -> Vec<Model> {
+    let claimed = model.overrides[at].set;
+    let is_rival = |other: &Patch| {
+        let (name, value) = other.settings().remove(0);
+        claimed.settings().iter().any(|own| own.0 == name && own.1 != value)
+    };
+    let rival = |set: Patch| {
+        let mut rival = model.clone();
+        rival.overrides.insert(at + 1, Override { set, ..model.overrides[at].clone() });
+        rival
+    };
+    Policy::choices().into_iter().flatten().filter(is_rival).map(rival).collect()
+}
+
+fn check_one(plan: &Plan, trials: &[Trial], mode: Mode, at: usize, claim: String) -> ClaimCheck {
+    let (own, rivals) = (&plan.model.overrides[at], rivals(&plan.model, at));
+    let mut check = ClaimCheck {
+        claim,
+        source: own.source.clone().unwrap_or_default(),
+        confirming: 0,
+        refuting: 0,
+        counterexample: None,
+    };
+    // A compound probe, or one with constants, would test the compiler and not the chip.
+    let is_bare = |trial: &&Trial| {
+        trial.wanted && trial.probe.ops().count() == 1 && trial.probe.opaque_twin().is_none()
+    };
+    for Trial { probe, cases, runtime, .. } in trials.iter().filter(is_bare) {
+        let evaluator = |model| Evaluator::new(probe, model, Variant::Runtime, mode);
+        let claimed = evaluator(&plan.model);
+        let is_exact = super::examine::is_predictable(&claimed)
+            || own.operations.iter().any(|op| probe.ops().any(|own| own == *op));
+        if !is_exact
+            || !claimed.program.applied().any(|(_, step)| own.matches(step, Variant::Runtime, mode))
+        {
+            continue;
+        }
+        let rivals: Vec<_> = rivals.iter().map(evaluator).collect();
+        for (case, answer) in cases.iter().zip(*runtime) {
+            let (Some(got), predicted) = (answer.bits(), claimed.evaluate(case)) else { continue };
+            let mut others =
+                rivals.iter().map(|rival| rival.evaluate(case)).filter(|other| *other != predicted);
+            if got == predicted {
+                check.confirming += u64::from(others.next().is_some());
+            } else if others.any(|other| other == got) {
+                check.refuting += 1;
+                check.counterexample.get_or_insert_with(|| {
+                    let examiner =
+                        Examiner::new(probe, Variant::Runtime, mode, &plan.model, &plan.device);
+                    let example =
+                        examiner.example(case, &examiner.examine(case, answer.clone(), None, None));
+                    ProbeInfo::new(probe, Origin::Catalogue(probe.name.clone())).replay(
+                        Variant::Runtime,
+                        mode,
+                        &example,
+                        &plan.settings.device_arguments,
+                    )
+                });
+            }
+        }
+    }
+    check
+}

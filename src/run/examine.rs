@@ -1,0 +1,142 @@
+//! One result with everything known about it: judgement, split and blame.
+
+use crate::device::{DeviceInfo, DeviceKind};
+use crate::float::{Lanes, Value};
+use crate::judge::{Controls, Judge, Judgement, blame};
+use crate::model::{Evaluator, Model};
+use crate::probe::{Op, Probe, Reference};
+use crate::report::Example;
+use crate::terms::{Answer, Blame, Difference, Mode, Outcome, Variant, Verdict};
+use std::sync::Arc;
+
+pub struct Examiner {
+    pub probe: Arc<Probe>,
+    pub variant: Variant,
+    pub mode: Mode,
+    pub judge: Judge,
+    compile_only: bool,
+    /// On a compile-only target, the chip's model of the unfolded form.
+    chip: Option<Evaluator>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Examined {
+    pub judgement: Judgement,
+    pub answer: Answer,
+    pub blame: Option<Blame>,
+    /// The unfolded result, if the folded one splits from it.
+    pub split_from: Option<Lanes>,
+}
+
+/// Whether a model fixes every bit of a probe, so that no approximation or fusion can get in.
+pub fn is_predictable(evaluator: &Evaluator) -> bool {
+    let has = |wanted: &[Op]| evaluator.program.applied().any(|(op, _)| wanted.contains(&op));
+    let transcends = evaluator
+        .program
+        .applied()
+        .any(|(op, _)| matches!(op.row().reference, Reference::Transcendental(_)));
+    !(transcends
+        || has(&[Op::Div, Op::Rem, Op::Sqrt, Op::UnpackScale, Op::PackRound])
+        || (has(&[Op::Mul]) && has(&[Op::Add, Op::Sub])))
+}
+
+impl Examiner {
+    pub fn new(
+        probe: &Arc<Probe>,
+        variant: Variant,
+        mode: Mode,
+        model: &Model,
+        device: &DeviceInfo,
+    ) -> Self {
+        let chip = device
+            .amd_chip()
+            .filter(|_| device.compile_only && variant.is_folded())
+            .and_then(|chip| Model::built_in(chip.model()));
+        let chip = chip
+            .map(|model| if device.kind == DeviceKind::Llc { model.under_llc() } else { model });
+        Self {
+            probe: probe.clone(),
+            variant,
+            mode,
+            judge: Judge::new(probe, model, variant, mode, device.standard()),
+            compile_only: device.compile_only,
+            chip: chip.map(|model| Evaluator::new(probe, &model, Variant::Runtime, mode)),
+        }
+    }
+
+    /// Of an approximate operation, a model can tell only that a subnormal operand is taken for zero.
+    fn predict(&self, case: &[u64]) -> Option<Answer> {
+        let chip = self.chip.as_ref()?;
+        let bits = chip.evaluate(case);
+        let special = || {
+            self.probe.result().scalar.format().is_some_and(|format| {
+                bits.iter().all(|&lane| !format.is_normal(lane) && !format.is_subnormal(lane))
+            })
+        };
+        let flushed = || {
+            chip.program.applied().count() == self.probe.result().lanes
+                && chip.adjusted(|policy| policy.flush_inputs = false).evaluate(case) != bits
+        };
+        (is_predictable(chip) || (special() && flushed())).then_some(Answer::Bits(bits))
+    }
+
+    /// `runtime` and `opaque` are the unfolded forms' answers for the same operands.
+    pub fn examine(
+        &self,
+        case: &[u64],
+        answer: Answer,
+        runtime: Option<&Answer>,
+        opaque: Option<&Answer>,
+    ) -> Examined {
+        let judgement = self.judge.judge(case, &answer);
+        let predicted = answer.bits().and_then(|_| self.predict(case));
+        let runtime = runtime
+            .filter(|runtime| runtime.outcome() != Outcome::NotExecuted)
+            .or(predicted.as_ref());
+        let controls = Controls { runtime, opaque, compile_only: self.compile_only };
+        let split_from =
+            runtime.and_then(Answer::bits).filter(|_| controls.splits(self.variant, &answer));
+        let mut examined = Examined { judgement, answer, blame: None, split_from };
+        if examined.cause().is_some() {
+            examined.blame = blame(self.variant, &examined.answer, &judgement, controls);
+        }
+        examined
+    }
+
+    pub fn example(&self, case: &[u64], examined: &Examined) -> Example {
+        let hex = |lanes| Value { ty: self.probe.result(), lanes }.hex();
+        let second_try = if let Answer::Flaky(_, again) = examined.answer {
+            Some(format!("a second try gave {}", hex(again)))
+        } else {
+            None
+        };
+        Example {
+            operands: self.probe.operands(case).iter().map(Value::hex).collect(),
+            reference: hex(examined.judgement.reference),
+            bits: examined.answer.bits().map(hex),
+            runtime: examined.split_from.map(hex),
+            note: examined.answer.note().or(second_try),
+        }
+    }
+}
+
+impl Examined {
+    /// The last part of its finding's id, or `None` if there is nothing to report.
+    pub fn cause(&self) -> Option<&'static str> {
+        let Judgement { outcome, difference, verdict, rule, .. } = self.judgement;
+        match difference {
+            None => Some(outcome.into()),
+            _ if matches!(self.answer, Answer::Flaky(..)) => Some("flaky"),
+            _ if rule == Some(crate::terms::Rule::ConstError) => Some("not-refused"),
+            Some(Difference::None) if verdict == Some(Verdict::Violation) => {
+                Some(Difference::None.into())
+            }
+            Some(Difference::None) => self.split_from.map(|_| "split"),
+            Some(difference) => Some(difference.into()),
+        }
+    }
+
+    pub fn is_violation(&self) -> bool {
+        self.judgement.verdict == Some(Verdict::Violation)
+    }
+}

@@ -1,0 +1,207 @@
+//! Cutting a run into jobs.
+//!
+//! Batching changes what a compiler does, so no job or batch depends on the filter, the shard, the
+//! seed or the number of cores. A selection only leaves out whole jobs and whole batches.
+
+use crate::device::{DeviceInfo, DeviceKind};
+use crate::error::{Result, bad_input, excerpt, suggestion};
+use crate::float::{Format, Scalar, Type};
+use crate::model::Model;
+use crate::probe::{Catalogue, Entry, Probe};
+use crate::report::{Report, ReportKind, Selection, Settings};
+use crate::terms::{Level, Mode, Variant};
+use std::collections::HashSet;
+use std::sync::Arc;
+use strum::VariantArray;
+
+const ENTRIES_A_JOB: usize = 8;
+
+pub struct Plan {
+    pub catalogue: Catalogue,
+    pub model: Model,
+    pub settings: Settings,
+    pub device: DeviceInfo,
+    /// Cells' ids, if the selection is narrowed further by a list.
+    pub only: Option<HashSet<String>>,
+    /// Each entry's probes, by its place in the catalogue.
+    probes: Vec<Vec<Arc<Probe>>>,
+}
+
+/// A fixed group of probes at one width and mode, with all their variants.
+pub struct Job {
+    pub subjects: Vec<(usize, Arc<Probe>)>,
+    pub mode: Mode,
+    /// Every input of one probe.
+    pub is_sweep: bool,
+}
+
+impl Plan {
+    pub fn new(
+        catalogue: Catalogue,
+        model: Model,
+        settings: Settings,
+        device: DeviceInfo,
+    ) -> Result<Self> {
+        let instances = |entry: &Entry| {
+            let probes = entry
+                .types
+                .iter()
+                .map(|&ty| entry.probe(ty).map(Arc::new))
+                .collect::<Result<Vec<_>>>()?;
+            Ok(probes
+                .into_iter()
+                .filter(|probe| device.kind == DeviceKind::Llc || !probe.needs_llvm())
+                .collect())
+        };
+        let probes = catalogue.entries.iter().map(instances).collect::<Result<_>>()?;
+        let plan = Self { catalogue, model, settings, device, only: None, probes };
+        plan.check_selection()?;
+        Ok(plan)
+    }
+
+    /// A filter that matches nothing is a mistake, even if the others match.
+    fn check_selection(&self) -> Result<()> {
+        let (selection, all) = (&self.settings.selection, self.all_jobs());
+        let cells = self.cells(&all);
+        if let Some(filter) = selection
+            .filters
+            .iter()
+            .find(|filter| !cells.iter().any(|cell| Selection::matches(filter, cell)))
+        {
+            let hint = match self.catalogue.get(filter) {
+                Some(_) => " It needs --device llc:CHIP.".into(),
+                None => suggestion(filter, self.catalogue.names()),
+            };
+            return Err(bad_input!(
+                "nothing matches `{}`.{hint} Ids are probe/type/variant/mode, and `foldcheck list` shows the probes",
+                excerpt(filter)
+            ));
+        }
+        if !all.iter().any(|job| self.wants(job)) {
+            return Err(bad_input!(
+                "no probe has that combination of filter, --type, --variant, --mode and --device"
+            ));
+        }
+        Ok(())
+    }
+
+    fn cells(&self, jobs: &[Job]) -> Vec<String> {
+        let of_job = |job: &Job| {
+            let of_subject = |(entry, probe): &(usize, Arc<Probe>)| {
+                let variants = self.variants(*entry, probe, job.mode);
+                variants
+                    .into_iter()
+                    .map(|variant| format!("{}/{variant}/{}", probe.id(), job.mode))
+                    .collect::<Vec<_>>()
+            };
+            job.subjects.iter().flat_map(of_subject).collect::<Vec<_>>()
+        };
+        jobs.iter().flat_map(of_job).collect()
+    }
+
+    pub fn empty_report(&self) -> Report {
+        Report::new(ReportKind::Run, self.device.clone(), self.settings.clone())
+    }
+
+    /// `default` and `strict` always, so that a device without `strict` is seen to lack it.
+    fn modes(&self, format: Format) -> Vec<Mode> {
+        let covered = |mode: &Mode| {
+            let usual = *mode == Mode::Default
+                || (*mode == Mode::Strict && self.device.kind != DeviceKind::None);
+            usual
+                || self.device.float_controls.widths(*mode).contains(&format)
+                || self.settings.selection.modes.contains(mode)
+        };
+        Mode::VARIANTS.iter().copied().filter(covered).collect()
+    }
+
+    fn all_jobs(&self) -> Vec<Job> {
+        let numbered: Vec<_> = self.catalogue.entries.iter().enumerate().collect();
+        let groups = numbered
+            .chunk_by(|a, b| a.1.family == b.1.family)
+            .flat_map(|family| family.chunks(ENTRIES_A_JOB));
+        let (mut jobs, mut sweeps) = (vec![], vec![]);
+        for (group, &format) in
+            groups.flat_map(|group| Format::VARIANTS.iter().map(move |format| (group, format)))
+        {
+            let probes = group
+                .iter()
+                .flat_map(|&(at, _)| self.probes[at].iter().map(move |probe| (at, probe.clone())));
+            let subjects: Vec<_> =
+                probes.filter(|(_, probe)| probe.ty.scalar == format.into()).collect();
+            for mode in self.modes(format).into_iter().filter(|_| !subjects.is_empty()) {
+                jobs.push(Job { subjects: subjects.clone(), mode, is_sweep: false });
+                let swept = subjects.iter().filter(|(_, probe)| self.sweeps(probe, mode));
+                sweeps.extend(swept.map(|subject| Job {
+                    subjects: vec![subject.clone()],
+                    mode,
+                    is_sweep: true,
+                }));
+            }
+        }
+        jobs.extend(sweeps);
+        jobs
+    }
+
+    fn sweeps(&self, probe: &Probe, mode: Mode) -> bool {
+        self.settings.level == Level::Thorough
+            && !self.device.compile_only
+            && self.device.obstacle(probe, Variant::Runtime, mode).is_none()
+            && probe.ty.lanes == 1
+            && probe.inputs().map(Scalar::free_bits).sum::<u32>() <= 32
+    }
+
+    pub fn jobs(&self) -> Vec<Job> {
+        let wanted = self.all_jobs().into_iter().filter(|job| self.wants(job));
+        let (skip, step) =
+            self.settings.shard.map_or((0, 1), |shard| (shard.index - 1, shard.count));
+        wanted.skip(skip.into()).step_by(step.into()).collect()
+    }
+
+    fn wants(&self, job: &Job) -> bool {
+        job.subjects.iter().any(|(entry, probe)| {
+            let variants = if job.is_sweep {
+                vec![Variant::Runtime]
+            } else {
+                self.variants(*entry, probe, job.mode)
+            };
+            variants.into_iter().any(|variant| self.selects(probe, variant, job.mode))
+        })
+    }
+
+    pub fn selects(&self, probe: &Probe, variant: Variant, mode: Mode) -> bool {
+        self.settings.selection.selects(&probe.name, probe.ty, variant, mode)
+            && self
+                .only
+                .as_ref()
+                .is_none_or(|only| only.contains(&format!("{}/{variant}/{mode}", probe.id())))
+    }
+
+    pub fn variants(&self, entry: usize, probe: &Probe, mode: Mode) -> Vec<Variant> {
+        let narrowest: Option<&Type> = self.catalogue.entries[entry].types.first();
+        let all = probe.ty.lanes == 1 || self.settings.level == Level::Thorough;
+        // Without a driver, naga's variants are all there is of a probe that has no scalar form.
+        let only_naga = self.device.kind == DeviceKind::None
+            && narrowest.is_some_and(|ty| ty.lanes == probe.ty.lanes);
+        let runs = |variant: &Variant| {
+            variant.applies(probe.params.len(), mode)
+                && self.device.has_variant(*variant)
+                && (all || only_naga || matches!(variant, Variant::Runtime | Variant::Constant))
+        };
+        Variant::VARIANTS.iter().copied().filter(runs).collect()
+    }
+
+    /// The `probe/type` and mode of everything selected.
+    pub fn tests(&self) -> Vec<(String, Mode)> {
+        let jobs = self.jobs();
+        let all = jobs
+            .iter()
+            .flat_map(|job| job.subjects.iter().map(|(entry, probe)| (*entry, probe, job.mode)));
+        let selected = all.filter(|&(entry, probe, mode)| {
+            self.variants(entry, probe, mode)
+                .iter()
+                .any(|&variant| self.selects(probe, variant, mode))
+        });
+        selected.map(|(_, probe, mode)| (probe.id(), mode)).collect()
+    }
+}

@@ -1,0 +1,70 @@
+//! Progress on standard error, and Ctrl-C.
+
+use crate::words::count;
+use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
+use std::cell::Cell;
+use std::io::Write;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+
+/// The first interrupt lets the work stop and be saved. A second one ends the process.
+pub fn catch_interrupts() {
+    // Without a handler an interrupt just ends the process, and files are written whole anyway.
+    let _ = ctrlc::set_handler(|| {
+        if INTERRUPTED.swap(true, Ordering::Relaxed) {
+            std::process::exit(3);
+        }
+    });
+}
+
+pub fn interrupted() -> bool {
+    INTERRUPTED.load(Ordering::Relaxed)
+}
+
+/// A bar on a terminal, and elsewhere a plain line now and then.
+pub struct Progress {
+    bar: ProgressBar,
+    unit: &'static str,
+    logged: Cell<Duration>,
+}
+
+impl Progress {
+    pub fn new(unit: &'static str, total: u64) -> Self {
+        let template = format!("{{wide_bar}} {{percent:>3}}% {{rate}} {unit}/s, {{eta}} left");
+        let rate = |state: &indicatif::ProgressState, out: &mut dyn std::fmt::Write| {
+            out.write_str(&count(state.per_sec() as u64)).unwrap_or_default()
+        };
+        let style = ProgressStyle::with_template(&template)
+            .expect("the template is fixed")
+            .with_key("rate", rate);
+        Self { bar: ProgressBar::new(total).with_style(style), unit, logged: Cell::default() }
+    }
+
+    pub fn advance(&self, steps: u64) {
+        self.reach(self.bar.position() + steps);
+    }
+
+    pub fn reach(&self, position: u64) {
+        let bar = &self.bar;
+        bar.set_position(position);
+        if bar.is_hidden() && bar.elapsed() > self.logged.get() + Duration::from_secs(10) {
+            self.logged.set(bar.elapsed());
+            let [done, total, rate] =
+                [position, bar.length().unwrap_or(0), bar.per_sec() as u64].map(count);
+            let _ = writeln!(
+                std::io::stderr(),
+                "{done} of {total} {}, {rate}/s, {:#} left",
+                self.unit,
+                HumanDuration(bar.eta())
+            );
+        }
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.bar.finish_and_clear();
+    }
+}

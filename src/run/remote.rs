@@ -1,0 +1,200 @@
+//! The parent's side of a worker: a device whose crashes and hangs are faults and not fatal.
+
+use super::protocol::{MARK, Reply, Request};
+use super::sweep::{SweepJob, SweepTally};
+use super::worker::{WORKER_COMMAND, kill_group};
+use super::{Session, interrupted};
+use crate::device::{Device, DeviceInfo, Environment, Fault, Listing};
+use crate::error::cannot_run;
+use crate::shader::{Answers, Batch};
+use crate::terms::Outcome;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
+use std::sync::{Arc, Mutex};
+use std::thread::{JoinHandle, spawn};
+use std::time::Duration;
+
+const TICK: Duration = Duration::from_millis(50);
+
+pub struct Worker {
+    child: Child,
+    requests: Sender<Request>,
+    replies: Receiver<Reply>,
+    /// The last thing that it said on standard error about the request in hand.
+    last_words: Arc<Mutex<String>>,
+    listener: Option<JoinHandle<()>>,
+}
+
+fn lines(pipe: Option<impl Read>) -> impl Iterator<Item = String> {
+    let raw =
+        pipe.into_iter().flat_map(|pipe| BufReader::new(pipe).split(b'\n').map_while(Result::ok));
+    raw.map(|line| String::from_utf8_lossy(&line).into())
+}
+
+impl Worker {
+    pub fn start(environment: &Environment) -> Result<Self, Fault> {
+        let failed = |error| Fault::Fatal(cannot_run!("cannot start a worker process: {error}"));
+        let mut command = Command::new(std::env::current_exe().map_err(failed)?);
+        command
+            .arg(WORKER_COMMAND)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
+        for (name, value) in environment {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
+        // In a group of its own, Ctrl-C does not reach it and so cannot look like a crash.
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        let mut child = command.spawn().map_err(failed)?;
+        let (stdin, stdout, stderr) =
+            (child.stdin.take(), child.stdout.take(), child.stderr.take());
+        let ((requests, outbox), (inbox, replies)) = (channel(), channel());
+        // A thread writes, since a write to a hung worker would block past any time-out.
+        spawn(move || {
+            let mut pipe = stdin?;
+            outbox.iter().try_for_each(|request| {
+                pipe.write_all((serde_json::to_string(&request).ok()? + "\n").as_bytes()).ok()
+            })
+        });
+        spawn(move || {
+            let own = lines(stdout).filter(|line| line.starts_with(MARK));
+            own.map_while(|line| serde_json::from_str(&line[MARK.len()..]).ok())
+                .try_for_each(|reply| inbox.send(reply).ok())
+        });
+        let last_words = Arc::<Mutex<String>>::default();
+        let heard = last_words.clone();
+        let listener = spawn(move || {
+            for line in lines(stderr)
+                .filter(|line| !line.trim().is_empty() && !line.contains("XDG_RUNTIME_DIR"))
+            {
+                drop(heard.lock().map(|mut heard| *heard = line));
+            }
+        });
+        Ok(Self { child, requests, replies, last_words, listener: Some(listener) })
+    }
+
+    /// `patience` is how long the worker may be silent.
+    pub fn ask(
+        &mut self,
+        request: Request,
+        patience: Duration,
+        mut so_far: impl FnMut(SweepTally),
+    ) -> Result<Reply, Fault> {
+        drop(self.last_words.lock().map(|mut heard| heard.clear()));
+        // A worker that is gone shows below, as the end of its replies.
+        let _ = self.requests.send(request);
+        // Counted in ticks, so that time for which the whole run was suspended is not held against it.
+        let mut silence = Duration::ZERO;
+        loop {
+            match self.replies.recv_timeout(TICK) {
+                Ok(Reply::SoFar(tally)) => {
+                    so_far(*tally);
+                    silence = Duration::ZERO;
+                }
+                Ok(Reply::Failed(fault)) => return Err(fault),
+                Ok(reply) if !interrupted() => return Ok(reply),
+                Err(RecvTimeoutError::Disconnected) if !interrupted() => {
+                    return Err(self.post_mortem());
+                }
+                _ => silence += TICK,
+            }
+            if interrupted() {
+                return Err(Fault::Fatal(cannot_run!("interrupted")));
+            } else if silence >= patience {
+                return Err(Fault::new(
+                    Outcome::Timeout,
+                    format!("no answer within {} s", patience.as_secs_f64()),
+                ));
+            }
+        }
+    }
+
+    fn stop(&mut self) -> String {
+        let Some(listener) = self.listener.take() else { return String::new() };
+        kill_group(self.child.id());
+        let _ = self.child.kill();
+        let status =
+            self.child.wait().map_or_else(|error| error.to_string(), |status| status.to_string());
+        let _ = listener.join();
+        status
+    }
+
+    fn post_mortem(&mut self) -> Fault {
+        let status = self.stop();
+        let words = self.last_words.lock().map(|heard| heard.clone()).unwrap_or_default();
+        Fault::new(
+            Outcome::Crash,
+            format!(
+                "the worker died with {status}{}{words}",
+                if words.is_empty() { "" } else { ": " }
+            ),
+        )
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        self.stop();
+    }
+}
+
+/// A session's device. Its worker starts when first needed, and again after a crash or a hang.
+pub struct Remote<'a> {
+    pub(super) session: &'a Session,
+    pub(super) worker: Option<Worker>,
+}
+
+fn out_of_turn() -> Fault {
+    Fault::Fatal(cannot_run!("the worker answered out of turn"))
+}
+
+impl Remote<'_> {
+    fn ask(&mut self, request: Request, so_far: impl FnMut(SweepTally)) -> Result<Reply, Fault> {
+        let mut worker = self.worker.take().map_or_else(|| self.session.new_worker(), Ok)?;
+        let reply = worker.ask(request, self.session.timeout, so_far);
+        // A lost device cannot be used again, even if its process lives.
+        if !matches!(
+            reply,
+            Err(Fault::Fatal(_) | Fault::Batch(Outcome::Crash | Outcome::Timeout, _))
+        ) {
+            self.worker = Some(worker);
+        }
+        reply
+    }
+
+    pub fn sweep(
+        &mut self,
+        job: &SweepJob,
+        so_far: impl FnMut(SweepTally),
+    ) -> Result<SweepTally, Fault> {
+        match self.ask(Request::Sweep(job.clone().into()), so_far)? {
+            Reply::Swept(tally) => Ok(*tally),
+            _ => Err(out_of_turn()),
+        }
+    }
+}
+
+impl Device for Remote<'_> {
+    fn info(&self) -> &DeviceInfo {
+        &self.session.info
+    }
+
+    fn run(&mut self, batch: &Batch) -> Result<Answers, Fault> {
+        match self.ask(Request::Run(batch.clone()), drop)? {
+            Reply::Answers(answers) => Ok(answers),
+            _ => Err(out_of_turn()),
+        }
+    }
+
+    fn listings(&mut self, batch: &Batch) -> Result<Vec<Listing>, Fault> {
+        match self.ask(Request::Listings(batch.clone()), drop)? {
+            Reply::Listings(listings) => Ok(listings),
+            _ => Err(out_of_turn()),
+        }
+    }
+}

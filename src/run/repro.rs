@@ -1,0 +1,199 @@
+//! From a finding to a folder that can be attached to a bug report.
+
+use super::batching::ask;
+use super::examine::{Examined, Examiner};
+use crate::device::{Device, DeviceKind, spirv};
+use crate::error::{Result, bad_input};
+use crate::files::{create_folder, write};
+use crate::model::Model;
+use crate::operands::{Breadth, complexity, edges};
+use crate::probe::{Case, Catalogue, Request};
+use crate::report::{Finding, Report, Tool, plain_markdown};
+use crate::shader::{Batch, Functions, Shader, Stores, disassemble};
+use crate::terms::{Outcome, Variant};
+use crate::words::join;
+use std::path::Path;
+
+/// Each try compiles a shader.
+const MOST_TRIES: usize = 80;
+const FILES: [&str; 5] = ["shader.wgsl", "shader.spv", "shader.spvasm", "shader.ll", "shader.isa"];
+
+fn alone(examiner: &Examiner, case: &Case, device: &mut dyn Device) -> Result<Examined> {
+    let mut run = |variant| {
+        Ok(ask(device, &examiner.probe, variant, examiner.mode, std::slice::from_ref(case))?
+            .remove(0))
+    };
+    let (answer, runtime) = (
+        run(examiner.variant)?,
+        examiner.variant.is_folded().then(|| run(Variant::Runtime)).transpose()?,
+    );
+    Ok(examiner.examine(case, answer, runtime.as_ref(), None))
+}
+
+/// The cases one change away that are simpler, the simplest first.
+fn simpler(examiner: &Examiner, case: &Case) -> Vec<Case> {
+    let (probe, mut found) = (&examiner.probe, vec![]);
+    for (at, scalar) in probe.inputs().enumerate() {
+        let (bits, format) =
+            (case[at], probe.ty.scalar.format().unwrap_or(crate::float::Format::F32));
+        let trimmed = (1..scalar.width())
+            .step_by(4)
+            .map(|cut| bits >> cut << cut)
+            .chain([bits & scalar.mask() >> 1]);
+        found.extend(
+            edges(scalar, format, Breadth::Core)
+                .into_iter()
+                .chain(trimmed)
+                .map(|bits| [&case[..at], &[bits], &case[at + 1..]].concat()),
+        );
+    }
+    found.retain(|other| complexity(probe, other) < complexity(probe, case));
+    found.sort_by_key(|other| (complexity(probe, other), other.clone()));
+    found.dedup();
+    found
+}
+
+/// Writes the folder, and returns whether the finding showed in a shader of its own.
+pub fn reproduce(
+    report: &Report,
+    finding: &Finding,
+    (catalogue, model): (&Catalogue, &Model),
+    device: &mut dyn Device,
+    folder: &Path,
+) -> Result<bool> {
+    let info = report
+        .probes
+        .get(&finding.probe_id())
+        .ok_or_else(|| bad_input!("the report does not describe the probe of {}", finding.id))?;
+    let typed = info.operands.iter().map(|param| (param.name.clone(), Some(param.ty))).collect();
+    let probe =
+        Request { origin: info.origin.clone(), ty: Some(info.ty), typed }.resolve(catalogue)?;
+    let values = info
+        .operands
+        .iter()
+        .zip(&finding.example.operands)
+        .map(|(param, bits)| bits.value(param.ty))
+        .collect::<Result<Vec<_>>>()?;
+    if probe.params != info.operands || values.len() != probe.params.len() {
+        return Err(bad_input!("`{}` has other operands now than in the report", probe.name));
+    }
+    let examiner =
+        Examiner::new(&probe.into(), finding.variant, finding.mode, model, device.info());
+    let holds = |examined: &Examined| {
+        examined.cause() == Some(finding.cause()) && examined.judgement.verdict == finding.verdict
+    };
+    let mut case: Case = values.iter().flat_map(|value| value.bits().to_vec()).collect();
+    let mut examined = alone(&examiner, &case, device)?;
+    let (confirmed, mut queue) = (holds(&examined), simpler(&examiner, &case).into_iter());
+    for _ in (0..MOST_TRIES).take_while(|_| confirmed && finding.outcome != Outcome::Timeout) {
+        let Some(candidate) = queue.next() else { break };
+        let tried = alone(&examiner, &candidate, device)?;
+        if holds(&tried) {
+            (queue, case, examined) =
+                (simpler(&examiner, &candidate).into_iter(), candidate, tried);
+        }
+    }
+    create_folder(folder)?;
+    let mut written = vec![];
+    for (name, contents) in FILES.into_iter().zip(sources(
+        &Batch::of(&examiner.probe, finding.variant, finding.mode, vec![case.clone()]),
+        device,
+    )) {
+        match contents {
+            Some(contents) => {
+                written.push(write(&folder.join(name), contents).map(|()| format!("`{name}`"))?)
+            }
+            // A file of an earlier reproducer would be taken for this one's.
+            None => drop(std::fs::remove_file(folder.join(name))),
+        }
+    }
+    let (about, example, judgement) =
+        (device.info(), examiner.example(&case, &examined), examined.judgement);
+    let mut facts = vec![
+        ("Device", about.headline()),
+        ("Driver", about.versions()),
+        ("Tools", Tool::this().to_string()),
+        (
+            "Probe",
+            format!(
+                "{} at {}, variant {}, mode {}",
+                info.origin.argument(),
+                info.ty,
+                finding.variant,
+                finding.mode
+            ),
+        ),
+        (
+            "Outcome",
+            join(
+                [judgement.outcome.to_string()]
+                    .into_iter()
+                    .chain(judgement.verdict.map(|verdict| verdict.to_string())),
+                ", ",
+            ),
+        ),
+        (
+            "Alone",
+            if confirmed {
+                "It shows in a shader that holds nothing else."
+            } else {
+                "It did NOT show in a shader that holds nothing else."
+            }
+            .into(),
+        ),
+    ];
+    facts.extend((report.device != *about).then(|| {
+        ("First seen on", format!("{}, {}", report.device.name, report.device.versions()))
+    }));
+    facts.extend(
+        judgement.rule.map(|rule| ("Rule", format!("{} ({})", rule.text(), rule.section()))),
+    );
+    facts.extend(
+        finding.blame.filter(|_| confirmed).map(|blame| ("Points to", blame.phrase().into())),
+    );
+    let row = |label: &str, value: &str| {
+        format!("| {} | {} |\n", plain_markdown(label), plain_markdown(value))
+    };
+    let text = format!(
+        "# {}\n\n| | |\n|---|---|\n{}\n## Bits\n\n| | bits (value, class) |\n|---|---|\n{}\n## Replay\n\n    {}\n\nAttached: {}.\n",
+        plain_markdown(&finding.id),
+        join(facts.iter().map(|(label, value)| row(label, value)), ""),
+        join(info.lines(&example).iter().map(|(label, value)| row(label, value)), ""),
+        info.replay(finding.variant, finding.mode, &example, &report.settings.device_arguments),
+        written.join(", ")
+    );
+    write(&folder.join("bug.md"), text).map(|()| confirmed)
+}
+
+/// The contents of each of [`FILES`] that applies.
+fn sources(batch: &Batch, device: &mut dyn Device) -> [Option<Vec<u8>>; 5] {
+    let listing = device.listings(batch).ok().and_then(|mut listings| listings.pop());
+    let (about, isa) =
+        (device.info(), listing.as_ref().map(|listing| format!("{}\n", listing.text).into()));
+    if about.kind == DeviceKind::Llc {
+        return [None, None, None, Some(Functions::new(batch).ir.into()), isa];
+    }
+    let shader = Shader::new(
+        batch,
+        if about.compile_only { Stores::AtFixedOffsets } else { Stores::ByInvocation },
+    );
+    let words = spirv(&shader, batch, &about.float_controls).ok();
+    let settings = shader
+        .overrides
+        .iter()
+        .map(|(name, value)| format!("// Set the override {name} to {value:?}.\n"));
+    let rows = if batch.variant == Variant::Uniform { 1 } else { 64 };
+    let input = join(
+        shader.input.iter().take(shader.input.len() / rows).map(|word| format!("{word:#010x}")),
+        " ",
+    );
+    let input =
+        (!input.is_empty()).then(|| format!("// Each invocation's words in `operands`: {input}\n"));
+    [
+        Some((join(settings.chain(input), "") + &shader.wgsl).into()),
+        words.as_ref().map(|words| bytemuck::cast_slice(words).into()),
+        words.map(|words| disassemble(&words).into()),
+        listing.and_then(|listing| listing.ir).map(Into::into),
+        isa,
+    ]
+}

@@ -1,0 +1,225 @@
+//! Which of the catalogue's rewrites a compiler applies, and whether it may.
+//!
+//! On a device, a rewrite is applied if the probe gives the other form's bits where the two should
+//! differ, and does not once its constants and repeated operands are hidden. On a compile-only
+//! target, it is applied if both forms compile to the same code.
+
+use super::batching::answer;
+use super::examine::Examiner;
+use super::tally::Exemplar;
+use crate::device::{Device, Fault, Listing};
+use crate::error::Result;
+use crate::float::{Kind, Lanes};
+use crate::model::{Evaluator, Model};
+use crate::probe::{Case, Entry, Probe, Rewrite};
+use crate::report::{Applied, Code, RewriteUse};
+use crate::shader::{Batch, Part};
+use crate::terms::{Answer, Mode, Variant, Verdict};
+use std::sync::Arc;
+
+/// A scalar probe with its fixed cases, and its unfolded answers to them if it is wanted.
+pub struct Trial<'a> {
+    pub entry: &'a Entry,
+    pub probe: &'a Arc<Probe>,
+    pub cases: &'a [Case],
+    pub runtime: &'a [Answer],
+    pub opaque: &'a [Answer],
+    pub wanted: bool,
+}
+
+struct Pair<'a> {
+    trial: &'a Trial<'a>,
+    rewrite: &'a Rewrite,
+    to: Arc<Probe>,
+}
+
+fn pairs<'a>(trials: &'a [Trial], device: &dyn Device, mode: Mode) -> Result<Vec<Pair<'a>>> {
+    let mut pairs = vec![];
+    for trial in trials {
+        for rewrite in &trial.entry.rewrites {
+            let to = Arc::new(trial.entry.rewritten(rewrite, trial.probe.ty)?);
+            let can_run = [trial.probe, &to]
+                .iter()
+                .all(|probe| device.info().obstacle(probe, Variant::Runtime, mode).is_none());
+            pairs.extend(can_run.then_some(Pair { trial, rewrite, to }));
+        }
+    }
+    Ok(pairs)
+}
+
+pub fn study(
+    trials: &[Trial],
+    mode: Mode,
+    device: &mut dyn Device,
+) -> Result<(Vec<RewriteUse>, Vec<Code>)> {
+    let pairs = pairs(trials, device, mode)?;
+    if !device.info().compile_only {
+        let parts: Vec<_> = pairs
+            .iter()
+            .map(|pair| Part { probe: pair.to.clone(), cases: pair.trial.cases.into() })
+            .collect();
+        let answers =
+            answer(device, (Variant::Runtime, mode), &parts, |at| pairs[at].trial.wanted)?;
+        let wanted = pairs.iter().zip(answers).filter(|(pair, _)| pair.trial.wanted);
+        return Ok((
+            wanted.map(|(pair, answers)| pair.by_results(&answers, mode, device)).collect(),
+            vec![],
+        ));
+    }
+    let (mut uses, mut code) = (vec![], vec![]);
+    for trial in trials.iter().filter(|trial| trial.wanted) {
+        let Some(own) = listing(device, trial.probe, mode)? else { continue };
+        let instructions = own.instructions.clone().unwrap_or_default();
+        code.push(Code {
+            probe: trial.probe.id(),
+            mode,
+            instructions: instructions.len(),
+            float_instructions: instructions
+                .into_iter()
+                .filter(|mnemonic| mnemonic.contains("_f"))
+                .collect(),
+            infinities: trial
+                .probe
+                .ty
+                .scalar
+                .format()
+                .map(|format| own.infinities(format))
+                .unwrap_or_default(),
+        });
+        for pair in pairs.iter().filter(|pair| std::ptr::eq(pair.trial, trial)) {
+            let same = listing(device, &pair.to, mode)?.map(|other| other.text == own.text);
+            uses.push(pair.by_code(same, mode, device));
+        }
+    }
+    Ok((uses, code))
+}
+
+fn listing(device: &mut dyn Device, probe: &Arc<Probe>, mode: Mode) -> Result<Option<Listing>> {
+    match device.listings(&Batch::of(
+        probe,
+        Variant::Runtime,
+        mode,
+        vec![vec![0; probe.inputs().count()]],
+    )) {
+        Ok(mut listings) => Ok(listings.pop()),
+        Err(Fault::Batch(..)) => Ok(None),
+        Err(Fault::Fatal(error)) => Err(error),
+    }
+}
+
+impl Pair<'_> {
+    /// The cases on which the forms' references differ, with both references.
+    fn witnesses(&self, mode: Mode) -> Vec<(usize, Lanes, Lanes)> {
+        let [from, to] = [self.trial.probe, &self.to]
+            .map(|probe| Evaluator::new(probe, &Model::ieee(), Variant::Runtime, mode));
+        let both = self
+            .trial
+            .cases
+            .iter()
+            .enumerate()
+            .map(|(at, case)| (at, from.evaluate(case), to.evaluate(case)));
+        both.filter(|(_, from, to)| from != to).collect()
+    }
+
+    /// The worst of some results, taken as answers of `probe`.
+    fn worst(
+        &self,
+        probe: &Arc<Probe>,
+        results: impl Iterator<Item = (usize, Lanes)>,
+        mode: Mode,
+        device: &dyn Device,
+    ) -> RewriteUse {
+        let (examiner, mut exemplar) = (
+            Examiner::new(probe, Variant::Runtime, mode, &Model::ieee(), device.info()),
+            Exemplar::default(),
+        );
+        for (at, bits) in results {
+            let case = &self.trial.cases[at];
+            exemplar.offer(
+                &examiner,
+                case,
+                &examiner.examine(case, Answer::Bits(bits), None, None),
+                true,
+            );
+        }
+        let differs = self
+            .rewrite
+            .flushing
+            .as_ref()
+            .filter(|_| mode == Mode::Flush)
+            .unwrap_or(&self.rewrite.differs);
+        RewriteUse {
+            from: self.trial.probe.id(),
+            to: self.to.name.clone(),
+            mode,
+            applied: Applied::CannotTell,
+            differs: differs.iter().copied().collect(),
+            verdict: exemplar
+                .best
+                .as_ref()
+                .and_then(|(_, examined)| examined.judgement.verdict)
+                .unwrap_or(Verdict::Exact),
+            example: exemplar.best.map(|(case, examined)| examiner.example(&case, &examined)),
+        }
+    }
+
+    fn by_code(&self, same: Option<bool>, mode: Mode, device: &dyn Device) -> RewriteUse {
+        let witnesses = self.witnesses(mode);
+        let mut forward = self.worst(
+            self.trial.probe,
+            witnesses.iter().map(|&(at, _, to)| (at, to)),
+            mode,
+            device,
+        );
+        forward.applied =
+            same.map_or(Applied::CannotTell, |same| if same { Applied::Yes } else { Applied::No });
+        // Equal code does not say which form became the other, so either direction excuses it,
+        // unless the other form is one intrinsic or less and so cannot have grown into this one.
+        let is_minimal = self.to.ops().count() == 0 || self.to.needs_llvm();
+        if same == Some(true) && forward.verdict == Verdict::Violation && !is_minimal {
+            let backward = self.worst(
+                &self.to,
+                witnesses.iter().map(|&(at, from, _)| (at, from)),
+                mode,
+                device,
+            );
+            if backward.verdict != Verdict::Violation {
+                forward.applied = Applied::CannotTell;
+            }
+        }
+        forward
+    }
+
+    fn by_results(&self, other: &[Answer], mode: Mode, device: &dyn Device) -> RewriteUse {
+        let Trial { probe, cases, runtime, opaque, .. } = self.trial;
+        let format = probe.result().scalar.format();
+        let alike = |a: Lanes, b: Lanes| {
+            a == b || format.is_some_and(|format| format.is_nan(a[0]) && format.is_nan(b[0]))
+        };
+        let (witnesses, mut evidence, mut refuted) = (self.witnesses(mode), vec![], false);
+        for &(at, reference, _) in &witnesses {
+            let Some((got, rewritten)) = runtime[at].bits().zip(other[at].bits()) else { continue };
+            // Without a twin, a flush or a NaN's bits could be the instructions' own doing.
+            let is_compilers = match opaque.get(at).and_then(Answer::bits) {
+                Some(control) => control != got && got != reference,
+                None => !alike(got, reference) && probe.kind_of(&cases[at]) != Kind::Subnormal,
+            };
+            refuted |= !alike(got, rewritten) || (got == reference && got != rewritten);
+            evidence.extend((got == rewritten && is_compilers).then_some((at, got)));
+        }
+        match (refuted, evidence.is_empty()) {
+            (false, false) => RewriteUse {
+                applied: Applied::Yes,
+                ..self.worst(probe, evidence.into_iter(), mode, device)
+            },
+            _ => {
+                let applied = if refuted { Applied::No } else { Applied::CannotTell };
+                RewriteUse {
+                    applied,
+                    example: None,
+                    ..self.worst(probe, witnesses.iter().map(|&(at, _, to)| (at, to)), mode, device)
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,181 @@
+//! From the results of one `probe/type/variant/mode` to its findings and its cell.
+
+use super::examine::{Examined, Examiner};
+use crate::operands::complexity;
+use crate::probe::Case;
+use crate::report::{Cell, Finding, Report, Summary};
+use crate::terms::{Answer, Variant, Verdict};
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use xxhash_rust::xxh3::Xxh3;
+
+/// The example that stands for some results: the worst verdict, then a fixed case, then the simplest.
+#[derive(Default)]
+pub struct Exemplar {
+    pub best: Option<(Case, Examined)>,
+    merit: Option<(Option<Verdict>, bool, Reverse<u32>)>,
+}
+
+impl Exemplar {
+    /// Returns whether the result became the example.
+    pub fn offer(
+        &mut self,
+        examiner: &Examiner,
+        case: &[u64],
+        examined: &Examined,
+        fixed: bool,
+    ) -> bool {
+        let merit =
+            Some((examined.judgement.verdict, fixed, Reverse(complexity(&examiner.probe, case))));
+        let better = merit > self.merit;
+        if better {
+            *self = Self { best: Some((case.into(), examined.clone())), merit };
+        }
+        better
+    }
+}
+
+#[derive(Default)]
+pub struct Group {
+    pub count: u64,
+    pub splits: u64,
+    violations: u64,
+    pub max_ulp: Option<u64>,
+    exemplar: Exemplar,
+}
+
+pub struct Tally<'a> {
+    examiner: &'a Examiner,
+    pub summary: Summary,
+    groups: BTreeMap<&'static str, Group>,
+    pub question: Xxh3,
+    pub answer: Xxh3,
+    cell: Cell,
+}
+
+fn absorb_bits(hasher: &mut Xxh3, bits: &[u64]) {
+    bits.iter().for_each(|word| hasher.update(&word.to_le_bytes()));
+}
+
+impl Summary {
+    pub(super) fn count(&mut self, variant: Variant, examined: &Examined, count: u64) {
+        let judgement = &examined.judgement;
+        // An undefined operand has no reference to differ from, and so fails no bitwise check.
+        if variant == Variant::Undef && !examined.is_violation() && judgement.verdict.is_some() {
+            return *self.verdicts.entry(Verdict::Unspecified).or_default() += count;
+        }
+        *self.outcomes.entry(judgement.outcome).or_default() += count;
+        if let Some(difference) = judgement.difference {
+            *self.differences.entry(difference).or_default() += count;
+            self.results += count;
+            self.folded_results += count * u64::from(variant.all_constant());
+        }
+        judgement
+            .verdict
+            .iter()
+            .for_each(|&verdict| *self.verdicts.entry(verdict).or_default() += count);
+        self.violations += count * u64::from(examined.is_violation());
+        self.splits += count * u64::from(examined.split_from.is_some());
+        self.flaky += count * u64::from(matches!(examined.answer, Answer::Flaky(..)));
+    }
+}
+
+impl<'a> Tally<'a> {
+    pub fn new(examiner: &'a Examiner) -> Self {
+        let mut question = Xxh3::new();
+        question.update(&serde_json::to_vec(&examiner.probe.nodes).unwrap_or_default());
+        let id = format!("{}/{}/{}", examiner.probe.id(), examiner.variant, examiner.mode);
+        let cell = Cell {
+            id,
+            question: String::new(),
+            answer: String::new(),
+            values: 0,
+            causes: BTreeMap::new(),
+        };
+        Self {
+            examiner,
+            summary: Summary::default(),
+            groups: BTreeMap::new(),
+            question,
+            answer: Xxh3::new(),
+            cell,
+        }
+    }
+
+    /// Puts one fixed case and its answer into the digests that a baseline pins.
+    pub fn pin(&mut self, case: &[u64], examined: &Examined) {
+        absorb_bits(&mut self.question, case);
+        match examined.answer.bits() {
+            // An undefined operand may give other bits each time.
+            _ if self.examiner.variant == Variant::Undef && !examined.is_violation() => {}
+            Some(bits) => absorb_bits(&mut self.answer, &bits),
+            None => self.answer.update(<&str>::from(examined.judgement.outcome).as_bytes()),
+        }
+    }
+
+    /// Adds `count` results like this one, and returns their group if they belong to a finding.
+    pub fn add(
+        &mut self,
+        case: &[u64],
+        examined: &Examined,
+        fixed: bool,
+        count: u64,
+    ) -> Option<&mut Group> {
+        self.summary.count(self.examiner.variant, examined, count);
+        self.cell.values += count * u64::from(fixed && examined.answer.bits().is_some());
+        let cause = examined.cause()?;
+        if fixed
+            && cause != "split"
+            && (self.examiner.variant != Variant::Undef || examined.is_violation())
+        {
+            *self.cell.causes.entry(cause.into()).or_default() += count;
+        }
+        let group = self.groups.entry(cause).or_default();
+        group.count += count;
+        group.splits += count * u64::from(examined.split_from.is_some());
+        group.violations += count * u64::from(examined.is_violation());
+        group.max_ulp = group.max_ulp.max(examined.judgement.ulp);
+        group.exemplar.offer(self.examiner, case, examined, fixed);
+        Some(group)
+    }
+
+    /// `alone` says whether a violation's example is one again in a shader of its own.
+    pub fn finish<E>(
+        mut self,
+        report: &mut Report,
+        mut alone: impl FnMut(&Case) -> Result<Option<bool>, E>,
+    ) -> Result<(), E> {
+        let Examiner { probe, variant, mode, .. } = self.examiner;
+        for (cause, group) in self.groups {
+            let Some((case, examined)) = group.exemplar.best else { continue };
+            let judgement = examined.judgement;
+            report.findings.push(Finding {
+                id: format!("{}/{cause}", self.cell.id),
+                probe: probe.name.clone(),
+                ty: probe.ty,
+                variant: *variant,
+                mode: *mode,
+                outcome: judgement.outcome,
+                difference: judgement.difference,
+                verdict: judgement.verdict,
+                rule: judgement.rule,
+                blame: examined.blame,
+                count: group.count,
+                splits: group.splits,
+                violations: group.violations,
+                max_ulp: group.max_ulp,
+                held_alone: if examined.is_violation() { alone(&case)? } else { None },
+                example: self.examiner.example(&case, &examined),
+            });
+        }
+        self.cell.question = format!("{:08x}", self.question.digest() >> 32);
+        self.cell.answer = if self.cell.causes.contains_key("flaky") {
+            "flaky".into()
+        } else {
+            format!("{:016x}", self.answer.digest())
+        };
+        report.cells.push(self.cell);
+        report.summary.absorb(&self.summary);
+        Ok(())
+    }
+}

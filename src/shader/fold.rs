@@ -1,0 +1,165 @@
+//! Asks naga what it folds, by reading its IR. Nothing is called folded or unfolded on trust.
+
+use super::layout::override_value;
+use super::print;
+use crate::float::Scalar;
+use crate::panics::quietly;
+use crate::probe::{Probe, literal_bits};
+use crate::terms::{Answer, Outcome, Variant};
+use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
+use naga::{Expression, Handle, Module};
+
+pub type Compiled = (Module, ModuleInfo);
+
+fn innermost(error: &(dyn std::error::Error + 'static)) -> String {
+    std::iter::successors(Some(error), |cause| cause.source())
+        .last()
+        .map(ToString::to_string)
+        .unwrap_or_default()
+}
+
+/// Parses and validates a shader, and checks that naga has left each operation for the driver.
+pub fn compile(wgsl: &str) -> Result<Compiled, String> {
+    let module = naga::front::wgsl::parse_str(wgsl).map_err(|error| error.message().to_string())?;
+    let mut validator = Validator::new(ValidationFlags::all(), Capabilities::all());
+    let info = validator.validate(&module).map_err(|error| innermost(error.as_inner()))?;
+    for function in module.entry_points.iter().map(|entry| &entry.function) {
+        let mut operations = function.named_expressions.iter().filter(|(_, name)| {
+            name.strip_prefix(print::OPERATION)
+                .is_some_and(|number| number.starts_with(|c: char| c.is_ascii_digit()))
+        });
+        if operations.any(|(&handle, _)| constant(&module, &function.expressions, handle).is_some())
+        {
+            return Err("naga folded an operation that was meant for the driver".into());
+        }
+    }
+    Ok((module, info))
+}
+
+pub fn with_overrides(
+    (module, info): &Compiled,
+    values: &[(String, f64)],
+) -> Result<Compiled, String> {
+    let entry = Some((naga::ShaderStage::Compute, "main"));
+    naga::back::pipeline_constants::process_overrides(
+        module,
+        info,
+        entry,
+        &values.iter().cloned().collect(),
+    )
+    .map(|(module, info)| (module.into_owned(), info.into_owned()))
+    .map_err(|error| innermost(&error))
+}
+
+/// The lanes of an expression that is a constant in the IR.
+fn constant(
+    module: &Module,
+    arena: &naga::Arena<Expression>,
+    handle: Handle<Expression>,
+) -> Option<Vec<u64>> {
+    match arena[handle] {
+        Expression::Literal(literal) => Some(vec![literal_bits(literal)?.1]),
+        Expression::Constant(named) => {
+            constant(module, &module.global_expressions, module.constants[named].init)
+        }
+        Expression::ZeroValue(ty) => {
+            Some(vec![0; module.types[ty].inner.components().unwrap_or(1) as usize])
+        }
+        Expression::Splat { size, value } => {
+            Some(constant(module, arena, value)?.repeat(size as usize))
+        }
+        Expression::Compose { ref components, .. } => Some(
+            components
+                .iter()
+                .map(|&part| constant(module, arena, part))
+                .collect::<Option<Vec<_>>>()?
+                .concat(),
+        ),
+        _ => None,
+    }
+}
+
+/// Folds one probe's cases one at a time, so that a refusal or a panic costs only its own.
+pub struct Folder<'a> {
+    probe: &'a Probe,
+    /// The shader whose overrides each case sets, unless the variant is `literal`.
+    template: Option<Result<Compiled, Answer>>,
+}
+
+impl<'a> Folder<'a> {
+    pub fn new(probe: &'a Probe, variant: Variant) -> Self {
+        let declare = |(index, scalar)| format!("override setting{index}: {scalar};\n");
+        let template = (variant == Variant::Override).then(|| {
+            parse(
+                probe,
+                &probe.inputs().enumerate().map(declare).collect::<String>(),
+                |index, _| format!("setting{index}"),
+            )
+        });
+        Self { probe, template }
+    }
+
+    pub fn fold(&self, case: &[u64]) -> Answer {
+        self.try_fold(case).unwrap_or_else(|answer| answer)
+    }
+
+    fn try_fold(&self, case: &[u64]) -> Result<Answer, Answer> {
+        let inputs = || self.probe.inputs().zip(case.iter().copied());
+        if inputs()
+            .any(|(scalar, bits)| scalar.format().is_some_and(|format| !format.is_finite(bits)))
+        {
+            return Err(Answer::missing(
+                Outcome::Unsupported,
+                "WGSL cannot spell a NaN or an infinity",
+            ));
+        }
+        let (module, _) = match &self.template {
+            None => parse(self.probe, "", |index, scalar| print::literal(scalar, case[index]))?,
+            Some(_) if inputs().any(|(scalar, _)| scalar == Scalar::U64) => {
+                return Err(Answer::missing(Outcome::Unsupported, "an override cannot be a u64"));
+            }
+            Some(template) => {
+                let setting = |(index, (scalar, bits))| {
+                    (format!("setting{index}"), override_value(scalar, bits))
+                };
+                let values: Vec<_> = inputs().enumerate().map(setting).collect();
+                let template = template.as_ref().map_err(Clone::clone)?;
+                guarded(|| with_overrides(template, &values))?
+            }
+        };
+        let function = &module.entry_points[0].function;
+        let folded = function.body.iter().rev().find_map(|statement| match *statement {
+            naga::Statement::Store { value, .. } => {
+                Some(constant(&module, &function.expressions, value))
+            }
+            _ => None,
+        });
+        let lanes = folded.flatten().ok_or(Answer::missing(Outcome::NotFolded, ""))?;
+        Ok(Answer::Bits(std::array::from_fn(|lane| lanes.get(lane).copied().unwrap_or(0))))
+    }
+}
+
+fn guarded(work: impl FnOnce() -> Result<Compiled, String>) -> Result<Compiled, Answer> {
+    let finished = quietly(work)
+        .map_err(|panic| Answer::missing(Outcome::Crash, format!("naga panicked: {panic}")))?;
+    finished.map_err(|why| Answer::missing(Outcome::Refused, why))
+}
+
+fn parse(
+    probe: &Probe,
+    declarations: &str,
+    spell: impl Fn(usize, Scalar) -> String,
+) -> Result<Compiled, Answer> {
+    let operand = |(index, param): (usize, &crate::probe::Param)| {
+        print::vector(param.ty, probe.lanes_of(index).map(|input| spell(input, param.ty.scalar)))
+    };
+    let operands: Vec<_> = probe.params.iter().enumerate().map(operand).collect();
+    let expression = print::inlined(probe, &operands)
+        .ok_or(Answer::missing(Outcome::Unsupported, "too big to write as one expression"))?;
+    let (directives, ty) = (print::directives([probe]), probe.result().wgsl());
+    guarded(|| {
+        compile(&format!(
+            "{directives}{declarations}var<private> result: {ty};\n@compute @workgroup_size(1) fn main() {{ result = {expression}; }}"
+        ))
+    })
+}

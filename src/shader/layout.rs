@@ -1,0 +1,239 @@
+//! A batch as one compute shader, with where its operands and results lie.
+
+use super::print::{self, Body};
+use super::{Batch, Part, is_constant};
+use crate::float::{Lanes, Scalar, Type};
+use crate::terms::Variant;
+use std::collections::BTreeSet;
+
+/// Even for one case, so that AMD's compilers cannot move an operand to the scalar unit.
+pub const WORKGROUP: u32 = 64;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stores {
+    /// For running: each invocation has its own results.
+    ByInvocation,
+    /// For reading the machine code: one store for each word, at a fixed offset.
+    AtFixedOffsets,
+}
+
+/// The first output element of a result, and how many elements make one lane of it.
+#[derive(Clone, Copy, Debug)]
+pub struct Place {
+    first: usize,
+    per_lane: usize,
+}
+
+#[derive(Debug, Default)]
+pub struct Shader {
+    pub wgsl: String,
+    pub overrides: Vec<(String, f64)>,
+    pub input: Vec<u32>,
+    pub workgroups: u32,
+    /// The width of an output element in bits.
+    pub element: u32,
+    pub elements: usize,
+    /// By part and case.
+    pub places: Vec<Vec<Place>>,
+}
+
+impl Place {
+    pub fn elements(self, ty: Type) -> std::ops::Range<usize> {
+        self.first..self.first + ty.lanes * self.per_lane
+    }
+
+    pub fn read(self, ty: Type, element: impl Fn(usize) -> u64) -> Lanes {
+        let lane = |lane: usize| {
+            (0..self.per_lane)
+                .map(|at| element(self.first + lane * self.per_lane + at) << (32 * at))
+                .sum()
+        };
+        std::array::from_fn(|index| if index < ty.lanes { lane(index) } else { 0 })
+    }
+}
+
+struct Writer {
+    variant: Variant,
+    stores: Stores,
+    shader: Shader,
+    body: Body,
+    head: String,
+    undefined: BTreeSet<Type>,
+    /// Each invocation's operands.
+    rows: Vec<Vec<u32>>,
+    /// Output elements for each row.
+    outputs: usize,
+}
+
+impl Shader {
+    /// The parts' results must be of one width, and naga must be known to accept each literal.
+    pub fn new(batch: &Batch, stores: Stores) -> Self {
+        let variant = batch.variant;
+        let instances: Vec<_> = batch.parts.iter().map(|part| part.instances(variant)).collect();
+        let rows = instances.iter().map(|found| found.rows.len()).max().unwrap_or(1);
+        let in_words = variant.all_constant() || stores == Stores::AtFixedOffsets;
+        let element = batch
+            .parts
+            .first()
+            .filter(|_| !in_words)
+            .map_or(32, |part| part.probe.result().scalar.width());
+        let mut writer = Writer {
+            variant,
+            stores,
+            shader: Self { element, ..Self::default() },
+            body: Body::default(),
+            head: print::directives(batch.parts.iter().map(|part| &*part.probe)),
+            undefined: BTreeSet::new(),
+            rows: vec![
+                vec![];
+                if variant == Variant::Uniform {
+                    rows
+                } else {
+                    rows.next_multiple_of(WORKGROUP as usize)
+                }
+            ],
+            outputs: 0,
+        };
+        let mut firsts = vec![];
+        for (part, found) in batch.parts.iter().zip(&instances) {
+            writer.body.line(&format!("// {}", part.probe.id()));
+            let loaded = writer.load(part, &found.rows);
+            firsts.push(
+                found
+                    .copies
+                    .iter()
+                    .map(|&case| writer.copy(part, case, &loaded))
+                    .collect::<Vec<_>>(),
+            );
+        }
+        let stride = if in_words { 0 } else { writer.outputs };
+        let place = |(copies, found): (&Vec<Place>, &super::Instances)| {
+            found
+                .places
+                .iter()
+                .map(|&(copy, row)| Place {
+                    first: copies[copy].first + row * stride,
+                    ..copies[copy]
+                })
+                .collect()
+        };
+        writer.shader.places = firsts.iter().zip(&instances).map(place).collect();
+        writer.finish()
+    }
+}
+
+impl Writer {
+    /// Loads the operands that are not constant, once for all of the part's copies.
+    fn load(&mut self, part: &Part, cases: &[usize]) -> Vec<String> {
+        let mut loaded = vec![String::new(); part.probe.params.len()];
+        for (operand, param) in part.probe.params.iter().enumerate() {
+            let (ty, mut lanes) = (param.ty, vec![]);
+            if self.variant == Variant::Undef && operand == 0 {
+                self.undefined.insert(ty);
+                loaded[0] = self.body.bind("operand", &format!("undefined_{ty}()"));
+            } else if !is_constant(self.variant, operand) {
+                for input in part.probe.lanes_of(operand) {
+                    lanes.push(print::load(ty.scalar, "source", self.rows[0].len()));
+                    for (row, &case) in self.rows.iter_mut().zip(cases.iter().cycle()) {
+                        row.extend(print::words(ty.scalar, part.cases[case][input]));
+                    }
+                }
+                loaded[operand] = self.body.bind("operand", &print::vector(ty, lanes));
+            }
+        }
+        loaded
+    }
+
+    fn constant(&mut self, scalar: Scalar, bits: u64) -> String {
+        match self.variant {
+            Variant::Literal => print::literal(scalar, bits),
+            Variant::Override => {
+                let name = format!("setting{}", self.shader.overrides.len());
+                self.head += &format!("override {name}: {scalar};\n");
+                self.shader.overrides.push((name.clone(), override_value(scalar, bits)));
+                name
+            }
+            _ => self.body.constant(scalar, bits),
+        }
+    }
+
+    fn copy(&mut self, part: &Part, case: usize, loaded: &[String]) -> Place {
+        let mut operands = loaded.to_vec();
+        for (index, value) in part.probe.operands(&part.cases[case]).iter().enumerate() {
+            if is_constant(self.variant, index) {
+                let lanes: Vec<_> =
+                    value.bits().iter().map(|&bits| self.constant(value.ty.scalar, bits)).collect();
+                operands[index] = print::vector(value.ty, lanes);
+            }
+        }
+        let result = match self
+            .variant
+            .by_naga()
+            .then(|| print::inlined(&part.probe, &operands))
+            .flatten()
+        {
+            Some(expression) => self.body.bind("folded", &expression),
+            None => self.body.probe(&part.probe, &operands),
+        };
+        let (ty, first) = (part.probe.result(), self.outputs);
+        for lane in print::lanes(ty, &result) {
+            let in_words = self.variant.all_constant() || self.stores == Stores::AtFixedOffsets;
+            for value in if in_words {
+                print::as_words(ty.scalar, &lane)
+            } else {
+                vec![print::as_element(ty.scalar, &lane)]
+            } {
+                let at = self.outputs;
+                self.body.line(&match self.stores {
+                    Stores::AtFixedOffsets => format!("results[{at}] = {value};"),
+                    // One store of a chosen constant compiles in half the time of a store for each.
+                    _ if in_words => format!("chosen = select(chosen, {value}, row == {at}u);"),
+                    // Here a select could be hoisted above the operation and hide its constant.
+                    _ => format!("results[sink + {at}u] = {value};"),
+                });
+                self.outputs += 1;
+            }
+        }
+        Place { first, per_lane: (self.outputs - first) / ty.lanes }
+    }
+
+    fn finish(mut self) -> Shader {
+        let (mut body, uniform) = (Body::default(), self.variant == Variant::Uniform);
+        let chooses = self.variant.all_constant() && self.stores == Stores::ByInvocation;
+        body.line(if uniform { "let row = group.x;" } else { "let row = id.x;" });
+        if chooses {
+            body.line("var chosen = results[row];");
+            self.body.line("results[row] = chosen;");
+        } else {
+            body.line(&format!("let source = row * {}u;", self.rows[0].len()));
+            body.line(&format!("let sink = row * {}u;", self.outputs));
+        }
+        if uniform && self.stores == Stores::ByInvocation {
+            body.line(&format!("if id.x % {WORKGROUP}u != 0u {{ return; }}"));
+        }
+        body.text += &self.body.text;
+        for ty in self.undefined {
+            self.head += &format!(
+                "// Each call becomes OpUndef in the SPIR-V.\nfn undefined_{ty}() -> {0} {{ return {0}(); }}\n",
+                ty.wgsl()
+            );
+        }
+        let rows = if chooses {
+            self.outputs.next_multiple_of(WORKGROUP as usize)
+        } else {
+            self.rows.len()
+        };
+        Shader {
+            wgsl: body.into_shader(&self.head, print::element(self.shader.element), WORKGROUP),
+            input: self.rows.concat(),
+            workgroups: rows as u32 / if uniform { 1 } else { WORKGROUP },
+            elements: if chooses { rows } else { rows * self.outputs },
+            ..self.shader
+        }
+    }
+}
+
+/// Pipeline constants are doubles, which hold every finite value but the largest u64s.
+pub fn override_value(scalar: Scalar, bits: u64) -> f64 {
+    scalar.format().map_or(scalar.integer(bits) as f64, |format| format.to_f64(bits))
+}

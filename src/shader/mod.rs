@@ -1,0 +1,100 @@
+//! A probe's variants as WGSL and as LLVM IR, and its modes as SPIR-V.
+
+mod fold;
+mod layout;
+mod llvm;
+mod print;
+mod spirv;
+mod sweep;
+#[cfg(test)]
+mod tests;
+
+pub use fold::{Folder, compile};
+pub use layout::{Shader, Stores};
+pub use llvm::{Functions, has_llvm_form};
+pub use spirv::{Declared, disassemble, to_spirv};
+pub use sweep::SweepShader;
+
+use crate::float::Format;
+use crate::probe::{Case, Probe};
+use crate::terms::{Answer, Mode, Variant};
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+/// What goes into one shader.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Batch {
+    pub variant: Variant,
+    pub mode: Mode,
+    pub parts: Vec<Part>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Part {
+    pub probe: Arc<Probe>,
+    pub cases: Vec<Case>,
+}
+
+/// For each part of a batch, an answer for each case.
+pub type Answers = Vec<Vec<Answer>>;
+
+impl Batch {
+    pub fn of(probe: &Arc<Probe>, variant: Variant, mode: Mode, cases: Vec<Case>) -> Self {
+        Self { variant, mode, parts: vec![Part { probe: probe.clone(), cases }] }
+    }
+
+    pub fn formats(&self) -> BTreeSet<Format> {
+        self.parts.iter().flat_map(|part| part.probe.formats()).collect()
+    }
+
+    /// Each part as a batch of its own.
+    pub fn singly(&self) -> impl Iterator<Item = Self> {
+        self.parts.iter().map(|part| Self { parts: vec![part.clone()], ..*self })
+    }
+}
+
+/// A part's cases, split into what the compiler sees and what is loaded.
+struct Instances {
+    /// For each copy of the probe's code, a case that holds its constants.
+    copies: Vec<usize>,
+    /// For each invocation, a case that holds its loaded operands.
+    rows: Vec<usize>,
+    /// For each case, its copy and its row.
+    places: Vec<(usize, usize)>,
+}
+
+fn is_constant(variant: Variant, operand: usize) -> bool {
+    variant.all_constant() || variant.constant_operand() == Some(operand)
+}
+
+impl Part {
+    fn instances(&self, variant: Variant) -> Instances {
+        let mut found = Instances { copies: vec![], rows: vec![], places: vec![] };
+        let constant = match variant.constant_operand() {
+            Some(operand) => self.probe.lanes_of(operand),
+            None if variant.all_constant() => 0..self.probe.inputs().count(),
+            None => 0..0,
+        };
+        let (mut copies, mut rows) = (HashMap::new(), HashMap::new());
+        for (index, case) in self.cases.iter().enumerate() {
+            let first_seen = |list: &mut Vec<usize>| {
+                list.push(index);
+                list.len() - 1
+            };
+            let copy = *copies
+                .entry(&case[constant.clone()])
+                .or_insert_with(|| first_seen(&mut found.copies));
+            let row = *rows
+                .entry((&case[..constant.start], &case[constant.end..]))
+                .or_insert_with(|| first_seen(&mut found.rows));
+            found.places.push((copy, row));
+        }
+        found
+    }
+
+    /// How many times the probe's code is compiled.
+    pub fn copies(&self, variant: Variant) -> usize {
+        self.instances(variant).copies.len()
+    }
+}

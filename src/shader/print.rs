@@ -1,0 +1,188 @@
+//! A probe's nodes as WGSL. Only names of our own are printed, never a user's text.
+
+use crate::float::{Scalar, Type, hex_float};
+use crate::probe::{Node, NodeKind, Op, Probe, Spelling};
+use crate::words::join;
+
+pub const ENABLE_HALF: &str = "enable f16;\n";
+pub const ENABLE_DOUBLE: &str = "enable wgpu_f64;\n";
+
+/// The prefix of each `let` that holds an operation which must reach the driver.
+pub const OPERATION: &str = "op";
+
+/// naga's parser stops near 190 levels of brackets, and an inlined operand adds up to three.
+const DEEPEST_INLINE: usize = 60;
+const LONGEST_INLINE: usize = 100_000;
+
+pub fn directives<'a>(probes: impl IntoIterator<Item = &'a Probe>) -> String {
+    let scalars: Vec<_> = probes.into_iter().flat_map(Probe::scalars).collect();
+    let needed = [(Scalar::F16, ENABLE_HALF), (Scalar::F64, ENABLE_DOUBLE)].into_iter();
+    needed.filter(|(scalar, _)| scalars.contains(scalar)).map(|(_, line)| line).collect()
+}
+
+pub fn vector(ty: Type, lanes: impl IntoIterator<Item = String>) -> String {
+    let lanes = join(lanes, ", ");
+    if ty.lanes == 1 { lanes } else { format!("{}({lanes})", ty.wgsl()) }
+}
+
+/// A value from its bits, which are a u32, or a u64 for a 64-bit type. f16 never passes through
+/// f32, which would quiet it.
+pub fn from_bits(scalar: Scalar, bits: &str) -> String {
+    match scalar {
+        Scalar::F16 => format!("bitcast<vec2<f16>>({bits}).x"),
+        Scalar::U32 | Scalar::U64 => bits.into(),
+        Scalar::Bool => format!("({bits} != 0u)"),
+        _ => format!("bitcast<{scalar}>({bits})"),
+    }
+}
+
+/// A value from the words of the input buffer that start at `base + offset`.
+pub fn load(scalar: Scalar, base: &str, offset: usize) -> String {
+    let word = |offset| format!("operands[{base} + {offset}u]");
+    match scalar.width() {
+        64 => from_bits(
+            scalar,
+            &format!("(u64({}) | (u64({}) << 32u))", word(offset), word(offset + 1)),
+        ),
+        _ => from_bits(scalar, &word(offset)),
+    }
+}
+
+/// How many words of the input buffer a value takes, and those words.
+pub fn words(scalar: Scalar, bits: u64) -> impl Iterator<Item = u32> + Clone {
+    [bits as u32, (bits >> 32) as u32].into_iter().take(scalar.width().div_ceil(32) as usize)
+}
+
+/// The element type of an output buffer. f16 is stored as itself, since packing it into a word
+/// would hide a dropped store.
+pub fn element(width: u32) -> &'static str {
+    match width {
+        16 => "f16",
+        64 => "u64",
+        _ => "u32",
+    }
+}
+
+pub fn as_element(scalar: Scalar, value: &str) -> String {
+    match scalar {
+        Scalar::F16 | Scalar::U32 | Scalar::U64 => value.into(),
+        Scalar::Bool => format!("u32({value})"),
+        _ => format!("bitcast<{}>({value})", element(scalar.width())),
+    }
+}
+
+pub fn as_words(scalar: Scalar, value: &str) -> Vec<String> {
+    let element = as_element(scalar, value);
+    match scalar.width() {
+        16 => vec![format!("bitcast<u32>(vec2<f16>({value}, 0h))")],
+        64 => vec![format!("u32({element})"), format!("u32({element} >> 32u)")],
+        _ => vec![element],
+    }
+}
+
+pub fn lanes(ty: Type, value: &str) -> Vec<String> {
+    let lane = |name| if ty.lanes == 1 { value.into() } else { format!("{value}.{name}") };
+    "xyzw".chars().take(ty.lanes).map(lane).collect()
+}
+
+/// A typed literal of a finite value. Floats are in hex, so that nothing is rounded on the way in.
+pub fn literal(scalar: Scalar, bits: u64) -> String {
+    match (scalar, scalar.format()) {
+        // naga refuses a hex literal with the `h` suffix.
+        (Scalar::F16, Some(format)) => format!("f16({}f)", hex_float(format, bits)),
+        (Scalar::F32, Some(format)) => format!("({}f)", hex_float(format, bits)),
+        (_, Some(format)) => format!("({}lf)", hex_float(format, bits)),
+        (Scalar::I32, _) => format!("i32({})", scalar.integer(bits)),
+        (Scalar::U32, _) => format!("{bits:#x}u"),
+        (Scalar::U64, _) => format!("{bits:#x}lu"),
+        _ => (bits != 0).to_string(),
+    }
+}
+
+fn expression(node: &Node, args: &[&str]) -> String {
+    let (list, ty) = (args.join(", "), node.ty.wgsl());
+    match node.kind {
+        NodeKind::Lane(lane) => format!("{}.{}", args[0], &"xyzw"[lane..=lane]),
+        // naga gives the exponent of an f16 or an f64 that float's width.
+        NodeKind::Apply(Op::FrexpExp) => format!("{ty}(frexp({list}).exp)"),
+        NodeKind::Apply(op) => match op.row().spelling {
+            Spelling::Infix(mark) => format!("({} {mark} {})", args[0], args[1]),
+            Spelling::Prefix(mark) => format!("({mark}{list})"),
+            Spelling::Call(name) | Spelling::Llvm(name) => format!("{name}({list})"),
+            Spelling::Member(name, member, _) => format!("{name}({list}).{member}"),
+            Spelling::Bitcast => format!("bitcast<{ty}>({list})"),
+            Spelling::Convert(_) | Spelling::Internal => format!("{ty}({list})"),
+        },
+        _ => format!("{ty}({list})"),
+    }
+}
+
+/// The probe as one expression, which naga can fold. `None` if that would be too big to parse.
+pub fn inlined(probe: &Probe, operands: &[String]) -> Option<String> {
+    let mut printed: Vec<(String, usize)> = vec![];
+    for node in &probe.nodes {
+        let args: Vec<_> = node.args.iter().map(|&arg| &*printed[arg].0).collect();
+        let depth = 1 + node.args.iter().map(|&arg| printed[arg].1).max().unwrap_or(0);
+        let text = match node.kind {
+            NodeKind::Operand(index) => operands[index].clone(),
+            NodeKind::Constant(bits) => literal(node.ty.scalar, bits),
+            _ => expression(node, &args),
+        };
+        if depth > DEEPEST_INLINE || text.len() > LONGEST_INLINE {
+            return None;
+        }
+        printed.push((text, depth));
+    }
+    printed.pop().map(|(text, _)| text)
+}
+
+/// The statements of a shader's `main`.
+#[derive(Default)]
+pub struct Body {
+    pub text: String,
+    names: usize,
+}
+
+impl Body {
+    pub fn line(&mut self, statement: &str) {
+        self.text.extend(["    ", statement, "\n"]);
+    }
+
+    pub fn bind(&mut self, prefix: &str, value: &str) -> String {
+        self.names += 1;
+        let name = format!("{prefix}{}", self.names);
+        self.line(&format!("let {name} = {value};"));
+        name
+    }
+
+    /// A constant that only the driver can fold: `let` stops naga, and bits can spell a NaN.
+    pub fn constant(&mut self, scalar: Scalar, bits: u64) -> String {
+        let word = if scalar.width() == 64 { Scalar::U64 } else { Scalar::U32 };
+        from_bits(scalar, &self.bind("bits", &literal(word, bits)))
+    }
+
+    /// Binds every node, and returns the name of the result.
+    pub fn probe(&mut self, probe: &Probe, operands: &[String]) -> String {
+        let mut names: Vec<String> = vec![];
+        for node in &probe.nodes {
+            let args: Vec<_> = node.args.iter().map(|&arg| &*names[arg]).collect();
+            names.push(match node.kind {
+                NodeKind::Operand(index) => operands[index].clone(),
+                NodeKind::Constant(bits) => self.constant(node.ty.scalar, bits),
+                NodeKind::Apply(_) => self.bind(OPERATION, &expression(node, &args)),
+                _ => self.bind("part", &expression(node, &args)),
+            });
+        }
+        names.pop().unwrap_or_default()
+    }
+
+    pub fn into_shader(self, head: &str, element: &str, workgroup: u32) -> String {
+        format!(
+            "{head}@group(0) @binding(0) var<storage, read> operands: array<u32>;\n\
+             @group(0) @binding(1) var<storage, read_write> results: array<{element}>;\n\n\
+             @compute @workgroup_size({workgroup})\n\
+             fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(workgroup_id) group: vec3<u32>) {{\n{}}}\n",
+            self.text
+        )
+    }
+}

@@ -1,0 +1,50 @@
+//! Finding the policy under which one operation gives the bits that were observed.
+
+use super::observe::Results;
+use crate::float::Lanes;
+use crate::model::Evaluator;
+use crate::probe::Case;
+use crate::softfloat::{Patch, Policy};
+use rayon::prelude::*;
+
+pub fn patched(evaluator: &Evaluator, patches: &[Patch]) -> Evaluator {
+    evaluator.adjusted(|policy| *policy = patches.iter().fold(*policy, Policy::with))
+}
+
+pub fn misses<'a>(
+    evaluator: &'a Evaluator,
+    results: &'a [(Case, Lanes)],
+) -> impl Iterator<Item = &'a (Case, Lanes)> {
+    results.iter().filter(|(case, bits)| evaluator.evaluate(case) != *bits)
+}
+
+/// The settings to change, starting from `start`. It climbs by single changes, and by pairs when
+/// those no longer help, since settings such as quieting and payloads mask each other.
+pub fn fit(start: &Evaluator, results: &Results) -> Patch {
+    let singles = Policy::choices().concat();
+    let pairs = singles
+        .iter()
+        .enumerate()
+        .flat_map(|(at, first)| singles[..at].iter().map(|second| first.and(second)));
+    let (pairs, mut found): (Vec<_>, _) = (pairs.collect(), Patch::default());
+    loop {
+        let current = patched(start, &[found]);
+        let wrong: Results = misses(&current, results).cloned().collect();
+        let witnesses: Results = wrong.iter().step_by(wrong.len() / 24 + 1).cloned().collect();
+        let best = |moves: &[Patch]| {
+            let score = |(at, change): (usize, &Patch)| {
+                let moved = patched(&current, &[*change]);
+                // Most moves mend nothing, and that shows on a few cases.
+                let mends = misses(&moved, &witnesses).count() < witnesses.len();
+                mends
+                    .then(|| (misses(&moved, results).take(wrong.len()).count(), at))
+                    .filter(|(left, _)| *left < wrong.len())
+            };
+            moves.par_iter().enumerate().filter_map(score).min().map(|(_, at)| moves[at])
+        };
+        match (!wrong.is_empty()).then(|| best(&singles).or_else(|| best(&pairs))).flatten() {
+            Some(change) => found = found.and(&change),
+            None => return found,
+        }
+    }
+}

@@ -1,0 +1,257 @@
+//! From observations to a model, its claims with their evidence, and its exceptions.
+
+use super::fit::{fit, misses, patched};
+use super::observe::{COMPOUND, Observation, Results, VARIANTS};
+use crate::device::DeviceInfo;
+use crate::float::{Lanes, Value};
+use crate::judge::{Judge, Standard};
+use crate::model::{Evaluator, Model, Override};
+use crate::operands::complexity;
+use crate::probe::{Case, Origin};
+use crate::report::{
+    Behaviour, Claim, Evidence, Example, Exception, Nearest, ProbeInfo, Profile, Tool,
+};
+use crate::softfloat::{Patch, Policy};
+use crate::terms::{Answer, Difference, Mode, Variant};
+use rayon::prelude::*;
+use std::collections::{BTreeMap, BTreeSet};
+
+impl Observation {
+    fn under(&self, model: &Model) -> Evaluator {
+        Evaluator::new(&self.probe, model, self.variant, self.mode)
+    }
+
+    fn example(&self, (case, bits): &(Case, Lanes), reference: Lanes) -> Example {
+        let hex = |lanes| Value { ty: self.probe.result(), lanes }.hex();
+        Example {
+            operands: self.probe.operands(case).iter().map(Value::hex).collect(),
+            reference: hex(reference),
+            bits: Some(hex(*bits)),
+            runtime: None,
+            note: None,
+        }
+    }
+
+    /// An override for just this. What is found first, unfolded and with no mode, holds for the rest too.
+    fn narrowly(&self, set: Patch) -> Override {
+        let steps = Evaluator::ieee(&self.probe).program;
+        Override {
+            types: steps
+                .applied()
+                .filter(|(_, step)| step.from.format().or(step.to.format()).is_some())
+                .map(|(_, step)| step.format())
+                .collect::<BTreeSet<_>>()
+                .into_iter()
+                .collect(),
+            // Of a product and a sum, only the sum can contract.
+            operations: self.probe.ops().last().into_iter().collect(),
+            modes: [self.mode].into_iter().filter(|&mode| mode != Mode::Default).collect(),
+            variants: match self.variant {
+                Variant::Uniform => vec![Variant::Uniform],
+                Variant::Literal => vec![Variant::Literal, Variant::Override],
+                _ => vec![],
+            },
+            folded: (self.variant.is_folded() || self.mode != Mode::Default)
+                .then_some(self.variant.is_folded()),
+            set,
+            ..Override::default()
+        }
+    }
+}
+
+fn evidence(evaluator: &Evaluator, results: &Results) -> Evidence {
+    Evidence {
+        matching: (results.len() - misses(evaluator, results).count()) as u64,
+        total: results.len() as u64,
+    }
+}
+
+/// Fits each observation in turn, as a departure from the model so far.
+fn model_of(observations: &[Observation], name: String) -> Model {
+    let mut model =
+        Model { name, description: "Fitted by foldcheck profile.".into(), ..Model::ieee() };
+    for seen in observations {
+        let start = seen.under(&model);
+        let mut set = fit(&start, &seen.fit);
+        // Its override would also bind the plain sum, so it may add only what the sum cannot show.
+        if seen.probe.name == "mul_add" {
+            let wrong = |contract| {
+                misses(&patched(&start, &[Patch { contract, ..Patch::default() }]), &seen.fit)
+                    .count()
+            };
+            set = Patch {
+                contract: [None, Some(true), Some(false)]
+                    .into_iter()
+                    .min_by_key(|&contract| wrong(contract))
+                    .flatten(),
+                ..Patch::default()
+            };
+        }
+        let mut new = seen.narrowly(set);
+        // Multiplication shows the most, and stands for the operations that are not profiled.
+        if seen.probe.name == "mul" {
+            new.operations.clear();
+        }
+        let same_but_operation = |last: &&mut Override| {
+            !last.operations.is_empty()
+                && Override { operations: new.operations.clone(), ..(**last).clone() } == new
+        };
+        match model.overrides.last_mut().filter(same_but_operation) {
+            _ if set == Patch::default() => {}
+            Some(last) if !new.operations.is_empty() => last.operations.extend(new.operations),
+            _ => model.overrides.push(new),
+        }
+    }
+    model
+}
+
+/// A claim for each setting that some case can tell from another value of it.
+fn claims(seen: &Observation, evaluator: &Evaluator) -> Vec<Claim> {
+    let predicted: Vec<_> = seen.fit.iter().map(|(case, _)| evaluator.evaluate(case)).collect();
+    let claim = |values: Vec<Patch>| {
+        let rivals: Vec<_> = values.iter().map(|&value| patched(evaluator, &[value])).collect();
+        let (mut evidence, mut departures, mut simplest) =
+            (Evidence::default(), vec![0; values.len()], None);
+        for (result, &own) in seen.fit.iter().zip(&predicted) {
+            let others: smallvec::SmallVec<[_; 6]> =
+                rivals.iter().map(|rival| rival.evaluate(&result.0)).collect();
+            departures
+                .iter_mut()
+                .zip(&others)
+                .for_each(|(count, other)| *count += usize::from(*other != own));
+            let Some(&other) = others.iter().find(|&&other| other != own) else { continue };
+            evidence += Evidence { matching: u64::from(result.1 == own), total: 1 };
+            simplest = simplest
+                .into_iter()
+                .chain([(result.1 != own, complexity(&seen.probe, &result.0), result, other)])
+                .min();
+        }
+        // Of the values that give the same bits here, the first is named.
+        let (setting, value) =
+            values[(0..values.len()).min_by_key(|&at| departures[at])?].settings().remove(0);
+        let example = simplest
+            .filter(|_| seen.variant != Variant::Uniform)
+            .map(|(_, _, result, other)| seen.example(result, other));
+        (evidence.total > 0).then_some(Claim { setting: setting.into(), value, evidence, example })
+    };
+    Policy::choices().into_iter().filter_map(claim).collect()
+}
+
+fn behaviour(seen: &Observation, model: &Model) -> Behaviour {
+    let (evaluator, mut exceptions) = (seen.under(model), BTreeMap::<Difference, Vec<_>>::new());
+    let judge = Judge::new(&seen.probe, model, seen.variant, seen.mode, Standard::Vulkan);
+    for result in misses(&evaluator, &seen.fit).chain(misses(&evaluator, &seen.fresh)) {
+        exceptions
+            .entry(
+                judge
+                    .judge(&result.0, &Answer::Bits(result.1))
+                    .difference
+                    .unwrap_or(Difference::Value),
+            )
+            .or_default()
+            .push(result);
+    }
+    let exception = |(difference, results): (Difference, Vec<&(Case, Lanes)>)| {
+        let simplest = results.iter().min_by_key(|(case, _)| complexity(&seen.probe, case))?;
+        Some(Exception {
+            difference,
+            count: results.len() as u64,
+            example: seen.example(simplest, evaluator.evaluate(&simplest.0)),
+        })
+    };
+    Behaviour {
+        probe: seen.probe.name.clone(),
+        format: seen.format,
+        id: seen.probe.id(),
+        mode: seen.mode,
+        variant: seen.variant,
+        fitted: evidence(&evaluator, &seen.fit),
+        fresh: evidence(&evaluator, &seen.fresh),
+        claims: claims(seen, &evaluator),
+        exceptions: exceptions.into_iter().filter_map(exception).collect(),
+    }
+}
+
+/// Judged on the least folded variant that was measured, since the built-in models are of hardware.
+fn nearest(observations: &[Observation]) -> Nearest {
+    let compared: Vec<_> =
+        observations.iter().filter(|seen| seen.variant == observations[0].variant).collect();
+    let scored = Model::names().filter_map(Model::built_in).map(|model| {
+        let each = compared
+            .par_iter()
+            .map(|seen| evidence(&seen.under(&model), &seen.fit))
+            .collect::<Vec<_>>();
+        let mut predicted = Evidence::default();
+        each.into_iter().for_each(|more| predicted += more);
+        (model, predicted)
+    });
+    let Some((model, predicted)) =
+        scored.min_by_key(|(_, predicted)| predicted.total - predicted.matching)
+    else {
+        return Nearest::default();
+    };
+    let mut departures = BTreeMap::<_, Vec<_>>::new();
+    for seen in compared.iter().filter(|seen| seen.mode == compared[0].mode) {
+        for (setting, value) in fit(&seen.under(&model), &seen.fit).settings() {
+            departures.entry(format!("{setting}={value}")).or_default().push(seen.probe.id());
+        }
+    }
+    Nearest { model: model.name, predicted, departures }
+}
+
+pub fn infer(mut observations: Vec<Observation>, device: &DeviceInfo, seed: u64) -> Profile {
+    // The sort is stable, and within a job the operations are already in order.
+    observations.sort_by_key(|seen| {
+        (
+            seen.mode,
+            VARIANTS.iter().position(|&variant| variant == seen.variant),
+            COMPOUND.contains(&&*seen.probe.name),
+            seen.format,
+        )
+    });
+    let model = model_of(&observations, device.slug());
+    let mut behaviours: Vec<_> =
+        observations.par_iter().map(|seen| behaviour(seen, &model)).collect();
+    let (mut runtime_predicted, mut folded_predicted, mut shown) =
+        (Evidence::default(), Evidence::default(), BTreeSet::new());
+    for behaviour in &mut behaviours {
+        *if behaviour.variant.is_folded() {
+            &mut folded_predicted
+        } else {
+            &mut runtime_predicted
+        } += behaviour.fresh;
+        // One example of each value is enough, and keeps the file small.
+        for claim in &mut behaviour.claims {
+            let is_first = shown.insert((
+                behaviour.format,
+                behaviour.mode,
+                behaviour.variant,
+                claim.setting.clone(),
+                claim.value.clone(),
+            ));
+            claim.example = claim.example.take().filter(|_| is_first);
+        }
+    }
+    Profile {
+        format: crate::files::FORMAT,
+        kind: "profile".into(),
+        tool: Tool::this(),
+        device: device.clone(),
+        device_arguments: vec![],
+        seed,
+        runtime_predicted,
+        folded_predicted,
+        nearest: nearest(&observations),
+        behaviours,
+        probes: observations
+            .iter()
+            .map(|seen| {
+                (
+                    seen.probe.id(),
+                    ProbeInfo::new(&seen.probe, Origin::Catalogue(seen.probe.name.clone())),
+                )
+            })
+            .collect(),
+        model,
+    }
+}

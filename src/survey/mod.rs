@@ -1,0 +1,37 @@
+//! Profiles: a model inferred from a device, and then put to the test on fresh operands.
+
+mod fit;
+mod infer;
+mod observe;
+#[cfg(test)]
+mod tests;
+
+use crate::error::{Result, cannot_run};
+use crate::probe::Catalogue;
+use crate::report::Profile;
+use crate::run::{Progress, Session, interrupted};
+pub use observe::Scope;
+
+pub fn profile(session: &Session, scope: &Scope) -> Result<Profile> {
+    let (catalogue, jobs) = (Catalogue::built_in(), scope.jobs(&session.info));
+    let (progress, mut observations) = (Progress::new("jobs", jobs.len() as u64), vec![]);
+    session.in_parallel(
+        &jobs,
+        |device, job| scope.observe(&catalogue, *job, device),
+        |more| {
+            observations.extend(more);
+            progress.advance(1);
+        },
+    )?;
+    if interrupted() {
+        return Err(cannot_run!("interrupted; a profile is written only whole"));
+    } else if observations.is_empty() {
+        return Err(cannot_run!(
+            "nothing could be measured: the device has none of those types, variants and modes"
+        ));
+    }
+    Ok(Profile {
+        device_arguments: session.target.arguments(),
+        ..infer::infer(observations, &session.info, scope.seed)
+    })
+}

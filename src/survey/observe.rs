@@ -1,0 +1,139 @@
+//! Asking a device the questions from which a model is fitted, and others to test it on.
+
+use crate::device::{Device, DeviceInfo};
+use crate::error::Result;
+use crate::float::{Format, Lanes};
+use crate::operands::{edge_cases, generator, random_cases};
+use crate::probe::{Case, Catalogue, Probe};
+use crate::report::Selection;
+use crate::run::batching::answer;
+use crate::shader::Part;
+use crate::terms::{Answer, Mode, Variant};
+use std::sync::Arc;
+use strum::VariantArray;
+
+/// The operations whose every bit a policy can fix. Those that are steps of another come first.
+pub const SIMPLE: [&str; 24] = [
+    "mul", "add", "sub", "fma", "min", "max", "neg", "abs", "eq", "ne", "lt", "le", "gt", "ge",
+    "floor", "fract", "ldexp", "to_f16", "to_f32", "to_f64", "to_i32", "to_u32", "from_i32",
+    "from_u32",
+];
+pub const COMPOUND: [&str; 6] =
+    ["clamp", "mul_add", "quantize_to_f16", "pack2x16float", "pack4x8snorm", "pack4x8unorm"];
+
+pub const VARIANTS: [Variant; 4] =
+    [Variant::Runtime, Variant::Uniform, Variant::Constant, Variant::Literal];
+
+pub struct Scope {
+    pub selection: Selection,
+    pub seed: u64,
+    /// Fresh cases for each unfolded operation in `default` mode.
+    pub samples: usize,
+}
+
+pub type Results = Vec<(Case, Lanes)>;
+
+pub struct Observation {
+    pub probe: Arc<Probe>,
+    pub format: Format,
+    pub variant: Variant,
+    pub mode: Mode,
+    pub fit: Results,
+    pub fresh: Results,
+}
+
+/// Products beside the smallest normal, which tell apart the three moments at which to flush.
+fn boundary_cases(probe: &Probe, f: Format) -> Vec<Case> {
+    let (least, one) = (f.min_normal(), f.one());
+    let products = [
+        [least, one - 1],
+        [least + 1, one - 2],
+        [least | f.sign_bit(), f.nearest(0.5)],
+        [one + 1, one + 1],
+    ];
+    match &*probe.name {
+        "mul" => products.map(Vec::from).into(),
+        "fma" | "mul_add" => products
+            .into_iter()
+            .flat_map(|[a, b]| [vec![a, b, 0], vec![a, b, one | f.sign_bit()]])
+            .collect(),
+        _ => vec![],
+    }
+}
+
+impl Scope {
+    pub fn jobs(&self, device: &DeviceInfo) -> Vec<(Format, Mode, Variant)> {
+        let all = Format::VARIANTS.iter().flat_map(|&format| {
+            Mode::VARIANTS
+                .iter()
+                .flat_map(move |&mode| VARIANTS.map(|variant| (format, mode, variant)))
+        });
+        let has_mode = |format, mode| {
+            mode == Mode::Default || device.float_controls.widths(mode).contains(&format)
+        };
+        let gives_values = |variant: Variant| {
+            device.has_variant(variant) && (variant.is_folded() || !device.compile_only)
+        };
+        all.filter(|&(format, mode, variant)| {
+            has_mode(format, mode) && variant.applies(1, mode) && gives_values(variant)
+        })
+        .filter(|&(format, mode, variant)| {
+            self.selection.selects("", crate::float::Type::new(format, 1), variant, mode)
+        })
+        .collect()
+    }
+
+    pub fn observe(
+        &self,
+        catalogue: &Catalogue,
+        (format, mode, variant): (Format, Mode, Variant),
+        device: &mut dyn Device,
+    ) -> Result<Vec<Observation>> {
+        let (mut parts, mut fitted) = (vec![], vec![]);
+        for entry in SIMPLE.iter().chain(&COMPOUND).filter_map(|name| catalogue.get(name)) {
+            let Some(&ty) = entry.types.iter().find(|ty| ty.scalar == format.into()) else {
+                continue;
+            };
+            let probe = Arc::new(entry.probe(ty)?);
+            let is_comparison = probe.result().scalar == crate::float::Scalar::Bool;
+            let (edges, random, fresh) = match (variant, mode) {
+                (Variant::Runtime, Mode::Default) => (4000, 1000, self.samples),
+                (Variant::Runtime, _) => (4000, 1000, self.samples / 10),
+                (Variant::Uniform, _) => (1000, 100, 200),
+                _ if is_comparison => (36, 0, 8),
+                _ => (if probe.params.len() == 1 { 160 } else { 216 }, 8, 24),
+            };
+            let mut cases = [edge_cases(&probe, edges), boundary_cases(&probe, format)].concat();
+            cases.extend(random_cases(
+                &probe,
+                &mut generator(self.seed, &format!("fit {}", probe.id())),
+                random,
+            ));
+            fitted.push(cases.len());
+            cases.extend(random_cases(
+                &probe,
+                &mut generator(self.seed, &format!("fresh {}", probe.id())),
+                fresh,
+            ));
+            parts.push(Part { probe, cases });
+        }
+        let answers = answer(device, (variant, mode), &parts, |_| true)?;
+        let observation = |((part, answers), fitted): ((Part, Vec<Answer>), usize)| {
+            let mut results = part
+                .cases
+                .into_iter()
+                .zip(answers)
+                .map(|(case, answer)| Some((case, answer.bits()?)));
+            let fit: Results = results.by_ref().take(fitted).flatten().collect();
+            (!fit.is_empty()).then(|| Observation {
+                probe: part.probe,
+                format,
+                variant,
+                mode,
+                fit,
+                fresh: results.flatten().collect(),
+            })
+        };
+        Ok(parts.into_iter().zip(answers).zip(fitted).filter_map(observation).collect())
+    }
+}

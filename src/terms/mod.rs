@@ -1,0 +1,233 @@
+//! The words that every command, report and baseline shares.
+
+mod rule;
+
+pub use rule::Rule;
+
+use crate::float::Lanes;
+use crate::words::words;
+use serde::{Deserialize, Serialize};
+
+words! {
+    /// How the operands reach a probe, and so who can fold it.
+    #[non_exhaustive]
+    pub enum Variant {
+        /// Loaded from a buffer by invocation index: the unfolded form.
+        Runtime,
+        /// Loaded, and the same across the subgroup.
+        Uniform,
+        /// Typed literals, folded by naga.
+        Literal,
+        /// Pipeline overrides, folded by naga at pipeline creation.
+        Override,
+        /// Integer constants behind a bitcast, left for the driver to fold.
+        Constant,
+        /// The first operand constant and the others loaded.
+        ConstantA,
+        /// The second operand constant and the others loaded.
+        ConstantB,
+        /// The third operand constant and the others loaded.
+        ConstantC,
+        /// The fourth operand constant and the others loaded.
+        ConstantD,
+        /// The fifth operand constant and the others loaded.
+        ConstantE,
+        /// The sixth operand constant and the others loaded.
+        ConstantF,
+        /// The seventh operand constant and the others loaded.
+        ConstantG,
+        /// The eighth operand constant and the others loaded.
+        ConstantH,
+        /// The first operand undefined and the others loaded.
+        Undef,
+    }
+}
+
+impl Variant {
+    /// The operand that alone is constant.
+    pub(crate) fn constant_operand(self) -> Option<usize> {
+        (Self::ConstantA..=Self::ConstantH)
+            .contains(&self)
+            .then(|| self as usize - Self::ConstantA as usize)
+    }
+
+    pub(crate) fn all_constant(self) -> bool {
+        self.by_naga() || self == Self::Constant
+    }
+
+    pub(crate) fn by_naga(self) -> bool {
+        matches!(self, Self::Literal | Self::Override)
+    }
+
+    /// Whether a compiler knows an operand's value, so that the result can split from `runtime`.
+    pub(crate) fn is_folded(self) -> bool {
+        self.all_constant() || self.constant_operand().is_some()
+    }
+
+    pub(crate) fn applies(self, operands: usize, mode: Mode) -> bool {
+        match self.constant_operand() {
+            Some(index) => operands > 1 && index < operands,
+            None if self == Self::Undef => operands > 0,
+            None => mode == Mode::Default || !self.by_naga(),
+        }
+    }
+}
+
+words! {
+    /// The Vulkan float controls that a shader declares.
+    #[non_exhaustive]
+    pub enum Mode {
+        /// Nothing: what every wgpu application gets.
+        Default,
+        /// Signed zero, infinity and NaN preserved, and no contraction.
+        Strict,
+        /// `strict` with DenormPreserve.
+        Preserve,
+        /// `strict` with DenormFlushToZero.
+        Flush,
+        /// `strict` with RoundingModeRTZ.
+        Rtz,
+    }
+}
+
+words! {
+    /// What came of asking for one result.
+    #[non_exhaustive]
+    pub enum Outcome {
+        /// There are bits to compare.
+        Value,
+        /// naga left the expression for run time.
+        NotFolded,
+        /// naga rejected the shader.
+        Refused,
+        /// The device or the variant cannot express the case.
+        Unsupported,
+        /// A compile-only target left the result to a real instruction.
+        NotExecuted,
+        /// The output kept its sentinel.
+        NotWritten,
+        /// The compiler or the driver died, or the device was lost.
+        Crash,
+        /// The compiler or the driver did not answer in time.
+        Timeout,
+    }
+}
+
+words! {
+    /// How a value's bits differ from the reference, from the least to the most serious.
+    #[non_exhaustive]
+    pub enum Difference {
+        /// The same bits.
+        None,
+        /// Two NaNs that differ only in sign.
+        NanSign,
+        /// Two NaNs with one payload, of which one is signalling.
+        NanQuieting,
+        /// Two NaNs with different payloads.
+        NanPayload,
+        /// Zeros of opposite sign.
+        ZeroSign,
+        /// One side took a subnormal operand for zero.
+        InputFlush,
+        /// One side turned a subnormal result into zero.
+        OutputFlush,
+        /// One side fused a multiplication and an addition.
+        Contraction,
+        /// A nearby value.
+        Rounding,
+        /// Anything else.
+        Value,
+    }
+}
+
+words! {
+    /// What the contract says of a result, from the least to the most serious.
+    #[non_exhaustive]
+    pub enum Verdict {
+        /// The reference's bits.
+        Exact,
+        /// Nothing is promised.
+        Unspecified,
+        /// A named rule permits it.
+        Allowed,
+        /// No known rule gives it, but it cannot be proved wrong.
+        Unexplained,
+        /// It breaks a named rule.
+        Violation,
+    }
+}
+
+words! {
+    /// The stage that the variants point to.
+    pub enum Blame { NagaFolder, NagaSpirv, DriverFolder, DriverRewrite, Runtime }
+}
+
+impl Blame {
+    pub fn phrase(self) -> &'static str {
+        match self {
+            Self::NagaFolder => "naga's folder",
+            Self::NagaSpirv => "naga's SPIR-V",
+            Self::DriverFolder => "the driver's folder",
+            Self::DriverRewrite => "a driver rewrite",
+            Self::Runtime => "the run-time instructions",
+        }
+    }
+}
+
+words! {
+    /// How many operands a run tries.
+    pub enum Level { Quick, Standard, Thorough }
+}
+
+words! {
+    /// What makes a command exit with 1. `split` and `difference` each include `violation`.
+    pub enum FailOn { Never, Violation, Split, Difference }
+}
+
+impl FailOn {
+    pub fn fails(self, violations: u64, splits: u64, differs: bool) -> bool {
+        match self {
+            Self::Never => false,
+            Self::Violation => violations > 0,
+            Self::Split => violations > 0 || splits > 0,
+            Self::Difference => violations > 0 || differs,
+        }
+    }
+}
+
+/// What a device gave for one case.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Answer {
+    Bits(Lanes),
+    /// Two tries gave different bits.
+    Flaky(Lanes, Lanes),
+    /// No value, and why.
+    Missing(Outcome, String),
+}
+
+impl Answer {
+    pub fn missing(outcome: Outcome, why: impl ToString) -> Self {
+        Self::Missing(outcome, why.to_string())
+    }
+
+    pub fn bits(&self) -> Option<Lanes> {
+        match self {
+            Self::Bits(bits) | Self::Flaky(bits, _) => Some(*bits),
+            Self::Missing(..) => None,
+        }
+    }
+
+    pub fn outcome(&self) -> Outcome {
+        match self {
+            Self::Missing(outcome, _) => *outcome,
+            _ => Outcome::Value,
+        }
+    }
+
+    pub fn note(&self) -> Option<String> {
+        match self {
+            Self::Missing(_, why) if !why.is_empty() => Some(why.clone()),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! The rules that a verdict can name, each with the section of the specification that states it.
+
+use crate::words::words;
+
+macro_rules! rules {
+    ($($name:ident: $section:expr, $text:literal;)*) => {
+        words! { pub enum Rule { $($name),* } }
+
+        impl Rule {
+            pub fn section(self) -> &'static str {
+                match self { $(Self::$name => $section),* }
+            }
+
+            pub fn text(self) -> &'static str {
+                match self { $(Self::$name => $text),* }
+            }
+        }
+    };
+}
+
+const DIFFERENCES: &str = "WGSL, Floating Point Evaluation: Differences from IEEE-754";
+const ACCURACY: &str = "WGSL, Floating Point Evaluation: Floating Point Accuracy";
+const REASSOCIATION: &str = "WGSL, Floating Point Evaluation: Reassociation and Fusion";
+const BUILTINS: &str = "WGSL, Built-in Functions";
+const VULKAN: &str = "Vulkan, SPIR-V Environment: Precision and Operation of SPIR-V Instructions";
+const LLVM: &str = "LLVM Language Reference, Floating-Point Semantics";
+
+rules! {
+    FiniteMath: DIFFERENCES, "a NaN, an infinity or an overflow makes the result indeterminate";
+    NanBits: VULKAN, "a NaN's sign, payload and quiet bit are not promised";
+    ZeroSign: DIFFERENCES, "the sign of a zero may be ignored";
+    MayFlush: DIFFERENCES, "a subnormal operand or result of arithmetic may become zero";
+    KeepsSubnormals: DIFFERENCES, "copies, constructors and select keep subnormals";
+    CorrectResult: ACCURACY, "the operation gives exactly its defined result";
+    CorrectlyRounded: ACCURACY, "the result is the exact value or one of its two neighbours";
+    ErrorBound: ACCURACY, "the error stays within the operation's ULP or absolute bound";
+    Inherited: ACCURACY, "the result is as accurate as the operation's formula";
+    OutsideDomain: ACCURACY, "no accuracy is promised for these operands";
+    Fusion: REASSOCIATION, "a multiplication and an addition may be fused or kept apart";
+    Reassociation: REASSOCIATION, "a compound expression may be rearranged";
+    Definition: BUILTINS, "the result is one that the builtin's definition permits";
+    ConstError: DIFFERENCES,
+        "a const- or override-expression is an error if it overflows, gives NaN or infinity, \
+         or breaks a builtin's limits, and not otherwise";
+    Undefined: "SPIR-V, OpUndef", "an undefined operand may be any value";
+    SpecialsPreserved: VULKAN, "under SignedZeroInfNanPreserve, zero signs, infinities and NaNs are honoured";
+    NoContraction: "Vulkan, SPIR-V Environment: Evaluation of Expressions",
+        "under NoContraction, operations are neither fused nor rearranged";
+    DenormPreserve: VULKAN, "under DenormPreserve, subnormal operands and results survive";
+    DenormFlush: VULKAN, "under DenormFlushToZero, results must flush and operands may";
+    RoundTowardZero: VULKAN, "under RoundingModeRTZ, correctly rounded results round toward zero";
+    DoublePrecision: VULKAN, "f64 need only be as precise as f32";
+    SpirvNotEqual: "SPIR-V, OpFOrdNotEqual", "naga compiles != as an ordered comparison, false on NaN";
+    SpirvPackRounding: "GLSL.std.450, PackSnorm4x8 and Round", "the packing instructions round a tie either way";
+    SpirvBounds: "GLSL.std.450, FClamp and SmoothStep", "the instruction is undefined when its bounds are reversed";
+    SpirvConvertFlush: VULKAN, "OpFConvert may flush subnormals, though WGSL does not list conversions";
+    LlvmIeee: LLVM, "without fast-math flags, an instruction gives its IEEE 754 result";
+    LlvmNanBits: "LLVM Language Reference, Behavior of Floating-Point NaN values",
+        "a NaN result has either sign, and the preferred payload or an operand's";
+    LlvmDenormal: "LLVM Language Reference, denormal-fp-math",
+        "under preserve-sign, operands must flush and results may; under ieee, neither does";
+    LlvmFastMath: "LLVM Language Reference, Fast-Math Flags",
+        "nsz, arcp and contract let zero signs, divisions and fusions change";
+}
+
+impl Rule {
+    /// Whether the rule is one of an instruction that naga chose, and not one of WGSL's.
+    pub fn is_nagas_choice(self) -> bool {
+        (Self::SpirvNotEqual..=Self::SpirvConvertFlush).contains(&self)
+    }
+}
