@@ -20,6 +20,11 @@ pub fn join<T: ToString>(items: impl IntoIterator<Item = T>, separator: &str) ->
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
 }
 
+/// Such as "1 case" or "1,024 cases".
+pub fn counted(n: u64, noun: &str) -> String {
+    format!("{} {noun}{}", count(n), if n == 1 { "" } else { "s" })
+}
+
 /// A count with thousands separators.
 pub fn count(n: u64) -> String {
     indicatif::HumanCount(n).to_string()

@@ -39,8 +39,9 @@ fn test_name(probe: &str, mode: Mode) -> String {
     format!("foldcheck.{}.{mode}", probe.replace('/', "."))
 }
 
-fn say(name: &str, status: &str, detail: &str) -> Result<Status> {
+fn say(name: &str, status: &str, detail: &str) -> Result<()> {
     print(format!("\nTest case '{name}'..\n  {status} ({})\n", crate::error::printable(detail)))
+        .map(drop)
 }
 
 pub fn serve(words: Vec<OsString>) -> Result<Status> {
@@ -87,19 +88,17 @@ pub fn serve(words: Vec<OsString>) -> Result<Status> {
                 wanted.extend(tests.keys().filter(|name| name.starts_with(prefix)).cloned())
             }
             None if tests.contains_key(name) => drop(wanted.insert(name.to_string())),
-            None if name.contains(".info.") => drop(say(
-                name,
-                "Pass",
-                &format!("{}, {}", session.info.name, session.info.versions()),
-            )?),
+            None if name.contains(".info.") => {
+                say(name, "Pass", &format!("{}, {}", session.info.name, session.info.versions()))?
+            }
             None if name
                 .split('.')
                 .nth(1)
                 .is_some_and(|probe| plan.catalogue.get(probe).is_some()) =>
             {
-                drop(say(name, "NotSupported", "not on this device")?)
+                say(name, "NotSupported", "not on this device")?
             }
-            None => drop(say(name, "InternalError", "there is no such test")?),
+            None => say(name, "InternalError", "there is no such test")?,
         }
     }
     let cells = wanted.iter().map(|name| &tests[name]).flat_map(|(probe, mode)| {

@@ -1,1 +1,71 @@
+//! Stand-ins for tests: softfloat as a device, and any device with faults put into its answers.
 
+use super::{Device, DeviceInfo, DeviceKind, Fault, FloatControls};
+use crate::float::Format;
+use crate::model::{Evaluator, Model};
+use crate::shader::{Answers, Batch, Part};
+use crate::terms::Answer;
+use strum::VariantArray;
+
+pub struct Soft {
+    model: Model,
+    info: DeviceInfo,
+}
+
+impl Soft {
+    /// It has every type and mode.
+    pub fn new(model: Model) -> Self {
+        let all = || Format::VARIANTS.to_vec();
+        let float_controls = FloatControls {
+            signed_zero_inf_nan_preserve: all(),
+            denorm_preserve: all(),
+            denorm_flush_to_zero: all(),
+            rounding_mode_rtz: all(),
+            formats: all(),
+            ..FloatControls::default()
+        };
+        Self {
+            model,
+            info: DeviceInfo {
+                float_controls,
+                ..DeviceInfo::new("softfloat", DeviceKind::Software, "none", "")
+            },
+        }
+    }
+}
+
+impl Device for Soft {
+    fn info(&self) -> &DeviceInfo {
+        &self.info
+    }
+
+    fn run(&mut self, batch: &Batch) -> Result<Answers, Fault> {
+        let answers = |part: &Part| {
+            let evaluator = Evaluator::new(&part.probe, &self.model, batch.variant, batch.mode);
+            part.cases.iter().map(|case| Answer::Bits(evaluator.evaluate(case))).collect()
+        };
+        Ok(batch.parts.iter().map(answers).collect())
+    }
+}
+
+/// `tamper` gets each case with its answer.
+pub struct Faulty<D, F> {
+    pub inner: D,
+    pub tamper: F,
+}
+
+impl<D: Device, F: FnMut(&Batch, &[u64], &mut Answer)> Device for Faulty<D, F> {
+    fn info(&self) -> &DeviceInfo {
+        self.inner.info()
+    }
+
+    fn run(&mut self, batch: &Batch) -> Result<Answers, Fault> {
+        let mut answers = self.inner.run(batch)?;
+        for (case, answer) in
+            batch.parts.iter().flat_map(|part| &part.cases).zip(answers.iter_mut().flatten())
+        {
+            (self.tamper)(batch, case, answer);
+        }
+        Ok(answers)
+    }
+}

@@ -177,8 +177,9 @@ fn apply(op: Op, step: &Step, mut args: SmallVec<[Set; 3]>, terms: Terms) -> Per
         }
         if !llvm
             && terms.input_flush(op, step) == Flush::May
-            && args.iter().all(|arg| arg.has_subnormal(format))
+            && args.iter().all(|arg| arg.has_magnitude(0, format.min_normal() - 1))
         {
+            // A comparison that flushes cannot tell a subnormal from a zero either.
             let (mut either, least) = (args[0].clone().union(&args[1]), format.min_normal() as i64);
             either.remove((least, i64::MAX - 1));
             either.remove((i64::MIN + 1, !least));

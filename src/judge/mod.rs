@@ -52,6 +52,8 @@ pub struct Judge {
     contract: Contract,
     ops: Vec<Op>,
     uses_f64: bool,
+    /// WGSL has neither f64 nor u64, so it says nothing of what a folder must do with them.
+    beyond_wgsl: bool,
     /// Whether a compiler that may rearrange could reach values that the contract does not hold.
     rearrangeable: bool,
 }
@@ -83,6 +85,7 @@ impl Judge {
             ieee: (!model.is_ieee()).then(|| namer(&Model::ieee())),
             contract: Contract::new(probe, standard),
             uses_f64: probe.formats().contains(&Format::F64),
+            beyond_wgsl: probe.scalars().iter().any(|scalar| scalar.width() == 64),
             rearrangeable: match standard {
                 Standard::Llvm => {
                     mode == Mode::Default && (compound || has_formula || ops.contains(&Op::Div))
@@ -174,7 +177,7 @@ impl Judge {
             None,
         ));
         (judgement.difference, judgement.ulp) = (Some(difference), ulp);
-        if self.variant.by_naga() && !self.uses_f64 {
+        if self.variant.by_naga() && !self.beyond_wgsl {
             let finite = self
                 .result
                 .scalar
@@ -194,8 +197,7 @@ impl Judge {
     fn refused(&self, case: &[u64]) -> Option<Ruling> {
         let is_open = || self.contract.permitted(case, self.terms).iter().any(Result::is_err);
         let verdict = match self.refusal(case) {
-            // WGSL has no f64, so it says nothing of folding one.
-            _ if self.uses_f64 => return Some((Verdict::Unspecified, None)),
+            _ if self.beyond_wgsl => return Some((Verdict::Unspecified, None)),
             Refusal::OnlyUntaken => return None,
             Refusal::Forbidden if !is_open() => Verdict::Violation,
             _ => Verdict::Allowed,

@@ -7,7 +7,7 @@ use super::difference::{between_nans, is_nearby};
 use super::terms::{Standard, Terms};
 use crate::float::Format;
 use crate::probe::{Accuracy, Op, Program, StepKind, Tolerance};
-use crate::terms::{Difference, Rule, Verdict};
+use crate::terms::{Difference, Verdict};
 
 type Bound = fn(Format, f64, f64) -> Option<Tolerance>;
 
@@ -17,7 +17,7 @@ pub struct Shortcut {
     /// Whether nothing is promised of a result that should be a NaN.
     nan_is_open: bool,
     /// For a probe that is one approximate operation on its operands.
-    bound: Option<(Bound, Rule)>,
+    bound: Option<Bound>,
     /// Where that operation's operands lie in a case.
     pub inputs: [usize; 2],
 }
@@ -39,11 +39,9 @@ impl Shortcut {
         let bound = match (step.kind, step.origin.row().accuracy) {
             // Its formula permits a little more than this.
             (StepKind::Apply(Op::Sqrt), Accuracy::Inherited(..)) => {
-                Some(((|_, _, _| Some(Tolerance::Ulp(2.0))) as Bound, Rule::Inherited))
+                Some((|_, _, _| Some(Tolerance::Ulp(2.0))) as Bound)
             }
-            (StepKind::Apply(_), Accuracy::Bounded(bound)) => {
-                Some((bound.tolerance, Rule::ErrorBound))
-            }
+            (StepKind::Apply(_), Accuracy::Bounded(bound)) => Some(bound.tolerance),
             _ => None,
         };
         let nan_is_open = !terms.honours_specials(step.origin);
@@ -62,7 +60,7 @@ impl Shortcut {
         operands: [u64; 2],
         reference: u64,
         got: u64,
-    ) -> Option<(Difference, Verdict, Rule)> {
+    ) -> Option<(Difference, Verdict)> {
         match self.format {
             Format::F16 => self.judge_in(Format::F16, operands, reference, got),
             Format::F32 => self.judge_in(Format::F32, operands, reference, got),
@@ -77,11 +75,11 @@ impl Shortcut {
         [x, y]: [u64; 2],
         reference: u64,
         got: u64,
-    ) -> Option<(Difference, Verdict, Rule)> {
+    ) -> Option<(Difference, Verdict)> {
         if self.nan_is_open && f.is_nan(reference) && f.is_nan(got) {
-            return Some((between_nans(f, reference, got), Verdict::Unspecified, Rule::FiniteMath));
+            return Some((between_nans(f, reference, got), Verdict::Unspecified));
         }
-        let (bound, rule) = self.bound?;
+        let bound = self.bound?;
         let ordinary = |bits: u64| f.magnitude(bits) > f.min_normal() && f.is_finite(bits);
         // Near overflow the bound itself may reach infinity, which opens the result.
         let roomy = f.magnitude(reference) < f.infinity() - f.min_normal();
@@ -91,16 +89,13 @@ impl Shortcut {
         let nearby = !f.is_nan(got) && is_nearby(f, f.ulp_distance(reference, got));
         let difference = if nearby { Difference::Rounding } else { Difference::Value };
         let Some(tolerance) = bound(f, f.to_f64(x), f.to_f64(y)) else {
-            return Some((difference, Verdict::Unspecified, Rule::OutsideDomain));
+            return Some((difference, Verdict::Unspecified));
         };
         let [below, centre, above] =
             [-1, 0, 1].map(|step| f.to_f64(f.magnitude(reference).wrapping_add_signed(step)));
         // The exact value is within half a step of the reference.
         let error = (f.to_f64(got) - f.to_f64(reference)).abs() + (above - centre) / 2.0;
-        (error <= tolerance.at(f, centre - below) && ordinary(got)).then_some((
-            difference,
-            Verdict::Allowed,
-            rule,
-        ))
+        (error <= tolerance.at(f, centre - below) && ordinary(got))
+            .then_some((difference, Verdict::Allowed))
     }
 }

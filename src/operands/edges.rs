@@ -150,6 +150,7 @@ fn integers(scalar: Scalar, f: Format) -> [Vec<u64>; 4] {
             65_536,
             top.wrapping_sub(1),
             (2 << digits) + 1,
+            0x3c00_c000,
         ],
         near(&[2, digits, bias, bias + digits, 2 * bias + digits, 200, 32_768]),
         [

@@ -54,6 +54,8 @@ fn by_width(format: Format, half: f64, single: f64) -> f64 {
 }
 
 fn is_safe_divisor(format: Format, value: f64) -> bool {
+    // Vulkan states no range for f64, beyond that it is as good as f32.
+    let format = format.min(Format::F32);
     let least = format.to_f64(format.min_normal());
     (least..=1.0 / least).contains(&value.abs())
 }

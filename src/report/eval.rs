@@ -111,7 +111,7 @@ impl Evaluation {
     pub fn show(&self) -> Text {
         let mut text = device_block(&self.device, &self.tool);
         let results = || self.cases.iter().flat_map(|case| &case.results);
-        let width = results().map(|result| result.label().len()).max().unwrap_or(0).max(10);
+        let width = results().map(|result| result.label().len()).max().unwrap_or(0).max(11);
         for case in &self.cases {
             text.blank();
             let mut row =

@@ -5,7 +5,7 @@ use super::{Applied, Finding, Report, ReportKind};
 use crate::device::DeviceInfo;
 use crate::float::{Format, Scalar};
 use crate::terms::{Difference, Mode, Outcome, Variant, Verdict};
-use crate::words::{count, join};
+use crate::words::{count, counted, join};
 use std::collections::{BTreeMap, BTreeSet};
 use strum::VariantArray;
 
@@ -299,9 +299,9 @@ impl Report {
     pub(crate) fn show_finding(&self, finding: &Finding, text: &mut Text) {
         text.blank();
         text.line(&finding.id);
-        let mut facts = vec![format!("{} cases", count(finding.count))];
+        let mut facts = vec![counted(finding.count, "case")];
         facts.extend(finding.verdict.map(|verdict| match verdict {
-            Verdict::Violation => format!("{} violations", count(finding.violations)),
+            Verdict::Violation => counted(finding.violations, "violation"),
             verdict => verdict.to_string(),
         }));
         facts.extend(finding.max_ulp.map(|ulp| format!("up to {ulp} ULP")));

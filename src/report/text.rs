@@ -47,12 +47,16 @@ impl Text {
             quote = if quote == Some(c) { None } else { quote.or("'\"".contains(c).then_some(c)) };
             c == ' ' && quote.is_none()
         };
-        for word in command.split(is_gap) {
+        let words: Vec<_> = command.split(is_gap).collect();
+        // A flag stays beside its value.
+        for word in words.chunk_by(|flag, value| flag.starts_with("--") && !value.starts_with("--"))
+        {
+            let word = word.join(" ");
             if line.len() + word.len() + 2 > WIDTH && !line.trim().is_empty() {
                 self.line(line + "\\");
                 line = " ".repeat(indent + 2);
             }
-            line = line + word + " ";
+            line = line + &word + " ";
         }
         self.line(line);
     }

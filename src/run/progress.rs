@@ -23,6 +23,10 @@ pub fn interrupted() -> bool {
     INTERRUPTED.load(Ordering::Relaxed)
 }
 
+fn rate(per_second: f64) -> String {
+    if per_second < 10.0 { format!("{per_second:.1}") } else { count(per_second as u64) }
+}
+
 /// A bar on a terminal, and elsewhere a plain line now and then.
 pub struct Progress {
     bar: ProgressBar,
@@ -34,7 +38,7 @@ impl Progress {
     pub fn new(unit: &'static str, total: u64) -> Self {
         let template = format!("{{wide_bar}} {{percent:>3}}% {{rate}} {unit}/s, {{eta}} left");
         let rate = |state: &indicatif::ProgressState, out: &mut dyn std::fmt::Write| {
-            out.write_str(&count(state.per_sec() as u64)).unwrap_or_default()
+            out.write_str(&rate(state.per_sec())).unwrap_or_default()
         };
         let style = ProgressStyle::with_template(&template)
             .expect("the template is fixed")
@@ -51,8 +55,8 @@ impl Progress {
         bar.set_position(position);
         if bar.is_hidden() && bar.elapsed() > self.logged.get() + Duration::from_secs(10) {
             self.logged.set(bar.elapsed());
-            let [done, total, rate] =
-                [position, bar.length().unwrap_or(0), bar.per_sec() as u64].map(count);
+            let [done, total] = [position, bar.length().unwrap_or(0)].map(count);
+            let rate = rate(bar.per_sec());
             let _ = writeln!(
                 std::io::stderr(),
                 "{done} of {total} {}, {rate}/s, {:#} left",

@@ -1,1 +1,296 @@
+//! Whether a run can see: faults are put into a device's answers, and must be found and named.
 
+use super::*;
+use crate::device::soft::{Faulty, Soft};
+use crate::device::{Device, DeviceInfo, Fault};
+use crate::float::Format;
+use crate::model::Model;
+use crate::probe::Catalogue;
+use crate::report::{Applied, Baseline, Changes, Finding, Selection, Settings};
+use crate::shader::{Answers, Batch};
+use crate::softfloat::{Fpu, Policy};
+use crate::terms::{Answer, Blame, FailOn, Level, Mode, Outcome, Rule, Variant, Verdict};
+
+fn run_under(model: Model, filter: &str, device: &mut dyn Device) -> Report {
+    let settings = Settings {
+        level: Level::Standard,
+        seed: 1,
+        model: model.name.clone(),
+        selection: Selection {
+            filters: format!("^{filter}").split(' ').map(Into::into).collect(),
+            ..Selection::default()
+        },
+        shard: None,
+        catalogue: String::new(),
+        device_arguments: vec![],
+    };
+    let plan = Plan::new(Catalogue::built_in(), model, settings, device.info().clone()).unwrap();
+    let mut whole = plan.empty_report();
+    plan.jobs().iter().for_each(|job| whole.absorb(job::run(&plan, job, device).unwrap()));
+    whole.sort();
+    whole
+}
+
+fn tampered(filter: &str, tamper: impl FnMut(&Batch, &[u64], &mut Answer)) -> Report {
+    run_under(Model::ieee(), filter, &mut Faulty { inner: Soft::new(Model::ieee()), tamper })
+}
+
+/// A run in which one cell's first lanes are recomputed from the operands and the right result.
+fn altered(cell: &str, change: impl Fn(&[u64], u64) -> u64) -> Report {
+    let (name, ty, variant, _) = crate::report::split_id(cell).unwrap();
+    let operands = crate::probe::expression(name, &ty.to_string()).inputs().count();
+    tampered(cell, |batch, case, answer| match answer {
+        Answer::Bits(bits) if batch.variant == variant && case.len() == operands => {
+            bits[0] = change(case, bits[0])
+        }
+        _ => {}
+    })
+}
+
+fn only(report: &Report) -> (&str, Verdict, Rule, Blame) {
+    let [finding] = &report.findings[..] else { panic!("{:#?}", report.findings) };
+    assert_eq!(finding.held_alone, (finding.violations > 0).then_some(true));
+    (finding.cause(), finding.verdict.unwrap(), finding.rule.unwrap(), finding.blame.unwrap())
+}
+
+fn broken(report: &Report) -> Vec<(&str, Rule)> {
+    report.violations().map(|finding| (finding.cause(), finding.rule.unwrap())).collect()
+}
+
+fn single(policy: Policy) -> Fpu {
+    Fpu { format: Format::F32, policy }
+}
+
+#[test]
+fn a_sound_device_has_no_findings() {
+    let report = tampered("mul/f32/runtime", |_, _, _| ());
+    assert!(report.findings.is_empty() && report.summary.results > 10_000);
+}
+
+#[test]
+fn a_wrong_payload() {
+    let report =
+        altered(
+            "mul/f32/runtime/strict",
+            |_, bits| if Format::F32.is_nan(bits) { bits ^ 2 } else { bits },
+        );
+    assert_eq!(only(&report), ("nan-payload", Verdict::Allowed, Rule::NanBits, Blame::Runtime));
+    assert!(!report.summary.fails(FailOn::Violation) && report.summary.fails(FailOn::Difference));
+}
+
+#[test]
+fn a_lost_zero_sign() {
+    let lose = |_: &[u64], bits| if bits == 0x8000_0000 { 0 } else { bits };
+    let [default, strict] =
+        ["mul/f32/constant/default", "mul/f32/constant-b/strict"].map(|cell| altered(cell, lose));
+    assert_eq!(
+        only(&default),
+        ("zero-sign", Verdict::Allowed, Rule::ZeroSign, Blame::DriverFolder)
+    );
+    assert!(!default.summary.fails(FailOn::Violation) && default.summary.fails(FailOn::Split));
+    assert_eq!(
+        only(&strict),
+        ("zero-sign", Verdict::Violation, Rule::SpecialsPreserved, Blame::DriverRewrite)
+    );
+}
+
+#[test]
+fn a_flush_under_preserve() {
+    let flushing = single(Policy { flush_inputs: true, ..Policy::IEEE });
+    let report = altered("add/f32/runtime/preserve", |case, _| flushing.add(case[0], case[1]));
+    assert!(
+        broken(&report).contains(&("input-flush", Rule::DenormPreserve)),
+        "{:?}",
+        broken(&report)
+    );
+}
+
+#[test]
+fn an_ignored_flush_and_an_ignored_rtz() {
+    let plain = |case: &[u64], _| single(Policy::IEEE).mul(case[0], case[1]);
+    assert!(
+        broken(&altered("mul/f32/runtime/flush", plain))
+            .contains(&("output-flush", Rule::DenormFlush))
+    );
+    assert!(
+        broken(&altered("mul/f32/runtime/rtz", plain))
+            .contains(&("rounding", Rule::RoundTowardZero))
+    );
+}
+
+#[test]
+fn one_ulp_past_the_bound() {
+    // exp2(0.5) lies 0.2 ULP above its reference, and may be 4 ULP out.
+    let off_by = |ulps| {
+        altered("exp2/f32/runtime/default", move |case, bits| {
+            bits + if case[0] == 0x3f00_0000 { ulps } else { 0 }
+        })
+    };
+    assert_eq!(only(&off_by(4)), ("rounding", Verdict::Allowed, Rule::ErrorBound, Blame::Runtime));
+    assert_eq!(
+        only(&off_by(5)),
+        ("rounding", Verdict::Violation, Rule::ErrorBound, Blame::Runtime)
+    );
+}
+
+#[test]
+fn a_rounding_twice() {
+    let report = altered("to_f16/f64/runtime/default", |case, _| {
+        let narrowed =
+            Fpu { format: Format::F64, policy: Policy::IEEE }.to_format(case[0], Format::F32);
+        single(Policy::IEEE).to_format(narrowed, Format::F16)
+    });
+    let rounding = report.findings.iter().find(|finding| finding.cause() == "rounding").unwrap();
+    assert_eq!((rounding.verdict, rounding.max_ulp), (Some(Verdict::Allowed), Some(1)));
+    assert!(broken(&report).is_empty());
+}
+
+#[test]
+fn one_wrong_lane_in_a_million() {
+    let probe = crate::probe::expression("add", "f32x4");
+    let mut cases =
+        crate::operands::random_cases(&probe, &mut crate::operands::generator(1, "lanes"), 250_000);
+    cases[123_456] = vec![0x3f80_0000; 8];
+    let tamper = |_: &Batch, case: &[u64], answer: &mut Answer| {
+        if let (Answer::Bits(bits), true) = (answer, case == [0x3f80_0000; 8]) {
+            bits[2] += 1;
+        }
+    };
+    let (origin, ways) =
+        (crate::probe::Origin::Catalogue("add".into()), vec![(Variant::Runtime, Mode::Default)]);
+    let question =
+        Question { probe, origin, model: Model::ieee(), cases, expected: vec![], ways, isa: false };
+    let evaluation =
+        question.answer(&mut Faulty { inner: Soft::new(Model::ieee()), tamper }).unwrap();
+    assert_eq!((evaluation.summary.results, evaluation.summary.violations), (250_000, 1));
+    assert_eq!(evaluation.cases[123_456].results[0].difference, Some(crate::Difference::Rounding));
+}
+
+#[test]
+fn an_unwritten_output_and_a_flaky_one() {
+    let with = |fault: Answer| {
+        tampered("neg/f32/runtime/default", move |_, case, answer| {
+            if case == [0x3f80_0000] {
+                *answer = fault.clone();
+            }
+        })
+    };
+    let unwritten = with(Answer::missing(Outcome::NotWritten, ""));
+    assert_eq!(
+        only(&unwritten),
+        ("not-written", Verdict::Violation, Rule::CorrectResult, Blame::Runtime)
+    );
+    let flaky = with(Answer::Flaky([0xbf80_0000, 0, 0, 0], [0; 4]));
+    assert_eq!((flaky.findings[0].cause(), flaky.summary.flaky), ("flaky", 1));
+    assert!(flaky.show(false).0.contains("Flaky between two tries: neg"));
+}
+
+#[test]
+fn a_rewrite_is_seen_where_it_is_applied_and_judged_by_mode() {
+    let is_applied = |report: &Report| {
+        report
+            .rewrites
+            .iter()
+            .map(|rewrite| (rewrite.applied, rewrite.verdict))
+            .take(2)
+            .collect::<Vec<_>>()
+    };
+    let honest = tampered("add_zero/f32/runtime", |_, _, _| ());
+    assert!(is_applied(&honest).iter().all(|(applied, _)| *applied == Applied::No));
+    // The opaque twin has two operands, and so is left alone.
+    let dropping = tampered("add_zero/f32/runtime", |_, case, answer| {
+        if let [a] = *case {
+            *answer = Answer::Bits([a, 0, 0, 0]);
+        }
+    });
+    assert_eq!(
+        is_applied(&dropping),
+        [(Applied::Yes, Verdict::Allowed), (Applied::Yes, Verdict::Violation)]
+    );
+    assert!(dropping.violations().all(|finding| finding.blame == Some(Blame::DriverRewrite)));
+}
+
+#[test]
+fn a_models_claims_are_confirmed_or_refuted_one_by_one() {
+    let model = |name| Model::load(name).unwrap();
+    let refuted = |device| {
+        let report = run_under(
+            model("radv-gfx11"),
+            "mul/f32/runtime/default",
+            &mut Soft::new(model(device)),
+        );
+        assert!(report.claims.iter().filter(|check| check.confirming > 0).count() >= 5);
+        report
+            .claims
+            .into_iter()
+            .filter(|check| check.refuting > 0)
+            .map(|check| check.claim)
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(refuted("radv-gfx11"), [""; 0]);
+    assert!(matches!(&refuted("radv-gfx12")[..], [claim] if claim.contains("signalling")));
+}
+
+/// Crashes on any batch that holds `sub`.
+struct Crashing(Soft);
+
+impl Device for Crashing {
+    fn info(&self) -> &DeviceInfo {
+        self.0.info()
+    }
+
+    fn run(&mut self, batch: &Batch) -> Result<Answers, Fault> {
+        match batch.parts.iter().any(|part| part.probe.id() == "sub/f32") {
+            true => Err(Fault::new(Outcome::Crash, "at /home/someone/mesa/nir.c:7")),
+            false => self.0.run(batch),
+        }
+    }
+}
+
+#[test]
+fn a_crash_is_narrowed_to_its_probe() {
+    let report = run_under(
+        Model::ieee(),
+        "add/f32/runtime ^sub/f32/runtime",
+        &mut guarded::Guarded::new(Crashing(Soft::new(Model::ieee()))),
+    );
+    let crashes: Vec<&Finding> =
+        report.findings.iter().filter(|finding| finding.outcome == Outcome::Crash).collect();
+    assert!(
+        !crashes.is_empty() && crashes.iter().all(|finding| finding.id.starts_with("sub/f32/"))
+    );
+    assert_eq!(crashes[0].example.note.as_deref(), Some("at nir.c:7"));
+}
+
+#[test]
+fn a_baseline_sees_each_kind_of_change() {
+    let cell = "mul/f32/runtime/default";
+    let wrong = |answer| {
+        altered(cell, move |case, bits| if case == [0x4000_0000; 2] { answer } else { bits })
+    };
+    let (sound, failing) = (altered(cell, |_, bits| bits), wrong(0x3f80_0000));
+    let against = |old: &Report, new: &Report| {
+        Changes::between(&Baseline::parse("b", &Baseline::of(old).to_string()).unwrap(), new)
+    };
+    let id = [format!("{cell}/value")];
+
+    assert_eq!(against(&sound, &failing).new_violations, id);
+    let (known, mended) = (against(&failing, &failing), against(&failing, &sound));
+    assert!(known.known_violations == id && !known.fails());
+    assert!(mended.fixed == id && !mended.fails());
+    assert!(
+        against(&failing, &wrong(0x3f00_0000))
+            .changed
+            .contains_key("f32 known violations give other answers at run time")
+    );
+
+    let legal = single(Policy { flush_inputs: true, ..Policy::IEEE });
+    let flushing = against(&sound, &altered(cell, |case, _| legal.mul(case[0], case[1])));
+    assert!(
+        flushing.new_violations.is_empty()
+            && flushing.changed.contains_key("f32 subnormals now flush at run time")
+    );
+
+    let added = against(&altered("add/f32/runtime/default", |_, bits| bits), &failing);
+    assert!(added.new_coverage == [cell] && !added.fails());
+}

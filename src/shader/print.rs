@@ -65,8 +65,9 @@ pub fn element(width: u32) -> &'static str {
 
 pub fn as_element(scalar: Scalar, value: &str) -> String {
     match scalar {
-        Scalar::F16 | Scalar::U32 | Scalar::U64 => value.into(),
+        Scalar::F16 | Scalar::U32 => value.into(),
         Scalar::Bool => format!("u32({value})"),
+        // A u64 too: naga refuses to fold one into words, and a bitcast stops it from trying.
         _ => format!("bitcast<{}>({value})", element(scalar.width())),
     }
 }

@@ -1,1 +1,155 @@
+use super::*;
+use crate::device::{Device, soft::Soft};
+use crate::model::Model;
+use crate::operands::edge_cases;
+use crate::probe::{Catalogue, Origin, Request, expression};
+use crate::terms::Outcome;
+use std::process::Command;
+use strum::VariantArray;
 
+fn words(batch: &Batch, float_controls2: bool) -> Vec<u32> {
+    let controls = Soft::new(Model::ieee()).info().float_controls.clone();
+    let declared =
+        Declared { float_controls2, ..controls.declare(batch.mode, batch.formats()).unwrap() };
+    let shader = Shader::new(batch, Stores::ByInvocation);
+    to_spirv(&compile(&shader.wgsl).unwrap(), &shader.overrides, &declared).unwrap()
+}
+
+fn validate(words: &[u32]) -> Result<(), String> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, bytemuck::cast_slice(words)).unwrap();
+    let output = Command::new("spirv-val")
+        .args(["--target-env", "vulkan1.2"])
+        .arg(file.path())
+        .output()
+        .expect("harness/test installs spirv-val");
+    if output.status.success() {
+        Ok(())
+    } else {
+        Err(String::from_utf8_lossy(&output.stderr).into())
+    }
+}
+
+#[test]
+fn the_whole_catalogue_is_valid_spirv_in_every_mode() {
+    let mut shelves = std::collections::BTreeMap::<_, Vec<_>>::new();
+    for entry in &Catalogue::built_in().entries {
+        for probe in entry
+            .types
+            .iter()
+            .map(|&ty| entry.probe(ty).unwrap())
+            .filter(|probe| !probe.needs_llvm())
+        {
+            // naga's own fault: it gives these an exponent of the float's width.
+            let has_wrong_frexp =
+                probe.name.starts_with("frexp") && probe.ty.scalar != crate::float::Scalar::F32;
+            let part = Part { cases: edge_cases(&probe, 1), probe: probe.into() };
+            shelves
+                .entry((part.probe.result().scalar.width(), has_wrong_frexp))
+                .or_default()
+                .push(part);
+        }
+    }
+    for ((_, has_wrong_frexp), parts) in shelves {
+        let ways = [
+            Variant::Runtime,
+            Variant::Uniform,
+            Variant::Constant,
+            Variant::ConstantA,
+            Variant::Undef,
+        ];
+        for (variant, &mode) in ways.into_iter().zip(Mode::VARIANTS) {
+            let batch = Batch { variant, mode, parts: parts.clone() };
+            match validate(&words(&batch, false)) {
+                Err(why) => {
+                    assert!(has_wrong_frexp && why.contains("Frexp"), "{variant} {mode}: {why}")
+                }
+                Ok(()) => assert!(!has_wrong_frexp, "naga is mended: remove the exception"),
+            }
+        }
+    }
+}
+
+#[test]
+fn each_mode_declares_its_controls() {
+    let batch =
+        |variant, mode| Batch::of(&expression("mul_add", "f32"), variant, mode, vec![vec![0; 3]]);
+    let text = |variant, mode, second| disassemble(&words(&batch(variant, mode), second));
+    assert!(!text(Variant::Runtime, Mode::Default, true).contains("float_controls"));
+    assert!(text(Variant::Undef, Mode::Default, false).contains("OpUndef"));
+    for (mode, control) in [
+        (Mode::Strict, "SignedZeroInfNanPreserve 32"),
+        (Mode::Preserve, "DenormPreserve 32"),
+        (Mode::Flush, "DenormFlushToZero 32"),
+        (Mode::Rtz, "RoundingModeRTZ 32"),
+    ] {
+        let (first, second) =
+            (text(Variant::Runtime, mode, false), text(Variant::Runtime, mode, true));
+        assert!(first.contains(control) && first.matches("NoContraction").count() == 2, "{first}");
+        assert!(
+            second.contains("FPFastMathDefault")
+                && !second.contains("NoContraction")
+                && !second.contains("SignedZero")
+        );
+        // Debian 12's spirv-val is older than float_controls2.
+        let verdict = validate(&words(&batch(Variant::Runtime, mode), true));
+        assert!(
+            verdict
+                .as_ref()
+                .err()
+                .is_none_or(|why| why.contains("Invalid capability operand: 6029")),
+            "{verdict:?}"
+        );
+    }
+}
+
+#[test]
+fn folding_is_read_from_nagas_ir() {
+    let fold =
+        |name, ty, variant, case: &[u64]| Folder::new(&expression(name, ty), variant).fold(case);
+    for variant in [Variant::Literal, Variant::Override] {
+        assert_eq!(fold("mul", "f32", variant, &[1, 0x4000_0000]), Answer::Bits([2, 0, 0, 0]));
+        assert_eq!(fold("mul", "f64", variant, &[1, 1]).outcome(), Outcome::NotFolded);
+        assert_eq!(fold("div", "f32", variant, &[1, 0]).outcome(), Outcome::Refused);
+        assert_eq!(fold("mul", "f32", variant, &[1, 0x7f80_0000]).outcome(), Outcome::Unsupported);
+    }
+    assert_eq!(
+        fold("i32(f16(a))", "f32", Variant::Literal, &[0x4800_0000]).outcome(),
+        Outcome::Crash
+    );
+    let folded = compile("@compute @workgroup_size(1) fn main() { let op1 = 1f * 2f; }");
+    assert!(folded.unwrap_err().contains("meant for the driver"));
+}
+
+#[test]
+fn a_printed_probe_parses_back_to_the_same_function() {
+    let catalogue = Catalogue::built_in();
+    for entry in &catalogue.entries {
+        let probe = entry.probe(entry.types[entry.types.len() - 1]).unwrap();
+        let names: Vec<_> = probe.params.iter().map(|param| param.name.clone()).collect();
+        let mut body = print::Body::default();
+        let result = body.probe(&probe, &names);
+        let params = crate::words::join(
+            probe.params.iter().map(|param| format!("{}: {}", param.name, param.ty.wgsl())),
+            ", ",
+        );
+        let text = format!(
+            "fn p({params}) -> {} {{ {} return {result}; }}",
+            probe.result().wgsl(),
+            body.text
+        );
+        let origin = Origin::File { name: entry.name.clone(), text, function: None };
+        let again = Request { origin, ty: Some(probe.ty), typed: Default::default() }
+            .resolve(&catalogue)
+            .unwrap();
+        let [first, second] = [&probe, &again].map(crate::model::Evaluator::ieee);
+        for case in edge_cases(&probe, 200) {
+            assert_eq!(
+                first.evaluate(&case),
+                second.evaluate(&case),
+                "{} at {case:x?}",
+                probe.id()
+            );
+        }
+    }
+}

@@ -269,7 +269,7 @@ impl<'a> Checker<'a> {
             let (key, ulp) = match shortcut.and_then(|quick| {
                 quick.judge(quick.inputs.map(|input| inputs[input].get(at)), reference, bits)
             }) {
-                Some((difference, verdict, _)) => (
+                Some((difference, verdict)) => (
                     (Outcome::Value, Some(difference), Some(verdict), false),
                     self.distance(difference, &[reference], &[bits]),
                 ),
