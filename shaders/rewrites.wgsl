@@ -10,8 +10,11 @@ fn _median(a: T, b: T, c: T) -> T {
 // AMD's v_mul_legacy: +0 if either factor is zero, even against infinity or NaN.
 fn _dx9_mul(a: T, b: T) -> T { return select(a * b, T(0), (a == 0) | (b == 0)); }
 
-// Zeros and subnormals become +0, as in the instructions that always flush.
-fn _flush(a: T) -> T { return select(a, T(0), abs(a) < MIN_NORMAL); }
+// AMD's v_mad and v_rcp flush in every mode, and keep the sign.
+fn _flush(a: T) -> T { return select(a, from_bits(to_bits(a) & SIGN_MASK), abs(a) < MIN_NORMAL); }
+
+// AMD's output modifier turns subnormals and -0 into +0.
+fn _flush_positive(a: T) -> T { return select(a, T(0), abs(a) < MIN_NORMAL); }
 
 /// @rewrite _add_zero
 fn add_zero(a: T) -> T { return a + 0; }
@@ -154,7 +157,7 @@ fn _neg_mul(a: T, b: T) -> T { return a * (-b); }
 
 /// @rewrite _output_modifier
 fn output_modifier(a: T, b: T) -> T { return (a + b) * 2; }
-fn _output_modifier(a: T, b: T) -> T { return _flush(a + b) * 2; }
+fn _output_modifier(a: T, b: T) -> T { return _flush_positive(a + b) * 2; }
 
 /// @rewrite _mul_add
 fn mul_add(a: T, b: T, c: T) -> T { return a * b + c; }

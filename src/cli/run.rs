@@ -175,7 +175,7 @@ pub fn repro(args: &ReproArgs) -> Result<Status> {
         let named = recorded
             .device
             .clone()
-            .or(Some(report.device.name.split(" (").next().unwrap_or_default().into()));
+            .or(Some(report.device.bare_name().into()));
         device = DeviceArgs { device: named, llc: device.llc, timeout: device.timeout, ..recorded };
     }
     let model = match &args.model {

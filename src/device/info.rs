@@ -41,6 +41,8 @@ pub struct DeviceInfo {
     pub(crate) float_controls: FloatControls,
 }
 
+fn bare(text: &str) -> &str { text.split(" (").next().unwrap_or_default() }
+
 impl DeviceInfo {
     pub(crate) fn new(name: &str, kind: DeviceKind, driver: &str, driver_version: &str) -> Self {
         Self {
@@ -128,9 +130,11 @@ impl DeviceInfo {
         crate::error::printable(format!("{} {}{compiler}", self.driver, self.driver_version).trim())
     }
 
-    /// A folder name for the device and its driver.
-    pub(crate) fn slug(&self) -> String {
-        let bare = |text: &str| text.split(" (").next().unwrap_or_default().to_string();
+    /// Without what the driver adds in brackets, which changes with its version.
+pub(crate) fn bare_name(&self) -> &str { bare(&self.name) }
+
+/// A folder name for the device and its driver.
+pub(crate) fn slug(&self) -> String {
         let backend = self
             .compiler
             .as_deref()

@@ -230,9 +230,8 @@ impl Machine {
 
     fn store(&mut self, Instruction { mnemonic, operands, modifiers }: &Instruction) -> Option<()> {
         let [data, address, descriptor, base] = operands[..] else { return None };
-        let whole_words = ["dword", "b32", "b64", "b96", "b128"]
-            .iter()
-            .any(|size| mnemonic["buffer_store_".len().min(mnemonic.len())..].starts_with(size));
+        let kind = mnemonic.strip_prefix("buffer_store_")?;
+let whole_words = ["dword", "b32", "b64", "b96", "b128"].iter().any(|size| kind.starts_with(size));
         if !whole_words || self.descriptor.get_or_insert_with(|| descriptor.into()) != descriptor {
             return None;
         }

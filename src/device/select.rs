@@ -69,7 +69,9 @@ pub fn choose(devices: &[DeviceInfo], wanted: Option<&str>) -> Result<usize> {
     let matches = |&(index, info): &(usize, &DeviceInfo)| match needle.parse::<usize>() {
         // A long number is a model, as in 7900.
         Ok(number) if needle.len() < 3 => number == index,
-        _ => format!("{} {}", info.name, info.driver).to_lowercase().contains(&needle),
+        // What lavapipe adds in brackets, such as "256 bits", must not pass for a missing card.
+_ if info.kind == DeviceKind::Software => format!("{} {}", info.bare_name(), info.driver).to_lowercase().contains(&needle) || info.name.to_lowercase() == needle,
+_ => format!("{} {}", info.name, info.driver).to_lowercase().contains(&needle),
     };
     let best = devices
         .iter()

@@ -156,7 +156,18 @@ impl<'a> Assembly<'a> {
     fn within(&self, span: naga::Span) -> Range<usize> {
         let span = span.to_range().unwrap_or(0..0);
         let first = self.tokens.partition_point(|placed| placed.at.end <= span.start);
-        first..self.tokens.partition_point(|placed| placed.at.start < span.end).max(first)
+        let mut end = self.tokens.partition_point(|placed| placed.at.start < span.end).max(first);
+        // naga's span of a folded call stops at the function's name.
+        let is = |at: usize, text| self.tokens.get(at).is_some_and(|placed| placed.token.is(text));
+        if end > first && self.tokens[end - 1].token.kind == TokenKind::Name && is(end, "(") {
+            let mut depth = 0;
+            let closes = |&at: &usize| {
+                depth += i32::from(is(at, "(")) - i32::from(is(at, ")"));
+                depth == 0
+            };
+            end = (end..self.tokens.len()).find(closes).map_or(end, |last| last + 1);
+        }
+        first..end
     }
 
     fn error(&self, span: naga::Span, message: &str) -> Error {

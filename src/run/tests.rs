@@ -228,7 +228,8 @@ fn a_models_claims_are_confirmed_or_refuted_one_by_one() {
             .collect::<Vec<_>>()
     };
     assert_eq!(refuted("radv-gfx11"), [""; 0]);
-    assert!(matches!(&refuted("radv-gfx12")[..], [claim] if claim.contains("signalling")));
+    let claims = refuted("radv-gfx12");
+assert!(matches!(&claims[..], [claim] if claim.contains("signalling")), "{claims:?}");
 }
 
 /// Crashes on any batch that holds `sub`.

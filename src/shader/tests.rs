@@ -89,8 +89,7 @@ fn each_mode_declares_its_controls() {
         assert!(
             second.contains("FPFastMathDefault")
                 && !second.contains("NoContraction")
-                && !second.contains("SignedZero")
-        );
+                && !second.contains("SignedZero"), "{second}");
         // Debian 12's spirv-val is older than float_controls2.
         let verdict = validate(&words(&batch(Variant::Runtime, mode), true));
         assert!(

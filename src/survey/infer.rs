@@ -11,7 +11,8 @@ use crate::probe::{Case, Origin};
 use crate::report::{
     Behaviour, Claim, Evidence, Example, Exception, Nearest, ProbeInfo, Profile, Tool,
 };
-use crate::softfloat::{Patch, Policy};
+use crate::softfloat::{NanOrder, Patch, Policy};
+use strum::VariantArray;
 use crate::terms::{Answer, Difference, Mode, Variant};
 use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet};
@@ -66,27 +67,35 @@ fn evidence(evaluator: &Evaluator, results: &Results) -> Evidence {
     }
 }
 
+/// The override of `a * b + c` also binds the plain sum, so it holds only what a fused sum can
+/// show, and is scored on both.
+fn contraction(seen: &Observation, all: &[Observation], model: &Model) -> Patch {
+    let way = |each: &Observation| (each.format, each.variant, each.mode);
+    let sum = all.iter().find(|other| other.probe.name == "add" && way(other) == way(seen));
+    let wrong = |set: &Patch| -> usize {
+        let mut model = model.clone();
+        model.overrides.push(seen.narrowly(*set));
+        [seen].into_iter().chain(sum).map(|each| misses(&each.under(&model), &each.fit).count()).sum()
+    };
+    let switch = [None, Some(true), Some(false)];
+    let orders = [None].into_iter().chain(NanOrder::VARIANTS.iter().copied().map(Some));
+    let fused = orders.flat_map(|nan_order| {
+        switch.map(|invalid_product_wins| Patch { contract: Some(true), nan_order, invalid_product_wins, ..Patch::default() })
+    });
+    let plain = [None, Some(false)].map(|contract| Patch { contract, ..Patch::default() });
+    let choices: Vec<_> = plain.into_iter().chain(fused).collect();
+    choices.into_par_iter().min_by_key(wrong).unwrap_or_default()
+}
+
 /// Fits each observation in turn, as a departure from the model so far.
 fn model_of(observations: &[Observation], name: String) -> Model {
     let mut model =
         Model { name, description: "Fitted by foldcheck profile.".into(), ..Model::ieee() };
     for seen in observations {
-        let start = seen.under(&model);
-        let mut set = fit(&start, &seen.fit);
-        // Its override would also bind the plain sum, so it may add only what the sum cannot show.
-        if seen.probe.name == "mul_add" {
-            let wrong = |contract| {
-                misses(&patched(&start, &[Patch { contract, ..Patch::default() }]), &seen.fit)
-                    .count()
-            };
-            set = Patch {
-                contract: [None, Some(true), Some(false)]
-                    .into_iter()
-                    .min_by_key(|&contract| wrong(contract))
-                    .flatten(),
-                ..Patch::default()
-            };
-        }
+        let set = match &*seen.probe.name {
+ "mul_add" => contraction(seen, observations, &model),
+ _ => fit(&seen.under(&model), &seen.fit),
+};
         let mut new = seen.narrowly(set);
         // Multiplication shows the most, and stands for the operations that are not profiled.
         if seen.probe.name == "mul" {
