@@ -1,16 +1,78 @@
 //! Speed as ratios measured in one run. `harness/bench` calls this.
 //!
-//! Usage: `cargo bench --features bench -- [reference] [sweep PROBE [DEVICE]]`
+//! Usage: `cargo bench --features bench -- [reference | sweep PROBE [DEVICE] | reports RUN]`
 
-use foldcheck::{Error, bench};
+use foldcheck::{Error, Report, bench};
+use serde_json::{Value, json};
+use std::process::{Command, Stdio};
 
 fn main() -> Result<(), Error> {
     let words: Vec<_> = std::env::args().skip(1).filter(|word| word != "--bench").collect();
     match &words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["reference"] => reference(),
         ["sweep", probe, device @ ..] => sweep(probe, device.first().copied()),
+        ["reports", run] => reports(run),
         _ => reference().and_then(|()| sweep("floor", None)),
     }
+}
+
+/// Times the commands that read reports, on a whole run and on ten copies of it under new names.
+fn reports(run: &str) -> Result<(), Error> {
+    let whole = serde_json::to_value(Report::read(run)?).expect("a report is JSON");
+    let folder = tempfile::tempdir().expect("a scratch folder");
+    let write = |name: &str, report: &Value| {
+        std::fs::write(folder.path().join(name), report.to_string()).expect("room")
+    };
+    let time = |line: &str| {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_foldcheck"));
+        command.args(line.split(' ')).current_dir(&folder).stdout(Stdio::null());
+        let start = std::time::Instant::now();
+        assert!(command.status().is_ok_and(|status| status.success()), "{line}");
+        start.elapsed()
+    };
+    let mut shards = String::new();
+    for index in 1..=10 {
+        let mut shard = renamed(&whole, &format!("copy{index}_"));
+        shard["settings"]["shard"] = json!({ "index": index, "count": 10 });
+        write(&format!("{index}"), &shard);
+        shards += &format!("{index} ");
+        if index == 1 {
+            shard["settings"]["shard"]["count"] = 1.into();
+            write("only", &shard);
+        }
+    }
+    let formats =
+        ["html", "markdown", "csv", "junit"].map(|format| format!("report FILE --format {format}"));
+    for line in ["merge SHARDS-o FILE", "diff FILE FILE"]
+        .into_iter()
+        .chain(formats.iter().map(String::as_str))
+    {
+        let [usual, tenfold] = [("only ", "usual"), (&*shards, "tenfold")]
+            .map(|(shards, file)| time(&line.replace("SHARDS", shards).replace("FILE", file)));
+        println!(
+            "{line}: {tenfold:.2?} at ten times the size, {:.1}x the usual {usual:.2?}",
+            tenfold.div_duration_f64(usual)
+        );
+    }
+    Ok(())
+}
+
+fn renamed(report: &Value, prefix: &str) -> Value {
+    let mut copy = report.clone();
+    for (list, field) in [
+        ("findings", "id"),
+        ("findings", "probe"),
+        ("cells", "id"),
+        ("classes", "probe"),
+        ("rewrites", "from"),
+    ] {
+        for item in copy[list].as_array_mut().into_iter().flatten() {
+            item[field] = format!("{prefix}{}", item[field].as_str().unwrap_or_default()).into();
+        }
+    }
+    let probes = report["probes"].as_object().into_iter().flatten();
+    copy["probes"] = probes.map(|(id, probe)| (format!("{prefix}{id}"), probe.clone())).collect();
+    copy
 }
 
 fn sweep(probe: &str, device: Option<&str>) -> Result<(), Error> {

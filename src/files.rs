@@ -1,18 +1,32 @@
 //! Reading users' files within a size limit, and writing ours whole or not at all.
 
-use crate::error::{Result, bad_input, cannot_run};
+use crate::error::{Error, Result, bad_input, cannot_run};
 use std::io::{Read, Write};
 use std::path::Path;
 
 /// Reads text of at most `limit` bytes, without its byte-order mark and with `\n` line ends.
 pub fn read_text(path: &Path, limit: u64) -> Result<String> {
-    let name = path.display();
+    let name = path.display().to_string();
+    if path.metadata().is_ok_and(|file| file.len() > limit) {
+        return Err(too_long(&name, limit));
+    }
+    read_stream(std::fs::File::open(path).map_err(|error| unreadable(&name, error))?, &name, limit)
+}
+
+fn too_long(name: &str, limit: u64) -> Error {
+    bad_input!("{name} is over the limit of {} MiB; split it", limit >> 20)
+}
+
+fn unreadable(name: &str, error: std::io::Error) -> Error {
+    bad_input!("cannot read {name}: {error}")
+}
+
+/// The same for a source whose length is not known beforehand.
+pub fn read_stream(source: impl Read, name: &str, limit: u64) -> Result<String> {
     let mut bytes = Vec::new();
-    std::fs::File::open(path)
-        .and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))
-        .map_err(|error| bad_input!("cannot read {name}: {error}"))?;
+    source.take(limit + 1).read_to_end(&mut bytes).map_err(|error| unreadable(name, error))?;
     if bytes.len() as u64 > limit {
-        return Err(bad_input!("{name} is over the limit of {} MiB; split it", limit >> 20));
+        return Err(too_long(name, limit));
     }
     // A stray byte in a comment is harmless, and anywhere else the parser reports its line.
     let (text, _, _) = encoding_rs::UTF_8.decode(&bytes);

@@ -211,7 +211,7 @@ pub struct EvalArgs {
     pub probe: ProbeArgs,
     #[command(flatten)]
     pub ways: WayArgs,
-    /// A table with one case a line, under an optional header of operand names
+    /// A table with one case a line, under an optional header of operand names. - is standard input
     #[arg(long, value_name = "FILE")]
     pub inputs: Option<PathBuf>,
     /// With testfloat, each line's expected result is checked too

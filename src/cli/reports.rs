@@ -28,8 +28,11 @@ pub fn diff(args: &DiffArgs) -> Result<Status> {
     }
     args.output.put(&changes, |all| {
         let mut text = changes.show_with_versions(all, true);
-        for (name, _) in names.iter().zip([&old, &new]).filter(|(_, report)| !report.complete) {
-            text.line(format!("{name} is incomplete."));
+        for (name, report) in names.iter().zip([&old, &new]) {
+            if !report.complete || report.abridged {
+                let state = if report.complete { "abridged" } else { "incomplete" };
+                text.wrapped(0, &format!("{name} is {state}, so only part was compared."));
+            }
         }
         text
     })?;

@@ -172,10 +172,7 @@ pub fn repro(args: &ReproArgs) -> Result<Status> {
             })?
             .device;
         // The same driver, and never silently another. A path in a report is never run.
-        let named = recorded
-            .device
-            .clone()
-            .or(Some(report.device.bare_name().into()));
+        let named = recorded.device.clone().or(Some(report.device.bare_name().into()));
         device = DeviceArgs { device: named, llc: device.llc, timeout: device.timeout, ..recorded };
     }
     let model = match &args.model {

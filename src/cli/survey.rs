@@ -35,7 +35,7 @@ pub fn survey(args: &SurveyArgs) -> Result<Status> {
             (args.device.open()?, Catalogue::built_in(), Model::ieee());
         create_folder(&args.folder)?;
         let settings = settings(&session, &catalogue, &model, 1);
-        let report = crate::run::run(
+        let mut report = crate::run::run(
             &Plan::new(catalogue, model, settings, session.info.clone())?,
             &session,
             |_| (),
@@ -46,6 +46,7 @@ pub fn survey(args: &SurveyArgs) -> Result<Status> {
             &Scope { selection: Selection::default(), seed: 1, samples: SAMPLES as usize },
         )?;
         let (folder, summary) = (args.folder.join(session.info.slug()), report.show(false).0);
+        report.abridge();
         create_folder(&folder)?;
         write(&folder.join("run.json"), json(&report))?;
         write(&folder.join("profile.json"), json(&profile))?;

@@ -41,7 +41,9 @@ pub struct DeviceInfo {
     pub(crate) float_controls: FloatControls,
 }
 
-fn bare(text: &str) -> &str { text.split(" (").next().unwrap_or_default() }
+fn bare(text: &str) -> &str {
+    text.split(" (").next().unwrap_or_default()
+}
 
 impl DeviceInfo {
     pub(crate) fn new(name: &str, kind: DeviceKind, driver: &str, driver_version: &str) -> Self {
@@ -131,10 +133,12 @@ impl DeviceInfo {
     }
 
     /// Without what the driver adds in brackets, which changes with its version.
-pub(crate) fn bare_name(&self) -> &str { bare(&self.name) }
+    pub(crate) fn bare_name(&self) -> &str {
+        bare(&self.name)
+    }
 
-/// A folder name for the device and its driver.
-pub(crate) fn slug(&self) -> String {
+    /// A folder name for the device and its driver.
+    pub(crate) fn slug(&self) -> String {
         let backend = self
             .compiler
             .as_deref()

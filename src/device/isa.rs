@@ -231,7 +231,8 @@ impl Machine {
     fn store(&mut self, Instruction { mnemonic, operands, modifiers }: &Instruction) -> Option<()> {
         let [data, address, descriptor, base] = operands[..] else { return None };
         let kind = mnemonic.strip_prefix("buffer_store_")?;
-let whole_words = ["dword", "b32", "b64", "b96", "b128"].iter().any(|size| kind.starts_with(size));
+        let whole_words =
+            ["dword", "b32", "b64", "b96", "b128"].iter().any(|size| kind.starts_with(size));
         if !whole_words || self.descriptor.get_or_insert_with(|| descriptor.into()) != descriptor {
             return None;
         }
@@ -300,9 +301,12 @@ impl Listing {
     /// Each literal that is an infinity of `format`, or the high word of one.
     pub fn infinities(&self, format: crate::float::Format) -> Vec<String> {
         let top = |bits: u64| bits >> format.width().saturating_sub(32);
+        // The exponent's mask has the same bits, and is no infinity.
         let literals = self
             .text
-            .split([' ', ',', '\n'])
+            .lines()
+            .filter(|line| !line.contains("_and_"))
+            .flat_map(|line| line.split([' ', ',']))
             .filter_map(|word| u64::from_str_radix(word.strip_prefix("0x")?, 16).ok());
         let name = |bits: u64| match if format.width() == 16 && bits >> 16 == 0xffff {
             bits & 0xffff

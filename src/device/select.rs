@@ -70,8 +70,11 @@ pub fn choose(devices: &[DeviceInfo], wanted: Option<&str>) -> Result<usize> {
         // A long number is a model, as in 7900.
         Ok(number) if needle.len() < 3 => number == index,
         // What lavapipe adds in brackets, such as "256 bits", must not pass for a missing card.
-_ if info.kind == DeviceKind::Software => format!("{} {}", info.bare_name(), info.driver).to_lowercase().contains(&needle) || info.name.to_lowercase() == needle,
-_ => format!("{} {}", info.name, info.driver).to_lowercase().contains(&needle),
+        _ if info.kind == DeviceKind::Software => {
+            format!("{} {}", info.bare_name(), info.driver).to_lowercase().contains(&needle)
+                || info.name.to_lowercase() == needle
+        }
+        _ => format!("{} {}", info.name, info.driver).to_lowercase().contains(&needle),
     };
     let best = devices
         .iter()

@@ -147,3 +147,13 @@ fn two_tries_tell_an_unwritten_output_from_a_flaky_one_and_from_the_sentinels_ow
     ];
     assert_eq!(answers, expected);
 }
+
+#[test]
+fn a_lost_device_is_a_crash_and_never_a_result() {
+    let mut gpu = select::open(Some("lavapipe"), None).unwrap();
+    let batch =
+        Batch::of(&expression("neg", "f32"), Variant::Runtime, Mode::Default, vec![vec![0]]);
+    assert_eq!(gpu.run(&batch).unwrap(), [[Answer::Bits([0x8000_0000, 0, 0, 0])]]);
+    gpu.device.destroy();
+    assert!(matches!(gpu.run(&batch), Err(Fault::Batch(Outcome::Crash, _))));
+}

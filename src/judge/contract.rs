@@ -283,11 +283,13 @@ fn on_pieces(
             }
             // An exact cancellation is +0, whichever way inexact results round.
             Some(to) if to.is_zero(down | up) => {
- (low, high) = (low.min(to.rank(up)), high.max(to.rank(up)));
- // A tiny result may be flushed before it is rounded, and a flush fixes no sign.
- let is_tiny = || !to.is_zero(rounded(Rounding::Down) | rounded(Rounding::Up));
- if terms.output_flush(op, step) != Flush::Never && is_tiny() { set.add_zeros(); }
-}
+                (low, high) = (low.min(to.rank(up)), high.max(to.rank(up)));
+                // A tiny result may be flushed before it is rounded, and a flush fixes no sign.
+                let is_tiny = || !to.is_zero(rounded(Rounding::Down) | rounded(Rounding::Up));
+                if terms.output_flush(op, step) != Flush::Never && is_tiny() {
+                    set.add_zeros();
+                }
+            }
             _ => (low, high) = (low.min(step.to.rank(down)), high.max(step.to.rank(up))),
         }
     }

@@ -1,6 +1,7 @@
 //! Users' tables of operands, as people and TestFloat really save them.
 
 use crate::error::{Error, Result, bad_input, excerpt};
+use crate::files::{read_stream, read_text};
 use crate::float::{Lanes, Scalar, Type, Value, parse_scalar, parse_value};
 use crate::probe::{Case, Probe};
 use crate::words::{join, words};
@@ -93,12 +94,11 @@ fn is_number(cell: &str) -> bool {
 
 impl Table {
     pub fn read(path: &Path, format: TableFormat) -> Result<Self> {
-        let source = if path == Path::new("-") { Path::new("/dev/stdin") } else { path };
-        Ok(Self::new(
-            &path.display().to_string(),
-            crate::files::read_text(source, FILE_LIMIT)?,
-            format,
-        ))
+        if path == Path::new("-") {
+            let label = "standard input";
+            return Ok(Self::new(label, read_stream(std::io::stdin(), label, FILE_LIMIT)?, format));
+        }
+        Ok(Self::new(&path.display().to_string(), read_text(path, FILE_LIMIT)?, format))
     }
 
     pub fn new(label: &str, text: String, format: TableFormat) -> Self {

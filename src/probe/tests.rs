@@ -37,15 +37,16 @@ fn branches_calls_and_members_are_lowered() {
 
 #[test]
 fn nothing_that_naga_folds_reaches_the_reference() {
-    // naga's own remainder is 0 here.
     for text in ["a + 1e10f % 3f", "a + 1e10 % 3.0"] {
         let probe = expression(text, "f32");
         assert_eq!(probe.ops().collect::<Vec<_>>(), [Op::Rem, Op::Add], "{text}");
         assert_eq!(at(&probe, &[0.0]), 1.0);
     }
-    for (text, op) in [("a * sqrt(2)", Op::Sqrt), ("a + exp2(-200.0)", Op::Exp2), ("a + log(1)", Op::Log)] {
- assert!(expression(text, "f32").ops().any(|own| own == op), "{text}");
-}
+    for (text, op) in
+        [("a * sqrt(2)", Op::Sqrt), ("a + exp2(-200.0)", Op::Exp2), ("a + log(1)", Op::Log)]
+    {
+        assert!(expression(text, "f32").ops().any(|own| own == op), "{text}");
+    }
     // naga rounds this twice, to 0x3c00.
     assert_eq!(
         Evaluator::ieee(&expression("a * 1.00048828125001h", "f16")).evaluate(&[0x3c00])[0],

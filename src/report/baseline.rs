@@ -213,6 +213,7 @@ impl Report {
     pub(super) fn has_lost(&self, cell: &str) -> bool {
         let probe = join(cell.split('/').take(2), "/");
         self.complete
+            && !self.abridged
             && self.settings.shard.is_none()
             && self.probes.contains_key(&probe)
             && self.settings.selection.selects_cell(cell)

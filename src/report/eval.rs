@@ -7,7 +7,7 @@ use super::{ProbeInfo, Summary, Tool};
 use crate::device::{DeviceInfo, Listing};
 use crate::float::Hex;
 use crate::terms::{Blame, Difference, Mode, Outcome, Rule, Variant, Verdict};
-use crate::words::{count, join};
+use crate::words::{count, counted, join};
 use serde::Serialize;
 use std::collections::BTreeSet;
 
@@ -47,6 +47,9 @@ pub struct EvalResult {
     pub outcome: Outcome,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub bits: Option<Hex>,
+    /// Only where this variant and mode have another reference than the case's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reference: Option<Hex>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub difference: Option<Difference>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -146,6 +149,10 @@ impl Evaluation {
                 );
                 let column = if result.bits.is_some() { column } else { 0 };
                 row(&result.label(), &format!("{value:<column$}  {remarks}"));
+                result
+                    .reference
+                    .iter()
+                    .for_each(|bits| row("  reference", &shown(bits, self.probe.result)));
                 result.predicted.iter().filter(|_| result.split).for_each(|bits| {
                     row("  predicted", &format!("{} at run time", shown(bits, self.probe.result)))
                 });
@@ -190,15 +197,18 @@ impl Evaluation {
     fn show_code(&self, result: &EvalResult, text: &mut Text) {
         let Some(listing) = &result.isa else { return };
         let mut facts = vec![match (&listing.instructions, listing.folded_away) {
-            (Some(_), Some(true)) if result.bits.is_some() && result.variant.all_constant() => {
+            (Some(_), Some(true))
+                if result.bits.is_some()
+                    && (result.variant.all_constant() || self.device.compile_only) =>
+            {
                 "folded away".into()
             }
             (Some(instructions), _) if instructions.is_empty() => {
                 "folded away: no float instruction computes it".into()
             }
             (Some(instructions), _) => format!(
-                "computed by {} instructions: {}",
-                instructions.len(),
+                "computed by {}: {}",
+                counted(instructions.len() as u64, "instruction"),
                 instructions.join(", ")
             ),
             (None, _) => "code as the driver shows it".into(),

@@ -1,5 +1,6 @@
 //! Reports, baselines and profiles as types, and every way in which they are shown.
 
+mod abridge;
 mod baseline;
 mod changes;
 mod eval;
@@ -57,6 +58,9 @@ pub struct Report {
     pub(crate) settings: Settings,
     /// False if the run was interrupted.
     pub complete: bool,
+    /// True in a survey, which keeps the totals and every violation but only some of the rest.
+    #[serde(default)]
+    pub abridged: bool,
     /// The totals.
     pub summary: Summary,
     /// Results that share a cause, sorted by id.
@@ -268,6 +272,7 @@ impl Report {
             device,
             settings,
             complete: true,
+            abridged: false,
             summary: Summary::default(),
             findings: vec![],
             rules: BTreeMap::new(),

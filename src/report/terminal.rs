@@ -83,7 +83,9 @@ impl Report {
                     ),
                 );
             }
-            self.show_habits(&mut text);
+            if self.summary.results > 0 {
+                self.show_habits(&mut text);
+            }
         }
         self.sweeps
             .iter()

@@ -58,11 +58,14 @@ impl Question {
                     let (example, judgement) =
                         (examiner.example(&self.cases[at], &examined), examined.judgement);
                     let (isa, no_isa) = self.code(device, (variant, mode), at, &examined.answer)?;
+                    let reference = Some(example.reference)
+                        .filter(|own| *own != cases[at].reference && example.bits.is_some());
                     cases[at].results.push(EvalResult {
                         variant,
                         mode,
                         outcome: judgement.outcome,
                         bits: example.bits,
+                        reference,
                         difference: judgement.difference,
                         ulp: judgement.ulp,
                         verdict: judgement.verdict,

@@ -229,7 +229,7 @@ fn a_models_claims_are_confirmed_or_refuted_one_by_one() {
     };
     assert_eq!(refuted("radv-gfx11"), [""; 0]);
     let claims = refuted("radv-gfx12");
-assert!(matches!(&claims[..], [claim] if claim.contains("signalling")), "{claims:?}");
+    assert!(matches!(&claims[..], [claim] if claim.contains("signalling")), "{claims:?}");
 }
 
 /// Crashes on any batch that holds `sub`.

@@ -40,6 +40,17 @@ fn constant(scalar: Scalar, bits: u64) -> String {
     }
 }
 
+/// The predicate and the operand of `x == x` or `!(x == x)`.
+fn nan_test(program: &Program, step: &Step) -> Option<(&'static str, usize)> {
+    match (step.kind, &step.args[..]) {
+        (StepKind::Apply(Op::Eq), &[x, y]) if x == y => Some(("ord", x)),
+        (StepKind::Apply(Op::Not), &[inner]) => nan_test(program, &program.steps[inner])
+            .filter(|(test, _)| *test == "ord")
+            .map(|(_, x)| ("uno", x)),
+        _ => None,
+    }
+}
+
 impl Functions {
     pub fn new(batch: &Batch) -> Self {
         // nnan and ninf are left out of `default`: they would make every special operand poison.
@@ -151,6 +162,11 @@ impl Writer {
                     )
                 }
                 StepKind::Constant(bits) => constant(step.to, bits),
+                // The back end's patterns know a NaN test only in the form that `opt` gives it.
+                StepKind::Apply(_) if let Some((test, x)) = nan_test(program, step) => {
+                    let ty = type_name(program.steps[x].to);
+                    self.emit(format!("fcmp {test} {ty} {}, 0.0", values[x]))
+                }
                 StepKind::Apply(op) => self.apply(
                     op,
                     step,

@@ -89,7 +89,9 @@ fn each_mode_declares_its_controls() {
         assert!(
             second.contains("FPFastMathDefault")
                 && !second.contains("NoContraction")
-                && !second.contains("SignedZero"), "{second}");
+                && !second.contains("SignedZero"),
+            "{second}"
+        );
         // Debian 12's spirv-val is older than float_controls2.
         let verdict = validate(&words(&batch(Variant::Runtime, mode), true));
         assert!(

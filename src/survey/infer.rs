@@ -12,10 +12,10 @@ use crate::report::{
     Behaviour, Claim, Evidence, Example, Exception, Nearest, ProbeInfo, Profile, Tool,
 };
 use crate::softfloat::{NanOrder, Patch, Policy};
-use strum::VariantArray;
 use crate::terms::{Answer, Difference, Mode, Variant};
 use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet};
+use strum::VariantArray;
 
 impl Observation {
     fn under(&self, model: &Model) -> Evaluator {
@@ -75,12 +75,21 @@ fn contraction(seen: &Observation, all: &[Observation], model: &Model) -> Patch 
     let wrong = |set: &Patch| -> usize {
         let mut model = model.clone();
         model.overrides.push(seen.narrowly(*set));
-        [seen].into_iter().chain(sum).map(|each| misses(&each.under(&model), &each.fit).count()).sum()
+        [seen]
+            .into_iter()
+            .chain(sum)
+            .map(|each| misses(&each.under(&model), &each.fit).count())
+            .sum()
     };
     let switch = [None, Some(true), Some(false)];
     let orders = [None].into_iter().chain(NanOrder::VARIANTS.iter().copied().map(Some));
     let fused = orders.flat_map(|nan_order| {
-        switch.map(|invalid_product_wins| Patch { contract: Some(true), nan_order, invalid_product_wins, ..Patch::default() })
+        switch.map(|invalid_product_wins| Patch {
+            contract: Some(true),
+            nan_order,
+            invalid_product_wins,
+            ..Patch::default()
+        })
     });
     let plain = [None, Some(false)].map(|contract| Patch { contract, ..Patch::default() });
     let choices: Vec<_> = plain.into_iter().chain(fused).collect();
@@ -93,9 +102,9 @@ fn model_of(observations: &[Observation], name: String) -> Model {
         Model { name, description: "Fitted by foldcheck profile.".into(), ..Model::ieee() };
     for seen in observations {
         let set = match &*seen.probe.name {
- "mul_add" => contraction(seen, observations, &model),
- _ => fit(&seen.under(&model), &seen.fit),
-};
+            "mul_add" => contraction(seen, observations, &model),
+            _ => fit(&seen.under(&model), &seen.fit),
+        };
         let mut new = seen.narrowly(set);
         // Multiplication shows the most, and stands for the operations that are not profiled.
         if seen.probe.name == "mul" {

@@ -1,0 +1,144 @@
+//! Real signals, sent only to processes that the test itself started.
+
+use crate::support::*;
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+use std::os::unix::fs::PermissionsExt;
+use std::process::{Child, Stdio};
+use std::time::{Duration, Instant};
+
+const RUN: &str = "run ^add/ ^lt/ --mode default --jobs 1 --fail-on never --device lavapipe";
+
+/// The fields of `/proc/PID/stat` after the name: state, parent, and so on.
+fn status(pid: i32) -> Option<Vec<String>> {
+    let text = std::fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
+    Some(text.rsplit_once(") ")?.1.split(' ').map(Into::into).collect())
+}
+
+fn eventually<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
+    let start = Instant::now();
+    loop {
+        if let Some(found) = look() {
+            return found;
+        }
+        assert!(start.elapsed() < Duration::from_secs(120), "never saw {what}");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+/// A child that has used some processor time, and so is past opening its device.
+fn busy_child(parent: i32, ticks: u64) -> i32 {
+    eventually("a busy child", || {
+        let all = std::fs::read_dir("/proc").unwrap().flatten();
+        all.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).find(|&pid| {
+            status(pid).is_some_and(|fields| {
+                fields[1] == parent.to_string() && fields[11].parse::<u64>().unwrap() >= ticks
+            })
+        })
+    })
+}
+
+struct Running {
+    child: Child,
+    pid: i32,
+}
+
+impl Running {
+    fn start(folder: &Folder, line: &str) -> Self {
+        let mut command = folder.command(line);
+        command.env("MESA_SHADER_CACHE_DISABLE", "true");
+        let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        Self { pid: child.id() as i32, child }
+    }
+
+    fn wait(self) -> Ran {
+        Ran::new(self.child.wait_with_output().unwrap())
+    }
+}
+
+fn send(pid: i32, signal: Signal) {
+    kill(Pid::from_raw(pid), signal).unwrap();
+}
+
+fn wait_until_gone(pid: i32) {
+    eventually("the process end", || {
+        status(pid).is_none_or(|fields| fields[0] == "Z").then_some(())
+    });
+}
+
+/// An llc that does `fault` whenever it is given `sub`.
+fn faulty_llc(folder: &Folder, fault: &str) -> &'static str {
+    let real = "$(compgen -c llc- | grep -E '^llc-(19|[2-9][0-9])$' | head -1)";
+    folder.write(
+        "llc",
+        format!(
+            "#!/bin/bash\n[ $1 = --version ] || ir=$(cat)\n\
+             if [[ $ir == *'; sub/f32'$'\\n'* ]]; then {fault}; fi\nexec {real} \"$@\" <<<$ir\n"
+        ),
+    );
+    std::fs::set_permissions(folder.path("llc"), PermissionsExt::from_mode(0o755)).unwrap();
+    "run ^add/f32/constant/default ^sub/f32/constant/default --level quick --device llc:gfx1030 \
+     --llc ./llc --json"
+}
+
+#[test]
+fn a_worker_that_dies_or_stalls_once_is_flaky_and_costs_no_result() {
+    let folder = Folder::new();
+    let clean = folder.run(&format!("{RUN} --json")).json();
+    for (signal, outcome) in
+        [(Signal::SIGABRT, "crash"), (Signal::SIGKILL, "crash"), (Signal::SIGSTOP, "timeout")]
+    {
+        let running = Running::start(&folder, &format!("{RUN} --timeout 10 -o r"));
+        let worker = busy_child(running.pid, 50);
+        send(worker, signal);
+        running.wait().exits(0).says("flaky, as a second try passed");
+        wait_until_gone(worker);
+        let report = folder.json("r");
+        assert_eq!(report["incidents"][0]["outcome"], outcome);
+        assert_eq!((&report["cells"], &report["findings"]), (&clean["cells"], &clean["findings"]));
+    }
+}
+
+#[test]
+fn a_crash_a_killed_worker_or_a_hang_is_narrowed_to_its_probe() {
+    for (fault, outcome) in
+        [("kill -SEGV $$", "crash"), ("kill -KILL $PPID", "crash"), ("exec sleep 600", "timeout")]
+    {
+        let folder = Folder::new();
+        let report =
+            folder.run(&format!("{} --timeout 3", faulty_llc(&folder, fault))).exits(1).json();
+        let found = finding(&report, &format!("sub/f32/constant/default/{outcome}"));
+        assert_eq!(found["verdict"], "violation");
+        assert_eq!(report["summary"]["violations"], found["count"], "{fault}");
+        assert!(report["complete"] == true && report["cells"][0]["values"].as_u64() > Some(0));
+    }
+}
+
+#[test]
+fn an_interrupt_keeps_what_was_checked() {
+    for (line, ticks) in [("run --jobs 1", 800), ("sweep exp2", 300)] {
+        let folder = Folder::new();
+        let running = Running::start(&folder, &format!("{line} --device lavapipe -o r"));
+        let worker = busy_child(running.pid, ticks);
+        send(running.pid, Signal::SIGINT);
+        running.wait().says("INCOMPLETE").refuses(3, "interrupted");
+        wait_until_gone(worker);
+        let report = folder.json("r");
+        assert!(report["complete"] == false && report["summary"]["results"].as_u64() > Some(0));
+        assert_eq!(report["incidents"], serde_json::json!([]));
+    }
+}
+
+#[test]
+fn a_killed_run_leaves_the_old_file_and_no_process() {
+    let folder = Folder::new();
+    folder.write("r", "last night");
+    let line = faulty_llc(&folder, "echo $$ $PPID > hung.tmp; mv hung.tmp hung; exec sleep 600");
+    let running = Running::start(&folder, &format!("{line} -o r"));
+    let hung = eventually("the hang", || std::fs::read_to_string(folder.path("hung")).ok());
+    send(running.pid, Signal::SIGKILL);
+    assert_eq!(running.wait().code, None);
+    hung.split_whitespace().for_each(|pid| wait_until_gone(pid.parse().unwrap()));
+    assert_eq!(folder.read("r"), "last night");
+    assert_eq!(folder.path("").read_dir().unwrap().count(), 3);
+}

@@ -1,0 +1,16 @@
+//! The command as its users run it: real processes, real drivers and real neighbouring tools.
+
+mod amd;
+mod baselines;
+mod eval;
+#[cfg(target_os = "linux")]
+mod faults;
+mod fleet;
+mod inputs;
+mod manners;
+mod manual;
+mod page;
+mod run;
+mod support;
+mod survey;
+mod sweep;

@@ -1,0 +1,114 @@
+use crate::support::*;
+use serde_json::Value;
+
+/// A driver's faults are pinned for the versions on which they were vetted, and for no other.
+fn is_mesa(report: &Value, versions: &[&str]) -> bool {
+    let own = report["device"]["driver_version"].as_str().unwrap();
+    versions.iter().any(|version| own.starts_with(&format!("Mesa {version}")))
+}
+
+#[test]
+fn a_report_names_its_device_and_versions_and_no_place() {
+    let folder = Folder::new();
+    let ran = folder.on_lavapipe("run ^neg/ --level quick --seed 7 --fail-on never -o r --json");
+    let (report, text) = (ran.exits(0).json(), folder.read("r"));
+    assert_eq!(report, folder.json("r"));
+    assert_eq!([&report["format"], &report["settings"]["seed"]], [1, 7]);
+    assert!(report["device"]["name"].as_str().unwrap().starts_with("llvmpipe"));
+    assert!(report["device"]["compiler"].as_str().unwrap().starts_with("LLVM"));
+    let lock = std::fs::read_to_string(in_repository("Cargo.lock")).unwrap();
+    for name in ["foldcheck", "wgpu", "naga"] {
+        assert!(lock.contains(&format!("name = \"{name}\"\nversion = {}", report["tool"][name])));
+    }
+    assert!(report["summary"]["results"].as_u64() > report["summary"]["folded_results"].as_u64());
+    assert!(!text.contains("\"/") && !text.contains(" /"), "a path is in the report");
+    let read = foldcheck::Report::read(folder.path("r")).unwrap();
+    assert_eq!(serde_json::to_value(read).unwrap(), report);
+}
+
+#[test]
+fn the_packing_fold_is_a_violation_on_mesa_22_3_6_alone() {
+    let report = on_lavapipe("run ^pack4x8snorm/ --mode default --json").json();
+    let violations = list(&report["findings"]).iter().filter(|found| found["violations"] != 0);
+    assert!(violations.clone().all(|found| found["variant"] != "runtime"));
+    if is_mesa(&report, &["22.3.6"]) {
+        let found = finding(&report, "pack4x8snorm/f32x4/constant/default/value");
+        assert_eq!([&found["verdict"], &found["blame"]], ["violation", "driver-folder"]);
+        assert_eq!(found["held_alone"], true);
+        let example = ["bits", "runtime"].map(|field| &found["example"][field]);
+        assert_eq!(example, ["0xffffffc0", "0x000000c0"]);
+    } else if is_mesa(&report, &["26."]) {
+        assert_eq!(violations.count(), 0);
+    }
+}
+
+#[test]
+fn a_lost_zero_sign_and_a_dropped_store_are_violations_only_in_strict() {
+    let ask = |line: &str, mode| {
+        on_lavapipe(&format!("eval {line} --variant constant-b --mode {mode} --json")).json()
+    };
+    for (line, versions, outcome) in [
+        ("'a * b' a=-0 b=0", &["22.3.6"][..], "value"),
+        ("'a / b' a=1 b=0", &["22.3.6", "26.2.3"], "not-written"),
+    ] {
+        assert_ne!(result(&ask(line, "default"), "constant-b")["verdict"], "violation");
+        let strict = ask(line, "strict");
+        if is_mesa(&strict, versions) {
+            let fields = ["outcome", "verdict"].map(|field| &result(&strict, "constant-b")[field]);
+            assert_eq!(fields, [outcome, "violation"], "{line}");
+        }
+    }
+}
+
+#[test]
+fn the_whole_catalogue_runs_and_nothing_unfolded_is_accused() {
+    let folder = Folder::new();
+    let ran = folder.on_lavapipe("run --level quick --fail-on never -o r").exits(0);
+    assert!(ran.out.lines().all(|line| line.chars().count() <= 80), "{}", ran.out);
+    assert!(ran.out.lines().take(24).any(|line| line.contains("subnormals flush")), "{}", ran.out);
+    let (report, probes) = (folder.json("r"), foldcheck("list --json").json());
+    for probe in list(&probes["probes"]).iter().filter(|probe| probe["llc_only"] == false) {
+        for ty in list(&probe["types"]) {
+            let id = format!("{}/{}", probe["name"].as_str().unwrap(), ty.as_str().unwrap());
+            assert!(report["probes"][&id].is_object(), "{id} did not run");
+        }
+    }
+    for found in list(&report["findings"]) {
+        let verdict = found["verdict"].as_str();
+        if matches!(verdict, Some("allowed" | "violation")) {
+            let rule = found["rule"].as_str().unwrap_or_else(|| panic!("{found}"));
+            assert!(report["rules"][rule]["section"].is_string());
+        }
+        if verdict == Some("violation") {
+            assert!(found["blame"].is_string() && found["blame"] != "runtime", "{found}");
+            assert!(found["held_alone"].is_boolean(), "{found}");
+        }
+    }
+}
+
+#[test]
+fn the_default_device_is_used_and_named() {
+    foldcheck("eval a a=1").exits(0).says("GPU)");
+    foldcheck("devices").exits(0).says("llvmpipe").says("llc:CHIP");
+}
+
+#[test]
+fn a_users_own_probes_join_the_catalogue() {
+    let folder = Folder::new();
+    folder.write(
+        "mine/halves.wgsl",
+        "\u{feff}/// @types f32\r\n/// @rewrite _halve\r\nfn halve(a: T) -> T { return a / 2; }\r\n\
+         fn _halve(a: T) -> T { return a * 0.5; }\r\n",
+    );
+    let report = folder.on_lavapipe("run halve/ --catalogue mine --fail-on never --json").json();
+    assert_eq!(report["probes"]["halve/f32"]["result"], "f32");
+    assert_eq!(report["rewrites"][0]["from"], "halve/f32");
+    folder.write("mine/twice.wgsl", "fn mul(a: T) -> T { return a; }");
+    folder.run("list --catalogue mine").refuses(2, "twice.wgsl:1:1: `mul` is already a probe");
+}
+
+#[test]
+fn the_thorough_level_sweeps() {
+    let line = "run ^floor/f16/runtime/default --level thorough --fail-on never --json";
+    assert_eq!(on_lavapipe(line).json()["sweeps"][0]["checked"], 65_536);
+}
