@@ -29,7 +29,7 @@ pub fn suggestion<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> 
         .into_iter()
         .map(|name| (strsim::damerau_levenshtein(&typed, &name.to_lowercase()), name))
         .filter(|(distance, _)| *distance <= (typed.len() + 1) / 3)
-        .min()
+        .min_by_key(|&(distance, name)| (distance, !name.starts_with(&typed), name))
         .map_or_else(String::new, |(_, name)| format!(" Did you mean `{name}`?"))
 }
 

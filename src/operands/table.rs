@@ -10,8 +10,8 @@ use std::path::Path;
 
 const FILE_LIMIT: u64 = 64 << 20;
 const MOST_CASES: usize = 250_000;
-/// Eight operands, and room for notes beside them.
-const MOST_CELLS: usize = 256;
+/// In bytes: eight vector operands, and room for notes beside them.
+const LONGEST_LINE: usize = 16 << 10;
 
 words! {
     pub enum TableFormat { Table, Testfloat }
@@ -119,7 +119,11 @@ impl Table {
 
     /// The types that a header gives its operands, as in `n:i32`.
     pub fn types(&self) -> BTreeMap<String, Option<Type>> {
-        let heads = self.lines().take(20).flat_map(|(_, line)| cells(line, delimiter_of(line)));
+        let heads = self
+            .lines()
+            .take(20)
+            .filter(|(_, line)| line.len() <= LONGEST_LINE)
+            .flat_map(|(_, line)| cells(line, delimiter_of(line)));
         let typed = heads.filter_map(|cell| {
             cell.split_once(':')
                 .and_then(|(name, ty)| Some((name.trim().into(), Some(ty.trim().parse().ok()?))))
@@ -132,8 +136,8 @@ impl Table {
         let (mut rows, mut layout) = (Rows::default(), None);
         for (number, line) in self.lines() {
             let fail = |why: Error| self.error(number, why);
-            if rows.cases.len() == MOST_CASES || line.len() > 64 * MOST_CELLS {
-                return Err(self.error(number, format!("this is over the limit of {MOST_CASES} cases or {} bytes a line; split the file, or use `sweep`", 64 * MOST_CELLS)));
+            if rows.cases.len() == MOST_CASES || line.len() > LONGEST_LINE {
+                return Err(self.error(number, format!("this is over the limit of {MOST_CASES} cases or {LONGEST_LINE} bytes a line; split the file, or use `sweep`")));
             }
             match (self.format, &layout) {
                 (TableFormat::Testfloat, _) => testfloat(line, probe, &mut rows).map_err(fail)?,

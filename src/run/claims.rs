@@ -32,6 +32,8 @@ fn rivals(model: &Model, at: usize) -> Vec<Model> {
 }
 
 fn check_one(plan: &Plan, trials: &[Trial], mode: Mode, at: usize, claim: String) -> ClaimCheck {
+    let others = (0..plan.model.overrides.len()).filter(|&other| other != at);
+    let elsewhere: Vec<_> = others.flat_map(|other| rivals(&plan.model, other)).collect();
     let (own, rivals) = (&plan.model.overrides[at], rivals(&plan.model, at));
     let mut check = ClaimCheck {
         claim,
@@ -55,13 +57,18 @@ fn check_one(plan: &Plan, trials: &[Trial], mode: Mode, at: usize, claim: String
             continue;
         }
         let rivals: Vec<_> = rivals.iter().map(evaluator).collect();
+        // A result that another claim's failure would explain as well refutes neither.
+        let suspects =
+            std::cell::LazyCell::new(|| elsewhere.iter().map(evaluator).collect::<Vec<_>>());
+        let has_another_cause =
+            |case, got| suspects.iter().any(|other| other.evaluate(case) == got);
         for (case, answer) in cases.iter().zip(*runtime) {
             let (Some(got), predicted) = (answer.bits(), claimed.evaluate(case)) else { continue };
             let mut others =
                 rivals.iter().map(|rival| rival.evaluate(case)).filter(|other| *other != predicted);
             if got == predicted {
                 check.confirming += u64::from(others.next().is_some());
-            } else if others.any(|other| other == got) {
+            } else if others.any(|other| other == got) && !has_another_cause(case, got) {
                 check.refuting += 1;
                 check.counterexample.get_or_insert_with(|| {
                     let examiner =

@@ -4,8 +4,8 @@ use super::fold::{Compiled, with_overrides};
 use crate::float::Format;
 use crate::terms::Mode;
 use naga::back::spv;
-use rspirv::binary::{Assemble, Disassemble};
-use rspirv::dr::{Builder, Instruction, Module, Operand};
+use rspirv::binary::{Assemble, Consumer, Disassemble, ParseAction};
+use rspirv::dr::{Builder, Instruction, Loader, Module, ModuleHeader, Operand};
 use rspirv::spirv::{Capability, Decoration, ExecutionMode, Op};
 use std::collections::BTreeSet;
 
@@ -123,7 +123,41 @@ fn declare(mut module: Module, declared: &Declared) -> Module {
     builder.module()
 }
 
+/// rspirv's loader refuses OpExecutionModeId, so those instructions go around it.
+#[derive(Default)]
+struct Reader {
+    loader: Loader,
+    modes: Vec<Instruction>,
+}
+
+impl Consumer for Reader {
+    fn initialize(&mut self) -> ParseAction {
+        self.loader.initialize()
+    }
+
+    fn finalize(&mut self) -> ParseAction {
+        self.loader.finalize()
+    }
+
+    fn consume_header(&mut self, header: ModuleHeader) -> ParseAction {
+        self.loader.consume_header(header)
+    }
+
+    fn consume_instruction(&mut self, instruction: Instruction) -> ParseAction {
+        if instruction.class.opcode != Op::ExecutionModeId {
+            return self.loader.consume_instruction(instruction);
+        }
+        self.modes.push(instruction);
+        ParseAction::Continue
+    }
+}
+
 pub fn disassemble(words: &[u32]) -> String {
-    rspirv::dr::load_words(words)
-        .map_or_else(|error| error.to_string(), |module| module.disassemble() + "\n")
+    let mut reader = Reader::default();
+    if let Err(error) = rspirv::binary::parse_words(words, &mut reader) {
+        return error.to_string();
+    }
+    let mut module = reader.loader.module();
+    module.execution_modes.extend(reader.modes);
+    module.disassemble() + "\n"
 }

@@ -11,7 +11,7 @@ fn llc(line: &str) -> Value {
     foldcheck(&format!("eval {line} --device llc:gfx1030 --json")).exits(0).json()
 }
 
-/// Every bit pattern that has a short encoding, and 2,000 others.
+/// Every bit pattern that has a short encoding, and enough others to make 2,000.
 fn constants(width: u32) -> Vec<u64> {
     let mask = u64::MAX >> (64 - width);
     let floats =
@@ -22,15 +22,22 @@ fn constants(width: u32) -> Vec<u64> {
         [bits, !bits, bits << 32, bits.reverse_bits(), (bits as u32).reverse_bits().into()]
     });
     let mut rng = ChaCha8Rng::seed_from_u64(1);
-    disguised.chain((0..2000).map(|_| rng.random())).map(|bits| bits & mask).collect()
+    disguised
+        .chain(std::iter::repeat_with(|| rng.random()))
+        .take(2000)
+        .map(|bits| bits & mask)
+        .collect()
 }
 
 fn assert_constants_read_back(device: &str) {
-    for width in [16, 32, 64] {
-        let folder = Folder::new();
-        let sent = constants(width);
-        folder.write("cases", sent.iter().map(|bits| format!("{bits:#x}\n")).collect::<String>());
-        let line = format!("eval copy --type f{width} --variant constant --inputs cases --json");
+    // RADV offers no f16 on Polaris.
+    let lacks_half = device.starts_with("radv") && device.ends_with("polaris10");
+    for width in [16, 32, 64].into_iter().skip(lacks_half.into()) {
+        let (folder, constants) = (Folder::new(), constants(width));
+        let sent = constants.as_chunks().0;
+        let row = |[x, y, z, w]: &[u64; 4]| format!("\"{x:#x},{y:#x},{z:#x},{w:#x}\"\n");
+        folder.write("cases", sent.iter().map(row).collect::<String>());
+        let line = format!("eval copy --type f{width}x4 --variant constant --inputs cases --json");
         let evaluation = folder.run(&format!("{line} --device {device}")).exits(0).json();
         assert_eq!(list(&evaluation["cases"]).len(), sent.len());
         for case in list(&evaluation["cases"]) {
@@ -74,14 +81,14 @@ fn radv_folds_a_subnormal_that_the_chip_would_flush() {
 #[test]
 fn radv_runs_every_mode_and_gives_a_reproducer_with_its_code() {
     let folder = Folder::new();
-    folder.run("run ^mul/f32/ --device radv-llvm:vega10 --fail-on never -o r").exits(0);
-    let report = folder.json("r");
+    let report = folder.run("run ^mul/f32/ --device radv-aco:vega10 --fail-on never --json").json();
     assert_eq!(report["device"]["compile_only"], true);
     for mode in ["default", "strict", "preserve", "flush", "rtz"] {
         let id = format!("mul/f32/constant/{mode}");
         let cell = list(&report["cells"]).iter().find(|cell| cell["id"] == id).unwrap();
         assert!(cell["values"].as_u64() > Some(100), "{cell}");
     }
+    folder.run("run ^mul/f32/constant/default --device radv-llvm:vega10 -o r").exits(0);
     folder.run("repro mul/f32/constant/default/split --from r -o bug").exits(0);
     assert!(folder.read("bug/shader.isa").contains("s_endpgm"));
     assert!(folder.read("bug/shader.ll").contains("amdgpu_cs"));

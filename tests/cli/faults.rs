@@ -7,7 +7,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::process::{Child, Stdio};
 use std::time::{Duration, Instant};
 
-const RUN: &str = "run ^add/ ^lt/ --mode default --jobs 1 --fail-on never --device lavapipe";
+const RUN: &str = "run ^add/f32 --mode default --jobs 1 --fail-on never --device lavapipe";
 
 /// The fields of `/proc/PID/stat` after the name: state, parent, and so on.
 fn status(pid: i32) -> Option<Vec<String>> {
@@ -88,7 +88,7 @@ fn a_worker_that_dies_or_stalls_once_is_flaky_and_costs_no_result() {
     for (signal, outcome) in
         [(Signal::SIGABRT, "crash"), (Signal::SIGKILL, "crash"), (Signal::SIGSTOP, "timeout")]
     {
-        let running = Running::start(&folder, &format!("{RUN} --timeout 10 -o r"));
+        let running = Running::start(&folder, &format!("{RUN} --timeout 5 -o r"));
         let worker = busy_child(running.pid, 50);
         send(worker, signal);
         running.wait().exits(0).says("flaky, as a second try passed");

@@ -35,8 +35,12 @@ fn the_packing_fold_is_a_violation_on_mesa_22_3_6_alone() {
         let found = finding(&report, "pack4x8snorm/f32x4/constant/default/value");
         assert_eq!([&found["verdict"], &found["blame"]], ["violation", "driver-folder"]);
         assert_eq!(found["held_alone"], true);
-        let example = ["bits", "runtime"].map(|field| &found["example"][field]);
-        assert_eq!(example, ["0xffffffc0", "0x000000c0"]);
+        let evaluation = on_lavapipe("eval pack4x8snorm a=-0.5,0,0,0 --json").json();
+        let row = |variant| ["bits", "verdict"].map(|field| &result(&evaluation, variant)[field]);
+        assert_eq!(
+            [row("constant"), row("runtime")],
+            [["0xffffffc0", "violation"], ["0x000000c0", "allowed"]]
+        );
     } else if is_mesa(&report, &["26."]) {
         assert_eq!(violations.count(), 0);
     }
