@@ -15,8 +15,12 @@ pub struct Namer {
 }
 
 /// Further apart than half the format's precision, two numbers are not one value rounded two ways.
+pub const fn nearby(format: Format) -> u64 {
+    1 << format.fraction_bits().div_ceil(2)
+}
+
 pub fn is_nearby(format: Format, ulps: u64) -> bool {
-    ulps <= 1 << format.fraction_bits().div_ceil(2)
+    ulps <= nearby(format)
 }
 
 pub fn between_nans(format: Format, a: u64, b: u64) -> Difference {

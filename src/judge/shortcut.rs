@@ -3,7 +3,7 @@
 //! Most results of such a builtin differ from the reference, and nearly all lie well inside the
 //! bound or outside its domain. Whatever is close or special is left to the contract.
 
-use super::difference::{between_nans, is_nearby};
+use super::difference::{between_nans, is_nearby, nearby};
 use super::terms::{Standard, Terms};
 use crate::float::Format;
 use crate::probe::{Accuracy, Op, Program, StepKind, Tolerance};
@@ -98,4 +98,88 @@ impl Shortcut {
         (error <= tolerance.at(f, centre - below) && ordinary(got))
             .then_some((difference, Verdict::Allowed))
     }
+}
+
+/// The f32 results of a block that differ in one way: how many, and the largest distance.
+#[derive(Clone, Copy, Default)]
+pub struct Lot {
+    pub count: u32,
+    pub ulp: u32,
+}
+
+impl Shortcut {
+    /// The verdict on all of a block's f32 results that differ, with those of `rounding` and those
+    /// of `value`. `None` unless each operand stays in one binade and no result is close or special.
+    pub fn judge_block(
+        &self,
+        operands: [&[u32]; 2],
+        reference: &[u32],
+        got: &[u32],
+    ) -> Option<(Verdict, [Lot; 2])> {
+        let (f, bound) = (self.format, self.bound.filter(|_| self.format == Format::F32)?);
+        let [xs, ys] = operands.map(|bits| {
+            let [low, high] = extremes(bits).map(u64::from);
+            let is_plain = (low ^ high) < f.min_normal()
+                && f.is_normal(low)
+                && f.magnitude(low) > f.min_normal();
+            is_plain.then(|| [low, high].map(|bits| f.to_f64(bits)))
+        });
+        // Within a binade each bound is monotonic, and its domain is one interval.
+        let (xs, ys) = (xs?, ys?);
+        let mut corners = xs.into_iter().flat_map(|x| ys.map(|y| bound(f, x, y)));
+        let first = corners.next()?;
+        let least = corners.try_fold(first, |least, next| match (least, next) {
+            (None, None) => Some(None),
+            (Some(Tolerance::Ulp(a)), Some(Tolerance::Ulp(b))) => {
+                Some(Some(Tolerance::Ulp(a.min(b))))
+            }
+            (Some(Tolerance::Absolute(a)), Some(Tolerance::Absolute(b))) => {
+                Some(Some(Tolerance::Absolute(a.min(b))))
+            }
+            _ => None,
+        })?;
+        let (verdict, allowance) = match least {
+            None => (Verdict::Unspecified, [0.0, f64::INFINITY]),
+            Some(Tolerance::Ulp(ulps)) => (Verdict::Allowed, [ulps, 0.0]),
+            Some(Tolerance::Absolute(error)) => (Verdict::Allowed, [0.0, error]),
+        };
+        sort_block(reference, got, allowance).map(|lots| (verdict, lots))
+    }
+}
+
+#[multiversion::multiversion(targets("x86_64+avx2"))]
+fn extremes(bits: &[u32]) -> [u32; 2] {
+    let (mut low, mut high) = (u32::MAX, 0);
+    for &bits in bits {
+        (low, high) = (low.min(bits), high.max(bits));
+    }
+    [low, high]
+}
+
+/// `allowance` is in ULPs and then absolute. No branches, so that it vectorises.
+#[multiversion::multiversion(targets("x86_64+avx2"))]
+fn sort_block(reference: &[u32], got: &[u32], allowance: [f64; 2]) -> Option<[Lot; 2]> {
+    const F: Format = Format::F32;
+    let (least, infinity) = (F.min_normal() as u32, F.infinity() as u32);
+    let number = |bits: u32| f64::from(f32::from_bits(bits));
+    let (mut near, mut far, mut doubtful) = (Lot::default(), Lot::default(), 0);
+    for (&want, &got) in reference.iter().zip(got) {
+        let (x, y) = (want << 1 >> 1, got << 1 >> 1);
+        let (centre, above, below) =
+            (number(x), number(x.wrapping_add(1)), number(x.wrapping_sub(1)));
+        let error = (number(got) - number(want)).abs() + (above - centre) / 2.0;
+        let is_within = error <= allowance[0] * (centre - below) + allowance[1];
+        let is_ordinary = (x > least)
+            & (x < infinity - least)
+            & (y < infinity)
+            & ((y > least) | allowance[1].is_infinite());
+        doubtful |= u32::from((want != got) & !(is_within & is_ordinary));
+        let ulp = if (want ^ got) >> 31 == 0 { x.abs_diff(y) } else { x.wrapping_add(y) };
+        let is_near = ulp <= nearby(F) as u32;
+        near.count = near.count.wrapping_add(u32::from(is_near & (ulp != 0)));
+        far.count = far.count.wrapping_add(u32::from(!is_near));
+        near.ulp = near.ulp.max(if is_near { ulp } else { 0 });
+        far.ulp = far.ulp.max(ulp);
+    }
+    (doubtful == 0).then_some([near, far])
 }

@@ -257,6 +257,7 @@ pub fn run(op: Op, unit: &Unit, args: [&[u32]; 3], out: &mut [u32]) -> bool {
                 && policy.flushed_zero == FlushedZero::KeepsSign
                 && (!policy.keep_payload
                     || (policy.nan_order == NanOrder::Abc && !policy.signalling_wins))
+                && (policy.keep_payload || !policy.keep_nan_sign)
                 && (policy.quiet || op != Op::ToF16);
             let done = usual
                 && match format {

@@ -7,7 +7,7 @@ use crate::terms::{Level, Variant};
 use rand::RngExt;
 use std::collections::HashSet;
 
-/// Fixed cases are the same for every seed, and are compiled apart from the seeded ones.
+/// Fixed cases are the same for every seed.
 #[derive(Clone, Debug, Default)]
 pub struct Cases {
     pub fixed: Vec<Case>,
@@ -86,6 +86,7 @@ impl Cases {
         let arity = probe.params.len().clamp(1, 3) - 1;
         // A long expression or a wide vector costs more to compile for each case.
         let weight = 1 + probe.ops().count() / 12;
+        let standard = if probe.ops().count() > 1 { [50, 80, 120] } else { [60, 200, 216] }[arity];
         let (fixed, random) = match variant {
             Variant::Runtime if probe.ty.lanes > 1 => {
                 (scale([64, 400, 3000]), scale([8, 64, 1000]))
@@ -93,17 +94,16 @@ impl Cases {
             Variant::Runtime => (scale([256, 2800, 40_000]), scale([32, 256, 4000])),
             Variant::Uniform => (scale([36, 216, 2800]), scale([4, 16, 100])),
             Variant::Undef => (scale([6, 14, 14]), 0),
-            _ if is_vector && variant.all_constant() => (scale([4, 8, 100]), scale([0, 1, 4])),
+            _ if is_vector && variant.all_constant() => (scale([4, 5, 100]), scale([0, 1, 4])),
             _ if probe.ty.lanes > 1 && variant.all_constant() => {
                 (scale([12, 28, 200]) / (arity + 1), scale([0, 1, 4]))
             }
-            Variant::Constant => (
-                scale([[14, 36, 36][arity], [60, 216, 216][arity], 2800]) / weight,
-                scale([0, 2, 32]),
-            ),
-            Variant::Literal | Variant::Override => {
-                (scale([14, [60, 216, 216][arity], 2800]) / weight, scale([0, 2, 32]))
+            Variant::Constant => {
+                (scale([[14, 36, 36][arity], standard, 2800]) / weight, scale([0, 2, 32]))
             }
+            Variant::Literal => (scale([14, standard, 2800]) / weight, scale([0, 2, 32])),
+            // The same folder as for `literal`, reached by another road.
+            Variant::Override => (scale([14, 36, 2800]) / weight, scale([0, 2, 32])),
             _ => (scale([36, 216, 2800]), 0),
         };
         let mut rng = generator(seed, &probe.id());

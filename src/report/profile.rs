@@ -100,12 +100,13 @@ pub struct Exception {
 }
 
 /// Each setting's name, its label, and the words for false and true.
-pub const SETTINGS: [(&str, &str, [&str; 2]); 21] = [
+pub const SETTINGS: [(&str, &str, [&str; 2]); 22] = [
     ("flush_inputs", "subnormal operands", ["kept", "flush"]),
     ("flush_outputs", "results flush", ["", ""]),
     ("flushed_zero", "flushed zero", ["", ""]),
     ("generated_nan", "generated NaN", ["", ""]),
     ("keep_payload", "NaN payloads", ["replaced", "pass"]),
+    ("keep_nan_sign", "replaced NaN sign", ["lost", "kept"]),
     ("quiet", "signalling NaNs", ["stay", "quieted"]),
     ("nan_order", "first NaN in order", ["", ""]),
     ("signalling_wins", "signalling NaN wins", ["no", "yes"]),
@@ -135,6 +136,7 @@ impl Claim {
             ("generated_nan", "positive") => hex(format.quiet_nan()),
             ("generated_nan", "negative") => hex(format.quiet_nan() | format.sign_bit()),
             ("generated_nan", _) => hex(format.sign_bit() - 1),
+            (_, "number-unless-signalling") => "number, or sNaN".into(),
             (_, "false") => words[0].into(),
             (_, "true") => words[1].into(),
             (_, value) => value.into(),
@@ -209,7 +211,8 @@ impl Profile {
             self.nearest.model, self.nearest.predicted
         ));
         let departures = self.nearest.departures.iter().map(|(setting, probes)| {
-            if all { format!("{setting} ({})", probes.join(" ")) } else { setting.clone() }
+            let names = probes.iter().filter_map(|id| id.split('/').next());
+            format!("{setting} ({})", if all { probes.join(" ") } else { listed(names, 1) })
         });
         if !self.nearest.departures.is_empty() {
             text.wrapped(0, &format!("It departs from that in {}.", join(departures, ", ")));

@@ -19,7 +19,9 @@ fn pack(variant: Variant, mode: Mode, parts: &[Part]) -> Vec<(Batch, Vec<usize>)
     let mut shelves = BTreeMap::<_, (usize, Vec<(Batch, Vec<usize>)>)>::new();
     for (position, part) in parts.iter().enumerate().filter(|(_, part)| !part.cases.is_empty()) {
         let (probe, result) = (&part.probe, part.probe.result());
-        let cost = 1 + probe.ops().count() * probe.ty.lanes / 2 + per_lane * result.lanes;
+        // What naga has folded reaches the driver as one constant.
+        let ops = if variant.by_naga() { 0 } else { probe.ops().count() };
+        let cost = 1 + ops * probe.ty.lanes / 2 + per_lane * result.lanes;
         let loads = if variant.all_constant() { 0 } else { 2 * probe.inputs().count() };
         let rows = part.cases.len().div_ceil(part.copies(variant));
         // One shader declares one set of widths, and has one type of output element.

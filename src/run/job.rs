@@ -16,6 +16,9 @@ use crate::terms::{Answer, Difference, Mode, Outcome, Variant, Verdict};
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
+/// Which of a variant's cases go into one round of shaders.
+type Pick = fn(&Cases) -> Vec<Case>;
+
 /// One probe of a job.
 struct Subject<'a> {
     entry: &'a Entry,
@@ -84,10 +87,11 @@ impl<'a> Subject<'a> {
         }
     }
 
-    fn part(&self, variant: Variant, fixed: bool) -> Part {
-        let cases =
-            self.cases.get(&variant).map(|cases| if fixed { &cases.fixed } else { &cases.random });
-        Part { probe: self.probe.clone(), cases: cases.cloned().unwrap_or_default() }
+    fn part(&self, variant: Variant, pick: Pick) -> Part {
+        Part {
+            probe: self.probe.clone(),
+            cases: self.cases.get(&variant).map(pick).unwrap_or_default(),
+        }
     }
 
     /// `answers` has those of the fixed cases and then those of the random ones.
@@ -178,10 +182,15 @@ pub fn run(plan: &Plan, job: &Job, device: &mut dyn Device) -> Result<Report> {
                 },
             )
             .collect();
-        // Random constants are compiled apart, so that a seed cannot change a fixed case's shader.
-        for fixed in [true, false].into_iter().filter(|_| variant != Variant::Runtime) {
+        let picks: &[Pick] = match variant {
+            Variant::Runtime => &[],
+            // Compiled apart, so that a seed cannot change what the driver folds beside a fixed case.
+            Variant::Constant => &[|cases| cases.fixed.clone(), |cases| cases.random.clone()],
+            _ => &[|cases| [&cases.fixed[..], &cases.random].concat()],
+        };
+        for &pick in picks {
             let parts: Vec<_> =
-                subjects.iter().map(|subject| subject.part(variant, fixed)).collect();
+                subjects.iter().map(|subject| subject.part(variant, pick)).collect();
             let more = answer(device, (variant, mode), &parts, |at| {
                 subjects[at].selected.contains(&variant)
             })?;

@@ -75,6 +75,9 @@ impl Fpu {
 
     fn pass_nan(&self, nan: u64) -> u64 {
         match (self.policy.keep_payload, self.policy.quiet) {
+            (false, _) if self.policy.keep_nan_sign => {
+                self.format.magnitude(self.generated_nan()) | (nan & self.format.sign_bit())
+            }
             (false, _) => self.generated_nan(),
             (true, true) => nan | self.format.quiet_bit(),
             (true, false) => nan,

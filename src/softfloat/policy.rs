@@ -113,7 +113,9 @@ policy! {
     generated_nan: GeneratedNan = GeneratedNan::Positive,
     /// Whether a NaN operand is passed on, or replaced by the generated NaN.
     keep_payload: bool = true,
-    /// Whether a signalling NaN that is passed on gets its quiet bit set.
+    /// Whether a NaN operand that is replaced still gives its sign.
+keep_nan_sign: bool = false,
+/// Whether a signalling NaN that is passed on gets its quiet bit set.
     quiet: bool = true,
     nan_order: NanOrder = NanOrder::Abc,
     /// Whether a signalling NaN is preferred to an earlier quiet one.

@@ -245,6 +245,31 @@ impl<'a> Checker<'a> {
         if !doubtful && pairs().all(|(got, expected)| got.equals(*expected)) {
             return tally.add(EXACT, count as u64, None, || sample(0));
         }
+        let simple = expected.len() == 1 && !doubtful;
+        let sorted = self.shortcut.filter(|_| simple).and_then(|quick| {
+            let operands = quick.inputs.map(|input| &inputs[input].low[..count]);
+            quick
+                .judge_block(operands, expected[0].0, got[0].0)
+                .filter(|_| self.charted.is_some_and(|(input, _)| quick.inputs.contains(&input)))
+        });
+        if let Some((verdict, [near, far])) = sorted {
+            let off_by = |ulp: u32| {
+                let distance = |at| Format::F32.ulp_distance(expected[0].get(at), got[0].get(at));
+                sample((0..count).find(|&at| distance(at) == ulp.into()).unwrap_or(0))
+            };
+            for (difference, lot) in [(Difference::Rounding, near), (Difference::Value, far)] {
+                if lot.count > 0 {
+                    let key = (Outcome::Value, Some(difference), Some(verdict), false);
+                    tally.add(key, lot.count.into(), Some(lot.ulp.into()), || off_by(lot.ulp));
+                    exponent(0).into_iter().for_each(|at| tally.note_exponent(at, lot.ulp.into()));
+                }
+            }
+            let exact = count as u64 - u64::from(near.count + far.count);
+            if exact > 0 {
+                tally.add(EXACT, exact, None, || off_by(0));
+            }
+            return;
+        }
         let mut streak: Option<Streak> = None;
         let close = |tally: &mut SweepTally, Streak { key, exponent, count, ulp, at }| {
             tally.add(key, count, ulp, || sample(at));
@@ -253,7 +278,7 @@ impl<'a> Checker<'a> {
                 .into_iter()
                 .for_each(|(exponent, ulp)| tally.note_exponent(exponent, ulp));
         };
-        let (mut exact, mut an_exact, simple) = (0, 0, expected.len() == 1 && !doubtful);
+        let (mut exact, mut an_exact) = (0, 0);
         for at in 0..count {
             let (bits, reference) = (got[0].get(at), expected[0].get(at));
             let plain = simple || !(0..lanes).any(|plane| unwritten(plane, at));

@@ -71,6 +71,25 @@ fn one_wrong_result_is_found_wherever_it_is() {
 }
 
 #[test]
+fn one_result_past_the_bound_is_found_among_approximate_ones() {
+    let job = job("exp2", "f32", &[None], Some("0x3f000000..0x3f000fff"), None);
+    let (checker, evaluator) = (Checker::new(&job, Standard::Vulkan), Evaluator::ieee(&job.probe));
+    for number in [0, 1500, 4095] {
+        let result = |at| {
+            evaluator.evaluate(&job.space.case(at))[0] as u32 + if at == number { 5 } else { 2 }
+        };
+        let output: Vec<_> = (0..4096).map(result).collect();
+        let chunk =
+            Chunk { start: 0, output: bytemuck::cast_slice(&output), sentinel: 7, retried: None };
+        let tally = checker.chunk(chunk, 4096).unwrap();
+        let counts: BTreeMap<_, _> =
+            tally.slots.iter().map(|slot| (slot.key.2.unwrap(), slot.count)).collect();
+        assert_eq!(counts, [(Verdict::Allowed, 4095), (Verdict::Violation, 1)].into());
+        assert_eq!(tally.worst.unwrap().1.case, job.space.case(number));
+    }
+}
+
+#[test]
 fn a_streamed_sweep_counts_what_judging_each_case_counts() {
     let mut device = open("lavapipe");
     let folded = SweepJob {
@@ -81,6 +100,11 @@ fn a_streamed_sweep_counts_what_judging_each_case_counts() {
     for job in [
         job("exp2", "f16", &[None], None, None),
         job("sin", "f32", &[None], None, Some(30_000)),
+        job("sin", "f32", &[None], Some("3.139..3.144"), None),
+        job("sin", "f32", &[None], Some("0x4cc90000..0x4cc93000"), None),
+        job("exp2", "f32", &[None], Some("-126.05..-125.95"), None),
+        job("log2", "f32", &[None], Some("1.999..2.001"), None),
+        job("div", "f32", &[Some("3"), None], Some("0x7e7ff000..0x7e801000"), None),
         job("mul", "f64", &[None, Some("0.5")], Some("-0x1p-1060..0x1p-1060"), None),
         job("to_i32", "f32x2", &[None], None, Some(5000)),
         job("from_i32", "f32", &[None], Some("-5000..5000"), None),
