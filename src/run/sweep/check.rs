@@ -255,7 +255,7 @@ impl<'a> Checker<'a> {
         if let Some((verdict, [near, far])) = sorted {
             let off_by = |ulp: u32| {
                 let distance = |at| Format::F32.ulp_distance(expected[0].get(at), got[0].get(at));
-                sample((0..count).find(|&at| distance(at) == ulp.into()).unwrap_or(0))
+                sample((0..count).find(|&at| distance(at) == u64::from(ulp)).unwrap_or(0))
             };
             for (difference, lot) in [(Difference::Rounding, near), (Difference::Value, far)] {
                 if lot.count > 0 {
