@@ -15,7 +15,7 @@ const MOST_ROWS: usize = 32_768;
 /// `parts`. A long part is cut, and its pieces follow each other in order.
 fn pack(variant: Variant, mode: Mode, parts: &[Part]) -> Vec<(Batch, Vec<usize>)> {
     // Compiling grows faster than the shader, but each pipeline has a fixed cost too.
-    let (budget, per_lane) = if variant.all_constant() { (400, 1) } else { (160, 2) };
+    let (budget, per_lane) = if variant.all_constant() { (1000, 1) } else { (320, 2) };
     let mut shelves = BTreeMap::<_, (usize, Vec<(Batch, Vec<usize>)>)>::new();
     for (position, part) in parts.iter().enumerate().filter(|(_, part)| !part.cases.is_empty()) {
         let (probe, result) = (&part.probe, part.probe.result());

@@ -1,7 +1,7 @@
 //! Cutting a run into jobs.
 //!
-//! Batching changes what a compiler does, so no job or batch depends on the filter, the shard, the
-//! seed or the number of cores. A selection only leaves out whole jobs and whole batches.
+//! Batching changes what a compiler does, so no job or batch depends on the filter, the shard
+//! or the number of cores. A selection only leaves out whole jobs and whole batches.
 
 use crate::device::{DeviceInfo, DeviceKind};
 use crate::error::{Result, bad_input, excerpt, suggestion};
@@ -14,7 +14,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use strum::VariantArray;
 
-const ENTRIES_A_JOB: usize = 8;
+const ENTRIES_A_JOB: usize = 16;
 
 pub struct Plan {
     pub catalogue: Catalogue,
