@@ -86,14 +86,14 @@ impl Cases {
         let arity = probe.params.len().clamp(1, 3) - 1;
         // A long expression or a wide vector costs more to compile for each case.
         let weight = 1 + probe.ops().count() / 12;
-        let standard = if probe.ops().count() > 1 { [50, 80, 120] } else { [60, 200, 216] }[arity];
+        let standard = if probe.ops().count() > 1 { [50, 80, 120] } else { [60, 225, 216] }[arity];
         let (fixed, random) = match variant {
             Variant::Runtime if probe.ty.lanes > 1 => {
                 (scale([64, 400, 3000]), scale([8, 64, 1000]))
             }
             Variant::Runtime => (scale([256, 2800, 40_000]), scale([32, 256, 4000])),
-            Variant::Uniform => (scale([36, 216, 2800]), scale([4, 16, 100])),
-            Variant::Undef => (scale([6, 14, 14]), 0),
+            Variant::Uniform => (scale([36, 225, 2800]), scale([4, 16, 100])),
+            Variant::Undef => (scale([6, 15, 15]), 0),
             _ if is_vector && variant.all_constant() => (scale([4, 5, 100]), scale([0, 1, 4])),
             _ if probe.ty.lanes > 1 && variant.all_constant() => {
                 (scale([12, 28, 200]) / (arity + 1), scale([0, 1, 4]))

@@ -9,7 +9,7 @@ use crate::float::{Format, Scalar};
 pub enum Breadth {
     /// One value of each kind.
     Least,
-    /// Each class and sign.
+    /// Each class and sign, and a value whose square overflows.
     Core,
     /// Also ties, boundaries and payloads.
     Wide,
@@ -106,6 +106,7 @@ fn floats(f: Format) -> [Vec<u64>; 4] {
             n(2.0),
             (least - 1) | sign,
             least,
+            n(two(f.bias() / 2 + 1)),
             f.max_finite(),
             f.infinity() | sign,
             quiet | sign | 1,

@@ -103,12 +103,14 @@ impl Changes {
                         || id.ends_with("/timeout"))
             };
             let (fresh, old_news): (Vec<_>, Vec<_>) = is.iter().cloned().partition(is_new);
+            // A violation that has only changed its cause is not fixed.
+            let fixed = if fresh.is_empty() { &was - &is } else { BTreeSet::new() };
             changes.new_violations.extend(fresh);
             changes.known_violations.extend(old_news);
             if same {
                 continue;
             }
-            changes.fixed.extend(&was - &is);
+            changes.fixed.extend(fixed);
             let total = |cell: &Cell| {
                 cell.causes.values().fold(0, |sum: u64, count| sum.saturating_add(*count))
             };

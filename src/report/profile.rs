@@ -137,6 +137,7 @@ impl Claim {
             ("generated_nan", "negative") => hex(format.quiet_nan() | format.sign_bit()),
             ("generated_nan", _) => hex(format.sign_bit() - 1),
             (_, "number-unless-signalling") => "number, or sNaN".into(),
+            (_, "after-unbounded-rounding") => "unbounded-rounding".into(),
             (_, "false") => words[0].into(),
             (_, "true") => words[1].into(),
             (_, value) => value.into(),

@@ -194,7 +194,12 @@ impl Writer {
                 self.outputs += 1;
             }
         }
-        Place { first, per_lane: (self.outputs - first) / ty.lanes }
+        let place = Place { first, per_lane: (self.outputs - first) / ty.lanes };
+        // Mesa merges neighbouring stores, which would turn one that it drops into a zero.
+        self.outputs += usize::from(
+            self.variant.constant_operand().is_some() && self.stores == Stores::ByInvocation,
+        );
+        place
     }
 
     fn finish(mut self) -> Shader {

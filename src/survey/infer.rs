@@ -72,14 +72,17 @@ fn evidence(evaluator: &Evaluator, results: &Results) -> Evidence {
 fn contraction(seen: &Observation, all: &[Observation], model: &Model) -> Patch {
     let way = |each: &Observation| (each.format, each.variant, each.mode);
     let sum = all.iter().find(|other| other.probe.name == "add" && way(other) == way(seen));
-    let wrong = |set: &Patch| -> usize {
+    // Only numbers can tell whether it fuses. NaNs then settle the rest.
+    let wrong = |set: &Patch| {
         let mut model = model.clone();
         model.overrides.push(seen.narrowly(*set));
-        [seen]
-            .into_iter()
-            .chain(sum)
-            .map(|each| misses(&each.under(&model), &each.fit).count())
-            .sum()
+        let (mut numbers, mut all) = (0, 0);
+        for each in [seen].into_iter().chain(sum) {
+            for (_, bits) in misses(&each.under(&model), &each.fit) {
+                (numbers, all) = (numbers + usize::from(!seen.format.is_nan(bits[0])), all + 1);
+            }
+        }
+        (numbers, all)
     };
     let switch = [None, Some(true), Some(false)];
     let orders = [None].into_iter().chain(NanOrder::VARIANTS.iter().copied().map(Some));
@@ -124,7 +127,9 @@ fn model_of(observations: &[Observation], name: String) -> Model {
 }
 
 /// A claim for each setting that some case can tell from another value of it.
-fn claims(seen: &Observation, evaluator: &Evaluator) -> Vec<Claim> {
+fn claims(seen: &Observation, evaluator: &Evaluator, model: &Model) -> Vec<Claim> {
+    let last = evaluator.program.applied().last();
+    let policy = last.map_or(Policy::IEEE, |(_, step)| model.policy(step, seen.variant, seen.mode));
     let predicted: Vec<_> = seen.fit.iter().map(|(case, _)| evaluator.evaluate(case)).collect();
     let claim = |values: Vec<Patch>| {
         let rivals: Vec<_> = values.iter().map(|&value| patched(evaluator, &[value])).collect();
@@ -144,9 +149,11 @@ fn claims(seen: &Observation, evaluator: &Evaluator) -> Vec<Claim> {
                 .chain([(result.1 != own, complexity(&seen.probe, &result.0), result, other)])
                 .min();
         }
-        // Of the values that give the same bits here, the first is named.
-        let (setting, value) =
-            values[(0..values.len()).min_by_key(|&at| departures[at])?].settings().remove(0);
+        // Of the values that give the same bits here, the model's own is named.
+        let (setting, value) = values[(0..values.len())
+            .min_by_key(|&at| (departures[at], policy.with(&values[at]) != policy))?]
+        .settings()
+        .remove(0);
         let example = simplest
             .filter(|_| seen.variant != Variant::Uniform)
             .map(|(_, _, result, other)| seen.example(result, other));
@@ -185,7 +192,7 @@ fn behaviour(seen: &Observation, model: &Model) -> Behaviour {
         variant: seen.variant,
         fitted: evidence(&evaluator, &seen.fit),
         fresh: evidence(&evaluator, &seen.fresh),
-        claims: claims(seen, &evaluator),
+        claims: claims(seen, &evaluator, model),
         exceptions: exceptions.into_iter().filter_map(exception).collect(),
     }
 }

@@ -101,7 +101,7 @@ impl Scope {
                 (Variant::Runtime, _) => (4000, 1000, self.samples / 10),
                 (Variant::Uniform, _) => (1000, 100, 200),
                 _ if is_comparison => (36, 0, 8),
-                _ => (if probe.params.len() == 1 { 160 } else { 216 }, 8, 24),
+                _ => (if probe.params.len() == 1 { 160 } else { 225 }, 8, 24),
             };
             let mut cases = [edge_cases(&probe, edges), boundary_cases(&probe, format)].concat();
             cases.extend(random_cases(
