@@ -92,7 +92,8 @@ fn reference() -> Result<(), Error> {
     let mut rng = ChaCha8Rng::seed_from_u64(1);
     let operands: Vec<Vec<u32>> =
         (0..3).map(|_| (0..CASES).map(|_| rng.random()).collect()).collect();
-    let berkeley: [(&str, fn([F32; 3]) -> F32); 4] = [
+    type Operation = fn([F32; 3]) -> F32;
+    let berkeley: [(&str, Operation); 4] = [
         ("add", |[a, b, _]| a.add(b, TiesToEven)),
         ("mul", |[a, b, _]| a.mul(b, TiesToEven)),
         ("fma", |[a, b, c]| a.fused_mul_add(b, c, TiesToEven)),

@@ -4,7 +4,7 @@
 fn ldexp_(a: T, b: I) -> T { return ldexp(a, b); }
 
 // 2^n, for the exponent of a normal number.
-fn _power(n: i32) -> S { return from_bits(W(n + BIAS) << u32(FRACTION_BITS)); }
+fn _power(n: i32) -> S { return from_bits(W(u32(n + BIAS)) << u32(FRACTION_BITS)); }
 
 // Whole steps come last when scaling down, so that only one step can round: after an inexact
 // result, any further whole step gives zero.

@@ -7,7 +7,7 @@ use crate::files;
 use crate::model::Model;
 use crate::probe::Catalogue;
 use crate::report::{Report, Selection, Settings, Text, json};
-use crate::run::Session;
+use crate::run::{Session, chip_model, interrupted};
 use crate::terms::Level;
 use std::io::Write;
 
@@ -59,10 +59,11 @@ impl CatalogueArgs {
 
 impl ModelArgs {
     pub fn load(&self, device: &DeviceInfo) -> Result<Model> {
-        match (&*self.model, device.amd_chip()) {
-            ("auto", Some(chip)) => Model::load(chip.model()),
+        match (&*self.model, chip_model(device)) {
+            ("auto", Some(model)) => Ok(model),
             ("auto", None) => Err(bad_input!(
-                "--model auto needs an AMD chip that foldcheck knows, under RADV, but this is {}; name a model, or make one with `foldcheck profile`",
+                "--model auto needs an AMD chip that foldcheck knows, under RADV, but this is {}; \
+                 name a model, or make one with `foldcheck profile`",
                 device.name
             )),
             (name, _) => Model::load(name),
@@ -103,7 +104,8 @@ impl OutputArgs {
 pub fn require_whole(report: &Report) -> Result<()> {
     let idle_shard = report.settings.shard.is_some() && report.cells.is_empty();
     if !report.complete {
-        Err(cannot_run!("interrupted; the report is marked incomplete"))
+        let why = if interrupted() { "interrupted" } else { "cut short" };
+        Err(cannot_run!("{why}; the report is marked incomplete"))
     } else if report.summary.is_empty() && !idle_shard {
         let why = report.findings.iter().find_map(|finding| finding.example.note.as_deref());
         Err(cannot_run!(

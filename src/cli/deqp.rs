@@ -4,8 +4,9 @@
 
 use super::args::{DeviceArgs, PlanArgs};
 use super::common::{Status, print};
-use crate::error::{Result, bad_input};
+use crate::error::{Result, bad_input, excerpt};
 use crate::files::{read_text, write};
+use crate::probe::Catalogue;
 use crate::report::{Report, split_id};
 use crate::terms::{FailOn, Mode, Outcome};
 use crate::words::join;
@@ -39,6 +40,15 @@ fn test_name(probe: &str, mode: Mode) -> String {
     format!("foldcheck.{}.{mode}", probe.replace('/', "."))
 }
 
+/// Whether some device could have this test.
+fn is_known(name: &str, catalogue: &Catalogue) -> bool {
+    let ["foldcheck", probe, ty, mode] = name.split('.').collect::<Vec<_>>()[..] else {
+        return false;
+    };
+    let entry = catalogue.get(probe).zip(ty.parse().ok());
+    mode.parse::<Mode>().is_ok() && entry.is_some_and(|(entry, ty)| entry.types.contains(&ty))
+}
+
 fn say(name: &str, status: &str, detail: &str) -> Result<()> {
     print(format!("\nTest case '{name}'..\n  {status} ({})\n", crate::error::printable(detail)))
         .map(drop)
@@ -60,7 +70,8 @@ pub fn serve(words: Vec<OsString>) -> Result<Status> {
     let args = Args::parse_from(kept);
     if args.plan.level == crate::terms::Level::Thorough {
         return Err(bad_input!(
-            "--level thorough includes sweeps, which outlast deqp-runner's time-outs; use `foldcheck run`"
+            "--level thorough includes sweeps, which outlast deqp-runner's time-outs; use \
+             `foldcheck run`"
         ));
     }
     let session = args.device.open()?;
@@ -84,18 +95,15 @@ pub fn serve(words: Vec<OsString>) -> Result<Status> {
         .filter(|name| !name.is_empty() && !name.starts_with('#'))
     {
         match name.strip_suffix('*') {
-            Some(prefix) => {
+            Some(prefix) if tests.keys().any(|name| name.starts_with(prefix)) => {
                 wanted.extend(tests.keys().filter(|name| name.starts_with(prefix)).cloned())
             }
+            Some(_) => return Err(bad_input!("no test matches `{}`", excerpt(name))),
             None if tests.contains_key(name) => drop(wanted.insert(name.to_string())),
             None if name.contains(".info.") => {
                 say(name, "Pass", &format!("{}, {}", session.info.name, session.info.versions()))?
             }
-            None if name
-                .split('.')
-                .nth(1)
-                .is_some_and(|probe| plan.catalogue.get(probe).is_some()) =>
-            {
+            None if is_known(name, &plan.catalogue) => {
                 say(name, "NotSupported", "not on this device")?
             }
             None => say(name, "InternalError", "there is no such test")?,
@@ -127,7 +135,11 @@ fn announce(job: &Report, fail_on: FailOn) {
             .findings
             .iter()
             .filter(|finding| name_of(&finding.id) == name && finding.fails(fail_on));
+        let incident = job.incidents.iter().find(|incident| {
+            !incident.flaky && incident.cells.iter().any(|cell| name_of(cell) == name)
+        });
         let (status, detail) = match failing.max_by_key(|finding| finding.outcome) {
+            _ if let Some(incident) = incident => ("Crash", &*incident.message),
             Some(finding) if finding.outcome == Outcome::Timeout => ("Timeout", &*finding.id),
             Some(finding) if finding.outcome == Outcome::Crash => ("Crash", &*finding.id),
             Some(finding) => ("Fail", &*finding.id),

@@ -46,7 +46,7 @@ fn ways(args: &EvalArgs, probe: &Probe) -> Result<Vec<(Variant, Mode)>> {
     }
 }
 
-fn inapplicable(variant: Variant, probe: &Probe) -> crate::Error {
+fn inapplicable(variant: Variant, probe: &Probe) -> crate::error::Error {
     match variant.by_naga() {
         true => bad_input!(
             "`{variant}` runs in `default` mode only, since naga folds before any mode applies"
@@ -160,14 +160,18 @@ pub fn sweep(args: &SweepArgs) -> Result<Status> {
         space,
     };
     if !job.streams() && (job.against.is_some() || job.space.count > MOST_BATCHED) {
-        let limit =
-            if job.against.is_some() { "has no --against" } else { "takes at most 65,536 inputs" };
+        let limit = match job.against {
+            Some(_) => "has no --against; drop --variant",
+            None => "takes at most 65,536 inputs; use --type f16, --range or --samples",
+        };
         return Err(bad_input!(
-            "`{variant}` compiles or dispatches each case by itself, so it {limit}; use --type f16, --range, --samples, or pin the constant operand"
+            "`{variant}` compiles or dispatches each case by itself, so it {limit}, or pin the \
+             constant operand"
         ));
     } else if job.streams() && session.info.compile_only {
         return Err(bad_input!(
-            "a compile-only target runs nothing; sweep its folder with --variant constant, or use --device none"
+            "a compile-only target runs nothing; sweep its folder with --variant constant, or use \
+             --device none"
         ));
     }
     let only_reference = job.streams() && session.info.kind == DeviceKind::None;

@@ -3,8 +3,8 @@
 use super::common::{Status, print};
 use crate::device::{CHIPS, DeviceInfo, LlcOptions, Target};
 use crate::error::{Result, bad_input, excerpt, suggestion};
-use crate::float::Format;
-use crate::probe::{Catalogue, Entry};
+use crate::float::{Format, Type};
+use crate::probe::{Catalogue, Entry, Rewrite};
 use crate::report::{Selection, Text, json};
 use crate::run::Session;
 use crate::terms::Mode;
@@ -23,8 +23,40 @@ fn open(name: String) -> Result<DeviceInfo> {
     .map(|session| session.info)
 }
 
+fn show(devices: &[DeviceInfo]) -> Text {
+    let mut text = Text::default();
+    if devices.is_empty() {
+        text.wrapped(
+            0,
+            "No Vulkan driver was found. Install your GPU's driver, or the Vulkan loader and \
+             Mesa's lavapipe (Debian: apt install libvulkan1 mesa-vulkan-drivers).",
+        );
+    }
+    for (index, device) in devices.iter().enumerate() {
+        let offered =
+            Mode::VARIANTS.iter().filter(|&&mode| device.has_mode(mode)).map(|&mode| match device
+                .float_controls
+                .widths(mode)
+            {
+                widths if mode == Mode::Default || widths == Format::VARIANTS => mode.to_string(),
+                widths => format!("{mode} ({})", join(widths, " ")),
+            });
+        text.labelled(&format!("{index:<3}"), &device.headline());
+        text.labelled("   ", &device.versions());
+        text.labelled(
+            "   ",
+            &format!("types: f32, {}; modes: {}", join(&device.types, ", "), join(offered, ", ")),
+        );
+    }
+    text
+}
+
 pub fn devices(as_json: bool) -> Result<Status> {
     let devices = Session::devices()?;
+    if !as_json {
+        // Trying each chip takes some seconds, and most people came for this part.
+        print(show(&devices).0)?;
+    }
     // Whether a back end exists is asked once, and whether Mesa knows a chip once for each.
     let kinds =
         ["radv-aco", "radv-llvm", "llc"].map(|kind| (kind, open(format!("{kind}:polaris10"))));
@@ -50,25 +82,6 @@ pub fn devices(as_json: bool) -> Result<Status> {
         ));
     }
     let mut text = Text::default();
-    if devices.is_empty() {
-        text.wrapped(0, "No Vulkan driver was found. Install your GPU's driver, or the Vulkan loader and Mesa's lavapipe (Debian: apt install libvulkan1 mesa-vulkan-drivers).");
-    }
-    for (index, device) in devices.iter().enumerate() {
-        let offered =
-            Mode::VARIANTS.iter().filter(|&&mode| device.has_mode(mode)).map(|&mode| match device
-                .float_controls
-                .widths(mode)
-            {
-                widths if mode == Mode::Default || widths == Format::VARIANTS => mode.to_string(),
-                widths => format!("{mode} ({})", join(widths, " ")),
-            });
-        text.labelled(&format!("{index:<3}"), &device.headline());
-        text.labelled("   ", &device.versions());
-        text.labelled(
-            "   ",
-            &format!("types: f32, {}; modes: {}", join(&device.types, ", "), join(offered, ", ")),
-        );
-    }
     text.blank();
     text.line("Without hardware");
     text.labelled("  none            ", "naga's folder and the reference");
@@ -87,6 +100,17 @@ pub fn devices(as_json: bool) -> Result<Status> {
         text.labelled(&format!("  {:<16}", format!("{kind}:CHIP")), &about);
     }
     print(text.0)
+}
+
+#[derive(serde::Serialize)]
+struct Listed<'a> {
+    name: &'a str,
+    family: &'a str,
+    summary: &'a str,
+    operands: Vec<String>,
+    types: &'a [Type],
+    llc_only: bool,
+    rewrites: &'a [Rewrite],
 }
 
 pub fn list(filter: Option<&str>, catalogue: &Catalogue, as_json: bool) -> Result<Status> {
@@ -125,8 +149,15 @@ pub fn list(filter: Option<&str>, catalogue: &Catalogue, as_json: bool) -> Resul
                 &format!("  {label:<29} "),
                 &format!("{}  [{}{shape}{only}]", entry.summary, join(widths, " ")),
             );
-            let rewrites: Vec<_> = entry.rewrites.iter().map(|rewrite| json!({ "to": rewrite.to, "differs": rewrite.differs, "nan_bits": rewrite.nan_bits, "flushing": rewrite.flushing })).collect();
-            listed.push(json!({ "name": entry.name, "family": entry.family, "summary": entry.summary, "operands": operands, "types": entry.types, "llc_only": probe.needs_llvm(), "rewrites": rewrites }));
+            listed.push(Listed {
+                name: &entry.name,
+                family: &entry.family,
+                summary: &entry.summary,
+                operands: operands.into_iter().cloned().collect(),
+                types: &entry.types,
+                llc_only: probe.needs_llvm(),
+                rewrites: &entry.rewrites,
+            });
         }
     }
     print(if as_json {

@@ -19,6 +19,10 @@ use std::process::ExitCode;
 /// The `foldcheck` program.
 pub fn main() -> ExitCode {
     let words: Vec<_> = std::env::args_os().collect();
+    if words.get(1).is_some_and(|word| word == crate::run::WORKER_COMMAND) {
+        crate::run::serve();
+        return ExitCode::SUCCESS;
+    }
     let finished = if words.iter().any(|word| word.to_string_lossy().starts_with("--deqp-")) {
         deqp::serve(words)
     } else {
@@ -40,9 +44,7 @@ pub fn main() -> ExitCode {
 }
 
 fn dispatch(command: Command) -> Result<Status> {
-    if !matches!(command, Command::Worker) {
-        crate::run::catch_interrupts();
-    }
+    crate::run::catch_interrupts();
     match command {
         Command::Devices { json } => inventory::devices(json),
         Command::List { filter, catalogue, json } => {
@@ -61,7 +63,7 @@ fn dispatch(command: Command) -> Result<Status> {
             let schema = if profile {
                 schemars::schema_for!(crate::report::Profile)
             } else {
-                schemars::schema_for!(crate::Report)
+                schemars::schema_for!(crate::report::Report)
             };
             print(format!("{:#}\n", schema.as_value()))
         }
@@ -71,10 +73,6 @@ fn dispatch(command: Command) -> Result<Status> {
             print(script)
         }
         Command::Man { output } => manual(output.as_deref()),
-        Command::Worker => {
-            crate::run::serve();
-            Ok(Status::Passed)
-        }
     }
 }
 

@@ -3,7 +3,7 @@
 use super::args::{DiffArgs, MergeArgs, ReportArgs, ReportFormat};
 use super::common::{Status, print};
 use super::run::read_baseline;
-use crate::error::{Result, bad_input};
+use crate::error::{Result, bad_input, cannot_run};
 use crate::files;
 use crate::report::{self, Baseline, Changes, Matrix, Report, Stored};
 use rayon::prelude::*;
@@ -36,6 +36,9 @@ pub fn diff(args: &DiffArgs) -> Result<Status> {
         }
         text
     })?;
+    if !new.complete && !changes.fails() {
+        return Err(cannot_run!("{} is incomplete, so it cannot pass", names[1]));
+    }
     Ok(Status::failed_if(changes.fails()))
 }
 
@@ -44,7 +47,8 @@ pub fn merge(args: &MergeArgs) -> Result<Status> {
     let shards =
         args.files.par_iter().map(|path| Ok((path.display().to_string(), Report::read(path)?)));
     let whole = report::merge(shards.collect::<Result<_>>()?)?;
-    let changes = args.baseline.read(&whole.settings)?.conclude(&whole, &args.output)?;
+    let changes =
+        args.baseline.read(&whole.settings, &whole.device)?.conclude(&whole, &args.output)?;
     Ok(Status::failed_if(changes.is_some_and(|changes| changes.fails())))
 }
 

@@ -2,7 +2,8 @@
 
 use super::args::{BaselineArgs, DeviceArgs, OutputArgs, PlanArgs, ReproArgs, RunArgs};
 use super::common::{Status, print, require_whole, settings};
-use crate::error::{Result, bad_input, excerpt, suggestion};
+use crate::device::DeviceInfo;
+use crate::error::{Result, bad_input, cannot_run, excerpt, suggestion};
 use crate::files;
 use crate::model::Model;
 use crate::report::{Baseline, Changes, Finding, Report, Selection, Settings, Shard, listed};
@@ -49,19 +50,28 @@ pub fn read_baseline(path: &Path, settings: &Settings) -> Result<Baseline> {
 
 impl BaselineArgs {
     /// Called before the work, so that a bad file costs none of it and is not overwritten.
-    pub fn read(&self, settings: &Settings) -> Result<Baselines<'_>> {
+    pub fn read(&self, settings: &Settings, device: &DeviceInfo) -> Result<Baselines<'_>> {
         self.save_baseline.as_deref().map(files::check_writable).transpose()?;
         let read = |path: &Path| read_baseline(path, settings);
         let existing = self
             .save_baseline
             .as_deref()
             .filter(|path| path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0));
-        let known = self.baseline.as_deref().map(read).transpose()?;
-        Ok(Baselines {
-            args: self,
-            previous: existing.map(read).transpose()?.or(known.clone()).unwrap_or_default(),
-            known,
-        })
+        let (known, saved) =
+            (self.baseline.as_deref().map(read).transpose()?, existing.map(read).transpose()?);
+        if let Some((path, other)) =
+            existing.zip(saved.as_ref().filter(|saved| !saved.is_of(device)))
+        {
+            return Err(bad_input!(
+                "{} is the baseline of {}, not of {}; check --device, or name another file",
+                path.display(),
+                excerpt(other.header("device")),
+                device.name
+            ));
+        }
+        let previous =
+            saved.or(known.clone().filter(|known| known.is_of(device))).unwrap_or_default();
+        Ok(Baselines { args: self, previous, known })
     }
 }
 
@@ -82,6 +92,17 @@ impl Baselines<'_> {
         if let Some(path) = &self.args.save_baseline {
             files::write(path, self.previous.updated(report).to_string())?;
         }
+        // A filter may pick only new probes, but a whole night must never pass unjudged.
+        let is_whole =
+            report.settings.selection == Selection::default() && !report.cells.is_empty();
+        if is_whole
+            && self.args.save_baseline.is_none()
+            && changes.as_ref().is_some_and(|changes| changes.compared == 0)
+        {
+            return Err(cannot_run!(
+                "the baseline has none of this run's cells; save it again with --save-baseline"
+            ));
+        }
         Ok(changes)
     }
 }
@@ -90,7 +111,7 @@ pub fn run(args: &RunArgs) -> Result<Status> {
     args.output.check()?;
     let session = args.device.open()?;
     let plan = args.plan.plan(&session, args.shard)?;
-    let baselines = args.baseline.read(&plan.settings)?;
+    let baselines = args.baseline.read(&plan.settings, &session.info)?;
     let report = crate::run::run(&plan, &session, |_| ())?;
     let Some(changes) = baselines.conclude(&report, &args.output)? else {
         // Saving a baseline accepts what was found.

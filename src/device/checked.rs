@@ -50,8 +50,9 @@ impl Checked {
                     .bits()
                     .map_or(answer.outcome().to_string(), |lanes| describe(&Value { ty, lanes }));
                 return Err(Fault::Fatal(cannot_run!(
-                    "{format} operands do not survive a plain copy on this device: {} came back as {back}. \
-                     No {format} result could be trusted; test the other widths with --type",
+                    "{format} operands do not survive a plain copy on this device: {} came back \
+                     as {back}. No {format} result could be trusted; test the other widths with \
+                     --type",
                     describe(&Value::new(ty, &[*bits]))
                 )));
             }

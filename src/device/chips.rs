@@ -15,7 +15,7 @@ pub const CHIPS: &[Chip] = chips![
     tonga gfx802, iceland gfx802, carrizo gfx801, polaris10 gfx803, polaris11 gfx803, polaris12 gfx803,
     fiji gfx803, vegam gfx803, stoney gfx810,
     vega10 gfx900, vega12 gfx904, vega20 gfx906, raven gfx902, raven2 gfx909, renoir gfx90c,
-    arcturus gfx908, aldebaran gfx90a,
+    arcturus gfx908, aldebaran gfx90a, gfx942 gfx942, gfx950 gfx950,
     navi10 gfx1010, navi12 gfx1011, navi14 gfx1012,
     navi21 gfx1030, navi22 gfx1031, navi23 gfx1032, vangogh gfx1033, navi24 gfx1034, rembrandt gfx1035,
     raphael_mendocino gfx1036,
@@ -33,7 +33,12 @@ impl Chip {
 
     /// The chip in a name such as `AMD Radeon RX 6800 (RADV NAVI21)`.
     pub fn in_device_name(name: &str) -> Option<&'static Self> {
-        name.split_once("RADV ")?.1.split([')', ',', ' ']).next().and_then(Self::find)
+        name.split_once("RADV ")?
+            .1
+            .split([')', ',', ' '])
+            .next()
+            // Mesa 23 names the revisions of Phoenix `GFX1103_R1` and `GFX1103_R2`.
+            .and_then(|name| Self::find(name).or_else(|| Self::find(name.rsplit_once("_R")?.0)))
     }
 
     /// The built-in model of its generation.

@@ -245,6 +245,10 @@ pub(super) fn decode(batch: &Batch, shader: &Shader, [first, second]: &[Vec<u64>
         let ty = part.probe.result();
         let answers = places.iter().map(|place| {
             match (place.read(ty, |at| first[at]), place.read(ty, |at| second[at])) {
+                (once, _) if ty.lanes > 1 && place.elements(ty).any(kept) => {
+                    let written = |lane| lane < ty.lanes && !place.lane(lane).any(kept);
+                    Answer::Partial(std::array::from_fn(|lane| written(lane).then_some(once[lane])))
+                }
                 _ if place.elements(ty).any(kept) => Answer::missing(Outcome::NotWritten, ""),
                 (once, again) if once == again => Answer::Bits(once),
                 (once, again) => Answer::Flaky(once, again),

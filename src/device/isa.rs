@@ -171,6 +171,7 @@ impl Machine {
     fn value(&self, instruction: &Instruction) -> Option<u64> {
         let source = |at: usize, wide| self.read(instruction.operands.get(at)?, wide);
         let word = |at| source(at, false).map(|bits| bits as u32);
+        let literal = |at: usize| immediate(instruction.operands.get(at)?, false);
         if !instruction.modifiers.is_empty() {
             return None;
         }
@@ -180,8 +181,11 @@ impl Machine {
             "s_movk_i32" => (word(1)? as i16 as u32).into(),
             "v_bfrev_b32" | "s_brev_b32" => word(1)?.reverse_bits().into(),
             "v_not_b32" | "s_not_b32" => (!word(1)?).into(),
-            "v_lshrrev_b64" if word(1)? == 0 => source(2, true)?,
-            "v_ashrrev_i64" if word(1)? == 0 => source(2, true)?,
+            // A literal has 32 bits, and the instruction's type says how it is extended.
+            "v_lshrrev_b64" if word(1)? == 0 => source(2, true).or_else(|| literal(2))?,
+            "v_ashrrev_i64" if word(1)? == 0 => {
+                source(2, true).or_else(|| Some(literal(2)? as i32 as u64))?
+            }
             _ => return None,
         })
     }
@@ -296,6 +300,10 @@ impl Listing {
             .collect();
         let folded_away = Some(!instructions.iter().any(|mnemonic| is_float(mnemonic)));
         Self { text: code.join("\n"), instructions: Some(instructions), folded_away, ir: None }
+    }
+
+    pub fn floats(&self) -> impl Iterator<Item = &String> {
+        self.instructions.iter().flatten().filter(|mnemonic| mnemonic.contains("_f"))
     }
 
     /// Each literal that is an infinity of `format`, or the high word of one.

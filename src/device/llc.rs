@@ -58,9 +58,15 @@ impl Llc {
                 let names = ["llc".into()]
                     .into_iter()
                     .chain((OLDEST..40).rev().map(|major| PathBuf::from(format!("llc-{major}"))));
-                names.into_iter().find_map(|name| version(&name).map(|found| (name, found))).ok_or_else(|| {
-                    cannot_run!("no llc of LLVM {OLDEST} or newer is on PATH; install one (Debian: apt install llvm-{OLDEST}) or give --llc PATH")
-                })?
+                names
+                    .into_iter()
+                    .find_map(|name| version(&name).map(|found| (name, found)))
+                    .ok_or_else(|| {
+                        cannot_run!(
+                            "no llc of LLVM {OLDEST} or newer is on PATH; install one (Debian: \
+                             apt install llvm-{OLDEST}) or give --llc PATH"
+                        )
+                    })?
             }
         };
         let opt = options.opt.then(|| {

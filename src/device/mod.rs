@@ -39,7 +39,7 @@ pub enum Fault {
     /// Its shader was refused, or killed or hung the compiler. Other batches can still run.
     Batch(Outcome, String),
     /// Nothing more can be run.
-    Fatal(crate::Error),
+    Fatal(crate::error::Error),
 }
 
 impl Fault {
@@ -52,7 +52,7 @@ impl Fault {
         Self::Batch(outcome, crate::words::join(words, " ").chars().take(300).collect())
     }
 
-    pub fn into_error(self) -> crate::Error {
+    pub fn into_error(self) -> crate::error::Error {
         match self {
             Self::Batch(outcome, why) => crate::error::cannot_run!("{outcome}: {why}"),
             Self::Fatal(error) => error,

@@ -47,9 +47,10 @@ pub fn environments(chip: &str) -> Vec<Environment> {
 
 pub fn unavailable(chip: &str, why: &str) -> Error {
     cannot_run!(
-        "RADV cannot compile for {chip} here ({why}). That needs Mesa 25 or older with RADV and a chip that it knows \
-         (Debian 12: apt install mesa-vulkan-drivers), or a newer Mesa built with -Dtools=drm-shim and {SHIM} on \
-         LD_LIBRARY_PATH. `foldcheck devices` lists what works, and llc:CHIP needs neither"
+        "RADV cannot compile for {chip} here ({why}). That needs Mesa 25 or older with RADV and a \
+         chip that it knows (Debian 12: apt install mesa-vulkan-drivers), or a newer Mesa built \
+         with -Dtools=drm-shim and {SHIM} on LD_LIBRARY_PATH. `foldcheck devices` lists what \
+         works, and llc:CHIP needs neither"
     )
 }
 
@@ -93,8 +94,8 @@ impl Radv {
         let info = DeviceInfo {
             compiler,
             note: Some(format!(
-                "Nothing ran on hardware: results were read from machine code. Mesa's NIR folds constants \
-                 before ACO or LLVM sees them, so the two mostly agree.{route}"
+                "Nothing ran on hardware: results were read from machine code. Mesa's NIR folds \
+                 constants before ACO or LLVM sees them, so the two mostly agree.{route}"
             )),
             vendor_id: 0x1002,
             chip: Some(chip.into()),

@@ -61,8 +61,9 @@ pub fn available() -> Vec<DeviceInfo> {
 pub fn choose(devices: &[DeviceInfo], wanted: Option<&str>) -> Result<usize> {
     if devices.is_empty() {
         return Err(cannot_run!(
-            "no Vulkan driver was found. Install your GPU's driver, or the Vulkan loader and Mesa's lavapipe \
-             (Debian: apt install libvulkan1 mesa-vulkan-drivers). `--device none` needs neither"
+            "no Vulkan driver was found. Install your GPU's driver, or the Vulkan loader and \
+             Mesa's lavapipe (Debian: apt install libvulkan1 mesa-vulkan-drivers). `--device \
+             none` needs neither"
         ));
     }
     let needle = wanted.unwrap_or_default().to_lowercase().replace("lavapipe", "llvmpipe");

@@ -88,7 +88,8 @@ impl Target {
     fn without(self, backend: Option<Backend>) -> Result<Self> {
         match backend {
             Some(_) => Err(bad_input!(
-                "--compiler applies only to a real AMD card; a compile-only target names its own, as in radv-llvm:navi21"
+                "--compiler applies only to a real AMD card; a compile-only target names its own, \
+                 as in radv-llvm:navi21"
             )),
             None => Ok(self),
         }
@@ -155,7 +156,7 @@ impl Target {
     }
 
     /// What to say when a worker died before the device was open.
-    pub fn unavailable(&self, why: &str) -> crate::Error {
+    pub fn unavailable(&self, why: &str) -> crate::error::Error {
         match self {
             Self::Radv { chip, .. } => radv::unavailable(chip, why),
             _ => crate::error::cannot_run!(

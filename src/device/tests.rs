@@ -57,7 +57,8 @@ fn damaged_machine_code_gives_the_stored_value_or_none() {
     let mut rng = crate::operands::generator(1, "isa");
     for _ in 0..20_000 {
         let mut text = String::from(
-            "v_mov_b32 v0, s[1:2]\nv_mov_b32 v0, 0\nbuffer_store_dword v0, off, s[0:3], 0 offset:0\ns_endpgm",
+            "v_mov_b32 v0, s[1:2]\nv_mov_b32 v0, 0\nbuffer_store_dword v0, off, s[0:3], 0 \
+             offset:0\ns_endpgm",
         );
         text.insert(
             rng.random_range(0..text.len()),
@@ -103,7 +104,9 @@ fn amd_comes_first_and_a_missing_device_is_never_replaced() {
         [Some(0), Some(1), Some(2), None]
     );
     assert_eq!(choice(2, Some("radv")), None);
-    assert_eq!(Chip::in_device_name(&devices[2].name).unwrap().model(), "radv-gfx11");
+    for name in [&*devices[2].name, "AMD Radeon Graphics (RADV GFX1103_R1)"] {
+        assert_eq!(Chip::in_device_name(name).unwrap().model(), "radv-gfx11");
+    }
     assert_eq!(select::compiler("radv", "", "Mesa 24.0.5 (LLVM 17.0.6)").unwrap(), "LLVM 17.0.6");
 }
 

@@ -30,14 +30,17 @@ pub fn parse_scalar(text: &str, scalar: Scalar) -> Result<u64> {
     // Word processors and some spreadsheets write U+2212 for a minus.
     let clean = text.trim().to_lowercase().replace('_', "").replace('\u{2212}', "-");
     let shown = || excerpt(text.trim());
+    if clean.len() > LONGEST_NUMBER {
+        return Err(bad_input!("`{}` is over the limit of {LONGEST_NUMBER} characters", shown()));
+    }
     if let Some(digits) = clean.strip_prefix("0x").filter(|digits| all_digits(digits, 16)) {
         return u64::from_str_radix(digits, 16)
             .ok()
             .filter(|bits| *bits <= scalar.mask())
             .ok_or_else(|| {
                 bad_input!(
-                    "the bit pattern `{}` is too wide for {scalar}, which has {} bits; \
-                     shorten it or give another type",
+                    "the bit pattern `{}` is too wide for {scalar}, which has {} bits; shorten it \
+                     or give another type",
                     shown(),
                     scalar.free_bits()
                 )

@@ -128,7 +128,7 @@ impl std::str::FromStr for Type {
         match (scalar.parse(), lanes.parse()) {
             (Ok(scalar), Ok(lanes @ 1..=4)) => Ok(Self { scalar, lanes }),
             _ => Err(bad_input!(
-                "`{}` is not a type; use f16, f32, f64, i32, u32, u64 or bool, or a vector such as f32x4",
+                "`{}` is not a type, as f16, i32, bool and f32x4 are",
                 excerpt(text)
             )),
         }

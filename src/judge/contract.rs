@@ -110,7 +110,9 @@ fn permitted(step: &Step, registers: &[Register], nominal: u64, terms: Terms) ->
                 Accuracy::Formula => Some(0.0),
                 _ => None,
             };
-            if let Some(absolute) = absolute {
+            // Where specials are honoured, no inherited error can make a number of one.
+            let is_special = terms.honours_specials(op) && !set.has_number(format);
+            if let Some(absolute) = absolute.filter(|_| !is_special) {
                 set = mirrored(set, format, nominal, absolute, terms.latitude == Latitude::Hull)?;
                 admit(&mut set, step.to, false, terms)?;
             }

@@ -127,7 +127,7 @@ impl Judge {
             (_, Outcome::NotWritten) if self.variant == Variant::Undef => {
                 Some((Verdict::Unspecified, Some(Rule::Undefined)))
             }
-            (_, Outcome::NotWritten) => Some(self.not_written(case)),
+            (_, Outcome::NotWritten) => Some(self.not_written(case, answer)),
             (_, Outcome::Refused) => self.refused(case),
             _ => None,
         };
@@ -205,9 +205,21 @@ impl Judge {
         Some((verdict, Some(Rule::ConstError)))
     }
 
-    /// A store may be dropped only if no lane was promised a value.
-    fn not_written(&self, case: &[u64]) -> Ruling {
-        let at = |terms| self.contract.permitted(case, terms).into_iter().find_map(Result::err);
+    /// A lane's store may be dropped only if it was promised no value. If it is not known which
+    /// lanes were dropped, one open lane could explain it.
+    fn not_written(&self, case: &[u64], answer: &Answer) -> Ruling {
+        let excuse = |permitted: &[Permitted]| {
+            let is_broken = |(permitted, lane): (&Permitted, &Option<u64>)| {
+                permitted.as_ref().is_ok_and(|set| {
+                    lane.is_none_or(|bits| {
+                        !self.rearrangeable && !set.contains(self.result.scalar.rank(bits))
+                    })
+                })
+            };
+            let broken = matches!(answer, Answer::Partial(lanes) if permitted.iter().zip(lanes).any(is_broken));
+            permitted.iter().find_map(|lane| lane.as_ref().err().copied()).filter(|_| !broken)
+        };
+        let at = |terms| excuse(&self.contract.permitted(case, terms));
         match at(Terms { latitude: Latitude::Hull, ..self.terms }) {
             Some(rule) => (Verdict::Unspecified, Some(rule)),
             None if at(Terms { mode: Mode::Default, ..self.terms }).is_some() => {
@@ -264,7 +276,12 @@ impl Judge {
         if self.uses_f64 && difference == Difference::Rounding && admits(with(Latitude::Double)) {
             return (Verdict::Allowed, Some(Rule::DoublePrecision));
         }
-        if self.rearrangeable {
+        // No order of a lone formula's steps turns an operand's NaN or infinity into a number.
+        let loses_special = self.ops.len() == 1
+            && self.result.scalar.format().is_some_and(|format| {
+                format.is_finite(got) && tight.as_ref().is_ok_and(|set| !set.has_number(format))
+            });
+        if self.rearrangeable && !loses_special {
             return (Verdict::Unexplained, Some(Rule::Reassociation));
         }
         if matches!(difference, Difference::Rounding | Difference::Value)

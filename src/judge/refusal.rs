@@ -46,9 +46,7 @@ pub fn refusal(ieee: &Evaluator, case: &[u64]) -> Refusal {
                 // pow's domain excludes its NaNs, and a function may be computed without overflow.
                 if op == step.origin && !edge { Refusal::Required } else { Refusal::Permitted }
             }
-            _ if op.is_integer() && step.from != Scalar::Bool && step.origin == op => {
-                Refusal::Permitted
-            }
+            _ if step.origin.is_integer() && step.from != Scalar::Bool => Refusal::Permitted,
             _ => Refusal::Forbidden,
         };
         worst = worst.max(if taken[index] { found } else { found.min(Refusal::OnlyUntaken) });

@@ -88,6 +88,11 @@ impl Set {
         !self.has_magnitude(format.infinity(), format.sign_bit() - 1)
     }
 
+    /// Whether any member is finite.
+    pub fn has_number(&self, format: Format) -> bool {
+        self.has_magnitude(0, format.max_finite())
+    }
+
     pub fn add_nans(&mut self, format: Format) {
         let (first, last) = (format.infinity() as i64 + 1, (format.sign_bit() - 1) as i64);
         self.insert((first, last));

@@ -64,6 +64,8 @@ fn verdicts_and_their_rules() {
         ),
         ("div@f64", Plain, &[0x3ff0 << 48, 0x0010 << 48], 0, Unspecified, OutsideDomain),
         ("clamp", Plain, &[0, TWO, ONE], TWO, Allowed, SpirvBounds),
+        ("dot", Strict, &[INF, ONE, 0, ONE], ONE, Violation, SpecialsPreserved),
+        ("dot", Plain, &[INF, ONE, 0, ONE], ONE, Unspecified, FiniteMath),
         ("ne", Strict, &[NAN, ONE], 0, Unspecified, SpirvNotEqual),
         ("lt", Strict, &[NAN, ONE], 1, Violation, SpecialsPreserved),
         ("copy", Plain, &[1], 0, Violation, KeepsSubnormals),
@@ -126,6 +128,7 @@ fn what_naga_must_refuse_and_what_it_must_not() {
     };
     assert_eq!(ruling("div", &[ONE, 0], &refused), (Outcome::Refused, Some(Allowed)));
     assert_eq!(ruling("div", &[ONE, TWO], &refused), (Outcome::Refused, Some(Violation)));
+    assert_eq!(ruling("clamp(0, i32(a), i32(b))", &[TWO, ONE], &refused).1, Some(Allowed));
     assert_eq!(ruling("to_f16", &[0x4800_0000], &bits(0x7c00)), (Outcome::Value, Some(Violation)));
     assert_eq!(
         ruling("select(sqrt(a), 0, a < 0)", &[ONE | MINUS], &refused),
@@ -145,6 +148,14 @@ fn a_dropped_store_is_a_violation_only_where_a_value_was_promised() {
         [verdict(Plain, [ONE, 0]), verdict(Strict, [ONE, 0]), verdict(Plain, [ONE, TWO])],
         [Unspecified, Violation, Violation]
     );
+}
+
+#[test]
+fn an_open_lane_does_not_excuse_its_neighbour() {
+    let judge = judge("vec2(a / b, a)", Variant::ConstantB, Plain);
+    let verdict =
+        |copy| judge.judge(&[ONE, 0], &Answer::Partial([None, copy, None, None])).verdict.unwrap();
+    assert_eq!([Some(ONE), Some(TWO), None].map(verdict), [Unspecified, Violation, Violation]);
 }
 
 fn all_probes() -> impl Iterator<Item = Probe> {

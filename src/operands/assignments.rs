@@ -14,7 +14,11 @@ impl Assignments {
         let mut all = BTreeMap::new();
         for word in words.iter().map(AsRef::as_ref) {
             let (left, value) = word.split_once('=').ok_or_else(|| {
-                bad_input!("`{}` is not an operand; write NAME=VALUE with no spaces, and put an expression in quotes", excerpt(word))
+                bad_input!(
+                    "`{}` is not an operand; write NAME=VALUE with no spaces, and put an \
+                     expression in quotes",
+                    excerpt(word)
+                )
             })?;
             let (name, ty) = left
                 .split_once(':')
@@ -46,6 +50,13 @@ impl Assignments {
                 self.0.get(&param.name).filter(|(ty, text)| ty.is_none() || !text.is_empty());
             given
                 .map(|(_, text)| {
+                    if param.ty.lanes == 1 && text.contains(',') {
+                        return Err(bad_input!(
+                            "operand `{0}` is a scalar; write decimals with a point, or give a \
+                             vector its type, as in {0}:f32x3=1,2,3",
+                            param.name
+                        ));
+                    }
                     parse_value(text, param.ty)
                         .map_err(|why| bad_input!("operand `{}`: {why}", param.name))
                 })

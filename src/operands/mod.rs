@@ -2,6 +2,7 @@
 
 mod assignments;
 mod cases;
+mod cells;
 mod edges;
 mod random;
 mod space;

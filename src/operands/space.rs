@@ -64,7 +64,8 @@ impl Space {
             (Some(text), [only]) => Some(parse_range(text, only.scalar)?),
             _ => {
                 return Err(bad_input!(
-                    "--range needs exactly one scalar operand that is not pinned, but there are {}; pin the others, as in b=2",
+                    "--range needs exactly one scalar operand that is not pinned, but there are \
+                     {}; pin the others, as in b=2",
                     free.len()
                 ));
             }
@@ -88,7 +89,8 @@ impl Space {
             count *= size;
             if count > 1 << 32 {
                 return Err(bad_input!(
-                    "this has more than 2^32 inputs; pin an operand (b=2), limit one with --range, or give --samples N"
+                    "this has more than 2^32 inputs; pin an operand (b=2), limit one with \
+                     --range, or give --samples N"
                 ));
             }
         }
@@ -181,7 +183,8 @@ fn parse_range(text: &str, scalar: Scalar) -> Result<(i64, i64)> {
     match (scalar.rank(low), scalar.rank(high)) {
         (first, last) if first <= last => Ok((first, last)),
         _ => Err(bad_input!(
-            "the range `{shown}` is empty, since ranges run in IEEE total order from -NaN up to +NaN; swap its ends"
+            "the range `{shown}` is empty, since ranges run in IEEE total order from -NaN up to \
+             +NaN; swap its ends"
         )),
     }
 }

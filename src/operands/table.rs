@@ -1,5 +1,6 @@
 //! Users' tables of operands, as people and TestFloat really save them.
 
+use super::cells::{cells, delimiter_of, without_comment};
 use crate::error::{Error, Result, bad_input, excerpt};
 use crate::files::{read_stream, read_text};
 use crate::float::{Lanes, Scalar, Type, Value, parse_scalar, parse_value};
@@ -9,6 +10,8 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 const FILE_LIMIT: u64 = 64 << 20;
+/// The lines in which a header is looked for.
+const HEAD: usize = 20;
 const MOST_CASES: usize = 250_000;
 /// In bytes: eight vector operands, and room for notes beside them.
 const LONGEST_LINE: usize = 16 << 10;
@@ -37,55 +40,6 @@ struct Layout {
     width: usize,
 }
 
-fn without_comment(line: &str) -> &str {
-    let mut quoted = false;
-    for (at, c) in line.char_indices() {
-        quoted ^= c == '"';
-        let starts = c == '#' || line[at..].starts_with("//");
-        // Within a row only after a space, so that a spreadsheet's #NUM! is an error and no comment.
-        let after_space =
-            line[..at].ends_with(' ') && !line[at + c.len_utf8()..].starts_with(char::is_uppercase);
-        if starts && !quoted && (after_space || line[..at].trim().is_empty()) {
-            return &line[..at];
-        }
-    }
-    line
-}
-
-fn cells(line: &str, delimiter: u8) -> Vec<String> {
-    // The reader wants a quote to come straight after the delimiter.
-    let spaced = join(
-        line.split(|c: char| c.is_whitespace() && c != char::from(delimiter))
-            .filter(|part| !part.is_empty()),
-        " ",
-    );
-    let line =
-        spaced.replace(&format!("{} \"", delimiter as char), &format!("{}\"", delimiter as char));
-    let mut reader = csv::ReaderBuilder::new()
-        .has_headers(false)
-        .delimiter(delimiter)
-        .buffer_capacity(256)
-        .from_reader(line.as_bytes());
-    let record = reader.records().flatten().next().unwrap_or_default();
-    let mut cells: Vec<String> = record.iter().map(|cell| cell.trim().into()).collect();
-    cells.retain(|cell| delimiter != b' ' || !cell.is_empty());
-    while cells.last().is_some_and(String::is_empty) {
-        cells.pop();
-    }
-    cells
-}
-
-fn delimiter_of(line: &str) -> u8 {
-    let unquoted: String = line.split('"').step_by(2).collect();
-    [b';', b',', b'\t']
-        .into_iter()
-        .find(|&mark| match mark {
-            b',' => unquoted.contains(',') && !unquoted.trim().replace(",\t", ",").contains('\t'),
-            _ => unquoted.contains(mark as char),
-        })
-        .unwrap_or(b' ')
-}
-
 fn is_number(cell: &str) -> bool {
     cell.trim_start_matches(['-', '+', '.', '(', '[', '\u{2212}'])
         .starts_with(|c: char| c.is_ascii_digit())
@@ -108,7 +62,7 @@ impl Table {
     fn lines(&self) -> impl Iterator<Item = (usize, &str)> {
         let has_content = |line: &str| {
             let bare = line.trim_matches(|c: char| c.is_whitespace() || ",;\"".contains(c));
-            !bare.is_empty() && !line.trim_start().starts_with("\"#")
+            !bare.is_empty() && !line.trim_start().starts_with("\"# ")
         };
         (1..).zip(self.text.lines().map(without_comment)).filter(move |(_, line)| has_content(line))
     }
@@ -121,7 +75,7 @@ impl Table {
     pub fn types(&self) -> BTreeMap<String, Option<Type>> {
         let heads = self
             .lines()
-            .take(20)
+            .take(HEAD)
             .filter(|(_, line)| line.len() <= LONGEST_LINE)
             .flat_map(|(_, line)| cells(line, delimiter_of(line)));
         let typed = heads.filter_map(|cell| {
@@ -133,25 +87,28 @@ impl Table {
 
     /// `pins` has the operands given on the command line, which then need no column.
     pub fn rows(&self, probe: &Probe, pins: &[Option<Value>]) -> Result<Rows> {
-        let (mut rows, mut layout) = (Rows::default(), None);
-        for (number, line) in self.lines() {
-            let fail = |why: Error| self.error(number, why);
-            if rows.cases.len() == MOST_CASES || line.len() > LONGEST_LINE {
-                return Err(self.error(number, format!("this is over the limit of {MOST_CASES} cases or {LONGEST_LINE} bytes a line; split the file, or use `sweep`")));
+        let is_over = |(count, (_, line)): &(usize, (usize, &str))| {
+            *count >= MOST_CASES + HEAD || line.len() > LONGEST_LINE
+        };
+        if let Some((_, (number, _))) = self.lines().enumerate().find(is_over) {
+            return Err(self.too_much(number));
+        }
+        let (mut rows, mut skipped, mut layout) = (Rows::default(), 0, None);
+        if self.format == TableFormat::Table {
+            (skipped, layout) =
+                self.layout(probe, pins).map(|(skipped, layout)| (skipped, Some(layout)))?;
+        } else if pins.iter().any(Option::is_some) {
+            return Err(bad_input!("TestFloat's lines hold every operand; give none beside them"));
+        }
+        for (number, line) in self.lines().skip(skipped) {
+            if rows.cases.len() == MOST_CASES {
+                return Err(self.too_much(number));
             }
-            match (self.format, &layout) {
-                (TableFormat::Testfloat, _) => testfloat(line, probe, &mut rows).map_err(fail)?,
-                (_, Some(layout)) => {
-                    rows.cases.push(case(line, layout, probe, pins).map_err(fail)?)
-                }
-                (_, None) => {
-                    let found = first_line(line, probe, pins).map_err(fail)?;
-                    if let Some((layout, false)) = &found {
-                        rows.cases.push(case(line, layout, probe, pins).map_err(fail)?);
-                    }
-                    layout = found.map(|(layout, _)| layout);
-                }
+            match &layout {
+                Some(layout) => case(line, layout, probe, pins).map(|case| rows.cases.push(case)),
+                None => testfloat(line, probe, &mut rows),
             }
+            .map_err(|why| self.error(number, why))?;
         }
         if rows.cases.is_empty() {
             return Err(bad_input!(
@@ -161,79 +118,122 @@ impl Table {
         }
         Ok(rows)
     }
+
+    fn too_much(&self, number: usize) -> Error {
+        let limits = format!("{MOST_CASES} cases or {LONGEST_LINE} bytes a line");
+        self.error(
+            number,
+            format!("this is over the limit of {limits}; split the file, or use `sweep`"),
+        )
+    }
+
+    /// How many lines are titles or the header, and the columns of the rest.
+    fn layout(&self, probe: &Probe, pins: &[Option<Value>]) -> Result<(usize, Layout)> {
+        let head: Vec<_> = self.lines().take(HEAD).collect();
+        let in_order = |line: &str| {
+            let mut next = 0..;
+            let columns =
+                pins.iter().map(|pin| if pin.is_none() { next.next() } else { None }).collect();
+            Layout { delimiter: delimiter_of(line), columns, width: next.start }
+        };
+        let first_case =
+            head.iter().position(|(_, line)| case(line, &in_order(line), probe, pins).is_ok());
+        for (at, &(number, line)) in
+            head[..first_case.unwrap_or(head.len())].iter().enumerate().rev()
+        {
+            let below = head.get(at + 1).map(|(_, line)| *line);
+            if let Some(layout) =
+                header(line, below, probe, pins).map_err(|why| self.error(number, why))?
+            {
+                return Ok((at + 1, layout));
+            }
+        }
+        let has_number =
+            |line: &str| cells(line, delimiter_of(line)).iter().any(|cell| is_number(cell));
+        let start = first_case
+            .or_else(|| head.iter().position(|(_, line)| has_number(line)))
+            .unwrap_or(head.len());
+        let layout = in_order(head.get(start).map_or("", |(_, line)| line));
+        // A line that is shaped like the cases may be a damaged one, or name them in another order.
+        let is_shaped = |line: &str| match cells(line, layout.delimiter).len() {
+            count if layout.delimiter == b' ' => count == layout.width,
+            count => count >= layout.width,
+        };
+        match head[..start].iter().position(|(_, line)| is_shaped(line)) {
+            Some(at) if has_number(head[at].1) => Ok((at, layout)),
+            Some(at) => {
+                let (text, names) = (excerpt(head[at].1.trim()), join(unpinned(probe, pins), ", "));
+                let why = format!(
+                    "the header `{text}` does not name the operands {names}; if it is a title, \
+                     put # before it"
+                );
+                Err(self.error(head[at].0, why))
+            }
+            None => Ok((start, layout)),
+        }
+    }
 }
 
-/// The layout that a line sets, and whether it is a header. A title sets none.
-fn first_line(line: &str, probe: &Probe, pins: &[Option<Value>]) -> Result<Option<(Layout, bool)>> {
-    let delimiter = delimiter_of(line);
-    let cells = cells(line, delimiter);
-    let names: Vec<_> =
-        cells.iter().map(|cell| cell.split(':').next().unwrap_or_default().trim()).collect();
-    let wanted: Vec<_> = probe
+fn unpinned<'a>(probe: &'a Probe, pins: &[Option<Value>]) -> Vec<&'a str> {
+    probe
         .params
         .iter()
         .zip(pins)
         .filter(|(_, pin)| pin.is_none())
         .map(|(param, _)| &*param.name)
-        .collect();
+        .collect()
+}
+
+/// The layout that a line sets, if it names every operand. `below` is the next line.
+fn header(
+    line: &str,
+    below: Option<&str>,
+    probe: &Probe,
+    pins: &[Option<Value>],
+) -> Result<Option<Layout>> {
+    let (delimiter, wanted) = (delimiter_of(line), unpinned(probe, pins));
+    let heads = cells(line, delimiter);
+    let names: Vec<_> =
+        heads.iter().map(|cell| cell.split([':', '(']).next().unwrap_or_default().trim()).collect();
     let column = |name: &str| {
-        let exact = names.iter().position(|cell| *cell == name);
         let is_taken = |cell: &str| probe.params.iter().any(|param| param.name == cell);
+        let exact = names.iter().position(|cell| *cell == name);
         exact.or_else(|| {
             names.iter().position(|cell| cell.eq_ignore_ascii_case(name) && !is_taken(cell))
         })
     };
-    let named = wanted.iter().filter(|name| column(name).is_some()).count();
-    let numbers = cells.iter().filter(|cell| is_number(cell)).count();
-    // Words split at spaces are a title, unless they are little more than the operands' names.
+    // Words that only mention the operands are a title.
     let is_prose = delimiter == b' '
-        && cells.len() > named + 1
-        && numbers < cells.len()
-        && cells.len() != wanted.len();
-    if named == wanted.len() && named > 0 && !is_prose {
-        if let Some(name) = probe.params.iter().map(|param| &*param.name).find(|name| {
-            names.iter().filter(|cell| *cell == name).count() > usize::from(wanted.contains(name))
-        }) {
+        && below.is_some_and(|below| {
+            cells(below, delimiter).len() < heads.len() && heads.len() > wanted.len()
+        });
+    if is_prose || wanted.is_empty() || !wanted.iter().all(|name| column(name).is_some()) {
+        return Ok(None);
+    }
+    for param in &probe.params {
+        let name = &*param.name;
+        if names.iter().filter(|cell| **cell == name).count() > usize::from(wanted.contains(&name))
+        {
             return Err(bad_input!("operand `{name}` is given twice"));
         }
-        let columns = probe
-            .params
-            .iter()
-            .zip(pins)
-            .map(|(param, pin)| column(&param.name).filter(|_| pin.is_none()));
-        return Ok(Some((
-            Layout { delimiter, columns: columns.collect(), width: cells.len() },
-            true,
-        )));
+        if let Some((_, ty)) = column(name).and_then(|at| heads[at].split_once(':')) {
+            ty.trim().parse::<Type>()?;
+        }
     }
-    if numbers == cells.len()
-        || (numbers > 0 && (cells.len() == wanted.len() || is_number(&cells[0])) && !is_prose)
-    {
-        let mut next = 0..;
-        let columns =
-            pins.iter().map(|pin| if pin.is_none() { next.next() } else { None }).collect();
-        return Ok(Some((Layout { delimiter, columns, width: wanted.len() }, false)));
-    }
-    let looks_like_names =
-        names.iter().all(|name| name.chars().count() <= 2) || (named > 0 && delimiter != b' ');
-    if looks_like_names && numbers == 0 {
-        return Err(bad_input!(
-            "the header `{}` does not name the operands {}",
-            excerpt(line.trim()),
-            join(wanted, ", ")
-        ));
-    }
-    Ok(None)
+    let columns = probe
+        .params
+        .iter()
+        .zip(pins)
+        .map(|(param, pin)| column(&param.name).filter(|_| pin.is_none()));
+    Ok(Some(Layout { delimiter, columns: columns.collect(), width: heads.len() }))
 }
 
 fn case(line: &str, layout: &Layout, probe: &Probe, pins: &[Option<Value>]) -> Result<Case> {
-    let mut cells = cells(line, layout.delimiter);
-    if cells.len() == 1 && layout.width > 1 {
-        cells = self::cells(line, delimiter_of(line));
-    }
+    let cells = cells(line, layout.delimiter);
     if cells.len() > layout.width {
         return Err(bad_input!(
-            "found {} cells where {} are expected; write decimals with a point, and put a header of operand names above other columns",
+            "found {} cells where {} are expected; write decimals with a point, and put a header \
+             of operand names above other columns",
             cells.len(),
             layout.width
         ));
@@ -245,7 +245,8 @@ fn case(line: &str, layout: &Layout, probe: &Probe, pins: &[Option<Value>]) -> R
             (Some(pin), _) => *pin,
             (_, Some(cell)) if param.ty.lanes == 1 && cell.contains(',') => {
                 return Err(bad_input!(
-                    "the comma in `{}` could mark decimals or thousands; write the number with a point",
+                    "the comma in `{}` could mark decimals or thousands; write the number with a \
+                     point",
                     excerpt(cell)
                 ));
             }
@@ -272,7 +273,8 @@ fn testfloat(line: &str, probe: &Probe, rows: &mut Rows) -> Result<()> {
     let consistent = rows.cases.is_empty() || has_result != rows.expected.is_empty();
     if !(has_result || fields.len() == operands) || !consistent || probe.result().lanes > 1 {
         return Err(bad_input!(
-            "found {} fields, but every line needs the {operands} operands of a scalar probe, alone or followed by a result and flags",
+            "found {} fields, but every line needs the {operands} operands of a scalar probe, \
+             alone or followed by a result and flags",
             fields.len()
         ));
     }

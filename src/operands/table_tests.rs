@@ -18,6 +18,9 @@ fn a_table_as_people_save_it_reads_like_a_clean_one() {
         "b\ta\rnan\t0X3F80_0000\r0x1p-1\t\u{2212}inf\r",
         "Cases from run 7\n\n# why\nA, B, note\n\"1\", \"nan\", first\n\n-inf, 0.5 # last\n",
         "Operands for a and b,,\n,,\nid,a,b\n1,1,nan\n2,-inf,0.5\n",
+        "Run 5\n2024-03-01\nb (f32),a (f32)\nnan,1 #TODO check\n0.5,-inf\n",
+        "Results for a and b\n1\tnan\t# note\n-inf\t0.5\n",
+        "id b a expected\n7 nan 1 x\n8 0.5 -inf y\n",
         "sep=;\na:f32;b:f32\n1;nan\n-inf;0.5\n",
     ] {
         let cases =
@@ -37,6 +40,10 @@ fn an_ambiguous_table_gets_its_line_and_cause() {
         ("a,b\n1,#NUM!\n", ":2: `#NUM!` is not a value"),
         ("1,2x\n1,2\n", ":1: `2x` is not a value"),
         ("1 0x1ffffffff\n", ":1: the bit pattern `0x1ffffffff` is too wide"),
+        ("a,b\n1,2\n#NUM!,2\n", ":3: `#NUM!` is not a value"),
+        ("a;b\n1,5\n", ":2: the comma in `1,5`"),
+        ("bf800000 c0000000\n40000000 40400000\n", ":1: the header `bf800000 c0000000`"),
+        ("a:f33,b\n1,2\n", ":1: `f33` is not a type"),
         ("a,b\n", "holds no cases"),
         (&"1,2\n".repeat(250_001), "over the limit"),
     ] {

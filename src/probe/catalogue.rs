@@ -35,7 +35,7 @@ const FAMILIES: [(&str, &str); 12] = embedded![
 ];
 
 /// A form that compilers turn a probe into, and the operand classes on which that shows.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Serialize)]
 pub struct Rewrite {
     pub to: String,
     /// The forms differ in value only if some operand is in one of these classes.

@@ -111,6 +111,13 @@ impl Op {
             .find(|op| op.row().domain != excluded && matches(op.row().spelling))
     }
 
+    pub(super) fn builtins<'a>() -> impl Iterator<Item = &'a str> {
+        Self::VARIANTS.iter().filter_map(|op| match op.row().spelling {
+            Spelling::Call(name) | Spelling::Member(name, ..) => Some(name),
+            _ => None,
+        })
+    }
+
     pub fn is_integer(self) -> bool {
         self.row().domain == Domain::Integer
     }

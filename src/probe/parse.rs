@@ -9,8 +9,8 @@ use super::lower::{Literals, Problem, lower};
 use super::prelude::prelude;
 use super::source::{Item, Source};
 use super::token::{Token, TokenKind};
-use super::{Param, Probe};
-use crate::error::{Error, Result, bad_input};
+use super::{Op, Param, Probe};
+use crate::error::{Error, Result, bad_input, suggestion};
 use crate::float::{Format, Scalar, Type, parse_number};
 use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
@@ -49,16 +49,16 @@ pub fn parse(source: &Source, entry: &str, ty: Type) -> Result<Probe> {
                 continue;
             }
         };
-        check_operands(entry, &params)?;
+        check_operands(&source.label, &params)?;
         let name = source.item(entry).map_or(entry, Item::probe_name);
         return Ok(Probe { name: name.into(), ty, params, nodes });
     }
 }
 
-fn check_operands(entry: &str, params: &[Param]) -> Result<()> {
+fn check_operands(label: &str, params: &[Param]) -> Result<()> {
     if params.len() > MOST_OPERANDS {
         return Err(bad_input!(
-            "`{entry}` has {} operands, over the limit of {MOST_OPERANDS}; use vectors",
+            "{label}: the probe has {} operands, over the limit of {MOST_OPERANDS}; use vectors",
             params.len()
         ));
     }
@@ -92,14 +92,16 @@ impl<'a> Assembly<'a> {
         }
         if assembly.tokens.len() > MOST_TOKENS {
             return Err(bad_input!(
-                "{}: `{entry}` is over the limit of {MOST_TOKENS} tokens; split it into smaller probes",
+                "{}: the probe is over the limit of {MOST_TOKENS} tokens; split it into smaller \
+                 probes",
                 source.label
             ));
         }
         // Each `else if` is one more level of naga's recursion.
         if assembly.tokens.iter().filter(|placed| placed.token.is("else")).count() > 100 {
             return Err(bad_input!(
-                "{}: `{entry}` is over the limit of 100 `else` branches; split it into smaller probes",
+                "{}: the probe is over the limit of 100 `else` branches; split it into smaller \
+                 probes",
                 source.label
             ));
         }
@@ -124,12 +126,25 @@ impl<'a> Assembly<'a> {
             text += &format!(" fn {HIDDEN}{index}() -> {format} {{ return {format}(); }}");
         }
         let parsed = crate::panics::quietly(|| naga::front::wgsl::parse_str(&text));
-        let parsed = parsed.map_err(|_| bad_input!("{}: naga panicked while folding its constants; give float literals a suffix, as in 1.5f", self.source.label))?;
+        let parsed = parsed.map_err(|_| {
+            bad_input!(
+                "{}: naga panicked while folding its constants; give float literals a suffix, as \
+                 in 1.5f",
+                self.source.label
+            )
+        })?;
         let module = parsed.map_err(|error| {
             let (span, label) = error.labels().next().unwrap_or_default();
             let detail =
                 if error.message().contains(label) { String::new() } else { format!(" ({label})") };
-            self.error(span, &format!("{}{detail}", error.message()))
+            let unknown = self.tokens[self.within(span)]
+                .first()
+                .filter(|_| error.message().starts_with("no definition"));
+            let hint = unknown
+                .map(|name| suggestion(&name.token.text, Op::builtins()))
+                .unwrap_or_default();
+            let stop = if hint.is_empty() { "" } else { "." };
+            self.error(span, &format!("{}{detail}{stop}{hint}", error.message()))
         })?;
         let mut validator = naga::valid::Validator::new(
             naga::valid::ValidationFlags::all(),
@@ -198,6 +213,18 @@ impl<'a> Assembly<'a> {
                 if !in_const
                     && (token.float_suffix().is_some() || (lone && scalar.format().is_some()))
                 {
+                    let read = |format: Format| {
+                        parse_number(&token.text.to_lowercase(), format)
+                            .map(|bits| format.to_f64(bits))
+                    };
+                    if !self.hidden.contains_key(&index) && read(format) != read(Format::F64) {
+                        let why = format!(
+                            "WGSL would compute with this as an abstract float, since it has no \
+                             suffix, but {format} cannot hold it; add a suffix, or write the \
+                             result as one number"
+                        );
+                        return Err(self.error(span, &why));
+                    }
                     self.hidden.entry(index).or_insert(format);
                 }
             }

@@ -54,6 +54,7 @@ fn definitions(format: Format, lanes: usize) -> String {
         _ => ("bitcast<W>(x)", "bitcast<S>(w)"),
     };
     text + &format!(
-        "fn to_bits(x: S) -> W {{ return {to_word}; }} fn from_bits(w: W) -> S {{ return {from_word}; }}"
+        "fn to_bits(x: S) -> W {{ return {to_word}; }} fn from_bits(w: W) -> S {{ return \
+         {from_word}; }}"
     )
 }

@@ -86,7 +86,13 @@ impl Request {
             }
             Origin::File { name, text, function } => {
                 let source = Source::new(name, text)?;
-                parse(&source, &entry_of(&source, function.as_deref())?, ty)?
+                let probe = parse(&source, &entry_of(&source, function.as_deref())?, ty)?;
+                if ty.scalar != Scalar::F32 && !probe.scalars().contains(&ty.scalar) {
+                    return Err(bad_input!(
+                        "{name} does not use `T`, so it has no type {ty}; leave out --type"
+                    ));
+                }
+                probe
             }
             Origin::Expression(text) => self.expression(text, ty, catalogue)?,
         };
@@ -190,7 +196,8 @@ fn entry_of(source: &Source, named: Option<&str>) -> Result<String> {
     match roots[..] {
         [only] => Ok(only.into()),
         [] => Err(bad_input!(
-            "{label} has no function to run; a probe looks like `fn mul(a: T, b: T) -> T {{ return a * b; }}`"
+            "{label} has no function to run; a probe looks like `fn mul(a: T, b: T) -> T {{ \
+             return a * b; }}`"
         )),
         [first, ..] => Err(bad_input!(
             "{label} has several probes ({}); name one, as in {label}:{first}",

@@ -104,12 +104,14 @@ impl Source {
             }
             if open.len() > DEEPEST_NESTING {
                 return fail(&format!(
-                    "nesting is over the limit of {DEEPEST_NESTING}; name the parts with `let` in a .wgsl file"
+                    "nesting is over the limit of {DEEPEST_NESTING}; name the parts with `let` in \
+                     a .wgsl file"
                 ));
             }
             if length > LONGEST_STATEMENT {
                 return fail(&format!(
-                    "a statement is over the limit of {LONGEST_STATEMENT} tokens; name the parts with `let` in a .wgsl file"
+                    "a statement is over the limit of {LONGEST_STATEMENT} tokens; name the parts \
+                     with `let` in a .wgsl file"
                 ));
             }
         }

@@ -148,7 +148,7 @@ operations! {
     Radians: Call("radians"), Float, Lanewise(formula::radians), Formula, P | F;
     Mix: Call("mix"), Float, Lanewise(formula::mix), Formula, P | F;
     Smoothstep: Call("smoothstep"), Float, Lanewise(formula::smoothstep), Formula, F;
-    Dot: Call("dot"), Float, Whole(formula::dot), Formula, P | F | Z;
+    Dot: Call("dot"), Float, Whole(formula::dot), Formula, S | P | F | Z;
     Cross: Call("cross"), Float, Whole(formula::cross), Formula, F;
     Length: Call("length"), Float, Whole(formula::length), Formula, F;
     Distance: Call("distance"), Float, Whole(formula::distance), Formula, F;
@@ -184,7 +184,7 @@ operations! {
     IntLe: Infix("<="), Integer, int!(<=), Bits, 0;
     IntGt: Infix(">"), Integer, int!(>), Bits, 0;
     IntGe: Infix(">="), Integer, int!(>=), Bits, 0;
-    IntAbs: Call("abs"), Integer, Primitive(|unit, [a, ..]| unit.int(a).abs() as u64), Bits, 0;
+    IntAbs: Call("abs"), Integer, Primitive(|unit, [a, ..]| unit.int(a).unsigned_abs() as u64), Bits, 0;
     IntSign: Call("sign"), Integer, Primitive(|unit, [a, ..]| unit.int(a).signum() as u64), Bits, 0;
     IntMin: Call("min"), Integer, Primitive(|unit, [a, b, _]| unit.int(a).min(unit.int(b)) as u64), Bits, 0;
     IntMax: Call("max"), Integer, Primitive(|unit, [a, b, _]| unit.int(a).max(unit.int(b)) as u64), Bits, 0;

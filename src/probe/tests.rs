@@ -47,6 +47,10 @@ fn nothing_that_naga_folds_reaches_the_reference() {
     {
         assert!(expression(text, "f32").ops().any(|own| own == op), "{text}");
     }
+    for text in ["a * (1.0 - 0.9999)", "a + T(i32(16777217.0))"] {
+        let refused = resolve(Origin::Expression(text.into())).unwrap_err().to_string();
+        assert!(refused.contains("abstract float"), "{refused}");
+    }
     // naga rounds this twice, to 0x3c00.
     assert_eq!(
         Evaluator::ieee(&expression("a * 1.00048828125001h", "f16")).evaluate(&[0x3c00])[0],
@@ -64,6 +68,7 @@ fn what_is_not_straight_line_gets_an_error_at_its_source() {
         ("loop { break; } return a;", "straight-line"),
         ("let m = mat2x2(a, a, a, a); return m[0].x;", "only scalars and vectors"),
         ("return a + c;", "`c`"),
+        ("return T(u64(i32(a)));", "through u32"),
         ("return a +;", "expected expression"),
         ("return (a;", "bracket"),
     ] {
@@ -111,7 +116,8 @@ fn each_limit_is_a_clear_refusal() {
 
 #[test]
 fn garbage_is_refused_or_can_be_evaluated() {
-    let words: Vec<_> = "a b 1 2f 0x1p-3 1e 1.5h + - * / ( ) ( ) , . x < > ! && abs min vec2 f16 T bitcast modf fract é /* // ; { } fn \n llvm.undef"
+    let words: Vec<_> = "a b 1 2f 0x1p-3 1e 1.5h + - * / ( ) ( ) , . x < > ! && abs min vec2 f16 \
+                         T bitcast modf fract é /* // ; { } fn \n llvm.undef"
         .split(' ')
         .collect();
     let (mut rng, mut accepted) = (generator(1, "garbage"), 0);

@@ -2,6 +2,7 @@
 
 use super::selection::split_id;
 use super::{Cell, Report};
+use crate::device::DeviceInfo;
 use crate::error::{Result, bad_input, excerpt, printable};
 use crate::files::{FORMAT, read_text};
 use crate::words::join;
@@ -10,7 +11,7 @@ use std::fmt::Write;
 use std::path::Path;
 
 const MAGIC: &str = "foldcheck-baseline";
-const HEADERS: [&str; 5] = ["device", "driver", "tool", "level", "model"];
+const HEADERS: [&str; 6] = ["device", "driver", "tool", "level", "model", "seed"];
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Entry {
@@ -37,11 +38,21 @@ impl Baseline {
             report.tool.to_string(),
             report.settings.level.to_string(),
             report.settings.model.clone(),
+            report.settings.seed.to_string(),
         ];
         let cells = report
             .cells
             .iter()
             .map(|cell| (cell.id.clone(), Entry { cell: Some(cell.clone()), ..Entry::default() }));
+        let violations = report.violations().map(|finding| finding.id.clone());
+        let incidents = report
+            .incidents
+            .iter()
+            .filter(|incident| !incident.flaky)
+            .flat_map(|incident| &incident.cells);
+        let incidents = incidents
+            .filter(|cell| report.cell(cell).is_some())
+            .map(|cell| format!("{cell}/incident"));
         Self {
             headers: HEADERS
                 .iter()
@@ -50,13 +61,18 @@ impl Baseline {
                 .collect(),
             comments: vec![],
             entries: cells
-                .chain(report.violations().map(|finding| (finding.id.clone(), Entry::default())))
+                .chain(violations.chain(incidents).map(|id| (id, Entry::default())))
                 .collect(),
         }
     }
 
     pub fn header(&self, key: &str) -> &str {
         self.headers.get(key).map_or("", String::as_str)
+    }
+
+    /// Whatever the driver's version, which some put in the name.
+    pub fn is_of(&self, device: &DeviceInfo) -> bool {
+        self.header("device").split(" (").next() == Some(printable(device.bare_name()).trim())
     }
 
     /// Refuses a run whose results could not be compared with these.
@@ -66,7 +82,8 @@ impl Baseline {
             .find(|(key, value)| self.header(key) != printable(value).trim())
         {
             Some((key, value)) => Err(bad_input!(
-                "{name} was made with --{key} {}, but this run has {}; use the same, or start a new baseline",
+                "{name} was made with --{key} {}, but this run has {}; use the same, or start a \
+                 new baseline",
                 excerpt(self.header(key)),
                 excerpt(value)
             )),
@@ -75,16 +92,18 @@ impl Baseline {
     }
 
     /// This baseline with a run's part replaced. Reasons survive, and so does what the run left out.
-    pub fn updated(mut self, report: &Report) -> Self {
+    pub fn updated(self, report: &Report) -> Self {
         let mut new = Self::of(report);
-        let cell_of = |id: &str| join(id.split('/').take(4), "/");
-        for (id, old) in std::mem::take(&mut self.entries) {
-            let (cell, rerun) = (cell_of(&id), |cell: &str| {
-                report.cells.binary_search_by(|known| (*known.id).cmp(cell)).is_ok()
-            });
+        let other_seed = self.header("seed") != new.header("seed");
+        for (id, old) in self.entries.clone() {
+            let cell = join(id.split('/').take(4), "/");
+            let before = self.entries.get(&cell).and_then(|entry| entry.cell.as_ref());
+            // A violation that only another seed's cases showed is not known to be fixed.
+            let is_settled =
+                |now: &Cell| !other_seed || before.is_none_or(|before| before.answer != now.answer);
             match new.entries.get_mut(&id) {
                 Some(entry) => (entry.reason, entry.comments) = (old.reason, old.comments),
-                None if rerun(&cell) || report.has_lost(&cell) => {}
+                None if report.cell(&cell).map_or_else(|| report.has_lost(&cell), is_settled) => {}
                 None => drop(new.entries.insert(id, old)),
             }
         }
@@ -113,7 +132,8 @@ impl Baseline {
                 [MAGIC, version] if !started && version.parse() == Ok(FORMAT) => started = true,
                 [MAGIC, version] if !started => {
                     return Err(fail(&format!(
-                        "baseline format {} is newer than this foldcheck reads ({FORMAT}); upgrade foldcheck",
+                        "baseline format {} is newer than this foldcheck reads ({FORMAT}); \
+                         upgrade foldcheck",
                         excerpt(version)
                     )));
                 }
@@ -130,7 +150,12 @@ impl Baseline {
                     return Err(fail("a merge conflict is not resolved"));
                 }
                 [id, ref fields @ ..] => {
-                    let cell = entry(id, fields).ok_or_else(|| fail("expected `CELL QUESTION ANSWER CAUSE=COUNT ...` or `FINDING violation`, then an optional `# reason`"))?;
+                    let cell = entry(id, fields).ok_or_else(|| {
+                        fail(
+                            "expected `CELL QUESTION ANSWER CAUSE=COUNT ...` or `FINDING \
+                             violation`, then an optional `# reason`",
+                        )
+                    })?;
                     if baseline
                         .entries
                         .insert(
@@ -209,6 +234,10 @@ impl std::fmt::Display for Baseline {
 }
 
 impl Report {
+    pub(super) fn cell(&self, id: &str) -> Option<&Cell> {
+        self.cells.binary_search_by(|known| (*known.id).cmp(id)).ok().map(|at| &self.cells[at])
+    }
+
     /// Whether a cell that this report lacks should have been in it, as when a driver drops a mode.
     pub(super) fn has_lost(&self, cell: &str) -> bool {
         let probe = join(cell.split('/').take(2), "/");
@@ -225,9 +254,10 @@ mod tests {
     use super::*;
     use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
 
-    const SAMPLE: &str = "# rack 3\nfoldcheck-baseline 1\ndevice GPU #2\ndriver d 1\ntool t\nlevel standard\nmodel ieee\n\
-        mul/f32/runtime/default 0123abcd 0123456789abcdef nan-sign=4\n# see the bug tracker\n\
-        mul/f32/runtime/default/value violation  # known # twice\nend\n";
+    const SAMPLE: &str = "# rack 3\nfoldcheck-baseline 1\ndevice GPU #2\ndriver d 1\ntool \
+                          t\nlevel standard\nmodel ieee\nseed 1\nmul/f32/runtime/default 0123abcd \
+                          0123456789abcdef nan-sign=4\n# see the bug \
+                          tracker\nmul/f32/runtime/default/value violation  # known # twice\nend\n";
 
     #[test]
     fn printing_and_parsing_agree() {

@@ -4,7 +4,7 @@ use super::selection::split_id;
 use super::text::{Text, listed};
 use super::{Baseline, Cell, Report};
 use crate::terms::Variant;
-use crate::words::count;
+use crate::words::{count, counted};
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -23,8 +23,11 @@ pub struct Changes {
     pub changed: BTreeMap<String, Vec<String>>,
     /// Cells that the old side lacks, or asked with other operands.
     pub new_coverage: Vec<String>,
+    /// Violations that fail nothing: in new coverage, or beside a known one and from another seed.
+    pub unjudged_violations: Vec<String>,
+    /// Cells that were flaky on either side, or in a shader that crashed or hung only once.
     pub flaky: Vec<String>,
-    /// Faults of whole shaders, which no baseline can excuse.
+    /// Faults of shaders that belong to no cell, which no baseline can excuse.
     pub incidents: usize,
 }
 
@@ -68,12 +71,19 @@ fn sentences(old: &Cell, new: &Cell) -> BTreeSet<String> {
 impl Changes {
     pub fn between(old: &Baseline, report: &Report) -> Self {
         let new = Baseline::of(report);
-        let incidents = report.incidents.iter().filter(|incident| !incident.flaky).count();
+        let (once, always): (Vec<_>, Vec<_>) =
+            report.incidents.iter().partition(|incident| incident.flaky);
+        let incidents = always
+            .iter()
+            .filter(|incident| incident.cells.iter().all(|cell| report.cell(cell).is_none()))
+            .count();
+        let same_seed = old.header("seed") == new.header("seed");
         let mut changes = Self {
             format: crate::files::FORMAT,
             old: old.headers.clone(),
             new: new.headers.clone(),
             incidents,
+            flaky: once.into_iter().flat_map(|incident| incident.cells.clone()).collect(),
             ..Self::default()
         };
         let violations = |baseline: &Baseline, cell: &str| -> BTreeSet<String> {
@@ -87,30 +97,32 @@ impl Changes {
             let known = old.entries.get(&cell.id).and_then(|entry| entry.cell.as_ref());
             let Some(before) = known.filter(|before| before.question == cell.question) else {
                 changes.new_coverage.push(cell.id.clone());
+                changes.unjudged_violations.extend(violations(&new, &cell.id));
                 continue;
             };
             changes.compared += 1;
             let (was, is) = (violations(old, &cell.id), violations(&new, &cell.id));
             let flaky = before.answer == "flaky" || cell.answer == "flaky";
             let same = flaky || before.answer == cell.answer;
-            changes.flaky.extend((cell.answer == "flaky").then(|| cell.id.clone()));
+            changes.flaky.extend(flaky.then(|| cell.id.clone()));
             // Another seed can show a known fault under another cause, though no fixed case moved.
             let is_new = |id: &String| {
-                !was.contains(id)
-                    && (!same
-                        || was.is_empty()
-                        || id.ends_with("/crash")
-                        || id.ends_with("/timeout"))
+                let is_fault =
+                    ["/crash", "/timeout", "/incident"].iter().any(|end| id.ends_with(end));
+                !same || was.is_empty() || is_fault || (same_seed && cell.answer != "flaky")
             };
-            let (fresh, old_news): (Vec<_>, Vec<_>) = is.iter().cloned().partition(is_new);
+            let (fresh, unjudged): (Vec<_>, Vec<_>) = (&is - &was).into_iter().partition(is_new);
             // A violation that has only changed its cause is not fixed.
-            let fixed = if fresh.is_empty() { &was - &is } else { BTreeSet::new() };
+            if fresh.is_empty() && !flaky && (same_seed || !same) {
+                changes.fixed.extend(&was - &is);
+            }
             changes.new_violations.extend(fresh);
-            changes.known_violations.extend(old_news);
+            changes.known_violations.extend(&is & &was);
+            changes.unjudged_violations.extend(unjudged);
             if same {
                 continue;
             }
-            changes.fixed.extend(fixed);
+
             let total = |cell: &Cell| {
                 cell.causes.values().fold(0, |sum: u64, count| sum.saturating_add(*count))
             };
@@ -129,7 +141,10 @@ impl Changes {
         let lost = old.entries.iter().filter(|(id, entry)| {
             entry.cell.is_some() && !new.entries.contains_key(*id) && report.has_lost(id)
         });
-        lost.for_each(|(id, _)| changes.note(id, "probes no longer run"));
+        for (id, _) in lost {
+            changes.compared += 1;
+            changes.note(id, "probes no longer run");
+        }
         changes
     }
 
@@ -149,7 +164,9 @@ impl Changes {
         let mut text = if versions { self.versions() } else { Text::default() };
         let n = |ids: &[String]| count(ids.len() as u64);
         let changed: BTreeSet<_> = self.changed.values().flatten().collect();
-        if !self.fails() && self.fixed.is_empty() {
+        if !self.fails() && self.compared == 0 {
+            text.line("Nothing was compared: the two sides have no cell in common.");
+        } else if !self.fails() && self.fixed.is_empty() {
             text.line(format!(
                 "No change: {} cells compared, {} known violations.",
                 count(self.compared as u64),
@@ -177,7 +194,10 @@ impl Changes {
         groups.sort_by_key(|(_, cells)| std::cmp::Reverse(cells.len()));
         let shown = if all { groups.len() } else { 8 };
         for (sentence, cells) in groups.iter().take(shown) {
-            text.wrapped(0, &format!("Changed: {sentence} ({} cells)", n(cells)));
+            text.wrapped(
+                0,
+                &format!("Changed: {sentence} ({})", counted(cells.len() as u64, "cell")),
+            );
             cells.iter().filter(|_| all).for_each(|cell| text.line(format!("  {cell}")));
         }
         if groups.len() > shown {
@@ -186,9 +206,11 @@ impl Changes {
                 groups.len() - shown
             ));
         }
-        for (title, ids) in
-            [("New coverage, not judged", &self.new_coverage), ("Flaky, not judged", &self.flaky)]
-        {
+        for (title, ids) in [
+            ("New coverage, not judged", &self.new_coverage),
+            ("Violations not in the baseline, not judged", &self.unjudged_violations),
+            ("Flaky between two tries", &self.flaky),
+        ] {
             if !ids.is_empty() {
                 text.wrapped(
                     0,

@@ -161,11 +161,7 @@ impl Evaluation {
         }
         for rewrite in &self.rewrites {
             text.blank();
-            let inputs = if rewrite.differs.is_empty() {
-                "no value".into()
-            } else {
-                join(&rewrite.differs, ", ")
-            };
+            let inputs = rewrite.inputs();
             text.wrapped(
                 0,
                 &format!(
@@ -181,9 +177,7 @@ impl Evaluation {
         if !rules.is_empty() {
             text.blank();
         }
-        rules.iter().for_each(|(verdict, rule)| {
-            text.wrapped(0, &format!("{verdict}: {} ({})", rule.text(), rule.section()))
-        });
+        rules.iter().for_each(|(verdict, rule)| text.wrapped(0, &rule.cited(*verdict)));
         if let Some(mismatches) = self.expected_mismatches {
             text.line(format!(
                 "{} of {} expected results disagree with the reference.",
@@ -204,7 +198,7 @@ impl Evaluation {
                 "folded away".into()
             }
             (Some(instructions), _) if instructions.is_empty() => {
-                "folded away: no float instruction computes it".into()
+                "no float instruction computes it".into()
             }
             (Some(instructions), _) => format!(
                 "computed by {}: {}",

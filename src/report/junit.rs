@@ -2,7 +2,7 @@
 
 use super::selection::split_id;
 use super::text::Text;
-use super::{Changes, Finding, Report};
+use super::{Changes, Finding, Incident, Report};
 use crate::error::{Result, cannot_run};
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 use std::collections::{BTreeMap, HashSet};
@@ -64,10 +64,22 @@ fn suite(report: &Report, changes: Option<&Changes>) -> TestSuite {
         case.set_classname(format!("foldcheck.{probe}"));
         suite.add_test_case(case);
     }
+    for incident in report.incidents.iter().filter(|incident| incident.flaky) {
+        let mut case =
+            TestCase::new(format!("flaky {}", incident.outcome), TestCaseStatus::success());
+        case.set_system_out(format!("{}: {}", incident.cells.join(" "), incident.message));
+        suite.add_test_case(case);
+    }
+    let is_new = |incident: &Incident| {
+        fresh.as_ref().is_none_or(|fresh| {
+            incident.cells.iter().all(|cell| report.cell(cell).is_none())
+                || incident.cells.iter().any(|cell| fresh.contains(&format!("{cell}/incident")))
+        })
+    };
     let incidents = report
         .incidents
         .iter()
-        .filter(|incident| !incident.flaky)
+        .filter(|incident| !incident.flaky && is_new(incident))
         .map(|incident| ("incident", incident.message.as_str()));
     for (name, message) in
         incidents.chain((!report.complete).then_some(("complete", "the run was cut short")))

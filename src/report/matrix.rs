@@ -83,10 +83,8 @@ impl Exhibit {
             example,
             report.replay(&id, finding.variant, finding.mode, example),
         );
-        let rule = finding
-            .verdict
-            .zip(finding.rule)
-            .map(|(verdict, rule)| format!("{verdict}: {} ({}).", rule.text(), rule.section()));
+        let rule =
+            finding.verdict.zip(finding.rule).map(|(verdict, rule)| rule.cited(verdict) + ".");
         Some(Self { note: join(rule.into_iter().chain([exhibit.note.clone()]), " "), ..exhibit })
     }
 }

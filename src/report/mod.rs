@@ -56,7 +56,7 @@ pub struct Report {
     /// The device that was tested.
     pub device: DeviceInfo,
     pub(crate) settings: Settings,
-    /// False if the run was interrupted.
+    /// False if the run was interrupted, or a fault cut its one sweep short.
     pub complete: bool,
     /// True in a survey, which keeps the totals and every violation but only some of the rest.
     #[serde(default)]

@@ -99,6 +99,9 @@ pub struct Exception {
     pub example: Example,
 }
 
+/// The value of a claim that half of its cases or more speak against.
+pub const NO_RULE: &str = "no rule fits";
+
 /// Each setting's name, its label, and the words for false and true.
 pub const SETTINGS: [(&str, &str, [&str; 2]); 22] = [
     ("flush_inputs", "subnormal operands", ["kept", "flush"]),
@@ -135,7 +138,7 @@ impl Claim {
         match (&*self.setting, &*self.value) {
             ("generated_nan", "positive") => hex(format.quiet_nan()),
             ("generated_nan", "negative") => hex(format.quiet_nan() | format.sign_bit()),
-            ("generated_nan", _) => hex(format.sign_bit() - 1),
+            ("generated_nan", "all-ones") => hex(format.sign_bit() - 1),
             (_, "number-unless-signalling") => "number, or sNaN".into(),
             (_, "after-unbounded-rounding") => "unbounded-rounding".into(),
             (_, "false") => words[0].into(),
@@ -170,6 +173,11 @@ impl Profile {
             let Some(claim) = behaviour.claims.iter().find(|claim| claim.setting == setting) else {
                 continue;
             };
+            // A conversion's NaN is of another width.
+            let result = self.probes.get(&behaviour.id).map(|info| info.result.scalar);
+            if setting == "generated_nan" && result != Some(format.into()) {
+                continue;
+            }
             let value = claim.in_words(format);
             let at = camps.iter().position(|camp| camp.value == value).unwrap_or_else(|| {
                 camps.push(Camp { value, evidence: Evidence::default(), members: vec![] });

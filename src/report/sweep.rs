@@ -90,6 +90,7 @@ impl Sweep {
         row("digest", &self.digest);
         let Some(against) = &self.against else {
             if report.sweeps.len() == 1 {
+                row("outcomes", &counts(&report.summary.outcomes));
                 row("differences", &counts(&report.summary.differences));
                 row("verdicts", &counts(&report.summary.verdicts));
             }

@@ -17,6 +17,12 @@ pub fn device_block(device: &DeviceInfo, tool: &super::Tool) -> Text {
     text
 }
 
+impl super::RewriteUse {
+    pub(super) fn inputs(&self) -> String {
+        if self.differs.is_empty() { "no value".into() } else { join(&self.differs, ", ") }
+    }
+}
+
 impl Finding {
     /// Such as "the driver's folder: correct-result".
     pub(crate) fn charge(&self) -> String {
@@ -36,7 +42,8 @@ impl Report {
             [summary.results, summary.folded_results, summary.violations, summary.splits]
                 .map(count);
         format!(
-            "{results} results ({folded} folded): {violations} violations, {splits} {predicted}splits"
+            "{results} results ({folded} folded): {violations} violations, {splits} \
+             {predicted}splits"
         )
     }
 
@@ -238,11 +245,7 @@ impl Report {
             }
         }
         for rewrite in applied.iter().filter(|_| narrow) {
-            let inputs = if rewrite.differs.is_empty() {
-                "no value".into()
-            } else {
-                join(&rewrite.differs, ", ")
-            };
+            let inputs = rewrite.inputs();
             text.wrapped(
                 2,
                 &format!(

@@ -49,7 +49,7 @@ fn check_one(plan: &Plan, trials: &[Trial], mode: Mode, at: usize, claim: String
     for Trial { probe, cases, runtime, .. } in trials.iter().filter(is_bare) {
         let evaluator = |model| Evaluator::new(probe, model, Variant::Runtime, mode);
         let claimed = evaluator(&plan.model);
-        let is_exact = super::examine::is_predictable(&claimed)
+        let is_exact = super::predict::is_predictable(&claimed)
             || own.operations.iter().any(|op| probe.ops().any(|own| own == *op));
         if !is_exact
             || !claimed.program.applied().any(|(_, step)| own.matches(step, Variant::Runtime, mode))

@@ -2,6 +2,7 @@
 
 use super::batching::ask;
 use super::examine::Examiner;
+use super::predict::Prediction;
 use super::rewrites::{Trial, study};
 use crate::device::{Device, Fault, Listing};
 use crate::error::Result;
@@ -44,8 +45,10 @@ impl Question {
                 }
                 None => vec![],
             };
+            let prediction = Prediction::new(probe, mode, device)?;
             for &(variant, _) in ways {
-                let examiner = Examiner::new(probe, variant, mode, &self.model, &info);
+                let examiner = Examiner::new(probe, variant, mode, &self.model, &info)
+                    .predicting(prediction.clone());
                 let answers = if variant == Variant::Runtime {
                     runtime.clone()
                 } else {

@@ -1,10 +1,11 @@
 //! One result with everything known about it: judgement, split and blame.
 
-use crate::device::{DeviceInfo, DeviceKind};
+use super::predict::Prediction;
+use crate::device::DeviceInfo;
 use crate::float::{Lanes, Value};
 use crate::judge::{Controls, Judge, Judgement, blame};
-use crate::model::{Evaluator, Model};
-use crate::probe::{Op, Probe, Reference};
+use crate::model::Model;
+use crate::probe::Probe;
 use crate::report::Example;
 use crate::terms::{Answer, Blame, Difference, Mode, Outcome, Variant, Verdict};
 use std::sync::Arc;
@@ -15,8 +16,7 @@ pub struct Examiner {
     pub mode: Mode,
     pub judge: Judge,
     compile_only: bool,
-    /// On a compile-only target, the chip's model of the unfolded form.
-    chip: Option<Evaluator>,
+    prediction: Option<Prediction>,
 }
 
 #[derive(Clone, Debug)]
@@ -28,18 +28,6 @@ pub struct Examined {
     pub split_from: Option<Lanes>,
 }
 
-/// Whether a model fixes every bit of a probe, so that no approximation or fusion can get in.
-pub fn is_predictable(evaluator: &Evaluator) -> bool {
-    let has = |wanted: &[Op]| evaluator.program.applied().any(|(op, _)| wanted.contains(&op));
-    let transcends = evaluator
-        .program
-        .applied()
-        .any(|(op, _)| matches!(op.row().reference, Reference::Transcendental(_)));
-    !(transcends
-        || has(&[Op::Div, Op::Rem, Op::Sqrt, Op::UnpackScale, Op::PackRound])
-        || (has(&[Op::Mul]) && has(&[Op::Add, Op::Sub])))
-}
-
 impl Examiner {
     pub fn new(
         probe: &Arc<Probe>,
@@ -48,36 +36,18 @@ impl Examiner {
         model: &Model,
         device: &DeviceInfo,
     ) -> Self {
-        let chip = device
-            .amd_chip()
-            .filter(|_| device.compile_only && variant.is_folded())
-            .and_then(|chip| Model::built_in(chip.model()));
-        let chip = chip
-            .map(|model| if device.kind == DeviceKind::Llc { model.under_llc() } else { model });
         Self {
             probe: probe.clone(),
             variant,
             mode,
             judge: Judge::new(probe, model, variant, mode, device.standard()),
             compile_only: device.compile_only,
-            chip: chip.map(|model| Evaluator::new(probe, &model, Variant::Runtime, mode)),
+            prediction: None,
         }
     }
 
-    /// Of an approximate operation, a model can tell only that a subnormal operand is taken for zero.
-    fn predict(&self, case: &[u64]) -> Option<Answer> {
-        let chip = self.chip.as_ref()?;
-        let bits = chip.evaluate(case);
-        let special = || {
-            self.probe.result().scalar.format().is_some_and(|format| {
-                bits.iter().all(|&lane| !format.is_normal(lane) && !format.is_subnormal(lane))
-            })
-        };
-        let flushed = || {
-            chip.program.applied().count() == self.probe.result().lanes
-                && chip.adjusted(|policy| policy.flush_inputs = false).evaluate(case) != bits
-        };
-        (is_predictable(chip) || (special() && flushed())).then_some(Answer::Bits(bits))
+    pub fn predicting(self, prediction: Option<Prediction>) -> Self {
+        Self { prediction: prediction.filter(|_| self.variant.is_folded()), ..self }
     }
 
     /// `runtime` and `opaque` are the unfolded forms' answers for the same operands.
@@ -89,7 +59,7 @@ impl Examiner {
         opaque: Option<&Answer>,
     ) -> Examined {
         let judgement = self.judge.judge(case, &answer);
-        let predicted = answer.bits().and_then(|_| self.predict(case));
+        let predicted = answer.bits().and_then(|_| self.prediction.as_ref()?.of(case));
         let runtime = runtime
             .filter(|runtime| runtime.outcome() != Outcome::NotExecuted)
             .or(predicted.as_ref());

@@ -3,6 +3,7 @@
 use super::batching::{answer, ask};
 use super::examine::{Examined, Examiner};
 use super::plan::{Job, Plan};
+use super::predict::Prediction;
 use super::rewrites::{self, Trial};
 use super::tally::{Exemplar, Tally};
 use crate::device::Device;
@@ -31,6 +32,7 @@ struct Subject<'a> {
     position: HashMap<Case, usize>,
     runtime: Vec<Answer>,
     opaque: Vec<Answer>,
+    prediction: Option<Prediction>,
     classes: BTreeMap<Kind, ClassCount>,
 }
 
@@ -83,6 +85,7 @@ impl<'a> Subject<'a> {
             unfolded,
             runtime: vec![],
             opaque: vec![],
+            prediction: None,
             classes: BTreeMap::new(),
         }
     }
@@ -201,12 +204,9 @@ pub fn run(plan: &Plan, job: &Job, device: &mut dyn Device) -> Result<Report> {
             .zip(answers)
             .filter(|(subject, _)| subject.selected.contains(&variant))
         {
-            subject.record(
-                &Examiner::new(subject.probe, variant, mode, &plan.model, &plan.device),
-                answers,
-                device,
-                &mut report,
-            )?;
+            let examiner = Examiner::new(subject.probe, variant, mode, &plan.model, &plan.device)
+                .predicting(subject.prediction.clone());
+            subject.record(&examiner, answers, device, &mut report)?;
         }
     }
     let mut trials = vec![];
@@ -241,7 +241,7 @@ pub fn run(plan: &Plan, job: &Job, device: &mut dyn Device) -> Result<Report> {
     Ok(report)
 }
 
-/// Runs the two controls: `runtime`, and each scalar probe's opaque twin.
+/// Gets the controls: `runtime` or its prediction, and each scalar probe's opaque twin.
 fn run_unfolded(subjects: &mut [Subject], mode: Mode, device: &mut dyn Device) -> Result<()> {
     let plain = subjects
         .iter()
@@ -264,6 +264,9 @@ fn run_unfolded(subjects: &mut [Subject], mode: Mode, device: &mut dyn Device) -
     let opaque = answer(device, (Variant::Runtime, mode), &twins.collect::<Vec<_>>(), wanted)?;
     for ((subject, runtime), opaque) in subjects.iter_mut().zip(runtime).zip(opaque) {
         (subject.runtime, subject.opaque) = (runtime, opaque);
+        if subject.selected.iter().any(|variant| variant.is_folded()) {
+            subject.prediction = Prediction::new(subject.probe, mode, device)?;
+        }
     }
     Ok(())
 }

@@ -10,6 +10,7 @@ mod examine;
 mod guarded;
 mod job;
 mod plan;
+mod predict;
 mod progress;
 mod protocol;
 mod remote;
@@ -24,6 +25,7 @@ mod worker;
 
 pub use eval::Question;
 pub use plan::Plan;
+pub use predict::chip_model;
 pub use progress::{Progress, catch_interrupts, interrupted};
 pub use repro::reproduce;
 pub use session::Session;

@@ -73,7 +73,8 @@ impl Plan {
                 None => suggestion(filter, self.catalogue.names()),
             };
             return Err(bad_input!(
-                "nothing matches `{}`.{hint} Ids are probe/type/variant/mode, and `foldcheck list` shows the probes",
+                "nothing matches `{}`.{hint} Ids are probe/type/variant/mode, and `foldcheck \
+                 list` shows the probes",
                 excerpt(filter)
             ));
         }

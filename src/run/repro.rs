@@ -2,6 +2,7 @@
 
 use super::batching::ask;
 use super::examine::{Examined, Examiner};
+use super::predict::Prediction;
 use crate::device::{Device, DeviceKind, spirv};
 use crate::error::{Result, bad_input};
 use crate::files::{create_folder, write};
@@ -77,8 +78,9 @@ pub fn reproduce(
     if probe.params != info.operands || values.len() != probe.params.len() {
         return Err(bad_input!("`{}` has other operands now than in the report", probe.name));
     }
-    let examiner =
-        Examiner::new(&probe.into(), finding.variant, finding.mode, model, device.info());
+    let probe = probe.into();
+    let examiner = Examiner::new(&probe, finding.variant, finding.mode, model, device.info())
+        .predicting(Prediction::new(&probe, finding.mode, device)?);
     let holds = |examined: &Examined| {
         examined.cause() == Some(finding.cause()) && examined.judgement.verdict == finding.verdict
     };
@@ -155,7 +157,8 @@ pub fn reproduce(
         format!("| {} | {} |\n", plain_markdown(label), plain_markdown(value))
     };
     let text = format!(
-        "# {}\n\n| | |\n|---|---|\n{}\n## Bits\n\n| | bits (value, class) |\n|---|---|\n{}\n## Replay\n\n    {}\n\nAttached: {}.\n",
+        "# {}\n\n| | |\n|---|---|\n{}\n## Bits\n\n| | bits (value, class) |\n|---|---|\n{}\n## \
+         Replay\n\n    {}\n\nAttached: {}.\n",
         plain_markdown(&finding.id),
         join(facts.iter().map(|(label, value)| row(label, value)), ""),
         join(info.lines(&example).iter().map(|(label, value)| row(label, value)), ""),

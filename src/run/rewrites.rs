@@ -69,15 +69,12 @@ pub fn study(
     let (mut uses, mut code) = (vec![], vec![]);
     for trial in trials.iter().filter(|trial| trial.wanted) {
         let Some(own) = listing(device, trial.probe, mode)? else { continue };
-        let instructions = own.instructions.clone().unwrap_or_default();
+
         code.push(Code {
             probe: trial.probe.id(),
             mode,
-            instructions: instructions.len(),
-            float_instructions: instructions
-                .into_iter()
-                .filter(|mnemonic| mnemonic.contains("_f"))
-                .collect(),
+            instructions: own.instructions.as_ref().map_or(0, Vec::len),
+            float_instructions: own.floats().cloned().collect(),
             infinities: trial
                 .probe
                 .ty
@@ -94,7 +91,8 @@ pub fn study(
     Ok((uses, code))
 }
 
-fn listing(device: &mut dyn Device, probe: &Arc<Probe>, mode: Mode) -> Result<Option<Listing>> {
+/// The unfolded form's code.
+pub fn listing(device: &mut dyn Device, probe: &Arc<Probe>, mode: Mode) -> Result<Option<Listing>> {
     match device.listings(&Batch::of(
         probe,
         Variant::Runtime,

@@ -95,6 +95,7 @@ impl Session {
         work: impl Fn(&mut Guarded<Remote>, &J) -> Result<R> + Sync,
         mut done: impl FnMut(R),
     ) -> Result<()> {
+        super::progress::defer_interrupts();
         let (next, (sender, results)) = (AtomicUsize::new(0), std::sync::mpsc::channel());
         std::thread::scope(|scope| {
             for sender in std::iter::repeat_n(sender, self.workers.min(jobs.len())) {

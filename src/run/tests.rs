@@ -293,5 +293,25 @@ fn a_baseline_sees_each_kind_of_change() {
     );
 
     let added = against(&altered("add/f32/runtime/default", |_, bits| bits), &failing);
-    assert!(added.new_coverage == [cell] && !added.fails());
+    assert!(added.new_coverage == [cell] && added.unjudged_violations == id && !added.fails());
+
+    // As if only a random case had shown the violation.
+    let mut by_chance = Report { cells: sound.cells.clone(), ..failing.clone() };
+    assert_eq!(against(&sound, &by_chance).new_violations, id);
+    by_chance.settings.seed = 2;
+    assert!(Baseline::of(&by_chance).updated(&sound).entries.contains_key(&id[0]));
+    assert!(!Baseline::of(&failing).updated(&sound).entries.contains_key(&id[0]));
+
+    let with_incident = |flaky| {
+        let incident = crate::report::Incident {
+            cells: vec![cell.into()],
+            outcome: Outcome::Crash,
+            message: String::new(),
+            flaky,
+        };
+        Report { incidents: vec![incident], ..sound.clone() }
+    };
+    let (once, always) = (with_incident(true), with_incident(false));
+    assert!(against(&sound, &once).flaky == [cell] && !against(&sound, &once).fails());
+    assert!(against(&sound, &always).fails() && !against(&always, &always).fails());
 }

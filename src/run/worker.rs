@@ -6,7 +6,7 @@ use crate::device::{Checked, Device, Fault, available};
 use crate::error::cannot_run;
 use std::io::Write;
 
-/// The hidden subcommand that starts a worker.
+/// The argument that starts a worker.
 pub const WORKER_COMMAND: &str = "internal-worker";
 
 /// Ends a worker together with any compiler that it started.

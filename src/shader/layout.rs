@@ -42,11 +42,14 @@ impl Place {
         self.first..self.first + ty.lanes * self.per_lane
     }
 
+    pub fn lane(self, lane: usize) -> std::ops::Range<usize> {
+        let first = self.first + lane * self.per_lane;
+        first..first + self.per_lane
+    }
+
     pub fn read(self, ty: Type, element: impl Fn(usize) -> u64) -> Lanes {
         let lane = |lane: usize| {
-            (0..self.per_lane)
-                .map(|at| element(self.first + lane * self.per_lane + at) << (32 * at))
-                .sum()
+            self.lane(lane).zip([0, 32]).map(|(at, shift)| element(at) << shift).sum()
         };
         std::array::from_fn(|index| if index < ty.lanes { lane(index) } else { 0 })
     }
@@ -219,7 +222,8 @@ impl Writer {
         body.text += &self.body.text;
         for ty in self.undefined {
             self.head += &format!(
-                "// Each call becomes OpUndef in the SPIR-V.\nfn undefined_{ty}() -> {0} {{ return {0}(); }}\n",
+                "// Each call becomes OpUndef in the SPIR-V.\nfn undefined_{ty}() -> {0} {{ \
+                 return {0}(); }}\n",
                 ty.wgsl()
             );
         }

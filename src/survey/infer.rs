@@ -9,7 +9,7 @@ use crate::model::{Evaluator, Model, Override};
 use crate::operands::complexity;
 use crate::probe::{Case, Origin};
 use crate::report::{
-    Behaviour, Claim, Evidence, Example, Exception, Nearest, ProbeInfo, Profile, Tool,
+    Behaviour, Claim, Evidence, Example, Exception, NO_RULE, Nearest, ProbeInfo, Profile, Tool,
 };
 use crate::softfloat::{NanOrder, Patch, Policy};
 use crate::terms::{Answer, Difference, Mode, Variant};
@@ -154,6 +154,7 @@ fn claims(seen: &Observation, evaluator: &Evaluator, model: &Model) -> Vec<Claim
             .min_by_key(|&at| (departures[at], policy.with(&values[at]) != policy))?]
         .settings()
         .remove(0);
+        let value = if 2 * evidence.matching > evidence.total { value } else { NO_RULE.into() };
         let example = simplest
             .filter(|_| seen.variant != Variant::Uniform)
             .map(|(_, _, result, other)| seen.example(result, other));

@@ -201,6 +201,8 @@ pub enum Answer {
     Bits(Lanes),
     /// Two tries gave different bits.
     Flaky(Lanes, Lanes),
+    /// A vector of which some lane was not written, and the lanes that were.
+    Partial([Option<u64>; 4]),
     /// No value, and why.
     Missing(Outcome, String),
 }
@@ -213,13 +215,14 @@ impl Answer {
     pub fn bits(&self) -> Option<Lanes> {
         match self {
             Self::Bits(bits) | Self::Flaky(bits, _) => Some(*bits),
-            Self::Missing(..) => None,
+            Self::Partial(_) | Self::Missing(..) => None,
         }
     }
 
     pub fn outcome(&self) -> Outcome {
         match self {
             Self::Missing(outcome, _) => *outcome,
+            Self::Partial(_) => Outcome::NotWritten,
             _ => Outcome::Value,
         }
     }

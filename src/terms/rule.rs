@@ -1,5 +1,6 @@
 //! The rules that a verdict can name, each with the section of the specification that states it.
 
+use super::Verdict;
 use crate::words::words;
 
 macro_rules! rules {
@@ -58,12 +59,19 @@ rules! {
     LlvmNanBits: "LLVM Language Reference, Behavior of Floating-Point NaN values",
         "a NaN result has either sign, and the preferred payload or an operand's";
     LlvmDenormal: "LLVM Language Reference, denormal-fp-math",
-        "under preserve-sign, operands must flush and results may; under ieee, neither does";
+        "under ieee nothing flushes; under preserve-sign, + - * / and canonicalize must flush \
+         operands, and anything else may flush";
     LlvmFastMath: "LLVM Language Reference, Fast-Math Flags",
         "nsz, arcp and contract let zero signs, divisions and fusions change";
 }
 
 impl Rule {
+    /// The rule and its section, as the reason for a verdict.
+    pub fn cited(self, verdict: Verdict) -> String {
+        let link = if verdict == Verdict::Violation { " of the rule that" } else { ":" };
+        format!("{verdict}{link} {} ({})", self.text(), self.section())
+    }
+
     /// Whether the rule is one of an instruction that naga chose, and not one of WGSL's.
     pub fn is_nagas_choice(self) -> bool {
         (Self::SpirvNotEqual..=Self::SpirvConvertFlush).contains(&self)

@@ -19,7 +19,8 @@ fn constants(width: u32) -> Vec<u64> {
     let floats = floats.flat_map(|x| [x.to_bits(), x.to_bits() - 1, (x as f32).to_bits().into()]);
     let short = (-17..=65).map(|n: i64| n as u64).chain(floats).chain([0x3c00, 0x3118, 0x8000]);
     let disguised = short.flat_map(|bits| {
-        [bits, !bits, bits << 32, bits.reverse_bits(), (bits as u32).reverse_bits().into()]
+        let low = bits as u32;
+        [bits, !bits, bits << 32, bits.reverse_bits(), low.into(), low.reverse_bits().into()]
     });
     let mut rng = ChaCha8Rng::seed_from_u64(1);
     disguised
@@ -76,6 +77,20 @@ fn radv_folds_a_subnormal_that_the_chip_would_flush() {
         assert_eq!(unfolded["outcome"], "not-executed");
         assert_eq!(unfolded["isa"]["instructions"], json!(["v_mul_f32"]));
     }
+}
+
+#[test]
+fn radv_predicts_for_each_input_and_only_of_code_that_is_there() {
+    let splits = |line: &str| {
+        let line = format!("{line} --variant constant --device radv-aco:navi21 --json");
+        foldcheck(&line).json()["summary"]["splits"].clone()
+    };
+    assert_eq!(splits("sweep 'a * b' b=2 --range 0x0..0x1f"), 31);
+    assert_eq!(splits("eval 'a * 2' a=0x00000001"), 1);
+    for copy in ["'a * 1'", "'max(a, a)'"] {
+        assert_eq!(splits(&format!("eval {copy} a=0x00000001")), 0, "{copy}");
+    }
+    assert_eq!(splits("eval sign a=nan"), 0);
 }
 
 #[test]

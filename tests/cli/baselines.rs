@@ -51,6 +51,12 @@ fn a_new_violation_fails_and_a_new_probe_does_not() {
 }
 
 #[test]
+fn a_whole_run_cannot_pass_on_a_baseline_that_judges_none_of_it() {
+    let ran = saved().run("run --level quick --device none --shard 9/20 --baseline base");
+    ran.says("Nothing was compared").refuses(3, "none of this run's cells");
+}
+
+#[test]
 fn an_update_keeps_reasons_and_what_the_run_left_out() {
     let folder = saved();
     edit(&folder, KNOWN, |fields| format!("# reported\n{}  # naga's bug", fields.join(" ")));
@@ -58,6 +64,8 @@ fn an_update_keeps_reasons_and_what_the_run_left_out() {
     folder.write("base", format!("\u{feff}{}", annotated.replace('\n', "\r\n")));
     folder.on_lavapipe("run ^to_f16/f32/ --level quick --save-baseline base").exits(0);
     assert_eq!(folder.read("base"), annotated);
+    let elsewhere = "run ^mul/f32/ --level quick --device none --save-baseline base";
+    folder.run(elsewhere).refuses(2, "base is the baseline of llvmpipe");
 }
 
 #[test]

@@ -72,8 +72,8 @@ fn faulty_llc(folder: &Folder, fault: &str) -> &'static str {
     folder.write(
         "llc",
         format!(
-            "#!/bin/bash\n[ $1 = --version ] || ir=$(cat)\n\
-             if [[ $ir == *'; sub/f32'$'\\n'* ]]; then {fault}; fi\nexec {real} \"$@\" <<<$ir\n"
+            "#!/bin/bash\n[ $1 = --version ] || ir=$(cat)\nif [[ $ir == *'; sub/f32'$'\\n'* ]]; \
+             then {fault}; fi\nexec {real} \"$@\" <<<$ir\n"
         ),
     );
     std::fs::set_permissions(folder.path("llc"), PermissionsExt::from_mode(0o755)).unwrap();
@@ -127,6 +127,16 @@ fn an_interrupt_keeps_what_was_checked() {
         assert!(report["complete"] == false && report["summary"]["results"].as_u64() > Some(0));
         assert_eq!(report["incidents"], serde_json::json!([]));
     }
+}
+
+#[test]
+fn a_sweep_whose_worker_dies_is_incomplete() {
+    let folder = Folder::new();
+    let running = Running::start(&folder, "sweep exp2 --device lavapipe -o r");
+    send(busy_child(running.pid, 200), Signal::SIGKILL);
+    running.wait().says("at this input or a later one").refuses(3, "cut short");
+    let report = folder.json("r");
+    assert!(report["complete"] == false && report["summary"]["outcomes"]["crash"] == 1);
 }
 
 #[test]

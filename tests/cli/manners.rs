@@ -8,6 +8,8 @@ fn bad_input_names_the_cause_and_the_way_out() {
         ("run fractt", 2, "Did you mean `fract`?"),
         ("list fpclas5", 2, "Did you mean `fpclass`?"),
         ("evl a", 2, "'eval'"),
+        ("eval 'sqr(a)' a=1", 2, "Did you mean `sqrt`?"),
+        ("eval 'length(v)' v=1,2,3", 2, "v:f32x3=1,2,3"),
         ("eval 'a +' a=1", 2, "expected expression"),
         ("eval 'a * b' a=1", 2, "add b=VALUE"),
         ("eval 'a * b' a=1 b=2 c=3", 2, "no operand `c`"),

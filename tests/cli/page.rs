@@ -49,9 +49,9 @@ document.title = [...new TextEncoder().encode(JSON.stringify(seen))].join(" ");
 fn in_browser(folder: &Folder, page: &str) -> Value {
     folder.write("page.html", page.replace("</body>", &format!("{READER}</body>")));
     // Only root needs the sandbox off, but CI often is root, and the page is our own.
-    let line = "--headless --no-sandbox --disable-gpu --no-first-run --disable-sync --disable-quic \
-                --disable-background-networking --disable-component-update --user-data-dir=browser \
-                --dump-dom page.html";
+    let line = "--headless --no-sandbox --disable-gpu --no-first-run --disable-sync \
+                --disable-quic --disable-background-networking --disable-component-update \
+                --user-data-dir=browser --dump-dom page.html";
     let browsers = ["chromium", "chromium-browser", "google-chrome"];
     let output = browsers.iter().find_map(|name| folder.program(name, line).output().ok());
     let dom = String::from_utf8(output.expect("harness/test installs Chromium").stdout).unwrap();

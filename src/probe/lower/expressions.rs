@@ -141,6 +141,12 @@ impl Lowering<'_> {
             }
             Expression::As { expr, target } => {
                 let (args, to) = (values(self, &[expr])?, scalar_of(target, span)?);
+                if (self.nodes[args[0]].ty.scalar, to) == (Scalar::I32, Scalar::U64) {
+                    return unsupported(
+                        span,
+                        "naga folds and compiles this conversion differently; go through u32",
+                    );
+                }
                 ((self.nodes[args[0]].ty.scalar != to).then_some(Spelling::Convert(to)), args)
             }
             Expression::Bitcast { expr, ty } => {

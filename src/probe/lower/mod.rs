@@ -222,7 +222,8 @@ impl Lowering<'_> {
             return unsupported(
                 span,
                 &format!(
-                    "inlining these calls goes over the limit of {DEEPEST_CALL} levels or {MOST_WORK} expressions"
+                    "inlining these calls goes over the limit of {DEEPEST_CALL} levels or \
+                     {MOST_WORK} expressions"
                 ),
             );
         }
@@ -322,7 +323,8 @@ impl Lowering<'_> {
                 _ => {
                     return unsupported(
                         span,
-                        "a probe is straight-line code: `let`, `if`, `else`, `return` and calls that give a value",
+                        "a probe is straight-line code: `let`, `if`, `else`, `return` and calls \
+                         that give a value",
                     );
                 }
             }

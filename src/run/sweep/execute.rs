@@ -8,6 +8,7 @@ use crate::device::{Checked, Checking, Chunk, Device, DeviceKind, Fault};
 use crate::error::cannot_run;
 use crate::model::BLOCK;
 use crate::run::batching::ask;
+use crate::run::predict::Prediction;
 use crate::shader::SweepShader;
 use crate::terms::{Outcome, Variant};
 use std::time::{Duration, Instant};
@@ -32,8 +33,16 @@ pub fn execute(
     };
     let (checker, count) = (Checker::new(job, device.info().standard()), job.space.count);
     if !job.streams() {
+        let prediction = Prediction::new(&job.probe, job.mode, device).map_err(Fault::Fatal)?;
         for start in (0..count).step_by(BLOCK) {
-            append(checker.samples(start / BLOCK as u64, &batched(job, device, start)?));
+            let mut samples = batched(job, device, start)?;
+            for Sample { case, runtime, .. } in &mut samples {
+                if runtime.as_ref().is_some_and(|runtime| runtime.outcome() == Outcome::NotExecuted)
+                {
+                    *runtime = prediction.as_ref().and_then(|prediction| prediction.of(case));
+                }
+            }
+            append(checker.samples(start / BLOCK as u64, &samples));
         }
     } else if device.info().kind == DeviceKind::None {
         for start in (0..count).step_by(STRIDE) {
@@ -56,7 +65,8 @@ pub fn execute(
         })?;
         if dropped {
             return Err(Fault::Fatal(cannot_run!(
-                "the driver dropped the comparison's store, so one form has no value here; sweep each alone"
+                "the driver dropped the comparison's store, so one form has no value here; sweep \
+                 each alone"
             )));
         }
     }

@@ -59,6 +59,7 @@ impl SweepJob {
         report: Report,
         progress: impl Fn(u64),
     ) -> Result<Report> {
+        super::progress::defer_interrupts();
         self.run_on(&mut session.device().inner, origin, report, progress)
     }
 
@@ -76,11 +77,13 @@ impl SweepJob {
             tally = so_far;
         });
         let fault = match finished.map(|whole| tally = whole) {
-            Err(Fault::Batch(outcome, why)) => Some(Answer::Missing(outcome, why)),
+            Err(Fault::Batch(outcome, why)) => {
+                Some(Answer::Missing(outcome, format!("{why}, at this input or a later one")))
+            }
             Err(Fault::Fatal(error)) if !interrupted() => return Err(error),
             _ => None,
         };
-        report.complete = fault.is_some() || tally.checked == self.space.count;
+        report.complete = tally.checked == self.space.count;
         report.probes.insert(self.probe.id(), ProbeInfo::new(&self.probe, origin));
         self.summarise(&tally, fault, device.info(), &mut report)?;
         report.sort();
@@ -118,7 +121,7 @@ impl SweepJob {
             .question
             .update(&(self.space.seed * u64::from(self.space.is_sampled())).to_le_bytes());
         tally.answer.update(&swept.digest.to_le_bytes());
-        tally.finish::<crate::Error>(report, |_| Ok(None))?;
+        tally.finish::<crate::error::Error>(report, |_| Ok(None))?;
         let against =
             self.against.as_ref().map(|(_, name)| swept.disagreements.describe(self, name));
         if let Some(against) = &against {
@@ -165,6 +168,6 @@ pub(super) fn of_job(plan: &Plan, job: &Job, device: &mut Remote) -> Result<Repo
     };
     let report =
         sweep.run_on(device, Origin::Catalogue(own.name.clone()), plan.empty_report(), drop)?;
-    // Half a sweep's digest would read as a change against a baseline.
-    Ok(if report.complete { report } else { plan.empty_report() })
+    // Half a sweep's digest would read as a change against a baseline. After a fault it is one.
+    Ok(if interrupted() { plan.empty_report() } else { report })
 }

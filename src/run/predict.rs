@@ -1,0 +1,80 @@
+//! What a chip that is not there should give for the unfolded form.
+
+use super::rewrites::listing;
+use crate::device::{Device, DeviceInfo, DeviceKind};
+use crate::error::Result;
+use crate::model::{Evaluator, Model};
+use crate::probe::{Op, Probe, Reference};
+use crate::terms::{Answer, Mode, Variant};
+use std::sync::Arc;
+
+#[derive(Clone)]
+pub struct Prediction {
+    probe: Arc<Probe>,
+    chip: Evaluator,
+}
+
+/// The built-in model of an AMD device's chip.
+pub fn chip_model(device: &DeviceInfo) -> Option<Model> {
+    let model = Model::built_in(device.amd_chip()?.model())?;
+    Some(if device.kind == DeviceKind::Llc { model.under_llc() } else { model })
+}
+
+fn has(evaluator: &Evaluator, wanted: &[Op]) -> bool {
+    evaluator.program.applied().any(|(op, _)| wanted.contains(&op))
+}
+
+/// Whether a model fixes every bit of a probe, so that no approximation or fusion can get in.
+pub fn is_predictable(evaluator: &Evaluator) -> bool {
+    let has = |wanted| has(evaluator, wanted);
+    let transcends = evaluator
+        .program
+        .applied()
+        .any(|(op, _)| matches!(op.row().reference, Reference::Transcendental(_)));
+    !(transcends
+        || has(&[Op::Div, Op::Rem, Op::Sqrt, Op::Sign, Op::UnpackScale, Op::PackRound])
+        || (has(&[Op::Mul]) && has(&[Op::Add, Op::Sub])))
+}
+
+/// Whether the unfolded code still has a float instruction for each float operation. A model says
+/// nothing of `a * 1` once the compiler has made a copy of it.
+fn is_intact(probe: &Arc<Probe>, mode: Mode, device: &mut dyn Device) -> Result<bool> {
+    let computes = |op: &Op| !op.is_integer() && !matches!(op, Op::Select | Op::Reinterpret);
+    let ops: Vec<_> = probe.ops().filter(computes).collect();
+    let only_signs = ops.iter().any(|op| matches!(op, Op::Neg | Op::Abs));
+    if ops.len() <= 1 && !only_signs && probe.opaque_twin().is_none() {
+        return Ok(true);
+    }
+    let wanted = ops.len() * probe.ty.lanes;
+    Ok(listing(device, probe, mode)?.is_some_and(|code| code.floats().count() >= wanted))
+}
+
+impl Prediction {
+    /// `None` unless the device is a compile-only target whose model bears on the probe's code.
+    pub fn new(probe: &Arc<Probe>, mode: Mode, device: &mut dyn Device) -> Result<Option<Self>> {
+        let info = device.info();
+        let model = chip_model(info).filter(|_| info.compile_only);
+        let chip = |model: Model| Evaluator::new(probe, &model, Variant::Runtime, mode);
+        // Compilers build `sign` from integer instructions, each in its own way.
+        let Some(chip) = model.map(chip).filter(|chip| !has(chip, &[Op::Sign])) else {
+            return Ok(None);
+        };
+        Ok(is_intact(probe, mode, device)?.then(|| Self { probe: probe.clone(), chip }))
+    }
+
+    /// Of an approximate operation, a model can tell only that a subnormal operand is taken for zero.
+    pub fn of(&self, case: &[u64]) -> Option<Answer> {
+        let (chip, result) = (&self.chip, self.probe.result());
+        let bits = chip.evaluate(case);
+        let special = || {
+            result.scalar.format().is_some_and(|format| {
+                bits.iter().all(|&lane| !format.is_normal(lane) && !format.is_subnormal(lane))
+            })
+        };
+        let flushed = || {
+            chip.program.applied().count() == result.lanes
+                && chip.adjusted(|policy| policy.flush_inputs = false).evaluate(case) != bits
+        };
+        (is_predictable(chip) || (special() && flushed())).then_some(Answer::Bits(bits))
+    }
+}
