@@ -267,6 +267,14 @@ impl<'a> Assembly<'a> {
                 || name.starts_with("vec")
                 || self.items.iter().any(|item| item.name == name && item.tokens[0].is("alias"))
         };
+        // A number that passes through one type on its way to another may be rounded by both.
+        let names = tokens.iter().map(|token| &*token.text);
+        let types: HashSet<_> = names
+            .filter(|name| is_type(name) && !["vec2", "vec3", "vec4"].contains(name))
+            .collect();
+        if types.len() > 1 && tokens.iter().any(|token| token.float_suffix().is_some()) {
+            return false;
+        }
         (0..tokens.len()).all(|at| {
             let (before, after) = (at.checked_sub(1).map(|at| tokens[at]), tokens.get(at + 1));
             match (tokens[at].kind, &*tokens[at].text) {

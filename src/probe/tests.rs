@@ -47,7 +47,7 @@ fn nothing_that_naga_folds_reaches_the_reference() {
     {
         assert!(expression(text, "f32").ops().any(|own| own == op), "{text}");
     }
-    for text in ["a * (1.0 - 0.9999)", "a + T(i32(16777217.0))"] {
+    for text in ["a * (1.0 - 0.9999)", "a + T(i32(8388609.6))", "a + T(f16(1.0000001))"] {
         let refused = resolve(Origin::Expression(text.into())).unwrap_err().to_string();
         assert!(refused.contains("abstract float"), "{refused}");
     }

@@ -114,8 +114,8 @@ policy! {
     /// Whether a NaN operand is passed on, or replaced by the generated NaN.
     keep_payload: bool = true,
     /// Whether a NaN operand that is replaced still gives its sign.
-keep_nan_sign: bool = false,
-/// Whether a signalling NaN that is passed on gets its quiet bit set.
+    keep_nan_sign: bool = false,
+    /// Whether a signalling NaN that is passed on gets its quiet bit set.
     quiet: bool = true,
     nan_order: NanOrder = NanOrder::Abc,
     /// Whether a signalling NaN is preferred to an earlier quiet one.

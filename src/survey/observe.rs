@@ -56,9 +56,17 @@ fn boundary_cases(probe: &Probe, f: Format) -> Vec<Case> {
         "fma" | "mul_add" => products
             .into_iter()
             .flat_map(|[a, b]| [vec![a, b, 0], vec![a, b, one | f.sign_bit()]])
+            .chain(nan_pairs(f))
             .collect(),
         _ => vec![],
     }
+}
+
+/// Two NaNs of opposite sign among three operands. Where payloads are lost, only these show which wins.
+fn nan_pairs(f: Format) -> impl Iterator<Item = Case> {
+    let nans = [f.quiet_nan() + 1, f.infinity() + 2];
+    let pairs = nans.into_iter().flat_map(move |x| nans.map(|y| (x, y | f.sign_bit())));
+    pairs.flat_map(move |(x, y)| [vec![x, y, f.one()], vec![x, f.one(), y], vec![f.one(), x, y]])
 }
 
 impl Scope {

@@ -57,12 +57,11 @@ fn randomly_drawn_models_are_recovered() {
         };
         let overrides =
             vec![Override { types: vec![Format::F16], set: draw(), ..Override::default() }];
-        let profile = profile_of(
-            &mut Soft::new(Model { base: draw(), overrides, ..Model::ieee() }),
-            &[Variant::Runtime],
-            &[Mode::Default],
-        );
-        assert_eq!(unfit(&profile), [""; 0], "round {round}");
+        let model = Model { base: draw(), overrides, ..Model::ieee() };
+        let profile =
+            profile_of(&mut Soft::new(model.clone()), &[Variant::Runtime], &[Mode::Default]);
+        let both = crate::report::json(&[&model, &profile.model]);
+        assert_eq!(unfit(&profile), [""; 0], "round {round}, drawn and fitted: {both}");
     }
 }
 

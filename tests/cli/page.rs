@@ -41,6 +41,7 @@ const seen = {
 all("#matrix tr").find((row) => row.textContent.includes("NaN sign")).querySelector("button").click();
 Object.assign(seen, {
   open: all("dialog")[0].open, marked: all("dialog mark").length, command: all("#example-command")[0].textContent,
+  drawn: all("dialog .bits").map((bits) => bits.textContent),
   fields: [...all("dialog .bits")[0].children].map((field) => field.textContent.length),
 });
 document.title = [...new TextEncoder().encode(JSON.stringify(seen))].join(" ");
@@ -77,7 +78,10 @@ fn the_page_works_and_hostile_text_stays_text_in_every_format() {
     assert!(seen["open"] == true && count("marked") > 0, "{seen}");
     assert_eq!(seen["fields"], serde_json::json!([1, 8, 23]));
     let replay = seen["command"].as_str().unwrap().strip_prefix("foldcheck ").unwrap();
-    folder.on_lavapipe(&format!("{replay} --fail-on difference")).exits(1);
+    let replayed = folder.on_lavapipe(&format!("{replay} --json")).exits(0).json();
+    let hex = &replayed["cases"][0]["results"][0]["bits"].as_str().unwrap()[2..];
+    let bits = format!("{:01$b}", u64::from_str_radix(hex, 16).unwrap(), 4 * hex.len());
+    assert_eq!(list(&seen["drawn"]).last().unwrap(), &bits, "{seen}");
 
     let table = shown("csv");
     let mut reader = csv::Reader::from_reader(table.as_bytes());
