@@ -64,8 +64,25 @@ fn a_lost_zero_sign_and_a_dropped_store_are_violations_only_in_strict() {
     }
 }
 
+/// Without AVX-512, lavapipe really rounds f64 wrongly. The host's arithmetic must say so too.
+fn is_misrounded(found: &Value) -> bool {
+    let round = match found["probe"].as_str() {
+        Some("round") => f64::round_ties_even,
+        Some("trunc") => f64::trunc,
+        _ => return false,
+    };
+    let lanes = |value: &Value| -> Vec<f64> {
+        let text = value.to_string();
+        let digits = text.split('"').filter_map(|word| word.strip_prefix("0x"));
+        digits.map(|hex| f64::from_bits(u64::from_str_radix(hex, 16).unwrap())).collect()
+    };
+    let [operands, got] = ["operands", "bits"].map(|field| lanes(&found["example"][field]));
+    found["type"].as_str().unwrap().starts_with("f64")
+        && operands.into_iter().zip(got).any(|(a, got)| a.is_finite() && round(a) != got)
+}
+
 #[test]
-fn the_whole_catalogue_runs_and_nothing_unfolded_is_accused() {
+fn the_whole_catalogue_runs_and_nothing_unfolded_is_falsely_accused() {
     let folder = Folder::new();
     let ran = folder.on_lavapipe("run --level quick --fail-on never -o r").exits(0);
     assert!(ran.out.lines().all(|line| line.chars().count() <= 80), "{}", ran.out);
@@ -84,7 +101,8 @@ fn the_whole_catalogue_runs_and_nothing_unfolded_is_accused() {
             assert!(report["rules"][rule]["section"].is_string());
         }
         if verdict == Some("violation") {
-            assert!(found["blame"].is_string() && found["blame"] != "runtime", "{found}");
+            assert!(found["blame"].is_string(), "{found}");
+            assert!(found["blame"] != "runtime" || is_misrounded(found), "{found}");
             assert!(found["held_alone"].is_boolean(), "{found}");
         }
     }
