@@ -43,11 +43,11 @@ fn reports(run: &str) -> Result<(), Error> {
     }
     let formats =
         ["html", "markdown", "csv", "junit"].map(|format| format!("report FILE --format {format}"));
-    for line in ["merge SHARDS-o FILE", "diff FILE FILE"]
+    for line in ["merge SHARDS -o FILE", "diff FILE FILE"]
         .into_iter()
         .chain(formats.iter().map(String::as_str))
     {
-        let [usual, tenfold] = [("only ", "usual"), (&*shards, "tenfold")]
+        let [usual, tenfold] = [("only", "usual"), (shards.trim_end(), "tenfold")]
             .map(|(shards, file)| time(&line.replace("SHARDS", shards).replace("FILE", file)));
         println!(
             "{line}: {tenfold:.2?} at ten times the size, {:.1}x the usual {usual:.2?}",
