@@ -226,6 +226,7 @@ impl Profile {
         if !self.nearest.departures.is_empty() {
             text.wrapped(0, &format!("It departs from that in {}.", join(departures, ", ")));
         }
+        self.show_unfit(&mut text);
         let mode =
             self.behaviours.iter().map(|behaviour| behaviour.mode).min().unwrap_or(Mode::Default);
         for &format in Format::VARIANTS
@@ -264,20 +265,19 @@ impl Profile {
                 text.line(format!(" {label:<19} {unfolded:<29} {folded}"));
             }
         }
-        let unfit = self
-            .behaviours
-            .iter()
-            .filter(|behaviour| behaviour.format == format && !behaviour.exceptions.is_empty());
-        let unfit = listed(
-            unfit.map(|behaviour| format!("{} ({})", behaviour.probe, behaviour.variant)),
-            2,
-        );
         text.line(format!(" {:<19} {}", "advertised modes", self.advertised(format)));
-        text.line(format!(
-            " {:<19} {}",
-            "no rule fits all of",
-            if unfit.is_empty() { "-" } else { &unfit }
-        ));
+    }
+
+    fn show_unfit(&self, text: &mut Text) {
+        for (label, folded) in [("at run time", false), ("when folded", true)] {
+            let unfit = self.behaviours.iter().filter(|behaviour| {
+                behaviour.variant.is_folded() == folded && !behaviour.exceptions.is_empty()
+            });
+            let ids = listed(unfit.map(|behaviour| &*behaviour.id), 8);
+            if !ids.is_empty() {
+                text.wrapped(0, &format!("No rule fits every result {label} of {ids}."));
+            }
+        }
     }
 
     fn show_behaviour(&self, behaviour: &Behaviour, text: &mut Text) {
