@@ -269,13 +269,13 @@ impl Profile {
     }
 
     fn show_unfit(&self, text: &mut Text) {
-        for (label, folded) in [("at run time", false), ("when folded", true)] {
+        for (label, folded) in [("At run time", false), ("When folded", true)] {
             let unfit = self.behaviours.iter().filter(|behaviour| {
                 behaviour.variant.is_folded() == folded && !behaviour.exceptions.is_empty()
             });
             let ids = listed(unfit.map(|behaviour| &*behaviour.id), 8);
             if !ids.is_empty() {
-                text.wrapped(0, &format!("No rule fits every result {label} of {ids}."));
+                text.wrapped(0, &format!("{label}, no rule fits every result of {ids}."));
             }
         }
     }
