@@ -26,9 +26,10 @@ where
 /// Compares a GPU's folded and unfolded float results, bit for bit, with softfloat.
 #[derive(Parser)]
 #[command(name = "foldcheck", version, max_term_width = 80)]
-#[command(after_help = "Example:\n  foldcheck eval 'a * b' a=0x7f800001 b=1\n\nExit codes: 0 \
-                        passed; 1 something failed; 2 bad arguments or input;\n3 could not run, \
-                        tested nothing, or interrupted.")]
+#[command(after_help = "Example:\n  \
+    foldcheck eval 'a * b' a=0x7f800001 b=1\n\n\
+    Exit codes: 0 passed; 1 something failed; 2 bad arguments or input;\n\
+    3 could not run, tested nothing, or interrupted.")]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
@@ -55,22 +56,27 @@ pub enum Command {
         json: bool,
     },
     /// Run one probe on given operands, through every variant
-    #[command(after_help = "Examples:\n  foldcheck eval 'a * b' a=0x7f800001 b=1\n  foldcheck \
-                            eval 'ldexp(x, n)' x=1 n:i32=-130 --mode strict\n  foldcheck eval \
-                            fma --inputs cases.csv --json")]
+    #[command(after_help = "Examples:\n  \
+        foldcheck eval 'a * b' a=0x7f800001 b=1\n  \
+        foldcheck eval 'ldexp(x, n)' x=1 n:i32=-130 --mode strict\n  \
+        foldcheck eval fma --inputs cases.csv --json")]
     Eval(EvalArgs),
     /// Run the catalogue and group the findings
-    #[command(after_help = "Examples:\n  foldcheck run\n  foldcheck run ldexp fract/f32 --all\n  \
-                            foldcheck run --device radv --baseline navi21.txt -o tonight.json")]
+    #[command(after_help = "Examples:\n  \
+        foldcheck run\n  \
+        foldcheck run ldexp fract/f32 --all\n  \
+        foldcheck run --device radv --baseline navi21.txt -o tonight.json")]
     Run(RunArgs),
     /// Check every input of a probe, or find where two forms disagree
-    #[command(after_help = "Examples:\n  foldcheck sweep sin --range -3.14..3.14\n  foldcheck \
-                            sweep 'a * b' b=2 --variant constant-b\n  foldcheck sweep fract_sub \
-                            --against fract_clamped --device none")]
+    #[command(after_help = "Examples:\n  \
+        foldcheck sweep sin --range -3.14..3.14\n  \
+        foldcheck sweep 'a * b' b=2 --variant constant-b\n  \
+        foldcheck sweep fract_sub --against fract_clamped --device none")]
     Sweep(SweepArgs),
     /// Infer what a device does, as a model that predicts its bits
-    #[command(after_help = "Example:\n  foldcheck profile -o mine.json\n  foldcheck run '^mul/' \
-                            --model mine.json")]
+    #[command(after_help = "Example:\n  \
+        foldcheck profile -o mine.json\n  \
+        foldcheck run '^mul/' --model mine.json")]
     Profile(ProfileArgs),
     /// Add a device to a folder of results, and rebuild its index
     #[command(after_help = "Example:\n  foldcheck survey results")]
@@ -87,8 +93,8 @@ pub enum Command {
     )]
     Report(ReportArgs),
     /// Shrink a finding and write the files for a bug report
-    #[command(after_help = "Example:\n  foldcheck repro div/f32/constant-b/strict/not-written \
-                            --from run.json -o bug")]
+    #[command(after_help = "Example:\n  \
+        foldcheck repro div/f32/constant-b/strict/not-written --from run.json -o bug")]
     Repro(ReproArgs),
     /// Print the JSON Schema of a report
     #[command(after_help = "Example:\n  foldcheck schema > report.schema.json")]
@@ -98,8 +104,8 @@ pub enum Command {
         profile: bool,
     },
     /// Print a shell's completion script
-    #[command(after_help = "Example:\n  foldcheck completions bash > \
-                            ~/.local/share/bash-completion/completions/foldcheck")]
+    #[command(after_help = "Example:\n  \
+        foldcheck completions bash > ~/.local/share/bash-completion/completions/foldcheck")]
     Completions { shell: clap_complete::Shell },
     /// Print the man page
     #[command(after_help = "Example:\n  foldcheck man -o ~/.local/share/man/man1")]

@@ -57,8 +57,10 @@ fn damaged_machine_code_gives_the_stored_value_or_none() {
     let mut rng = crate::operands::generator(1, "isa");
     for _ in 0..20_000 {
         let mut text = String::from(
-            "v_mov_b32 v0, s[1:2]\nv_mov_b32 v0, 0\nbuffer_store_dword v0, off, s[0:3], 0 \
-             offset:0\ns_endpgm",
+            "v_mov_b32 v0, s[1:2]\n\
+             v_mov_b32 v0, 0\n\
+             buffer_store_dword v0, off, s[0:3], 0 offset:0\n\
+             s_endpgm",
         );
         text.insert(
             rng.random_range(0..text.len()),

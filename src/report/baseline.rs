@@ -254,10 +254,18 @@ mod tests {
     use super::*;
     use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
 
-    const SAMPLE: &str = "# rack 3\nfoldcheck-baseline 1\ndevice GPU #2\ndriver d 1\ntool \
-                          t\nlevel standard\nmodel ieee\nseed 1\nmul/f32/runtime/default 0123abcd \
-                          0123456789abcdef nan-sign=4\n# see the bug \
-                          tracker\nmul/f32/runtime/default/value violation  # known # twice\nend\n";
+    const SAMPLE: &str = "# rack 3\n\
+        foldcheck-baseline 1\n\
+        device GPU #2\n\
+        driver d 1\n\
+        tool t\n\
+        level standard\n\
+        model ieee\n\
+        seed 1\n\
+        mul/f32/runtime/default 0123abcd 0123456789abcdef nan-sign=4\n\
+        # see the bug tracker\n\
+        mul/f32/runtime/default/value violation  # known # twice\n\
+        end\n";
 
     #[test]
     fn printing_and_parsing_agree() {

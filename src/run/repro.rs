@@ -157,8 +157,17 @@ pub fn reproduce(
         format!("| {} | {} |\n", plain_markdown(label), plain_markdown(value))
     };
     let text = format!(
-        "# {}\n\n| | |\n|---|---|\n{}\n## Bits\n\n| | bits (value, class) |\n|---|---|\n{}\n## \
-         Replay\n\n    {}\n\nAttached: {}.\n",
+        "# {}\n\n\
+         | | |\n\
+         |---|---|\n\
+         {}\n\
+         ## Bits\n\n\
+         | | bits (value, class) |\n\
+         |---|---|\n\
+         {}\n\
+         ## Replay\n\n    \
+         {}\n\n\
+         Attached: {}.\n",
         plain_markdown(&finding.id),
         join(facts.iter().map(|(label, value)| row(label, value)), ""),
         join(info.lines(&example).iter().map(|(label, value)| row(label, value)), ""),

@@ -159,8 +159,8 @@ fn parse(
     let (directives, ty) = (print::directives([probe]), probe.result().wgsl());
     guarded(|| {
         compile(&format!(
-            "{directives}{declarations}var<private> result: {ty};\n@compute @workgroup_size(1) fn \
-             main() {{ result = {expression}; }}"
+            "{directives}{declarations}var<private> result: {ty};\n\
+             @compute @workgroup_size(1) fn main() {{ result = {expression}; }}"
         ))
     })
 }

@@ -222,8 +222,8 @@ impl Writer {
         body.text += &self.body.text;
         for ty in self.undefined {
             self.head += &format!(
-                "// Each call becomes OpUndef in the SPIR-V.\nfn undefined_{ty}() -> {0} {{ \
-                 return {0}(); }}\n",
+                "// Each call becomes OpUndef in the SPIR-V.\n\
+                 fn undefined_{ty}() -> {0} {{ return {0}(); }}\n",
                 ty.wgsl()
             );
         }

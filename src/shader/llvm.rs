@@ -81,8 +81,10 @@ impl Functions {
         };
         let (functions, declarations) = (functions.join("\n"), join(writer.declarations, "\n"));
         let ir = format!(
-            "target triple = \"amdgcn-amd-amdhsa\"\n\n{functions}\n{declarations}\n\nattributes \
-             #0 = {{ nounwind{denormals} }}\n"
+            "target triple = \"amdgcn-amd-amdhsa\"\n\n\
+             {functions}\n\
+             {declarations}\n\n\
+             attributes #0 = {{ nounwind{denormals} }}\n"
         );
         Self { ir, numbers }
     }

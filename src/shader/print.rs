@@ -179,9 +179,10 @@ impl Body {
 
     pub fn into_shader(self, head: &str, element: &str, workgroup: u32) -> String {
         format!(
-            "{head}@group(0) @binding(0) var<storage, read> operands: array<u32>;\n@group(0) \
-             @binding(1) var<storage, read_write> results: array<{element}>;\n\n@compute \
-             @workgroup_size({workgroup})\nfn main(@builtin(global_invocation_id) id: vec3<u32>, \
+            "{head}@group(0) @binding(0) var<storage, read> operands: array<u32>;\n\
+             @group(0) @binding(1) var<storage, read_write> results: array<{element}>;\n\n\
+             @compute @workgroup_size({workgroup})\n\
+             fn main(@builtin(global_invocation_id) id: vec3<u32>, \
              @builtin(workgroup_id) group: vec3<u32>) {{\n{}}}\n",
             self.text
         )

@@ -119,8 +119,10 @@ fn a_users_own_probes_join_the_catalogue() {
     let folder = Folder::new();
     folder.write(
         "mine/halves.wgsl",
-        "\u{feff}/// @types f32\r\n/// @rewrite _halve\r\nfn halve(a: T) -> T { return a / 2; \
-         }\r\nfn _halve(a: T) -> T { return a * 0.5; }\r\n",
+        "\u{feff}/// @types f32\r\n\
+         /// @rewrite _halve\r\n\
+         fn halve(a: T) -> T { return a / 2; }\r\n\
+         fn _halve(a: T) -> T { return a * 0.5; }\r\n",
     );
     let report = folder.on_lavapipe("run halve/ --catalogue mine --fail-on never --json").json();
     assert_eq!(report["probes"]["halve/f32"]["result"], "f32");
