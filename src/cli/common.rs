@@ -59,15 +59,16 @@ impl CatalogueArgs {
 
 impl ModelArgs {
     pub fn load(&self, device: &DeviceInfo) -> Result<Model> {
-        match (&*self.model, chip_model(device)) {
-            ("auto", Some(model)) => Ok(model),
-            ("auto", None) => Err(bad_input!(
+        if self.model != "auto" {
+            return Model::load(&self.model);
+        }
+        chip_model(device).ok_or_else(|| {
+            bad_input!(
                 "--model auto needs an AMD chip that foldcheck knows, under RADV, but this is {}; \
                  name a model, or make one with `foldcheck profile`",
                 device.name
-            )),
-            (name, _) => Model::load(name),
-        }
+            )
+        })
     }
 }
 

@@ -41,7 +41,8 @@ pub struct DeviceInfo {
     pub(crate) float_controls: FloatControls,
 }
 
-fn bare(text: &str) -> &str {
+/// Without what a driver adds in brackets, which changes with its version.
+pub fn bare(text: &str) -> &str {
     text.split(" (").next().unwrap_or_default()
 }
 
@@ -132,7 +133,6 @@ impl DeviceInfo {
         crate::error::printable(format!("{} {}{compiler}", self.driver, self.driver_version).trim())
     }
 
-    /// Without what the driver adds in brackets, which changes with its version.
     pub(crate) fn bare_name(&self) -> &str {
         bare(&self.name)
     }

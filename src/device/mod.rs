@@ -22,7 +22,7 @@ pub use checked::Checked;
 pub use chips::{CHIPS, Chip};
 pub use controls::FloatControls;
 pub use gpu::{Gpu, spirv};
-pub use info::{DeviceInfo, DeviceKind};
+pub use info::{DeviceInfo, DeviceKind, bare};
 pub use isa::Listing;
 pub use llc::{Isel, LlcOptions};
 pub use select::available;

@@ -1,8 +1,8 @@
 //! Baselines: a sorted text file of what a device is known to do.
 
 use super::selection::split_id;
-use super::{Cell, Report};
-use crate::device::DeviceInfo;
+use super::{Cell, Incident, Report};
+use crate::device::{DeviceInfo, bare};
 use crate::error::{Result, bad_input, excerpt, printable};
 use crate::files::{FORMAT, read_text};
 use crate::words::join;
@@ -49,10 +49,7 @@ impl Baseline {
             .incidents
             .iter()
             .filter(|incident| !incident.flaky)
-            .flat_map(|incident| &incident.cells);
-        let incidents = incidents
-            .filter(|cell| report.cell(cell).is_some())
-            .map(|cell| format!("{cell}/incident"));
+            .flat_map(|incident| report.incident_ids(incident));
         Self {
             headers: HEADERS
                 .iter()
@@ -72,7 +69,7 @@ impl Baseline {
 
     /// Whatever the driver's version, which some put in the name.
     pub fn is_of(&self, device: &DeviceInfo) -> bool {
-        self.header("device").split(" (").next() == Some(printable(device.bare_name()).trim())
+        bare(self.header("device")) == printable(device.bare_name()).trim()
     }
 
     /// Refuses a run whose results could not be compared with these.
@@ -236,6 +233,13 @@ impl std::fmt::Display for Baseline {
 impl Report {
     pub(super) fn cell(&self, id: &str) -> Option<&Cell> {
         self.cells.binary_search_by(|known| (*known.id).cmp(id)).ok().map(|at| &self.cells[at])
+    }
+
+    /// The ids by which a baseline knows an incident: one for each of its cells that is in this
+    /// report. With none, no baseline can excuse it.
+    pub(super) fn incident_ids(&self, incident: &Incident) -> Vec<String> {
+        let cells = incident.cells.iter().filter(|cell| self.cell(cell).is_some());
+        cells.map(|cell| format!("{cell}/incident")).collect()
     }
 
     /// Whether a cell that this report lacks should have been in it, as when a driver drops a mode.

@@ -73,10 +73,8 @@ impl Changes {
         let new = Baseline::of(report);
         let (once, always): (Vec<_>, Vec<_>) =
             report.incidents.iter().partition(|incident| incident.flaky);
-        let incidents = always
-            .iter()
-            .filter(|incident| incident.cells.iter().all(|cell| report.cell(cell).is_none()))
-            .count();
+        let incidents =
+            always.iter().filter(|incident| report.incident_ids(incident).is_empty()).count();
         let same_seed = old.header("seed") == new.header("seed");
         let mut changes = Self {
             format: crate::files::FORMAT,

@@ -72,8 +72,8 @@ fn suite(report: &Report, changes: Option<&Changes>) -> TestSuite {
     }
     let is_new = |incident: &Incident| {
         fresh.as_ref().is_none_or(|fresh| {
-            incident.cells.iter().all(|cell| report.cell(cell).is_none())
-                || incident.cells.iter().any(|cell| fresh.contains(&format!("{cell}/incident")))
+            let ids = report.incident_ids(incident);
+            ids.is_empty() || ids.iter().any(|id| fresh.contains(id))
         })
     };
     let incidents = report

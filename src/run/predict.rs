@@ -53,7 +53,7 @@ impl Prediction {
     /// `None` unless the device is a compile-only target whose model bears on the probe's code.
     pub fn new(probe: &Arc<Probe>, mode: Mode, device: &mut dyn Device) -> Result<Option<Self>> {
         let info = device.info();
-        let model = chip_model(info).filter(|_| info.compile_only);
+        let model = Some(info).filter(|info| info.compile_only).and_then(chip_model);
         let chip = |model: Model| Evaluator::new(probe, &model, Variant::Runtime, mode);
         // Compilers build `sign` from integer instructions, each in its own way.
         let Some(chip) = model.map(chip).filter(|chip| !has(chip, &[Op::Sign])) else {

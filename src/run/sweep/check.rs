@@ -246,11 +246,11 @@ impl<'a> Checker<'a> {
             return tally.add(EXACT, count as u64, None, || sample(0));
         }
         let simple = expected.len() == 1 && !doubtful;
-        let sorted = self.shortcut.filter(|_| simple).and_then(|quick| {
+        let is_charted =
+            |quick: &Shortcut| self.charted.is_some_and(|(input, _)| quick.inputs.contains(&input));
+        let sorted = self.shortcut.filter(|quick| simple && is_charted(quick)).and_then(|quick| {
             let operands = quick.inputs.map(|input| &inputs[input].low[..count]);
-            quick
-                .judge_block(operands, expected[0].0, got[0].0)
-                .filter(|_| self.charted.is_some_and(|(input, _)| quick.inputs.contains(&input)))
+            quick.judge_block(operands, expected[0].0, got[0].0)
         });
         if let Some((verdict, [near, far])) = sorted {
             let off_by = |ulp: u32| {
