@@ -37,6 +37,26 @@ fn distinct(mut cases: Vec<Case>) -> Vec<Case> {
     cases
 }
 
+/// The largest operands: equal, opposed, and at right angles. Random cases overflow so often that a
+/// fault there must show in a fixed one too, or it would be new to a baseline with each seed.
+fn overflowing(probe: &Probe) -> Vec<Case> {
+    let case = |factor: fn(usize, usize) -> f64| {
+        let operands = probe.params.iter().enumerate().flat_map(|(operand, param)| {
+            let largest = move |lane| {
+                let times = factor(operand, (lane + operand) % param.ty.lanes);
+                param.ty.scalar.format().map_or(1, |f| f.nearest(times * f.to_f64(f.max_finite())))
+            };
+            (0..param.ty.lanes).map(largest)
+        });
+        operands.collect()
+    };
+    vec![
+        case(|_, _| 1.0),
+        case(|operand, _| if operand == 0 { 1.0 } else { -1.0 }),
+        case(|_, turned| if turned == 0 { 1.0 } else { 0.0 }),
+    ]
+}
+
 fn edges_for(probe: &Probe, scalar: Scalar, breadth: Breadth) -> Vec<u64> {
     edges(scalar, probe.ty.scalar.format().unwrap_or(Format::F32), breadth)
 }
@@ -111,6 +131,9 @@ impl Cases {
             fixed: edge_cases(probe, fixed.max(1)),
             random: random_cases(probe, &mut rng, random),
         };
+        if variant.by_naga() {
+            cases.fixed = distinct([cases.fixed, overflowing(probe)].concat());
+        }
         let every = entry.every.as_ref().and_then(|(name, range)| {
             Some((probe.params.iter().position(|param| param.name == *name)?, range.clone()))
         });

@@ -41,6 +41,15 @@ fn a_quiet_night_is_one_line_for_any_seed_or_part() {
 }
 
 #[test]
+fn nagas_overflow_faults_are_known_whatever_the_seed() {
+    let (folder, line) = (Folder::new(), "run /f16 --device none");
+    folder.run(&format!("{line} --save-baseline base")).exits(0);
+    for seed in 2..12 {
+        folder.run(&format!("{line} --baseline base --seed {seed}")).exits(0);
+    }
+}
+
+#[test]
 fn a_new_violation_fails_and_a_new_probe_does_not() {
     let folder = saved();
     let line = format!("{RUN} ^neg/f32/ --baseline base");
