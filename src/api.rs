@@ -5,7 +5,7 @@ use crate::error::{Result, bad_input};
 use crate::float::Type;
 use crate::model::Evaluator;
 use crate::probe::{Catalogue, Origin, Request};
-use crate::run::batching::ask;
+use crate::run::{ControlRuns, Examined, examine_alone};
 use crate::terms::{Difference, Mode, Outcome, Variant, Verdict};
 use std::sync::Arc;
 
@@ -112,24 +112,14 @@ impl Device {
         if !variant.applies(probe.0.params.len(), mode) {
             return Err(bad_input!("`{variant}` does not apply to this probe in `{mode}` mode"));
         }
-        let judge =
-            crate::judge::Judge::new(&probe.0, &model.0, variant, mode, self.info().standard());
-        let measure = |(case, answer): (&Vec<u64>, crate::terms::Answer)| {
-            let (judgement, bits) = (
-                judge.judge(case, &answer),
-                answer.bits().map(|bits| bits[..probe.0.result().lanes].into()),
-            );
-            Measurement {
-                outcome: judgement.outcome,
-                bits,
-                difference: judgement.difference,
-                verdict: judgement.verdict,
-            }
+        let measure = |Examined { judgement, answer, .. }| Measurement {
+            outcome: judgement.outcome,
+            bits: answer.bits().map(|bits| bits[..probe.0.result().lanes].into()),
+            difference: judgement.difference,
+            verdict: judgement.verdict,
         };
-        Ok(cases
-            .iter()
-            .zip(ask(&mut self.0, &probe.0, variant, mode, cases)?)
-            .map(measure)
-            .collect())
+        let (way, controls) = ((variant, mode), ControlRuns::None);
+        let examined = examine_alone(&probe.0, way, &model.0, cases, controls, &mut self.0)?;
+        Ok(examined.into_iter().map(measure).collect())
     }
 }

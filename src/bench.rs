@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::model::{BLOCK, BlockEvaluator, Column, Evaluator, Model};
 use crate::operands::Space;
 use crate::probe::{Catalogue, Origin, Probe, Request};
-use crate::run::sweep::{SweepJob, execute, floor};
+use crate::sweep::{SweepJob, execute, floor};
 use crate::terms::{Mode, Variant};
 use std::time::{Duration, Instant};
 

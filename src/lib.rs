@@ -61,7 +61,13 @@ mod device;
 
 mod report;
 
+mod render;
+
+mod worker;
+
 mod run;
+
+mod sweep;
 
 mod survey;
 

@@ -322,7 +322,7 @@ pub struct ProfileArgs {
     #[command(flatten)]
     pub ways: WayArgs,
     /// Fresh cases on which each unfolded operation's model is tested
-    #[arg(long, value_name = "N", default_value_t = super::survey::SAMPLES, value_parser = value_parser!(u32).range(10..=200_000))]
+    #[arg(long, value_name = "N", default_value_t = crate::survey::SAMPLES, value_parser = value_parser!(u32).range(10..=200_000))]
     pub samples: u32,
     /// Of the random operands
     #[arg(long, default_value = "1")]

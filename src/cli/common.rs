@@ -6,9 +6,11 @@ use crate::error::{Result, bad_input, cannot_run};
 use crate::files;
 use crate::model::Model;
 use crate::probe::Catalogue;
-use crate::report::{Report, Selection, Settings, Text, json};
-use crate::run::{Session, chip_model, interrupted};
+use crate::render::Text;
+use crate::report::{Report, Selection, Settings, json};
+use crate::run::chip_model;
 use crate::terms::Level;
+use crate::worker::{Session, interrupted};
 use std::io::Write;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -80,7 +82,7 @@ pub fn settings(session: &Session, catalogue: &Catalogue, model: &Model, seed: u
         selection: Selection::default(),
         shard: None,
         catalogue: catalogue.digest(),
-        device_arguments: session.target.arguments(),
+        device_arguments: session.target().arguments(),
     }
 }
 

@@ -7,8 +7,8 @@ use super::common::{Status, print};
 use crate::error::{Result, bad_input, excerpt};
 use crate::files::{read_text, write};
 use crate::probe::Catalogue;
-use crate::report::{Report, split_id};
-use crate::terms::{FailOn, Mode, Outcome};
+use crate::report::Report;
+use crate::terms::{CellId, FailOn, Mode, Outcome, ProbeId};
 use crate::words::join;
 use clap::Parser;
 use std::collections::{BTreeMap, BTreeSet};
@@ -36,8 +36,8 @@ struct Args {
     device: DeviceArgs,
 }
 
-fn test_name(probe: &str, mode: Mode) -> String {
-    format!("foldcheck.{}.{mode}", probe.replace('/', "."))
+fn test_name(probe: &ProbeId, mode: Mode) -> String {
+    format!("foldcheck.{}.{}.{mode}", probe.name(), probe.ty())
 }
 
 /// Whether some device could have this test.
@@ -100,9 +100,11 @@ pub fn serve(words: Vec<OsString>) -> Result<Status> {
             }
             Some(_) => return Err(bad_input!("no test matches `{}`", excerpt(name))),
             None if tests.contains_key(name) => drop(wanted.insert(name.to_string())),
-            None if name.contains(".info.") => {
-                say(name, "Pass", &format!("{}, {}", session.info.name, session.info.versions()))?
-            }
+            None if name.contains(".info.") => say(
+                name,
+                "Pass",
+                &format!("{}, {}", session.info().name, session.info().versions()),
+            )?,
             None if is_known(name, &plan.catalogue) => {
                 say(name, "NotSupported", "not on this device")?
             }
@@ -112,10 +114,12 @@ pub fn serve(words: Vec<OsString>) -> Result<Status> {
     let cells = wanted.iter().map(|name| &tests[name]).flat_map(|(probe, mode)| {
         <crate::terms::Variant as strum::VariantArray>::VARIANTS
             .iter()
-            .map(move |variant| format!("{probe}/{variant}/{mode}"))
+            .map(move |&variant| probe.cell(variant, *mode))
     });
     plan.only = Some(cells.collect());
-    let report = crate::run::run(&plan, &session, |job| announce(job, args.plan.fail_on))?;
+    let report = crate::run::run(&plan, &session, crate::sweep::of_job, |job| {
+        announce(job, args.plan.fail_on)
+    })?;
     if let Some(path) = &args.deqp_log_filename {
         let mut log = report.show(false);
         report.violations().for_each(|finding| report.show_finding(finding, &mut log));
@@ -125,16 +129,14 @@ pub fn serve(words: Vec<OsString>) -> Result<Status> {
 }
 
 fn announce(job: &Report, fail_on: FailOn) {
-    let name_of = |id: &str| {
-        split_id(id).map(|(probe, ty, _, mode)| test_name(&format!("{probe}/{ty}"), mode))
-    };
+    let name_of = |id: &CellId| test_name(&id.probe(), id.mode);
     let mut values = BTreeMap::<_, u64>::new();
     job.cells.iter().for_each(|cell| *values.entry(name_of(&cell.id)).or_default() += cell.values);
     for (name, values) in values {
         let failing = job
             .findings
             .iter()
-            .filter(|finding| name_of(&finding.id) == name && finding.fails(fail_on));
+            .filter(|finding| name_of(&finding.cell_id()) == name && finding.fails(fail_on));
         let incident = job.incidents.iter().find(|incident| {
             !incident.flaky && incident.cells.iter().any(|cell| name_of(cell) == name)
         });
@@ -147,6 +149,6 @@ fn announce(job: &Report, fail_on: FailOn) {
             None => ("Pass", "Pass"),
         };
         // A reader that has gone is noticed at the end.
-        let _ = say(&name.unwrap_or_default(), status, detail);
+        let _ = say(&name, status, detail);
     }
 }

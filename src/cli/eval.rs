@@ -2,13 +2,14 @@
 
 use super::args::{EvalArgs, ProbeArgs, SweepArgs};
 use super::common::{Status, require_whole, settings};
-use crate::device::DeviceKind;
+use crate::device::{DeviceKind, Executor};
 use crate::error::{Result, bad_input, cannot_run};
 use crate::operands::{Assignments, Space, Table};
 use crate::probe::{Catalogue, Origin, Probe, Request};
+use crate::render::Progress;
 use crate::report::{Report, ReportKind};
-use crate::run::sweep::{MOST_BATCHED, SweepJob};
-use crate::run::{Progress, Question};
+use crate::run::Question;
+use crate::sweep::{MOST_BATCHED, SweepJob};
 use crate::terms::{Mode, Variant};
 use std::collections::BTreeSet;
 use strum::VariantArray;
@@ -73,7 +74,7 @@ pub fn eval(args: &EvalArgs) -> Result<Status> {
         None => (vec![given.case(&probe)?], vec![]),
     };
     let (ways, session) = (ways(args, &probe)?, args.device.open()?);
-    let model = args.probe.model.load(&session.info)?;
+    let model = args.probe.model.load(session.info())?;
     let (question, mut device) = (
         Question { probe: probe.into(), origin, model, cases, expected, ways, isa: args.isa },
         session.device(),
@@ -81,7 +82,7 @@ pub fn eval(args: &EvalArgs) -> Result<Status> {
     let mut evaluation = question.answer(&mut device)?;
     if let Some(entry) = catalogue
         .get(&args.probe.probe)
-        .filter(|_| args.isa && session.info.compile_only && question.probe.ty.lanes == 1)
+        .filter(|_| args.isa && session.info().shows_code() && question.probe.ty.lanes == 1)
     {
         evaluation.rewrites = question.rewrites(entry, &mut device)?;
     }
@@ -156,7 +157,7 @@ pub fn sweep(args: &SweepArgs) -> Result<Status> {
         against,
         variant,
         mode,
-        model: args.probe.model.load(&session.info)?,
+        model: args.probe.model.load(session.info())?,
         space,
     };
     if !job.streams() && (job.against.is_some() || job.space.count > MOST_BATCHED) {
@@ -168,23 +169,23 @@ pub fn sweep(args: &SweepArgs) -> Result<Status> {
             "`{variant}` compiles or dispatches each case by itself, so it {limit}, or pin the \
              constant operand"
         ));
-    } else if job.streams() && session.info.compile_only {
+    } else if job.streams() && session.info().executor() == Executor::ConstantReader {
         return Err(bad_input!(
             "a compile-only target runs nothing; sweep its folder with --variant constant, or use \
              --device none"
         ));
     }
-    let only_reference = job.streams() && session.info.kind == DeviceKind::None;
+    let only_reference = job.streams() && session.info().kind == DeviceKind::None;
     let mut forms = [&*job.probe].into_iter().chain(job.against.as_ref().map(|(other, _)| other));
     if let Some(why) = forms
-        .find_map(|form| session.info.obstacle(form, variant, mode))
+        .find_map(|form| session.info().obstacle(form, variant, mode))
         .filter(|_| !only_reference)
     {
         return Err(cannot_run!("unsupported: {why}"));
     }
     let empty = Report::new(
         ReportKind::Sweep,
-        session.info.clone(),
+        session.info().clone(),
         settings(&session, &catalogue, &job.model, args.seed),
     );
     let progress = Progress::new("inputs", job.space.count);

@@ -5,10 +5,11 @@ use crate::device::{CHIPS, DeviceInfo, LlcOptions, Target};
 use crate::error::{Result, bad_input, excerpt, suggestion};
 use crate::float::{Format, Type};
 use crate::probe::{Catalogue, Entry, Rewrite};
-use crate::report::{Selection, Text, json};
-use crate::run::Session;
-use crate::terms::Mode;
+use crate::render::Text;
+use crate::report::{Selection, json};
+use crate::terms::{Mode, ProbeId};
 use crate::words::join;
+use crate::worker::Session;
 use rayon::prelude::*;
 use serde_json::json;
 use std::collections::BTreeSet;
@@ -20,7 +21,7 @@ fn open(name: String) -> Result<DeviceInfo> {
         std::time::Duration::MAX,
         1,
     )
-    .map(|session| session.info)
+    .map(|session| session.info().clone())
 }
 
 fn show(devices: &[DeviceInfo]) -> Text {
@@ -120,7 +121,7 @@ pub fn list(filter: Option<&str>, catalogue: &Catalogue, as_json: bool) -> Resul
             || entry
                 .types
                 .iter()
-                .any(|ty| Selection::matches(wanted, &format!("{}/{ty}", entry.name)))
+                .any(|ty| Selection::matches(wanted, ProbeId::new(&entry.name, *ty).as_str()))
     };
     let entries: Vec<_> = catalogue.entries.iter().filter(matches).collect();
     if entries.is_empty() {

@@ -19,8 +19,8 @@ use std::process::ExitCode;
 /// The `foldcheck` program.
 pub fn main() -> ExitCode {
     let words: Vec<_> = std::env::args_os().collect();
-    if words.get(1).is_some_and(|word| word == crate::run::WORKER_COMMAND) {
-        crate::run::serve();
+    if words.get(1).is_some_and(|word| word == crate::worker::WORKER_COMMAND) {
+        crate::worker::serve::<crate::sweep::SweepJob>();
         return ExitCode::SUCCESS;
     }
     let finished = if words.iter().any(|word| word.to_string_lossy().starts_with("--deqp-")) {
@@ -34,7 +34,7 @@ pub fn main() -> ExitCode {
         Err(error) => {
             let message = error.to_string();
             let (first, rest) = message.split_at(message.find('\n').unwrap_or(message.len()));
-            let mut text = crate::report::Text::default();
+            let mut text = crate::render::Text::default();
             text.wrapped(0, &format!("error: {first}"));
             rest.lines().skip(1).for_each(|line| text.line(line));
             let _ = std::io::stderr().write_all(text.0.as_bytes());
@@ -44,7 +44,7 @@ pub fn main() -> ExitCode {
 }
 
 fn dispatch(command: Command) -> Result<Status> {
-    crate::run::catch_interrupts();
+    crate::worker::catch_interrupts();
     match command {
         Command::Devices { json } => inventory::devices(json),
         Command::List { filter, catalogue, json } => {

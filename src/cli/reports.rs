@@ -5,7 +5,8 @@ use super::common::{Status, print};
 use super::run::read_baseline;
 use crate::error::{Result, bad_input, cannot_run};
 use crate::files;
-use crate::report::{self, Baseline, Changes, Matrix, Report, Stored};
+use crate::render::{self, Matrix};
+use crate::report::{self, Baseline, Changes, Report, Stored};
 use rayon::prelude::*;
 
 pub fn diff(args: &DiffArgs) -> Result<Status> {
@@ -60,9 +61,9 @@ pub fn report(args: &ReportArgs) -> Result<Status> {
     let stored =
         args.files.par_iter().map(|path| Stored::read(path)).collect::<Result<Vec<_>>>()?;
     let text = match args.format {
-        ReportFormat::Html => report::html(&Matrix::new(&stored)),
-        ReportFormat::Markdown => report::markdown(&Matrix::new(&stored)),
-        ReportFormat::Csv => report::csv(&Matrix::new(&stored)),
+        ReportFormat::Html => render::html(&Matrix::new(&stored)),
+        ReportFormat::Markdown => render::markdown(&Matrix::new(&stored)),
+        ReportFormat::Csv => render::csv(&Matrix::new(&stored)),
         ReportFormat::Text => {
             crate::words::join(stored.iter().map(|file| file.show(args.all).0), "\n")
         }
@@ -79,7 +80,7 @@ pub fn report(args: &ReportArgs) -> Result<Status> {
                     .transpose()?;
                 suites.push((report, baseline.map(|baseline| Changes::between(&baseline, report))));
             }
-            report::junit(&suites)?
+            render::junit(&suites)?
         }
     };
     match &args.output {

@@ -6,9 +6,11 @@ use crate::device::DeviceInfo;
 use crate::error::{Result, bad_input, cannot_run, excerpt, suggestion};
 use crate::files;
 use crate::model::Model;
-use crate::report::{Baseline, Changes, Finding, Report, Selection, Settings, Shard, listed};
-use crate::run::{Plan, Session, reproduce};
+use crate::render::listed;
+use crate::report::{Baseline, Changes, Finding, Report, Selection, Settings, Shard};
+use crate::run::{Plan, reproduce};
 use crate::terms::FailOn;
+use crate::worker::Session;
 use clap::Parser;
 use std::collections::HashSet;
 use std::path::Path;
@@ -17,7 +19,7 @@ const MOST_REPROS: usize = 20;
 
 impl PlanArgs {
     pub fn plan(&self, session: &Session, shard: Option<Shard>) -> Result<Plan> {
-        let (catalogue, model) = (self.catalogue.load()?, self.model.load(&session.info)?);
+        let (catalogue, model) = (self.catalogue.load()?, self.model.load(session.info())?);
         let selection = Selection {
             filters: self.filters.clone(),
             types: self.types.clone(),
@@ -30,7 +32,7 @@ impl PlanArgs {
             shard,
             ..settings(session, &catalogue, &model, self.seed)
         };
-        Plan::new(catalogue, model, settings, session.info.clone())
+        Plan::new(catalogue, model, settings, session.info().clone())
     }
 }
 
@@ -111,8 +113,8 @@ pub fn run(args: &RunArgs) -> Result<Status> {
     args.output.check()?;
     let session = args.device.open()?;
     let plan = args.plan.plan(&session, args.shard)?;
-    let baselines = args.baseline.read(&plan.settings, &session.info)?;
-    let report = crate::run::run(&plan, &session, |_| ())?;
+    let baselines = args.baseline.read(&plan.settings, session.info())?;
+    let report = crate::run::run(&plan, &session, crate::sweep::of_job, |_| ())?;
     let Some(changes) = baselines.conclude(&report, &args.output)? else {
         // Saving a baseline accepts what was found.
         return Ok(Status::failed_if(
@@ -137,13 +139,15 @@ pub fn run(args: &RunArgs) -> Result<Status> {
 
 /// New violations, then findings in cells that changed: one for each probe.
 fn newest<'a>(report: &'a Report, changes: &Changes) -> Vec<&'a Finding> {
-    let changed: HashSet<_> = changes.changed.values().flatten().map(String::as_str).collect();
-    let violations =
-        report.findings.iter().filter(|finding| changes.new_violations.contains(&finding.id));
-    let others = report.findings.iter().filter(|finding| {
-        finding.verdict.is_some()
-            && finding.id.rsplit_once('/').is_some_and(|(cell, _)| changed.contains(cell))
-    });
+    let changed: HashSet<_> = changes.changed.values().flatten().collect();
+    let violations = report
+        .findings
+        .iter()
+        .filter(|finding| changes.new_violations.contains(&finding.finding_id()));
+    let others = report
+        .findings
+        .iter()
+        .filter(|finding| finding.verdict.is_some() && changed.contains(&finding.cell_id()));
     let mut probes = HashSet::new();
     violations
         .chain(others)
@@ -214,12 +218,12 @@ pub fn repro(args: &ReproArgs) -> Result<Status> {
         &args.output,
     )?;
     let verdict = if confirmed { "Confirmed alone" } else { "NOT confirmed alone" };
-    let mut text = crate::report::Text::default();
+    let mut text = crate::render::Text::default();
     text.wrapped(
         0,
         &format!(
             "{verdict} on {}. Wrote {}",
-            session.info.name,
+            session.info().name,
             args.output.join("bug.md").display()
         ),
     );

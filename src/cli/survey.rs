@@ -6,13 +6,11 @@ use crate::error::{Result, bad_input};
 use crate::files::{create_folder, write};
 use crate::model::Model;
 use crate::probe::Catalogue;
-use crate::report::{Matrix, Selection, Stored, html, json, markdown};
+use crate::render::{Matrix, html, markdown};
+use crate::report::{Selection, Stored, json};
 use crate::run::Plan;
-use crate::survey::Scope;
+use crate::survey::{SAMPLES, Scope};
 use std::path::{Path, PathBuf};
-
-/// Enough for over a million fresh cases of arithmetic, comparisons and conversions.
-pub const SAMPLES: u32 = 20_000;
 
 pub fn profile(args: &ProfileArgs) -> Result<Status> {
     args.output.check()?;
@@ -36,8 +34,9 @@ pub fn survey(args: &SurveyArgs) -> Result<Status> {
         create_folder(&args.folder)?;
         let settings = settings(&session, &catalogue, &model, 1);
         let mut report = crate::run::run(
-            &Plan::new(catalogue, model, settings, session.info.clone())?,
+            &Plan::new(catalogue, model, settings, session.info().clone())?,
             &session,
+            crate::sweep::of_job,
             |_| (),
         )?;
         require_whole(&report)?;
@@ -45,7 +44,7 @@ pub fn survey(args: &SurveyArgs) -> Result<Status> {
             &session,
             &Scope { selection: Selection::default(), seed: 1, samples: SAMPLES as usize },
         )?;
-        let (folder, summary) = (args.folder.join(session.info.slug()), report.show(false).0);
+        let (folder, summary) = (args.folder.join(session.info().slug()), report.show(false).0);
         report.abridge();
         create_folder(&folder)?;
         write(&folder.join("run.json"), json(&report))?;

@@ -21,7 +21,7 @@ impl Checked {
     }
 
     pub fn check_transport(&mut self, formats: BTreeSet<Format>) -> Result<(), Fault> {
-        let executes = !self.info().compile_only && self.info().kind != DeviceKind::None;
+        let executes = self.info().executes();
         for format in formats
             .into_iter()
             .filter(|format| executes && !self.carried.contains(format))

@@ -1,20 +1,18 @@
 //! Running a batch on a Vulkan device through wgpu.
 
+use super::inspect::{listing, refusable, spirv};
+use super::output::{Output, answer_at, sentinels};
 use super::select::OPTIONAL_TYPES;
 use super::vulkan::{self, Inspector};
-use super::{Device, DeviceInfo, Fault, FloatControls, Listing};
+use super::{Device, DeviceInfo, Fault, Listing};
 use crate::error::{Result, cannot_run};
 use crate::float::Format;
 use crate::panics::quietly;
 use crate::shader::{Answers, Batch, Shader, Stores, compile, to_spirv};
-use crate::terms::{Answer, Mode, Outcome, Variant};
+use crate::terms::{Mode, Outcome, Variant};
 use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 use wgpu::{BufferUsages, Features};
-
-/// Outputs are filled with this, and on a second try with its complement. An element that keeps
-/// both was not written. Each 16-bit part is a signalling NaN, which arithmetic rarely returns.
-pub const SENTINEL: u64 = 0x7ff5_7d39_7fa5_7d39;
 
 pub struct Gpu {
     pub(super) device: wgpu::Device,
@@ -24,30 +22,6 @@ pub struct Gpu {
     /// wgpu reports a lost device only to a callback.
     failure: Arc<OnceLock<String>>,
     inspector: Option<Inspector>,
-}
-
-/// The sentinel in elements of `width` bits.
-pub fn sentinel(width: u32, second_try: bool) -> u64 {
-    (if second_try { !SENTINEL } else { SENTINEL }) & (u64::MAX >> (64 - width))
-}
-
-pub(super) fn sentinels(width: u32, second_try: bool, bytes: u64) -> Vec<u8> {
-    let size = width as usize / 8;
-    sentinel(width, second_try).to_le_bytes()[..size].repeat(bytes as usize / size)
-}
-
-/// The SPIR-V of a batch's shader, with the float controls of its mode.
-pub fn spirv(shader: &Shader, batch: &Batch, controls: &FloatControls) -> Result<Vec<u32>, Fault> {
-    let declared = controls
-        .declare(batch.mode, batch.formats())
-        .map_err(|why| Fault::new(Outcome::Unsupported, why))?;
-    refusable(|| to_spirv(&compile(&shader.wgsl)?, &shader.overrides, &declared))
-}
-
-fn refusable<T>(work: impl FnOnce() -> Result<T, String>) -> Result<T, Fault> {
-    quietly(work)
-        .unwrap_or_else(|panic| Err(format!("naga panicked: {panic}")))
-        .map_err(|why| Fault::new(Outcome::Refused, why))
 }
 
 impl Gpu {
@@ -198,7 +172,7 @@ impl Gpu {
     }
 
     /// Runs a shader twice, which costs little beside compiling it, and returns both outputs.
-    fn twice(&self, shader: &Shader, batch: &Batch) -> Result<[Vec<u64>; 2], Fault> {
+    fn twice(&self, shader: &Shader, batch: &Batch) -> Result<[Vec<u8>; 2], Fault> {
         let pipeline = self.pipeline(
             &shader.wgsl,
             &shader.overrides,
@@ -223,38 +197,18 @@ impl Gpu {
                 bytes,
             );
         }
-        let element =
-            |bytes: &[u8]| bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
+
         self.read(self.submit(encoder, &readback), &readback, |both| {
-            <[_; 2]>::from(both.split_at(bytes as usize))
-                .map(|half| half.chunks(size).map(element).collect())
+            <[_; 2]>::from(both.split_at(bytes as usize)).map(Vec::from)
         })
     }
 }
 
 /// Reads each case's answer from the outputs of two tries.
-pub(super) fn decode(batch: &Batch, shader: &Shader, [first, second]: &[Vec<u64>; 2]) -> Answers {
-    // lavapipe can drop just one word of a 64-bit store.
-    let word = shader.element.min(32);
-    let kept = |at: usize| {
-        let changed = (first[at] ^ sentinel(shader.element, false))
-            | (second[at] ^ sentinel(shader.element, true));
-        (0..shader.element / word).any(|half| (changed >> (32 * half)) as u32 == 0)
-    };
+pub(super) fn decode(batch: &Batch, shader: &Shader, tries: &[Vec<u8>; 2]) -> Answers {
+    let outputs = tries.each_ref().map(|bytes| Output { bytes, width: shader.element });
     let parts = batch.parts.iter().zip(&shader.places).map(|(part, places)| {
-        let ty = part.probe.result();
-        let answers = places.iter().map(|place| {
-            match (place.read(ty, |at| first[at]), place.read(ty, |at| second[at])) {
-                (once, _) if ty.lanes > 1 && place.elements(ty).any(kept) => {
-                    let written = |lane| lane < ty.lanes && !place.lane(lane).any(kept);
-                    Answer::Partial(std::array::from_fn(|lane| written(lane).then_some(once[lane])))
-                }
-                _ if place.elements(ty).any(kept) => Answer::missing(Outcome::NotWritten, ""),
-                (once, again) if once == again => Answer::Bits(once),
-                (once, again) => Answer::Flaky(once, again),
-            }
-        });
-        answers.collect()
+        places.iter().map(|&place| answer_at(place, part.probe.result(), outputs)).collect()
     });
     parts.collect()
 }
@@ -281,15 +235,15 @@ impl Device for Gpu {
                 Inspector::open(is_same).map_err(|why| Fault::new(Outcome::Unsupported, why))?,
             ),
         };
-        let listing = |single: Batch| {
+        let of_part = |single: Batch| {
             let words = spirv(
                 &Shader::new(&single, Stores::ByInvocation),
                 &single,
                 &self.info.float_controls,
             )?;
-            super::radv::listing(inspector, &words)
+            listing(inspector, &words)
         };
-        batch.singly().map(listing).collect()
+        batch.singly().map(of_part).collect()
     }
 
     fn gpu(&mut self) -> Option<&mut Gpu> {

@@ -14,6 +14,17 @@ words! {
     pub enum DeviceKind { Discrete, Integrated, Virtual, Software, Radv, Llc, None }
 }
 
+/// What turns the compiler's code into results.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Executor {
+    /// The Vulkan device that the driver compiled for.
+    Device,
+    /// Only the constants in AMD's machine code are read. The rest is left to a prediction.
+    ConstantReader,
+    /// There is only what naga folds.
+    None,
+}
+
 /// A device, its driver and its shader compiler.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 #[non_exhaustive]
@@ -62,6 +73,29 @@ impl DeviceInfo {
             types: vec![Scalar::F16, Scalar::F64, Scalar::U64],
             float_controls: FloatControls::default(),
         }
+    }
+
+    pub(crate) fn executor(&self) -> Executor {
+        match self.kind {
+            DeviceKind::None => Executor::None,
+            DeviceKind::Radv | DeviceKind::Llc => Executor::ConstantReader,
+            _ => Executor::Device,
+        }
+    }
+
+    /// Whether unfolded code gives values.
+    pub(crate) fn executes(&self) -> bool {
+        self.executor() == Executor::Device
+    }
+
+    /// Whether its compiler's output is AMD's machine code, and is there to be compared.
+    pub(crate) fn shows_code(&self) -> bool {
+        matches!(self.kind, DeviceKind::Radv | DeviceKind::Llc)
+    }
+
+    /// The variant that stands for folding.
+    pub(crate) fn folded_variant(&self) -> Variant {
+        if self.has_variant(Variant::Constant) { Variant::Constant } else { Variant::Literal }
     }
 
     pub(crate) fn standard(&self) -> Standard {
@@ -142,7 +176,7 @@ impl DeviceInfo {
         let backend = self
             .compiler
             .as_deref()
-            .filter(|_| self.driver == "radv" && !self.compile_only)
+            .filter(|_| self.driver == "radv" && self.executor() == Executor::Device)
             .unwrap_or("");
         let text =
             format!("{} {} {backend}", bare(&self.name), bare(&self.driver_version)).to_lowercase();

@@ -1,12 +1,15 @@
 //! Whatever can answer a batch: a Vulkan device, a compiler without its hardware, or naga alone.
 
+mod backend;
 mod checked;
 mod chips;
 mod controls;
 mod gpu;
 mod info;
+mod inspect;
 mod isa;
 mod llc;
+mod output;
 mod radv;
 mod select;
 #[cfg(test)]
@@ -18,16 +21,18 @@ mod tests;
 #[allow(unsafe_code)]
 mod vulkan;
 
+pub use backend::{Backend, Environment};
 pub use checked::Checked;
 pub use chips::{CHIPS, Chip};
 pub use controls::FloatControls;
-pub use gpu::{Gpu, spirv};
-pub use info::{DeviceInfo, DeviceKind, bare};
+pub use gpu::Gpu;
+pub use info::{DeviceInfo, DeviceKind, Executor, bare};
+pub use inspect::spirv;
 pub use isa::Listing;
 pub use llc::{Isel, LlcOptions};
 pub use select::available;
 pub use stream::{Checking, Chunk};
-pub use target::{Backend, Environment, Target};
+pub use target::Target;
 
 use crate::shader::{Answers, Batch};
 use crate::terms::{Answer, Outcome};

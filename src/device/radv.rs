@@ -1,8 +1,8 @@
 //! RADV's compilers with no card: a shader is compiled, and its constants are read from the code.
 
-use super::gpu::spirv;
+use super::backend::Environment;
+use super::inspect::{listing, spirv};
 use super::isa::{Machine, Word};
-use super::target::Environment;
 use super::vulkan::Inspector;
 use super::{Backend, Chip, Device, DeviceInfo, DeviceKind, Fault, Listing, select};
 use crate::error::{Error, Result, cannot_run};
@@ -52,17 +52,6 @@ pub fn unavailable(chip: &str, why: &str) -> Error {
          with -Dtools=drm-shim and {SHIM} on LD_LIBRARY_PATH. `foldcheck devices` lists what \
          works, and llc:CHIP needs neither"
     )
-}
-
-/// The last form that a driver shows is the closest to the machine.
-pub fn listing(inspector: &Inspector, words: &[u32]) -> Result<Listing, Fault> {
-    let mut forms =
-        inspector.representations(words).map_err(|error| Fault::new(Outcome::Crash, error))?;
-    let (_, code) = forms.pop().ok_or_else(|| {
-        Fault::new(Outcome::Unsupported, "this driver does not offer its machine code")
-    })?;
-    let ir = forms.into_iter().find(|(name, _)| name == "LLVM IR").map(|(_, ir)| ir);
-    Ok(Listing { ir, ..Listing::of_shader(&code) })
 }
 
 impl Radv {

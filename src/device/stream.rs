@@ -1,6 +1,6 @@
 //! A sweep's chunks: dispatch, readback and checking overlap, through buffers that are reused.
 
-use super::gpu::{sentinel, sentinels};
+use super::output::{sentinel, sentinels};
 use super::{Fault, Gpu};
 use crate::float::Format;
 use crate::shader::SweepShader;

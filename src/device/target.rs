@@ -1,5 +1,6 @@
 //! What `--device` names, and the environment in which a worker opens it.
 
+use super::backend::{Backend, Environment};
 use super::radv::{self, Radv};
 use super::{
     CHIPS, Checked, Chip, Device, DeviceInfo, DeviceKind, Fault, LlcOptions, llc::Llc, select,
@@ -7,13 +8,7 @@ use super::{
 use crate::error::{Result, bad_input, excerpt, suggestion};
 use crate::shader::{Answers, Batch};
 use crate::terms::Outcome;
-use crate::words::words;
 use serde::{Deserialize, Serialize};
-
-words! {
-    /// RADV's back end.
-    pub enum Backend { Aco, Llvm }
-}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Target {
@@ -32,9 +27,6 @@ pub enum Target {
         options: LlcOptions,
     },
 }
-
-/// Variables to set, or with `None` to remove.
-pub type Environment = Vec<(&'static str, Option<String>)>;
 
 impl Target {
     pub fn parse(

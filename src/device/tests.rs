@@ -142,9 +142,10 @@ fn two_tries_tell_an_unwritten_output_from_a_flaky_one_and_from_the_sentinels_ow
         vec![vec![0], vec![1], vec![2]],
     );
     let shader = crate::shader::Shader::new(&batch, crate::shader::Stores::ByInvocation);
-    let [first, second] = [false, true].map(|second_try| gpu::sentinel(32, second_try));
+    let [first, second] = [false, true].map(|second_try| output::sentinel(32, second_try));
+    let bytes = |words: [u64; 3]| bytemuck::cast_slice(&words.map(|word| word as u32)).to_vec();
     let answers =
-        gpu::decode(&batch, &shader, &[vec![first, first, 1], vec![second, first, 2]]).concat();
+        gpu::decode(&batch, &shader, &[[first, first, 1], [second, first, 2]].map(bytes)).concat();
     let expected = [
         Answer::missing(Outcome::NotWritten, ""),
         Answer::Bits([first, 0, 0, 0]),

@@ -9,8 +9,8 @@ pub struct Controls<'a> {
     pub runtime: Option<&'a Answer>,
     /// The probe with its own constants and repeated operands hidden from the compiler.
     pub opaque: Option<&'a Answer>,
-    /// A compile-only target gives a value only where its compiler made one.
-    pub compile_only: bool,
+    /// Nothing was executed, so there is a value only where the compiler made one.
+    pub only_constants: bool,
 }
 
 impl Controls<'_> {
@@ -42,10 +42,10 @@ pub fn blame(
         _ if is_fault && matches!(variant, Variant::Runtime | Variant::Uniform) => Blame::Runtime,
         _ if judgement.rule.is_some_and(Rule::is_nagas_choice) => Blame::NagaSpirv,
         Variant::Undef => Blame::DriverFolder,
-        Variant::Constant if departs(controls.runtime) || controls.compile_only => {
+        Variant::Constant if departs(controls.runtime) || controls.only_constants => {
             Blame::DriverFolder
         }
-        _ if controls.compile_only || (variant.is_folded() && departs(controls.runtime)) => {
+        _ if controls.only_constants || (variant.is_folded() && departs(controls.runtime)) => {
             Blame::DriverRewrite
         }
         _ if departs(controls.opaque) && !departs(controls.runtime) => Blame::DriverRewrite,

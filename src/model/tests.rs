@@ -147,7 +147,7 @@ fn the_batch_path_is_bit_equal_to_the_scalar_one() {
                 .map(|name| Model::load(name).unwrap())
             {
                 let evaluator = Evaluator::new(&probe, &model, Variant::Runtime, Mode::Default);
-                assert_blocks_match(&probe.id(), &evaluator, &widths, &cases);
+                assert_blocks_match(probe.id().as_str(), &evaluator, &widths, &cases);
             }
             // A few changes at a time, since most policies drawn whole would have no kernel.
             for _ in 0..if is_bare { 12 } else { 0 } {
@@ -158,11 +158,11 @@ fn the_batch_path_is_bit_equal_to_the_scalar_one() {
                 let changed = ieee.adjusted(|policy| {
                     *policy = patches.iter().copied().fold(*policy, Policy::with)
                 });
-                assert_blocks_match(&probe.id(), &changed, &widths, &cases);
+                assert_blocks_match(probe.id().as_str(), &changed, &widths, &cases);
             }
             if widths == [16] && is_bare {
                 assert_blocks_match(
-                    &probe.id(),
+                    probe.id().as_str(),
                     &ieee,
                     &widths,
                     &(0..1 << 16).map(|a| vec![a]).collect::<Vec<_>>(),

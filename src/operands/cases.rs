@@ -126,7 +126,7 @@ impl Cases {
             Variant::Override => (scale([14, 36, 2800]) / weight, scale([0, 2, 32])),
             _ => (scale([36, 216, 2800]), 0),
         };
-        let mut rng = generator(seed, &probe.id());
+        let mut rng = generator(seed, probe.id().as_str());
         let mut cases = Self {
             fixed: edge_cases(probe, fixed.max(1)),
             random: random_cases(probe, &mut rng, random),

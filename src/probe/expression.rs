@@ -2,6 +2,7 @@
 
 use super::{Op, Spelling};
 use crate::float::{Format, Kind, Scalar, Type, Value};
+use crate::terms::ProbeId;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
@@ -44,9 +45,8 @@ pub struct Probe {
 }
 
 impl Probe {
-    /// The first two parts of a finding's id.
-    pub fn id(&self) -> String {
-        format!("{}/{}", self.name, self.ty)
+    pub fn id(&self) -> ProbeId {
+        ProbeId::new(&self.name, self.ty)
     }
 
     pub fn result(&self) -> Type {

@@ -1,15 +1,15 @@
 //! Cutting a whole run down to what the survey shows and a person can review.
 
-use super::terminal::HABITS;
-use super::{Applied, Report, split_id};
-use crate::terms::{Mode, Variant, Verdict};
+use super::{Applied, HABITS, Report};
+use crate::float::{Scalar, Type};
+use crate::terms::{Cause, Mode, Variant, Verdict};
 use std::collections::HashSet;
 
 impl Report {
     /// Keeps the totals, every violation, and one example of each habit of each probe and width.
     pub(crate) fn abridge(&mut self) {
         let charted: HashSet<_> = self.classes.iter().map(|tally| tally.probe.clone()).collect();
-        let variants = [Variant::Runtime, self.folded_variant()];
+        let variants = [Variant::Runtime, self.device.folded_variant()];
         let is_plain = |variant, mode| mode == Mode::Default && variants.contains(&variant);
 
         let mut habits = HashSet::new();
@@ -26,23 +26,22 @@ impl Report {
                     finding.variant,
                     habit,
                 ));
-            is_first || finding.verdict >= Some(Verdict::Unexplained) || finding.cause() == "flaky"
+            is_first
+                || finding.verdict >= Some(Verdict::Unexplained)
+                || finding.cause() == Cause::Flaky
         });
 
-        let accused: HashSet<_> = self
-            .violations()
-            .filter_map(|finding| Some(finding.id.rsplit_once('/')?.0.to_string()))
-            .collect();
+        let accused: HashSet<_> = self.violations().map(|finding| finding.cell_id()).collect();
         self.cells.retain(|cell| {
-            accused.contains(&cell.id)
-                || split_id(&cell.id).is_some_and(|(probe, ty, variant, mode)| {
-                    is_plain(variant, mode) && charted.contains(&format!("{probe}/{ty}"))
-                })
+            let id = &cell.id;
+            accused.contains(id) || (is_plain(id.variant, id.mode) && charted.contains(&id.probe()))
         });
 
         self.rewrites
             .retain(|rewrite| rewrite.applied == Applied::Yes && rewrite.mode <= Mode::Strict);
-        self.code.retain(|code| code.mode == Mode::Default && code.probe.ends_with("/f32"));
+        self.code.retain(|code| {
+            code.mode == Mode::Default && code.probe.ty() == Type::new(Scalar::F32, 1)
+        });
         let named: HashSet<_> = self.findings.iter().map(|finding| finding.probe_id()).collect();
         self.probes.retain(|id, _| charted.contains(id) || named.contains(id));
         self.abridged = true;

@@ -1,12 +1,12 @@
 //! Baselines: a sorted text file of what a device is known to do.
 
-use super::selection::split_id;
-use super::{Cell, Incident, Report};
+use super::{AnswerDigest, Cell, Incident, Report};
 use crate::device::{DeviceInfo, bare};
 use crate::error::{Result, bad_input, excerpt, printable};
 use crate::files::{FORMAT, read_text};
-use crate::words::join;
-use std::collections::BTreeMap;
+use crate::terms::{Cause, CellId, FindingId};
+
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::path::Path;
 
@@ -14,7 +14,7 @@ const MAGIC: &str = "foldcheck-baseline";
 const HEADERS: [&str; 6] = ["device", "driver", "tool", "level", "model", "seed"];
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Entry {
+struct Entry {
     /// For a cell. An entry without one is a known violation.
     pub cell: Option<Cell>,
     /// What people wrote after the entry, and on comment lines above it.
@@ -27,8 +27,11 @@ pub struct Baseline {
     pub headers: BTreeMap<String, String>,
     /// Comment lines that belong to no entry.
     pub comments: Vec<String>,
-    pub entries: BTreeMap<String, Entry>,
+    entries: BTreeMap<Key, Entry>,
 }
+
+/// A cell, or with a cause one of its known violations, which then sort right after it.
+type Key = (CellId, Option<Cause>);
 
 impl Baseline {
     pub fn of(report: &Report) -> Self {
@@ -40,11 +43,10 @@ impl Baseline {
             report.settings.model.clone(),
             report.settings.seed.to_string(),
         ];
-        let cells = report
-            .cells
-            .iter()
-            .map(|cell| (cell.id.clone(), Entry { cell: Some(cell.clone()), ..Entry::default() }));
-        let violations = report.violations().map(|finding| finding.id.clone());
+        let cells = report.cells.iter().map(|cell| {
+            ((cell.id.clone(), None), Entry { cell: Some(cell.clone()), ..Entry::default() })
+        });
+        let violations = report.violations().map(|finding| finding.finding_id());
         let incidents = report
             .incidents
             .iter()
@@ -58,9 +60,27 @@ impl Baseline {
                 .collect(),
             comments: vec![],
             entries: cells
-                .chain(violations.chain(incidents).map(|id| (id, Entry::default())))
+                .chain(
+                    violations
+                        .chain(incidents)
+                        .map(|id| ((id.cell, Some(id.cause)), Entry::default())),
+                )
                 .collect(),
         }
+    }
+
+    pub fn cell(&self, id: &CellId) -> Option<&Cell> {
+        self.entries.get(&(id.clone(), None))?.cell.as_ref()
+    }
+
+    pub fn cells(&self) -> impl Iterator<Item = &Cell> {
+        self.entries.values().filter_map(|entry| entry.cell.as_ref())
+    }
+
+    pub fn violations(&self, cell: &CellId) -> BTreeSet<FindingId> {
+        let keys = self.entries.range((cell.clone(), None)..).map(|(key, _)| key);
+        let own = keys.take_while(|(id, _)| id == cell);
+        own.filter_map(|(_, cause)| Some(cell.finding((*cause)?))).collect()
     }
 
     pub fn header(&self, key: &str) -> &str {
@@ -93,14 +113,14 @@ impl Baseline {
         let mut new = Self::of(report);
         let other_seed = self.header("seed") != new.header("seed");
         for (id, old) in self.entries.clone() {
-            let cell = join(id.split('/').take(4), "/");
-            let before = self.entries.get(&cell).and_then(|entry| entry.cell.as_ref());
+            let cell = &id.0;
+            let before = self.cell(cell);
             // A violation that only another seed's cases showed is not known to be fixed.
             let is_settled =
                 |now: &Cell| !other_seed || before.is_none_or(|before| before.answer != now.answer);
             match new.entries.get_mut(&id) {
                 Some(entry) => (entry.reason, entry.comments) = (old.reason, old.comments),
-                None if report.cell(&cell).map_or_else(|| report.has_lost(&cell), is_settled) => {}
+                None if report.cell(cell).map_or_else(|| report.has_lost(cell), is_settled) => {}
                 None => drop(new.entries.insert(id, old)),
             }
         }
@@ -147,7 +167,7 @@ impl Baseline {
                     return Err(fail("a merge conflict is not resolved"));
                 }
                 [id, ref fields @ ..] => {
-                    let cell = entry(id, fields).ok_or_else(|| {
+                    let (key, cell) = entry(id, fields).ok_or_else(|| {
                         fail(
                             "expected `CELL QUESTION ANSWER CAUSE=COUNT ...` or `FINDING \
                              violation`, then an optional `# reason`",
@@ -156,7 +176,7 @@ impl Baseline {
                     if baseline
                         .entries
                         .insert(
-                            id.into(),
+                            key,
                             Entry { cell, reason, comments: std::mem::take(&mut comments) },
                         )
                         .is_some()
@@ -179,29 +199,29 @@ impl Baseline {
     }
 }
 
-/// `Some(None)` for a violation.
-fn entry(id: &str, fields: &[&str]) -> Option<Option<Cell>> {
-    split_id(id)?;
+fn entry(id: &str, fields: &[&str]) -> Option<(Key, Option<Cell>)> {
     let is_digest =
         |text: &str| text.len() >= 8 && text.bytes().all(|digit| digit.is_ascii_hexdigit());
-    match (id.split('/').count(), fields) {
-        (5, ["violation"]) => Some(None),
-        (4, [question, answer, causes @ ..])
-            if is_digest(question) && (is_digest(answer) || *answer == "flaky") =>
+    match fields {
+        ["violation"] => {
+            let id: FindingId = id.parse().ok()?;
+            Some(((id.cell, Some(id.cause)), None))
+        }
+        [question, answer, causes @ ..]
+            if is_digest(question) && (is_digest(answer) || *answer == AnswerDigest::FLAKY) =>
         {
             let cause = |field: &&str| {
-                field
-                    .split_once('=')
-                    .and_then(|(cause, count)| Some((cause.into(), count.parse().ok()?)))
+                let (cause, count) = field.split_once('=')?;
+                Some((cause.parse().ok()?, count.parse().ok()?))
             };
-            let causes = causes.iter().map(cause).collect::<Option<_>>()?;
-            Some(Some(Cell {
-                id: id.into(),
+            let cell = Cell {
+                id: id.parse().ok()?,
                 question: question.to_lowercase(),
                 answer: answer.to_lowercase(),
                 values: 0,
-                causes,
-            }))
+                causes: causes.iter().map(cause).collect::<Option<_>>()?,
+            };
+            Some(((cell.id.clone(), None), Some(cell)))
         }
         _ => None,
     }
@@ -212,16 +232,13 @@ impl std::fmt::Display for Baseline {
         self.comments.iter().try_for_each(|comment| writeln!(f, "{comment}"))?;
         writeln!(f, "{MAGIC} {FORMAT}")?;
         HEADERS.iter().try_for_each(|key| writeln!(f, "{key} {}", self.header(key)))?;
-        for (id, entry) in &self.entries {
+        for ((id, cause), entry) in &self.entries {
             entry.comments.iter().try_for_each(|comment| writeln!(f, "{comment}"))?;
-            match &entry.cell {
-                Some(cell) => {
-                    write!(f, "{id} {} {}", cell.question, cell.answer)?;
-                    cell.causes
-                        .iter()
-                        .try_for_each(|(cause, count)| write!(f, " {cause}={count}"))?;
-                }
-                None => write!(f, "{id} violation")?,
+            if let Some(cell) = &entry.cell {
+                write!(f, "{id} {} {}", cell.question, cell.answer)?;
+                cell.causes.iter().try_for_each(|(cause, count)| write!(f, " {cause}={count}"))?;
+            } else if let Some(cause) = cause {
+                write!(f, "{} violation", id.finding(*cause))?;
             }
             entry.reason.iter().try_for_each(|reason| write!(f, "  # {reason}"))?;
             f.write_char('\n')?;
@@ -231,25 +248,24 @@ impl std::fmt::Display for Baseline {
 }
 
 impl Report {
-    pub(super) fn cell(&self, id: &str) -> Option<&Cell> {
-        self.cells.binary_search_by(|known| (*known.id).cmp(id)).ok().map(|at| &self.cells[at])
+    pub(super) fn cell(&self, id: &CellId) -> Option<&Cell> {
+        self.cells.binary_search_by(|known| known.id.cmp(id)).ok().map(|at| &self.cells[at])
     }
 
     /// The ids by which a baseline knows an incident: one for each of its cells that is in this
     /// report. With none, no baseline can excuse it.
-    pub(super) fn incident_ids(&self, incident: &Incident) -> Vec<String> {
+    pub(crate) fn incident_ids(&self, incident: &Incident) -> Vec<FindingId> {
         let cells = incident.cells.iter().filter(|cell| self.cell(cell).is_some());
-        cells.map(|cell| format!("{cell}/incident")).collect()
+        cells.map(|cell| cell.finding(Cause::Incident)).collect()
     }
 
     /// Whether a cell that this report lacks should have been in it, as when a driver drops a mode.
-    pub(super) fn has_lost(&self, cell: &str) -> bool {
-        let probe = join(cell.split('/').take(2), "/");
+    pub(super) fn has_lost(&self, cell: &CellId) -> bool {
         self.complete
             && !self.abridged
             && self.settings.shard.is_none()
-            && self.probes.contains_key(&probe)
-            && self.settings.selection.selects_cell(cell)
+            && self.probes.contains_key(&cell.probe())
+            && self.settings.selection.selects(cell)
     }
 }
 
@@ -276,7 +292,7 @@ mod tests {
         let baseline = Baseline::parse("b", SAMPLE).unwrap();
         assert_eq!(baseline.to_string(), SAMPLE);
         assert_eq!(
-            baseline.entries["mul/f32/runtime/default/value"].reason.as_deref(),
+            baseline.entries.values().last().unwrap().reason.as_deref(),
             Some("known # twice")
         );
     }

@@ -1,10 +1,7 @@
 //! What changed between a baseline, or an older report, and a new report.
 
-use super::selection::split_id;
-use super::text::{Text, listed};
-use super::{Baseline, Cell, Report};
-use crate::terms::Variant;
-use crate::words::{count, counted};
+use super::{AnswerDigest, Baseline, Cell, Report};
+use crate::terms::{Cause, CellId, Difference, FindingId, Variant};
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -16,22 +13,23 @@ pub struct Changes {
     /// How many cells were compared.
     pub compared: usize,
     /// Findings' ids.
-    pub new_violations: Vec<String>,
-    pub known_violations: Vec<String>,
-    pub fixed: Vec<String>,
+    pub new_violations: Vec<FindingId>,
+    pub known_violations: Vec<FindingId>,
+    pub fixed: Vec<FindingId>,
     /// Cells' ids, under a sentence that names the cause.
-    pub changed: BTreeMap<String, Vec<String>>,
+    pub changed: BTreeMap<String, Vec<CellId>>,
     /// Cells that the old side lacks, or asked with other operands.
-    pub new_coverage: Vec<String>,
+    pub new_coverage: Vec<CellId>,
     /// Violations that fail nothing: in new coverage, or beside a known one and from another seed.
-    pub unjudged_violations: Vec<String>,
+    pub unjudged_violations: Vec<FindingId>,
     /// Cells that were flaky on either side, or in a shader that crashed or hung only once.
-    pub flaky: Vec<String>,
+    pub flaky: Vec<CellId>,
     /// Faults of shaders that belong to no cell, which no baseline can excuse.
     pub incidents: usize,
 }
 
-fn stage(variant: Variant) -> &'static str {
+/// When a variant's results are computed, as the end of a sentence.
+pub fn stage(variant: Variant) -> &'static str {
     match variant {
         Variant::Runtime | Variant::Uniform => "at run time",
         Variant::Literal | Variant::Override => "in naga's folder",
@@ -42,23 +40,24 @@ fn stage(variant: Variant) -> &'static str {
 }
 
 /// What is said of a cause that has appeared, or vanished.
-fn phrase(cause: &str, appeared: bool) -> String {
+fn phrase(cause: Cause, appeared: bool) -> String {
+    use Difference::*;
     let when = if appeared { "now" } else { "no longer" };
     match cause {
-        "input-flush" | "output-flush" => format!("subnormals {when} flush"),
-        "nan-sign" | "nan-payload" | "nan-quieting" => {
+        Cause::Difference(InputFlush | OutputFlush) => format!("subnormals {when} flush"),
+        Cause::Difference(NanSign | NanPayload | NanQuieting) => {
             format!("NaN bits {when} differ from the reference")
         }
-        "zero-sign" => format!("zero signs {when} differ from the reference"),
-        "contraction" => format!("fusion {when} differs from the reference"),
-        "rounding" | "value" => format!("values {when} differ from the reference"),
-        outcome => format!("cases are {when} {outcome}"),
+        Cause::Difference(ZeroSign) => format!("zero signs {when} differ from the reference"),
+        Cause::Difference(Contraction) => format!("fusion {when} differs from the reference"),
+        Cause::Difference(Rounding | Value) => format!("values {when} differ from the reference"),
+        other => format!("cases are {when} {other}"),
     }
 }
 
 fn sentences(old: &Cell, new: &Cell) -> BTreeSet<String> {
     let kinds = |cell: &Cell, appeared| {
-        cell.causes.keys().map(|cause| phrase(cause, appeared)).collect::<BTreeSet<_>>()
+        cell.causes.keys().map(|&cause| phrase(cause, appeared)).collect::<BTreeSet<_>>()
     };
     let mut found =
         &(&kinds(new, true) - &kinds(old, true)) | &(&kinds(old, false) - &kinds(new, false));
@@ -84,30 +83,25 @@ impl Changes {
             flaky: once.into_iter().flat_map(|incident| incident.cells.clone()).collect(),
             ..Self::default()
         };
-        let violations = |baseline: &Baseline, cell: &str| -> BTreeSet<String> {
-            baseline
-                .entries
-                .range(format!("{cell}/")..format!("{cell}0"))
-                .map(|(id, _)| id.clone())
-                .collect()
-        };
+
         for cell in &report.cells {
-            let known = old.entries.get(&cell.id).and_then(|entry| entry.cell.as_ref());
+            let known = old.cell(&cell.id);
             let Some(before) = known.filter(|before| before.question == cell.question) else {
                 changes.new_coverage.push(cell.id.clone());
-                changes.unjudged_violations.extend(violations(&new, &cell.id));
+                changes.unjudged_violations.extend(new.violations(&cell.id));
                 continue;
             };
             changes.compared += 1;
-            let (was, is) = (violations(old, &cell.id), violations(&new, &cell.id));
-            let flaky = before.answer == "flaky" || cell.answer == "flaky";
+            let (was, is) = (old.violations(&cell.id), new.violations(&cell.id));
+            let flaky = before.answer == AnswerDigest::FLAKY || cell.answer == AnswerDigest::FLAKY;
             let same = flaky || before.answer == cell.answer;
             changes.flaky.extend(flaky.then(|| cell.id.clone()));
             // Another seed can show a known fault under another cause, though no fixed case moved.
-            let is_new = |id: &String| {
-                let is_fault =
-                    ["/crash", "/timeout", "/incident"].iter().any(|end| id.ends_with(end));
-                !same || was.is_empty() || is_fault || (same_seed && cell.answer != "flaky")
+            let is_new = |id: &FindingId| {
+                !same
+                    || was.is_empty()
+                    || id.cause.is_fault()
+                    || (same_seed && cell.answer != AnswerDigest::FLAKY)
             };
             let (fresh, unjudged): (Vec<_>, Vec<_>) = (&is - &was).into_iter().partition(is_new);
             // A violation that has only changed its cause is not fixed.
@@ -124,8 +118,7 @@ impl Changes {
             let total = |cell: &Cell| {
                 cell.causes.values().fold(0, |sum: u64, count| sum.saturating_add(*count))
             };
-            let crashed =
-                ["crash", "timeout"].iter().any(|cause| before.causes.contains_key(*cause));
+            let crashed = before.causes.keys().any(|cause| cause.is_fault());
             let only_fixed =
                 !was.is_empty() && is.is_empty() && (crashed || total(cell) <= total(before));
             if !was.is_disjoint(&is) {
@@ -136,117 +129,20 @@ impl Changes {
                     .for_each(|sentence| changes.note(&cell.id, sentence));
             }
         }
-        let lost = old.entries.iter().filter(|(id, entry)| {
-            entry.cell.is_some() && !new.entries.contains_key(*id) && report.has_lost(id)
-        });
-        for (id, _) in lost {
+        let ids = old.cells().map(|cell| &cell.id);
+        for id in ids.filter(|id| report.cell(id).is_none() && report.has_lost(id)) {
             changes.compared += 1;
             changes.note(id, "probes no longer run");
         }
         changes
     }
 
-    fn note(&mut self, cell: &str, what: &str) {
-        let sentence = split_id(cell).map_or(what.into(), |(_, ty, variant, _)| {
-            format!("{} {what} {}", ty.scalar, stage(variant))
-        });
-        self.changed.entry(sentence).or_default().push(cell.into());
+    fn note(&mut self, cell: &CellId, what: &str) {
+        let sentence = format!("{} {what} {}", cell.ty.scalar, stage(cell.variant));
+        self.changed.entry(sentence).or_default().push(cell.clone());
     }
 
     pub fn fails(&self) -> bool {
         !self.new_violations.is_empty() || !self.changed.is_empty() || self.incidents > 0
-    }
-
-    /// One line on a quiet night. Otherwise the causes, the widest first, and with `all` each id.
-    pub fn show_with_versions(&self, all: bool, versions: bool) -> Text {
-        let mut text = if versions { self.versions() } else { Text::default() };
-        let n = |ids: &[String]| count(ids.len() as u64);
-        let changed: BTreeSet<_> = self.changed.values().flatten().collect();
-        if !self.fails() && self.compared == 0 {
-            text.line("Nothing was compared: the two sides have no cell in common.");
-        } else if !self.fails() && self.fixed.is_empty() {
-            text.line(format!(
-                "No change: {} cells compared, {} known violations.",
-                count(self.compared as u64),
-                n(&self.known_violations)
-            ));
-        } else {
-            text.line(format!(
-                "{} new violations, {} fixed; {} of {} cells changed.",
-                n(&self.new_violations),
-                n(&self.fixed),
-                count(changed.len() as u64),
-                count(self.compared as u64)
-            ));
-        }
-        for (title, ids) in [("New violations", &self.new_violations), ("Fixed", &self.fixed)] {
-            let mut by_stage = BTreeMap::<_, Vec<_>>::new();
-            ids.iter().filter_map(|id| split_id(id)).for_each(|(probe, _, variant, _)| {
-                by_stage.entry(stage(variant)).or_default().push(probe)
-            });
-            by_stage.into_iter().for_each(|(stage, probes)| {
-                text.wrapped(0, &format!("{title} {stage}: {}", listed(probes, 8)))
-            });
-        }
-        let mut groups: Vec<_> = self.changed.iter().collect();
-        groups.sort_by_key(|(_, cells)| std::cmp::Reverse(cells.len()));
-        let shown = if all { groups.len() } else { 8 };
-        for (sentence, cells) in groups.iter().take(shown) {
-            text.wrapped(
-                0,
-                &format!("Changed: {sentence} ({})", counted(cells.len() as u64, "cell")),
-            );
-            cells.iter().filter(|_| all).for_each(|cell| text.line(format!("  {cell}")));
-        }
-        if groups.len() > shown {
-            text.line(format!(
-                "... and {} more causes; --all lists every cause and id.",
-                groups.len() - shown
-            ));
-        }
-        for (title, ids) in [
-            ("New coverage, not judged", &self.new_coverage),
-            ("Violations not in the baseline, not judged", &self.unjudged_violations),
-            ("Flaky between two tries", &self.flaky),
-        ] {
-            if !ids.is_empty() {
-                text.wrapped(
-                    0,
-                    &format!(
-                        "{title}: {}",
-                        listed(ids.iter().filter_map(|id| id.split('/').next()), 6)
-                    ),
-                );
-            }
-        }
-        if self.incidents > 0 {
-            text.line(format!(
-                "{} shaders crashed or hung only as a whole; see the report.",
-                self.incidents
-            ));
-        }
-        for (mark, ids) in [("new", &self.new_violations), ("fixed", &self.fixed)] {
-            let most = if all { usize::MAX } else { 10 };
-            ids.iter().take(most).for_each(|id| text.line(format!("  {mark:5} {id}")));
-        }
-        text
-    }
-
-    fn versions(&self) -> Text {
-        let mut text = Text::default();
-        for (label, headers) in [("Old", &self.old), ("New", &self.new)] {
-            let get = |key| headers.get(key).map_or("", String::as_str);
-            text.wrapped(
-                0,
-                &format!(
-                    "{label}: {}; {}; {}; level {}",
-                    get("device"),
-                    get("driver"),
-                    get("tool"),
-                    get("level")
-                ),
-            );
-        }
-        text
     }
 }

@@ -1,8 +1,11 @@
 //! Findings, their examples, and what is needed to show and replay one.
 
-use crate::float::{Hex, Type, describe};
+use crate::float::{Hex, Type};
 use crate::probe::{Origin, Param, Probe};
-use crate::terms::{Blame, Difference, FailOn, Mode, Outcome, Rule, Variant, Verdict};
+use crate::terms::{
+    Blame, Cause, CellId, Difference, FailOn, FindingId, Mode, Outcome, ProbeId, Rule, Variant,
+    Verdict,
+};
 use crate::words::join;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -46,8 +49,17 @@ pub struct Finding {
 }
 
 impl Finding {
-    pub(crate) fn probe_id(&self) -> String {
-        format!("{}/{}", self.probe, self.ty)
+    pub(crate) fn probe_id(&self) -> ProbeId {
+        ProbeId::new(&self.probe, self.ty)
+    }
+
+    pub(crate) fn cell_id(&self) -> CellId {
+        self.probe_id().cell(self.variant, self.mode)
+    }
+
+    /// The public field `id`, taken apart.
+    pub(crate) fn finding_id(&self) -> FindingId {
+        self.cell_id().finding(self.cause())
     }
 
     pub(crate) fn fails(&self, rule: FailOn) -> bool {
@@ -56,8 +68,8 @@ impl Finding {
         rule.fails(self.violations, self.splits, differs && self.variant != Variant::Undef)
     }
 
-    pub(crate) fn cause(&self) -> &str {
-        self.id.rsplit('/').next().unwrap_or_default()
+    pub(crate) fn cause(&self) -> Cause {
+        Cause::ending(&self.id).unwrap_or(Cause::Outcome(self.outcome))
     }
 }
 
@@ -81,11 +93,6 @@ pub struct ProbeInfo {
     pub ty: Type,
     pub operands: Vec<Param>,
     pub result: Type,
-}
-
-/// Bits, value and class or, from a damaged file, the text as it stands.
-pub fn shown(hex: &Hex, ty: Type) -> String {
-    hex.value(ty).map_or_else(|_| hex.to_string(), |value| describe(&value))
 }
 
 impl ProbeInfo {
@@ -129,26 +136,5 @@ impl ProbeInfo {
             if is_plain { word } else { shlex::try_quote(&word).unwrap_or_default().into() }
         });
         format!("foldcheck eval {}", join(quoted, " "))
-    }
-
-    /// A label and a described value for each operand and each result of an example.
-    pub fn lines(&self, example: &Example) -> Vec<(String, String)> {
-        let operands = self
-            .operands
-            .iter()
-            .zip(&example.operands)
-            .map(|(param, bits)| (param.name.clone(), shown(bits, param.ty)));
-        let results = [
-            ("reference", Some(&example.reference)),
-            ("got", example.bits.as_ref()),
-            ("unfolded", example.runtime.as_ref()),
-        ];
-        let results = results
-            .into_iter()
-            .filter_map(|(label, bits)| Some((label.into(), shown(bits?, self.result))));
-        operands
-            .chain(results)
-            .chain(example.note.clone().map(|note| ("note".into(), note)))
-            .collect()
     }
 }

@@ -1,40 +1,41 @@
-//! Reports, baselines and profiles as types, and every way in which they are shown.
+//! What is stored, and comparing it: reports, baselines and profiles.
+//!
+//! Each of these files outlives the release that wrote it, so fields are only ever added.
 
 mod abridge;
 mod baseline;
 mod changes;
+mod digest;
 mod eval;
 mod finding;
-mod html;
-mod junit;
-mod matrix;
+mod habits;
+mod json;
 mod merge;
 mod profile;
 mod selection;
+mod stored;
 mod sweep;
-mod tables;
-mod terminal;
-mod text;
 
 pub use baseline::Baseline;
-pub use changes::Changes;
+pub use changes::{Changes, stage};
+pub use digest::{AnswerDigest, QuestionDigest};
 pub use eval::{EvalCase, EvalResult, Evaluation};
 pub use finding::{Example, Finding, ProbeInfo};
-pub use html::html;
-pub use junit::junit;
-pub use matrix::{Matrix, Stored};
+pub use habits::HABITS;
+pub use json::json;
 pub use merge::merge;
 pub use profile::*;
-pub use selection::{Selection, Shard, split_id};
+pub use selection::{Selection, Shard};
+pub use stored::Stored;
 pub use sweep::{Disagreements, InputRange, Sweep, Worst};
-pub use tables::{csv, markdown, plain_markdown};
-pub use text::{Text, json, listed};
 
 use crate::device::DeviceInfo;
 use crate::error::Result;
 use crate::files::{FORMAT, read_json};
 use crate::float::{Class, Kind};
-use crate::terms::{Difference, FailOn, Level, Mode, Outcome, Rule, Variant, Verdict};
+use crate::terms::{
+    Cause, CellId, Difference, FailOn, Level, Mode, Outcome, ProbeId, Rule, Variant, Verdict,
+};
 use crate::words::words;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -68,7 +69,7 @@ pub struct Report {
     /// The text and section of each rule that is named.
     pub(crate) rules: BTreeMap<Rule, Citation>,
     /// By `probe/type`.
-    pub(crate) probes: BTreeMap<String, ProbeInfo>,
+    pub(crate) probes: BTreeMap<ProbeId, ProbeInfo>,
     pub(crate) cells: Vec<Cell>,
     pub(crate) classes: Vec<ClassTally>,
     pub(crate) rewrites: Vec<RewriteUse>,
@@ -182,7 +183,7 @@ impl From<Rule> for Citation {
 /// The fixed cases of one `probe/type/variant/mode`, which is what a baseline pins.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Cell {
-    pub id: String,
+    pub id: CellId,
     /// A digest of the probe and its operands. Two cells can be compared only if this is equal.
     pub question: String,
     /// A digest of the results, or `flaky`.
@@ -191,14 +192,14 @@ pub struct Cell {
     pub values: u64,
     /// How many of the cases have each cause.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub causes: BTreeMap<String, u64>,
+    pub causes: BTreeMap<Cause, u64>,
 }
 
 /// A scalar probe's `default` mode results for operands whose most special kind is `class`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ClassTally {
     /// `probe/type`.
-    pub probe: String,
+    pub probe: ProbeId,
     pub class: Kind,
     pub results: u64,
     pub differing: u64,
@@ -216,7 +217,7 @@ words! {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct RewriteUse {
     /// `probe/type`.
-    pub from: String,
+    pub from: ProbeId,
     pub to: String,
     pub mode: Mode,
     pub applied: Applied,
@@ -243,7 +244,7 @@ pub struct ClaimCheck {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Code {
     /// `probe/type`.
-    pub probe: String,
+    pub probe: ProbeId,
     pub mode: Mode,
     pub instructions: usize,
     /// The float instructions among them.
@@ -256,7 +257,7 @@ pub struct Code {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub struct Incident {
     /// The `probe/type/variant/mode` of everything in the shader.
-    pub cells: Vec<String>,
+    pub cells: Vec<CellId>,
     pub outcome: Outcome,
     pub message: String,
     /// True if the second try passed. Otherwise the probes fail only together: a violation.
@@ -299,7 +300,7 @@ impl Report {
     /// The command that runs one case of `probe/type` again.
     pub(crate) fn replay(
         &self,
-        probe: &str,
+        probe: &ProbeId,
         variant: Variant,
         mode: Mode,
         example: &Example,

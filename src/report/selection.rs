@@ -2,7 +2,7 @@
 
 use crate::error::{Error, bad_input};
 use crate::float::Type;
-use crate::terms::{Difference, Mode, Outcome, Variant};
+use crate::terms::{Cause, CellId, Mode, Variant};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -18,11 +18,7 @@ pub struct Selection {
 
 /// A filter without the cause that ends a finding's id, since causes are known only afterwards.
 fn without_cause(filter: &str) -> &str {
-    let Some((cell, last)) = filter.rsplit_once('/') else { return filter };
-    let is_cause = last.parse::<Difference>().is_ok()
-        || last.parse::<Outcome>().is_ok()
-        || ["split", "flaky", "not-refused"].contains(&last);
-    if is_cause { &filter[..=cell.len()] } else { filter }
+    Cause::ending(filter).and_then(|cause| filter.strip_suffix(cause.as_str())).unwrap_or(filter)
 }
 
 impl Selection {
@@ -31,33 +27,20 @@ impl Selection {
         format!("^{cell}/").contains(without_cause(filter))
     }
 
-    pub fn selects(&self, probe: &str, ty: Type, variant: Variant, mode: Mode) -> bool {
+    pub fn selects(&self, cell: &CellId) -> bool {
+        let is_named = |filter: &String| Self::matches(filter, cell.as_str());
+        self.admits(cell.ty, cell.variant, cell.mode)
+            && (self.filters.is_empty() || self.filters.iter().any(is_named))
+    }
+
+    /// By `--type`, `--variant` and `--mode` alone.
+    pub fn admits(&self, ty: Type, variant: Variant, mode: Mode) -> bool {
         let has_type =
             |wanted: &Type| *wanted == ty || (wanted.lanes == 1 && wanted.scalar == ty.scalar);
         (self.types.is_empty() || self.types.iter().any(has_type))
             && (self.variants.is_empty() || self.variants.contains(&variant))
             && (self.modes.is_empty() || self.modes.contains(&mode))
-            && (self.filters.is_empty() || {
-                let cell = format!("{probe}/{ty}/{variant}/{mode}");
-                self.filters.iter().any(|filter| Self::matches(filter, &cell))
-            })
     }
-
-    pub fn selects_cell(&self, id: &str) -> bool {
-        split_id(id)
-            .is_some_and(|(probe, ty, variant, mode)| self.selects(probe, ty, variant, mode))
-    }
-}
-
-/// The first four parts of a cell's or a finding's id.
-pub fn split_id(id: &str) -> Option<(&str, Type, Variant, Mode)> {
-    let mut parts = id.split('/');
-    Some((
-        parts.next()?,
-        parts.next()?.parse().ok()?,
-        parts.next()?.parse().ok()?,
-        parts.next()?.parse().ok()?,
-    ))
 }
 
 /// Part `index` of `count`, from 1.

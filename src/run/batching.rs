@@ -1,15 +1,12 @@
 //! Packing probes and their cases into shaders of a size that compiles quickly.
 
-use crate::device::{Device, Fault};
+use crate::device::{Device, Fault, Listing};
 use crate::error::Result;
-use crate::probe::{Case, Probe};
+use crate::probe::Probe;
 use crate::shader::{Answers, Batch, Part};
-use crate::terms::{Answer, Mode, Variant};
+use crate::terms::{Mode, Variant};
 use std::collections::BTreeMap;
 use std::sync::Arc;
-
-/// `uniform` takes a workgroup for each row, and every device allows 65,535 of those.
-const MOST_ROWS: usize = 32_768;
 
 /// Packs parts into batches. Each batch comes with the position that each of its parts had in
 /// `parts`. A long part is cut, and its pieces follow each other in order.
@@ -65,27 +62,16 @@ pub fn answer(
     Ok(answers)
 }
 
-/// The answers for some cases of one probe, in shaders that hold nothing else.
-pub fn ask(
-    device: &mut dyn Device,
-    probe: &Arc<Probe>,
-    variant: Variant,
-    mode: Mode,
-    cases: &[Case],
-) -> Result<Vec<Answer>> {
-    // `constant-a` and its like cross every constant with every row, so few cases go at once.
-    let most = if variant.constant_operand().is_some() { 256 } else { MOST_ROWS };
-    let mut answers = vec![];
-    for cases in cases.chunks(most) {
-        answers.extend(
-            answer(
-                device,
-                (variant, mode),
-                &[Part { probe: probe.clone(), cases: cases.into() }],
-                |_| true,
-            )?
-            .concat(),
-        );
+/// The unfolded form's code.
+pub fn listing(device: &mut dyn Device, probe: &Arc<Probe>, mode: Mode) -> Result<Option<Listing>> {
+    match device.listings(&Batch::of(
+        probe,
+        Variant::Runtime,
+        mode,
+        vec![vec![0; probe.inputs().count()]],
+    )) {
+        Ok(mut listings) => Ok(listings.pop()),
+        Err(Fault::Batch(..)) => Ok(None),
+        Err(Fault::Fatal(error)) => Err(error),
     }
-    Ok(answers)
 }

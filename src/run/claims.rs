@@ -10,7 +10,7 @@ use crate::softfloat::{Patch, Policy};
 use crate::terms::{Mode, Variant};
 
 pub fn check(plan: &Plan, trials: &[Trial], mode: Mode) -> Vec<ClaimCheck> {
-    let claims = plan.model.overrides.iter().enumerate().filter(|_| !plan.device.compile_only);
+    let claims = plan.model.overrides.iter().enumerate().filter(|_| plan.device.executes());
     claims
         .filter_map(|(at, each)| Some(check_one(plan, trials, mode, at, each.claim.clone()?)))
         .collect()

@@ -1,10 +1,9 @@
 //! `eval`: a few cases of one probe, through each variant.
 
-use super::batching::ask;
-use super::examine::Examiner;
-use super::predict::Prediction;
+use super::examine::{Examined, Examiner};
+use super::experiment::{ControlRuns, Experiment, Subject};
 use super::rewrites::{Trial, study};
-use crate::device::{Device, Fault, Listing};
+use crate::device::{Device, Executor, Fault, Listing};
 use crate::error::Result;
 use crate::float::{Lanes, Value};
 use crate::model::{Evaluator, Model};
@@ -33,55 +32,19 @@ impl Question {
         let (probe, info) = (&self.probe, device.info().clone());
         let (mut cases, mut summary) = (self.blank_cases(), Summary::default());
         for ways in self.ways.chunk_by(|a, b| a.1 == b.1) {
-            let mode = ways[0].1;
-            let runtime = ask(device, probe, Variant::Runtime, mode, &self.cases)?;
-            let opaque = match probe
-                .opaque_twin()
-                .filter(|twin| !info.compile_only && twin.probe.params.len() <= 16)
-            {
-                Some(twin) => {
-                    let cases: Vec<_> = self.cases.iter().map(|case| twin.case(case)).collect();
-                    ask(device, &twin.probe.into(), Variant::Runtime, mode, &cases)?
+            let variants: Vec<_> = ways.iter().map(|way| way.0).collect();
+            let subjects =
+                &[Subject::new(probe, &variants, &self.cases, ControlRuns::UnfoldedAndTwin)];
+            let experiment = Experiment { subjects, mode: ways[0].1, model: &self.model };
+            experiment.run(device, |results, device| {
+                for ((case, examined), shown) in results.examined.zip(&mut cases) {
+                    summary.count(results.examiner.variant, &examined, 1);
+                    let mut result = self.result(results.examiner, case, &examined, device)?;
+                    result.reference.take_if(|own| *own == shown.reference);
+                    shown.results.push(result);
                 }
-                None => vec![],
-            };
-            let prediction = Prediction::new(probe, mode, device)?;
-            for &(variant, _) in ways {
-                let examiner = Examiner::new(probe, variant, mode, &self.model, &info)
-                    .predicting(prediction.clone());
-                let answers = if variant == Variant::Runtime {
-                    runtime.clone()
-                } else {
-                    ask(device, probe, variant, mode, &self.cases)?
-                };
-                for (at, answer) in answers.into_iter().enumerate() {
-                    let examined =
-                        examiner.examine(&self.cases[at], answer, runtime.get(at), opaque.get(at));
-                    summary.count(variant, &examined, 1);
-                    let (example, judgement) =
-                        (examiner.example(&self.cases[at], &examined), examined.judgement);
-                    let (isa, no_isa) = self.code(device, (variant, mode), at, &examined.answer)?;
-                    let reference = Some(example.reference)
-                        .filter(|own| *own != cases[at].reference && example.bits.is_some());
-                    cases[at].results.push(EvalResult {
-                        variant,
-                        mode,
-                        outcome: judgement.outcome,
-                        bits: example.bits,
-                        reference,
-                        difference: judgement.difference,
-                        ulp: judgement.ulp,
-                        verdict: judgement.verdict,
-                        rule: judgement.rule,
-                        section: judgement.rule.map(|rule| rule.section()),
-                        blame: examined.blame,
-                        split: examined.split_from.is_some(),
-                        predicted: example.runtime.filter(|_| info.compile_only),
-                        note: example.note.or(no_isa),
-                        isa,
-                    });
-                }
-            }
+                Ok(())
+            })?;
         }
         let mismatches = cases.iter().filter(|case| case.expected_matches == Some(false)).count();
         Ok(Evaluation {
@@ -95,6 +58,36 @@ impl Question {
             expected_mismatches: (!self.expected.is_empty()).then_some(mismatches),
             cases,
             rewrites: vec![],
+        })
+    }
+
+    fn result(
+        &self,
+        examiner: &Examiner,
+        case: &Case,
+        examined: &Examined,
+        device: &mut dyn Device,
+    ) -> Result<EvalResult> {
+        let (variant, mode) = (examiner.variant, examiner.mode);
+        let (example, judgement) = (examiner.example(case, examined), examined.judgement);
+        let (isa, no_isa) = self.code(device, (variant, mode), case, &examined.answer)?;
+        let is_prediction = device.info().executor() == Executor::ConstantReader;
+        Ok(EvalResult {
+            variant,
+            mode,
+            outcome: judgement.outcome,
+            reference: example.bits.is_some().then_some(example.reference),
+            bits: example.bits,
+            difference: judgement.difference,
+            ulp: judgement.ulp,
+            verdict: judgement.verdict,
+            rule: judgement.rule,
+            section: judgement.rule.map(|rule| rule.section()),
+            blame: examined.blame,
+            split: examined.split_from.is_some(),
+            predicted: if is_prediction { example.runtime } else { None },
+            note: example.note.or(no_isa),
+            isa,
         })
     }
 
@@ -128,7 +121,7 @@ impl Question {
         &self,
         device: &mut dyn Device,
         (variant, mode): (Variant, Mode),
-        at: usize,
+        case: &Case,
         answer: &Answer,
     ) -> Result<(Option<Box<Listing>>, Option<String>)> {
         if !self.isa
@@ -139,8 +132,7 @@ impl Question {
         {
             return Ok((None, None));
         }
-        match device.listings(&Batch::of(&self.probe, variant, mode, vec![self.cases[at].clone()]))
-        {
+        match device.listings(&Batch::of(&self.probe, variant, mode, vec![case.clone()])) {
             Ok(mut listings) => Ok((listings.pop().map(Box::new), None)),
             Err(Fault::Batch(_, why)) => {
                 Ok((None, Some(why).filter(|_| self.ways[0] == (variant, mode))))

@@ -1,13 +1,13 @@
 //! One result with everything known about it: judgement, split and blame.
 
 use super::predict::Prediction;
-use crate::device::DeviceInfo;
+use crate::device::{DeviceInfo, Executor};
 use crate::float::{Lanes, Value};
 use crate::judge::{Controls, Judge, Judgement, blame};
 use crate::model::Model;
 use crate::probe::Probe;
 use crate::report::Example;
-use crate::terms::{Answer, Blame, Difference, Mode, Outcome, Variant, Verdict};
+use crate::terms::{Answer, Blame, Cause, Difference, Mode, Outcome, Variant, Verdict};
 use std::sync::Arc;
 
 pub struct Examiner {
@@ -15,7 +15,7 @@ pub struct Examiner {
     pub variant: Variant,
     pub mode: Mode,
     pub judge: Judge,
-    compile_only: bool,
+    only_constants: bool,
     prediction: Option<Prediction>,
 }
 
@@ -26,6 +26,8 @@ pub struct Examined {
     pub blame: Option<Blame>,
     /// The unfolded result, if the folded one splits from it.
     pub split_from: Option<Lanes>,
+    /// The unfolded answer on which the blame rests.
+    pub unfolded: Option<Box<Answer>>,
 }
 
 impl Examiner {
@@ -41,7 +43,7 @@ impl Examiner {
             variant,
             mode,
             judge: Judge::new(probe, model, variant, mode, device.standard()),
-            compile_only: device.compile_only,
+            only_constants: device.executor() == Executor::ConstantReader,
             prediction: None,
         }
     }
@@ -63,12 +65,13 @@ impl Examiner {
         let runtime = runtime
             .filter(|runtime| runtime.outcome() != Outcome::NotExecuted)
             .or(predicted.as_ref());
-        let controls = Controls { runtime, opaque, compile_only: self.compile_only };
+        let controls = Controls { runtime, opaque, only_constants: self.only_constants };
         let split_from =
             runtime.and_then(Answer::bits).filter(|_| controls.splits(self.variant, &answer));
-        let mut examined = Examined { judgement, answer, blame: None, split_from };
+        let mut examined = Examined { judgement, answer, blame: None, split_from, unfolded: None };
         if examined.cause().is_some() {
             examined.blame = blame(self.variant, &examined.answer, &judgement, controls);
+            examined.unfolded = runtime.filter(|_| self.variant.is_folded()).cloned().map(Box::new);
         }
         examined
     }
@@ -92,17 +95,14 @@ impl Examiner {
 
 impl Examined {
     /// The last part of its finding's id, or `None` if there is nothing to report.
-    pub fn cause(&self) -> Option<&'static str> {
-        let Judgement { outcome, difference, verdict, rule, .. } = self.judgement;
+    pub fn cause(&self) -> Option<Cause> {
+        let Judgement { outcome, difference, rule, .. } = self.judgement;
         match difference {
-            None => Some(outcome.into()),
-            _ if matches!(self.answer, Answer::Flaky(..)) => Some("flaky"),
-            _ if rule == Some(crate::terms::Rule::ConstError) => Some("not-refused"),
-            Some(Difference::None) if verdict == Some(Verdict::Violation) => {
-                Some(Difference::None.into())
-            }
-            Some(Difference::None) => self.split_from.map(|_| "split"),
-            Some(difference) => Some(difference.into()),
+            None => Some(Cause::Outcome(outcome)),
+            _ if matches!(self.answer, Answer::Flaky(..)) => Some(Cause::Flaky),
+            _ if rule == Some(crate::terms::Rule::ConstError) => Some(Cause::NotRefused),
+            Some(Difference::None) if !self.is_violation() => self.split_from.map(|_| Cause::Split),
+            Some(difference) => Some(Cause::Difference(difference)),
         }
     }
 

@@ -1,46 +1,47 @@
-//! Doing the work: plans, jobs and sweeps, on devices that live in worker processes.
+//! Planning, and the one way of running and judging.
 //!
-//! A worker only compiles and runs batches, and streams sweeps. Planning and judging stay in the
-//! parent, so a driver that crashes or hangs costs one batch, which is then narrowed to its probe.
+//! Every command asks its questions as an [`Experiment`], whatever its probes and operands come from.
 
 pub mod batching;
 mod claims;
 mod eval;
 mod examine;
-mod guarded;
+mod experiment;
 mod job;
 mod plan;
 mod predict;
-mod progress;
-mod protocol;
-mod remote;
 mod repro;
 mod rewrites;
-mod session;
-pub mod sweep;
 mod tally;
 #[cfg(test)]
 mod tests;
-mod worker;
 
 pub use eval::Question;
-pub use plan::Plan;
+pub use examine::{Examined, Examiner};
+pub use experiment::{ControlRuns, examine_alone};
+pub use plan::{Job, Plan};
 pub use predict::chip_model;
-pub use progress::{Progress, catch_interrupts, interrupted};
 pub use repro::reproduce;
-pub use session::Session;
-pub use worker::{WORKER_COMMAND, serve};
+pub use tally::Tally;
 
 use crate::error::Result;
+use crate::render::Progress;
 use crate::report::Report;
+use crate::worker::{Guarded, Remote, Session, interrupted};
 
-/// Runs a plan's jobs on every worker. `each` sees every job's own report as it arrives.
-pub fn run(plan: &Plan, session: &Session, mut each: impl FnMut(&Report)) -> Result<Report> {
+/// Runs a plan's jobs on every worker. `sweep` does those that are sweeps, and `each` sees every
+/// job's own report as it arrives.
+pub fn run(
+    plan: &Plan,
+    session: &Session,
+    sweep: fn(&Plan, &Job, &mut Remote) -> Result<Report>,
+    mut each: impl FnMut(&Report),
+) -> Result<Report> {
     let (jobs, mut whole) = (plan.jobs(), plan.empty_report());
     let progress = Progress::new("jobs", jobs.len() as u64);
-    let work = |device: &mut guarded::Guarded<remote::Remote>, job: &plan::Job| {
+    let work = |device: &mut Guarded<Remote>, job: &Job| {
         let mut report = match job.is_sweep {
-            true => sweep::of_job(plan, job, &mut device.inner)?,
+            true => sweep(plan, job, &mut device.inner)?,
             false => job::run(plan, job, device)?,
         };
         for incident in device.incidents.drain(..) {

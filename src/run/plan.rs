@@ -3,13 +3,13 @@
 //! Batching changes what a compiler does, so no job or batch depends on the filter, the shard
 //! or the number of cores. A selection only leaves out whole jobs and whole batches.
 
-use crate::device::{DeviceInfo, DeviceKind};
+use crate::device::{DeviceInfo, DeviceKind, Executor};
 use crate::error::{Result, bad_input, excerpt, suggestion};
 use crate::float::{Format, Scalar, Type};
 use crate::model::Model;
 use crate::probe::{Catalogue, Entry, Probe};
 use crate::report::{Report, ReportKind, Selection, Settings};
-use crate::terms::{Level, Mode, Variant};
+use crate::terms::{CellId, Level, Mode, ProbeId, Variant};
 use std::collections::HashSet;
 use std::sync::Arc;
 use strum::VariantArray;
@@ -22,7 +22,7 @@ pub struct Plan {
     pub settings: Settings,
     pub device: DeviceInfo,
     /// Cells' ids, if the selection is narrowed further by a list.
-    pub only: Option<HashSet<String>>,
+    pub only: Option<HashSet<CellId>>,
     /// Each entry's probes, by its place in the catalogue.
     probes: Vec<Vec<Arc<Probe>>>,
 }
@@ -66,7 +66,7 @@ impl Plan {
         if let Some(filter) = selection
             .filters
             .iter()
-            .find(|filter| !cells.iter().any(|cell| Selection::matches(filter, cell)))
+            .find(|filter| !cells.iter().any(|cell| Selection::matches(filter, cell.as_str())))
         {
             let hint = match self.catalogue.get(filter) {
                 Some(_) => " It needs --device llc:CHIP.".into(),
@@ -86,13 +86,13 @@ impl Plan {
         Ok(())
     }
 
-    fn cells(&self, jobs: &[Job]) -> Vec<String> {
+    fn cells(&self, jobs: &[Job]) -> Vec<CellId> {
         let of_job = |job: &Job| {
             let of_subject = |(entry, probe): &(usize, Arc<Probe>)| {
                 let variants = self.variants(*entry, probe, job.mode);
                 variants
                     .into_iter()
-                    .map(|variant| format!("{}/{variant}/{}", probe.id(), job.mode))
+                    .map(|variant| probe.id().cell(variant, job.mode))
                     .collect::<Vec<_>>()
             };
             job.subjects.iter().flat_map(of_subject).collect::<Vec<_>>()
@@ -146,7 +146,7 @@ impl Plan {
 
     fn sweeps(&self, probe: &Probe, mode: Mode) -> bool {
         self.settings.level == Level::Thorough
-            && !self.device.compile_only
+            && self.device.executor() != Executor::ConstantReader
             && self.device.obstacle(probe, Variant::Runtime, mode).is_none()
             && probe.ty.lanes == 1
             && probe.inputs().map(Scalar::free_bits).sum::<u32>() <= 32
@@ -171,11 +171,9 @@ impl Plan {
     }
 
     pub fn selects(&self, probe: &Probe, variant: Variant, mode: Mode) -> bool {
-        self.settings.selection.selects(&probe.name, probe.ty, variant, mode)
-            && self
-                .only
-                .as_ref()
-                .is_none_or(|only| only.contains(&format!("{}/{variant}/{mode}", probe.id())))
+        let cell = probe.id().cell(variant, mode);
+        self.settings.selection.selects(&cell)
+            && self.only.as_ref().is_none_or(|only| only.contains(&cell))
     }
 
     pub fn variants(&self, entry: usize, probe: &Probe, mode: Mode) -> Vec<Variant> {
@@ -193,7 +191,7 @@ impl Plan {
     }
 
     /// The `probe/type` and mode of everything selected.
-    pub fn tests(&self) -> Vec<(String, Mode)> {
+    pub fn tests(&self) -> Vec<(ProbeId, Mode)> {
         let jobs = self.jobs();
         let all = jobs
             .iter()

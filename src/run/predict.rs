@@ -1,7 +1,7 @@
 //! What a chip that is not there should give for the unfolded form.
 
-use super::rewrites::listing;
-use crate::device::{Device, DeviceInfo, DeviceKind};
+use super::batching::listing;
+use crate::device::{Device, DeviceInfo, DeviceKind, Executor};
 use crate::error::Result;
 use crate::model::{Evaluator, Model};
 use crate::probe::{Op, Probe, Reference};
@@ -53,7 +53,9 @@ impl Prediction {
     /// `None` unless the device is a compile-only target whose model bears on the probe's code.
     pub fn new(probe: &Arc<Probe>, mode: Mode, device: &mut dyn Device) -> Result<Option<Self>> {
         let info = device.info();
-        let model = Some(info).filter(|info| info.compile_only).and_then(chip_model);
+        let model = Some(info)
+            .filter(|info| info.executor() == Executor::ConstantReader)
+            .and_then(chip_model);
         let chip = |model: Model| Evaluator::new(probe, &model, Variant::Runtime, mode);
         // Compilers build `sign` from integer instructions, each in its own way.
         let Some(chip) = model.map(chip).filter(|chip| !has(chip, &[Op::Sign])) else {

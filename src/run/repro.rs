@@ -1,15 +1,15 @@
 //! From a finding to a folder that can be attached to a bug report.
 
-use super::batching::ask;
 use super::examine::{Examined, Examiner};
-use super::predict::Prediction;
-use crate::device::{Device, DeviceKind, spirv};
+use super::experiment::{ControlRuns, examine_alone};
+use crate::device::{Device, DeviceKind, Executor, spirv};
 use crate::error::{Result, bad_input};
 use crate::files::{create_folder, write};
 use crate::model::Model;
 use crate::operands::{Breadth, complexity, edges};
 use crate::probe::{Case, Catalogue, Request};
-use crate::report::{Finding, Report, Tool, plain_markdown};
+use crate::render::BugReport;
+use crate::report::{Finding, Report};
 use crate::shader::{Batch, Functions, Shader, Stores, disassemble};
 use crate::terms::{Outcome, Variant};
 use crate::words::join;
@@ -18,18 +18,6 @@ use std::path::Path;
 /// Each try compiles a shader.
 const MOST_TRIES: usize = 80;
 const FILES: [&str; 5] = ["shader.wgsl", "shader.spv", "shader.spvasm", "shader.ll", "shader.isa"];
-
-fn alone(examiner: &Examiner, case: &Case, device: &mut dyn Device) -> Result<Examined> {
-    let mut run = |variant| {
-        Ok(ask(device, &examiner.probe, variant, examiner.mode, std::slice::from_ref(case))?
-            .remove(0))
-    };
-    let (answer, runtime) = (
-        run(examiner.variant)?,
-        examiner.variant.is_folded().then(|| run(Variant::Runtime)).transpose()?,
-    );
-    Ok(examiner.examine(case, answer, runtime.as_ref(), None))
-}
 
 /// The cases one change away that are simpler, the simplest first.
 fn simpler(examiner: &Examiner, case: &Case) -> Vec<Case> {
@@ -79,17 +67,21 @@ pub fn reproduce(
         return Err(bad_input!("`{}` has other operands now than in the report", probe.name));
     }
     let probe = probe.into();
-    let examiner = Examiner::new(&probe, finding.variant, finding.mode, model, device.info())
-        .predicting(Prediction::new(&probe, finding.mode, device)?);
+    let examiner = Examiner::new(&probe, finding.variant, finding.mode, model, device.info());
+    let mut alone = |case: &Case| -> Result<Examined> {
+        let (way, cases) = ((finding.variant, finding.mode), std::slice::from_ref(case));
+        let controls = ControlRuns::for_splits(finding.variant);
+        Ok(examine_alone(&probe, way, model, cases, controls, device)?.remove(0))
+    };
     let holds = |examined: &Examined| {
         examined.cause() == Some(finding.cause()) && examined.judgement.verdict == finding.verdict
     };
     let mut case: Case = values.iter().flat_map(|value| value.bits().to_vec()).collect();
-    let mut examined = alone(&examiner, &case, device)?;
+    let mut examined = alone(&case)?;
     let (confirmed, mut queue) = (holds(&examined), simpler(&examiner, &case).into_iter());
     for _ in (0..MOST_TRIES).take_while(|_| confirmed && finding.outcome != Outcome::Timeout) {
         let Some(candidate) = queue.next() else { break };
-        let tried = alone(&examiner, &candidate, device)?;
+        let tried = alone(&candidate)?;
         if holds(&tried) {
             (queue, case, examined) =
                 (simpler(&examiner, &candidate).into_iter(), candidate, tried);
@@ -109,72 +101,17 @@ pub fn reproduce(
             None => drop(std::fs::remove_file(folder.join(name))),
         }
     }
-    let (about, example, judgement) =
-        (device.info(), examiner.example(&case, &examined), examined.judgement);
-    let mut facts = vec![
-        ("Device", about.headline()),
-        ("Driver", about.versions()),
-        ("Tools", Tool::this().to_string()),
-        (
-            "Probe",
-            format!(
-                "{} at {}, variant {}, mode {}",
-                info.origin.argument(),
-                info.ty,
-                finding.variant,
-                finding.mode
-            ),
-        ),
-        (
-            "Outcome",
-            join(
-                [judgement.outcome.to_string()]
-                    .into_iter()
-                    .chain(judgement.verdict.map(|verdict| verdict.to_string())),
-                ", ",
-            ),
-        ),
-        (
-            "Alone",
-            if confirmed {
-                "It shows in a shader that holds nothing else."
-            } else {
-                "It did NOT show in a shader that holds nothing else."
-            }
-            .into(),
-        ),
-    ];
-    facts.extend((report.device != *about).then(|| {
-        ("First seen on", format!("{}, {}", report.device.name, report.device.versions()))
-    }));
-    facts.extend(
-        judgement.rule.map(|rule| ("Rule", format!("{} ({})", rule.text(), rule.section()))),
-    );
-    facts.extend(
-        finding.blame.filter(|_| confirmed).map(|blame| ("Points to", blame.phrase().into())),
-    );
-    let row = |label: &str, value: &str| {
-        format!("| {} | {} |\n", plain_markdown(label), plain_markdown(value))
+    let bug = BugReport {
+        report,
+        finding,
+        probe: info,
+        device: device.info(),
+        example: examiner.example(&case, &examined),
+        judgement: examined.judgement,
+        confirmed,
+        attached: written,
     };
-    let text = format!(
-        "# {}\n\n\
-         | | |\n\
-         |---|---|\n\
-         {}\n\
-         ## Bits\n\n\
-         | | bits (value, class) |\n\
-         |---|---|\n\
-         {}\n\
-         ## Replay\n\n    \
-         {}\n\n\
-         Attached: {}.\n",
-        plain_markdown(&finding.id),
-        join(facts.iter().map(|(label, value)| row(label, value)), ""),
-        join(info.lines(&example).iter().map(|(label, value)| row(label, value)), ""),
-        info.replay(finding.variant, finding.mode, &example, &report.settings.device_arguments),
-        written.join(", ")
-    );
-    write(&folder.join("bug.md"), text).map(|()| confirmed)
+    write(&folder.join("bug.md"), bug.markdown()).map(|()| confirmed)
 }
 
 /// The contents of each of [`FILES`] that applies.
@@ -187,7 +124,11 @@ fn sources(batch: &Batch, device: &mut dyn Device) -> [Option<Vec<u8>>; 5] {
     }
     let shader = Shader::new(
         batch,
-        if about.compile_only { Stores::AtFixedOffsets } else { Stores::ByInvocation },
+        if about.executor() == Executor::ConstantReader {
+            Stores::AtFixedOffsets
+        } else {
+            Stores::ByInvocation
+        },
     );
     let words = spirv(&shader, batch, &about.float_controls).ok();
     let settings = shader

@@ -4,16 +4,16 @@
 //! differ, and does not once its constants and repeated operands are hidden. On a compile-only
 //! target, it is applied if both forms compile to the same code.
 
-use super::batching::answer;
+use super::batching::{answer, listing};
 use super::examine::Examiner;
 use super::tally::Exemplar;
-use crate::device::{Device, Fault, Listing};
+use crate::device::Device;
 use crate::error::Result;
 use crate::float::{Kind, Lanes};
 use crate::model::{Evaluator, Model};
 use crate::probe::{Case, Entry, Probe, Rewrite};
 use crate::report::{Applied, Code, RewriteUse};
-use crate::shader::{Batch, Part};
+use crate::shader::Part;
 use crate::terms::{Answer, Mode, Variant, Verdict};
 use std::sync::Arc;
 
@@ -53,7 +53,7 @@ pub fn study(
     device: &mut dyn Device,
 ) -> Result<(Vec<RewriteUse>, Vec<Code>)> {
     let pairs = pairs(trials, device, mode)?;
-    if !device.info().compile_only {
+    if !device.info().shows_code() {
         let parts: Vec<_> = pairs
             .iter()
             .map(|pair| Part { probe: pair.to.clone(), cases: pair.trial.cases.into() })
@@ -89,20 +89,6 @@ pub fn study(
         }
     }
     Ok((uses, code))
-}
-
-/// The unfolded form's code.
-pub fn listing(device: &mut dyn Device, probe: &Arc<Probe>, mode: Mode) -> Result<Option<Listing>> {
-    match device.listings(&Batch::of(
-        probe,
-        Variant::Runtime,
-        mode,
-        vec![vec![0; probe.inputs().count()]],
-    )) {
-        Ok(mut listings) => Ok(listings.pop()),
-        Err(Fault::Batch(..)) => Ok(None),
-        Err(Fault::Fatal(error)) => Err(error),
-    }
 }
 
 impl Pair<'_> {

@@ -3,11 +3,10 @@
 use super::examine::{Examined, Examiner};
 use crate::operands::complexity;
 use crate::probe::Case;
-use crate::report::{Cell, Finding, Report, Summary};
-use crate::terms::{Answer, Variant, Verdict};
+use crate::report::{AnswerDigest, Cell, Finding, QuestionDigest, Report, Summary};
+use crate::terms::{Answer, Cause, Variant, Verdict};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use xxhash_rust::xxh3::Xxh3;
 
 /// The example that stands for some results: the worst verdict, then a fixed case, then the simplest.
 #[derive(Default)]
@@ -47,14 +46,10 @@ pub struct Group {
 pub struct Tally<'a> {
     examiner: &'a Examiner,
     pub summary: Summary,
-    groups: BTreeMap<&'static str, Group>,
-    pub question: Xxh3,
-    pub answer: Xxh3,
+    groups: BTreeMap<Cause, Group>,
+    pub question: QuestionDigest,
+    pub answer: AnswerDigest,
     cell: Cell,
-}
-
-fn absorb_bits(hasher: &mut Xxh3, bits: &[u64]) {
-    bits.iter().for_each(|word| hasher.update(&word.to_le_bytes()));
 }
 
 impl Summary {
@@ -82,9 +77,7 @@ impl Summary {
 
 impl<'a> Tally<'a> {
     pub fn new(examiner: &'a Examiner) -> Self {
-        let mut question = Xxh3::new();
-        question.update(&serde_json::to_vec(&examiner.probe.nodes).unwrap_or_default());
-        let id = format!("{}/{}/{}", examiner.probe.id(), examiner.variant, examiner.mode);
+        let id = examiner.probe.id().cell(examiner.variant, examiner.mode);
         let cell = Cell {
             id,
             question: String::new(),
@@ -96,20 +89,20 @@ impl<'a> Tally<'a> {
             examiner,
             summary: Summary::default(),
             groups: BTreeMap::new(),
-            question,
-            answer: Xxh3::new(),
+            question: QuestionDigest::new(&examiner.probe),
+            answer: AnswerDigest::default(),
             cell,
         }
     }
 
     /// Puts one fixed case and its answer into the digests that a baseline pins.
     pub fn pin(&mut self, case: &[u64], examined: &Examined) {
-        absorb_bits(&mut self.question, case);
+        self.question.add_case(case);
         match examined.answer.bits() {
             // An undefined operand may give other bits each time.
             _ if self.examiner.variant == Variant::Undef && !examined.is_violation() => {}
-            Some(bits) => absorb_bits(&mut self.answer, &bits),
-            None => self.answer.update(<&str>::from(examined.judgement.outcome).as_bytes()),
+            Some(bits) => self.answer.add_value(&bits),
+            None => self.answer.add_outcome(examined.judgement.outcome),
         }
     }
 
@@ -125,10 +118,10 @@ impl<'a> Tally<'a> {
         self.cell.values += count * u64::from(fixed && examined.answer.bits().is_some());
         let cause = examined.cause()?;
         if fixed
-            && cause != "split"
+            && cause != Cause::Split
             && (self.examiner.variant != Variant::Undef || examined.is_violation())
         {
-            *self.cell.causes.entry(cause.into()).or_default() += count;
+            *self.cell.causes.entry(cause).or_default() += count;
         }
         let group = self.groups.entry(cause).or_default();
         group.count += count;
@@ -150,7 +143,7 @@ impl<'a> Tally<'a> {
             let Some((case, examined)) = group.exemplar.best else { continue };
             let judgement = examined.judgement;
             report.findings.push(Finding {
-                id: format!("{}/{cause}", self.cell.id),
+                id: self.cell.id.finding(cause).to_string(),
                 probe: probe.name.clone(),
                 ty: probe.ty,
                 variant: *variant,
@@ -168,11 +161,11 @@ impl<'a> Tally<'a> {
                 example: self.examiner.example(&case, &examined),
             });
         }
-        self.cell.question = format!("{:08x}", self.question.digest() >> 32);
-        self.cell.answer = if self.cell.causes.contains_key("flaky") {
-            "flaky".into()
+        self.cell.question = self.question.finish();
+        self.cell.answer = if self.cell.causes.contains_key(&Cause::Flaky) {
+            AnswerDigest::FLAKY.into()
         } else {
-            format!("{:016x}", self.answer.digest())
+            self.answer.finish()
         };
         report.cells.push(self.cell);
         report.summary.absorb(&self.summary);

@@ -9,7 +9,9 @@ use crate::probe::Catalogue;
 use crate::report::{Applied, Baseline, Changes, Finding, Selection, Settings};
 use crate::shader::{Answers, Batch};
 use crate::softfloat::{Fpu, Policy};
-use crate::terms::{Answer, Blame, FailOn, Level, Mode, Outcome, Rule, Variant, Verdict};
+use crate::terms::{
+    Answer, Blame, Cause, CellId, FailOn, FindingId, Level, Mode, Outcome, Rule, Variant, Verdict,
+};
 
 fn run_under(model: Model, filter: &str, device: &mut dyn Device) -> Report {
     let settings = Settings {
@@ -37,8 +39,9 @@ fn tampered(filter: &str, tamper: impl FnMut(&Batch, &[u64], &mut Answer)) -> Re
 
 /// A run in which one cell's first lanes are recomputed from the operands and the right result.
 fn altered(cell: &str, change: impl Fn(&[u64], u64) -> u64) -> Report {
-    let (name, ty, variant, _) = crate::report::split_id(cell).unwrap();
-    let operands = crate::probe::expression(name, &ty.to_string()).inputs().count();
+    let id: CellId = cell.parse().unwrap();
+    let variant = id.variant;
+    let operands = crate::probe::expression(id.name(), &id.ty.to_string()).inputs().count();
     tampered(cell, |batch, case, answer| match answer {
         Answer::Bits(bits) if batch.variant == variant && case.len() == operands => {
             bits[0] = change(case, bits[0])
@@ -50,11 +53,16 @@ fn altered(cell: &str, change: impl Fn(&[u64], u64) -> u64) -> Report {
 fn only(report: &Report) -> (&str, Verdict, Rule, Blame) {
     let [finding] = &report.findings[..] else { panic!("{:#?}", report.findings) };
     assert_eq!(finding.held_alone, (finding.violations > 0).then_some(true));
-    (finding.cause(), finding.verdict.unwrap(), finding.rule.unwrap(), finding.blame.unwrap())
+    (
+        finding.cause().as_str(),
+        finding.verdict.unwrap(),
+        finding.rule.unwrap(),
+        finding.blame.unwrap(),
+    )
 }
 
 fn broken(report: &Report) -> Vec<(&str, Rule)> {
-    report.violations().map(|finding| (finding.cause(), finding.rule.unwrap())).collect()
+    report.violations().map(|finding| (finding.cause().as_str(), finding.rule.unwrap())).collect()
 }
 
 fn single(policy: Policy) -> Fpu {
@@ -140,7 +148,8 @@ fn a_rounding_twice() {
             Fpu { format: Format::F64, policy: Policy::IEEE }.to_format(case[0], Format::F32);
         single(Policy::IEEE).to_format(narrowed, Format::F16)
     });
-    let rounding = report.findings.iter().find(|finding| finding.cause() == "rounding").unwrap();
+    let rounding =
+        report.findings.iter().find(|finding| finding.cause().as_str() == "rounding").unwrap();
     assert_eq!((rounding.verdict, rounding.max_ulp), (Some(Verdict::Allowed), Some(1)));
     assert!(broken(&report).is_empty());
 }
@@ -181,7 +190,7 @@ fn an_unwritten_output_and_a_flaky_one() {
         ("not-written", Verdict::Violation, Rule::CorrectResult, Blame::Runtime)
     );
     let flaky = with(Answer::Flaky([0xbf80_0000, 0, 0, 0], [0; 4]));
-    assert_eq!((flaky.findings[0].cause(), flaky.summary.flaky), ("flaky", 1));
+    assert_eq!((flaky.findings[0].cause(), flaky.summary.flaky), (Cause::Flaky, 1));
     assert!(flaky.show(false).0.contains("Flaky between two tries: neg"));
 }
 
@@ -241,7 +250,7 @@ impl Device for Crashing {
     }
 
     fn run(&mut self, batch: &Batch) -> Result<Answers, Fault> {
-        match batch.parts.iter().any(|part| part.probe.id() == "sub/f32") {
+        match batch.parts.iter().any(|part| part.probe.id().as_str() == "sub/f32") {
             true => Err(Fault::new(Outcome::Crash, "at /home/someone/mesa/nir.c:7")),
             false => self.0.run(batch),
         }
@@ -253,7 +262,7 @@ fn a_crash_is_narrowed_to_its_probe() {
     let report = run_under(
         Model::ieee(),
         "add/f32/runtime ^sub/f32/runtime",
-        &mut guarded::Guarded::new(Crashing(Soft::new(Model::ieee()))),
+        &mut Guarded::new(Crashing(Soft::new(Model::ieee()))),
     );
     let crashes: Vec<&Finding> =
         report.findings.iter().filter(|finding| finding.outcome == Outcome::Crash).collect();
@@ -273,7 +282,8 @@ fn a_baseline_sees_each_kind_of_change() {
     let against = |old: &Report, new: &Report| {
         Changes::between(&Baseline::parse("b", &Baseline::of(old).to_string()).unwrap(), new)
     };
-    let id = [format!("{cell}/value")];
+    let id: [FindingId; 1] = [format!("{cell}/value").parse().unwrap()];
+    let own = &id[0].cell;
 
     assert_eq!(against(&sound, &failing).new_violations, id);
     let (known, mended) = (against(&failing, &failing), against(&failing, &sound));
@@ -293,18 +303,20 @@ fn a_baseline_sees_each_kind_of_change() {
     );
 
     let added = against(&altered("add/f32/runtime/default", |_, bits| bits), &failing);
-    assert!(added.new_coverage == [cell] && added.unjudged_violations == id && !added.fails());
+    assert!(
+        added.new_coverage == [own.clone()] && added.unjudged_violations == id && !added.fails()
+    );
 
     // As if only a random case had shown the violation.
     let mut by_chance = Report { cells: sound.cells.clone(), ..failing.clone() };
     assert_eq!(against(&sound, &by_chance).new_violations, id);
     by_chance.settings.seed = 2;
-    assert!(Baseline::of(&by_chance).updated(&sound).entries.contains_key(&id[0]));
-    assert!(!Baseline::of(&failing).updated(&sound).entries.contains_key(&id[0]));
+    assert!(Baseline::of(&by_chance).updated(&sound).violations(own).contains(&id[0]));
+    assert!(!Baseline::of(&failing).updated(&sound).violations(own).contains(&id[0]));
 
     let with_incident = |flaky| {
         let incident = crate::report::Incident {
-            cells: vec![cell.into()],
+            cells: vec![own.clone()],
             outcome: Outcome::Crash,
             message: String::new(),
             flaky,
@@ -312,6 +324,39 @@ fn a_baseline_sees_each_kind_of_change() {
         Report { incidents: vec![incident], ..sound.clone() }
     };
     let (once, always) = (with_incident(true), with_incident(false));
-    assert!(against(&sound, &once).flaky == [cell] && !against(&sound, &once).fails());
+    assert!(against(&sound, &once).flaky == [own.clone()] && !against(&sound, &once).fails());
     assert!(against(&sound, &always).fails() && !against(&always, &always).fails());
+}
+
+/// Gives no value, so that a run costs little more than choosing its cases.
+struct Mute(DeviceInfo);
+
+impl Device for Mute {
+    fn info(&self) -> &DeviceInfo {
+        &self.0
+    }
+
+    fn run(&mut self, batch: &Batch) -> Result<Answers, Fault> {
+        Ok(crate::device::uniformly(batch, &Answer::missing(Outcome::Unsupported, "")))
+    }
+}
+
+#[test]
+fn every_question_of_the_last_release_is_still_asked_under_its_digest() {
+    use crate::device::DeviceKind::{Llc, Software};
+    let mut asked = std::collections::BTreeMap::<_, (u32, u64)>::new();
+    for (label, kind) in [("vulkan", Software), ("llc", Llc)] {
+        let mut device = Mute(DeviceInfo::new("mute", kind, "", ""));
+        for cell in run_under(Model::ieee(), "add/f32/runtime/default /default/", &mut device).cells
+        {
+            let (cells, sum) = asked.entry(format!("{label} {}", cell.id.name())).or_default();
+            *cells += 1;
+            *sum += u64::from_str_radix(&cell.question, 16).unwrap();
+        }
+    }
+    let asked: Vec<_> =
+        asked.iter().map(|(name, (cells, sum))| format!("{name} {cells} {sum:x}")).collect();
+    for line in include_str!("../../tests/releases/2b67e07/questions.txt").lines() {
+        assert!(asked.iter().any(|own| own == line), "users' baselines hold `{line}`");
+    }
 }

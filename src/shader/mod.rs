@@ -10,7 +10,7 @@ mod sweep;
 mod tests;
 
 pub use fold::{Folder, compile};
-pub use layout::{Shader, Stores};
+pub use layout::{Place, Shader, Stores};
 pub use llvm::{Functions, has_llvm_form};
 pub use spirv::{Declared, disassemble, to_spirv};
 pub use sweep::SweepShader;

@@ -8,12 +8,13 @@ mod tests;
 
 use crate::error::{Result, cannot_run};
 use crate::probe::Catalogue;
+use crate::render::Progress;
 use crate::report::Profile;
-use crate::run::{Progress, Session, interrupted};
-pub use observe::Scope;
+use crate::worker::{Session, interrupted};
+pub use observe::{SAMPLES, Scope};
 
 pub fn profile(session: &Session, scope: &Scope) -> Result<Profile> {
-    let (catalogue, jobs) = (Catalogue::built_in(), scope.jobs(&session.info));
+    let (catalogue, jobs) = (Catalogue::built_in(), scope.jobs(session.info()));
     let (progress, mut observations) = (Progress::new("jobs", jobs.len() as u64), vec![]);
     session.in_parallel(
         &jobs,
@@ -31,7 +32,7 @@ pub fn profile(session: &Session, scope: &Scope) -> Result<Profile> {
         ));
     }
     Ok(Profile {
-        device_arguments: session.target.arguments(),
-        ..infer::infer(observations, &session.info, scope.seed)
+        device_arguments: session.target().arguments(),
+        ..infer::infer(observations, &session.info(), scope.seed)
     })
 }

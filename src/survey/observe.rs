@@ -24,6 +24,9 @@ pub const COMPOUND: [&str; 6] =
 pub const VARIANTS: [Variant; 4] =
     [Variant::Runtime, Variant::Uniform, Variant::Constant, Variant::Literal];
 
+/// Enough for over a million fresh cases of arithmetic, comparisons and conversions.
+pub const SAMPLES: u32 = 20_000;
+
 pub struct Scope {
     pub selection: Selection,
     pub seed: u64,
@@ -80,13 +83,13 @@ impl Scope {
             mode == Mode::Default || device.float_controls.widths(mode).contains(&format)
         };
         let gives_values = |variant: Variant| {
-            device.has_variant(variant) && (variant.is_folded() || !device.compile_only)
+            device.has_variant(variant) && (variant.is_folded() || device.executes())
         };
         all.filter(|&(format, mode, variant)| {
             has_mode(format, mode) && variant.applies(1, mode) && gives_values(variant)
         })
         .filter(|&(format, mode, variant)| {
-            self.selection.selects("", crate::float::Type::new(format, 1), variant, mode)
+            self.selection.admits(crate::float::Type::new(format, 1), variant, mode)
         })
         .collect()
     }

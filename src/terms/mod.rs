@@ -1,7 +1,9 @@
 //! The words that every command, report and baseline shares.
 
+mod id;
 mod rule;
 
+pub use id::{Cause, CellId, FindingId, ProbeId};
 pub use rule::Rule;
 
 use crate::float::Lanes;

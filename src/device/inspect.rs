@@ -1,0 +1,32 @@
+//! A batch's SPIR-V, and the machine code that a driver shows for it.
+
+use super::vulkan::Inspector;
+use super::{Fault, FloatControls, Listing};
+use crate::panics::quietly;
+use crate::shader::{Batch, Shader, compile, to_spirv};
+use crate::terms::Outcome;
+
+/// The SPIR-V of a batch's shader, with the float controls of its mode.
+pub fn spirv(shader: &Shader, batch: &Batch, controls: &FloatControls) -> Result<Vec<u32>, Fault> {
+    let declared = controls
+        .declare(batch.mode, batch.formats())
+        .map_err(|why| Fault::new(Outcome::Unsupported, why))?;
+    refusable(|| to_spirv(&compile(&shader.wgsl)?, &shader.overrides, &declared))
+}
+
+pub fn refusable<T>(work: impl FnOnce() -> Result<T, String>) -> Result<T, Fault> {
+    quietly(work)
+        .unwrap_or_else(|panic| Err(format!("naga panicked: {panic}")))
+        .map_err(|why| Fault::new(Outcome::Refused, why))
+}
+
+/// The last form that a driver shows is the closest to the machine.
+pub fn listing(inspector: &Inspector, words: &[u32]) -> Result<Listing, Fault> {
+    let mut forms =
+        inspector.representations(words).map_err(|error| Fault::new(Outcome::Crash, error))?;
+    let (_, code) = forms.pop().ok_or_else(|| {
+        Fault::new(Outcome::Unsupported, "this driver does not offer its machine code")
+    })?;
+    let ir = forms.into_iter().find(|(name, _)| name == "LLVM IR").map(|(_, ir)| ir);
+    Ok(Listing { ir, ..Listing::of_shader(&code) })
+}

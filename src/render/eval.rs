@@ -1,0 +1,164 @@
+//! What `eval` prints: every variant's bits beside the reference, for each case.
+
+use super::example::shown;
+use super::terminal::device_block;
+use super::text::Text;
+use crate::report::{EvalResult, Evaluation};
+use crate::terms::{Difference, Mode, Rule, Variant, Verdict};
+use crate::words::{count, counted, join};
+use std::collections::BTreeSet;
+
+impl EvalResult {
+    fn label(&self) -> String {
+        if self.mode == Mode::Default {
+            self.variant.to_string()
+        } else {
+            format!("{} {}", self.variant, self.mode)
+        }
+    }
+
+    fn remarks(&self) -> String {
+        let ulp = self.ulp.map(|ulp| format!("{ulp} ULP"));
+        let difference = self
+            .difference
+            .filter(|&difference| difference != Difference::None)
+            .map(|difference| difference.to_string());
+        let verdict = self.verdict.map(|verdict| {
+            if verdict == Verdict::Violation { "VIOLATION".into() } else { verdict.to_string() }
+        });
+        let split = self
+            .split
+            .then(|| if self.predicted.is_some() { "predicted split" } else { "split" }.into());
+        let blame = self.blame.filter(|_| {
+            self.verdict == Some(Verdict::Violation) || self.rule.is_some_and(Rule::is_nagas_choice)
+        });
+        join(
+            [
+                verdict,
+                ulp.or(difference),
+                split,
+                blame.map(|blame| format!("by {}", blame.phrase())),
+            ]
+            .into_iter()
+            .flatten(),
+            ", ",
+        )
+    }
+}
+
+impl Evaluation {
+    pub fn show(&self) -> Text {
+        let mut text = device_block(&self.device, &self.tool);
+        let results = || self.cases.iter().flat_map(|case| &case.results);
+        let width = results().map(|result| result.label().len()).max().unwrap_or(0).max(11);
+        for case in &self.cases {
+            text.blank();
+            let mut row =
+                |label: &str, value: &str| text.labelled(&format!("{label:<width$}  "), value);
+            self.probe
+                .operands
+                .iter()
+                .zip(&case.operands)
+                .for_each(|(param, bits)| row(&param.name, &shown(bits, param.ty)));
+            let reference = shown(&case.reference, self.probe.result);
+            row("reference", &reference);
+            if let Some(expected) = &case.expected {
+                let remark = if case.expected_matches == Some(true) {
+                    "agrees"
+                } else {
+                    "DISAGREES with the reference"
+                };
+                row("expected", &format!("{}  {remark}", shown(expected, self.probe.result)));
+            }
+            let column = (reference.len() + 4).clamp(30, 44);
+            for result in &case.results {
+                let value = result
+                    .bits
+                    .as_ref()
+                    .map_or(result.outcome.to_string(), |bits| shown(bits, self.probe.result));
+                let remarks = join(
+                    [result.remarks()]
+                        .into_iter()
+                        .chain(result.note.clone())
+                        .filter(|remark| !remark.is_empty()),
+                    ": ",
+                );
+                let column = if result.bits.is_some() { column } else { 0 };
+                row(&result.label(), &format!("{value:<column$}  {remarks}"));
+                result
+                    .reference
+                    .iter()
+                    .for_each(|bits| row("  reference", &shown(bits, self.probe.result)));
+                result.predicted.iter().filter(|_| result.split).for_each(|bits| {
+                    row("  predicted", &format!("{} at run time", shown(bits, self.probe.result)))
+                });
+            }
+            case.results.iter().for_each(|result| self.show_code(result, &mut text));
+        }
+        for rewrite in &self.rewrites {
+            text.blank();
+            let inputs = rewrite.inputs();
+            text.wrapped(
+                0,
+                &format!(
+                    "In {}, this compiles to the same code as {}: {}. They differ on {inputs}.",
+                    rewrite.mode, rewrite.to, rewrite.verdict
+                ),
+            );
+        }
+        let rules: BTreeSet<_> = results()
+            .filter(|result| result.variant != Variant::Undef)
+            .filter_map(|result| result.verdict.zip(result.rule))
+            .collect();
+        if !rules.is_empty() {
+            text.blank();
+        }
+        rules.iter().for_each(|(verdict, rule)| text.wrapped(0, &rule.cited(*verdict)));
+        if let Some(mismatches) = self.expected_mismatches {
+            text.line(format!(
+                "{} of {} expected results disagree with the reference.",
+                count(mismatches as u64),
+                count(self.cases.len() as u64)
+            ));
+        }
+        text
+    }
+
+    fn show_code(&self, result: &EvalResult, text: &mut Text) {
+        let Some(listing) = &result.isa else { return };
+        let mut facts = vec![match (&listing.instructions, listing.folded_away) {
+            (Some(_), Some(true))
+                if result.bits.is_some()
+                    && (result.variant.all_constant() || self.device.shows_code()) =>
+            {
+                "folded away".into()
+            }
+            (Some(instructions), _) if instructions.is_empty() => {
+                "no float instruction computes it".into()
+            }
+            (Some(instructions), _) => format!(
+                "computed by {}: {}",
+                counted(instructions.len() as u64, "instruction"),
+                instructions.join(", ")
+            ),
+            (None, _) => "code as the driver shows it".into(),
+        }];
+        let infinities = self
+            .probe
+            .ty
+            .scalar
+            .format()
+            .map(|format| listing.infinities(format))
+            .unwrap_or_default();
+        facts.extend(
+            (!infinities.is_empty()).then(|| format!("materializes {}", infinities.join(" "))),
+        );
+        text.blank();
+        text.wrapped(0, &format!("{}: {}", result.label(), facts.join("; ")));
+        let calls = listing.ir.iter().flat_map(|ir| ir.lines()).filter(|line| {
+            line.contains(" call ") && self.device.standard() == crate::judge::Standard::Llvm
+        });
+        calls.for_each(|line| text.line(format!("    ; {}", line.trim())));
+        listing.text.lines().for_each(|line| text.line(format!("    {line}")));
+    }
+}

@@ -1,0 +1,93 @@
+//! JUnit XML: a test case for each probe, type and mode.
+
+use super::text::Text;
+use crate::error::{Result, cannot_run};
+use crate::report::{Changes, Finding, Incident, Report};
+use crate::terms::CellId;
+use crate::words::join;
+use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
+use std::collections::{BTreeMap, HashSet};
+
+#[derive(Default)]
+struct Test<'a> {
+    ran: bool,
+    violations: Vec<&'a Finding>,
+    changes: Vec<String>,
+}
+
+/// With `changes`, a test fails on what is new against the baseline, and not on known violations.
+pub fn junit(reports: &[(&Report, Option<Changes>)]) -> Result<String> {
+    let mut xml = quick_junit::Report::new("foldcheck");
+    xml.add_test_suites(reports.iter().map(|(report, changes)| suite(report, changes.as_ref())));
+    xml.to_string().map_err(|error| cannot_run!("cannot write JUnit: {error}"))
+}
+
+fn suite(report: &Report, changes: Option<&Changes>) -> TestSuite {
+    let key = |id: &CellId| (id.name().to_string(), format!("{}/{}", id.ty, id.mode));
+    let mut tests = BTreeMap::<_, Test>::new();
+    for cell in &report.cells {
+        tests.entry(key(&cell.id)).or_default().ran |= cell.values > 0;
+    }
+    let fresh: Option<HashSet<_>> = changes.map(|changes| changes.new_violations.iter().collect());
+    for finding in report
+        .violations()
+        .filter(|finding| fresh.as_ref().is_none_or(|fresh| fresh.contains(&finding.finding_id())))
+    {
+        tests.entry(key(&finding.cell_id())).or_default().violations.push(finding);
+    }
+    for (sentence, cells) in changes.iter().flat_map(|changes| &changes.changed) {
+        cells.iter().for_each(|cell| {
+            tests.entry(key(cell)).or_default().changes.push(format!("{cell}: {sentence}"))
+        });
+    }
+    let mut suite = TestSuite::new(report.device.headline());
+    suite.add_properties([
+        ("driver", &*report.device.versions()),
+        ("tool", &report.tool.to_string()),
+        ("seed", &report.settings.seed.to_string()),
+    ]);
+    for ((probe, name), test) in tests {
+        let mut status =
+            if test.ran { TestCaseStatus::success() } else { TestCaseStatus::skipped() };
+        if let Some(first) = test
+            .violations
+            .first()
+            .map(|finding| format!("{}: {}", finding.id, finding.charge()))
+            .or(test.changes.first().cloned())
+        {
+            let mut text = Text::default();
+            test.changes.iter().for_each(|change| text.line(change));
+            test.violations.iter().for_each(|finding| report.show_finding(finding, &mut text));
+            status = TestCaseStatus::non_success(NonSuccessKind::Failure);
+            status.set_message(first).set_description(text.0);
+        }
+        let mut case = TestCase::new(format!("{probe}/{name}"), status);
+        case.set_classname(format!("foldcheck.{probe}"));
+        suite.add_test_case(case);
+    }
+    for incident in report.incidents.iter().filter(|incident| incident.flaky) {
+        let mut case =
+            TestCase::new(format!("flaky {}", incident.outcome), TestCaseStatus::success());
+        case.set_system_out(format!("{}: {}", join(&incident.cells, " "), incident.message));
+        suite.add_test_case(case);
+    }
+    let is_new = |incident: &Incident| {
+        fresh.as_ref().is_none_or(|fresh| {
+            let ids = report.incident_ids(incident);
+            ids.is_empty() || ids.iter().any(|id| fresh.contains(id))
+        })
+    };
+    let incidents = report
+        .incidents
+        .iter()
+        .filter(|incident| !incident.flaky && is_new(incident))
+        .map(|incident| ("incident", incident.message.as_str()));
+    for (name, message) in
+        incidents.chain((!report.complete).then_some(("complete", "the run was cut short")))
+    {
+        let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
+        status.set_message(message);
+        suite.add_test_case(TestCase::new(name, status));
+    }
+    suite
+}

@@ -1,0 +1,34 @@
+//! Every way in which results are shown: text, a page, JUnit, tables and bug reports.
+//!
+//! Nothing here computes a result. Whatever a user or a driver wrote stays text in each of them.
+
+mod bug;
+mod changes;
+mod eval;
+mod example;
+mod html;
+mod junit;
+mod matrix;
+mod profile;
+mod progress;
+mod sweep;
+mod tables;
+mod terminal;
+mod text;
+
+pub use bug::BugReport;
+pub use html::html;
+pub use junit::junit;
+pub use matrix::Matrix;
+pub use progress::Progress;
+pub use tables::{csv, markdown};
+pub use text::{Text, listed};
+
+impl crate::report::Stored {
+    pub fn show(&self, all: bool) -> Text {
+        match self {
+            Self::Report(report) => report.show(all),
+            Self::Profile(profile) => profile.show(all),
+        }
+    }
+}

@@ -1,0 +1,214 @@
+//! A profile as a person reads it: one screen for each width.
+
+use super::terminal::device_block;
+use super::text::{Text, listed};
+use crate::float::{Format, Scalar};
+use crate::report::{Behaviour, Claim, Evidence, Profile};
+use crate::terms::{Mode, Variant};
+use crate::words::{count, join};
+use strum::VariantArray;
+
+impl std::fmt::Display for Evidence {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        // Rounded down, so that 100% means every case.
+        let share = (1e5 * self.matching as f64 / self.total.max(1) as f64).floor() / 1e3;
+        write!(f, "{} of {} ({share}%)", count(self.matching), count(self.total))
+    }
+}
+
+/// Each setting's name, its label, and the words for false and true.
+pub const SETTINGS: [(&str, &str, [&str; 2]); 22] = [
+    ("flush_inputs", "subnormal operands", ["kept", "flush"]),
+    ("flush_outputs", "results flush", ["", ""]),
+    ("flushed_zero", "flushed zero", ["", ""]),
+    ("generated_nan", "generated NaN", ["", ""]),
+    ("keep_payload", "NaN payloads", ["replaced", "pass"]),
+    ("keep_nan_sign", "replaced NaN sign", ["lost", "kept"]),
+    ("quiet", "signalling NaNs", ["stay", "quieted"]),
+    ("nan_order", "first NaN in order", ["", ""]),
+    ("signalling_wins", "signalling NaN wins", ["no", "yes"]),
+    ("sub_flips_nan", "a - NaN flips sign", ["no", "yes"]),
+    ("invalid_product_wins", "fma(0, inf, NaN)", ["addend", "generated"]),
+    ("arithmetic_sign", "-NaN and abs(NaN)", ["bits", "arithmetic"]),
+    ("min_max_nan", "min, max with NaN", ["", ""]),
+    ("min_max_zero", "min, max of zeros", ["", ""]),
+    ("fused_fma", "fma", ["split", "fused"]),
+    ("contract", "a * b + c", ["apart", "fused"]),
+    ("rounding", "rounding", ["", ""]),
+    ("fract_below_one", "fract reaches", ["1", "below 1"]),
+    ("ordered_not_equal", "NaN != x", ["true", "false"]),
+    ("integer_overflow", "integer overflow", ["", ""]),
+    ("integer_nan", "NaN to integer", ["", ""]),
+    ("pack_ties", "packing ties", ["", ""]),
+];
+
+impl Claim {
+    pub fn in_words(&self, format: Format) -> String {
+        let hex = |bits| Scalar::from(format).hex(bits);
+        let words = SETTINGS
+            .iter()
+            .find(|(name, ..)| *name == self.setting)
+            .map_or(["no", "yes"], |(_, _, words)| *words);
+        match (&*self.setting, &*self.value) {
+            ("generated_nan", "positive") => hex(format.quiet_nan()),
+            ("generated_nan", "negative") => hex(format.quiet_nan() | format.sign_bit()),
+            ("generated_nan", "all-ones") => hex(format.sign_bit() - 1),
+            (_, "number-unless-signalling") => "number, or sNaN".into(),
+            (_, "after-unbounded-rounding") => "unbounded-rounding".into(),
+            (_, "false") => words[0].into(),
+            (_, "true") => words[1].into(),
+            (_, value) => value.into(),
+        }
+    }
+}
+
+/// The operations that agree on one value of a setting.
+pub struct Camp<'a> {
+    pub value: String,
+    pub evidence: Evidence,
+    pub members: Vec<(&'a Behaviour, &'a Claim)>,
+}
+
+impl Profile {
+    /// The values of a setting among the operations, the commonest first.
+    pub fn camps(
+        &self,
+        format: Format,
+        mode: Mode,
+        variant: Variant,
+        setting: &str,
+    ) -> Vec<Camp<'_>> {
+        let mut camps: Vec<Camp> = vec![];
+        for behaviour in self
+            .behaviours
+            .iter()
+            .filter(|b| (b.format, b.mode, b.variant) == (format, mode, variant))
+        {
+            let Some(claim) = behaviour.claims.iter().find(|claim| claim.setting == setting) else {
+                continue;
+            };
+            // A conversion's NaN is of another width.
+            let result = self.probes.get(&behaviour.id).map(|info| info.result.scalar);
+            if setting == "generated_nan" && result != Some(format.into()) {
+                continue;
+            }
+            let value = claim.in_words(format);
+            let at = camps.iter().position(|camp| camp.value == value).unwrap_or_else(|| {
+                camps.push(Camp { value, evidence: Evidence::default(), members: vec![] });
+                camps.len() - 1
+            });
+            camps[at].evidence += claim.evidence;
+            camps[at].members.push((behaviour, claim));
+        }
+        camps.sort_by_key(|camp| std::cmp::Reverse(camp.members.len()));
+        camps
+    }
+
+    /// The modes that the driver advertises for a width.
+    pub fn advertised(&self, format: Format) -> String {
+        let modes = Mode::VARIANTS[1..]
+            .iter()
+            .filter(|&&mode| self.device.float_controls.widths(mode).contains(&format));
+        Some(join(modes, ", ")).filter(|list| !list.is_empty()).unwrap_or("none".into())
+    }
+
+    pub fn show(&self, all: bool) -> Text {
+        let mut text = device_block(&self.device, &self.tool);
+        for (label, evidence) in
+            [("unfolded", self.runtime_predicted), ("folded", self.folded_predicted)]
+        {
+            if evidence.total > 0 {
+                text.line(format!("The fitted model predicts {evidence} fresh {label} results."));
+            }
+        }
+        text.line(format!(
+            "Nearest built-in model: {}, with {}.",
+            self.nearest.model, self.nearest.predicted
+        ));
+        let departures = self.nearest.departures.iter().map(|(setting, probes)| {
+            let names = probes.iter().map(|id| id.name());
+            format!("{setting} ({})", if all { join(probes, " ") } else { listed(names, 1) })
+        });
+        if !self.nearest.departures.is_empty() {
+            text.wrapped(0, &format!("It departs from that in {}.", join(departures, ", ")));
+        }
+        self.show_unfit(&mut text);
+        let mode =
+            self.behaviours.iter().map(|behaviour| behaviour.mode).min().unwrap_or(Mode::Default);
+        for &format in Format::VARIANTS
+            .iter()
+            .filter(|&&format| self.behaviours.iter().any(|b| b.format == format))
+        {
+            text.blank();
+            self.show_width(format, mode, &mut text);
+        }
+        text.blank();
+        if all {
+            self.behaviours.iter().for_each(|behaviour| self.show_behaviour(behaviour, &mut text));
+        } else {
+            text.line("Figures are matching/total cases. +N: that many operations do otherwise.");
+            text.line("--all shows every operation, mode and variant, with each exception.");
+        }
+        text
+    }
+
+    fn show_width(&self, format: Format, mode: Mode, text: &mut Text) {
+        text.line(format!("{:<21}{:<30}folded", format!("{format}, {mode} mode"), "run time"));
+        for (setting, label, _) in SETTINGS {
+            let [unfolded, folded] =
+                [Variant::Runtime, self.device.folded_variant()].map(|variant| {
+                    let camps = self.camps(format, mode, variant, setting);
+                    let others = camps.iter().skip(1).map(|camp| camp.members.len()).sum::<usize>();
+                    let others = if others > 0 { format!(" +{others}") } else { String::new() };
+                    let cell = |camp: &Camp| {
+                        format!(
+                            "{:.18}{others} {}/{}",
+                            camp.value, camp.evidence.matching, camp.evidence.total
+                        )
+                    };
+                    camps.first().map_or("-".into(), cell)
+                });
+            if unfolded != "-" || folded != "-" {
+                text.line(format!(" {label:<19} {unfolded:<29} {folded}"));
+            }
+        }
+        text.line(format!(" {:<19} {}", "advertised modes", self.advertised(format)));
+    }
+
+    fn show_unfit(&self, text: &mut Text) {
+        for (label, folded) in [("At run time", false), ("When folded", true)] {
+            let unfit = self.behaviours.iter().filter(|behaviour| {
+                behaviour.variant.is_folded() == folded && !behaviour.exceptions.is_empty()
+            });
+            let ids = listed(unfit.map(|behaviour| behaviour.id.as_str()), 8);
+            if !ids.is_empty() {
+                text.wrapped(0, &format!("{label}, no rule fits every result of {ids}."));
+            }
+        }
+    }
+
+    fn show_behaviour(&self, behaviour: &Behaviour, text: &mut Text) {
+        let Behaviour { id, variant, mode, fresh, .. } = behaviour;
+        text.line(format!("{id}/{variant}/{mode}: predicts {fresh}"));
+        let claim = |claim: &Claim| {
+            format!(
+                "{}={} {}/{}",
+                claim.setting, claim.value, claim.evidence.matching, claim.evidence.total
+            )
+        };
+        text.wrapped(2, &join(behaviour.claims.iter().map(claim), "; "));
+        for exception in &behaviour.exceptions {
+            text.line(format!(
+                "  no rule fits {} results ({}), such as",
+                count(exception.count),
+                exception.difference
+            ));
+            self.probes.get(id).iter().for_each(|info| {
+                text.command(
+                    4,
+                    &info.replay(*variant, *mode, &exception.example, &self.device_arguments),
+                )
+            });
+        }
+    }
+}

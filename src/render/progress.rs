@@ -1,0 +1,57 @@
+//! Progress on standard error.
+
+use crate::words::count;
+use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
+use std::cell::Cell;
+use std::io::Write;
+use std::time::Duration;
+
+fn rate(per_second: f64) -> String {
+    if per_second < 10.0 { format!("{per_second:.1}") } else { count(per_second as u64) }
+}
+
+/// A bar on a terminal, and elsewhere a plain line now and then.
+pub struct Progress {
+    bar: ProgressBar,
+    unit: &'static str,
+    logged: Cell<Duration>,
+}
+
+impl Progress {
+    pub fn new(unit: &'static str, total: u64) -> Self {
+        let template = format!("{{wide_bar}} {{percent:>3}}% {{rate}} {unit}/s, {{eta}} left");
+        let rate = |state: &indicatif::ProgressState, out: &mut dyn std::fmt::Write| {
+            out.write_str(&rate(state.per_sec())).unwrap_or_default()
+        };
+        let style = ProgressStyle::with_template(&template)
+            .expect("the template is fixed")
+            .with_key("rate", rate);
+        Self { bar: ProgressBar::new(total).with_style(style), unit, logged: Cell::default() }
+    }
+
+    pub fn advance(&self, steps: u64) {
+        self.reach(self.bar.position() + steps);
+    }
+
+    pub fn reach(&self, position: u64) {
+        let bar = &self.bar;
+        bar.set_position(position);
+        if bar.is_hidden() && bar.elapsed() > self.logged.get() + Duration::from_secs(10) {
+            self.logged.set(bar.elapsed());
+            let [done, total] = [position, bar.length().unwrap_or(0)].map(count);
+            let rate = rate(bar.per_sec());
+            let _ = writeln!(
+                std::io::stderr(),
+                "{done} of {total} {}, {rate}/s, {:#} left",
+                self.unit,
+                HumanDuration(bar.eta())
+            );
+        }
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.bar.finish_and_clear();
+    }
+}

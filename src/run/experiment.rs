@@ -1,0 +1,212 @@
+//! Running probes through their variants, and examining each result beside its controls.
+
+use super::batching::answer;
+use super::examine::{Examined, Examiner};
+use super::predict::Prediction;
+use crate::device::Device;
+use crate::error::Result;
+use crate::model::Model;
+use crate::probe::{Case, Probe};
+use crate::shader::Part;
+use crate::terms::{Answer, Mode, Variant};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
+
+/// `uniform` takes a workgroup for each row, and every device allows 65,535 of those.
+const MOST_ROWS: usize = 32_768;
+/// `constant-a` and its like cross every constant with every row, so few cases go at once.
+const MOST_CROSSED: usize = 256;
+/// A twin with more operands is of many integer tests: it has nothing to show, and much to load.
+const MOST_TWIN_OPERANDS: usize = 16;
+
+/// What is run beside the variants that are wanted, to find splits and to lay blame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum ControlRuns {
+    None,
+    /// The `runtime` variant or, where nothing is executed, a prediction of it.
+    Unfolded,
+    /// Also the probe with its constants and repeated operands hidden from the compiler.
+    UnfoldedAndTwin,
+}
+
+/// A variant's cases, in groups that never share a shader.
+pub type Rounds = Vec<Vec<Case>>;
+
+/// One probe, and what is asked of it.
+pub struct Subject {
+    pub probe: Arc<Probe>,
+    /// A control needs a case to be among those of `runtime`. A variant that is not wanted still
+    /// takes its room in the shaders, so that a selection does not change what is compiled.
+    pub cases: BTreeMap<Variant, Rounds>,
+    pub wanted: Vec<Variant>,
+    pub controls: ControlRuns,
+}
+
+/// The answers to a subject's `runtime` cases, and its twin's.
+#[derive(Default)]
+pub struct Unfolded {
+    pub runtime: Vec<Answer>,
+    pub twin: Vec<Answer>,
+}
+
+/// One subject's results in one variant, in the order of its cases.
+pub struct Results<'a> {
+    /// Its place among the subjects.
+    pub subject: usize,
+    pub examiner: &'a Examiner,
+    pub examined: &'a mut dyn Iterator<Item = (&'a Case, Examined)>,
+}
+
+/// Subjects that share their shaders, in one mode.
+pub struct Experiment<'a> {
+    pub subjects: &'a [Subject],
+    pub mode: Mode,
+    pub model: &'a Model,
+}
+
+impl Subject {
+    /// The same cases for each variant.
+    pub fn new(
+        probe: &Arc<Probe>,
+        variants: &[Variant],
+        cases: &[Case],
+        controls: ControlRuns,
+    ) -> Self {
+        let rounds = |&variant: &Variant| {
+            let most = if variant.constant_operand().is_some() { MOST_CROSSED } else { MOST_ROWS };
+            (variant, cases.chunks(most).map(Vec::from).collect())
+        };
+        let control = (controls > ControlRuns::None).then_some(&Variant::Runtime);
+        Self {
+            probe: probe.clone(),
+            cases: variants.iter().chain(control).map(rounds).collect(),
+            wanted: variants.into(),
+            controls,
+        }
+    }
+
+    fn rounds(&self, variant: Variant) -> &[Vec<Case>] {
+        self.cases.get(&variant).map_or(&[], Vec::as_slice)
+    }
+
+    /// The subject of the twin's run, which has no cases if there is no twin to run.
+    fn twin(&self, device: &dyn Device) -> Self {
+        let is_wanted = self.controls == ControlRuns::UnfoldedAndTwin && device.info().executes();
+        let twin = is_wanted.then(|| self.probe.opaque_twin()).flatten();
+        let mut subject = Self::new(&self.probe, &[], &[], ControlRuns::None);
+        if let Some(twin) = twin.filter(|twin| twin.probe.params.len() <= MOST_TWIN_OPERANDS) {
+            let hidden = |round: &Vec<Case>| round.iter().map(|case| twin.case(case)).collect();
+            let rounds = self.rounds(Variant::Runtime).iter().map(hidden).collect();
+            subject.cases.insert(Variant::Runtime, rounds);
+            subject.probe = twin.probe.into();
+        }
+        subject
+    }
+}
+
+impl Experiment<'_> {
+    /// Gives `each` the results of every subject and variant that is wanted, with the device for
+    /// any further question. Returns each subject's unfolded answers.
+    pub fn run(
+        &self,
+        device: &mut dyn Device,
+        mut each: impl FnMut(Results, &mut dyn Device) -> Result<()>,
+    ) -> Result<Vec<Unfolded>> {
+        let Self { subjects, mode, model } = *self;
+        let unfolded = self.unfolded(device)?;
+        let (mut positions, mut predictions) = (vec![], vec![]);
+        for subject in subjects {
+            let cases = subject.rounds(Variant::Runtime).iter().flatten();
+            let is_folded = subject.wanted.iter().any(|variant| variant.is_folded());
+            positions.push(match subject.wanted.is_empty() {
+                true => HashMap::new(),
+                false => cases.zip(0..).collect::<HashMap<_, usize>>(),
+            });
+            predictions.push(match is_folded && subject.controls > ControlRuns::None {
+                true => Prediction::new(&subject.probe, mode, device)?,
+                false => None,
+            });
+        }
+
+        let variants: BTreeSet<_> = subjects.iter().flat_map(|subject| &subject.wanted).collect();
+        for &variant in variants {
+            let is_wanted = |at: usize| subjects[at].wanted.contains(&variant);
+            let answers = match variant {
+                Variant::Runtime => unfolded.iter().map(|known| known.runtime.clone()).collect(),
+                _ => self.answers(subjects, variant, is_wanted, device)?,
+            };
+            for (at, answers) in answers.into_iter().enumerate().filter(|(at, _)| is_wanted(*at)) {
+                let (subject, Unfolded { runtime, twin }) = (&subjects[at], &unfolded[at]);
+                let examiner = Examiner::new(&subject.probe, variant, mode, model, device.info())
+                    .predicting(predictions[at].clone());
+                let cases = subject.rounds(variant).iter().flatten().zip(answers).enumerate();
+                let examined = &mut cases.map(|(index, (case, answer))| {
+                    let position = match variant {
+                        Variant::Runtime => Some(index),
+                        _ => positions[at].get(case).copied(),
+                    };
+                    let [runtime, twin] = [runtime, twin].map(|answers| answers.get(position?));
+                    (case, examiner.examine(case, answer, runtime, twin))
+                });
+                each(Results { subject: at, examiner: &examiner, examined }, device)?;
+            }
+        }
+        Ok(unfolded)
+    }
+
+    fn unfolded(&self, device: &mut dyn Device) -> Result<Vec<Unfolded>> {
+        let is_wanted = |at: usize| !self.subjects[at].wanted.is_empty();
+        let twins: Vec<_> = self.subjects.iter().map(|subject| subject.twin(device)).collect();
+        let runtime = self.answers(self.subjects, Variant::Runtime, is_wanted, device)?;
+        let twin = self.answers(&twins, Variant::Runtime, is_wanted, device)?;
+        let both = runtime.into_iter().zip(twin);
+        Ok(both.map(|(runtime, twin)| Unfolded { runtime, twin }).collect())
+    }
+
+    /// For each subject that is wanted, the answers of all its rounds.
+    fn answers(
+        &self,
+        subjects: &[Subject],
+        variant: Variant,
+        is_wanted: impl Fn(usize) -> bool,
+        device: &mut dyn Device,
+    ) -> Result<Vec<Vec<Answer>>> {
+        let mut answers = vec![vec![]; subjects.len()];
+        let rounds = subjects.iter().map(|subject| subject.rounds(variant).len()).max();
+        for round in 0..rounds.unwrap_or(0) {
+            let part = |subject: &Subject| Part {
+                probe: subject.probe.clone(),
+                cases: subject.rounds(variant).get(round).cloned().unwrap_or_default(),
+            };
+            let parts: Vec<_> = subjects.iter().map(part).collect();
+            let more = answer(device, (variant, self.mode), &parts, &is_wanted)?;
+            answers.iter_mut().zip(more).for_each(|(answers, more)| answers.extend(more));
+        }
+        Ok(answers)
+    }
+}
+
+/// Some cases of one probe in one variant, in shaders that hold nothing else.
+pub fn examine_alone(
+    probe: &Arc<Probe>,
+    (variant, mode): (Variant, Mode),
+    model: &Model,
+    cases: &[Case],
+    controls: ControlRuns,
+    device: &mut dyn Device,
+) -> Result<Vec<Examined>> {
+    let subjects = &[Subject::new(probe, &[variant], cases, controls)];
+    let mut all = vec![];
+    Experiment { subjects, mode, model }.run(device, |results, _| {
+        all.extend(results.examined.map(|(_, examined)| examined));
+        Ok(())
+    })?;
+    Ok(all)
+}
+
+impl ControlRuns {
+    /// What it takes to tell whether a variant's result splits.
+    pub fn for_splits(variant: Variant) -> Self {
+        if variant.is_folded() { Self::Unfolded } else { Self::None }
+    }
+}

@@ -1,0 +1,16 @@
+//! Sweeps: every input of a probe, checked as fast as the device can produce results.
+
+mod against;
+mod check;
+mod disagreements;
+mod execute;
+mod job;
+mod summary;
+mod tally;
+#[cfg(test)]
+mod tests;
+
+#[cfg(feature = "bench")]
+pub use execute::{execute, floor};
+pub use job::{MOST_BATCHED, SweepJob};
+pub use summary::of_job;

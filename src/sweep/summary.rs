@@ -1,0 +1,127 @@
+//! The parent's side of a sweep: from a worker's tally to a report.
+
+use super::job::SweepJob;
+use super::tally::{Sample, SweepTally};
+use crate::device::{Device, DeviceInfo, Fault};
+use crate::error::Result;
+use crate::operands::Space;
+use crate::probe::{Origin, Probe};
+use crate::report::{ProbeInfo, Report, Sweep, Worst};
+use crate::run::{Examiner, Job, Plan, Tally};
+use crate::terms::{Answer, Variant};
+use crate::worker::{Remote, Session, defer_interrupts, interrupted};
+
+impl SweepJob {
+    pub fn run(
+        &self,
+        session: &Session,
+        origin: Origin,
+        report: Report,
+        progress: impl Fn(u64),
+    ) -> Result<Report> {
+        defer_interrupts();
+        self.run_on(&mut session.device().inner, origin, report, progress)
+    }
+
+    /// An interrupt or a fault keeps what had been checked.
+    fn run_on(
+        &self,
+        device: &mut Remote,
+        origin: Origin,
+        mut report: Report,
+        progress: impl Fn(u64),
+    ) -> Result<Report> {
+        let mut tally = SweepTally::default();
+        let finished = device.execute(self, |so_far| {
+            progress(so_far.checked);
+            tally = so_far;
+        });
+        let fault = match finished.map(|whole| tally = whole) {
+            Err(Fault::Batch(outcome, why)) => {
+                Some(Answer::Missing(outcome, format!("{why}, at this input or a later one")))
+            }
+            Err(Fault::Fatal(error)) if !interrupted() => return Err(error),
+            _ => None,
+        };
+        report.complete = tally.checked == self.space.count;
+        report.probes.insert(self.probe.id(), ProbeInfo::new(&self.probe, origin));
+        self.summarise(&tally, fault, device.info(), &mut report)?;
+        report.sort();
+        Ok(report)
+    }
+
+    fn summarise(
+        &self,
+        swept: &SweepTally,
+        fault: Option<Answer>,
+        device: &DeviceInfo,
+        report: &mut Report,
+    ) -> Result<()> {
+        let examiner = Examiner::new(&self.probe, self.variant, self.mode, &self.model, device);
+        let examine = |sample: &Sample| {
+            examiner.examine(&sample.case, sample.answer.clone(), sample.runtime.as_ref(), None)
+        };
+        let mut tally = Tally::new(&examiner);
+        for slot in &swept.slots {
+            if let Some(group) =
+                tally.add(&slot.sample.case, &examine(&slot.sample), true, slot.count)
+            {
+                group.max_ulp = group.max_ulp.max(slot.max_ulp);
+            }
+        }
+        if let Some(answer) = fault {
+            let case = self.space.case(swept.checked.min(self.space.count - 1));
+            tally.add(&case, &examiner.examine(&case, answer, None, None), true, 1);
+        }
+        tally.question.add_sweep(&self.space, self.against.as_ref().map(|(probe, _)| probe));
+        tally.answer.add_sweep(swept.digest);
+        tally.finish::<crate::error::Error>(report, |_| Ok(None))?;
+        let against =
+            self.against.as_ref().map(|(_, name)| swept.disagreements.describe(self, name));
+        if let Some(against) = &against {
+            (report.summary.results, report.summary.disagreements) =
+                (2 * swept.checked, Some(against.count));
+        }
+        let worst = |worst: &Option<(u64, Sample)>| {
+            worst.as_ref().map(|(ulp, sample)| Worst {
+                ulp: *ulp,
+                example: examiner.example(&sample.case, &examine(sample)),
+            })
+        };
+        report.sweeps.push(Sweep {
+            id: self.probe.id().cell(self.variant, self.mode),
+            inputs: self.space.count,
+            checked: swept.checked,
+            sampled: self.space.is_sampled(),
+            digest: format!("{:016x}", swept.digest),
+            worst: worst(&swept.worst),
+            worst_in_domain: worst(&swept.worst_in_domain),
+            ulp_by_exponent: swept
+                .ulp_by_exponent
+                .iter()
+                .map(|(&exponent, &ulp)| (exponent, ulp))
+                .collect(),
+            against,
+        });
+        Ok(())
+    }
+}
+
+/// A sweep of a `thorough` run. Its probe is renamed, so that its ids are not the catalogue run's.
+pub fn of_job(plan: &Plan, job: &Job, device: &mut Remote) -> Result<Report> {
+    let own = &job.subjects[0].1;
+    let probe = Probe { name: format!("{}+sweep", own.name), ..(**own).clone() };
+    let space = Space::new(&probe, &vec![None; probe.params.len()], None, None, 0)?;
+    let sweep = SweepJob {
+        probe: probe.into(),
+        against: None,
+        variant: Variant::Runtime,
+        mode: job.mode,
+        model: plan.model.clone(),
+        space,
+    };
+    let report =
+        sweep.run_on(device, Origin::Catalogue(own.name.clone()), plan.empty_report(), drop)?;
+    // Half a sweep's digest would read as a change against a baseline. After a fault it is one.
+    Ok(if interrupted() { plan.empty_report() } else { report })
+}

@@ -1,0 +1,91 @@
+//! What a sweep has found, in a size that does not grow with its inputs.
+
+use super::disagreements::DisagreementTally;
+use crate::probe::Case;
+use crate::terms::{Answer, Difference, Outcome, Verdict};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Sample {
+    pub case: Case,
+    pub answer: Answer,
+    pub runtime: Option<Answer>,
+}
+
+/// What makes results alike. The last part says whether they split from the unfolded form.
+pub type Key = (Outcome, Option<Difference>, Option<Verdict>, bool);
+
+pub const EXACT: Key = (Outcome::Value, Some(Difference::None), Some(Verdict::Exact), false);
+
+/// Results that are alike, and the first of them.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Slot {
+    pub key: Key,
+    pub count: u64,
+    pub max_ulp: Option<u64>,
+    pub sample: Sample,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct SweepTally {
+    pub checked: u64,
+    /// A sum over blocks of a hash that is seeded by the block's number, so chunks can be any size.
+    pub digest: u64,
+    pub slots: Vec<Slot>,
+    pub worst: Option<(u64, Sample)>,
+    pub worst_in_domain: Option<(u64, Sample)>,
+    pub ulp_by_exponent: BTreeMap<i32, u64>,
+    pub disagreements: DisagreementTally,
+}
+
+impl SweepTally {
+    /// Adds results that are alike. `sample` gives the one with the largest distance, `ulp`.
+    pub fn add(&mut self, key: Key, count: u64, ulp: Option<u64>, sample: impl Fn() -> Sample) {
+        let rounding = ulp.filter(|_| key.1 == Some(Difference::Rounding));
+        match self.slots.iter_mut().find(|slot| slot.key == key) {
+            Some(slot) => {
+                (slot.count, slot.max_ulp) = (slot.count + count, slot.max_ulp.max(rounding))
+            }
+            None => self.slots.push(Slot { key, count, max_ulp: rounding, sample: sample() }),
+        }
+        let promised = key.2 != Some(Verdict::Unspecified);
+        for (worst, counts) in [(&mut self.worst, true), (&mut self.worst_in_domain, promised)] {
+            if counts && ulp > worst.as_ref().map(|(most, _)| *most) {
+                *worst = ulp.map(|ulp| (ulp, sample()));
+            }
+        }
+    }
+
+    pub fn note_exponent(&mut self, exponent: i32, ulp: u64) {
+        let most = self.ulp_by_exponent.entry(exponent).or_default();
+        *most = ulp.max(*most);
+    }
+
+    /// Appends the tally of the inputs that come next.
+    pub fn then(mut self, next: Self) -> Self {
+        self.checked += next.checked;
+        self.digest = self.digest.wrapping_add(next.digest);
+        for more in next.slots {
+            match self.slots.iter_mut().find(|slot| slot.key == more.key) {
+                Some(slot) => {
+                    (slot.count, slot.max_ulp) =
+                        (slot.count + more.count, slot.max_ulp.max(more.max_ulp))
+                }
+                None => self.slots.push(more),
+            }
+        }
+        for (worst, more) in
+            [(&mut self.worst, next.worst), (&mut self.worst_in_domain, next.worst_in_domain)]
+        {
+            if more.as_ref().map(|more| more.0) > worst.as_ref().map(|worst| worst.0) {
+                *worst = more;
+            }
+        }
+        next.ulp_by_exponent
+            .into_iter()
+            .for_each(|(exponent, ulp)| self.note_exponent(exponent, ulp));
+        self.disagreements.append(next.disagreements);
+        self
+    }
+}

@@ -1,0 +1,152 @@
+//! One worker process, whose crashes and hangs are faults and not fatal.
+
+use super::interrupt::interrupted;
+use super::protocol::{MARK, Reply, Request, WORKER_COMMAND};
+use crate::device::{Environment, Fault};
+use crate::error::cannot_run;
+use crate::terms::Outcome;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
+use std::sync::{Arc, Mutex};
+use std::thread::{JoinHandle, spawn};
+use std::time::Duration;
+
+const TICK: Duration = Duration::from_millis(50);
+
+pub struct Worker {
+    child: Child,
+    requests: Sender<Request>,
+    replies: Receiver<Reply>,
+    /// The last thing that it said on standard error about the request in hand.
+    last_words: Arc<Mutex<String>>,
+    listener: Option<JoinHandle<()>>,
+}
+
+fn lines(pipe: Option<impl Read>) -> impl Iterator<Item = String> {
+    let raw =
+        pipe.into_iter().flat_map(|pipe| BufReader::new(pipe).split(b'\n').map_while(Result::ok));
+    raw.map(|line| String::from_utf8_lossy(&line).into())
+}
+
+impl Worker {
+    pub fn start(environment: &Environment) -> Result<Self, Fault> {
+        let failed = |error| Fault::Fatal(cannot_run!("cannot start a worker process: {error}"));
+        let mut command = Command::new(std::env::current_exe().map_err(failed)?);
+        command
+            .arg(WORKER_COMMAND)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
+        for (name, value) in environment {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
+        // In a group of its own, Ctrl-C does not reach it and so cannot look like a crash.
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        let mut child = command.spawn().map_err(failed)?;
+        let (stdin, stdout, stderr) =
+            (child.stdin.take(), child.stdout.take(), child.stderr.take());
+        let ((requests, outbox), (inbox, replies)) = (channel(), channel());
+        // A thread writes, since a write to a hung worker would block past any time-out.
+        spawn(move || {
+            let mut pipe = stdin?;
+            outbox.iter().try_for_each(|request| {
+                pipe.write_all((serde_json::to_string(&request).ok()? + "\n").as_bytes()).ok()
+            })
+        });
+        spawn(move || {
+            let own = lines(stdout).filter(|line| line.starts_with(MARK));
+            own.map_while(|line| serde_json::from_str(&line[MARK.len()..]).ok())
+                .try_for_each(|reply| inbox.send(reply).ok())
+        });
+        let last_words = Arc::<Mutex<String>>::default();
+        let heard = last_words.clone();
+        let listener = spawn(move || {
+            for line in lines(stderr)
+                .filter(|line| !line.trim().is_empty() && !line.contains("XDG_RUNTIME_DIR"))
+            {
+                drop(heard.lock().map(|mut heard| *heard = line));
+            }
+        });
+        Ok(Self { child, requests, replies, last_words, listener: Some(listener) })
+    }
+
+    /// `patience` is how long the worker may be silent.
+    pub fn ask(
+        &mut self,
+        request: Request,
+        patience: Duration,
+        mut so_far: impl FnMut(serde_json::Value),
+    ) -> Result<Reply, Fault> {
+        drop(self.last_words.lock().map(|mut heard| heard.clear()));
+        // A worker that is gone shows below, as the end of its replies.
+        let _ = self.requests.send(request);
+        // Counted in ticks, so that time for which the whole run was suspended is not held against it.
+        let mut silence = Duration::ZERO;
+        loop {
+            match self.replies.recv_timeout(TICK) {
+                Ok(Reply::SoFar(found)) => {
+                    so_far(found);
+                    silence = Duration::ZERO;
+                }
+                Ok(Reply::Failed(fault)) => return Err(fault),
+                Ok(reply) if !interrupted() => return Ok(reply),
+                Err(RecvTimeoutError::Disconnected) if !interrupted() => {
+                    return Err(self.post_mortem());
+                }
+                _ => silence += TICK,
+            }
+            if interrupted() {
+                return Err(Fault::Fatal(cannot_run!("interrupted")));
+            } else if silence >= patience {
+                return Err(Fault::new(
+                    Outcome::Timeout,
+                    format!("no answer within {} s", patience.as_secs_f64()),
+                ));
+            }
+        }
+    }
+
+    fn stop(&mut self) -> String {
+        let Some(listener) = self.listener.take() else { return String::new() };
+        kill_group(self.child.id());
+        let _ = self.child.kill();
+        let status =
+            self.child.wait().map_or_else(|error| error.to_string(), |status| status.to_string());
+        let _ = listener.join();
+        status
+    }
+
+    fn post_mortem(&mut self) -> Fault {
+        let status = self.stop();
+        let words = self.last_words.lock().map(|heard| heard.clone()).unwrap_or_default();
+        Fault::new(
+            Outcome::Crash,
+            format!(
+                "the worker died with {status}{}{words}",
+                if words.is_empty() { "" } else { ": " }
+            ),
+        )
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        self.stop();
+    }
+}
+
+/// Ends a worker together with any compiler that it started.
+pub fn kill_group(leader: u32) {
+    #[cfg(unix)]
+    let _ = nix::sys::signal::killpg(
+        nix::unistd::Pid::from_raw(leader as i32),
+        nix::sys::signal::SIGKILL,
+    );
+    #[cfg(not(unix))]
+    let _ = leader;
+}

@@ -1,0 +1,52 @@
+//! The worker process, which alone loads a driver.
+
+use super::process::kill_group;
+use super::protocol::{MARK, Reply, Request, Task, decode, encode, misunderstood};
+use crate::device::{Checked, Device, Fault, available};
+use crate::error::cannot_run;
+use std::io::Write;
+
+fn send(reply: &Reply) {
+    let line = serde_json::to_string(reply).expect("replies have only string keys");
+    // If the parent is gone, the reading thread is about to end this process.
+    let _ = writeln!(std::io::stdout().lock(), "\n{MARK}{line}");
+}
+
+pub fn serve<T: Task>() {
+    // The usual message holds the path of the sources, which no report may.
+    std::panic::set_hook(Box::new(|panic| {
+        eprintln!("panic: {}", panic.payload_as_str().unwrap_or_default())
+    }));
+    let (requests, inbox) = std::sync::mpsc::channel();
+    // Standard input closes when the parent dies, however it dies and whatever the driver is doing.
+    std::thread::spawn(move || {
+        std::io::stdin().lines().map_while(Result::ok).for_each(|line| drop(requests.send(line)));
+        kill_group(std::process::id());
+        std::process::exit(0);
+    });
+    let mut device = None;
+    for line in inbox {
+        let request = serde_json::from_str(&line).map_err(misunderstood);
+        send(
+            &request
+                .and_then(|request| answer::<T>(request, &mut device))
+                .unwrap_or_else(Reply::Failed),
+        );
+    }
+}
+
+fn answer<T: Task>(request: Request, device: &mut Option<Checked>) -> Result<Reply, Fault> {
+    Ok(match (request, device) {
+        (Request::Devices, _) => Reply::Devices(available()),
+        (Request::Open(target), slot) => {
+            Reply::Opened(slot.insert(target.open().map_err(Fault::Fatal)?).info().clone().into())
+        }
+        (_, None) => return Err(Fault::Fatal(cannot_run!("the worker has no device open"))),
+        (Request::Run(batch), Some(device)) => Reply::Answers(device.run(&batch)?),
+        (Request::Listings(batch), Some(device)) => Reply::Listings(device.listings(&batch)?),
+        (Request::Task(task), Some(device)) => {
+            let so_far = |found: &T::Found| send(&Reply::SoFar(encode(found)));
+            Reply::Done(encode(&decode::<T>(task)?.execute(device, so_far)?))
+        }
+    })
+}
