@@ -57,6 +57,8 @@ mod judge;
 
 mod shader;
 
+mod amd;
+
 mod device;
 
 mod report;

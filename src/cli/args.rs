@@ -1,5 +1,6 @@
 //! Every command and flag.
 
+use crate::amd::{Denormals, Round};
 use crate::device::{Backend, Isel};
 use crate::float::Type;
 use crate::operands::TableFormat;
@@ -73,6 +74,12 @@ pub enum Command {
         foldcheck sweep 'a * b' b=2 --variant constant-b\n  \
         foldcheck sweep fract_sub --against fract_clamped --device none")]
     Sweep(SweepArgs),
+    /// Run a few lines of AMD assembly on foldcheck's emulator
+    #[command(after_help = "Examples:\n  \
+        foldcheck emulate gfx1030 'v_med3_f32 v0, v1, 0, 1.0' v1=0x7f800001\n  \
+        foldcheck emulate navi31 'v_mul_f32 v0, 0.5, v1' v1=1e-38 --denormals flush\n  \
+        foldcheck emulate gfx900 - 'v[0:1]=-0.0' < lines.s")]
+    Emulate(EmulateArgs),
     /// Infer what a device does, as a model that predicts its bits
     #[command(after_help = "Example:\n  \
         foldcheck profile -o mine.json\n  \
@@ -122,6 +129,9 @@ pub struct DeviceArgs {
     /// An index, part of a device's or driver's name, none, radv-aco:CHIP, radv-llvm:CHIP or llc:CHIP
     #[arg(long)]
     pub device: Option<String>,
+    /// Execute the machine code of radv-aco:CHIP, radv-llvm:CHIP or llc:CHIP on foldcheck's emulator
+    #[arg(long)]
+    pub emulate: bool,
     /// RADV's back end, on a real AMD card
     #[arg(long, value_parser = word::<Backend>())]
     pub compiler: Option<Backend>,
@@ -312,6 +322,32 @@ pub struct SweepArgs {
     pub output: OutputArgs,
     #[command(flatten)]
     pub device: DeviceArgs,
+}
+
+#[derive(Args)]
+pub struct EmulateArgs {
+    /// Such as gfx1030 or navi21
+    pub chip: String,
+    /// Assembly, one instruction a line. - is standard input
+    pub code: String,
+    /// Such as v1=0x7fc00001, s0=7, v2=1.5, v3=snan, v4:f16=1.5 or v[6:7]=0.1. An f64 takes two registers, low word first
+    #[arg(value_name = "REGISTER=BITS")]
+    pub registers: Vec<String>,
+    /// The rounding mode, for every width
+    #[arg(long, default_value = "nearest", value_parser = word::<Round>())]
+    pub round: Round,
+    /// What becomes of subnormal operands and results, for every width
+    #[arg(long, default_value = "keep", value_parser = word::<Denormals>())]
+    pub denormals: Denormals,
+    /// The IEEE bit, which quiets signalling NaNs. RADV runs with 0. gfx12 has no such bit
+    #[arg(long, value_name = "0|1", default_value = "1", value_parser = value_parser!(u8).range(0..=1))]
+    pub ieee: u8,
+    /// Whether the clamp modifier turns a NaN into 0. gfx12 always does
+    #[arg(long, value_name = "0|1", default_value = "1", value_parser = value_parser!(u8).range(0..=1))]
+    pub dx10_clamp: u8,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
 }
 
 #[derive(Args)]

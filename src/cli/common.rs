@@ -45,8 +45,9 @@ impl DeviceArgs {
             opt: self.opt,
         };
         let cores = std::thread::available_parallelism().map_or(1, |cores| cores.get().min(16));
+        let target = Target::parse(self.device.as_deref(), self.compiler, options)?;
         Session::open(
-            Target::parse(self.device.as_deref(), self.compiler, options)?,
+            if self.emulate { target.emulated()? } else { target },
             self.timeout,
             self.jobs.map_or(cores, Into::into),
         )

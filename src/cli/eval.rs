@@ -171,8 +171,8 @@ pub fn sweep(args: &SweepArgs) -> Result<Status> {
         ));
     } else if job.streams() && session.info().executor() == Executor::ConstantReader {
         return Err(bad_input!(
-            "a compile-only target runs nothing; sweep its folder with --variant constant, or use \
-             --device none"
+            "a compile-only target runs nothing; add --emulate, or sweep what it folds with \
+             --variant constant"
         ));
     }
     let only_reference = job.streams() && session.info().kind == DeviceKind::None;

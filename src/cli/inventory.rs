@@ -1,7 +1,8 @@
 //! `devices` and `list`.
 
 use super::common::{Status, print};
-use crate::device::{CHIPS, DeviceInfo, LlcOptions, Target};
+use crate::amd::CHIPS;
+use crate::device::{DeviceInfo, LlcOptions, Target};
 use crate::error::{Result, bad_input, excerpt, suggestion};
 use crate::float::{Format, Type};
 use crate::probe::{Catalogue, Entry, Rewrite};

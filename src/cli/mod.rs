@@ -3,6 +3,7 @@
 mod args;
 mod common;
 mod deqp;
+mod emulate;
 mod eval;
 mod inventory;
 mod reports;
@@ -53,6 +54,7 @@ fn dispatch(command: Command) -> Result<Status> {
         Command::Eval(args) => eval::eval(&args),
         Command::Run(args) => run::run(&args),
         Command::Sweep(args) => eval::sweep(&args),
+        Command::Emulate(args) => emulate::emulate(&args),
         Command::Profile(args) => survey::profile(&args),
         Command::Survey(args) => survey::survey(&args),
         Command::Diff(args) => reports::diff(&args),

@@ -198,7 +198,13 @@ pub fn repro(args: &ReproArgs) -> Result<Status> {
             .device;
         // The same driver, and never silently another. A path in a report is never run.
         let named = recorded.device.clone().or(Some(report.device.bare_name().into()));
-        device = DeviceArgs { device: named, llc: device.llc, timeout: device.timeout, ..recorded };
+        device = DeviceArgs {
+            device: named,
+            llc: device.llc,
+            timeout: device.timeout,
+            emulate: device.emulate || recorded.emulate,
+            ..recorded
+        };
     }
     let model = match &args.model {
         Some(name) => Model::load(name)?,

@@ -1,10 +1,10 @@
 //! The checks that stand before every device: support, transport, and naga's folding.
 
-use super::{Device, DeviceInfo, DeviceKind, Fault, Gpu, Listing, uniformly};
+use super::{BlockCode, Device, DeviceInfo, DeviceKind, Fault, Gpu, Listing, uniformly};
 use crate::error::cannot_run;
 use crate::float::{Format, Type, Value, describe};
 use crate::operands::{Breadth, edges};
-use crate::probe::{Node, NodeKind, Param, Probe};
+use crate::probe::Probe;
 use crate::shader::{Answers, Batch, Folder, Part};
 use crate::terms::{Answer, Mode, Outcome, Variant};
 use std::collections::BTreeSet;
@@ -28,11 +28,7 @@ impl Checked {
             .collect::<Vec<_>>()
         {
             let ty = Type::new(format, 1);
-            let (params, nodes) = (
-                vec![Param { name: "a".into(), ty }],
-                vec![Node { ty, kind: NodeKind::Operand(0), args: vec![] }],
-            );
-            let probe = Probe { name: "transport".into(), ty, params, nodes }.into();
+            let probe = Probe::copy(ty).into();
             let sent = edges(ty.scalar, format, Breadth::All);
             let batch = Batch::of(
                 &probe,
@@ -46,9 +42,11 @@ impl Checked {
                 .zip(answers)
                 .find(|(bits, answer)| *answer != Answer::Bits([**bits, 0, 0, 0]))
             {
-                let back = answer
-                    .bits()
-                    .map_or(answer.outcome().to_string(), |lanes| describe(&Value { ty, lanes }));
+                let missing = crate::words::join(
+                    [answer.outcome().to_string()].into_iter().chain(answer.note()),
+                    ": ",
+                );
+                let back = answer.bits().map_or(missing, |lanes| describe(&Value { ty, lanes }));
                 return Err(Fault::Fatal(cannot_run!(
                     "{format} operands do not survive a plain copy on this device: {} came back \
                      as {back}. No {format} result could be trusted; test the other widths with \
@@ -134,6 +132,11 @@ impl Device for Checked {
             Some(answer) => Err(Fault::new(answer.outcome(), answer.note().unwrap_or_default())),
             None => self.inner.listings(batch),
         }
+    }
+
+    fn block_code(&mut self, batch: &Batch) -> Result<BlockCode, Fault> {
+        self.check_transport(batch.formats())?;
+        self.inner.block_code(batch)
     }
 
     fn gpu(&mut self) -> Option<&mut Gpu> {

@@ -1,6 +1,7 @@
 //! What a report says about a device, and what that device can be asked.
 
-use super::{Chip, FloatControls};
+use super::FloatControls;
+use crate::amd::Chip;
 use crate::float::Scalar;
 use crate::judge::Standard;
 use crate::probe::Probe;
@@ -19,6 +20,8 @@ words! {
 pub enum Executor {
     /// The Vulkan device that the driver compiled for.
     Device,
+    /// Our emulator of AMD's machine code.
+    Emulator,
     /// Only the constants in AMD's machine code are read. The rest is left to a prediction.
     ConstantReader,
     /// There is only what naga folds.
@@ -29,7 +32,7 @@ pub enum Executor {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct DeviceInfo {
-    /// The GPU's name, or a compile-only target as `--device` takes it.
+    /// The GPU's name, or a target as `--device` takes it, after `emulated` if it is.
     pub name: String,
     pub(crate) kind: DeviceKind,
     /// The driver's name.
@@ -38,8 +41,11 @@ pub struct DeviceInfo {
     pub driver_version: String,
     /// The shader compiler, where it can be told.
     pub compiler: Option<String>,
-    /// True if results were read from machine code, and nothing ran on hardware.
+    /// True if the compiler had no device behind it, so that nothing ran on hardware.
     pub compile_only: bool,
+    /// True if foldcheck's emulator executed the compiler's machine code.
+    #[serde(default)]
+    pub emulated: bool,
     /// What a reader must know before trusting the results.
     pub note: Option<String>,
     pub(crate) vendor_id: u32,
@@ -66,6 +72,7 @@ impl DeviceInfo {
             driver_version: driver_version.into(),
             compiler: None,
             compile_only: matches!(kind, DeviceKind::Radv | DeviceKind::Llc),
+            emulated: false,
             note: None,
             vendor_id: 0,
             device_id: 0,
@@ -78,6 +85,7 @@ impl DeviceInfo {
     pub(crate) fn executor(&self) -> Executor {
         match self.kind {
             DeviceKind::None => Executor::None,
+            _ if self.emulated => Executor::Emulator,
             DeviceKind::Radv | DeviceKind::Llc => Executor::ConstantReader,
             _ => Executor::Device,
         }
@@ -85,7 +93,7 @@ impl DeviceInfo {
 
     /// Whether unfolded code gives values.
     pub(crate) fn executes(&self) -> bool {
-        self.executor() == Executor::Device
+        matches!(self.executor(), Executor::Device | Executor::Emulator)
     }
 
     /// Whether its compiler's output is AMD's machine code, and is there to be compared.
@@ -153,6 +161,7 @@ impl DeviceInfo {
     pub(crate) fn headline(&self) -> String {
         let kind = match self.kind {
             DeviceKind::Software => "a software device, not a GPU".into(),
+            _ if self.emulated => "nothing ran on hardware".into(),
             DeviceKind::Radv | DeviceKind::Llc => "compile-only: nothing ran on hardware".into(),
             DeviceKind::None => "naga and the reference only".into(),
             kind => format!("{kind} GPU"),
@@ -165,6 +174,12 @@ impl DeviceInfo {
             self.compiler.as_ref().filter(|compiler| !self.driver_version.contains(*compiler));
         let compiler = compiler.map_or(String::new(), |compiler| format!(", {compiler}"));
         crate::error::printable(format!("{} {}{compiler}", self.driver, self.driver_version).trim())
+    }
+
+    /// The first two numbers of a Mesa driver's version.
+    pub(crate) fn mesa_version(&self) -> Option<(u32, u32)> {
+        let mut numbers = self.driver_version.strip_prefix("Mesa ")?.split('.').map(str::parse);
+        Some((numbers.next()?.ok()?, numbers.next()?.ok()?))
     }
 
     pub(crate) fn bare_name(&self) -> &str {

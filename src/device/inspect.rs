@@ -20,13 +20,26 @@ pub fn refusable<T>(work: impl FnOnce() -> Result<T, String>) -> Result<T, Fault
         .map_err(|why| Fault::new(Outcome::Refused, why))
 }
 
+/// What a driver shows of a shader.
+pub struct Shown {
+    pub code: String,
+    pub llvm_ir: Option<String>,
+    /// The lanes in a subgroup.
+    pub wave: u32,
+}
+
 /// The last form that a driver shows is the closest to the machine.
-pub fn listing(inspector: &Inspector, words: &[u32]) -> Result<Listing, Fault> {
-    let mut forms =
+pub fn inspect(inspector: &Inspector, words: &[u32]) -> Result<Shown, Fault> {
+    let (mut forms, wave) =
         inspector.representations(words).map_err(|error| Fault::new(Outcome::Crash, error))?;
     let (_, code) = forms.pop().ok_or_else(|| {
         Fault::new(Outcome::Unsupported, "this driver does not offer its machine code")
     })?;
-    let ir = forms.into_iter().find(|(name, _)| name == "LLVM IR").map(|(_, ir)| ir);
-    Ok(Listing { ir, ..Listing::of_shader(&code) })
+    let llvm_ir = forms.into_iter().find(|(name, _)| name == "LLVM IR").map(|(_, ir)| ir);
+    Ok(Shown { code, llvm_ir, wave })
+}
+
+pub fn listing(inspector: &Inspector, words: &[u32]) -> Result<Listing, Fault> {
+    let shown = inspect(inspector, words)?;
+    Ok(Listing { ir: shown.llvm_ir, ..Listing::of_shader(&shown.code) })
 }

@@ -1,13 +1,15 @@
 //! LLVM's AMDGPU back end, through an installed `llc`.
 
-use super::isa::{Machine, Word};
-use super::{Chip, Device, DeviceInfo, DeviceKind, Fault, FloatControls, Listing};
+use super::compiled::{Code, Compiled, Compiler};
+use super::{DeviceInfo, DeviceKind, Executor, Fault, FloatControls, Listing};
+use crate::amd::{Chip, Generation, Isa, ModeRegister, Program};
 use crate::error::{Result, bad_input, cannot_run};
 use crate::float::Format;
-use crate::shader::{Answers, Batch, Functions};
-use crate::terms::{Answer, Outcome};
+use crate::shader::{Batch, Functions};
+use crate::terms::{Mode, Outcome, Variant};
 use crate::words::words;
 use serde::{Deserialize, Serialize};
+use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
@@ -35,6 +37,7 @@ pub struct Llc {
     cpu: String,
     flags: Vec<String>,
     info: DeviceInfo,
+    first_scalar_argument: OnceCell<usize>,
 }
 
 /// The version of an LLVM tool that is new enough.
@@ -89,7 +92,7 @@ impl Llc {
                 if options.opt { "opt -O2, " } else { "" },
                 flags.join(" ")
             )),
-            note: Some("Nothing ran on hardware: results were read from machine code.".into()),
+
             vendor_id: 0x1002,
             chip: Chip::find(cpu).map(|chip| chip.llvm.into()),
             float_controls: FloatControls {
@@ -101,7 +104,8 @@ impl Llc {
             },
             ..DeviceInfo::new(&format!("llc:{cpu}"), DeviceKind::Llc, "LLVM", &found)
         };
-        let this = Self { llc, opt, cpu: cpu.into(), flags, info };
+        let this =
+            Self { llc, opt, cpu: cpu.into(), flags, info, first_scalar_argument: OnceCell::new() };
         match this.tool(&this.llc, &[], "target triple = \"amdgcn-amd-amdhsa\"") {
             Err(Fault::Batch(_, why)) => {
                 Err(cannot_run!("this llc cannot compile for {cpu}: {why}"))
@@ -146,63 +150,81 @@ impl Llc {
     }
 
     /// The IR that llc was given, and the assembly of each function by its number.
-    fn compile(&self, functions: &Functions) -> Result<(String, HashMap<usize, String>), Fault> {
-        let ir = match &self.opt {
-            Some(opt) => self.tool(opt, &["-O2".into(), "-S".into()], &functions.ir)?,
-            None => functions.ir.clone(),
+    fn assemble(
+        &self,
+        ir: &str,
+        executor: Executor,
+    ) -> Result<(String, HashMap<usize, String>), Fault> {
+        let mut ir = match &self.opt {
+            Some(opt) => self.tool(opt, &["-O2".into(), "-S".into()], ir)?,
+            None => ir.into(),
         };
+        if executor == Executor::Emulator {
+            ir = Functions::linked(&ir);
+        }
         let assembly = self.tool(&self.llc, &self.flags, &ir)?;
         let function = |text: &str| {
             let (number, rest) = text.split_once(':')?;
-            Some((number.parse().ok()?, rest.split(".Lfunc_end").next()?.into()))
+            let (code, end) = rest.split_once(".Lfunc_end")?;
+            // Labels hold their function's place in the file, which would make equal code differ.
+            let label = format!(".LBB{}_", end.split_once(':')?.0);
+            Some((number.parse().ok()?, code.replace(&label, ".LBB0_")))
         };
         Ok((ir, assembly.split("\nprobe").filter_map(function).collect()))
+    }
+
+    /// The scalar register of a function's first `inreg` argument, which differs between versions.
+    fn first_scalar_argument(&self) -> Result<usize, Fault> {
+        if let Some(&known) = self.first_scalar_argument.get() {
+            return Ok(known);
+        }
+        let ir = "target triple = \"amdgcn-amd-amdhsa\"\n\
+                  define i32 @probe0(i32 inreg %x) nounwind { ret i32 %x }";
+        let code = self.assemble(ir, Executor::Emulator)?.1.remove(&0).unwrap_or_default();
+        let copy = code.lines().find_map(|line| line.split_once("v0, s")?.1.trim().parse().ok());
+        let first = copy.ok_or_else(|| {
+            Fault::new(Outcome::Unsupported, "this llc passes scalar arguments in an unknown way")
+        })?;
+        Ok(*self.first_scalar_argument.get_or_init(|| first))
     }
 }
 
 const UNWRITABLE: &str = "LLVM needs a constant here, or has no form for an integer operation";
 
-impl Device for Llc {
+impl Compiler for Llc {
     fn info(&self) -> &DeviceInfo {
         &self.info
     }
 
-    fn run(&mut self, batch: &Batch) -> Result<Answers, Fault> {
-        let functions = Functions::new(batch);
-        let machines: HashMap<_, _> = self
-            .compile(&functions)?
-            .1
-            .iter()
-            .map(|(number, text)| (*number, Machine::follow(text)))
-            .collect();
-        let parts = batch.parts.iter().zip(&functions.numbers).map(|(part, numbers)| {
-            let (count, lanes) = (Functions::result_words(&part.probe), part.probe.result().lanes);
-            let answer = |number: &Option<usize>| {
-                let Some(machine) = number.and_then(|number| machines.get(&number)) else {
-                    return Answer::missing(Outcome::Unsupported, UNWRITABLE);
-                };
-                let words: Vec<_> = (0..count).map(|index| machine.returned(index)).collect();
-                let lane = |words: &[Word]| {
-                    words.iter().rev().fold(0, |bits, word| bits << 32 | word.bits())
-                };
-                match words.iter().min() {
-                    Some(Word::Known(_)) => Answer::Bits(std::array::from_fn(|at| {
-                        words.chunks(count / lanes).nth(at).map_or(0, lane)
-                    })),
-                    _ => Answer::missing(
-                        Outcome::NotExecuted,
-                        machine.lost.as_deref().unwrap_or_default(),
-                    ),
-                }
-            };
-            numbers.iter().map(answer).collect()
-        });
-        Ok(parts.collect())
+    /// Reading constants needs no more than the nearest generation.
+    fn generation(&self) -> Generation {
+        let nearest =
+            if self.cpu.len() > "gfx600".len() { Generation::Gfx12 } else { Generation::Gfx7 };
+        Generation::of(&self.cpu).unwrap_or(nearest)
     }
 
-    fn listings(&mut self, batch: &Batch) -> Result<Vec<Listing>, Fault> {
+    fn compile(&self, batch: &Batch, executor: Executor) -> Result<Compiled, Fault> {
         let functions = Functions::new(batch);
-        let (ir, code) = self.compile(&functions)?;
+        let code = self.assemble(&functions.ir, executor)?.1;
+        let isa = Isa { generation: self.generation(), wave: self.generation().usual_wave() };
+        let decode = |number| Some(Program::decode(code.get(&number)?, isa, executor.reach()));
+        let programs: Vec<_> = (0..).map_while(decode).collect();
+        let own = |number: &Option<usize>| {
+            number.filter(|&number| number < programs.len()).ok_or(UNWRITABLE)
+        };
+        let numbers = functions.numbers.iter().map(|part| part.iter().map(own).collect()).collect();
+        let is_scalar = batch.variant == Variant::Uniform && executor == Executor::Emulator;
+        let first_scalar = is_scalar.then(|| self.first_scalar_argument()).transpose()?;
+        let keeps = batch.mode != Mode::Flush;
+        let mode = ModeRegister::LLVM
+            .keeping_subnormals(Format::F32, keeps, keeps)
+            .keeping_subnormals(Format::F64, keeps, keeps);
+        Ok(Compiled { mode, code: Code::Functions { isa, programs, numbers, first_scalar } })
+    }
+
+    fn listings(&self, batch: &Batch, executor: Executor) -> Result<Vec<Listing>, Fault> {
+        let functions = Functions::new(batch);
+        let (ir, code) = self.assemble(&functions.ir, executor)?;
         let listing = |numbers: &Vec<Option<usize>>| {
             let text = numbers.first().and_then(|number| code.get(number.as_ref()?));
             let listing = Listing::of_function(

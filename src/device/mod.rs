@@ -1,16 +1,20 @@
 //! Whatever can answer a batch: a Vulkan device, a compiler without its hardware, or naga alone.
 
 mod backend;
+mod block;
 mod checked;
-mod chips;
+mod compiled;
 mod controls;
+mod execute;
 mod gpu;
 mod info;
 mod inspect;
-mod isa;
+
 mod llc;
+mod offline;
 mod output;
 mod radv;
+mod radv_mode;
 mod select;
 #[cfg(test)]
 pub mod soft;
@@ -22,18 +26,19 @@ mod tests;
 mod vulkan;
 
 pub use backend::{Backend, Environment};
+pub use block::{BlockCode, BlockResults};
 pub use checked::Checked;
-pub use chips::{CHIPS, Chip};
 pub use controls::FloatControls;
 pub use gpu::Gpu;
 pub use info::{DeviceInfo, DeviceKind, Executor, bare};
 pub use inspect::spirv;
-pub use isa::Listing;
+
 pub use llc::{Isel, LlcOptions};
 pub use select::available;
 pub use stream::{Checking, Chunk};
 pub use target::Target;
 
+pub use crate::amd::Listing;
 use crate::shader::{Answers, Batch};
 use crate::terms::{Answer, Outcome};
 use serde::{Deserialize, Serialize};
@@ -73,6 +78,11 @@ pub trait Device {
     /// The machine code of each part, compiled alone.
     fn listings(&mut self, _: &Batch) -> Result<Vec<Listing>, Fault> {
         Err(Fault::new(Outcome::Unsupported, "this driver does not offer its machine code"))
+    }
+
+    /// The code of a batch's first case, if the emulator can run it on a block of other operands.
+    fn block_code(&mut self, _: &Batch) -> Result<BlockCode, Fault> {
+        Err(Fault::new(Outcome::Unsupported, "this target is not emulated"))
     }
 
     /// The device, if sweeps can stream from it.

@@ -1,14 +1,17 @@
-//! RADV's compilers with no card: a shader is compiled, and its constants are read from the code.
+//! RADV's compilers with no card.
 
-use super::backend::Environment;
-use super::inspect::{listing, spirv};
-use super::isa::{Machine, Word};
+use super::backend::{Backend, Environment};
+use super::compiled::{Code, Compiled, Compiler};
+use super::inspect::{inspect, listing, spirv};
+use super::radv_mode::{ModeFinder, declared_mode};
 use super::vulkan::Inspector;
-use super::{Backend, Chip, Device, DeviceInfo, DeviceKind, Fault, Listing, select};
+use super::{DeviceInfo, DeviceKind, Executor, Fault, Listing, select};
+use crate::amd::{Chip, Generation, Isa, ModeRegister, Program};
 use crate::error::{Error, Result, cannot_run};
 use crate::float::{Format, Scalar};
-use crate::shader::{Answers, Batch, Shader, Stores};
-use crate::terms::{Answer, Outcome};
+use crate::shader::{Batch, Shader, Stores};
+use crate::terms::Outcome;
+use std::cell::OnceCell;
 use std::path::Path;
 
 const SHIM: &str = "libamdgpu_noop_drm_shim.so";
@@ -17,6 +20,8 @@ const SHIM_CHIP: &str = "AMDGPU_GPU_ID";
 pub struct Radv {
     inspector: Inspector,
     info: DeviceInfo,
+    generation: Generation,
+    finder: OnceCell<Option<ModeFinder>>,
 }
 
 /// Mesa's null device, up to version 25, by each name that it may know the chip by. Then the
@@ -70,11 +75,7 @@ impl Radv {
         } else if (compiler.as_deref() == Some("ACO")) != (backend == Backend::Aco) {
             return Err(unavailable(chip, "it was built without that back end"));
         }
-        let route = if shimmed {
-            " This went through Mesa's drm-shim, a route that is untested."
-        } else {
-            ""
-        };
+        let generation = Generation::emulated(Chip::find(chip).map_or(chip, |chip| chip.llvm))?;
         let optional = controls
             .formats
             .iter()
@@ -82,54 +83,65 @@ impl Radv {
             .map(|&format| format.into());
         let info = DeviceInfo {
             compiler,
-            note: Some(format!(
-                "Nothing ran on hardware: results were read from machine code. Mesa's NIR folds \
-                 constants before ACO or LLVM sees them, so the two mostly agree.{route}"
-            )),
+            note: Some(
+                "Mesa's NIR folds constants before ACO or LLVM sees them, so the two mostly agree."
+                    .into(),
+            ),
             vendor_id: 0x1002,
             chip: Some(chip.into()),
             types: optional.chain([Scalar::U64]).collect(),
             float_controls: controls.clone(),
             ..DeviceInfo::new(&format!("radv-{backend}:{chip}"), DeviceKind::Radv, driver, version)
         };
-        Ok(Self { inspector, info })
+        Ok(Self { inspector, info, generation, finder: OnceCell::new() })
     }
 
-    fn compile(&self, batch: &Batch) -> Result<(Shader, Listing), Fault> {
-        let shader = Shader::new(batch, Stores::AtFixedOffsets);
-        let listing = listing(&self.inspector, &spirv(&shader, batch, &self.info.float_controls)?)?;
-        Ok((shader, listing))
+    fn shader(&self, batch: &Batch, executor: Executor) -> Result<(Shader, Vec<u32>), Fault> {
+        let stores = if executor == Executor::Emulator {
+            Stores::ByInvocation
+        } else {
+            Stores::AtFixedOffsets
+        };
+        let shader = Shader::new(batch, stores);
+        spirv(&shader, batch, &self.info.float_controls).map(|words| (shader, words))
+    }
+
+    /// After Mesa 25.0, ACO starts a shader in whatever mode its first instructions need, and shows
+    /// that in none of its texts.
+    fn starting_mode(&self, batch: &Batch, words: &[u32]) -> Result<ModeRegister, Fault> {
+        if self.info.mesa_version().is_some_and(|version| version <= (25, 0)) {
+            return declared_mode(&self.info, batch);
+        }
+        let finder = self.finder.get_or_init(|| ModeFinder::new(&self.inspector, &self.info));
+        finder.as_ref().and_then(|finder| finder.find(&self.inspector, words)).ok_or_else(|| {
+            Fault::new(Outcome::Unsupported, "the emulator cannot find this Mesa's float mode")
+        })
     }
 }
 
-impl Device for Radv {
+impl Compiler for Radv {
     fn info(&self) -> &DeviceInfo {
         &self.info
     }
 
-    fn run(&mut self, batch: &Batch) -> Result<Answers, Fault> {
-        let (shader, listing) = self.compile(batch)?;
-        let machine = Machine::follow(&listing.text);
-        let parts = batch.parts.iter().zip(&shader.places).map(|(part, places)| {
-            let ty = part.probe.result();
-            let answers = places.iter().map(|place| {
-                match place.elements(ty).map(|at| machine.stored(at)).min() {
-                    Some(Word::Known(_)) => {
-                        Answer::Bits(place.read(ty, |at| machine.stored(at).bits()))
-                    }
-                    Some(Word::Absent) => Answer::missing(Outcome::NotWritten, ""),
-                    _ => Answer::missing(
-                        Outcome::NotExecuted,
-                        machine.lost.as_deref().unwrap_or_default(),
-                    ),
-                }
-            });
-            answers.collect()
-        });
-        Ok(parts.collect())
+    fn generation(&self) -> Generation {
+        self.generation
     }
 
-    fn listings(&mut self, batch: &Batch) -> Result<Vec<Listing>, Fault> {
-        batch.singly().map(|single| Ok(self.compile(&single)?.1)).collect()
+    fn compile(&self, batch: &Batch, executor: Executor) -> Result<Compiled, Fault> {
+        let (shader, words) = self.shader(batch, executor)?;
+        let shown = inspect(&self.inspector, &words)?;
+        let isa = Isa { generation: self.generation, wave: if shown.wave == 32 { 32 } else { 64 } };
+        let mode = match executor {
+            Executor::Emulator => self.starting_mode(batch, &words)?,
+            _ => ModeRegister::RADV,
+        };
+        let program = Program::decode(&shown.code, isa, executor.reach());
+        Ok(Compiled { mode, code: Code::Shader(program, shader.into()) })
+    }
+
+    fn listings(&self, batch: &Batch, executor: Executor) -> Result<Vec<Listing>, Fault> {
+        let of_part = |single| listing(&self.inspector, &self.shader(&single, executor)?.1);
+        batch.singly().map(of_part).collect()
     }
 }

@@ -1,6 +1,7 @@
 //! Finding the Vulkan devices, and choosing one.
 
-use super::{Backend, Chip, DeviceInfo, DeviceKind, Gpu, vulkan};
+use super::{Backend, DeviceInfo, DeviceKind, Gpu, vulkan};
+use crate::amd::Chip;
 use crate::error::{Result, bad_input, cannot_run, excerpt, suggestion};
 use crate::float::Scalar;
 use crate::words::join;

@@ -1,11 +1,12 @@
 //! What `--device` names, and the environment in which a worker opens it.
 
 use super::backend::{Backend, Environment};
+use super::llc::Llc;
+use super::offline::Offline;
 use super::radv::{self, Radv};
-use super::{
-    CHIPS, Checked, Chip, Device, DeviceInfo, DeviceKind, Fault, LlcOptions, llc::Llc, select,
-};
-use crate::error::{Result, bad_input, excerpt, suggestion};
+use super::{Checked, Device, DeviceInfo, DeviceKind, Fault, LlcOptions, select};
+use crate::amd::{Chip, Generation};
+use crate::error::{Result, bad_input};
 use crate::shader::{Answers, Batch};
 use crate::terms::Outcome;
 use serde::{Deserialize, Serialize};
@@ -21,10 +22,12 @@ pub enum Target {
     Radv {
         chip: String,
         backend: Backend,
+        emulate: bool,
     },
     Llc {
         cpu: String,
         options: LlcOptions,
+        emulate: bool,
     },
 }
 
@@ -34,14 +37,6 @@ impl Target {
         backend: Option<Backend>,
         options: LlcOptions,
     ) -> Result<Self> {
-        let names = || CHIPS.iter().flat_map(|chip| [chip.mesa, chip.llvm]);
-        let unknown = |name: &str| {
-            bad_input!(
-                "`{}` is not a chip that foldcheck knows.{} `foldcheck devices` lists the targets",
-                excerpt(name),
-                suggestion(name, names())
-            )
-        };
         let lower = text.unwrap_or_default().to_lowercase();
         let target = match lower.split_once(':').unwrap_or((&lower, "")) {
             ("none", "") => Self::None,
@@ -49,20 +44,18 @@ impl Target {
                 return Err(bad_input!("name a chip, as in {kind}:gfx1030"));
             }
             ("radv-aco", chip) => Self::Radv {
-                chip: Chip::find(chip).ok_or_else(|| unknown(chip))?.mesa.into(),
+                chip: Chip::named(chip)?.mesa.into(),
                 backend: Backend::Aco,
+                emulate: false,
             },
             ("radv-llvm", chip) => Self::Radv {
-                chip: Chip::find(chip).ok_or_else(|| unknown(chip))?.mesa.into(),
+                chip: Chip::named(chip)?.mesa.into(),
                 backend: Backend::Llvm,
+                emulate: false,
             },
-            // An engineer's own llc may know chips that we do not.
             ("llc", chip) => {
-                let is_cpu = chip.starts_with("gfx")
-                    && chip.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
-                let cpu =
-                    if is_cpu { chip } else { Chip::find(chip).ok_or_else(|| unknown(chip))?.llvm };
-                return Self::Llc { cpu: cpu.into(), options }.without(backend);
+                let cpu = Chip::processor(chip)?.into();
+                return Self::Llc { cpu, options, emulate: false }.without(backend);
             }
             _ if text == Some("") => {
                 return Err(bad_input!("--device is empty; `foldcheck devices` lists the choices"));
@@ -75,6 +68,20 @@ impl Target {
             ));
         }
         if matches!(target, Self::Vulkan { .. }) { Ok(target) } else { target.without(backend) }
+    }
+
+    /// The same target with `--emulate`.
+    pub fn emulated(self) -> Result<Self> {
+        match self {
+            Self::Radv { chip, backend, .. } => Ok(Self::Radv { chip, backend, emulate: true }),
+            Self::Llc { cpu, options, .. } => {
+                Generation::emulated(&cpu).map(|_| Self::Llc { cpu, options, emulate: true })
+            }
+            Self::Vulkan { .. } | Self::None => Err(bad_input!(
+                "--emulate executes AMD's machine code, so it needs --device radv-aco:CHIP, \
+                 radv-llvm:CHIP or llc:CHIP"
+            )),
+        }
     }
 
     fn without(self, backend: Option<Backend>) -> Result<Self> {
@@ -101,7 +108,7 @@ impl Target {
             )
         };
         match self {
-            Self::Radv { chip, backend } => radv::environments(chip)
+            Self::Radv { chip, backend, .. } => radv::environments(chip)
                 .into_iter()
                 .map(|route| [route, vec![flags(*backend)]].concat())
                 .collect(),
@@ -120,8 +127,8 @@ impl Target {
                 backend.map(|backend| format!("--compiler {backend}")).unwrap_or_default()
             }
             Self::None => "--device none".into(),
-            Self::Radv { chip, backend } => format!("--device radv-{backend}:{chip}"),
-            Self::Llc { cpu, options } => {
+            Self::Radv { chip, backend, .. } => format!("--device radv-{backend}:{chip}"),
+            Self::Llc { cpu, options, .. } => {
                 let level =
                     options.level.map(|level| format!("--llc-level {level}")).unwrap_or_default();
                 let isel = options.isel.map(|isel| format!("--isel {isel}")).unwrap_or_default();
@@ -131,7 +138,9 @@ impl Target {
                 )
             }
         };
-        words.split_whitespace().map(Into::into).collect()
+        let emulate =
+            matches!(self, Self::Radv { emulate: true, .. } | Self::Llc { emulate: true, .. });
+        words.split_whitespace().chain(emulate.then_some("--emulate")).map(Into::into).collect()
     }
 
     pub fn open(&self) -> Result<Checked> {
@@ -142,8 +151,12 @@ impl Target {
             Self::None => {
                 Box::new(Absent(DeviceInfo::new("none", DeviceKind::None, "no driver", "")))
             }
-            Self::Radv { chip, backend } => Box::new(Radv::open(chip, *backend)?),
-            Self::Llc { cpu, options } => Box::new(Llc::open(cpu, options)?),
+            Self::Radv { chip, backend, emulate } => {
+                Box::new(Offline::new(Radv::open(chip, *backend)?, *emulate))
+            }
+            Self::Llc { cpu, options, emulate } => {
+                Box::new(Offline::new(Llc::open(cpu, options)?, *emulate))
+            }
         }))
     }
 

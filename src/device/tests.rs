@@ -1,74 +1,11 @@
 use super::controls::Independence;
-use super::isa::{Machine, Word};
 use super::*;
+use crate::amd::Chip;
 use crate::float::{Format, Scalar};
 use crate::model::Model;
 use crate::probe::expression;
 use crate::terms::{Mode, Variant};
 use soft::{Faulty, Soft};
-
-#[test]
-fn the_reader_follows_the_ways_in_which_compilers_spell_a_constant() {
-    let machine = Machine::follow(
-        "BB0:
-         v_mov_b32_e32 v0, 0.15915494 ; 7e0002f8
-         v_bfrev_b32_e32 v1, -2
-         v_lshrrev_b64 v[2:3], 0, 1.0
-         v_dual_mov_b32 v4, v0 :: v_dual_mov_b32 v0, -1
-         v_not_b32_e32 v5, -4.0
-         s_movk_i32 s4, 0x1f40
-         buffer_store_dwordx4 v[0:3], off, s[0:3], 0 offset:16
-         buffer_store_b64 v[4:5], off, s[0:3], s4
-         v_mul_f32_e32 v1, v1, v1
-         buffer_store_dword v1, off, s[0:3], 0
-         s_endpgm",
-    );
-    let known =
-        [0xffff_ffff, 0x7fff_ffff, 0, 0x3ff0_0000, 0x3e22_f983, 0x3f7f_ffff].map(Word::Known);
-    assert_eq!([4, 5, 6, 7, 2000, 2001].map(|at| machine.stored(at)), known);
-    assert_eq!([0, 1].map(|at| machine.stored(at)), [Word::Unknown, Word::Absent]);
-}
-
-#[test]
-fn what_the_reader_does_not_understand_is_never_guessed_at() {
-    for line in [
-        "s_cbranch_execz BB2",
-        "s_and_saveexec_b64 s[4:5], vcc",
-        "v_some_future_op v0, 1",
-        "v_mov_b32_dpp v0, v0 row_shr:1",
-        "v_mov_b16 v0.h, 1",
-        "v_swap_b32 v1, v0",
-        "global_store_dword v1, v0, s[0:1]",
-        "buffer_store_short v0, off, s[0:3], 0",
-        "buffer_store_dword v0, v9, s[0:3], 0 offen",
-        "(invalid instruction)",
-    ] {
-        let machine = Machine::follow(&format!(
-            "v_mov_b32 v0, 1\n{line}\nbuffer_store_dword v0, off, s[0:3], 0\ns_endpgm"
-        ));
-        assert_eq!(machine.stored(0), Word::Unknown, "{line}");
-    }
-    assert_eq!(Machine::follow("v_mov_b32 v0, 1").returned(0), Word::Unknown);
-}
-
-#[test]
-fn damaged_machine_code_gives_the_stored_value_or_none() {
-    use rand::{RngExt, seq::IndexedRandom};
-    let mut rng = crate::operands::generator(1, "isa");
-    for _ in 0..20_000 {
-        let mut text = String::from(
-            "v_mov_b32 v0, s[1:2]\n\
-             v_mov_b32 v0, 0\n\
-             buffer_store_dword v0, off, s[0:3], 0 offset:0\n\
-             s_endpgm",
-        );
-        text.insert(
-            rng.random_range(0..text.len()),
-            *['[', ':', ',', ' ', 'é', '\n', ';', '.'].choose(&mut rng).unwrap(),
-        );
-        assert!(Machine::follow(&text).stored(0) <= Word::Known(0), "{text}");
-    }
-}
 
 #[test]
 fn a_mode_is_declared_only_where_it_and_every_tied_width_are_advertised() {
@@ -107,7 +44,7 @@ fn amd_comes_first_and_a_missing_device_is_never_replaced() {
     );
     assert_eq!(choice(2, Some("radv")), None);
     for name in [&*devices[2].name, "AMD Radeon Graphics (RADV GFX1103_R1)"] {
-        assert_eq!(Chip::in_device_name(name).unwrap().model(), "radv-gfx11");
+        assert_eq!(Chip::in_device_name(name).unwrap().model(), Some("radv-gfx11"));
     }
     assert_eq!(select::compiler("radv", "", "Mesa 24.0.5 (LLVM 17.0.6)").unwrap(), "LLVM 17.0.6");
 }

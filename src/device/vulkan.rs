@@ -256,10 +256,14 @@ impl Inspector {
         }
     }
 
-    /// The name and text of each form in which the driver shows the compiled shader.
-    pub fn representations(&self, words: &[u32]) -> Result<Vec<(String, String)>, vk::Result> {
-        // SAFETY: the words are valid as for `passthrough`, and match the layout. Each text buffer
-        // has the size that the driver asked for, and outlives the call that fills it.
+    /// The caller destroys the pipeline.
+    fn pipeline(
+        &self,
+        words: &[u32],
+        flags: vk::PipelineCreateFlags,
+        cache: vk::PipelineCache,
+    ) -> Result<vk::Pipeline, vk::Result> {
+        // SAFETY: the words are valid as for `passthrough`, and match the layout.
         unsafe {
             let module = self
                 .device
@@ -268,15 +272,48 @@ impl Inspector {
                 .stage(vk::ShaderStageFlags::COMPUTE)
                 .module(module)
                 .name(c"main");
-            let flags = vk::PipelineCreateFlags::CAPTURE_INTERNAL_REPRESENTATIONS_KHR;
             let create = vk::ComputePipelineCreateInfo::default()
                 .flags(flags)
                 .stage(stage)
                 .layout(self.layout);
-            let created =
-                self.device.create_compute_pipelines(vk::PipelineCache::null(), &[create], None);
+            let created = self.device.create_compute_pipelines(cache, &[create], None);
             self.device.destroy_shader_module(module, None);
-            let pipeline = created.map_err(|(_, error)| error)?[0];
+            Ok(created.map_err(|(_, error)| error)?[0])
+        }
+    }
+
+    /// The data of a pipeline cache that holds this shader alone.
+    pub fn cached(&self, words: &[u32]) -> Result<Vec<u8>, vk::Result> {
+        // SAFETY: the cache and the pipeline are made on this device, and destroyed after their last use.
+        unsafe {
+            let cache = self.device.create_pipeline_cache(&Default::default(), None)?;
+            let data = self.pipeline(words, vk::PipelineCreateFlags::empty(), cache).and_then(
+                |pipeline| {
+                    let data = self.device.get_pipeline_cache_data(cache);
+                    self.device.destroy_pipeline(pipeline, None);
+                    data
+                },
+            );
+            self.device.destroy_pipeline_cache(cache, None);
+            data
+        }
+    }
+
+    /// The name and text of each form in which the driver shows the compiled shader, and the size
+    /// of its subgroups.
+    pub fn representations(
+        &self,
+        words: &[u32],
+    ) -> Result<(Vec<(String, String)>, u32), vk::Result> {
+        let flags = vk::PipelineCreateFlags::CAPTURE_INTERNAL_REPRESENTATIONS_KHR;
+        let pipeline = self.pipeline(words, flags, vk::PipelineCache::null())?;
+        // SAFETY: the pipeline lives until the end. Each text buffer has the size that the driver
+        // asked for, and outlives the call that fills it.
+        unsafe {
+            let about = self.executables.get_pipeline_executable_properties(
+                &vk::PipelineInfoKHR::default().pipeline(pipeline),
+            );
+            let wave = about.map(|all| all.first().map_or(0, |first| first.subgroup_size));
             let executable = vk::PipelineExecutableInfoKHR::default().pipeline(pipeline);
             let texts = self
                 .executables
@@ -305,7 +342,7 @@ impl Inspector {
                         .collect())
                 });
             self.device.destroy_pipeline(pipeline, None);
-            texts
+            Ok((texts?, wave?))
         }
     }
 }

@@ -1,11 +1,14 @@
 //! Which stage the variants point to.
 
 use super::Judgement;
+use crate::float::Scalar;
 use crate::terms::{Answer, Blame, Outcome, Rule, Variant};
 
 /// What the unfolded forms gave for the same operands.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub struct Controls<'a> {
+    /// The type of the result's lanes.
+    pub scalar: Scalar,
     pub runtime: Option<&'a Answer>,
     /// The probe with its own constants and repeated operands hidden from the compiler.
     pub opaque: Option<&'a Answer>,
@@ -15,8 +18,10 @@ pub struct Controls<'a> {
 
 impl Controls<'_> {
     pub fn splits(&self, variant: Variant, answer: &Answer) -> bool {
-        let pair = self.runtime.and_then(Answer::bits).zip(answer.bits());
-        variant.is_folded() && pair.is_some_and(|(runtime, folded)| runtime != folded)
+        let runtime =
+            self.runtime.filter(|runtime| runtime.bits().is_some() && answer.bits().is_some());
+        variant.is_folded()
+            && runtime.is_some_and(|runtime| !runtime.may_equal(answer, self.scalar))
     }
 }
 
@@ -26,8 +31,9 @@ pub fn blame(
     judgement: &Judgement,
     controls: Controls,
 ) -> Option<Blame> {
-    let departs =
-        |control: Option<&Answer>| control.is_some_and(|control| control.bits() != answer.bits());
+    let departs = |control: Option<&Answer>| {
+        control.is_some_and(|control| !control.may_equal(answer, controls.scalar))
+    };
     let is_fault = matches!(judgement.outcome, Outcome::Crash | Outcome::Timeout);
     let is_right = answer.bits() == Some(judgement.reference);
     Some(match variant {

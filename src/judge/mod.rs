@@ -122,7 +122,10 @@ impl Judge {
             rule: None,
         };
         let ruling = match (answer.bits(), answer.outcome()) {
-            (Some(got), _) => Some(self.value(case, &got, &mut judgement)),
+            (Some(got), _) => {
+                let ruling = self.value(case, &got, &mut judgement);
+                Some(self.mildest(ruling, case, answer, judgement))
+            }
             (_, Outcome::Crash | Outcome::Timeout) => Some((Verdict::Violation, None)),
             (_, Outcome::NotWritten) if self.variant == Variant::Undef => {
                 Some((Verdict::Unspecified, Some(Rule::Undefined)))
@@ -137,6 +140,24 @@ impl Judge {
             None => {}
         }
         judgement
+    }
+
+    /// An approximate result is held against the compiler only if every try is.
+    fn mildest(
+        &self,
+        first: Ruling,
+        case: &[u64],
+        answer: &Answer,
+        mut judgement: Judgement,
+    ) -> Ruling {
+        let Answer::Approximate(_, others) = answer else { return first };
+        if first.0 < Verdict::Unexplained {
+            return first;
+        } else if answer.may_equal(&Answer::Bits(judgement.reference), self.result.scalar) {
+            return (Verdict::Allowed, Some(self.accuracy_rule()));
+        }
+        let rulings = others.iter().map(|bits| self.value(case, bits, &mut judgement));
+        rulings.fold(first, |mildest, next| if next.0 < mildest.0 { next } else { mildest })
     }
 
     fn value(&self, case: &[u64], got: &Lanes, judgement: &mut Judgement) -> Ruling {

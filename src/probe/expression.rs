@@ -45,6 +45,13 @@ pub struct Probe {
 }
 
 impl Probe {
+    /// The probe that gives its one operand back.
+    pub fn copy(ty: Type) -> Self {
+        let params = vec![Param { name: "a".into(), ty }];
+        let nodes = vec![Node { ty, kind: NodeKind::Operand(0), args: vec![] }];
+        Self { name: "transport".into(), ty, params, nodes }
+    }
+
     pub fn id(&self) -> ProbeId {
         ProbeId::new(&self.name, self.ty)
     }

@@ -65,6 +65,7 @@ impl BugReport<'_> {
                 .into(),
             ),
         ];
+        facts.extend(about.note.clone().map(|note| ("Note", note)));
         facts.extend((report.device != *about).then(|| {
             ("First seen on", format!("{}, {}", report.device.name, report.device.versions()))
         }));

@@ -36,6 +36,7 @@ impl EvalResult {
             [
                 verdict,
                 ulp.or(difference),
+                self.approximate.then(|| "approximate".into()),
                 split,
                 blame.map(|blame| format!("by {}", blame.phrase())),
             ]

@@ -18,7 +18,7 @@ impl ProbeInfo {
             .map(|(param, bits)| (param.name.clone(), shown(bits, param.ty)));
         let results = [
             ("reference", Some(&example.reference)),
-            ("got", example.bits.as_ref()),
+            (if example.approximate { "got about" } else { "got" }, example.bits.as_ref()),
             ("unfolded", example.runtime.as_ref()),
         ];
         let results = results

@@ -46,6 +46,7 @@ fn suite(report: &Report, changes: Option<&Changes>) -> TestSuite {
         ("tool", &report.tool.to_string()),
         ("seed", &report.settings.seed.to_string()),
     ]);
+    suite.add_properties(report.device.note.as_deref().map(|note| ("note", note)));
     for ((probe, name), test) in tests {
         let mut status =
             if test.ran { TestCaseStatus::success() } else { TestCaseStatus::skipped() };

@@ -92,7 +92,8 @@ pub struct Column<'a> {
 
 impl Column<'_> {
     pub fn title(&self) -> String {
-        let mark = if self.device.shows_code() { " [compile-only]" } else { "" };
+        let mark =
+            if self.device.executor() == Executor::ConstantReader { " [compile-only]" } else { "" };
         format!("{}, {}{mark}", self.device.name, self.device.versions())
     }
 

@@ -4,6 +4,7 @@
 
 mod bug;
 mod changes;
+mod emulation;
 mod eval;
 mod example;
 mod html;

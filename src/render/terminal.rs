@@ -43,9 +43,13 @@ impl Report {
         let [results, folded, violations, splits] =
             [summary.results, summary.folded_results, summary.violations, summary.splits]
                 .map(count);
+        let (emulated, approximate) = match self.device.emulated {
+            true => ("emulated ", format!(", {} approximate", count(summary.approximate))),
+            false => Default::default(),
+        };
         format!(
-            "{results} results ({folded} folded): {violations} violations, {splits} \
-             {predicted}splits"
+            "{results} {emulated}results ({folded} folded{approximate}): {violations} violations, \
+             {splits} {predicted}splits"
         )
     }
 
@@ -163,8 +167,10 @@ impl Report {
         let names = |findings: &mut dyn Iterator<Item = &Finding>| {
             listed(findings.map(|finding| &finding.probe), 5)
         };
+        let unrun = self.findings.iter().filter(|finding| finding.outcome == Outcome::NotExecuted);
         let lines = [
             ("Unsupported", listed(reasons, 3)),
+            ("Not executed", listed(unrun.filter_map(|finding| finding.example.note.as_ref()), 3)),
             ("Unexplained", names(&mut { unexplained })),
             ("Flaky between two tries", names(&mut { flaky })),
         ];
@@ -244,11 +250,14 @@ impl Report {
     fn show_claims(&self, text: &mut Text) {
         if !self.claims.is_empty() {
             text.blank();
-            text.line(format!("Claims of {}", self.settings.model));
+            let basis =
+                if self.device.emulated { ", against the emulator and no card" } else { "" };
+            text.line(format!("Claims of {}{basis}", self.settings.model));
         }
         for check in &self.claims {
             let status = match (check.confirming, check.refuting) {
                 (0, 0) => "untested ",
+                (_, 0) if self.device.emulated => "agrees   ",
                 (_, 0) => "confirmed",
                 _ => "REFUTED  ",
             };

@@ -58,6 +58,8 @@ pub struct EvalResult {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub blame: Option<Blame>,
     pub split: bool,
+    /// True if the emulator cannot know the last of the `bits`.
+    pub approximate: bool,
     /// On a compile-only target, what the chip's model says the unfolded form would give.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub predicted: Option<Hex>,

@@ -82,6 +82,9 @@ pub struct Example {
     /// The unfolded result, if it is different. On a compile-only target it is a prediction.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub runtime: Option<Hex>,
+    /// True if the emulator cannot know the last of the `bits`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub approximate: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
 }

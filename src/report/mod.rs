@@ -6,6 +6,7 @@ mod abridge;
 mod baseline;
 mod changes;
 mod digest;
+mod emulation;
 mod eval;
 mod finding;
 mod habits;
@@ -19,6 +20,7 @@ mod sweep;
 pub use baseline::Baseline;
 pub use changes::{Changes, stage};
 pub use digest::{AnswerDigest, QuestionDigest};
+pub use emulation::{Emulation, Registers};
 pub use eval::{EvalCase, EvalResult, Evaluation};
 pub use finding::{Example, Finding, ProbeInfo};
 pub use habits::HABITS;
@@ -127,6 +129,9 @@ pub struct Summary {
     pub violations: u64,
     /// Results that changed between two tries.
     pub flaky: u64,
+    /// Emulated results whose last bits cannot be known.
+    #[serde(default)]
+    pub approximate: u64,
     /// With `--against`, the inputs on which the two probes differ.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub disagreements: Option<u64>,
@@ -148,6 +153,7 @@ impl Summary {
         self.splits += other.splits;
         self.violations += other.violations;
         self.flaky += other.flaky;
+        self.approximate += other.approximate;
         self.disagreements =
             self.disagreements.into_iter().chain(other.disagreements).reduce(u64::saturating_add);
         add(&mut self.outcomes, &other.outcomes);

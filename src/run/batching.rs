@@ -62,16 +62,31 @@ pub fn answer(
     Ok(answers)
 }
 
-/// The unfolded form's code.
-pub fn listing(device: &mut dyn Device, probe: &Arc<Probe>, mode: Mode) -> Result<Option<Listing>> {
-    match device.listings(&Batch::of(
-        probe,
-        Variant::Runtime,
+/// The code of each probe's unfolded form, where it has any.
+pub fn listings(
+    device: &mut dyn Device,
+    probes: &[&Arc<Probe>],
+    mode: Mode,
+) -> Result<Vec<Option<Listing>>> {
+    let part = |&probe: &&Arc<Probe>| Part {
+        probe: probe.clone(),
+        cases: vec![vec![0; probe.inputs().count()]],
+    };
+    if probes.is_empty() {
+        return Ok(vec![]);
+    }
+    // Together first, since starting llc takes longer than compiling a function.
+    match device.listings(&Batch {
+        variant: Variant::Runtime,
         mode,
-        vec![vec![0; probe.inputs().count()]],
-    )) {
-        Ok(mut listings) => Ok(listings.pop()),
-        Err(Fault::Batch(..)) => Ok(None),
+        parts: probes.iter().map(part).collect(),
+    }) {
+        Ok(listings) => Ok(listings.into_iter().map(Some).collect()),
+        Err(Fault::Batch(..)) if probes.len() == 1 => Ok(vec![None]),
+        Err(Fault::Batch(..)) => {
+            let (first, second) = probes.split_at(probes.len() / 2);
+            Ok([listings(device, first, mode)?, listings(device, second, mode)?].concat())
+        }
         Err(Fault::Fatal(error)) => Err(error),
     }
 }

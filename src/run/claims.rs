@@ -63,7 +63,9 @@ fn check_one(plan: &Plan, trials: &[Trial], mode: Mode, at: usize, claim: String
         let has_another_cause =
             |case, got| suspects.iter().any(|other| other.evaluate(case) == got);
         for (case, answer) in cases.iter().zip(*runtime) {
-            let (Some(got), predicted) = (answer.bits(), claimed.evaluate(case)) else { continue };
+            let (Some(got), predicted) = (answer.exact_bits(), claimed.evaluate(case)) else {
+                continue;
+            };
             let mut others =
                 rivals.iter().map(|rival| rival.evaluate(case)).filter(|other| *other != predicted);
             if got == predicted {

@@ -85,6 +85,7 @@ impl Question {
             section: judgement.rule.map(|rule| rule.section()),
             blame: examined.blame,
             split: examined.split_from.is_some(),
+            approximate: example.approximate,
             predicted: if is_prediction { example.runtime } else { None },
             note: example.note.or(no_isa),
             isa,

@@ -65,7 +65,12 @@ impl Examiner {
         let runtime = runtime
             .filter(|runtime| runtime.outcome() != Outcome::NotExecuted)
             .or(predicted.as_ref());
-        let controls = Controls { runtime, opaque, only_constants: self.only_constants };
+        let controls = Controls {
+            scalar: self.probe.result().scalar,
+            runtime,
+            opaque,
+            only_constants: self.only_constants,
+        };
         let split_from =
             runtime.and_then(Answer::bits).filter(|_| controls.splits(self.variant, &answer));
         let mut examined = Examined { judgement, answer, blame: None, split_from, unfolded: None };
@@ -88,6 +93,7 @@ impl Examiner {
             reference: hex(examined.judgement.reference),
             bits: examined.answer.bits().map(hex),
             runtime: examined.split_from.map(hex),
+            approximate: examined.answer.is_approximate(),
             note: examined.answer.note().or(second_try),
         }
     }

@@ -4,6 +4,7 @@
 
 pub mod batching;
 mod claims;
+mod emulate;
 mod eval;
 mod examine;
 mod experiment;
@@ -16,6 +17,7 @@ mod tally;
 #[cfg(test)]
 mod tests;
 
+pub use emulate::emulate;
 pub use eval::Question;
 pub use examine::{Examined, Examiner};
 pub use experiment::{ControlRuns, examine_alone};

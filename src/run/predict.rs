@@ -1,6 +1,6 @@
 //! What a chip that is not there should give for the unfolded form.
 
-use super::batching::listing;
+use super::batching::listings;
 use crate::device::{Device, DeviceInfo, DeviceKind, Executor};
 use crate::error::Result;
 use crate::model::{Evaluator, Model};
@@ -16,7 +16,7 @@ pub struct Prediction {
 
 /// The built-in model of an AMD device's chip.
 pub fn chip_model(device: &DeviceInfo) -> Option<Model> {
-    let model = Model::built_in(device.amd_chip()?.model())?;
+    let model = Model::built_in(device.amd_chip()?.model()?)?;
     Some(if device.kind == DeviceKind::Llc { model.under_llc() } else { model })
 }
 
@@ -46,7 +46,10 @@ fn is_intact(probe: &Arc<Probe>, mode: Mode, device: &mut dyn Device) -> Result<
         return Ok(true);
     }
     let wanted = ops.len() * probe.ty.lanes;
-    Ok(listing(device, probe, mode)?.is_some_and(|code| code.floats().count() >= wanted))
+    Ok(listings(device, &[probe], mode)?
+        .iter()
+        .flatten()
+        .any(|code| code.floats().count() >= wanted))
 }
 
 impl Prediction {

@@ -4,7 +4,7 @@
 //! differ, and does not once its constants and repeated operands are hidden. On a compile-only
 //! target, it is applied if both forms compile to the same code.
 
-use super::batching::{answer, listing};
+use super::batching::{answer, listings};
 use super::examine::Examiner;
 use super::tally::Exemplar;
 use crate::device::Device;
@@ -67,8 +67,13 @@ pub fn study(
         ));
     }
     let (mut uses, mut code) = (vec![], vec![]);
-    for trial in trials.iter().filter(|trial| trial.wanted) {
-        let Some(own) = listing(device, trial.probe, mode)? else { continue };
+    let trials: Vec<_> = trials.iter().filter(|trial| trial.wanted).collect();
+    let pairs: Vec<_> = pairs.iter().filter(|pair| pair.trial.wanted).collect();
+    let before =
+        listings(device, &trials.iter().map(|trial| trial.probe).collect::<Vec<_>>(), mode)?;
+    let after = listings(device, &pairs.iter().map(|pair| &pair.to).collect::<Vec<_>>(), mode)?;
+    for (trial, own) in trials.into_iter().zip(before) {
+        let Some(own) = own else { continue };
 
         code.push(Code {
             probe: trial.probe.id(),
@@ -83,8 +88,10 @@ pub fn study(
                 .map(|format| own.infinities(format))
                 .unwrap_or_default(),
         });
-        for pair in pairs.iter().filter(|pair| std::ptr::eq(pair.trial, trial)) {
-            let same = listing(device, &pair.to, mode)?.map(|other| other.text == own.text);
+        for (pair, other) in
+            pairs.iter().zip(&after).filter(|(pair, _)| std::ptr::eq(pair.trial, trial))
+        {
+            let same = other.as_ref().map(|other| other.text == own.text);
             uses.push(pair.by_code(same, mode, device));
         }
     }

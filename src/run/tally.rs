@@ -70,6 +70,7 @@ impl Summary {
             .iter()
             .for_each(|&verdict| *self.verdicts.entry(verdict).or_default() += count);
         self.violations += count * u64::from(examined.is_violation());
+        self.approximate += count * u64::from(examined.answer.is_approximate());
         self.splits += count * u64::from(examined.split_from.is_some());
         self.flaky += count * u64::from(matches!(examined.answer, Answer::Flaky(..)));
     }

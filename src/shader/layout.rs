@@ -38,6 +38,15 @@ pub struct Shader {
 }
 
 impl Place {
+    /// Of a result among others of its type, each in whole words.
+    pub fn packed(index: usize, ty: Type) -> Self {
+        let per_lane = ty.scalar.width().div_ceil(32) as usize;
+        Self { first: index * ty.lanes * per_lane, per_lane }
+    }
+
+    pub fn after(self, elements: usize) -> Self {
+        Self { first: self.first + elements, ..self }
+    }
     pub fn elements(self, ty: Type) -> std::ops::Range<usize> {
         self.first..self.first + ty.lanes * self.per_lane
     }
@@ -111,14 +120,7 @@ impl Shader {
         }
         let stride = if in_words { 0 } else { writer.outputs };
         let place = |(copies, found): (&Vec<Place>, &super::Instances)| {
-            found
-                .places
-                .iter()
-                .map(|&(copy, row)| Place {
-                    first: copies[copy].first + row * stride,
-                    ..copies[copy]
-                })
-                .collect()
+            found.places.iter().map(|&(copy, row)| copies[copy].after(row * stride)).collect()
         };
         writer.shader.places = firsts.iter().zip(&instances).map(place).collect();
         writer.finish()

@@ -1,6 +1,6 @@
 //! A batch as LLVM IR: one function for each copy of a probe, which returns its result as words.
 
-use super::{Batch, Part, is_constant};
+use super::{Batch, Part, is_constant, loaded_words};
 use crate::float::{Exact, Format, Rounding, Scalar};
 use crate::probe::{Op, Probe, Program, Purpose, Reference, Step, StepKind};
 use crate::terms::{Mode, Variant};
@@ -89,6 +89,31 @@ impl Functions {
         Self { ir, numbers }
     }
 
+    /// The IR with a body for each of OpenCL's `ldexp` functions that it still declares. That is the
+    /// intrinsic, inlined, as it is when AMD's device library is linked in.
+    pub fn linked(ir: &str) -> String {
+        let define = |line: &str| {
+            let (head, rest) = line.strip_prefix("declare ")?.split_once(" @_Z5ldexp")?;
+            let (name, params) = rest.split_once('(')?;
+            let (value, exponent) = params.split_once(')')?.0.split_once(", ")?;
+            let mangled = |ty: &str| {
+                let (lanes, scalar) = ty
+                    .trim_matches(['<', '>'])
+                    .split_once(" x ")
+                    .map_or((String::new(), ty), |(lanes, scalar)| (format!("v{lanes}"), scalar));
+                let names = [("half", "f16"), ("float", "f32"), ("double", "f64")];
+                lanes + names.iter().find(|name| name.0 == scalar).map_or(scalar, |name| name.1)
+            };
+            Some(format!(
+                "define internal {head} @_Z5ldexp{name}({value} %x, {exponent} %n) alwaysinline #0 {{\n  \
+                 %r = call {value} @llvm.ldexp.{}.{}({value} %x, {exponent} %n)\n  ret {value} %r\n}}",
+                mangled(value),
+                mangled(exponent)
+            ))
+        };
+        join(ir.lines().map(|line| define(line).unwrap_or_else(|| line.into())), "\n")
+    }
+
     pub fn result_words(probe: &Probe) -> usize {
         probe.result().lanes * probe.result().scalar.width().div_ceil(32) as usize
     }
@@ -140,7 +165,13 @@ impl Writer {
         variant: Variant,
     ) -> Option<String> {
         (self.text, self.values) = (String::new(), 0);
-        let (probe, mut params) = (&part.probe, vec![]);
+        let probe = &part.probe;
+        let scalar_unit = if variant == Variant::Uniform { " inreg" } else { "" };
+        let inputs: Vec<_> = probe.inputs().collect();
+        let params: Vec<_> = loaded_words(probe, variant)
+            .filter(|&(_, shift)| shift == 0)
+            .map(|(input, _)| format!("{}{scalar_unit} %in{input}", integer_name(inputs[input])))
+            .collect();
         let operands: Vec<_> = (0..probe.params.len())
             .flat_map(|operand| probe.lanes_of(operand).map(move |_| operand))
             .collect();
@@ -154,16 +185,12 @@ impl Writer {
                     constant(step.to, part.cases[case][input])
                 }
                 // As an integer, since older chips' calling convention would widen a half.
-                StepKind::Input(input) => {
-                    let scalar_unit = if variant == Variant::Uniform { " inreg" } else { "" };
-                    params.push(format!("{}{scalar_unit} %in{input}", integer_name(step.to)));
-                    self.cast(
-                        "bitcast",
-                        &integer_name(step.to),
-                        &format!("%in{input}"),
-                        &type_name(step.to),
-                    )
-                }
+                StepKind::Input(input) => self.cast(
+                    "bitcast",
+                    &integer_name(step.to),
+                    &format!("%in{input}"),
+                    &type_name(step.to),
+                ),
                 StepKind::Constant(bits) => constant(step.to, bits),
                 // The back end's patterns know a NaN test only in the form that `opt` gives it.
                 StepKind::Apply(_) if let Some((test, x)) = nan_test(program, step) => {

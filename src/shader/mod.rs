@@ -10,7 +10,7 @@ mod sweep;
 mod tests;
 
 pub use fold::{Folder, compile};
-pub use layout::{Place, Shader, Stores};
+pub use layout::{Place, Shader, Stores, WORKGROUP};
 pub use llvm::{Functions, has_llvm_form};
 pub use spirv::{Declared, disassemble, to_spirv};
 pub use sweep::SweepShader;
@@ -66,6 +66,19 @@ struct Instances {
 
 fn is_constant(variant: Variant, operand: usize) -> bool {
     variant.all_constant() || variant.constant_operand() == Some(operand)
+}
+
+/// Each word that a variant loads, in order: its entry of a case, and its lowest bit there.
+pub fn loaded_words(probe: &Probe, variant: Variant) -> impl Iterator<Item = (usize, u32)> {
+    let is_loaded = move |&operand: &usize| {
+        !is_constant(variant, operand) && (variant, operand) != (Variant::Undef, 0)
+    };
+    (0..probe.params.len()).filter(is_loaded).flat_map(|operand| {
+        let shifts = (0..probe.params[operand].ty.scalar.width()).step_by(32);
+        probe
+            .lanes_of(operand)
+            .flat_map(move |input| shifts.clone().map(move |shift| (input, shift)))
+    })
 }
 
 impl Part {

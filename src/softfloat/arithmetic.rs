@@ -95,6 +95,11 @@ impl Fpu {
     }
 
     pub fn fused(&self, a: u64, b: u64, c: u64) -> u64 {
+        self.fused_and_scaled(a, b, c, 0)
+    }
+
+    /// `(a * b + c) * 2^n`, rounded once.
+    pub fn fused_and_scaled(&self, a: u64, b: u64, c: u64, n: i32) -> u64 {
         let (f, a, b, c) = (self.format, self.input(a), self.input(b), self.input(c));
         if self.policy.invalid_product_wins && self.is_invalid_product(a, b) {
             self.generated_nan()
@@ -107,7 +112,8 @@ impl Fpu {
         } else if f.is_infinite(c) {
             c
         } else {
-            self.sum(self.product(a, b), self.exact(c))
+            let scaled = |x: Exact| Exact { exponent: x.exponent + n, ..x };
+            self.sum(scaled(self.product(a, b)), scaled(self.exact(c)))
         }
     }
 

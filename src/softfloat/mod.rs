@@ -30,7 +30,7 @@ impl Fpu {
 
     /// An operand as the unit sees it.
     #[inline]
-    fn input(&self, bits: u64) -> u64 {
+    pub fn input(&self, bits: u64) -> u64 {
         if self.policy.flush_inputs && self.format.is_subnormal(bits) {
             self.flushed(bits)
         } else {
@@ -40,13 +40,14 @@ impl Fpu {
 
     /// A result that needs no rounding.
     #[inline]
-    fn output(&self, bits: u64) -> u64 {
+    pub fn output(&self, bits: u64) -> u64 {
         let flushes = self.policy.flush_outputs != OutputFlush::Never;
         if flushes && self.format.is_subnormal(bits) { self.flushed(bits) } else { bits }
     }
 
+    /// A result, rounded and then flushed as the policy says.
     #[inline]
-    fn finish(&self, exact: Exact) -> u64 {
+    pub fn finish(&self, exact: Exact) -> u64 {
         let Self { format, policy } = *self;
         let rounded = exact.round(format, policy.rounding);
         if policy.flush_outputs == OutputFlush::Never || exact.significand == 0 {

@@ -29,6 +29,7 @@ impl Observation {
             reference: hex(reference),
             bits: Some(hex(*bits)),
             runtime: None,
+            approximate: false,
             note: None,
         }
     }

@@ -134,7 +134,7 @@ impl Scope {
                 .cases
                 .into_iter()
                 .zip(answers)
-                .map(|(case, answer)| Some((case, answer.bits()?)));
+                .map(|(case, answer)| Some((case, answer.exact_bits()?)));
             let fit: Results = results.by_ref().take(fitted).flatten().collect();
             (!fit.is_empty()).then(|| Observation {
                 probe: part.probe,

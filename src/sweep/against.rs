@@ -2,10 +2,13 @@
 
 use super::job::{BLOCKS_A_TASK, SweepJob};
 use super::tally::SweepTally;
+use crate::device::{BlockCode, BlockResults, Fault};
 use crate::model::{BLOCK, BlockEvaluator, Column, Evaluator};
 use crate::operands::Space;
 use crate::probe::Probe;
+use crate::terms::Outcome;
 use rayon::prelude::*;
+use std::convert::Infallible;
 
 const WORDS_A_BLOCK: usize = BLOCK / 32;
 
@@ -35,32 +38,80 @@ pub fn tally_marks(space: &Space, start: u64, marks: &[u32]) -> SweepTally {
         .reduce(SweepTally::default, SweepTally::then)
 }
 
-/// Without a device: marks where the two forms' references differ, for `count` inputs from `start`.
+/// Marks for `count` inputs from `start`. `task` makes what one task marks each of its blocks with.
+fn mark_blocks<F: FnMut(&[Column], &mut [u32]) -> Result<(), E>, E: Send>(
+    space: &Space,
+    (start, count): (u64, usize),
+    task: impl Fn() -> F + Sync,
+) -> Result<Vec<u32>, E> {
+    let blocks = count.min((space.count - start) as usize).div_ceil(BLOCK);
+    let mut marks = vec![0; blocks * WORDS_A_BLOCK];
+    let tasks = marks.par_chunks_mut(BLOCKS_A_TASK * WORDS_A_BLOCK).enumerate();
+    tasks.try_for_each(|(number, marks)| {
+        let (mut mark, mut inputs) = (task(), space.columns());
+        let first = start / BLOCK as u64 + (number * BLOCKS_A_TASK) as u64;
+        (first..).zip(marks.chunks_mut(WORDS_A_BLOCK)).try_for_each(|(block, marks)| {
+            space.fill(block, &mut inputs);
+            mark(&inputs, marks)
+        })
+    })?;
+    Ok(marks)
+}
+
+/// Without a device: marks where the two forms' references differ.
 pub fn mark_references(job: &SweepJob, other: &Probe, start: u64, count: usize) -> Vec<u32> {
     let forms = [&*job.probe, other]
         .map(|probe| BlockEvaluator::new(Evaluator::new(probe, &job.model, job.variant, job.mode)));
-    let mut marks =
-        vec![0; count.min((job.space.count - start) as usize).div_ceil(BLOCK) * WORDS_A_BLOCK];
-    marks.par_chunks_mut(BLOCKS_A_TASK * WORDS_A_BLOCK).enumerate().for_each(|(task, marks)| {
-        let (mut forms, mut inputs) = (forms.clone(), job.space.columns());
-        for (block, marks) in (start / BLOCK as u64 + (task * BLOCKS_A_TASK) as u64..)
-            .zip(marks.chunks_mut(WORDS_A_BLOCK))
-        {
-            job.space.fill(block, &mut inputs);
-            forms.iter_mut().for_each(|form| form.run(&inputs, BLOCK));
+    let Ok(marks) = mark_blocks(&job.space, (start, count), || {
+        let mut forms = forms.clone();
+        move |inputs: &[Column], marks: &mut [u32]| {
+            forms.iter_mut().for_each(|form| form.run(inputs, BLOCK));
             for lane in 0..other.result().lanes {
-                let [left, right]: [&Column; 2] =
-                    [0, 1].map(|form| forms[form].result(lane, &inputs));
-                for (left, right) in [(&left.low, &right.low), (&left.high, &right.high)]
-                    .into_iter()
-                    .filter(|(left, right)| left != right)
-                {
-                    mark(left, right, marks);
-                }
+                mark_columns(forms[0].result(lane, inputs), forms[1].result(lane, inputs), marks);
             }
+            Ok::<_, Infallible>(())
         }
     });
     marks
+}
+
+/// Marks where two forms' code gives results that no last bits could make equal.
+pub fn mark_emulated(
+    job: &SweepJob,
+    forms: &[BlockCode],
+    start: u64,
+    count: usize,
+) -> Result<Vec<u32>, Fault> {
+    let ty = job.probe.result();
+    mark_blocks(&job.space, (start, count), || {
+        let mut machine = forms[0].machine();
+        let mut columns = [0, 1].map(|_| vec![Column::new(ty.scalar.width()); ty.lanes]);
+        move |inputs: &[Column], marks: &mut [u32]| {
+            let both = [forms[0].run(&mut machine, inputs)?, forms[1].run(&mut machine, inputs)?];
+            both.iter().zip(&mut columns).for_each(|(results, own)| results.fill(own));
+            columns[0].iter().zip(&columns[1]).for_each(|(a, b)| mark_columns(a, b, marks));
+            if both.iter().any(BlockResults::is_doubtful) {
+                return Err(Fault::new(Outcome::NotExecuted, "one form gives no value"));
+            }
+            let has_approximations = both.iter().any(BlockResults::has_approximations);
+            for at in (0..BLOCK).filter(|_| has_approximations) {
+                let (word, bit) = (&mut marks[at / 32], 1 << (at % 32));
+                if *word & bit != 0 && both[0].answer(at).may_equal(&both[1].answer(at), ty.scalar)
+                {
+                    *word ^= bit;
+                }
+            }
+            Ok(())
+        }
+    })
+}
+
+fn mark_columns(left: &Column, right: &Column, marks: &mut [u32]) {
+    for (left, right) in [(&left.low, &right.low), (&left.high, &right.high)] {
+        if left != right {
+            mark(left, right, marks);
+        }
+    }
 }
 
 #[multiversion::multiversion(targets("x86_64+avx2"))]

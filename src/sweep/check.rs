@@ -1,8 +1,10 @@
 //! Checking a chunk of results against the reference, a block at a time on every core.
 
 use super::job::{BLOCKS_A_TASK, SweepJob};
+use super::plane::{Plane, digest, holds};
 use super::tally::{EXACT, Key, Sample, SweepTally};
-use crate::device::{Chunk, DeviceInfo};
+use crate::amd::Machine;
+use crate::device::{BlockCode, BlockResults, Chunk, DeviceInfo, Fault};
 use crate::float::Format;
 use crate::judge::Shortcut;
 use crate::model::{BLOCK, BlockEvaluator, Column};
@@ -12,65 +14,7 @@ use crate::run::{Examined, Examiner};
 use crate::terms::{Answer, Difference, Outcome};
 use rayon::prelude::*;
 use smallvec::SmallVec;
-use xxhash_rust::xxh3::xxh3_64_with_seed;
-
-/// One lane of a block's results: the low words, and the high ones of a 64-bit type.
-#[derive(Clone, Copy)]
-struct Plane<'a>(&'a [u32], &'a [u32]);
-
-impl<'a> Plane<'a> {
-    fn of(column: &'a Column, count: usize) -> Self {
-        Self(&column.low[..count], &column.high[..count.min(column.high.len())])
-    }
-
-    /// 32-bit results are read where they lie, and the others by way of `spare`.
-    fn read(
-        output: &'a [u8],
-        width: u32,
-        first: usize,
-        count: usize,
-        spare: &'a mut Column,
-    ) -> Self {
-        let size = width as usize / 8;
-        let bytes = &output[first * size..][..count * size];
-        match width {
-            32 => return Self(bytemuck::cast_slice(bytes), &[]),
-            16 => spare
-                .low
-                .iter_mut()
-                .zip(bytemuck::cast_slice::<_, u16>(bytes))
-                .for_each(|(word, &half)| *word = half.into()),
-            _ => bytes
-                .as_chunks()
-                .0
-                .iter()
-                .enumerate()
-                .for_each(|(at, &bits)| spare.set(at, u64::from_le_bytes(bits))),
-        }
-        Self::of(spare, count)
-    }
-
-    #[inline]
-    fn get(self, at: usize) -> u64 {
-        u64::from(self.0[at]) | self.1.get(at).map_or(0, |&high| u64::from(high) << 32)
-    }
-
-    fn equals(self, other: Self) -> bool {
-        self.0 == other.0 && self.1 == other.1
-    }
-}
-
-#[multiversion::multiversion(targets("x86_64+avx2"))]
-pub fn holds(words: &[u32], wanted: u32) -> bool {
-    // No early exit, so that it vectorises.
-    words.iter().fold(false, |found, &word| found | (word == wanted))
-}
-
-fn digest(block: u64, planes: &[Plane]) -> u64 {
-    let words =
-        planes.iter().flat_map(|plane| [plane.0, plane.1]).filter(|words| !words.is_empty());
-    words.fold(block, |seed, words| xxh3_64_with_seed(bytemuck::cast_slice(words), seed))
-}
+use std::convert::Infallible;
 
 pub struct Checker<'a> {
     job: &'a SweepJob,
@@ -86,6 +30,19 @@ struct Bench {
     model: BlockEvaluator,
     ieee: Option<BlockEvaluator>,
     spare: Vec<Column>,
+    /// Made when emulated code first needs it.
+    machine: Option<Machine>,
+}
+
+/// One block's results.
+struct Block<'a> {
+    number: u64,
+    /// The result's lanes and then, for a folded variant, the unfolded result's.
+    planes: &'a [Plane<'a>],
+    /// Whether some case may have no value, whatever its planes hold.
+    is_doubtful: bool,
+    /// For a form and a case, its answer if there is more to that than its bits.
+    special: &'a dyn Fn(usize, usize) -> Option<Answer>,
 }
 
 /// Neighbouring results that are alike and have one exponent, so that they are tallied together.
@@ -115,13 +72,13 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// The blocks from `start`, for at most `count` inputs. `None` if any task gives `None`.
-    fn blocks(
+    /// The blocks from `start`, for at most `count` inputs.
+    fn blocks<E: Send>(
         &self,
         start: u64,
         count: usize,
-        each: impl Fn(&mut Bench, u64, usize, &mut SweepTally) -> Option<()> + Sync,
-    ) -> Option<SweepTally> {
+        each: impl Fn(&mut Bench, u64, usize, &mut SweepTally) -> Result<(), E> + Sync,
+    ) -> Result<SweepTally, E> {
         let end = self.job.space.count.min(start + count as u64);
         let task = |first: &u64| {
             let mut tally = SweepTally::default();
@@ -133,6 +90,7 @@ impl<'a> Checker<'a> {
                     Column::new(self.job.probe.result().scalar.width());
                     2 * self.job.probe.result().lanes
                 ],
+                machine: None,
             };
             for start in (*first..end).step_by(BLOCK).take(BLOCKS_A_TASK) {
                 let (block, count) = (start / BLOCK as u64, BLOCK.min((end - start) as usize));
@@ -143,10 +101,10 @@ impl<'a> Checker<'a> {
                 each(&mut bench, block, count, &mut tally)?;
                 tally.checked += count as u64;
             }
-            Some(tally)
+            Ok(tally)
         };
         let firsts: Vec<_> = (start..end).step_by(BLOCK * BLOCKS_A_TASK).collect();
-        firsts.par_iter().map(task).try_reduce(SweepTally::default, |a, b| Some(a.then(b)))
+        firsts.par_iter().map(task).try_reduce(SweepTally::default, |a, b| Ok(a.then(b)))
     }
 
     /// Without a device, the model's own values stand in for results.
@@ -155,17 +113,43 @@ impl<'a> Checker<'a> {
             let planes: SmallVec<[_; 4]> = (0..self.job.probe.result().lanes)
                 .map(|lane| Plane::of(bench.model.result(lane, &bench.inputs), count))
                 .collect();
-            self.compare(
-                (&bench.inputs, &bench.model, bench.ieee.as_ref()),
-                block,
-                &planes,
-                &|_, _| false,
-                false,
-                tally,
-            );
-            Some(())
+            let block =
+                Block { number: block, planes: &planes, is_doubtful: false, special: &|_, _| None };
+            self.compare((&bench.inputs, &bench.model, bench.ieee.as_ref()), block, tally);
+            Ok::<_, Infallible>(())
         };
-        self.blocks(start, count, each).unwrap_or_default()
+        let Ok(tally) = self.blocks(start, count, each);
+        tally
+    }
+
+    /// `forms` is the variant's code and then, if that is folded, the unfolded code.
+    pub fn emulated(
+        &self,
+        forms: &[BlockCode],
+        start: u64,
+        count: usize,
+    ) -> Result<SweepTally, Fault> {
+        let lanes = self.job.probe.result().lanes;
+        self.blocks(start, count, |bench, number, count, tally| {
+            let mut results = SmallVec::<[BlockResults; 2]>::new();
+            for (form, columns) in forms.iter().zip(bench.spare.chunks_mut(lanes)) {
+                let machine = bench.machine.get_or_insert_with(|| form.machine());
+                let own = form.run(machine, &bench.inputs)?;
+                own.fill(columns);
+                results.push(own);
+            }
+            let columns = bench.spare.iter().take(lanes * forms.len());
+            let planes: SmallVec<[_; 8]> = columns.map(|column| Plane::of(column, count)).collect();
+            let block = Block {
+                number,
+                planes: &planes,
+                is_doubtful: results.iter().any(|own| own.is_doubtful()),
+                special: &|form, at| Some(results[form].answer(at)),
+            };
+            self.compare((&bench.inputs, &bench.model, bench.ieee.as_ref()), block, tally);
+            tally.approximate += results[0].approximate_cases(count);
+            Ok(())
+        })
     }
 
     /// `cases` is how many the chunk has room for. `None` asks for a second try.
@@ -173,7 +157,7 @@ impl<'a> Checker<'a> {
         let result = self.job.probe.result();
         let (width, planes) =
             (result.scalar.width(), result.lanes * (1 + usize::from(self.job.variant.is_folded())));
-        self.blocks(chunk.start, cases, |bench, block, count, tally| {
+        let checked = self.blocks(chunk.start, cases, |bench, block, count, tally| {
             let first =
                 |plane: usize| plane * cases + (block * BLOCK as u64 - chunk.start) as usize;
             let spare = bench.spare.iter_mut().take(planes).enumerate();
@@ -181,7 +165,7 @@ impl<'a> Checker<'a> {
                 .map(|(plane, spare)| Plane::read(chunk.output, width, first(plane), count, spare))
                 .collect();
             let doubtful = planes.iter().any(|plane| holds(plane.0, chunk.sentinel as u32));
-            let retried = if doubtful { chunk.retried? } else { &[] };
+            let retried = if doubtful { chunk.retried.ok_or(())? } else { &[] };
             let unwritten = |plane: usize, at: usize| {
                 let size = width as usize / 8;
                 let again = || {
@@ -192,26 +176,22 @@ impl<'a> Checker<'a> {
                 };
                 doubtful && planes[plane].0[at] == chunk.sentinel as u32 && again()
             };
-            self.compare(
-                (&bench.inputs, &bench.model, bench.ieee.as_ref()),
-                block,
-                &planes,
-                &unwritten,
-                doubtful,
-                tally,
-            );
-            Some(())
-        })
+            let special = &|form: usize, at: usize| {
+                let mut lanes = form * result.lanes..(form + 1) * result.lanes;
+                let is_missing = lanes.any(|plane| unwritten(plane, at));
+                is_missing.then(|| Answer::missing(Outcome::NotWritten, ""))
+            };
+            let block = Block { number: block, planes: &planes, is_doubtful: doubtful, special };
+            self.compare((&bench.inputs, &bench.model, bench.ieee.as_ref()), block, tally);
+            Ok::<_, ()>(())
+        });
+        checked.ok()
     }
 
-    /// `planes` has the result's lanes and then, for a folded variant, the unfolded result's.
     fn compare(
         &self,
         (inputs, model, ieee): (&[Column], &BlockEvaluator, Option<&BlockEvaluator>),
-        block: u64,
-        planes: &[Plane],
-        unwritten: &dyn Fn(usize, usize) -> bool,
-        doubtful: bool,
+        Block { number: block, planes, is_doubtful: doubtful, special }: Block,
         tally: &mut SweepTally,
     ) {
         let (lanes, count) = (self.job.probe.result().lanes, planes[0].0.len());
@@ -224,17 +204,16 @@ impl<'a> Checker<'a> {
         let expected: SmallVec<[_; 12]> = references.chain(unfolded.iter().copied()).collect();
         let pairs = || got.iter().cycle().zip(&expected);
         let sample = |at: usize| {
-            let answer =
-                |first: usize| match (first..first + lanes).any(|plane| unwritten(plane, at)) {
-                    true => Answer::missing(Outcome::NotWritten, ""),
-                    false => Answer::Bits(std::array::from_fn(|lane| {
-                        if lane < lanes { planes[first + lane].get(at) } else { 0 }
-                    })),
+            let answer = |form: usize| {
+                let bits = |lane: usize| {
+                    if lane < lanes { planes[form * lanes + lane].get(at) } else { 0 }
                 };
+                special(form, at).unwrap_or_else(|| Answer::Bits(std::array::from_fn(bits)))
+            };
             Sample {
                 case: inputs.iter().map(|column| column.get(at)).collect(),
                 answer: answer(0),
-                runtime: unfolded.first().map(|_| answer(lanes)),
+                runtime: unfolded.first().map(|_| answer(1)),
             }
         };
         let exponent = |at: usize| {
@@ -280,7 +259,7 @@ impl<'a> Checker<'a> {
         let (mut exact, mut an_exact) = (0, 0);
         for at in 0..count {
             let (bits, reference) = (got[0].get(at), expected[0].get(at));
-            let plain = simple || !(0..lanes).any(|plane| unwritten(plane, at));
+            let plain = !doubtful || special(0, at).is_none_or(|answer| answer.bits().is_some());
             if bits == reference
                 && (simple
                     || (plain && pairs().all(|(got, expected)| got.get(at) == expected.get(at))))
@@ -358,6 +337,7 @@ impl<'a> Checker<'a> {
             let runtime = examined.unfolded.map(|answer| *answer);
             let sample = Sample { case, answer: examined.answer, runtime };
             tally.add(key, 1, ulp, || sample.clone());
+            tally.approximate += u64::from(sample.answer.is_approximate());
             let charted =
                 self.charted.and_then(|(input, format)| exponent(format, sample.case[input]));
             charted

@@ -1,15 +1,16 @@
 //! A sweep inside the worker, by whichever route its variant and device allow.
 
-use super::against::{mark_references, tally_marks};
-use super::check::{Checker, holds};
+use super::against::{mark_emulated, mark_references, tally_marks};
+use super::check::Checker;
 use super::job::SweepJob;
+use super::plane::holds;
 use super::tally::SweepTally;
-use crate::device::{Checked, Checking, Chunk, Device, DeviceKind, Fault};
+use crate::device::{BlockCode, Checked, Checking, Chunk, Device, Executor, Fault};
 use crate::error::cannot_run;
 use crate::model::BLOCK;
 use crate::run::{ControlRuns, examine_alone};
-use crate::shader::SweepShader;
-use crate::terms::Outcome;
+use crate::shader::{Batch, SweepShader};
+use crate::terms::{Outcome, Variant};
 use crate::worker::Task;
 use std::time::{Duration, Instant};
 
@@ -48,7 +49,17 @@ pub fn execute(
         for start in (0..count).step_by(BLOCK) {
             append(batched(job, &checker, device, start)?);
         }
-    } else if device.info().kind == DeviceKind::None {
+    } else if device.info().executor() == Executor::Emulator {
+        let forms = emulated_forms(job, device)?;
+        for start in (0..count).step_by(STRIDE) {
+            append(match &job.against {
+                Some(_) => {
+                    tally_marks(&job.space, start, &mark_emulated(job, &forms, start, STRIDE)?)
+                }
+                None => checker.emulated(&forms, start, STRIDE)?,
+            });
+        }
+    } else if device.info().executor() == Executor::None {
         for start in (0..count).step_by(STRIDE) {
             append(match &job.against {
                 Some((other, _)) => {
@@ -81,6 +92,18 @@ pub fn execute(
 #[cfg(feature = "bench")]
 pub fn floor(job: &SweepJob, device: &mut Checked) -> Result<(), Fault> {
     stream(job, device, false, |_, _| Checking::Done)
+}
+
+/// The code of the probe, and of the other form or the unfolded one if it is compared with either.
+fn emulated_forms(job: &SweepJob, device: &mut Checked) -> Result<Vec<BlockCode>, Fault> {
+    let second = match &job.against {
+        Some((other, _)) => Some((other.clone().into(), job.variant)),
+        None => job.variant.is_folded().then(|| (job.probe.clone(), Variant::Runtime)),
+    };
+    let compile = |(probe, variant)| {
+        device.block_code(&Batch::of(&probe, variant, job.mode, vec![job.space.case(0)]))
+    };
+    [(job.probe.clone(), job.variant)].into_iter().chain(second).map(compile).collect()
 }
 
 fn stream(

@@ -73,6 +73,7 @@ impl SweepJob {
             let case = self.space.case(swept.checked.min(self.space.count - 1));
             tally.add(&case, &examiner.examine(&case, answer, None, None), true, 1);
         }
+        tally.summary.approximate = swept.approximate;
         tally.question.add_sweep(&self.space, self.against.as_ref().map(|(probe, _)| probe));
         tally.answer.add_sweep(swept.digest);
         tally.finish::<crate::error::Error>(report, |_| Ok(None))?;

@@ -30,6 +30,8 @@ pub struct Slot {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct SweepTally {
     pub checked: u64,
+    /// Emulated results whose last bits cannot be known.
+    pub approximate: u64,
     /// A sum over blocks of a hash that is seeded by the block's number, so chunks can be any size.
     pub digest: u64,
     pub slots: Vec<Slot>,
@@ -65,6 +67,7 @@ impl SweepTally {
     /// Appends the tally of the inputs that come next.
     pub fn then(mut self, next: Self) -> Self {
         self.checked += next.checked;
+        self.approximate += next.approximate;
         self.digest = self.digest.wrapping_add(next.digest);
         for more in next.slots {
             match self.slots.iter_mut().find(|slot| slot.key == more.key) {

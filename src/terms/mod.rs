@@ -1,14 +1,14 @@
 //! The words that every command, report and baseline shares.
 
+mod answer;
 mod id;
 mod rule;
 
+pub use answer::Answer;
 pub use id::{Cause, CellId, FindingId, ProbeId};
 pub use rule::Rule;
 
-use crate::float::Lanes;
 use crate::words::words;
-use serde::{Deserialize, Serialize};
 
 words! {
     /// How the operands reach a probe, and so who can fold it.
@@ -104,7 +104,7 @@ words! {
         Refused,
         /// The device or the variant cannot express the case.
         Unsupported,
-        /// A compile-only target left the result to a real instruction.
+        /// The result is left to an instruction that nothing here executes.
         NotExecuted,
         /// The output kept its sentinel.
         NotWritten,
@@ -193,46 +193,6 @@ impl FailOn {
             Self::Violation => violations > 0,
             Self::Split => violations > 0 || splits > 0,
             Self::Difference => violations > 0 || differs,
-        }
-    }
-}
-
-/// What a device gave for one case.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Answer {
-    Bits(Lanes),
-    /// Two tries gave different bits.
-    Flaky(Lanes, Lanes),
-    /// A vector of which some lane was not written, and the lanes that were.
-    Partial([Option<u64>; 4]),
-    /// No value, and why.
-    Missing(Outcome, String),
-}
-
-impl Answer {
-    pub fn missing(outcome: Outcome, why: impl ToString) -> Self {
-        Self::Missing(outcome, why.to_string())
-    }
-
-    pub fn bits(&self) -> Option<Lanes> {
-        match self {
-            Self::Bits(bits) | Self::Flaky(bits, _) => Some(*bits),
-            Self::Partial(_) | Self::Missing(..) => None,
-        }
-    }
-
-    pub fn outcome(&self) -> Outcome {
-        match self {
-            Self::Missing(outcome, _) => *outcome,
-            Self::Partial(_) => Outcome::NotWritten,
-            _ => Outcome::Value,
-        }
-    }
-
-    pub fn note(&self) -> Option<String> {
-        match self {
-            Self::Missing(_, why) if !why.is_empty() => Some(why.clone()),
-            _ => None,
         }
     }
 }

@@ -1,0 +1,399 @@
+//! Decoding an arithmetic instruction: its family, its types, and each of its forms and modifiers.
+
+use super::chips::Generation;
+use super::families::{Family, Flag, Gives, Role, float_family, integer_family};
+use super::instruction::{Destination, Field, Isa, Operation, Place, Register, Rest, Source};
+use super::integer::extend;
+use super::operand::{Bare, place, register, written};
+use super::syntax::{Statement, integer};
+use super::unit::Ty;
+use crate::float::Format;
+
+const HALF: Ty = Ty::Float(Format::F16);
+const SINGLE: Ty = Ty::Float(Format::F32);
+
+const MODIFIERS: [&str; 11] = [
+    "clamp",
+    "mul",
+    "div",
+    "op_sel",
+    "op_sel_hi",
+    "neg_lo",
+    "neg_hi",
+    "dst_sel",
+    "dst_unused",
+    "src0_sel",
+    "src1_sel",
+];
+
+/// The scalar instructions that hold a 16-bit constant, which their type extends.
+const SHORT_CONSTANTS: [&str; 5] = ["movk", "cmovk", "cmpk", "addk", "mulk"];
+
+/// The families that have an f64 form, beside the comparisons.
+const IN_DOUBLE: &str = "add mul fma fmac min max minimum maximum floor ceil trunc rndne fract frexp_mant \
+                         frexp_exp ldexp rcp sqrt rsq div_scale div_fixup div_fmas cvt";
+
+/// How an instruction finds the parts of its registers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Form {
+    Plain,
+    /// Each operand selects a byte or a half.
+    Sdwa,
+    /// The same operation on both halves.
+    Packed,
+    /// Each source is an f32 or a half, and an f16 result goes to the high half or the low.
+    Mixed {
+        high: bool,
+    },
+}
+
+struct Decoder<'a> {
+    statement: &'a Statement<'a>,
+    isa: Isa,
+    name: String,
+    family: Family,
+    form: Form,
+    is_scalar: bool,
+    from: Ty,
+    to: Ty,
+}
+
+/// The operations of one statement, or `None` if anything about it is not known.
+pub fn decode(statement: &Statement, isa: Isa) -> Option<Vec<Operation>> {
+    let is_known = |modifier: &&str| MODIFIERS.contains(&modifier.split(':').next().unwrap_or(""));
+    if !statement.modifiers.iter().all(is_known) {
+        return None;
+    }
+    let (mut words, mut types) = (vec![], vec![]);
+    for word in statement.mnemonic.split('_') {
+        match Ty::parse(word) {
+            Some(ty) => types.push(ty),
+            None => words.push(word),
+        }
+    }
+    let (&to, &from) = types.first().zip(types.last())?;
+    // `v_s_rcp_f32` and its like are the vector unit's functions on scalar registers.
+    let is_scalar = words.starts_with(&["s"]) || words.starts_with(&["v", "s"]);
+    if !is_scalar && words.first() != Some(&"v") {
+        return None;
+    }
+    let form = match words[..] {
+        [.., "sdwa"] => Form::Sdwa,
+        [_, "pk", ..] if from.bits() == 16 => Form::Packed,
+        [_, "pk", ..] => return None,
+        [.., mix @ ("mix" | "mixlo" | "mixhi")] => Form::Mixed { high: mix == "mixhi" },
+        _ => Form::Plain,
+    };
+    let name = family_name(&words, form, from);
+    let family = match to.format().or(from.format()) {
+        Some(_) => float_family(&name)?,
+        None => integer_family(&name, is_scalar)?,
+    };
+    let decoder = Decoder { statement, isa, name, family, form, is_scalar, from, to };
+    if decoder.exists() { decoder.operations() } else { None }
+}
+
+/// The words that tell one family from another.
+fn family_name<'a>(words: &[&'a str], form: Form, from: Ty) -> String {
+    let word = |&word: &&'a str| match word {
+        "v" | "s" | "dual" | "sdwa" | "nc" | "co" | "num" | "saveexec" => None,
+        "pk" if form == Form::Packed => None,
+        // On 16 bits it names gfx8's way of writing a register, and no other arithmetic.
+        "legacy" if from.bits() == 16 => None,
+        "mixlo" | "mixhi" => Some("mix"),
+        "cmpx" => Some("cmp"),
+        _ if SHORT_CONSTANTS.contains(&word) => word.strip_suffix('k'),
+        _ => Some(word),
+    };
+    words.iter().filter_map(word).collect::<Vec<_>>().join("_")
+}
+
+fn selected(selector: &str) -> Option<Field> {
+    let (size, index) = selector.split_once('_').unwrap_or((selector, "0"));
+    let bits = [("BYTE", 8), ("WORD", 16), ("DWORD", 32)].iter().find(|known| known.0 == size)?.1;
+    let shift = bits * u32::from(index.parse::<u8>().ok()?);
+    (shift < 32).then_some(Field { shift, bits })
+}
+
+impl Decoder<'_> {
+    fn has(&self, word: &str) -> bool {
+        self.statement.mnemonic.split('_').any(|own| own == word)
+    }
+
+    /// Whether the generation has the family in this form and width, as far as floats go.
+    fn exists(&self) -> bool {
+        use Generation::*;
+        let (name, generation) = (&*self.name, self.isa.generation);
+        let Some(format) = self.to.format().or(self.from.format()) else { return true };
+        let among = |names: &str| names.split(' ').any(|known| known == name);
+        let has_width = match format {
+            Format::F16 => generation >= Gfx8 || name.starts_with("cvt"),
+            Format::F32 => true,
+            Format::F64 => name.starts_with("cmp") || among(IN_DOUBLE),
+        };
+        let generations = match name {
+            _ if self.is_scalar => Gfx11_5..=Gfx12,
+            _ if self.has("num") || among("minimum maximum minimummaximum maximumminimum") => {
+                Gfx12..=Gfx12
+            }
+            "mad" | "mac" | "madak" | "madmk" | "mad_legacy" | "mac_legacy" => Gfx7..=Gfx10,
+            "mad_mix" => Gfx9..=Gfx9,
+            _ if self.has("dual") || among("minmax maxmin") => Gfx11..=Gfx12,
+            _ if self.form == Form::Sdwa => Gfx8..=Gfx10_3,
+            _ if self.form != Form::Plain => Gfx9..=Gfx12,
+            _ => Gfx7..=Gfx12,
+        };
+        has_width && generations.contains(&generation)
+    }
+
+    fn operations(&self) -> Option<Vec<Operation>> {
+        if self.has("saveexec") {
+            return self.saving_exec();
+        }
+        let (mut operands, wave) = (&self.statement.operands[..], self.isa.wave as u32);
+        let is_written = |role: &&Role| !matches!(role, Role::Accumulator | Role::Lane);
+        let written_sources = self.family.sources.iter().filter(is_written).count();
+
+        if self.family.gives == Gives::Truth {
+            let mut destinations = vec![];
+            if self.is_scalar {
+                destinations.push(Destination::whole(Register::SCC, 32));
+            } else if operands.len() > written_sources {
+                destinations.push(Destination::mask(written(operands[0], wave)?));
+                operands = &operands[1..];
+            }
+            if self.has("cmpx") {
+                destinations.push(Destination::mask(Register::EXEC));
+            }
+            let test = |&destination| self.operation(operands, destination, false, false);
+            return destinations
+                .iter()
+                .map(test)
+                .collect::<Option<Vec<_>>>()
+                .filter(|all| !all.is_empty());
+        }
+
+        let (&target, mut sources) = operands.split_first()?;
+        // `s_addk_i32` and `s_mulk_i32` take their first source from their destination.
+        if self.has("addk") || self.has("mulk") {
+            sources = operands;
+        }
+        let flag = match self.family.flag {
+            Flag::Computed(kernel) if self.is_scalar && self.from.bits() == 32 => {
+                Some((kernel, Destination::whole(Register::SCC, 32)))
+            }
+            Flag::Computed(kernel) if !self.is_scalar && sources.len() > written_sources => {
+                let mask = written(sources[0], wave)?;
+                sources = &sources[1..];
+                Some((kernel, Destination::mask(mask)))
+            }
+            _ => None,
+        };
+        let halves: &[bool] = if self.form == Form::Packed { &[false, true] } else { &[false] };
+        let operation = |&high: &bool| {
+            self.operation(sources, self.destination(target, high, written_sources)?, high, true)
+        };
+        let mut operations: Vec<_> = halves.iter().map(operation).collect::<Option<_>>()?;
+        if let Some((kernel, destination)) = flag {
+            operations
+                .push(Operation { kernel, ..self.operation(sources, destination, false, false)? });
+        }
+        Some(operations)
+    }
+
+    /// `s_and_saveexec_b64` and its like copy the exec mask, and combine it with their source.
+    fn saving_exec(&self) -> Option<Vec<Operation>> {
+        let [saved, source] = self.statement.operands[..] else { return None };
+        let (bits, exec) = (self.to.bits(), if self.to.bits() == 64 { "exec" } else { "exec_lo" });
+        let change =
+            self.operation(&[source, exec], Destination::whole(Register::EXEC, bits), false, true)?;
+        let save = Operation {
+            kernel: integer_family("mov", true)?.kernel,
+            sources: change.sources.get(1..)?.into(),
+            destination: Destination::whole(written(saved, bits)?, bits),
+            tests_result: false,
+            ..change
+        };
+        Some(vec![save, change])
+    }
+
+    /// `high` is for the second half of a packed instruction. A flag is not `is_value`.
+    fn operation(
+        &self,
+        operands: &[&str],
+        destination: Destination,
+        high: bool,
+        is_value: bool,
+    ) -> Option<Operation> {
+        let (mut texts, mut sources) = (operands.iter().copied(), vec![]);
+        for (at, &role) in self.family.sources.iter().enumerate() {
+            sources.push(match role {
+                Role::Lane => Source::plain(Place::LaneNumber, Ty::WORD),
+                Role::Accumulator => {
+                    Source { field: destination.field, ..Source::plain(destination.place, self.to) }
+                }
+                Role::Condition if self.is_scalar => {
+                    Source::plain(Place::Register(Register::SCC), Ty::WORD)
+                }
+                Role::Condition => Source::plain(self.condition(texts.next())?, Ty::WORD),
+                _ => self.source(texts.next()?, at, self.type_of(role), high)?,
+            });
+        }
+        let scale = match (self.statement.modifier("mul"), self.statement.modifier("div")) {
+            (None, None) => 0,
+            (Some("2"), None) => 1,
+            (Some("4"), None) => 2,
+            (None, Some("2")) => -1,
+            _ => return None,
+        };
+        let clamps = self.statement.modifiers.contains(&"clamp");
+        let is_modifiable = self.family.gives != Gives::Pair
+            && (self.to.format().is_some() || (scale == 0 && self.to.bits() < 64));
+        if texts.next().is_some() || ((clamps || scale != 0) && !is_modifiable) {
+            return None;
+        }
+        Some(Operation {
+            kernel: self.family.kernel,
+            from: self.from,
+            to: self.to,
+            is_scalar: self.is_scalar,
+            is_transcendental: self.family.gives == Gives::Approximation,
+            sources,
+            destination,
+            scale: if is_value { scale } else { 0 },
+            clamps: clamps && is_value,
+            tests_result: self.is_scalar && matches!(self.family.flag, Flag::NonZero),
+        })
+    }
+
+    fn type_of(&self, role: Role) -> Ty {
+        match role {
+            Role::First => self.to,
+            // A 16-bit instruction's count or mask is a half too.
+            Role::Word if !self.is_scalar && self.to.bits() == 16 => Ty::Unsigned(16),
+            Role::Word => Ty::WORD,
+            Role::Exponent => Ty::Signed(self.from.bits().min(32) as u8),
+            _ => self.from,
+        }
+    }
+
+    /// VCC, unless the text names a mask.
+    fn condition(&self, text: Option<&str>) -> Option<Place> {
+        let Some(text) = text else { return Some(Place::Mask(Register::VCC)) };
+        match (register(text, self.isa.wave as u32), integer(text)) {
+            (Some(mask), _) => Some(Place::Mask(mask)),
+            (_, Some(all @ (0 | -1))) => Some(Place::Constant(all.unsigned_abs())),
+            _ => (text == "null").then_some(Place::Constant(0)),
+        }
+    }
+
+    /// In a short encoding from gfx11 on, the top bit of a 16-bit operand's register number picks
+    /// the high half. Older disassemblers print that as a register from 128 up.
+    fn named_half(&self, register: Register, bare: &Bare, bits: u32) -> (Register, Option<bool>) {
+        let has_halves =
+            self.isa.generation >= Generation::Gfx11 && self.statement.is_short && bits == 16;
+        match register {
+            Register::Vector(number @ 128..) if has_halves && bare.half.is_none() => {
+                (Register::Vector(number - 128), Some(true))
+            }
+            _ => (register, bare.half),
+        }
+    }
+
+    /// A literal's whole word, which the text may show only a half of.
+    fn literal(&self, at: usize) -> Option<Place> {
+        const LITERAL: u32 = 255;
+        let [_, sources, literal] = self.statement.words[..] else { return None };
+        let is_long_form = !self.is_scalar && !self.has("dual") && at < 3;
+        (is_long_form && sources >> (9 * at) & 0x1ff == LITERAL)
+            .then_some(Place::Constant(literal.into()))
+    }
+
+    fn source(&self, text: &str, at: usize, ty: Ty, high: bool) -> Option<Source> {
+        let (bare, statement) = (Bare::of(text), self.statement);
+        let widens =
+            matches!(self.form, Form::Mixed { .. }) && statement.bit("op_sel_hi", at) == Some(true);
+        let ty = match self.form {
+            Form::Mixed { .. } if widens => HALF,
+            Form::Mixed { .. } => SINGLE,
+            _ => ty,
+        };
+        let literal = self.literal(at).filter(|_| ty.bits() < 64);
+        let (place, half) = match literal.or_else(|| place(bare.text, ty))? {
+            Place::Register(register) => {
+                let (register, half) = self.named_half(register, &bare, ty.bits());
+                (Place::Register(register), half)
+            }
+            Place::Constant(bits) if SHORT_CONSTANTS.iter().any(|word| self.has(word)) => {
+                (Place::Constant(extend(bits, 16, ty.is_signed())), None)
+            }
+            other => (other, None),
+        };
+        let field = match self.form {
+            Form::Sdwa => {
+                selected(statement.modifier(["src0_sel", "src1_sel"].get(at)?).unwrap_or("DWORD"))?
+            }
+            Form::Packed if high => Field::half(statement.bit("op_sel_hi", at).unwrap_or(true)),
+            _ if ty.bits() == 16 => {
+                Field::half(half.or(statement.bit("op_sel", at)).unwrap_or(false))
+            }
+            _ if half.is_some() || statement.bit("op_sel", at) == Some(true) => return None,
+            _ => Field::low(ty.bits()),
+        };
+        let negated = statement.bit(if high { "neg_hi" } else { "neg_lo" }, at) == Some(true);
+        let (abs, neg) = (bare.abs, bare.neg || negated);
+        // Of the integer instructions, only those that move bits take a float's modifiers.
+        if (abs || neg) && ty.format().is_none() && !["mov", "cndmask"].contains(&&*self.name) {
+            return None;
+        }
+        Some(Source { place, field, sign_extends: bare.sign_extends, ty, abs, neg, widens })
+    }
+
+    fn destination(&self, text: &str, high: bool, sources: usize) -> Option<Destination> {
+        let (bare, statement) = (Bare::of(text), self.statement);
+        let bits = if self.family.gives == Gives::Pair { 32 } else { self.to.bits() };
+        let (register, half) = self.named_half(written(bare.text, bits)?, &bare, bits);
+        if matches!(register, Register::Scalar(_)) != self.is_scalar {
+            return None;
+        }
+        let (field, rest) = match self.form {
+            Form::Sdwa => {
+                let field = selected(statement.modifier("dst_sel").unwrap_or("DWORD"))?;
+                let rest = match statement.modifier("dst_unused").unwrap_or("UNUSED_PRESERVE") {
+                    "UNUSED_PAD" => Rest::Zero,
+                    "UNUSED_SEXT" => Rest::Sign,
+                    "UNUSED_PRESERVE" => Rest::Kept,
+                    _ => return None,
+                };
+                // A 16-bit result that is written as a whole word has zeros above it.
+                if field.bits > bits { (Field::low(bits), Rest::Zero) } else { (field, rest) }
+            }
+            Form::Packed => (Field::half(high), Rest::Kept),
+            Form::Mixed { high } if bits == 16 => (Field::half(high), Rest::Kept),
+            _ if bits == 16 && !self.is_scalar => {
+                let selector =
+                    if self.family.sources.contains(&Role::Accumulator) { 3 } else { sources };
+                let high = half.or(statement.bit("op_sel", selector)).unwrap_or(false);
+                (
+                    Field::half(high),
+                    if high || self.keeps_other_half() { Rest::Kept } else { Rest::Zero },
+                )
+            }
+            _ => (Field::low(bits), Rest::Zero),
+        };
+        Some(Destination { place: Place::Register(register), field, rest })
+    }
+
+    /// Whether a 16-bit result leaves the rest of its register alone. gfx9 does so only in the
+    /// instructions that it gave `op_sel`, and in `v_mac` and its like.
+    fn keeps_other_half(&self) -> bool {
+        match self.isa.generation {
+            Generation::Gfx7 | Generation::Gfx8 => false,
+            Generation::Gfx9 => {
+                let is_signed_sum = self.to.is_signed() && ["add", "sub"].contains(&&*self.name);
+                (self.family.sources.len() == 3 && !self.has("legacy")) || is_signed_sum
+            }
+            _ => true,
+        }
+    }
+}

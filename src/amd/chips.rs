@@ -1,0 +1,144 @@
+//! AMD's chips, by the names that Mesa and LLVM give them.
+
+use crate::error::{Result, bad_input, excerpt, suggestion};
+
+/// One chip.
+#[derive(Debug)]
+pub struct Chip {
+    pub mesa: &'static str,
+    pub llvm: &'static str,
+}
+
+macro_rules! chips {
+    ($($mesa:ident $llvm:ident),*) => { &[$(Chip { mesa: stringify!($mesa), llvm: stringify!($llvm) }),*] };
+}
+
+pub const CHIPS: &[Chip] = chips![
+    kaveri gfx700, hawaii gfx701, kabini gfx703, bonaire gfx704,
+    tonga gfx802, iceland gfx802, carrizo gfx801, polaris10 gfx803, polaris11 gfx803, polaris12 gfx803,
+    fiji gfx803, vegam gfx803, stoney gfx810,
+    vega10 gfx900, vega12 gfx904, vega20 gfx906, raven gfx902, raven2 gfx909, renoir gfx90c,
+    arcturus gfx908, aldebaran gfx90a, gfx942 gfx942, gfx950 gfx950,
+    navi10 gfx1010, navi12 gfx1011, navi14 gfx1012,
+    navi21 gfx1030, navi22 gfx1031, navi23 gfx1032, vangogh gfx1033, navi24 gfx1034, rembrandt gfx1035,
+    raphael_mendocino gfx1036,
+    navi31 gfx1100, navi32 gfx1101, navi33 gfx1102, phoenix gfx1103, phoenix2 gfx1103, strix1 gfx1150,
+    strix_halo gfx1151, krackan1 gfx1152,
+    navi44 gfx1200, navi48 gfx1201
+];
+
+impl Chip {
+    pub fn find(name: &str) -> Option<&'static Self> {
+        CHIPS.iter().find(|chip| {
+            chip.mesa.eq_ignore_ascii_case(name) || chip.llvm.eq_ignore_ascii_case(name)
+        })
+    }
+
+    /// The same, or an error that suggests the nearest name.
+    pub fn named(name: &str) -> Result<&'static Self> {
+        Self::find(name).ok_or_else(|| {
+            bad_input!(
+                "`{}` is not a chip that foldcheck knows.{} `foldcheck devices` lists the targets",
+                excerpt(name),
+                suggestion(name, CHIPS.iter().flat_map(|chip| [chip.mesa, chip.llvm]))
+            )
+        })
+    }
+
+    /// LLVM's name for a chip. An engineer's own llc may know processors that we do not.
+    pub fn processor(name: &str) -> Result<&str> {
+        let is_llvms =
+            name.starts_with("gfx") && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
+        if is_llvms { Ok(name) } else { Self::named(name).map(|chip| chip.llvm) }
+    }
+
+    /// The chip in a name such as `AMD Radeon RX 6800 (RADV NAVI21)`.
+    pub fn in_device_name(name: &str) -> Option<&'static Self> {
+        name.split_once("RADV ")?
+            .1
+            .split([')', ',', ' '])
+            .next()
+            // Mesa 23 names the revisions of Phoenix `GFX1103_R1` and `GFX1103_R2`.
+            .and_then(|name| Self::find(name).or_else(|| Self::find(name.rsplit_once("_R")?.0)))
+    }
+
+    /// The built-in model of its generation.
+    pub fn model(&self) -> Option<&'static str> {
+        Some(match Generation::of(self.llvm)? {
+            Generation::Gfx7 => return None,
+            Generation::Gfx8 => "radv-gfx8",
+            Generation::Gfx9 => "radv-gfx9",
+            Generation::Gfx10 => "radv-gfx10",
+            Generation::Gfx10_3 => "radv-gfx10.3",
+            Generation::Gfx11 | Generation::Gfx11_5 => "radv-gfx11",
+            Generation::Gfx12 => "radv-gfx12",
+        })
+    }
+}
+
+/// The instruction sets that the emulator knows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Generation {
+    Gfx7,
+    Gfx8,
+    /// Vega and CDNA.
+    Gfx9,
+    /// RDNA1.
+    Gfx10,
+    #[strum(serialize = "gfx10.3")]
+    Gfx10_3,
+    Gfx11,
+    #[strum(serialize = "gfx11.5")]
+    Gfx11_5,
+    Gfx12,
+}
+
+impl Generation {
+    /// Of a processor as LLVM names it, such as `gfx1030` or `gfx10-3-generic`.
+    pub fn of(processor: &str) -> Option<Self> {
+        let version = processor.strip_prefix("gfx")?;
+        let (major, minor) = match version.strip_suffix("-generic") {
+            Some(version) => version.split_once('-').unwrap_or((version, "0")),
+            None => {
+                let (major, rest) = version.split_at_checked(version.len().checked_sub(2)?)?;
+                (major, rest.get(..1)?)
+            }
+        };
+        Some(match (major, minor) {
+            ("7", _) => Self::Gfx7,
+            ("8", _) => Self::Gfx8,
+            ("9", _) => Self::Gfx9,
+            ("10", "1") => Self::Gfx10,
+            ("10", "3") => Self::Gfx10_3,
+            ("11", "0") => Self::Gfx11,
+            ("11", "5") => Self::Gfx11_5,
+            ("12", "0") => Self::Gfx12,
+            _ => return None,
+        })
+    }
+
+    /// The same, or an error that says what the emulator has.
+    pub fn emulated(processor: &str) -> Result<Self> {
+        Self::of(processor).ok_or_else(|| {
+            bad_input!(
+                "the emulator does not know {}; it has gfx7 to gfx11.5, and gfx1200 and gfx1201",
+                excerpt(processor)
+            )
+        })
+    }
+
+    /// The lanes in a wave of LLVM's functions.
+    pub fn usual_wave(self) -> usize {
+        if self >= Self::Gfx10 { 32 } else { 64 }
+    }
+
+    /// What a reader of emulated results must know about the chip.
+    pub fn caveat(self) -> &'static str {
+        if self >= Self::Gfx10_3 {
+            "The emulator follows AMD's manuals and measurements that others have published."
+        } else {
+            "No measurement backs this chip: the emulator follows AMD's manuals and later chips."
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! Running an arithmetic instruction: sources and their modifiers, the kernel, and output modifiers.
+
+use super::float;
+use super::instruction::{Operation, Source};
+use super::integer::extend;
+use super::registers::{Culprit, Registers};
+use super::unit::Unit;
+use crate::float::Format;
+
+/// The sources of one operation, kept so that their memory is used again.
+#[derive(Default)]
+pub struct Sources([Vec<u64>; 4]);
+
+fn fetch(
+    source: &Source,
+    unit: &Unit,
+    registers: &mut Registers,
+    column: &mut Vec<u64>,
+) -> Result<(), Culprit> {
+    let Source { place, field, ty, .. } = *source;
+    registers.read(place, ty.bits().max(32), unit.is_scalar, column)?;
+    let is_whole = field.bits >= 32 && ty.bits() >= 32 && (ty.bits() == 64 || !ty.is_signed());
+    if !is_whole {
+        for value in column.iter_mut() {
+            let part = extend(*value >> field.shift, field.bits, source.sign_extends);
+            *value = extend(part, ty.bits(), ty.is_signed());
+        }
+    }
+    if source.abs || source.neg {
+        let sign = 1 << (ty.bits() - 1);
+        let (cleared, flipped) = (sign * u64::from(source.abs), sign * u64::from(source.neg));
+        column.iter_mut().for_each(|value| *value = *value & !cleared ^ flipped);
+    }
+    if source.widens {
+        column.iter_mut().for_each(|value| {
+            *value = float::convert_float(unit, Format::F16, Format::F32, *value)
+        });
+    }
+    Ok(())
+}
+
+impl Sources {
+    /// Puts the operation's value for each active lane, or for each wave, in `out`.
+    pub fn compute(
+        &mut self,
+        operation: &Operation,
+        unit: &Unit,
+        registers: &mut Registers,
+        out: &mut Vec<u64>,
+    ) -> Result<(), Culprit> {
+        for (source, column) in operation.sources.iter().zip(&mut self.0) {
+            fetch(source, unit, registers, column)?;
+        }
+        out.resize(registers.count(operation.is_scalar), 0);
+        let columns = std::array::from_fn(|at| &self.0[at.min(operation.sources.len() - 1)][..]);
+        (operation.kernel)(unit, columns, out);
+
+        let to = operation.to;
+        if let Some(format) = to.format() {
+            if operation.scale != 0
+                && float::scales_output(unit, format, operation.is_transcendental)
+            {
+                let fpu = unit.fpu_of(format);
+                out.iter_mut()
+                    .for_each(|value| *value = float::scale_output(fpu, operation.scale, *value));
+            }
+            if operation.clamps {
+                out.iter_mut().for_each(|value| *value = float::clamp(unit, format, *value));
+            }
+        } else if operation.clamps {
+            out.iter_mut().for_each(|value| *value = to.saturate(*value as i64));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,123 @@
+//! The emulator against what others have published of real chips.
+
+use super::transcendental::Function;
+use super::{Denormals, Generation, ModeSettings, Round, Snippet};
+use crate::float::Format;
+
+#[derive(Debug, serde::Deserialize)]
+struct Row {
+    instruction: String,
+    modifier: String,
+    chips: String,
+    round: String,
+    denormals: String,
+    ieee: String,
+    dx10_clamp: String,
+    operands: String,
+    result: String,
+    evidence: String,
+}
+
+fn rows() -> Vec<Row> {
+    let mut reader = csv::ReaderBuilder::new()
+        .delimiter(b'\t')
+        .comment(Some(b'#'))
+        .from_reader(&include_bytes!("hardware.tsv")[..]);
+    reader.deserialize().map(Result::unwrap).collect()
+}
+
+impl Row {
+    fn generations(&self) -> Vec<Generation> {
+        let of = |chip| match chip {
+            "gfx8" => vec![Generation::Gfx8],
+            "gfx9" => vec![Generation::Gfx9],
+            "gfx12" => vec![Generation::Gfx12],
+            "any" => vec![Generation::Gfx9, Generation::Gfx10_3, Generation::Gfx11],
+            chip => vec![Generation::of(chip).unwrap()],
+        };
+        self.chips.split(' ').flat_map(of).collect()
+    }
+
+    /// Where the source does not say, those that `foldcheck emulate` starts with.
+    fn mode(&self) -> ModeSettings {
+        ModeSettings {
+            round: self.round.parse().unwrap_or(Round::Nearest),
+            denormals: self.denormals.parse().unwrap_or(Denormals::Keep),
+            ieee: self.ieee != "0",
+            dx10_clamp: self.dx10_clamp != "0",
+        }
+    }
+
+    fn function(&self) -> Option<Function> {
+        Some(match self.instruction.split('_').nth(1)? {
+            "rcp" => Function::Reciprocal,
+            "sqrt" => Function::Root,
+            "rsq" => Function::InverseRoot,
+            "exp" => Function::Exp2,
+            "log" => Function::Log2,
+            "sin" => Function::Sine,
+            "cos" => Function::Cosine,
+            _ => return None,
+        })
+    }
+
+    /// The values that the row gives, and whether any is approximate.
+    fn emulate(&self, generation: Generation) -> (Vec<u64>, bool) {
+        let register = |first: usize, hex: &str| match hex.len() {
+            16 => format!("v[{first}:{}]", first + 1),
+            _ => format!("v{first}"),
+        };
+        let (operands, results): (Vec<_>, Vec<_>) =
+            (self.operands.split(' ').collect(), self.result.split(' ').collect());
+        let sources: Vec<_> =
+            operands.iter().zip(1..).map(|(hex, at)| register(2 * at, hex)).collect();
+        let is_comparison = self.instruction.starts_with("v_cmp");
+        let mut names = vec![if is_comparison { "vcc".into() } else { register(0, results[0]) }];
+        names.extend(self.instruction.contains("div_scale").then(|| "vcc".into()));
+        names.extend(sources.clone());
+        let halves = operands.iter().map(|hex| u8::from(hex.len() == 4));
+        let modifier = match &*self.modifier {
+            "-" if self.instruction.contains("mix") => {
+                format!("op_sel_hi:[{}]", crate::words::join(halves, ","))
+            }
+            "-" => String::new(),
+            modifier => modifier.into(),
+        };
+        let code = format!("{} {} {modifier}", self.instruction, names.join(", "));
+        let mut snippet = Snippet::new(&code, generation, self.mode().register())
+            .unwrap_or_else(|error| panic!("{code}: {error}"));
+        for (name, hex) in sources.iter().zip(operands) {
+            snippet.set(name, u64::from_str_radix(hex, 16).unwrap()).unwrap();
+        }
+        let tries = snippet.run().unwrap();
+        let word = |name: &str| {
+            tries.first.iter().find(|(own, _)| own == name).map_or(0, |&(_, bits)| u64::from(bits))
+        };
+        let values = [word("v1") << 32 | word("v0"), word("vcc_lo")];
+        let values = values.into_iter().skip(is_comparison.into()).take(results.len());
+        (values.collect(), tries.pushed.iter().any(|other| *other != tries.first))
+    }
+
+    fn holds(&self, generation: Generation) -> Result<(), String> {
+        let parse = |hex| u64::from_str_radix(hex, 16).unwrap();
+        let wanted: Vec<_> = self.result.split(' ').map(parse).collect();
+        let (got, is_approximate) = self.emulate(generation);
+        let is_within_error = |function: Function| {
+            let format: Format = self.instruction.rsplit('_').next().unwrap().parse().unwrap();
+            format.ulp_distance(got[0], wanted[0]) <= function.error(format) as u64
+        };
+        match got == wanted || (is_approximate && self.function().is_some_and(is_within_error)) {
+            true => Ok(()),
+            false => Err(format!("{generation} gives {got:x?} for {self:?}")),
+        }
+    }
+}
+
+#[test]
+fn every_published_result_holds_bit_for_bit_or_within_the_instructions_error() {
+    let rows = rows();
+    assert_eq!(rows.iter().filter(|row| row.evidence == "measured").count(), 281);
+    let each = rows.iter().flat_map(|row| row.generations().into_iter().map(|on| row.holds(on)));
+    let failures: Vec<_> = each.filter_map(Result::err).collect();
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}

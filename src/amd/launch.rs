@@ -1,0 +1,186 @@
+//! How code is started: RADV's compute shaders, and LLVM's functions.
+
+use super::chips::Generation;
+use super::instruction::{Program, Register};
+use super::integer::mask;
+use super::machine::{Machine, RETURN_ADDRESS, STEP_LIMIT, Stop};
+use super::memory::{Buffer, Memory};
+use super::mode::ModeRegister;
+use super::tries::{Try, Usage};
+use crate::words::count;
+use std::ops::Range;
+
+/// Enough lanes to repay decoding an instruction, and few enough to stay in the cache.
+const LANES_IN_STEP: usize = 512;
+
+/// A compute shader's run over two buffers.
+pub struct Dispatch<'a> {
+    pub workgroups: usize,
+    pub workgroup_size: usize,
+    pub input: &'a [u8],
+    /// Only the first lane runs, which is enough for code that stores only constants.
+    pub is_one_lane: bool,
+}
+
+/// Calls of a function that takes and returns words.
+pub struct Arguments<'a> {
+    /// For each word, its value in each call. `None` if it is not to be known.
+    pub words: &'a [Option<&'a [u32]>],
+    pub calls: usize,
+    /// The first scalar register of arguments that are `inreg`. Each such call is a wave.
+    pub first_scalar: Option<usize>,
+    pub result_words: usize,
+}
+
+/// Runs waves in groups, and a group whose waves part ways again one wave at a time.
+fn in_step(
+    waves: usize,
+    most: usize,
+    mut run: impl FnMut(Range<usize>) -> Result<Usage, Stop>,
+) -> Result<Usage, Stop> {
+    let mut usage = Usage::default();
+    for first in (0..waves).step_by(most) {
+        let group = first..waves.min(first + most);
+        match run(group.clone()) {
+            Err(Stop::Parted) => {
+                for wave in group {
+                    usage = usage.and(run(wave..wave + 1)?);
+                }
+            }
+            whole => usage = usage.and(whole?),
+        }
+    }
+    Ok(usage)
+}
+
+impl Machine {
+    /// Returns the output buffer, which starts as `output`.
+    pub fn dispatch(
+        &mut self,
+        (program, mode): (&Program, ModeRegister),
+        dispatch: &Dispatch,
+        output: Vec<u8>,
+        attempt: Try,
+    ) -> Result<(Buffer, Usage), Stop> {
+        const DESCRIPTOR_SET: Register = Register::Scalar(2);
+        let descriptor = |buffer, size: usize| [Memory::address_of(buffer), 0, size as u32, 0];
+        let set = [descriptor(1, dispatch.input.len()), descriptor(2, output.len())].concat();
+        let buffers = [bytemuck::cast_slice(&set).into(), dispatch.input.into(), output];
+        self.memory.buffers = buffers.map(Buffer::new).into();
+
+        let wave = program.isa.wave;
+        let waves_a_group = dispatch.workgroup_size / wave;
+        let (waves, exec) = match dispatch.is_one_lane {
+            true => (1, 1),
+            false => (dispatch.workgroups * waves_a_group, mask(wave as u32)),
+        };
+        let usage = in_step(waves, LANES_IN_STEP / wave, |waves| {
+            self.start(&vec![exec; waves.len()], mode, attempt);
+            let registers = &mut self.registers;
+            registers.set(DESCRIPTOR_SET).fill(Memory::address_of(0));
+            let group = match program.isa.generation {
+                Generation::Gfx12 => Register::Scalar(Register::FIRST_TRAP_TEMPORARY + 9),
+                _ => DESCRIPTOR_SET.plus(1),
+            };
+            for (id, number) in registers.set(group).iter_mut().zip(waves.clone()) {
+                *id = (number / waves_a_group) as u32;
+            }
+            for (ids, number) in registers.set(Register::Vector(0)).chunks_mut(wave).zip(waves) {
+                let first = (number % waves_a_group * wave) as u32;
+                ids.iter_mut().zip(0..wave as u32).for_each(|(id, lane)| *id = first + lane);
+            }
+            self.run(program).map(|()| self.usage())
+        })?;
+        Ok((self.memory.buffers.pop().unwrap_or_default(), usage))
+    }
+
+    /// Returns the words of each call's result, one call after another.
+    pub fn call(
+        &mut self,
+        (program, mode): (&Program, ModeRegister),
+        arguments: &Arguments,
+        attempt: Try,
+    ) -> Result<(Buffer, Usage), Stop> {
+        let Arguments { calls, result_words, first_scalar, .. } = *arguments;
+        let wave = program.isa.wave;
+        let (calls_a_wave, stride) = if first_scalar.is_some() { (1, wave) } else { (wave, 1) };
+        let mut results = Buffer::new(vec![0; 4 * calls * result_words]);
+        let usage = in_step(calls.div_ceil(calls_a_wave), LANES_IN_STEP / wave, |waves| {
+            let own = waves.start * calls_a_wave..calls.min(waves.end * calls_a_wave);
+            let lanes = |number: usize| (calls - number * calls_a_wave).min(calls_a_wave) as u32;
+            self.start(&waves.map(lanes).map(mask).collect::<Vec<_>>(), mode, attempt);
+            self.pass(arguments, own.clone());
+            self.run(program)?;
+            for word in 0..result_words {
+                let returned = self.registers.known(Register::Vector(word));
+                for (lane, call) in own.clone().enumerate() {
+                    let value = returned.map(|words| words[lane * stride]);
+                    results.store(4 * (call * result_words + word), 4, value);
+                }
+            }
+            Ok(self.usage())
+        })?;
+        Ok((results, usage))
+    }
+
+    /// Sets up LLVM's default calling convention.
+    fn pass(&mut self, arguments: &Arguments, calls: Range<usize>) {
+        const STACK_DESCRIPTOR: Register = Register::Scalar(0);
+        const RETURN_TO: Register = Register::Scalar(30);
+        const STACK_POINTER: Register = Register::Scalar(32);
+        /// v31 holds the lane's ids, so later words are on the stack.
+        const IN_REGISTERS: usize = 31;
+
+        let lanes = self.registers.lanes();
+        self.registers.set(STACK_DESCRIPTOR).fill(Memory::PRIVATE);
+        self.registers.set(RETURN_TO).fill(RETURN_ADDRESS);
+        self.registers.set(STACK_POINTER).fill(0);
+        for (at, values) in arguments.words.iter().enumerate() {
+            let register = match arguments.first_scalar {
+                // What does not fit below the return address goes on in the vector registers.
+                Some(first) if first + at >= 30 => continue,
+                Some(first) => Register::Scalar(first + at),
+                None => Register::Vector(at),
+            };
+            match values.map(|values| &values[calls.clone()]) {
+                None => self.registers.spoil(register, Program::OPERAND),
+                Some(values) if at < IN_REGISTERS => {
+                    self.registers.set(register)[..values.len()].copy_from_slice(values)
+                }
+                Some(values) => {
+                    for (lane, &value) in values.iter().enumerate() {
+                        let slot =
+                            self.memory.find_private(4 * (at - IN_REGISTERS) as u32, lane, lanes);
+                        slot.and_then(|(stack, offset)| stack.store(offset, 4, Ok(value)));
+                    }
+                }
+            }
+        }
+    }
+}
+
+impl Program {
+    /// Stands for an instruction where a value is unknown because an operand is.
+    pub const OPERAND: usize = usize::MAX;
+
+    /// The instruction at a place, if there is one.
+    pub fn mnemonic(&self, at: usize) -> Option<&str> {
+        self.instructions.get(at).map(|instruction| &*instruction.mnemonic)
+    }
+
+    /// Why the emulator gave no result.
+    pub fn explain(&self, stop: Stop) -> String {
+        let name = |at| self.mnemonic(at).unwrap_or_default();
+        match stop {
+            Stop::Unknown(at) => format!("the emulator does not know `{}` in this form", name(at)),
+            Stop::Outside(at) => {
+                format!("`{}` reaches memory that the emulator does not have", name(at))
+            }
+            Stop::TooLong => format!(
+                "the code is over the emulator's limit of {} steps",
+                count(STEP_LIMIT as u64)
+            ),
+            Stop::RanOff | Stop::Parted => "the compiler shows no complete machine code".into(),
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! AMD's chips, their machine code, and an emulator of it.
+//!
+//! The emulator knows instructions and a mode register. It never sees a probe, a model or a
+//! reference value, so what it gives is what the compiler's code computes. It never guesses either:
+//! whatever depends on an instruction that it does not know is marked, and names that instruction.
+//!
+//! Text is decoded once into a [`Program`]. A [`Machine`] then runs several waves in step.
+
+mod access;
+mod arithmetic;
+mod chips;
+mod compute;
+mod decode;
+mod division;
+mod families;
+mod float;
+#[cfg(test)]
+mod hardware_tests;
+mod instruction;
+mod integer;
+mod launch;
+mod listing;
+mod machine;
+mod memory;
+mod mode;
+mod operand;
+mod registers;
+mod snippet;
+mod syntax;
+#[cfg(test)]
+mod tests;
+mod transcendental;
+mod transfer;
+mod tries;
+mod unit;
+
+pub use chips::{CHIPS, Chip, Generation};
+pub use decode::Reach;
+pub use instruction::{Isa, Program};
+pub use launch::{Arguments, Dispatch};
+pub use listing::Listing;
+pub use machine::{Machine, Stop};
+pub use memory::Buffer;
+pub use mode::{Denormals, ModeRegister, ModeSettings, Round};
+pub use snippet::{Snippet, Written};
+pub use tries::{Tries, Try, Usage};

@@ -1,0 +1,110 @@
+//! One operand's text: a register or a constant, and the modifiers around it.
+
+use super::instruction::{Place, Register};
+use super::syntax::integer;
+use super::unit::Ty;
+use crate::float::Format;
+
+/// A run of registers, such as `v3`, `s[4:7]` or `vcc`, and how many it has.
+pub fn registers(text: &str) -> Option<(Register, usize)> {
+    let special = match text {
+        "vcc" => Some((Register::VCC, 2)),
+        "vcc_lo" => Some((Register::VCC, 1)),
+        "vcc_hi" => Some((Register::VCC.plus(1), 1)),
+        "exec" => Some((Register::EXEC, 2)),
+        "exec_lo" => Some((Register::EXEC, 1)),
+        "exec_hi" => Some((Register::EXEC.plus(1), 1)),
+        "m0" => Some((Register::M0, 1)),
+        "scc" | "src_scc" => Some((Register::SCC, 1)),
+        _ => None,
+    };
+    if special.is_some() {
+        return special;
+    }
+    let (bank, numbers) = text.split_at_checked(text.find(|c: char| !c.is_ascii_alphabetic())?)?;
+    let (first, last) = match numbers.strip_prefix('[') {
+        Some(range) => range.strip_suffix(']')?.split_once(':')?,
+        None => (numbers, numbers),
+    };
+    let (first, last): (usize, usize) = (first.parse().ok()?, last.parse().ok()?);
+    let (start, size) = match bank {
+        "v" => (Register::Vector(0), Register::VECTORS),
+        "s" => (Register::Scalar(0), 106),
+        "ttmp" => (Register::Scalar(Register::FIRST_TRAP_TEMPORARY), 16),
+        _ => return None,
+    };
+    (first <= last && last < size).then(|| (start.plus(first), last - first + 1))
+}
+
+/// The first of the registers that hold `bits`, if the text names exactly so many.
+pub fn register(text: &str, bits: u32) -> Option<Register> {
+    let (first, count) = registers(text)?;
+    (count == bits.div_ceil(32) as usize).then_some(first)
+}
+
+/// A destination, which may be `null`.
+pub fn written(text: &str, bits: u32) -> Option<Register> {
+    if text == "null" { Some(Register::DISCARD) } else { register(text, bits) }
+}
+
+/// A constant as an operand of type `ty` sees it.
+fn constant(text: &str, ty: Ty) -> Option<u64> {
+    if text == "null" {
+        return Some(0);
+    } else if text.contains('.') {
+        // A 16-bit integer gets the low half of the f32.
+        let format = ty.format().unwrap_or(if ty.bits() == 64 { Format::F64 } else { Format::F32 });
+        let value: f64 = text.parse().ok()?;
+        // The chips' 1/(2 pi) is not the nearest f64.
+        let is_turn = format == Format::F64 && text.starts_with("0.15915494");
+        return Some(if is_turn { 0x3fc4_5f30_6dc9_c882 } else { format.nearest(value) });
+    }
+    let value = integer(text)?;
+    let is_inline = (-16..=64).contains(&value) && !text.starts_with("0x");
+    let fits_word = i32::try_from(value).is_ok() || u32::try_from(value).is_ok();
+    match ty {
+        _ if ty.bits() < 64 => fits_word.then_some((value as u32).into()),
+        _ if is_inline => Some(value as u64),
+        // A literal has 32 bits, which are the top of an f64.
+        Ty::Float(_) if fits_word => Some((value as u64) << 32),
+        Ty::Float(_) => (value as u32 == 0).then_some(value as u64),
+        Ty::Signed(_) => fits_word.then_some(value as i32 as u64),
+        Ty::Unsigned(_) => u32::try_from(value).ok().map(Into::into),
+    }
+}
+
+pub fn place(text: &str, ty: Ty) -> Option<Place> {
+    match register(text, ty.bits()) {
+        Some(register) => Some(Place::Register(register)),
+        None => constant(text, ty).map(Place::Constant),
+    }
+}
+
+/// An operand without what is written around it.
+#[derive(Debug, Default)]
+pub struct Bare<'a> {
+    pub text: &'a str,
+    pub neg: bool,
+    pub abs: bool,
+    pub sign_extends: bool,
+    /// From `.l` or `.h`: whether it is the high half.
+    pub half: Option<bool>,
+}
+
+impl<'a> Bare<'a> {
+    pub fn of(mut text: &'a str) -> Self {
+        let mut unwrap = |open: &str, close: &str| {
+            let inner = text.strip_prefix(open).and_then(|rest| rest.strip_suffix(close));
+            // A number's own sign is no modifier.
+            let inner =
+                inner.filter(|rest| open != "-" || !rest.starts_with(|c: char| c.is_ascii_digit()));
+            text = inner.unwrap_or(text);
+            inner.is_some()
+        };
+        let neg = unwrap("-", "") || unwrap("neg(", ")");
+        let abs = unwrap("|", "|") || unwrap("abs(", ")");
+        let sign_extends = unwrap("sext(", ")");
+        let half = if unwrap("", ".h") { Some(true) } else { unwrap("", ".l").then_some(false) };
+        Self { text, neg, abs, sign_extends, half }
+    }
+}

@@ -1,0 +1,122 @@
+//! A few lines of a person's own assembly, run on one lane.
+
+use super::chips::Generation;
+use super::decode::Reach;
+use super::instruction::{Action, Isa, Program, Register};
+use super::machine::{Machine, Stop};
+use super::mode::ModeRegister;
+use super::operand::registers;
+use super::tries::{Tries, Try, Usage};
+use crate::error::{Result, bad_input, cannot_run, excerpt};
+use std::collections::BTreeMap;
+
+pub struct Snippet {
+    program: Program,
+    mode: ModeRegister,
+    given: BTreeMap<Register, u32>,
+}
+
+/// Registers by their names, in order, with their bits.
+pub type Written = Vec<(String, u32)>;
+
+fn name_of(register: Register) -> String {
+    let specials = ["vcc_lo", "vcc_hi", "exec_lo", "exec_hi", "m0", "scc"];
+    let special = specials.into_iter().find(|name| registers(name) == Some((register, 1)));
+    match (special, register) {
+        (Some(name), _) => name.into(),
+        (_, Register::Vector(number)) => format!("v{number}"),
+        (_, Register::Scalar(number)) => match number.checked_sub(Register::FIRST_TRAP_TEMPORARY) {
+            Some(number) => format!("ttmp{number}"),
+            None => format!("s{number}"),
+        },
+    }
+}
+
+impl Snippet {
+    pub fn new(code: &str, generation: Generation, mode: ModeRegister) -> Result<Self> {
+        // AMD's manuals write mnemonics in capitals.
+        let spelt = |word: &str| match word.starts_with("V_") || word.starts_with("S_") {
+            true => word.to_lowercase(),
+            false => word.replace("//", ";"),
+        };
+        let text = code.split_inclusive(char::is_whitespace).map(spelt).collect::<String>() + "\ns_endpgm";
+        let unknown = |program: &Program| {
+            program.instructions.iter().position(|instruction| match &instruction.action {
+                Action::Compute { spoilt, .. } => !spoilt.is_empty(),
+                action => matches!(action, Action::Unknown),
+            })
+        };
+        // The size of the masks that the code names says which size of wave it is for.
+        let decode = |wave| Program::decode(&text, Isa { generation, wave }, Reach::Everything);
+        let [usual, wide] = [generation.usual_wave(), 64].map(decode);
+        let program =
+            if unknown(&usual).is_some_and(|at| unknown(&wide).is_none_or(|later| later > at)) {
+                wide
+            } else {
+                usual
+            };
+        if let Some(at) = unknown(&program) {
+            let name = excerpt(program.mnemonic(at).unwrap_or_default());
+            return Err(cannot_run!(
+                "not executed: the emulator knows no `{name}` with these operands and modifiers on \
+                 {generation}"
+            ));
+        } else if program.instructions.len() == 1 {
+            return Err(bad_input!(
+                "there is no instruction to run; write one, as in 'v_add_f32 v0, v1, v2'"
+            ));
+        }
+        Ok(Self { program, mode, given: BTreeMap::new() })
+    }
+
+    /// How many words a name such as `v1`, `s[4:5]` or `vcc` stands for.
+    pub fn words_in(name: &str) -> Option<usize> {
+        registers(name).map(|(_, count)| count)
+    }
+
+    /// Gives a value to one register, or to a pair, low word first.
+    pub fn set(&mut self, name: &str, bits: u64) -> Result<()> {
+        let Some((first, count @ (1 | 2))) = registers(name) else {
+            return Err(bad_input!(
+                "`{}` is not a register, as v1, s4, v[2:3] and vcc are",
+                excerpt(name)
+            ));
+        };
+        for (register, shift) in first.spanning(32 * count as u32).zip([0, 32]) {
+            if self.given.insert(register, (bits >> shift) as u32).is_some() {
+                return Err(bad_input!("{} is given twice", name_of(register)));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn given(&self) -> Written {
+        self.given.iter().map(|(&register, &bits)| (name_of(register), bits)).collect()
+    }
+
+    fn attempt(&self, machine: &mut Machine, attempt: Try) -> Result<(Written, Usage)> {
+        let exec = self.given.get(&Register::EXEC).map_or(1, |&mask| mask & 1);
+        machine.start(&[exec.into()], self.mode, attempt.with_zero_leftovers());
+        let given = self.given.iter().filter(|(register, _)| **register != Register::EXEC);
+        given.for_each(|(&register, &bits)| machine.registers.set(register).fill(bits));
+        let ran = machine.run(&self.program);
+        if let Some(name) = machine.registers.read_unset.map(name_of) {
+            return Err(bad_input!("the code reads {name}, which has no value; add {name}=BITS"));
+        }
+        ran.map_err(|stop: Stop| cannot_run!("not executed: {}", self.program.explain(stop)))?;
+        let changed = machine
+            .registers
+            .changed()
+            .into_iter()
+            .filter(|&register| register < Register::DISCARD);
+        let written =
+            changed.map(|register| (name_of(register), machine.registers.words(register)[0]));
+        Ok((written.collect(), Usage { read_leftover: false, ..machine.usage() }))
+    }
+
+    /// The part of a register that the code does not write is zero, unless it was given.
+    pub fn run(&self) -> Result<Tries<Written>> {
+        let mut machine = Machine::new(self.program.isa);
+        Tries::of(|attempt| self.attempt(&mut machine, attempt))
+    }
+}

@@ -1,0 +1,102 @@
+//! The approximate instructions.
+//!
+//! A chip's last bits come from fitted tables that are not public. So the value here is the
+//! correctly rounded one, which a try may push by the instruction's whole error. Special operands,
+//! flushes and results that only move an exponent are exact.
+
+use super::chips::Generation;
+use super::float::flushing;
+use super::unit::Unit;
+use crate::float::{Format, Rounding};
+use crate::softfloat::{Elementary, Fpu, OutputFlush, Policy};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Function {
+    Reciprocal,
+    Root,
+    InverseRoot,
+    Exp2,
+    Log2,
+    /// Of an angle in turns, as is the cosine.
+    Sine,
+    Cosine,
+}
+
+use Function::*;
+
+impl Function {
+    /// In ULP. The manuals give none for the sine and the cosine, whose worst measured error is 6.
+    pub fn error(self, format: Format) -> i64 {
+        match (self, format) {
+            (_, Format::F64) => 1 << 29,
+            (Sine | Cosine, Format::F32) => 8,
+            _ => 1,
+        }
+    }
+
+    /// Rounded to nearest, under the unit's rules for NaNs.
+    fn rounded(self, fpu: &Fpu, a: u64) -> u64 {
+        let of = |single, double| fpu.elementary(Elementary { single, double }, a, 0);
+        match self {
+            Reciprocal => fpu.div(fpu.format.one(), a),
+            Root => fpu.sqrt(a),
+            InverseRoot => of(|x, _| pxfm::f_rsqrtf(x), |x, _| pxfm::f_rsqrt(x)),
+            Exp2 => of(|x, _| pxfm::f_exp2f(x), |x, _| pxfm::f_exp2(x)),
+            Log2 => of(|x, _| pxfm::f_log2f(x), |x, _| pxfm::f_log2(x)),
+            Sine => of(|x, _| sine(x.into()) as f32, |x, _| sine(x)),
+            Cosine => of(|x, _| cosine(x.into()) as f32, |x, _| cosine(x)),
+        }
+    }
+
+    /// Whether a finite operand, with a finite result other than zero, needs no table.
+    fn is_exact(self, f: Format, a: u64, result: u64) -> bool {
+        let (x, y) = (f.to_f64(a), f.to_f64(result));
+        let is_power_of_two = Format::F64.fraction(x.to_bits()) == 0;
+        match self {
+            _ if f == Format::F64 => false,
+            Reciprocal | Log2 => is_power_of_two,
+            Root | InverseRoot => is_power_of_two && Format::F64.fraction(y.to_bits()) == 0,
+            Exp2 => x.fract() == 0.0,
+            Sine | Cosine => (4.0 * x).fract() == 0.0,
+        }
+    }
+
+    pub fn of(self, unit: &Unit, a: u64) -> u64 {
+        let (f, turns) = (unit.fpu.format, matches!(self, Sine | Cosine));
+        let fpu = if f == Format::F32 && !turns { flushing(unit.fpu) } else { unit.fpu };
+        let mut a = fpu.input(a);
+        // Before gfx9 an angle beyond 256 turns counts as zero.
+        if turns
+            && unit.generation < Generation::Gfx9
+            && f.is_finite(a)
+            && f.to_f64(a).abs() > 256.0
+        {
+            a = 0;
+        }
+        let policy = Policy {
+            rounding: Rounding::NearestEven,
+            flush_outputs: OutputFlush::Never,
+            ..fpu.policy
+        };
+        let result = self.rounded(&Fpu { format: f, policy }, a);
+        let is_special = |bits| f.is_zero(bits) || !f.is_finite(bits);
+        if is_special(a) || is_special(result) || self.is_exact(f, a, result) {
+            return fpu.output(result);
+        }
+        unit.approximated.set(true);
+        // The error takes no result past zero or infinity, nor a sine past 1.
+        let largest = if turns { f.one() } else { f.max_finite() };
+        let away = unit.push * self.error(f) * if f.is_negative(result) { -1 } else { 1 };
+        let magnitude = (f.magnitude(result) as i64 + away).clamp(1, largest as i64);
+        fpu.output(result & f.sign_bit() | magnitude as u64)
+    }
+}
+
+/// A whole or half turn gives +0, unless it is a zero itself.
+fn sine(turns: f64) -> f64 {
+    if turns == 0.0 { turns } else { pxfm::f_sinpi(2.0 * turns) + 0.0 }
+}
+
+fn cosine(turns: f64) -> f64 {
+    pxfm::f_cospi(2.0 * turns) + 0.0
+}

@@ -1,0 +1,158 @@
+//! Running compiled code on the emulator, and reading each case's answer from its tries.
+
+use super::compiled::{Code, Compiled};
+use super::output::{Output, answer_at, sentinel, sentinels};
+use super::{Executor, uniformly};
+use crate::amd::{
+    Arguments, Buffer, Dispatch, Machine, ModeRegister, Program, Stop, Tries, Try, Usage,
+};
+use crate::float::Type;
+use crate::shader::{Answers, Batch, Functions, Part, Place, WORKGROUP, loaded_words};
+use crate::terms::{Answer, Outcome, Variant};
+use std::collections::BTreeMap;
+
+/// What some code left in its output on each try.
+pub struct Outputs<'a> {
+    pub program: &'a Program,
+    pub executor: Executor,
+    pub tries: Tries<Buffer>,
+    /// Of an element, in bits.
+    pub width: u32,
+}
+
+fn not_executed(program: &Program, executor: Executor, stop: Option<Stop>) -> Answer {
+    let why = match (executor, stop) {
+        (Executor::Emulator, Some(stop)) => program.explain(stop),
+        (Executor::Emulator, None) => {
+            "the code takes this from a register that it never wrote".into()
+        }
+        _ => "add --emulate to execute it".into(),
+    };
+    Answer::Missing(Outcome::NotExecuted, why)
+}
+
+impl Outputs<'_> {
+    pub fn answer(&self, place: Place, ty: Type) -> Answer {
+        let Tries { first, second, pushed } = &self.tries;
+        let (size, elements) = (self.width as usize / 8, place.elements(ty));
+        let mut all = [first].into_iter().chain(pushed);
+        if let Some(culprit) =
+            all.find_map(|own| own.culprit(size * elements.start, size * elements.len()))
+        {
+            return not_executed(self.program, self.executor, Some(Stop::Unknown(culprit)));
+        }
+        let output = |buffer| self.output(buffer);
+        match answer_at(place, ty, [first, second.as_ref().unwrap_or(first)].map(output)) {
+            Answer::Flaky(..) => not_executed(self.program, self.executor, None),
+            Answer::Bits(bits) => {
+                let read = |buffer| place.read(ty, |at| output(buffer).element(at));
+                let mut others: Vec<_> =
+                    pushed.iter().map(read).filter(|other| *other != bits).collect();
+                others.sort();
+                others.dedup();
+                if others.is_empty() {
+                    Answer::Bits(bits)
+                } else {
+                    Answer::Approximate(bits, others)
+                }
+            }
+            unwritten => unwritten,
+        }
+    }
+
+    pub fn output<'b>(&self, buffer: &'b Buffer) -> Output<'b> {
+        Output { bytes: &buffer.bytes, width: self.width }
+    }
+}
+
+/// Runs a shader over the sentinel. Only a second try can tell whether a result that equals it was written.
+pub fn dispatch(
+    machine: &mut Machine,
+    code: (&Program, ModeRegister),
+    dispatch: &Dispatch,
+    (width, elements): (u32, usize),
+) -> Result<Tries<Buffer>, Stop> {
+    let bytes = (elements * width as usize / 8) as u64;
+    Tries::of(|attempt: Try| {
+        let filled = sentinels(width, attempt.is_second, bytes);
+        let (output, usage) = machine.dispatch(code, dispatch, filled, attempt)?;
+        let is_doubtful = holds_sentinel(&output.bytes, width);
+        Ok((output, Usage { read_leftover: usage.read_leftover || is_doubtful, ..usage }))
+    })
+}
+
+fn holds_sentinel(bytes: &[u8], width: u32) -> bool {
+    // Its lowest half is in each of its words. No early exit, so that it vectorises.
+    let half = (sentinel(width, false) as u16).to_le_bytes();
+    bytes.as_chunks().0.iter().fold(false, |found, own| found | (*own == half))
+}
+
+fn call_part(
+    machine: &mut Machine,
+    (compiled, executor): (&Compiled, Executor),
+    (part, variant): (&Part, Variant),
+    numbers: &[Result<usize, &str>],
+) -> Vec<Answer> {
+    let Code::Functions { programs, first_scalar, .. } = &compiled.code else { return vec![] };
+    let (ty, result_words) = (part.probe.result(), Functions::result_words(&part.probe));
+    let (mut answers, mut callers) = (vec![], BTreeMap::<usize, Vec<usize>>::new());
+    for (at, number) in numbers.iter().enumerate() {
+        answers.push(Answer::missing(Outcome::Unsupported, number.err().unwrap_or_default()));
+        number.iter().for_each(|&number| callers.entry(number).or_default().push(at));
+    }
+    let is_emulated = executor == Executor::Emulator;
+    for (number, cases) in callers {
+        let program = &programs[number];
+        let word = |(input, shift): (usize, u32)| {
+            cases.iter().map(|&at| (part.cases[at][input] >> shift) as u32).collect()
+        };
+        let values: Vec<Vec<_>> = loaded_words(&part.probe, variant).map(word).collect();
+        let words: Vec<_> =
+            values.iter().map(|values| is_emulated.then_some(&values[..])).collect();
+        // What the reader finds does not depend on the operands.
+        let calls = if is_emulated { cases.len() } else { 1 };
+        let arguments =
+            Arguments { words: &words, calls, first_scalar: *first_scalar, result_words };
+        let tries =
+            Tries::of(|attempt| machine.call((program, compiled.mode), &arguments, attempt));
+        let outputs = tries.map(|tries| Outputs { program, executor, tries, width: 32 });
+        for (call, at) in cases.into_iter().enumerate() {
+            answers[at] = match &outputs {
+                Ok(outputs) => outputs.answer(Place::packed(call % calls, ty), ty),
+                Err(stop) => not_executed(program, executor, Some(*stop)),
+            };
+        }
+    }
+    answers
+}
+
+pub fn execute(compiled: &Compiled, batch: &Batch, executor: Executor) -> Answers {
+    match &compiled.code {
+        Code::Shader(program, shader) => {
+            let launch = Dispatch {
+                workgroups: shader.workgroups as usize,
+                workgroup_size: WORKGROUP as usize,
+                input: bytemuck::cast_slice(&shader.input),
+                is_one_lane: executor != Executor::Emulator,
+            };
+            let (code, size) = ((program, compiled.mode), (shader.element, shader.elements));
+            let outputs = match dispatch(&mut Machine::new(program.isa), code, &launch, size) {
+                Ok(tries) => Outputs { program, executor, tries, width: shader.element },
+                Err(stop) => return uniformly(batch, &not_executed(program, executor, Some(stop))),
+            };
+            let parts = batch.parts.iter().zip(&shader.places).map(|(part, places)| {
+                places.iter().map(|&place| outputs.answer(place, part.probe.result())).collect()
+            });
+            parts.collect()
+        }
+        Code::Functions { numbers, isa, .. } => {
+            let mut machine = Machine::new(*isa);
+            let parts = batch.parts.iter().zip(numbers);
+            parts
+                .map(|(part, numbers)| {
+                    call_part(&mut machine, (compiled, executor), (part, batch.variant), numbers)
+                })
+                .collect()
+        }
+    }
+}
