@@ -137,6 +137,7 @@ impl Decoder<'_> {
                 Gfx12..=Gfx12
             }
             "mad" | "mac" | "madak" | "madmk" | "mad_legacy" | "mac_legacy" => Gfx7..=Gfx10,
+            "min_legacy" | "max_legacy" => Gfx7..=Gfx7,
             "mad_mix" => Gfx9..=Gfx9,
             _ if self.has("dual") || among("minmax maxmin") => Gfx11..=Gfx12,
             _ if self.form == Form::Sdwa => Gfx8..=Gfx10_3,
@@ -309,6 +310,20 @@ impl Decoder<'_> {
             .then_some(Place::Constant(literal.into()))
     }
 
+    /// A half's bit of `op_sel`, which LLVM 19 leaves out of the text of many instructions. In the
+    /// encoding the destination's bit is always the fourth.
+    fn selects_high(&self, in_text: usize, in_encoding: usize) -> Option<bool> {
+        const LONG_FORM: u32 = 0x35;
+        match self.statement.words[..] {
+            [word, _, ..]
+                if self.isa.generation >= Generation::Gfx11 && word >> 26 == LONG_FORM =>
+            {
+                Some(word >> (11 + in_encoding) & 1 == 1)
+            }
+            _ => self.statement.bit("op_sel", in_text),
+        }
+    }
+
     fn source(&self, text: &str, at: usize, ty: Ty, high: bool) -> Option<Source> {
         let (bare, statement) = (Bare::of(text), self.statement);
         let widens =
@@ -335,7 +350,7 @@ impl Decoder<'_> {
             }
             Form::Packed if high => Field::half(statement.bit("op_sel_hi", at).unwrap_or(true)),
             _ if ty.bits() == 16 => {
-                Field::half(half.or(statement.bit("op_sel", at)).unwrap_or(false))
+                Field::half(half.or(self.selects_high(at, at)).unwrap_or(false))
             }
             _ if half.is_some() || statement.bit("op_sel", at) == Some(true) => return None,
             _ => Field::low(ty.bits()),
@@ -373,7 +388,7 @@ impl Decoder<'_> {
             _ if bits == 16 && !self.is_scalar => {
                 let selector =
                     if self.family.sources.contains(&Role::Accumulator) { 3 } else { sources };
-                let high = half.or(statement.bit("op_sel", selector)).unwrap_or(false);
+                let high = half.or(self.selects_high(selector, 3)).unwrap_or(false);
                 (
                     Field::half(high),
                     if high || self.keeps_other_half() { Rest::Kept } else { Rest::Zero },

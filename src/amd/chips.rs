@@ -64,15 +64,7 @@ impl Chip {
 
     /// The built-in model of its generation.
     pub fn model(&self) -> Option<&'static str> {
-        Some(match Generation::of(self.llvm)? {
-            Generation::Gfx7 => return None,
-            Generation::Gfx8 => "radv-gfx8",
-            Generation::Gfx9 => "radv-gfx9",
-            Generation::Gfx10 => "radv-gfx10",
-            Generation::Gfx10_3 => "radv-gfx10.3",
-            Generation::Gfx11 | Generation::Gfx11_5 => "radv-gfx11",
-            Generation::Gfx12 => "radv-gfx12",
-        })
+        Generation::of(self.llvm)?.model()
     }
 }
 
@@ -125,6 +117,19 @@ impl Generation {
                 "the emulator does not know {}; it has gfx7 to gfx11.5, and gfx1200 and gfx1201",
                 excerpt(processor)
             )
+        })
+    }
+
+    /// Its built-in model.
+    pub fn model(self) -> Option<&'static str> {
+        Some(match self {
+            Self::Gfx7 => return None,
+            Self::Gfx8 => "radv-gfx8",
+            Self::Gfx9 => "radv-gfx9",
+            Self::Gfx10 => "radv-gfx10",
+            Self::Gfx10_3 => "radv-gfx10.3",
+            Self::Gfx11 | Self::Gfx11_5 => "radv-gfx11",
+            Self::Gfx12 => "radv-gfx12",
         })
     }
 

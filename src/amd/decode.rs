@@ -1,10 +1,12 @@
 //! From assembly to a [`Program`]. Nothing is refused here: what is not known becomes an
 //! instruction that says so, and matters only if it is reached.
 
+use super::chips::Generation;
 use super::instruction::{
     Action, Condition, Instruction, Isa, Operation, Place, Program, Register,
 };
 use super::operand::{Bare, place, register, registers};
+use super::recover::recovered;
 use super::syntax::{Line, Statement, integer, is_bookkeeping, lines};
 use super::unit::Ty;
 use super::{access, arithmetic};
@@ -22,9 +24,11 @@ pub enum Reach {
 impl Program {
     pub fn decode(text: &str, isa: Isa, reach: Reach) -> Self {
         let (mut labels, mut code) = (HashMap::new(), vec![]);
+        let is_recovered = isa.generation >= Generation::Gfx11 && reach == Reach::Everything;
+        let text = if is_recovered { &recovered(text) } else { text };
         for line in lines(text) {
             match line {
-                Line::Label(name) => drop(labels.insert(name, code.len())),
+                Line::Label(name) => drop(labels.insert(bare_label(name), code.len())),
                 Line::Code(halves) if is_bookkeeping(halves[0].mnemonic) => {}
                 Line::Code(halves) => code.push(halves),
             }
@@ -32,6 +36,11 @@ impl Program {
         let decoder = Decoder { isa, reach, labels };
         Self { isa, instructions: code.iter().flat_map(|halves| decoder.line(halves)).collect() }
     }
+}
+
+/// RADV's LLVM back end leaves the prefix out where a label is defined, and not where it is used.
+fn bare_label(name: &str) -> &str {
+    name.trim_start_matches(".L")
 }
 
 struct Decoder<'a> {
@@ -133,8 +142,9 @@ impl Decoder<'_> {
     /// Branches, the mode register, and moves between lanes.
     fn control(&self, statement: &Statement) -> Option<Action> {
         let wave = self.isa.wave as u32;
-        let branch =
-            |condition, label| Some(Action::Branch { condition, target: *self.labels.get(label)? });
+        let branch = |condition, label| {
+            Some(Action::Branch { condition, target: *self.labels.get(bare_label(label))? })
+        };
         let zero = |register, bits, is| Condition::Zero { register, bits, is };
         let scalar = |text| register(text, 32).filter(|found| matches!(found, Register::Scalar(_)));
         let vector = |text| register(text, 32).filter(|found| matches!(found, Register::Vector(_)));

@@ -157,6 +157,10 @@ pub fn float_family(name: &str) -> Option<Family> {
 
         "min" => choose!(chooser, min),
         "max" => choose!(chooser, max),
+        "min_legacy" => row(TWO, kernel!(|u, a, b| float::legacy_choice(u, Ordering::Less, a, b))),
+        "max_legacy" => {
+            row(TWO, kernel!(|u, a, b| float::legacy_choice(u, Ordering::Greater, a, b)))
+        }
         "min3" => choose!(chooser, min, min),
         "max3" => choose!(chooser, max, max),
         "minmax" => choose!(chooser, min, max),
@@ -414,6 +418,9 @@ pub fn integer_family(name: &str, is_scalar: bool) -> Option<Family> {
         "mul_hi" => row(TWO, kernel!(|_, a, b| a.wrapping_mul(b) >> 32)),
         "mad" => row(&[Last, Last, First], kernel!(|_, a, b, c| a.wrapping_mul(b).wrapping_add(c)))
             .flagging(kernel!(|u, a, b, c| integer::wide_carry(u, [a, b, c]))),
+        "absdiff" => {
+            row(TWO, kernel!(|_, a, b| (a.wrapping_sub(b) as i32).unsigned_abs().into())).testing()
+        }
         "abs" => row(ONE, kernel!(|_, a| (a as i64).unsigned_abs())).testing(),
 
         "min" => row(TWO, kernel!(|u, a, b| integer::min(u, a, b)))

@@ -4,6 +4,7 @@ use super::chips::Generation;
 use super::unit::{Columns, Ty, Unit, map_lanes, map_lanes_fast};
 use crate::float::{Format, Rounding, Scalar};
 use crate::softfloat::{Fpu, IntegerOverflow, MinMaxNan, NanOrder, OutputFlush, Policy};
+use std::cmp::Ordering;
 
 /// An operation on `N` sources. For ordinary f32 numbers the host computes it, since IEEE 754 fixes
 /// the result. Every lane that holds anything else goes to `soft`.
@@ -81,6 +82,17 @@ pub fn chooser(unit: &Unit) -> Fpu {
             (policy.flush_inputs, policy.flush_outputs) = (false, OutputFlush::Never);
         }
     })
+}
+
+/// gfx7's comparison and choice in one, which gives the second operand if either is a NaN. The
+/// manual and LLVM disagree on which of two zeros it gives, so that counts as approximate.
+pub fn legacy_choice(unit: &Unit, wanted: Ordering, a: u64, b: u64) -> u64 {
+    let order = chooser(unit).compare(a, b);
+    let is_open = order == Some(Ordering::Equal) && a != b;
+    if is_open {
+        unit.approximated.set(true);
+    }
+    if order == Some(wanted) || (is_open && unit.push != 0) { a } else { b }
 }
 
 /// The unit as `minimum` and `maximum` use it: any NaN wins.

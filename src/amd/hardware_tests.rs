@@ -2,7 +2,10 @@
 
 use super::transcendental::Function;
 use super::{Denormals, Generation, ModeSettings, Round, Snippet};
-use crate::float::Format;
+use crate::float::{Format, Rounding};
+use crate::model::{Evaluator, Model};
+use crate::probe::expression;
+use crate::terms::{Mode, Variant};
 
 #[derive(Debug, serde::Deserialize)]
 struct Row {
@@ -24,6 +27,10 @@ fn rows() -> Vec<Row> {
         .comment(Some(b'#'))
         .from_reader(&include_bytes!("hardware.tsv")[..]);
     reader.deserialize().map(Result::unwrap).collect()
+}
+
+fn hex(digits: &str) -> u64 {
+    u64::from_str_radix(digits, 16).unwrap()
 }
 
 impl Row {
@@ -86,8 +93,8 @@ impl Row {
         let code = format!("{} {} {modifier}", self.instruction, names.join(", "));
         let mut snippet = Snippet::new(&code, generation, self.mode().register())
             .unwrap_or_else(|error| panic!("{code}: {error}"));
-        for (name, hex) in sources.iter().zip(operands) {
-            snippet.set(name, u64::from_str_radix(hex, 16).unwrap()).unwrap();
+        for (name, digits) in sources.iter().zip(operands) {
+            snippet.set(name, hex(digits)).unwrap();
         }
         let tries = snippet.run().unwrap();
         let word = |name: &str| {
@@ -98,9 +105,34 @@ impl Row {
         (values.collect(), tries.pushed.iter().any(|other| *other != tries.first))
     }
 
+    /// What the generation's model gives, if the row is one WGSL operation in a mode that RADV has.
+    fn modelled(&self, generation: Generation) -> Option<u64> {
+        let (name, ty) = self.instruction.strip_prefix("v_")?.rsplit_once('_')?;
+        let probe = match name {
+            "add" | "sub" | "mul" | "fma" | "min" | "max" | "floor" | "ceil" | "trunc"
+            | "fract" | "ldexp" => name.into(),
+            "min_num" | "max_num" => name.replace("_num", ""),
+            "rndne" => "round".into(),
+            "cvt_f16" | "cvt_f32" | "cvt_f64" if ty.starts_with('f') => name.replace("cvt", "to"),
+            _ => return None,
+        };
+        let rounding = match self.mode().round {
+            Round::Nearest => Rounding::NearestEven,
+            Round::Zero => Rounding::TowardZero,
+            Round::Up | Round::Down => return None,
+        };
+        let is_radvs = self.ieee != "1" || generation == Generation::Gfx12;
+        (is_radvs && self.modifier == "-").then_some(())?;
+        let mode = if self.denormals == "flush" { Mode::Flush } else { Mode::Preserve };
+        let model = Model::built_in(generation.model()?)?;
+        let evaluator = Evaluator::new(&expression(&probe, ty), &model, Variant::Runtime, mode)
+            .adjusted(|policy| policy.rounding = rounding);
+        let operands: Vec<_> = self.operands.split(' ').map(hex).collect();
+        Some(evaluator.evaluate(&operands)[0])
+    }
+
     fn holds(&self, generation: Generation) -> Result<(), String> {
-        let parse = |hex| u64::from_str_radix(hex, 16).unwrap();
-        let wanted: Vec<_> = self.result.split(' ').map(parse).collect();
+        let wanted: Vec<_> = self.result.split(' ').map(hex).collect();
         let (got, is_approximate) = self.emulate(generation);
         let is_within_error = |function: Function| {
             let format: Format = self.instruction.rsplit('_').next().unwrap().parse().unwrap();
@@ -120,4 +152,19 @@ fn every_published_result_holds_bit_for_bit_or_within_the_instructions_error() {
     let each = rows.iter().flat_map(|row| row.generations().into_iter().map(|on| row.holds(on)));
     let failures: Vec<_> = each.filter_map(Result::err).collect();
     assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+#[test]
+fn each_generations_model_gives_the_published_results() {
+    let (mut compared, mut failures) = (0, vec![]);
+    for row in rows() {
+        for generation in row.generations() {
+            let Some(got) = row.modelled(generation) else { continue };
+            compared += 1;
+            if got != hex(&row.result) {
+                failures.push(format!("{generation} gives {got:x} for {row:?}"));
+            }
+        }
+    }
+    assert!(compared > 100 && failures.is_empty(), "{compared} rows\n{}", failures.join("\n"));
 }

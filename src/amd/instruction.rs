@@ -20,6 +20,7 @@ pub enum Register {
 }
 
 impl Register {
+    pub const GENERAL_SCALARS: usize = 106;
     pub const VCC: Self = Self::Scalar(106);
     pub const FIRST_TRAP_TEMPORARY: usize = 108;
     pub const M0: Self = Self::Scalar(124);

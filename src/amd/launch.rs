@@ -27,8 +27,8 @@ pub struct Arguments<'a> {
     /// For each word, its value in each call. `None` if it is not to be known.
     pub words: &'a [Option<&'a [u32]>],
     pub calls: usize,
-    /// The first scalar register of arguments that are `inreg`. Each such call is a wave.
-    pub first_scalar: Option<usize>,
+    /// If the arguments are `inreg`, the register of each word. Each such call is a wave.
+    pub uniform: Option<&'a [Register]>,
     pub result_words: usize,
 }
 
@@ -101,9 +101,9 @@ impl Machine {
         arguments: &Arguments,
         attempt: Try,
     ) -> Result<(Buffer, Usage), Stop> {
-        let Arguments { calls, result_words, first_scalar, .. } = *arguments;
+        let Arguments { calls, result_words, uniform, .. } = *arguments;
         let wave = program.isa.wave;
-        let (calls_a_wave, stride) = if first_scalar.is_some() { (1, wave) } else { (wave, 1) };
+        let (calls_a_wave, stride) = if uniform.is_some() { (1, wave) } else { (wave, 1) };
         let mut results = Buffer::new(vec![0; 4 * calls * result_words]);
         let usage = in_step(calls.div_ceil(calls_a_wave), LANES_IN_STEP / wave, |waves| {
             let own = waves.start * calls_a_wave..calls.min(waves.end * calls_a_wave);
@@ -136,23 +136,21 @@ impl Machine {
         self.registers.set(RETURN_TO).fill(RETURN_ADDRESS);
         self.registers.set(STACK_POINTER).fill(0);
         for (at, values) in arguments.words.iter().enumerate() {
-            let register = match arguments.first_scalar {
-                // What does not fit below the return address goes on in the vector registers.
-                Some(first) if first + at >= 30 => continue,
-                Some(first) => Register::Scalar(first + at),
-                None => Register::Vector(at),
+            let Some(values) = values.map(|values| &values[calls.clone()]) else {
+                self.registers.spoil(Register::Vector(at.min(IN_REGISTERS)), Program::OPERAND);
+                continue;
             };
-            match values.map(|values| &values[calls.clone()]) {
-                None => self.registers.spoil(register, Program::OPERAND),
-                Some(values) if at < IN_REGISTERS => {
-                    self.registers.set(register)[..values.len()].copy_from_slice(values)
-                }
-                Some(values) => {
-                    for (lane, &value) in values.iter().enumerate() {
-                        let slot =
-                            self.memory.find_private(4 * (at - IN_REGISTERS) as u32, lane, lanes);
-                        slot.and_then(|(stack, offset)| stack.store(offset, 4, Ok(value)));
-                    }
+            if let Some(homes) = arguments.uniform {
+                let words = self.registers.set(homes[at]);
+                let each = words.chunks_mut(words.len() / values.len());
+                each.zip(values).for_each(|(own, &value)| own.fill(value));
+            } else if at < IN_REGISTERS {
+                self.registers.set(Register::Vector(at))[..values.len()].copy_from_slice(values);
+            } else {
+                for (lane, &value) in values.iter().enumerate() {
+                    let slot =
+                        self.memory.find_private(4 * (at - IN_REGISTERS) as u32, lane, lanes);
+                    slot.and_then(|(stack, offset)| stack.store(offset, 4, Ok(value)));
                 }
             }
         }
@@ -162,6 +160,21 @@ impl Machine {
 impl Program {
     /// Stands for an instruction where a value is unknown because an operand is.
     pub const OPERAND: usize = usize::MAX;
+
+    /// For a function that returns its `inreg` arguments, the registers that they come in. These
+    /// differ between versions of LLVM.
+    pub fn argument_registers(&self, words: usize) -> Option<Vec<Register>> {
+        let scalars = (0..30).chain(40..Register::GENERAL_SCALARS).map(Register::Scalar);
+        let all: Vec<_> = scalars.chain((0..words).map(Register::Vector)).collect();
+        let numbers: Vec<_> = (0..all.len() as u32).collect();
+        let given: Vec<_> = numbers.chunks(1).map(Some).collect();
+        let arguments =
+            Arguments { words: &given, calls: 1, uniform: Some(&all), result_words: words };
+        let called =
+            Machine::new(self.isa).call((self, ModeRegister::LLVM), &arguments, Try::FIRST);
+        let returned = called.ok()?.0;
+        (0..words).map(|at| all.get(returned.load(4 * at, 4)?.ok()? as usize).copied()).collect()
+    }
 
     /// The instruction at a place, if there is one.
     pub fn mnemonic(&self, at: usize) -> Option<&str> {

@@ -45,7 +45,9 @@ impl Buffer {
             Err(culprit) => self.unknown.extend((at..at + size).map(|byte| (byte, culprit))),
         }
         if value.is_ok() && !self.unknown.is_empty() {
-            for byte in at..at + size { self.unknown.remove(&byte); }
+            for byte in at..at + size {
+                self.unknown.remove(&byte);
+            }
         }
         Some(())
     }

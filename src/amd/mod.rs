@@ -24,6 +24,7 @@ mod machine;
 mod memory;
 mod mode;
 mod operand;
+mod recover;
 mod registers;
 mod snippet;
 mod syntax;
@@ -36,7 +37,7 @@ mod unit;
 
 pub use chips::{CHIPS, Chip, Generation};
 pub use decode::Reach;
-pub use instruction::{Isa, Program};
+pub use instruction::{Isa, Program, Register};
 pub use launch::{Arguments, Dispatch};
 pub use listing::Listing;
 pub use machine::{Machine, Stop};

@@ -29,7 +29,7 @@ pub fn registers(text: &str) -> Option<(Register, usize)> {
     let (first, last): (usize, usize) = (first.parse().ok()?, last.parse().ok()?);
     let (start, size) = match bank {
         "v" => (Register::Vector(0), Register::VECTORS),
-        "s" => (Register::Scalar(0), 106),
+        "s" => (Register::Scalar(0), Register::GENERAL_SCALARS),
         "ttmp" => (Register::Scalar(Register::FIRST_TRAP_TEMPORARY), 16),
         _ => return None,
     };

@@ -39,7 +39,8 @@ impl Snippet {
             true => word.to_lowercase(),
             false => word.replace("//", ";"),
         };
-        let text = code.split_inclusive(char::is_whitespace).map(spelt).collect::<String>() + "\ns_endpgm";
+        let text =
+            code.split_inclusive(char::is_whitespace).map(spelt).collect::<String>() + "\ns_endpgm";
         let unknown = |program: &Program| {
             program.instructions.iter().position(|instruction| match &instruction.action {
                 Action::Compute { spoilt, .. } => !spoilt.is_empty(),

@@ -81,6 +81,18 @@ fn a_literal_is_taken_from_the_encoding_where_the_text_shows_only_half_of_it() {
 }
 
 #[test]
+fn a_high_half_that_the_disassembler_cannot_print_is_read_from_the_encoding() {
+    let halves = 0x4000_3c00;
+    #[rustfmt::skip]
+    assert_writes("gfx1201", ModeRegister::LLVM, &[
+        ("(invalid instruction) ; 7f02a981", &[halves], "v1=38003c00"),
+        ("(invalid instruction) ; 6b0302ff\n(invalid instruction) ; 00004200", &[halves], "v1=46003c00"),
+        ("v_mul_f16_e64 v1, -v1, v1 ; d5354801 20020301", &[halves], "v1=c0003c00"),
+        ("v_add_f16_e32 v1, v1, v129/*Invalid register, operand has a class*/", &[halves], "v1=40004200"),
+    ]);
+}
+
+#[test]
 fn an_instruction_that_aco_says_is_repeated_runs_again() {
     let code = "v_add_nc_u32 v1, 1, v1\n(then repeated 2 times)";
     assert_writes("gfx1030", ModeRegister::LLVM, &[(code, &[0], "v1=3")]);
@@ -124,8 +136,7 @@ fn call(code: &str, reach: Reach, arguments: &[u32]) -> Result<Vec<Result<u32, S
     let isa = Isa { generation: Generation::Gfx10_3, wave: 32 };
     let program = Program::decode(&format!("{code}\ns_setpc_b64 s[30:31]"), isa, reach);
     let words = &[Some(arguments)];
-    let arguments =
-        Arguments { words, calls: arguments.len(), first_scalar: None, result_words: 1 };
+    let arguments = Arguments { words, calls: arguments.len(), uniform: None, result_words: 1 };
     let called = Machine::new(isa).call((&program, ModeRegister::LLVM), &arguments, Try::FIRST);
     let results = called.map_err(|stop| program.explain(stop))?.0;
     let result =

@@ -77,7 +77,7 @@ impl BlockCode {
                     (Place::packed(0, result), words.into_iter().map(Some).collect());
                 let result_words = first.elements(result).len();
                 let arguments =
-                    Arguments { words: &words, calls: BLOCK, first_scalar: None, result_words };
+                    Arguments { words: &words, calls: BLOCK, uniform: None, result_words };
                 (
                     Tries::of(|attempt| machine.call(code, &arguments, attempt)),
                     32,

@@ -1,7 +1,7 @@
 //! What one of AMD's compilers makes of a batch, when there is no card behind it.
 
 use super::{DeviceInfo, Executor, Fault};
-use crate::amd::{Generation, Isa, Listing, ModeRegister, Program, Reach};
+use crate::amd::{Generation, Isa, Listing, ModeRegister, Program, Reach, Register};
 use crate::shader::{Batch, Shader};
 
 /// A compiler's code may depend on its executor: the constant reader needs stores at fixed offsets.
@@ -31,8 +31,8 @@ pub enum Code {
         programs: Vec<Program>,
         /// By part and case, the function that answers it, or why there is none.
         numbers: Vec<Vec<Result<usize, &'static str>>>,
-        /// Where the arguments start if they are in scalar registers.
-        first_scalar: Option<usize>,
+        /// The register of each word of the arguments, if they are `inreg`.
+        uniform: Option<Vec<Register>>,
     },
 }
 

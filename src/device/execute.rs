@@ -93,12 +93,19 @@ fn call_part(
     (part, variant): (&Part, Variant),
     numbers: &[Result<usize, &str>],
 ) -> Vec<Answer> {
-    let Code::Functions { programs, first_scalar, .. } = &compiled.code else { return vec![] };
+    let Code::Functions { programs, uniform, .. } = &compiled.code else { return vec![] };
     let (ty, result_words) = (part.probe.result(), Functions::result_words(&part.probe));
     let (mut answers, mut callers) = (vec![], BTreeMap::<usize, Vec<usize>>::new());
     for (at, number) in numbers.iter().enumerate() {
         answers.push(Answer::missing(Outcome::Unsupported, number.err().unwrap_or_default()));
         number.iter().for_each(|&number| callers.entry(number).or_default().push(at));
+    }
+    if uniform
+        .as_ref()
+        .is_some_and(|homes| loaded_words(&part.probe, variant).count() > homes.len())
+    {
+        let why = "the emulator cannot pass so many `inreg` operands";
+        return vec![Answer::missing(Outcome::NotExecuted, why); numbers.len()];
     }
     let is_emulated = executor == Executor::Emulator;
     for (number, cases) in callers {
@@ -112,7 +119,7 @@ fn call_part(
         // What the reader finds does not depend on the operands.
         let calls = if is_emulated { cases.len() } else { 1 };
         let arguments =
-            Arguments { words: &words, calls, first_scalar: *first_scalar, result_words };
+            Arguments { words: &words, calls, uniform: uniform.as_deref(), result_words };
         let tries =
             Tries::of(|attempt| machine.call((program, compiled.mode), &arguments, attempt));
         let outputs = tries.map(|tries| Outputs { program, executor, tries, width: 32 });

@@ -2,7 +2,7 @@
 
 use super::compiled::{Code, Compiled, Compiler};
 use super::{DeviceInfo, DeviceKind, Executor, Fault, FloatControls, Listing};
-use crate::amd::{Chip, Generation, Isa, ModeRegister, Program};
+use crate::amd::{Chip, Generation, Isa, ModeRegister, Program, Reach, Register};
 use crate::error::{Result, bad_input, cannot_run};
 use crate::float::Format;
 use crate::shader::{Batch, Functions};
@@ -37,7 +37,7 @@ pub struct Llc {
     cpu: String,
     flags: Vec<String>,
     info: DeviceInfo,
-    first_scalar_argument: OnceCell<usize>,
+    uniform_registers: OnceCell<Vec<Register>>,
 }
 
 /// The version of an LLVM tool that is new enough.
@@ -105,7 +105,7 @@ impl Llc {
             ..DeviceInfo::new(&format!("llc:{cpu}"), DeviceKind::Llc, "LLVM", &found)
         };
         let this =
-            Self { llc, opt, cpu: cpu.into(), flags, info, first_scalar_argument: OnceCell::new() };
+            Self { llc, opt, cpu: cpu.into(), flags, info, uniform_registers: OnceCell::new() };
         match this.tool(&this.llc, &[], "target triple = \"amdgcn-amd-amdhsa\"") {
             Err(Fault::Batch(_, why)) => {
                 Err(cannot_run!("this llc cannot compile for {cpu}: {why}"))
@@ -173,19 +173,26 @@ impl Llc {
         Ok((ir, assembly.split("\nprobe").filter_map(function).collect()))
     }
 
-    /// The scalar register of a function's first `inreg` argument, which differs between versions.
-    fn first_scalar_argument(&self) -> Result<usize, Fault> {
-        if let Some(&known) = self.first_scalar_argument.get() {
-            return Ok(known);
+    fn isa(&self) -> Isa {
+        Isa { generation: self.generation(), wave: self.generation().usual_wave() }
+    }
+
+    /// Where this llc puts `inreg` arguments.
+    fn uniform_registers(&self) -> Result<Vec<Register>, Fault> {
+        const WORDS: usize = 28;
+        if let Some(known) = self.uniform_registers.get() {
+            return Ok(known.clone());
         }
-        let ir = "target triple = \"amdgcn-amd-amdhsa\"\n\
-                  define i32 @probe0(i32 inreg %x) nounwind { ret i32 %x }";
-        let code = self.assemble(ir, Executor::Emulator)?.1.remove(&0).unwrap_or_default();
-        let copy = code.lines().find_map(|line| line.split_once("v0, s")?.1.trim().parse().ok());
-        let first = copy.ok_or_else(|| {
+        let ir = format!(
+            "target triple = \"amdgcn-amd-amdhsa\"\n\
+             define [{WORDS} x i32] @probe0([{WORDS} x i32] inreg %x) nounwind {{ ret [{WORDS} x i32] %x }}"
+        );
+        let code = self.assemble(&ir, Executor::Emulator)?.1.remove(&0).unwrap_or_default();
+        let found = Program::decode(&code, self.isa(), Reach::Everything).argument_registers(WORDS);
+        let found = found.ok_or_else(|| {
             Fault::new(Outcome::Unsupported, "this llc passes scalar arguments in an unknown way")
         })?;
-        Ok(*self.first_scalar_argument.get_or_init(|| first))
+        Ok(self.uniform_registers.get_or_init(|| found).clone())
     }
 }
 
@@ -206,7 +213,7 @@ impl Compiler for Llc {
     fn compile(&self, batch: &Batch, executor: Executor) -> Result<Compiled, Fault> {
         let functions = Functions::new(batch);
         let code = self.assemble(&functions.ir, executor)?.1;
-        let isa = Isa { generation: self.generation(), wave: self.generation().usual_wave() };
+        let isa = self.isa();
         let decode = |number| Some(Program::decode(code.get(&number)?, isa, executor.reach()));
         let programs: Vec<_> = (0..).map_while(decode).collect();
         let own = |number: &Option<usize>| {
@@ -214,12 +221,12 @@ impl Compiler for Llc {
         };
         let numbers = functions.numbers.iter().map(|part| part.iter().map(own).collect()).collect();
         let is_scalar = batch.variant == Variant::Uniform && executor == Executor::Emulator;
-        let first_scalar = is_scalar.then(|| self.first_scalar_argument()).transpose()?;
+        let uniform = is_scalar.then(|| self.uniform_registers()).transpose()?;
         let keeps = batch.mode != Mode::Flush;
         let mode = ModeRegister::LLVM
             .keeping_subnormals(Format::F32, keeps, keeps)
             .keeping_subnormals(Format::F64, keeps, keeps);
-        Ok(Compiled { mode, code: Code::Functions { isa, programs, numbers, first_scalar } })
+        Ok(Compiled { mode, code: Code::Functions { isa, programs, numbers, uniform } })
     }
 
     fn listings(&self, batch: &Batch, executor: Executor) -> Result<Vec<Listing>, Fault> {

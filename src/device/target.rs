@@ -73,7 +73,16 @@ impl Target {
     /// The same target with `--emulate`.
     pub fn emulated(self) -> Result<Self> {
         match self {
-            Self::Radv { chip, backend, .. } => Ok(Self::Radv { chip, backend, emulate: true }),
+            Self::Radv { chip, backend, .. } => {
+                let processor = Chip::named(&chip)?.llvm;
+                if backend == Backend::Aco && Generation::of(processor) == Some(Generation::Gfx7) {
+                    return Err(bad_input!(
+                        "ACO prints no assembly for gfx7, so there is nothing to execute; use \
+                         --device llc:{processor}"
+                    ));
+                }
+                Ok(Self::Radv { chip, backend, emulate: true })
+            }
             Self::Llc { cpu, options, .. } => {
                 Generation::emulated(&cpu).map(|_| Self::Llc { cpu, options, emulate: true })
             }

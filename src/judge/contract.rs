@@ -172,9 +172,7 @@ fn apply(op: Op, step: &Step, mut args: SmallVec<[Set; 3]>, terms: Terms) -> Per
         set.add_zeros();
     }
     if matches!(op, Op::Min | Op::Max) {
-        let signalling =
-            |arg: &Set| arg.has_magnitude(format.infinity() + 1, format.quiet_nan() - 1);
-        if llvm && args.iter().any(signalling) {
+        if llvm && args.iter().any(|arg| arg.has_signalling(format)) {
             set.add_nans(format);
         }
         if !llvm
@@ -197,11 +195,20 @@ fn apply(op: Op, step: &Step, mut args: SmallVec<[Set; 3]>, terms: Terms) -> Per
         Op::Add | Op::Sub if terms.may_fuse(step) => 1,
         _ => 2,
     };
+    // LLVM may drop an operation that would only canonicalize, such as `x * 1.0`, and its flush with it.
+    let is_droppable = match op {
+        Op::Add | Op::Sub => args.iter().any(|arg| arg.meets((-1, 0))),
+        Op::Mul => args.iter().any(|arg| arg.has_magnitude(format.one(), format.one())),
+        Op::Div => args[1].has_magnitude(format.one(), format.one()),
+        _ => false,
+    };
+    let input_flush =
+        terms.input_flush(op, step).min(if is_droppable { Flush::May } else { Flush::Must });
     let mut pieces: SmallVec<[SmallVec<[Span; 4]>; 3]> = SmallVec::new();
     for (at, arg) in args.iter_mut().enumerate() {
         let scalar = argument_type(op, step, at);
         admit(arg, scalar, honours, terms)?;
-        flush(arg, scalar, terms.input_flush(op, step));
+        flush(arg, scalar, input_flush);
         pieces.push(arg.pieces(scalar, few));
     }
     for mut choice in 0..pieces.iter().map(|pieces| pieces.len()).product() {
@@ -281,7 +288,13 @@ fn on_pieces(
                         && matches!(op, Op::Reinterpret | Op::Neg | Op::Abs)
                         && !wide) =>
             {
-                set.add_nans(to)
+                // In LLVM a result can be signalling only if an operand is.
+                let signals = step.from.format().is_some()
+                    && pieces.iter().any(|&piece| Set::of(piece).has_signalling(format));
+                match terms.standard == Standard::Llvm && !signals {
+                    true => set.add_quiet_nans(to),
+                    false => set.add_nans(to),
+                }
             }
             // An exact cancellation is +0, whichever way inexact results round.
             Some(to) if to.is_zero(down | up) => {
@@ -292,7 +305,17 @@ fn on_pieces(
                     set.add_zeros();
                 }
             }
-            _ => (low, high) = (low.min(step.to.rank(down)), high.max(step.to.rank(up))),
+            to => {
+                (low, high) = (low.min(step.to.rank(down)), high.max(step.to.rank(up)));
+                // A result counts as subnormal if it is before it is rounded.
+                let was_tiny = |to: Format| {
+                    to.magnitude(up) == to.min_normal()
+                        && to.is_subnormal(rounded(Rounding::TowardZero))
+                };
+                if to.is_some_and(was_tiny) && terms.output_flush(op, step) != Flush::Never {
+                    set.add_zeros();
+                }
+            }
         }
     }
     if low <= high {

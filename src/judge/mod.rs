@@ -20,7 +20,7 @@ pub use terms::Standard;
 
 use crate::float::{Format, Lanes, Type};
 use crate::model::{Evaluator, Model};
-use crate::probe::{Accuracy, Op, Probe, Spelling};
+use crate::probe::{Accuracy, Op, Probe, Program, Purpose, Spelling};
 use crate::terms::{Answer, Difference, Mode, Outcome, Rule, Variant, Verdict};
 use contract::Contract;
 use difference::Namer;
@@ -88,7 +88,10 @@ impl Judge {
             beyond_wgsl: probe.scalars().iter().any(|scalar| scalar.width() == 64),
             rearrangeable: match standard {
                 Standard::Llvm => {
-                    mode == Mode::Default && (compound || has_formula || ops.contains(&Op::Div))
+                    let divides = Program::new(probe, Purpose::Reference)
+                        .applied()
+                        .any(|(op, _)| matches!(op, Op::Div | Op::UnpackScale));
+                    mode == Mode::Default && (compound || has_formula || divides)
                 }
                 _ => has_formula || (mode == Mode::Default && compound),
             },

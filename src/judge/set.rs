@@ -23,7 +23,11 @@ pub type Permitted = Result<Set, Rule>;
 
 impl Set {
     pub fn point(rank: i64) -> Self {
-        Self { spans: smallvec::smallvec![(rank, rank)] }
+        Self::of((rank, rank))
+    }
+
+    pub fn of(span: Span) -> Self {
+        Self { spans: smallvec::smallvec![span] }
     }
 
     pub fn spans(&self) -> &[Span] {
@@ -93,10 +97,21 @@ impl Set {
         self.has_magnitude(0, format.max_finite())
     }
 
+    pub fn has_signalling(&self, format: Format) -> bool {
+        self.has_magnitude(format.infinity() + 1, format.quiet_nan() - 1)
+    }
+
+    fn add_magnitudes(&mut self, low: u64, high: u64) {
+        self.insert((low as i64, high as i64));
+        self.insert((!(high as i64), !(low as i64)));
+    }
+
     pub fn add_nans(&mut self, format: Format) {
-        let (first, last) = (format.infinity() as i64 + 1, (format.sign_bit() - 1) as i64);
-        self.insert((first, last));
-        self.insert((!last, !first));
+        self.add_magnitudes(format.infinity() + 1, format.sign_bit() - 1);
+    }
+
+    pub fn add_quiet_nans(&mut self, format: Format) {
+        self.add_magnitudes(format.quiet_nan(), format.sign_bit() - 1);
     }
 
     pub fn add_zeros(&mut self) {

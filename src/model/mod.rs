@@ -60,6 +60,9 @@ pub struct Override {
     pub claim: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub source: Option<String>,
+    /// The chips on which others have measured it. Without any, it rests on its source alone.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub measured_on: Vec<String>,
     /// The type of the operand or, for a conversion from an integer, of the result.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub types: Vec<Format>,

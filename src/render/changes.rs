@@ -10,6 +10,7 @@ impl Changes {
     /// One line on a quiet night. Otherwise the causes, the widest first, and with `all` each id.
     pub fn show_with_versions(&self, all: bool, versions: bool) -> Text {
         let mut text = if versions { self.versions() } else { Text::default() };
+        self.note.iter().for_each(|note| text.wrapped(0, note));
         let n = |ids: &[FindingId]| count(ids.len() as u64);
         let changed: BTreeSet<_> = self.changed.values().flatten().collect();
         if !self.fails() && self.compared == 0 {

@@ -6,7 +6,7 @@ use crate::report::{Emulation, Registers};
 use crate::words::join;
 
 /// A register's bits, and the floats that they could be. Only the code knows which they are.
-fn readings(Registers(all): &Registers, at: usize) -> String {
+fn readings(code: &str, Registers(all): &Registers, at: usize) -> String {
     let (name, bits) = &all[at];
     let read = |scalar: Scalar, bits: u64| {
         let described = describe(&Value::new(Type::new(scalar, 1), &[bits]));
@@ -17,8 +17,11 @@ fn readings(Registers(all): &Registers, at: usize) -> String {
     if let Some(own) = number(name).filter(|_| name != "m0") {
         readings.push(read(Scalar::F32, (*bits).into()));
         readings.extend((1..=0xffff).contains(bits).then(|| read(Scalar::F16, (*bits).into())));
+        let is_paired = |(other, _): &&(String, u32)| {
+            number(other).is_some_and(|low| code.contains(&format!("{}[{low}:{own}]", &name[..1])))
+        };
         let below = at.checked_sub(1).map(|below| &all[below]);
-        if let Some((other, low)) = below.filter(|(other, _)| number(other) == own.checked_sub(1)) {
+        if let Some((other, low)) = below.filter(is_paired) {
             let pair = u64::from(*bits) << 32 | u64::from(*low);
             readings.push(format!("with {other}, {}", read(Scalar::F64, pair)));
         }
@@ -46,7 +49,7 @@ impl Emulation {
                 text.line(title);
             }
             for (at, (name, _)) in registers.0.iter().enumerate() {
-                text.labelled(&format!("  {name:<8}"), &readings(registers, at));
+                text.labelled(&format!("  {name:<8}"), &readings(&self.code, registers, at));
             }
         }
         for (name, bits) in &self.registers.0 {

@@ -17,7 +17,7 @@ impl std::fmt::Display for Evidence {
 }
 
 /// Each setting's name, its label, and the words for false and true.
-pub const SETTINGS: [(&str, &str, [&str; 2]); 22] = [
+pub const SETTINGS: [(&str, &str, [&str; 2]); 24] = [
     ("flush_inputs", "subnormal operands", ["kept", "flush"]),
     ("flush_outputs", "results flush", ["", ""]),
     ("flushed_zero", "flushed zero", ["", ""]),
@@ -30,6 +30,7 @@ pub const SETTINGS: [(&str, &str, [&str; 2]); 22] = [
     ("sub_flips_nan", "a - NaN flips sign", ["no", "yes"]),
     ("invalid_product_wins", "fma(0, inf, NaN)", ["addend", "generated"]),
     ("arithmetic_sign", "-NaN and abs(NaN)", ["bits", "arithmetic"]),
+    ("neg_flips_nan", "-NaN flips sign", ["no", "yes"]),
     ("min_max_nan", "min, max with NaN", ["", ""]),
     ("min_max_zero", "min, max of zeros", ["", ""]),
     ("fused_fma", "fma", ["split", "fused"]),
@@ -37,6 +38,7 @@ pub const SETTINGS: [(&str, &str, [&str; 2]); 22] = [
     ("rounding", "rounding", ["", ""]),
     ("fract_below_one", "fract reaches", ["1", "below 1"]),
     ("ordered_not_equal", "NaN != x", ["true", "false"]),
+    ("narrows_twice", "f64 to f16 rounds", ["once", "twice"]),
     ("integer_overflow", "integer overflow", ["", ""]),
     ("integer_nan", "NaN to integer", ["", ""]),
     ("pack_ties", "packing ties", ["", ""]),

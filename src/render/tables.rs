@@ -86,7 +86,10 @@ pub fn csv(matrix: &Matrix) -> String {
             .collect()
     });
     let mut writer = csv::Writer::from_writer(vec![]);
-    for record in [head].into_iter().chain(rows).collect::<Vec<Vec<String>>>() {
+    let notes = matrix.columns.iter().flat_map(|column| [column.caveats(), column.caveats()]);
+    let notes = ["Notes", "", ""].map(String::from).into_iter().chain(notes).collect();
+    let notes = matrix.columns.iter().any(|column| column.device.emulated).then_some(notes);
+    for record in [head].into_iter().chain(rows).chain(notes).collect::<Vec<Vec<String>>>() {
         writer
             .write_record(record.into_iter().map(inert))
             .expect("rows have one length, and memory takes any write");

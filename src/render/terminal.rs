@@ -261,10 +261,14 @@ impl Report {
                 (_, 0) => "confirmed",
                 _ => "REFUTED  ",
             };
+            let measured = match &check.measured_on[..] {
+                [] => "no published measurement".into(),
+                chips => format!("others measured it on {}", chips.join(", ")),
+            };
             text.labelled(
                 &format!("  {status} "),
                 &format!(
-                    "{} ({} of {})",
+                    "{} ({} of {}; {measured})",
                     check.claim,
                     check.confirming,
                     check.confirming + check.refuting

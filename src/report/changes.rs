@@ -10,6 +10,9 @@ pub struct Changes {
     pub format: u32,
     pub old: BTreeMap<String, String>,
     pub new: BTreeMap<String, String>,
+    /// For an emulated device, what a reader must know.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
     /// How many cells were compared.
     pub compared: usize,
     /// Findings' ids.
@@ -79,6 +82,7 @@ impl Changes {
             format: crate::files::FORMAT,
             old: old.headers.clone(),
             new: new.headers.clone(),
+            note: report.device.note.clone().filter(|_| report.device.emulated),
             incidents,
             flaky: once.into_iter().flat_map(|incident| incident.cells.clone()).collect(),
             ..Self::default()

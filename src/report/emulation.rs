@@ -13,6 +13,7 @@ pub struct Emulation {
     /// What backs the emulator on this chip.
     pub note: &'static str,
     pub mode: ModeSettings,
+    pub code: String,
     pub given: Registers,
     /// Those that the code wrote.
     pub registers: Registers,

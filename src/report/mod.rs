@@ -240,6 +240,9 @@ pub struct RewriteUse {
 pub struct ClaimCheck {
     pub claim: String,
     pub source: String,
+    /// The chips on which others have measured it.
+    #[serde(default)]
+    pub measured_on: Vec<String>,
     pub confirming: u64,
     pub refuting: u64,
     /// A command that shows a refuting case.

@@ -7,7 +7,7 @@ use crate::model::{Evaluator, Model, Override};
 use crate::probe::Origin;
 use crate::report::{ClaimCheck, ProbeInfo};
 use crate::softfloat::{Patch, Policy};
-use crate::terms::{Mode, Variant};
+use crate::terms::{Mode, Rule, Variant};
 
 pub fn check(plan: &Plan, trials: &[Trial], mode: Mode) -> Vec<ClaimCheck> {
     let claims = plan.model.overrides.iter().enumerate().filter(|_| plan.device.executes());
@@ -38,6 +38,7 @@ fn check_one(plan: &Plan, trials: &[Trial], mode: Mode, at: usize, claim: String
     let mut check = ClaimCheck {
         claim,
         source: own.source.clone().unwrap_or_default(),
+        measured_on: own.measured_on.clone(),
         confirming: 0,
         refuting: 0,
         counterexample: None,
@@ -62,6 +63,9 @@ fn check_one(plan: &Plan, trials: &[Trial], mode: Mode, at: usize, claim: String
             std::cell::LazyCell::new(|| elsewhere.iter().map(evaluator).collect::<Vec<_>>());
         let has_another_cause =
             |case, got| suspects.iter().any(|other| other.evaluate(case) == got);
+        let examiner = std::cell::LazyCell::new(|| {
+            Examiner::new(probe, Variant::Runtime, mode, &plan.model, &plan.device)
+        });
         for (case, answer) in cases.iter().zip(*runtime) {
             let (Some(got), predicted) = (answer.exact_bits(), claimed.evaluate(case)) else {
                 continue;
@@ -71,12 +75,14 @@ fn check_one(plan: &Plan, trials: &[Trial], mode: Mode, at: usize, claim: String
             if got == predicted {
                 check.confirming += u64::from(others.next().is_some());
             } else if others.any(|other| other == got) && !has_another_cause(case, got) {
+                let examined = examiner.examine(case, answer.clone(), None, None);
+                // There a compiler may give anything, which says nothing of the chip.
+                if examined.judgement.rule == Some(Rule::OutsideDomain) {
+                    continue;
+                }
                 check.refuting += 1;
                 check.counterexample.get_or_insert_with(|| {
-                    let examiner =
-                        Examiner::new(probe, Variant::Runtime, mode, &plan.model, &plan.device);
-                    let example =
-                        examiner.example(case, &examiner.examine(case, answer.clone(), None, None));
+                    let example = examiner.example(case, &examined);
                     ProbeInfo::new(probe, Origin::Catalogue(probe.name.clone())).replay(
                         Variant::Runtime,
                         mode,

@@ -72,6 +72,7 @@ pub fn emulate(chip: &str, code: &str, given: &[String], mode: ModeSettings) -> 
         emulated: true,
         note: generation.caveat(),
         mode,
+        code: code.into(),
         given: Registers(snippet.given()),
         registers: Registers(tries.first),
         approximate: !others.is_empty(),

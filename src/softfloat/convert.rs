@@ -7,6 +7,10 @@ impl Fpu {
     /// Converts from this unit's format. A NaN keeps its sign and the top of its payload.
     pub fn to_format(self, a: u64, format: Format) -> u64 {
         let (from, target) = (self.format, Self { format, ..self });
+        if self.policy.narrows_twice && (from, format) == (Format::F64, Format::F16) {
+            let single = self.to_format(a, Format::F32);
+            return Self { format: Format::F32, ..self }.to_format(single, format);
+        }
         let sign = format.sign(from.is_negative(a));
         if from.is_nan(a) {
             let payload =

@@ -5,7 +5,8 @@ use std::cmp::Ordering;
 
 impl Fpu {
     pub fn neg(&self, a: u64) -> u64 {
-        self.with_sign(a, |a| a ^ self.format.sign_bit())
+        let keeps_sign = self.policy.arithmetic_sign && !self.policy.neg_flips_nan;
+        self.with_sign(a, |a| a ^ self.format.sign(!(keeps_sign && self.format.is_nan(a))))
     }
 
     pub fn abs(&self, a: u64) -> u64 {

@@ -126,6 +126,8 @@ policy! {
     invalid_product_wins: bool = false,
     /// Whether negation and `abs` treat a NaN as arithmetic does, and not as bits.
     arithmetic_sign: bool = false,
+    /// Where they do: whether negation flips a NaN's sign, which a multiplication by -1 does not.
+    neg_flips_nan: bool = true,
     min_max_nan: MinMaxNan = MinMaxNan::Number,
     min_max_zero: MinMaxZero = MinMaxZero::Ordered,
     /// Whether `fma` rounds once.
@@ -136,6 +138,8 @@ policy! {
     fract_below_one: bool = false,
     /// Whether `!=` is false on a NaN.
     ordered_not_equal: bool = false,
+    /// Whether an f64 narrows to f16 by way of f32, and so is rounded twice.
+    narrows_twice: bool = false,
     integer_overflow: IntegerOverflow = IntegerOverflow::LastCommon,
     integer_nan: IntegerNan = IntegerNan::Zero,
     pack_ties: PackTies = PackTies::Up,

@@ -40,9 +40,7 @@ fn every_built_in_model_is_recovered() {
         assert_eq!(unfit(&profile), [""; 0], "{name}");
         assert!(profile.runtime_predicted.total > 100_000 && profile.nearest.departures.is_empty());
         // Generations that compute alike are named after the older.
-        let alike =
-            if name == "radv-gfx10" { "radv-gfx9" } else { &name.replace("gfx11", "gfx10.3") };
-        assert_eq!(profile.nearest.model, alike);
+        assert_eq!(profile.nearest.model, name.replace("gfx11", "gfx10.3"));
     }
 }
 

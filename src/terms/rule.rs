@@ -60,7 +60,7 @@ rules! {
         "a NaN result has either sign, and the preferred payload or an operand's";
     LlvmDenormal: "LLVM Language Reference, denormal-fp-math",
         "under ieee nothing flushes; under preserve-sign, + - * / and canonicalize must flush \
-         operands, and anything else may flush";
+         operands, unless they are identities such as x * 1, and anything else may flush";
     LlvmFastMath: "LLVM Language Reference, Fast-Math Flags",
         "nsz, arcp and contract let zero signs, divisions and fusions change";
 }

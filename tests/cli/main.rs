@@ -2,6 +2,7 @@
 
 mod amd;
 mod baselines;
+mod emulator;
 mod eval;
 #[cfg(target_os = "linux")]
 mod faults;
