@@ -1,6 +1,6 @@
 //! Speed as ratios measured in one run. `harness/bench` calls this.
 //!
-//! Usage: `cargo bench --features bench -- [reference | sweep PROBE [DEVICE] | reports RUN]`
+//! Usage: `cargo bench --features bench -- [reference | contract | sweep PROBE [DEVICE] | reports RUN]`
 
 use foldcheck::{Error, Report, bench};
 use serde_json::{Value, json};
@@ -11,8 +11,26 @@ fn main() -> Result<(), Error> {
     match &words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["reference"] => reference(),
         ["sweep", probe, device @ ..] => sweep(probe, device.first().copied()),
+        ["contract"] => contract(),
         ["reports", run] => reports(run),
         _ => reference().and_then(|()| sweep("floor", None)),
+    }
+}
+
+/// The long form of the contract's two property tests.
+fn contract() -> Result<(), Error> {
+    let (mut legal, mut corrupted) = (bench::Trial::default(), bench::Trial::default());
+    for seed in 2..12 {
+        legal.absorb(bench::legal_choices(seed, 220));
+        corrupted.absorb(bench::corruptions(seed, 100));
+    }
+    legal.failures.iter().take(200).for_each(|failure| println!("{failure}"));
+    println!("legal stand-in: {} violations in {} results", legal.failures.len(), legal.results);
+    let caught = 100.0 - 100.0 * corrupted.failures.len() as f64 / corrupted.results as f64;
+    println!("faulty stand-in: {caught:.2}% of {} wrong results caught", corrupted.results);
+    match legal.failures.is_empty() && caught >= 99.0 {
+        true => Ok(()),
+        false => Err(Error::Run("the contract fails its property tests".into())),
     }
 }
 

@@ -53,3 +53,5 @@ pub fn sweep(text: &str, device: Option<&str>) -> Result<(String, Duration, Dura
     let info = crate::device::Device::info(&device);
     Ok((format!("{}, {}", info.name, info.versions()), unchecked, start.elapsed() - unchecked))
 }
+
+pub use crate::judge::standin::{Trial, corruptions, legal_choices};

@@ -2,7 +2,7 @@
 
 use crate::error::{Error, Result, bad_input, cannot_run};
 use std::io::{Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// Reads text of at most `limit` bytes, without its byte-order mark and with `\n` line ends.
 pub fn read_text(path: &Path, limit: u64) -> Result<String> {
@@ -61,10 +61,49 @@ pub fn check_writable(path: &Path) -> Result<()> {
     if path.exists() {
         return Ok(());
     }
-    let folder = path.parent().filter(|parent| !parent.as_os_str().is_empty());
-    tempfile::tempfile_in(folder.unwrap_or(Path::new("."))).map(drop).map_err(|error| {
+    tempfile::tempfile_in(folder_of(path)).map(drop).map_err(|error| {
         bad_input!("cannot write {name}: its folder is unusable: {}", error.kind())
     })
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// Where a write to `path` lands, however that is spelt or linked.
+fn resolved(path: &Path) -> PathBuf {
+    let unborn = || Some(folder_of(path).canonicalize().ok()?.join(path.file_name()?));
+    path.canonicalize().ok().or_else(unborn).unwrap_or(path.into())
+}
+
+/// Refuses an output that would replace one of the command's other files.
+pub fn check_apart<'a>(output: &Path, others: impl IntoIterator<Item = &'a Path>) -> Result<()> {
+    let is_stream = output.metadata().is_ok_and(|found| !found.is_file());
+    match others.into_iter().find(|other| !is_stream && resolved(other) == resolved(output)) {
+        Some(other) => Err(bad_input!(
+            "-o {} would overwrite {}, which this command also uses; name another file",
+            output.display(),
+            other.display()
+        )),
+        None => Ok(()),
+    }
+}
+
+pub fn has_content(path: &Path) -> bool {
+    path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0)
+}
+
+/// Waits for the turn to update a file. The folder is locked, since a write replaces the file itself.
+pub fn lock_folder_of(path: &Path) -> Result<Option<std::fs::File>> {
+    let lock = || {
+        let folder = std::fs::File::open(folder_of(&resolved(path)))?;
+        folder.lock().map(|()| folder)
+    };
+    let is_lockable = cfg!(unix) && !path.metadata().is_ok_and(|found| !found.is_file());
+    is_lockable
+        .then(lock)
+        .transpose()
+        .map_err(|error| cannot_run!("cannot lock the folder of {}: {error}", path.display()))
 }
 
 pub fn create_folder(path: &Path) -> Result<()> {

@@ -29,3 +29,12 @@ pub fn counted(n: u64, noun: &str) -> String {
 pub fn count(n: u64) -> String {
     indicatif::HumanCount(n).to_string()
 }
+
+/// Text as one argument of a shell's command.
+pub fn shell_word(text: &str) -> String {
+    let word = crate::error::printable(text);
+    // shlex also quotes `=` and `,`, which mean nothing to a shell in an argument.
+    let is_plain =
+        !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "=,:._-".contains(c));
+    if is_plain { word } else { shlex::try_quote(&word).unwrap_or_default().into() }
+}

@@ -56,6 +56,11 @@ impl Listing {
         Self { text: code.join("\n"), instructions: Some(instructions), folded_away, ir: None }
     }
 
+    /// Whether some text holds the instruction that ends a shader or a function.
+    pub fn has_end(text: &str) -> bool {
+        text.split_whitespace().any(is_end)
+    }
+
     pub fn floats(&self) -> impl Iterator<Item = &String> {
         self.instructions.iter().flatten().filter(|mnemonic| is_float(mnemonic))
     }

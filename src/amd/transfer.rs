@@ -80,6 +80,30 @@ impl Addresses {
         Ok(base)
     }
 
+    /// The usual case, on which sweeps spend their time: whole words, all known, inside one buffer.
+    fn move_words(
+        &mut self,
+        access: &Access,
+        base: Base,
+        memory: &mut Memory,
+        word: usize,
+    ) -> Option<()> {
+        let Base::At { address, size } = base else { return None };
+        let (buffer, start) = memory.find(address).filter(|_| access.bytes >= 4)?;
+        let end = buffer.bytes.len().min(start.saturating_add(size as usize));
+        let bytes =
+            buffer.bytes.get_mut(start + 4 * word..end).filter(|_| buffer.unknown.is_empty())?;
+        for (&offset, value) in self.offsets.iter().zip(&mut self.values) {
+            let own = bytes.get_mut(offset as u32 as usize..)?.first_chunk_mut()?;
+            if access.is_store {
+                *own = (*value as u32).to_le_bytes();
+            } else {
+                *value = u32::from_le_bytes(*own).into();
+            }
+        }
+        Some(())
+    }
+
     pub fn transfer(
         &mut self,
         access: &Access,
@@ -106,7 +130,14 @@ impl Addresses {
                     registers.read(Place::Register(register), 32, false, &mut self.values).err();
             }
             self.values.resize(self.offsets.len(), 0);
-            for (entry, (&offset, value)) in self.offsets.iter().zip(&mut self.values).enumerate() {
+            let is_done =
+                culprit.is_none() && self.move_words(access, base, memory, word).is_some();
+            let left = self.offsets.iter().zip(&mut self.values).take(if is_done {
+                0
+            } else {
+                usize::MAX
+            });
+            for (entry, (&offset, value)) in left.enumerate() {
                 let offset = (offset as u32).wrapping_add(4 * word as u32);
                 let (buffer, at) = match base {
                     Base::At { size: limit, .. } if u64::from(offset) + size as u64 > limit => {

@@ -26,7 +26,7 @@ where
 
 /// Compares a GPU's folded and unfolded float results, bit for bit, with softfloat.
 #[derive(Parser)]
-#[command(name = "foldcheck", version, max_term_width = 80)]
+#[command(name = "foldcheck", version, max_term_width = 80, args_override_self = true)]
 #[command(after_help = "Example:\n  \
     foldcheck eval 'a * b' a=0x7f800001 b=1\n\n\
     Exit codes: 0 passed; 1 something failed; 2 bad arguments or input;\n\
@@ -156,10 +156,11 @@ pub struct DeviceArgs {
 }
 
 fn seconds(text: &str) -> Result<std::time::Duration, &'static str> {
-    let number = text.trim_end_matches('s').parse().ok().filter(|&seconds| seconds > 0.0);
-    number
-        .and_then(|seconds| std::time::Duration::try_from_secs_f64(seconds).ok())
-        .ok_or("give a number of seconds above zero")
+    let seconds: Option<f64> = text.trim_end_matches('s').parse().ok();
+    let seconds =
+        seconds.filter(|&seconds| seconds > 0.0).ok_or("give a number of seconds above zero")?;
+    std::time::Duration::try_from_secs_f64(seconds)
+        .or(Err("that is too large; the limit is 1e19 seconds"))
 }
 
 #[derive(Args)]
@@ -260,7 +261,7 @@ pub struct PlanArgs {
     pub catalogue: CatalogueArgs,
     #[command(flatten)]
     pub model: ModelArgs,
-    /// What makes the exit code 1. split and difference include violation
+    /// What makes the exit code 1. unexplained, split and difference include violation
     #[arg(long, default_value = "violation", value_parser = word::<FailOn>())]
     pub fail_on: FailOn,
 }

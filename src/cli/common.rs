@@ -1,17 +1,20 @@
 //! What the commands share: opening a device, loading a model, and putting results out.
 
 use super::args::{CatalogueArgs, DeviceArgs, ModelArgs, OutputArgs};
-use crate::device::{DeviceInfo, LlcOptions, Target};
+use crate::device::{DeviceInfo, DeviceKind, LlcOptions, Target};
 use crate::error::{Result, bad_input, cannot_run};
 use crate::files;
 use crate::model::Model;
 use crate::probe::Catalogue;
 use crate::render::Text;
-use crate::report::{Report, Selection, Settings, json};
+use crate::report::{Report, Selection, Settings, Summary, json};
 use crate::run::chip_model;
-use crate::terms::Level;
+use crate::terms::{Level, Outcome};
+use crate::words::counted;
 use crate::worker::{Session, interrupted};
 use std::io::Write;
+use std::path::Path;
+use std::time::Duration;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Status {
@@ -75,7 +78,41 @@ impl ModelArgs {
     }
 }
 
-pub fn settings(session: &Session, catalogue: &Catalogue, model: &Model, seed: u64) -> Settings {
+impl DeviceArgs {
+    /// The arguments that choose the session's device again.
+    pub fn for_replay(&self, session: &Session) -> Vec<String> {
+        let (mut words, info) = (session.target().arguments(), session.info());
+        if let Target::Vulkan { wanted, .. } = session.target() {
+            // Only an index tells two cards of one kind apart.
+            let index =
+                wanted.clone().filter(|wanted| wanted.len() < 3 && wanted.parse::<u8>().is_ok());
+            let name =
+                if info.kind == DeviceKind::Software { info.bare_name() } else { &info.name };
+            words.extend(["--device".into(), index.unwrap_or(name.into())]);
+        }
+        words.extend(self.llc.iter().flat_map(|path| ["--llc".into(), path.display().to_string()]));
+        if self.timeout != Duration::from_secs(60) {
+            words.extend(["--timeout".into(), self.timeout.as_secs_f64().to_string()]);
+        }
+        words
+    }
+}
+
+/// The arguments that load the same catalogue and model again.
+pub fn files_for_replay(catalogue: &CatalogueArgs, model: &ModelArgs) -> Vec<String> {
+    let folders =
+        catalogue.folders.iter().map(|folder| ("--catalogue", folder.display().to_string()));
+    let model = (model.model != "ieee").then(|| ("--model", model.model.clone()));
+    folders.chain(model).flat_map(|(flag, value)| [flag.into(), value]).collect()
+}
+
+pub fn settings(
+    session: &Session,
+    catalogue: &Catalogue,
+    model: &Model,
+    seed: u64,
+    replay_arguments: Vec<String>,
+) -> Settings {
     Settings {
         level: Level::Standard,
         seed,
@@ -84,12 +121,21 @@ pub fn settings(session: &Session, catalogue: &Catalogue, model: &Model, seed: u
         shard: None,
         catalogue: catalogue.digest(),
         device_arguments: session.target().arguments(),
+        replay_arguments,
     }
 }
 
+/// Refuses an output before any work is done. `used` has the command's other files.
+pub fn check_output<'a>(
+    output: Option<&Path>,
+    used: impl IntoIterator<Item = &'a Path>,
+) -> Result<()> {
+    output.map_or(Ok(()), |path| files::check_apart(path, used).and(files::check_writable(path)))
+}
+
 impl OutputArgs {
-    pub fn check(&self) -> Result<()> {
-        self.output.as_deref().map_or(Ok(()), files::check_writable)
+    pub fn check<'a>(&self, used: impl IntoIterator<Item = &'a Path>) -> Result<()> {
+        check_output(self.output.as_deref(), used)
     }
 
     /// Prints even if the file cannot be written, so that the work is not lost.
@@ -104,19 +150,52 @@ impl OutputArgs {
     }
 }
 
+/// Fails if foldcheck itself went wrong, which must neither pass nor be held against a driver.
+pub fn require_sound(summary: &Summary) -> Result<()> {
+    match summary.outcomes.get(&Outcome::InternalError) {
+        Some(&cases) => Err(cannot_run!(
+            "foldcheck itself went wrong on {}, which says nothing about the device; please report it",
+            counted(cases, "case")
+        )),
+        None => Ok(()),
+    }
+}
+
 /// Fails for a report that cannot pass, whatever it holds.
 pub fn require_whole(report: &Report) -> Result<()> {
-    let idle_shard = report.settings.shard.is_some() && report.cells.is_empty();
     if !report.complete {
         let why = if interrupted() { "interrupted" } else { "cut short" };
-        Err(cannot_run!("{why}; the report is marked incomplete"))
-    } else if report.summary.is_empty() && !idle_shard {
-        let why = report.findings.iter().find_map(|finding| finding.example.note.as_deref());
-        Err(cannot_run!(
-            "nothing was tested: {}",
-            why.unwrap_or("no case gave a value on this device")
-        ))
-    } else {
-        Ok(())
+        return Err(cannot_run!("{why}; the report is marked incomplete"));
+    }
+    require_sound(&report.summary)
+}
+
+/// Fails for a report in which no case gave a value, unless it is a shard that had nothing to do.
+pub fn require_values(report: &Report) -> Result<()> {
+    if report.has_values() || (report.settings.shard.is_some() && report.cells.is_empty()) {
+        return Ok(());
+    }
+    // Any run has some cases that a variant cannot spell, so those explain least.
+    let telling = report.findings.iter().max_by_key(|finding| {
+        (finding.outcome != Outcome::Unsupported || !finding.variant.by_naga(), finding.count)
+    });
+    let why = telling.map(|finding| match (finding.outcome, &finding.example.note) {
+        (Outcome::NotFolded | Outcome::Refused, _) => "naga folds none of these probes".into(),
+        (outcome, note) => note.clone().unwrap_or_else(|| format!("the cases are {outcome}")),
+    });
+    Err(cannot_run!(
+        "nothing was tested: {}",
+        why.unwrap_or("no case gave a value on this device".into())
+    ))
+}
+
+/// The status of a whole report, which passes only if it tested something and its notes are true.
+pub fn status(report: &Report, has_failed: bool) -> Result<Status> {
+    match report.false_notes.first() {
+        _ if has_failed => Ok(Status::Failed),
+        Some(note) => {
+            Err(bad_input!("a `@rewrite` note of {} is false; correct its `differs=`", note.probe))
+        }
+        None => require_values(report).map(|()| Status::Passed),
     }
 }

@@ -75,7 +75,7 @@ pub fn serve(words: Vec<OsString>) -> Result<Status> {
         ));
     }
     let session = args.device.open()?;
-    let mut plan = args.plan.plan(&session, None)?;
+    let mut plan = args.plan.plan((&args.device, &session), None)?;
     let tests: BTreeMap<_, _> = plan
         .tests()
         .into_iter()
@@ -140,8 +140,12 @@ fn announce(job: &Report, fail_on: FailOn) {
         let incident = job.incidents.iter().find(|incident| {
             !incident.flaky && incident.cells.iter().any(|cell| name_of(cell) == name)
         });
+        let ours = job.findings.iter().find(|finding| {
+            finding.outcome == Outcome::InternalError && name_of(&finding.cell_id()) == name
+        });
         let (status, detail) = match failing.max_by_key(|finding| finding.outcome) {
             _ if let Some(incident) = incident => ("Crash", &*incident.message),
+            _ if let Some(ours) = ours => ("InternalError", &*ours.id),
             Some(finding) if finding.outcome == Outcome::Timeout => ("Timeout", &*finding.id),
             Some(finding) if finding.outcome == Outcome::Crash => ("Crash", &*finding.id),
             Some(finding) => ("Fail", &*finding.id),

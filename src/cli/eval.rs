@@ -1,7 +1,7 @@
 //! `eval` and `sweep`, the commands that take one probe.
 
 use super::args::{EvalArgs, ProbeArgs, SweepArgs};
-use super::common::{Status, require_whole, settings};
+use super::common::{Status, files_for_replay, require_sound, require_whole, settings, status};
 use crate::device::{DeviceKind, Executor};
 use crate::error::{Result, bad_input, cannot_run};
 use crate::operands::{Assignments, Space, Table};
@@ -12,9 +12,16 @@ use crate::run::Question;
 use crate::sweep::{MOST_BATCHED, SweepJob};
 use crate::terms::{Mode, Variant};
 use std::collections::BTreeSet;
+use std::path::Path;
 use strum::VariantArray;
 
 impl ProbeArgs {
+    /// Whatever may be a file.
+    fn files(&self) -> [&Path; 3] {
+        let without_function = self.probe.rsplit_once(':').map_or("", |(path, _)| path);
+        [&self.probe, without_function, &self.model.model].map(Path::new)
+    }
+
     fn resolve(
         &self,
         text: &str,
@@ -60,7 +67,7 @@ fn inapplicable(variant: Variant, probe: &Probe) -> crate::error::Error {
 }
 
 pub fn eval(args: &EvalArgs) -> Result<Status> {
-    args.output.check()?;
+    args.output.check(args.probe.files().into_iter().chain(args.inputs.as_deref()))?;
     let (catalogue, given) =
         (args.probe.catalogue.load()?, Assignments::parse(&args.probe.operands)?);
     let table =
@@ -84,9 +91,10 @@ pub fn eval(args: &EvalArgs) -> Result<Status> {
         .get(&args.probe.probe)
         .filter(|_| args.isa && session.info().shows_code() && question.probe.ty.lanes == 1)
     {
-        evaluation.rewrites = question.rewrites(entry, &mut device)?;
+        question.add_rewrites(entry, &mut device, &mut evaluation)?;
     }
     args.output.put(&evaluation, |_| evaluation.show())?;
+    require_sound(&evaluation.summary)?;
     if args.fail_on.is_some_and(|rule| rule != crate::terms::FailOn::Never)
         && evaluation.summary.is_empty()
     {
@@ -129,7 +137,8 @@ fn align(probe: &Probe, other: &Probe) -> Result<(Probe, Probe)> {
 }
 
 pub fn sweep(args: &SweepArgs) -> Result<Status> {
-    args.output.check()?;
+    args.output
+        .check(args.probe.files().into_iter().chain(args.against.as_deref().map(Path::new)))?;
     let (catalogue, given) =
         (args.probe.catalogue.load()?, Assignments::parse(&args.probe.operands)?);
     let (mut probe, origin) = args.probe.resolve(&args.probe.probe, &catalogue, &given, None)?;
@@ -183,14 +192,17 @@ pub fn sweep(args: &SweepArgs) -> Result<Status> {
     {
         return Err(cannot_run!("unsupported: {why}"));
     }
+    let files = files_for_replay(&args.probe.catalogue, &args.probe.model);
+    let replay = [args.device.for_replay(&session), files].concat();
     let empty = Report::new(
         ReportKind::Sweep,
         session.info().clone(),
-        settings(&session, &catalogue, &job.model, args.seed),
+        settings(&session, &catalogue, &job.model, args.seed, replay),
     );
     let progress = Progress::new("inputs", job.space.count);
     let report = job.run(&session, origin, empty, |checked| progress.reach(checked))?;
     drop(progress);
     args.output.put(&report, |all| report.show(all))?;
-    require_whole(&report).map(|()| Status::failed_if(report.summary.fails(args.fail_on)))
+    require_whole(&report)?;
+    status(&report, report.summary.fails(args.fail_on))
 }

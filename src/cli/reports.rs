@@ -1,16 +1,17 @@
 //! `diff`, `merge` and `report`, which need no device.
 
 use super::args::{DiffArgs, MergeArgs, ReportArgs, ReportFormat};
-use super::common::{Status, print};
+use super::common::{Status, check_output, print, require_sound, status};
 use super::run::read_baseline;
 use crate::error::{Result, bad_input, cannot_run};
 use crate::files;
 use crate::render::{self, Matrix};
 use crate::report::{self, Baseline, Changes, Report, Stored};
 use rayon::prelude::*;
+use std::path::PathBuf;
 
 pub fn diff(args: &DiffArgs) -> Result<Status> {
-    args.output.check()?;
+    args.output.check([&*args.old, &args.new])?;
     let (old, new) = rayon::join(|| Report::read(&args.old), || Report::read(&args.new));
     let (old, new) = (old?, new?);
     let (baseline, names) = (Baseline::of(&old), [&args.old, &args.new].map(|path| path.display()));
@@ -35,8 +36,18 @@ pub fn diff(args: &DiffArgs) -> Result<Status> {
                 text.wrapped(0, &format!("{name} is {state}, so only part was compared."));
             }
         }
+        if let Some(shard) = new.settings.shard.filter(|_| changes.left_out > 0) {
+            text.wrapped(
+                0,
+                &format!(
+                    "{} is only shard {}/{}; `merge` joins it with the others.",
+                    names[1], shard.index, shard.count
+                ),
+            );
+        }
         text
     })?;
+    require_sound(&new.summary)?;
     if !new.complete && !changes.fails() {
         return Err(cannot_run!("{} is incomplete, so it cannot pass", names[1]));
     }
@@ -44,17 +55,20 @@ pub fn diff(args: &DiffArgs) -> Result<Status> {
 }
 
 pub fn merge(args: &MergeArgs) -> Result<Status> {
-    args.output.check()?;
+    args.output.check(args.files.iter().map(PathBuf::as_path).chain(args.baseline.files()))?;
     let shards =
         args.files.par_iter().map(|path| Ok((path.display().to_string(), Report::read(path)?)));
     let whole = report::merge(shards.collect::<Result<_>>()?)?;
     let changes =
         args.baseline.read(&whole.settings, &whole.device)?.conclude(&whole, &args.output)?;
-    Ok(Status::failed_if(changes.is_some_and(|changes| changes.fails())))
+    status(&whole, changes.is_some_and(|changes| changes.fails()))
 }
 
 pub fn report(args: &ReportArgs) -> Result<Status> {
-    args.output.as_deref().map(files::check_writable).transpose()?;
+    check_output(
+        args.output.as_deref(),
+        args.files.iter().chain(&args.baseline).map(PathBuf::as_path),
+    )?;
     if args.baseline.is_some() && !matches!(args.format, ReportFormat::Junit) {
         return Err(bad_input!("--baseline applies only to --format junit"));
     }

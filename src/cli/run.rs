@@ -1,7 +1,9 @@
 //! `run` and `repro`.
 
-use super::args::{BaselineArgs, DeviceArgs, OutputArgs, PlanArgs, ReproArgs, RunArgs};
-use super::common::{Status, print, require_whole, settings};
+use super::args::{BaselineArgs, DeviceArgs, ModelArgs, OutputArgs, PlanArgs, ReproArgs, RunArgs};
+use super::common::{
+    Status, files_for_replay, print, require_values, require_whole, settings, status,
+};
 use crate::device::DeviceInfo;
 use crate::error::{Result, bad_input, cannot_run, excerpt, suggestion};
 use crate::files;
@@ -18,7 +20,13 @@ use std::path::Path;
 const MOST_REPROS: usize = 20;
 
 impl PlanArgs {
-    pub fn plan(&self, session: &Session, shard: Option<Shard>) -> Result<Plan> {
+    pub fn plan(
+        &self,
+        (device, session): (&DeviceArgs, &Session),
+        shard: Option<Shard>,
+    ) -> Result<Plan> {
+        let replay =
+            [device.for_replay(session), files_for_replay(&self.catalogue, &self.model)].concat();
         let (catalogue, model) = (self.catalogue.load()?, self.model.load(session.info())?);
         let selection = Selection {
             filters: self.filters.clone(),
@@ -30,7 +38,7 @@ impl PlanArgs {
             level: self.level,
             selection,
             shard,
-            ..settings(session, &catalogue, &model, self.seed)
+            ..settings(session, &catalogue, &model, self.seed, replay)
         };
         Plan::new(catalogue, model, settings, session.info().clone())
     }
@@ -40,6 +48,7 @@ impl PlanArgs {
 pub struct Baselines<'a> {
     args: &'a BaselineArgs,
     known: Option<Baseline>,
+    /// What a new file starts from.
     previous: Baseline,
 }
 
@@ -51,14 +60,15 @@ pub fn read_baseline(path: &Path, settings: &Settings) -> Result<Baseline> {
 }
 
 impl BaselineArgs {
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.baseline.iter().chain(&self.save_baseline).map(|path| path.as_path())
+    }
+
     /// Called before the work, so that a bad file costs none of it and is not overwritten.
     pub fn read(&self, settings: &Settings, device: &DeviceInfo) -> Result<Baselines<'_>> {
         self.save_baseline.as_deref().map(files::check_writable).transpose()?;
         let read = |path: &Path| read_baseline(path, settings);
-        let existing = self
-            .save_baseline
-            .as_deref()
-            .filter(|path| path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0));
+        let existing = self.save_baseline.as_deref().filter(|path| files::has_content(path));
         let (known, saved) =
             (self.baseline.as_deref().map(read).transpose()?, existing.map(read).transpose()?);
         if let Some((path, other)) =
@@ -71,8 +81,7 @@ impl BaselineArgs {
                 device.name
             ));
         }
-        let previous =
-            saved.or(known.clone().filter(|known| known.is_of(device))).unwrap_or_default();
+        let previous = known.clone().filter(|known| known.is_of(device)).unwrap_or_default();
         Ok(Baselines { args: self, previous, known })
     }
 }
@@ -83,7 +92,10 @@ impl Baselines<'_> {
         let changes = self.known.map(|known| Changes::between(&known, report));
         output.put(report, |all| match &changes {
             Some(changes) if report.complete => {
-                changes.show_with_versions(all, changes.fails() || !changes.fixed.is_empty())
+                let mut text =
+                    changes.show_with_versions(all, changes.fails() || !changes.fixed.is_empty());
+                report.show_false_notes(&mut text);
+                text
             }
             _ => report.show(all),
         })?;
@@ -92,13 +104,9 @@ impl Baselines<'_> {
         }
         require_whole(report)?;
         if let Some(path) = &self.args.save_baseline {
-            files::write(path, self.previous.updated(report).to_string())?;
-        }
-        // A filter may pick only new probes, but a whole night must never pass unjudged.
-        let is_whole =
-            report.settings.selection == Selection::default() && !report.cells.is_empty();
-        if is_whole
-            && self.args.save_baseline.is_none()
+            require_values(report)?;
+            Baseline::update_file(path, self.previous, report)?;
+        } else if !report.cells.is_empty()
             && changes.as_ref().is_some_and(|changes| changes.compared == 0)
         {
             return Err(cannot_run!(
@@ -110,16 +118,17 @@ impl Baselines<'_> {
 }
 
 pub fn run(args: &RunArgs) -> Result<Status> {
-    args.output.check()?;
+    args.output.check(args.baseline.files().chain([args.plan.model.model.as_ref()]))?;
     let session = args.device.open()?;
-    let plan = args.plan.plan(&session, args.shard)?;
+    let plan = args.plan.plan((&args.device, &session), args.shard)?;
     let baselines = args.baseline.read(&plan.settings, session.info())?;
     let report = crate::run::run(&plan, &session, crate::sweep::of_job, |_| ())?;
     let Some(changes) = baselines.conclude(&report, &args.output)? else {
         // Saving a baseline accepts what was found.
-        return Ok(Status::failed_if(
+        return status(
+            &report,
             args.baseline.save_baseline.is_none() && report.summary.fails(args.plan.fail_on),
-        ));
+        );
     };
     if let Some(folder) = &args.repros {
         let mut device = session.device();
@@ -134,7 +143,7 @@ pub fn run(args: &RunArgs) -> Result<Status> {
             )?;
         }
     }
-    Ok(Status::failed_if(args.plan.fail_on != FailOn::Never && changes.fails()))
+    status(&report, args.plan.fail_on != FailOn::Never && changes.fails())
 }
 
 /// New violations, then findings in cells that changed: one for each probe.
@@ -216,6 +225,11 @@ pub fn repro(args: &ReproArgs) -> Result<Status> {
         })?,
     };
     let session = device.open()?;
+    // The replay line is for the device and the files that were asked now.
+    let model_args = ModelArgs { model: args.model.clone().unwrap_or(model.name.clone()) };
+    let mut report = report.clone();
+    report.settings.replay_arguments =
+        [device.for_replay(&session), files_for_replay(&args.catalogue, &model_args)].concat();
     let confirmed = reproduce(
         &report,
         finding,

@@ -1,7 +1,7 @@
 //! `profile` and `survey`.
 
 use super::args::{ProfileArgs, SurveyArgs};
-use super::common::{Status, print, require_whole, settings};
+use super::common::{Status, print, require_values, require_whole, settings};
 use crate::error::{Result, bad_input};
 use crate::files::{create_folder, write};
 use crate::model::Model;
@@ -13,17 +13,16 @@ use crate::survey::{SAMPLES, Scope};
 use std::path::{Path, PathBuf};
 
 pub fn profile(args: &ProfileArgs) -> Result<Status> {
-    args.output.check()?;
+    args.output.check([])?;
     let selection = Selection {
         filters: vec![],
         types: args.types.clone(),
         variants: args.ways.variants.clone(),
         modes: args.ways.modes.clone(),
     };
-    let profile = crate::survey::profile(
-        &args.device.open()?,
-        &Scope { selection, seed: args.seed, samples: args.samples as usize },
-    )?;
+    let (session, scope) =
+        (args.device.open()?, Scope { selection, seed: args.seed, samples: args.samples as usize });
+    let profile = crate::survey::profile(&session, &scope, args.device.for_replay(&session))?;
     args.output.put(&profile, |all| profile.show(all)).map(|()| Status::Passed)
 }
 
@@ -32,17 +31,18 @@ pub fn survey(args: &SurveyArgs) -> Result<Status> {
         let (session, catalogue, model) =
             (args.device.open()?, Catalogue::built_in(), Model::ieee());
         create_folder(&args.folder)?;
-        let settings = settings(&session, &catalogue, &model, 1);
+        let settings = settings(&session, &catalogue, &model, 1, args.device.for_replay(&session));
         let mut report = crate::run::run(
             &Plan::new(catalogue, model, settings, session.info().clone())?,
             &session,
             crate::sweep::of_job,
             |_| (),
         )?;
-        require_whole(&report)?;
+        require_whole(&report).and(require_values(&report))?;
         let profile = crate::survey::profile(
             &session,
             &Scope { selection: Selection::default(), seed: 1, samples: SAMPLES as usize },
+            report.settings.replay_arguments.clone(),
         )?;
         let (folder, summary) = (args.folder.join(session.info().slug()), report.show(false).0);
         report.abridge();

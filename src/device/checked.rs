@@ -134,6 +134,10 @@ impl Device for Checked {
         }
     }
 
+    fn spirv(&mut self, batch: &Batch) -> Result<Vec<u32>, Fault> {
+        self.inner.spirv(batch)
+    }
+
     fn block_code(&mut self, batch: &Batch) -> Result<BlockCode, Fault> {
         self.check_transport(batch.formats())?;
         self.inner.block_code(batch)

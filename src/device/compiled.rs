@@ -3,6 +3,7 @@
 use super::{DeviceInfo, Executor, Fault};
 use crate::amd::{Generation, Isa, Listing, ModeRegister, Program, Reach, Register};
 use crate::shader::{Batch, Shader};
+use crate::terms::Outcome;
 
 /// A compiler's code may depend on its executor: the constant reader needs stores at fixed offsets.
 pub trait Compiler {
@@ -11,6 +12,10 @@ pub trait Compiler {
     fn generation(&self) -> Generation;
 
     fn compile(&self, batch: &Batch, executor: Executor) -> Result<Compiled, Fault>;
+
+    fn spirv(&self, _: &Batch, _: Executor) -> Result<Vec<u32>, Fault> {
+        Err(Fault::new(Outcome::Unsupported, "this compiler takes no SPIR-V"))
+    }
 
     /// The machine code of each part.
     fn listings(&self, batch: &Batch, executor: Executor) -> Result<Vec<Listing>, Fault>;

@@ -3,7 +3,7 @@
 use super::inspect::{listing, refusable, spirv};
 use super::output::{Output, answer_at, sentinels};
 use super::select::OPTIONAL_TYPES;
-use super::vulkan::{self, Inspector};
+use super::vulkan::{self, Inspector, Modules};
 use super::{Device, DeviceInfo, Fault, Listing};
 use crate::error::{Result, cannot_run};
 use crate::float::Format;
@@ -20,12 +20,28 @@ pub struct Gpu {
     layout: wgpu::BindGroupLayout,
     info: DeviceInfo,
     /// wgpu reports a lost device only to a callback.
-    failure: Arc<OnceLock<String>>,
+    failure: Arc<OnceLock<Fault>>,
+    adapter: wgpu::Adapter,
     inspector: Option<Inspector>,
 }
 
+/// Only wgpu's internal errors come from the driver. A failed validation is our own mistake.
+fn fault_of(error: &wgpu::Error) -> Fault {
+    match error {
+        wgpu::Error::Internal { .. } => Fault::new(Outcome::Crash, error),
+        wgpu::Error::Validation { .. } => Fault::new(Outcome::InternalError, error),
+        wgpu::Error::OutOfMemory { .. } => {
+            Fault::Fatal(cannot_run!("the device is out of memory; try fewer --jobs"))
+        }
+    }
+}
+
 impl Gpu {
-    pub(super) fn open(adapter: &wgpu::Adapter, info: DeviceInfo) -> Result<Self> {
+    pub(super) fn open(
+        adapter: &wgpu::Adapter,
+        info: DeviceInfo,
+        modules: Modules,
+    ) -> Result<Self> {
         let wanted = OPTIONAL_TYPES
             .iter()
             .fold(Features::PASSTHROUGH_SHADERS, |all, (_, feature)| all | *feature);
@@ -37,16 +53,17 @@ impl Gpu {
             ..Default::default()
         };
         let (device, queue) =
-            vulkan::open(adapter, &descriptor, info.float_controls.float_controls2).map_err(
-                |why| cannot_run!("cannot open {}: {why}. Try another --device", info.name),
-            )?;
+            vulkan::open(adapter, &descriptor, info.float_controls.float_controls2, modules)
+                .map_err(|why| {
+                    cannot_run!("cannot open {}: {why}. Try another --device", info.name)
+                })?;
         let failure = Arc::new(OnceLock::new());
         let (on_loss, on_error) = (failure.clone(), failure.clone());
         device.set_device_lost_callback(move |_, why| {
-            drop(on_loss.set(format!("the device was lost: {why}")))
+            drop(on_loss.set(Fault::new(Outcome::Crash, format!("the device was lost: {why}"))))
         });
         device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| {
-            drop(on_error.set(error.to_string()))
+            drop(on_error.set(fault_of(&error)))
         }));
         let entries = [0, 1].map(|binding| wgpu::BindGroupLayoutEntry {
             binding,
@@ -62,11 +79,11 @@ impl Gpu {
             label: None,
             entries: &entries,
         });
-        Ok(Self { device, queue, layout, info, failure, inspector: None })
+        Ok(Self { device, queue, layout, info, failure, adapter: adapter.clone(), inspector: None })
     }
 
     pub(super) fn health(&self) -> Result<(), Fault> {
-        self.failure.get().map_or(Ok(()), |why| Err(Fault::new(Outcome::Crash, why)))
+        self.failure.get().map_or(Ok(()), |why| Err(why.clone()))
     }
 
     /// `default` mode takes wgpu's own path, as an application's shader would. The rest is patched.
@@ -222,7 +239,8 @@ impl Device for Gpu {
         let shader = Shader::new(batch, Stores::ByInvocation);
         let outputs = quietly(|| self.twice(&shader, batch));
         let outputs = outputs.unwrap_or_else(|panic| {
-            self.health().and(Err(Fault::new(Outcome::Crash, format!("wgpu panicked: {panic}"))))
+            self.health()
+                .and(Err(Fault::new(Outcome::InternalError, format!("wgpu panicked: {panic}"))))
         })?;
         Ok(decode(batch, &shader, &outputs))
     }
@@ -244,6 +262,18 @@ impl Device for Gpu {
             listing(inspector, &words)
         };
         batch.singly().map(of_part).collect()
+    }
+
+    /// wgpu does not show what it sends the driver. So the pipeline is made again, on a device that
+    /// keeps the module and never compiles it, which also holds for one that crashes the driver.
+    fn spirv(&mut self, batch: &Batch) -> Result<Vec<u32>, Fault> {
+        let shader = Shader::new(batch, Stores::ByInvocation);
+        let spy =
+            Self::open(&self.adapter, self.info.clone(), Modules::Kept).map_err(Fault::Fatal)?;
+        let way = (batch.variant, batch.mode);
+        drop(quietly(|| spy.pipeline(&shader.wgsl, &shader.overrides, way, batch.formats())));
+        vulkan::kept_module()
+            .ok_or_else(|| Fault::new(Outcome::Refused, "no SPIR-V reached the driver"))
     }
 
     fn gpu(&mut self) -> Option<&mut Gpu> {

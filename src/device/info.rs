@@ -107,7 +107,11 @@ impl DeviceInfo {
     }
 
     pub(crate) fn standard(&self) -> Standard {
-        if self.kind == DeviceKind::Llc { Standard::Llvm } else { Standard::Vulkan }
+        match self.kind {
+            DeviceKind::Llc => Standard::Llvm,
+            _ if self.float_controls.float_controls2 => Standard::VulkanControls2,
+            _ => Standard::Vulkan,
+        }
     }
 
     pub(crate) fn amd_chip(&self) -> Option<&'static Chip> {

@@ -136,6 +136,11 @@ impl Llc {
         ];
         let outcome = if lacks.iter().any(|text| complaints.contains(text)) {
             Outcome::Unsupported
+        } else if complaints.contains("<stdin>:")
+            || complaints.contains("input module cannot be verified")
+        {
+            // It could not read the IR that we wrote.
+            Outcome::InternalError
         } else {
             Outcome::Crash
         };
@@ -213,12 +218,17 @@ impl Compiler for Llc {
     fn compile(&self, batch: &Batch, executor: Executor) -> Result<Compiled, Fault> {
         let functions = Functions::new(batch);
         let code = self.assemble(&functions.ir, executor)?.1;
+        let is_whole = |number| code.get(number).is_some_and(|text| Listing::has_end(text));
+        if !functions.numbers.iter().flatten().flatten().all(is_whole) {
+            return Err(Fault::new(
+                Outcome::Crash,
+                "llc succeeded, but its output lacks a function's code",
+            ));
+        }
         let isa = self.isa();
         let decode = |number| Some(Program::decode(code.get(&number)?, isa, executor.reach()));
         let programs: Vec<_> = (0..).map_while(decode).collect();
-        let own = |number: &Option<usize>| {
-            number.filter(|&number| number < programs.len()).ok_or(UNWRITABLE)
-        };
+        let own = |number: &Option<usize>| number.ok_or(UNWRITABLE);
         let numbers = functions.numbers.iter().map(|part| part.iter().map(own).collect()).collect();
         let is_scalar = batch.variant == Variant::Uniform && executor == Executor::Emulator;
         let uniform = is_scalar.then(|| self.uniform_registers()).transpose()?;

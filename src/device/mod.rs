@@ -9,7 +9,6 @@ mod execute;
 mod gpu;
 mod info;
 mod inspect;
-
 mod llc;
 mod offline;
 mod output;
@@ -31,8 +30,6 @@ pub use checked::Checked;
 pub use controls::FloatControls;
 pub use gpu::Gpu;
 pub use info::{DeviceInfo, DeviceKind, Executor, bare};
-pub use inspect::spirv;
-
 pub use llc::{Isel, LlcOptions};
 pub use select::available;
 pub use stream::{Checking, Chunk};
@@ -52,13 +49,24 @@ pub enum Fault {
     Fatal(crate::error::Error),
 }
 
+/// A path's file name, with the quote or bracket before it. Anything else, such as `a/b`, stays.
+fn without_folder(word: &str) -> String {
+    let (mark, rest) = word.split_at(word.find(|c| !"'\"`([".contains(c)).unwrap_or(0));
+    let is_path =
+        ["/", "./", "../", "~/"].iter().any(|root| rest.starts_with(root)) || rest.contains(":\\");
+    match rest.rsplit_once(['/', '\\']) {
+        Some((folder, name)) if is_path && !folder.is_empty() && !name.is_empty() => {
+            format!("{mark}{name}")
+        }
+        _ => word.into(),
+    }
+}
+
 impl Fault {
     pub fn new(outcome: Outcome, message: impl ToString) -> Self {
         // Drivers print the paths of their sources and of the user's files, which no report may hold.
         let text = crate::error::printable(&message.to_string());
-        let words = text.split_whitespace().map(|word| {
-            word.rsplit(['/', '\\']).next().filter(|last| !last.is_empty()).unwrap_or("/")
-        });
+        let words = text.split_whitespace().map(without_folder);
         Self::Batch(outcome, crate::words::join(words, " ").chars().take(300).collect())
     }
 
@@ -75,9 +83,19 @@ pub trait Device {
 
     fn run(&mut self, batch: &Batch) -> Result<Answers, Fault>;
 
+    /// The same, where only some parts' answers will be looked at. The rest keep them company.
+    fn run_for(&mut self, batch: &Batch, _wanted: &[bool]) -> Result<Answers, Fault> {
+        self.run(batch)
+    }
+
     /// The machine code of each part, compiled alone.
     fn listings(&mut self, _: &Batch) -> Result<Vec<Listing>, Fault> {
         Err(Fault::new(Outcome::Unsupported, "this driver does not offer its machine code"))
+    }
+
+    /// The SPIR-V that the driver gets for a batch.
+    fn spirv(&mut self, _: &Batch) -> Result<Vec<u32>, Fault> {
+        Err(Fault::new(Outcome::Unsupported, "this target takes no SPIR-V"))
     }
 
     /// The code of a batch's first case, if the emulator can run it on a block of other operands.

@@ -40,6 +40,10 @@ impl<C: Compiler> Device for Offline<C> {
         self.compiler.listings(batch, self.info.executor())
     }
 
+    fn spirv(&mut self, batch: &Batch) -> Result<Vec<u32>, Fault> {
+        self.compiler.spirv(batch, self.info.executor())
+    }
+
     fn block_code(&mut self, batch: &Batch) -> Result<BlockCode, Fault> {
         BlockCode::new(self.compiler.compile(batch, self.info.executor())?, batch)
     }

@@ -140,6 +140,10 @@ impl Compiler for Radv {
         Ok(Compiled { mode, code: Code::Shader(program, shader.into()) })
     }
 
+    fn spirv(&self, batch: &Batch, executor: Executor) -> Result<Vec<u32>, Fault> {
+        self.shader(batch, executor).map(|(_, words)| words)
+    }
+
     fn listings(&self, batch: &Batch, executor: Executor) -> Result<Vec<Listing>, Fault> {
         let of_part = |single| listing(&self.inspector, &self.shader(&single, executor)?.1);
         batch.singly().map(of_part).collect()

@@ -110,6 +110,6 @@ pub fn open(wanted: Option<&str>, backend: Option<Backend>) -> Result<Gpu> {
         Some(Backend::Llvm) if info.compiler.as_deref() == Some("ACO") => {
             Err(cannot_run!("this RADV was built without LLVM; use --compiler aco"))
         }
-        _ => Gpu::open(&adapters[index], info),
+        _ => Gpu::open(&adapters[index], info, vulkan::Modules::Compiled),
     }
 }

@@ -4,7 +4,8 @@ use super::FloatControls;
 use super::controls::Independence;
 use crate::float::Format;
 use ash::{khr, vk};
-use std::ffi::CStr;
+use std::cell::Cell;
+use std::ffi::{CStr, c_void};
 use wgpu::hal::api::Vulkan;
 
 fn text(name: Result<&CStr, std::ffi::FromBytesUntilNulError>) -> String {
@@ -112,32 +113,83 @@ pub fn float_controls(adapter: &wgpu::Adapter) -> FloatControls {
     .unwrap_or_default()
 }
 
-/// Opens an adapter, with float_controls2 if asked: wgpu has no feature for it.
+/// What becomes of the shader modules that wgpu makes on a device.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Modules {
+    Compiled,
+    /// For [`kept_module`]. The driver never sees them, and the device is good for nothing else.
+    Kept,
+}
+
+thread_local!(static KEPT: Cell<Option<Vec<u32>>> = const { Cell::new(None) });
+
+pub fn kept_module() -> Option<Vec<u32>> {
+    KEPT.take()
+}
+
+/// Takes the place of `vkCreateShaderModule`.
+unsafe extern "system" fn keep_module(
+    _: vk::Device,
+    about: *const vk::ShaderModuleCreateInfo,
+    _: *const vk::AllocationCallbacks,
+    _: *mut vk::ShaderModule,
+) -> vk::Result {
+    // SAFETY: Vulkan requires the caller to pass a valid structure, with that many bytes of code.
+    let words = unsafe { std::slice::from_raw_parts((*about).p_code, (*about).code_size / 4) };
+    KEPT.set(Some(words.into()));
+    vk::Result::ERROR_OUT_OF_HOST_MEMORY
+}
+
+/// Opens an adapter as wgpu would, with float_controls2 if asked: wgpu has no feature for it.
 pub fn open(
     adapter: &wgpu::Adapter,
     descriptor: &wgpu::DeviceDescriptor,
     float_controls2: bool,
+    modules: Modules,
 ) -> Result<(wgpu::Device, wgpu::Queue), String> {
+    let is_usual = !float_controls2 && modules == Modules::Compiled;
     // SAFETY: the adapter outlives the borrow, and nothing of it is destroyed.
-    let Some(hal) = (unsafe { adapter.as_hal::<Vulkan>() }).filter(|_| float_controls2) else {
+    let Some(hal) = (unsafe { adapter.as_hal::<Vulkan>() }).filter(|_| !is_usual) else {
         return pollster::block_on(adapter.request_device(descriptor))
             .map_err(|error| error.to_string());
     };
-    let mut feature =
+    let wgpu::DeviceDescriptor { required_features, required_limits, memory_hints, .. } =
+        descriptor;
+    let mut extensions = hal.required_device_extensions(*required_features);
+    let mut features = hal.physical_device_features(&extensions, *required_features);
+    let mut second =
         vk::PhysicalDeviceShaderFloatControls2FeaturesKHR::default().shader_float_controls2(true);
-    let enable = Box::new(|args: wgpu::hal::vulkan::CreateDeviceCallbackArgs| {
-        args.extensions.push(khr::shader_float_controls2::NAME);
-        feature.p_next = args.create_info.p_next.cast_mut();
-        args.create_info.p_next = (&raw const feature).cast();
-    });
-    // SAFETY: the extension is offered, `feature` outlives the call that reads it, and the device
-    // is opened from this adapter with the descriptor's own features.
+    let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];
+    let mut create =
+        features.add_to_device_create(vk::DeviceCreateInfo::default().queue_create_infos(&queues));
+    if float_controls2 {
+        extensions.push(khr::shader_float_controls2::NAME);
+        create = create.push_next(&mut second);
+    }
+    let names: Vec<_> = extensions.iter().map(|name| name.as_ptr()).collect();
+    let (instance, create) =
+        (hal.shared_instance().raw_instance(), create.enabled_extension_names(&names));
+    // SAFETY: the extensions and features are wgpu's own for this adapter, and one that is offered.
+    // The function that is replaced has the same signature. wgpu takes over the device, and destroys it.
     unsafe {
-        let opened = hal.open_with_callback(
-            descriptor.required_features,
-            &descriptor.required_limits,
-            &descriptor.memory_hints,
-            Some(enable),
+        let created = instance.create_device(hal.raw_physical_device(), &create, None);
+        let handle = created.map_err(|error| error.to_string())?.handle();
+        let function = |name: &CStr| match instance.get_device_proc_addr(handle, name.as_ptr()) {
+            _ if modules == Modules::Kept && name == c"vkCreateShaderModule" => {
+                keep_module as *const c_void
+            }
+            found => found.map_or(std::ptr::null(), |function| function as *const c_void),
+        };
+        let raw = ash::Device::load_with(function, handle);
+        let opened = hal.device_from_raw(
+            raw,
+            None,
+            &extensions,
+            *required_features,
+            required_limits,
+            memory_hints,
+            0,
+            0,
         );
         adapter
             .create_device_from_hal(opened.map_err(|error| error.to_string())?, descriptor)

@@ -13,6 +13,6 @@ mod types;
 pub use class::{Class, Kind};
 pub use exact::{Exact, Rounding};
 pub use format::Format;
-pub use parse::{parse_number, parse_scalar, parse_value};
+pub use parse::{LONGEST_NUMBER, parse_number, parse_scalar, parse_value};
 pub use print::{describe, hex_float};
 pub use types::{Hex, Lanes, Scalar, Type, Value};

@@ -5,7 +5,7 @@ use crate::error::{Result, bad_input, excerpt};
 use num_bigint::BigUint;
 
 /// Longer than the 767 significant digits that can decide a double's rounding, and its zeros.
-const LONGEST_NUMBER: usize = 2000;
+pub const LONGEST_NUMBER: usize = 2000;
 
 /// A scalar, or a vector as `1,2,3`, `(1, 2, 3)` or `vec3(1, 2, 3)`. One number fills every lane.
 pub fn parse_value(text: &str, ty: Type) -> Result<Value> {

@@ -2,7 +2,7 @@
 
 use super::Judgement;
 use crate::float::Scalar;
-use crate::terms::{Answer, Blame, Outcome, Rule, Variant};
+use crate::terms::{Answer, Blame, Outcome, Rule, Variant, Verdict};
 
 /// What the unfolded forms gave for the same operands.
 #[derive(Clone, Copy)]
@@ -14,6 +14,8 @@ pub struct Controls<'a> {
     pub opaque: Option<&'a Answer>,
     /// Nothing was executed, so there is a value only where the compiler made one.
     pub only_constants: bool,
+    /// In one of naga's variants: its IR holds a sound constant, and the device gave something else.
+    pub is_drivers_doing: bool,
 }
 
 impl Controls<'_> {
@@ -37,13 +39,18 @@ pub fn blame(
     let is_fault = matches!(judgement.outcome, Outcome::Crash | Outcome::Timeout);
     let is_right = answer.bits() == Some(judgement.reference);
     Some(match variant {
-        _ if matches!(judgement.outcome, Outcome::Unsupported | Outcome::NotExecuted) => {
+        _ if matches!(
+            judgement.outcome,
+            Outcome::Unsupported | Outcome::NotExecuted | Outcome::InternalError
+        ) =>
+        {
             return None;
         }
         // When the folded result is the reference's, it is the unfolded one that strays.
         _ if is_right && controls.splits(variant, answer) && judgement.rule.is_none() => {
             Blame::Runtime
         }
+        _ if controls.is_drivers_doing => Blame::DriverFolder,
         Variant::Literal | Variant::Override => Blame::NagaFolder,
         _ if is_fault && matches!(variant, Variant::Runtime | Variant::Uniform) => Blame::Runtime,
         _ if judgement.rule.is_some_and(Rule::is_nagas_choice) => Blame::NagaSpirv,
@@ -52,6 +59,13 @@ pub fn blame(
             Blame::DriverFolder
         }
         _ if controls.only_constants || (variant.is_folded() && departs(controls.runtime)) => {
+            Blame::DriverRewrite
+        }
+        // No instruction rearranges anything.
+        _ if judgement.rule == Some(Rule::Reassociation)
+            && judgement.verdict == Some(Verdict::Allowed)
+            && controls.opaque.is_some() =>
+        {
             Blame::DriverRewrite
         }
         _ if departs(controls.opaque) && !departs(controls.runtime) => Blame::DriverRewrite,

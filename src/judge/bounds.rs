@@ -1,8 +1,8 @@
 //! Error bounds as spans of representable values.
 
-use super::set::{Permitted, Set, Span};
+use super::set::{Set, Span};
 use crate::float::{Format, Rounding};
-use crate::probe::{Bound, Op};
+use crate::probe::{Bound, Nature, Op, Tolerance};
 use crate::terms::Rule;
 
 /// The specifications' ULP: the smallest gap between two finite values that enclose `value`.
@@ -28,6 +28,12 @@ pub fn between(format: Format, low: f64, high: f64) -> Span {
     (if first == 0 { -1 } else { first }, if last == -1 { 0 } else { last })
 }
 
+/// The values from `low` to `high`, with the neighbours of those two.
+pub fn outward(format: Format, low: f64, high: f64) -> Span {
+    let rank = |value, rounding| format.rank(format.round_f64(value, rounding));
+    (rank(low, Rounding::Down), rank(high, Rounding::Up))
+}
+
 /// The results that a bounded operation may give for finite operands anywhere in `pieces`.
 pub fn bounded(op: Op, bound: Bound, format: Format, pieces: &[Span]) -> Result<Span, Rule> {
     let ends = |at: usize| {
@@ -37,33 +43,29 @@ pub fn bounded(op: Op, bound: Bound, format: Format, pieces: &[Span]) -> Result<
     };
     let (xs, ys) = (ends(0), ends(1));
     let distinct = |ends: [f64; 2]| ends.into_iter().take(1 + usize::from(ends[0] != ends[1]));
-    let (mut low, mut high) = (f64::INFINITY, f64::NEG_INFINITY);
+    let (mut low, mut high, mut absolute) = (f64::INFINITY, f64::NEG_INFINITY, 0f64);
+    let (mut least, mut most) = (low, high);
     for (x, y) in distinct(xs).flat_map(|x| distinct(ys).map(move |y| (x, y))) {
         let ideal = (bound.ideal)(x, y);
         if !ideal.is_finite() {
-            return Err(Rule::FiniteMath);
+            return Err(if ideal.is_nan() { Rule::OutsideDomain } else { Rule::FiniteMath });
         }
         let tolerance = (bound.tolerance)(format, x, y).ok_or(Rule::OutsideDomain)?;
-        // Between its ends a sine can turn, though no faster than its argument moves.
-        let turn = if matches!(op, Op::Sin | Op::Cos) { (xs[1] - xs[0]) / 2.0 } else { 0.0 };
-        let error = tolerance.at(format, ulp(format, ideal)) + turn;
+        let error = tolerance.at(format, ulp(format, ideal));
         (low, high) = (low.min(ideal - error), high.max(ideal + error));
+        (least, most) = (least.min(ideal), most.max(ideal));
+        // An absolute bound that holds at one end may hold almost up to the other.
+        if let Tolerance::Absolute(error) = tolerance {
+            absolute = absolute.max(error);
+        }
     }
-    Ok(between(format, low, high))
+    let turn = if op.row().nature == Nature::Wave { (xs[1] - xs[0]) / 2.0 } else { 0.0 };
+    Ok(between(format, low.min(least - absolute) - turn, high.max(most + absolute) + turn))
 }
 
 /// Inherited accuracy: an error that the formula can make in one direction is permitted in the
 /// other. Unless `whole`, values that only a flush can give stay apart, as single alternatives.
-pub fn mirrored(
-    mut set: Set,
-    format: Format,
-    centre: u64,
-    absolute: f64,
-    whole: bool,
-) -> Permitted {
-    if !format.is_finite(centre) {
-        return Err(Rule::FiniteMath);
-    }
+pub fn mirrored(mut set: Set, format: Format, centre: u64, absolute: f64, whole: bool) -> Set {
     let (rank, value) = (format.rank(centre), format.to_f64(centre));
     let distance = |&(low, high): &Span| rank.clamp(low, high).abs_diff(rank);
     let nearest =
@@ -80,7 +82,7 @@ pub fn mirrored(
         };
         set.insert(between(format, value - error - slack, value + error + slack));
     }
-    Ok(set)
+    set
 }
 
 /// The span widened to what f32's precision would permit of an f64 result.

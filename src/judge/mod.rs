@@ -7,9 +7,14 @@ mod blame;
 mod bounds;
 mod contract;
 mod difference;
+mod expansion;
+mod operation;
 mod refusal;
+mod ruling;
 mod set;
 mod shortcut;
+#[cfg(any(test, feature = "bench"))]
+pub mod standin;
 mod terms;
 #[cfg(test)]
 mod tests;
@@ -20,13 +25,16 @@ pub use terms::Standard;
 
 use crate::float::{Format, Lanes, Type};
 use crate::model::{Evaluator, Model};
-use crate::probe::{Accuracy, Op, Probe, Program, Purpose, Spelling};
+use crate::probe::{Accuracy, Nature, Op, Probe, Program};
 use crate::terms::{Answer, Difference, Mode, Outcome, Rule, Variant, Verdict};
 use contract::Contract;
 use difference::Namer;
 use refusal::{Refusal, refusal};
 use set::Permitted;
 use terms::{Latitude, Terms};
+
+/// Goes up whenever a release judges the same bits differently, which a baseline must then allow for.
+pub const RULES_VERSION: u32 = 2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Judgement {
@@ -73,29 +81,27 @@ impl Judge {
             probe.ops().filter(|op| !matches!(op.row().accuracy, Accuracy::Bits)).collect();
         let rounds = |op: &Op| !matches!(op.row().accuracy, Accuracy::Correct | Accuracy::Defined);
         let compound = ops.len() > 1 && ops.iter().any(rounds);
-        let has_formula = ops.iter().any(|op| {
-            matches!(op.row().accuracy, Accuracy::Formula)
-                && !matches!(op, Op::Degrees | Op::Radians)
+        let model_namer = namer(model);
+        let program: &Program = &model_namer.reference.program;
+        let in_formulas = program.applied().filter(|(op, step)| {
+            rounds(op) && matches!(step.origin.row().accuracy, Accuracy::Formula)
         });
+        let has_formula = in_formulas.count() > probe.result().lanes;
+        let divides = program.applied().any(|(op, _)| op.row().nature == Nature::Quotient);
         Self {
             variant,
-            terms: Terms { standard, mode, latitude: Latitude::Tight },
+            terms: Terms::new(standard, mode),
             result: probe.result(),
-            model: namer(model),
             ieee: (!model.is_ieee()).then(|| namer(&Model::ieee())),
             contract: Contract::new(probe, standard),
             uses_f64: probe.formats().contains(&Format::F64),
             beyond_wgsl: probe.scalars().iter().any(|scalar| scalar.width() == 64),
             rearrangeable: match standard {
-                Standard::Llvm => {
-                    let divides = Program::new(probe, Purpose::Reference)
-                        .applied()
-                        .any(|(op, _)| matches!(op, Op::Div | Op::UnpackScale));
-                    mode == Mode::Default && (compound || has_formula || divides)
-                }
+                Standard::Llvm => mode == Mode::Default && (compound || has_formula || divides),
                 _ => has_formula || (mode == Mode::Default && compound),
             },
             ops,
+            model: model_namer,
         }
     }
 
@@ -138,9 +144,24 @@ impl Judge {
             _ => None,
         };
         match ruling {
-            Some((verdict, rule)) => (judgement.verdict, judgement.rule) = (Some(verdict), rule),
+            Some((verdict, rule)) => {
+                let own = |rule: Rule| if self.terms.is_llvm() { rule.in_llvm() } else { rule };
+                (judgement.verdict, judgement.rule) = (Some(verdict), rule.map(own));
+            }
             None if judgement.outcome == Outcome::Refused => judgement.outcome = Outcome::NotFolded,
             None => {}
+        }
+        // Such a shader hides its operands from naga, so it is our printing of it that was refused.
+        if answer.outcome() == Outcome::Refused
+            && !self.variant.by_naga()
+            && judgement.verdict == Some(Verdict::Violation)
+        {
+            return Judgement {
+                outcome: Outcome::InternalError,
+                verdict: None,
+                rule: None,
+                ..judgement
+            };
         }
         judgement
     }
@@ -244,136 +265,12 @@ impl Judge {
             permitted.iter().find_map(|lane| lane.as_ref().err().copied()).filter(|_| !broken)
         };
         let at = |terms| excuse(&self.contract.permitted(case, terms));
-        match at(Terms { latitude: Latitude::Hull, ..self.terms }) {
+        match at(self.terms.with(Latitude::Hull)) {
             Some(rule) => (Verdict::Unspecified, Some(rule)),
             None if at(Terms { mode: Mode::Default, ..self.terms }).is_some() => {
                 (Verdict::Violation, Some(Rule::SpecialsPreserved))
             }
             None => (Verdict::Violation, Some(self.accuracy_rule())),
-        }
-    }
-
-    fn lane(
-        &self,
-        case: &[u64],
-        lane: usize,
-        got: u64,
-        difference: Difference,
-        tight: &Permitted,
-    ) -> Ruling {
-        let rank = self.result.scalar.rank(got);
-        let under = |terms| self.contract.permitted(case, terms).swap_remove(lane);
-        let admits = |terms| under(terms).map_or(true, |set| set.contains(rank));
-        match tight {
-            Err(Rule::Reassociation) => return (Verdict::Unexplained, Some(Rule::Reassociation)),
-            Err(rule) => return (Verdict::Unspecified, Some(*rule)),
-            Ok(set) if set.contains(rank) => {
-                return (Verdict::Allowed, Some(self.permitting_rule(difference)));
-            }
-            Ok(_) => {}
-        }
-        if self.terms.standard == Standard::Llvm {
-            return match difference {
-                Difference::Contraction if self.rearrangeable => {
-                    (Verdict::Allowed, Some(Rule::LlvmFastMath))
-                }
-                _ if self.rearrangeable => (Verdict::Unexplained, Some(Rule::LlvmFastMath)),
-                Difference::InputFlush | Difference::OutputFlush => {
-                    (Verdict::Violation, Some(Rule::LlvmDenormal))
-                }
-                _ => (Verdict::Violation, Some(Rule::LlvmIeee)),
-            };
-        }
-        let with = |latitude| Terms { latitude, ..self.terms };
-        match under(with(Latitude::Spirv)) {
-            Err(rule) => return (Verdict::Allowed, Some(rule)),
-            Ok(set) if set.contains(rank) => {
-                let packs = self.ops.iter().any(|op| matches!(op.row().spelling, Spelling::Call(name) if name.ends_with("norm")));
-                return (
-                    Verdict::Allowed,
-                    Some(if packs { Rule::SpirvPackRounding } else { Rule::SpirvConvertFlush }),
-                );
-            }
-            Ok(_) => {}
-        }
-        // A flush or a fusion that is forbidden is no matter of precision.
-        if self.uses_f64 && difference == Difference::Rounding && admits(with(Latitude::Double)) {
-            return (Verdict::Allowed, Some(Rule::DoublePrecision));
-        }
-        // No order of a lone formula's steps turns an operand's NaN or infinity into a number.
-        let loses_special = self.ops.len() == 1
-            && self.result.scalar.format().is_some_and(|format| {
-                format.is_finite(got) && tight.as_ref().is_ok_and(|set| !set.has_number(format))
-            });
-        if self.rearrangeable && !loses_special {
-            return (Verdict::Unexplained, Some(Rule::Reassociation));
-        }
-        if matches!(difference, Difference::Rounding | Difference::Value)
-            && admits(with(Latitude::Hull))
-        {
-            return (Verdict::Unexplained, Some(Rule::Inherited));
-        }
-        // The rule broken is that of the weakest mode which forbids the result.
-        let in_mode = |mode| admits(Terms { mode, ..with(Latitude::Spirv) });
-        let is_flush = matches!(difference, Difference::InputFlush | Difference::OutputFlush);
-        let rule = match self.terms.mode {
-            Mode::Preserve if in_mode(Mode::Strict) => Rule::DenormPreserve,
-            Mode::Flush if in_mode(Mode::Strict) => Rule::DenormFlush,
-            Mode::Rtz if in_mode(Mode::Strict) => Rule::RoundTowardZero,
-            _ if self.ops.is_empty()
-                && self.result.scalar.format().is_some_and(|f| {
-                    f.is_zero(got) && case.iter().any(|&bits| f.is_subnormal(bits))
-                }) =>
-            {
-                Rule::KeepsSubnormals
-            }
-            _ if is_flush && self.ops.is_empty() => Rule::KeepsSubnormals,
-            _ => match under(Terms { mode: Mode::Default, ..with(Latitude::Spirv) }) {
-                _ if difference == Difference::ZeroSign => Rule::SpecialsPreserved,
-                Err(Rule::FiniteMath) => Rule::SpecialsPreserved,
-                _ if self.ops.len() > 1 && self.terms.mode != Mode::Default => Rule::NoContraction,
-                _ => self.accuracy_rule(),
-            },
-        };
-        (Verdict::Violation, Some(rule))
-    }
-
-    fn permitting_rule(&self, difference: Difference) -> Rule {
-        let llvm = self.terms.standard == Standard::Llvm;
-        let either = |vulkan, in_llvm| if llvm { in_llvm } else { vulkan };
-        match difference {
-            Difference::NanSign | Difference::NanQuieting | Difference::NanPayload => {
-                either(Rule::NanBits, Rule::LlvmNanBits)
-            }
-            Difference::ZeroSign => either(Rule::ZeroSign, Rule::LlvmFastMath),
-            Difference::InputFlush | Difference::OutputFlush => {
-                either(Rule::MayFlush, Rule::LlvmDenormal)
-            }
-            Difference::Contraction if self.ops.len() > 1 && self.terms.mode == Mode::Default => {
-                Rule::Fusion
-            }
-            _ => self.accuracy_rule(),
-        }
-    }
-
-    /// The rule of the probe's least exact operation.
-    fn accuracy_rule(&self) -> Rule {
-        let rule = |op: &Op| match op.row().accuracy {
-            Accuracy::Bits | Accuracy::Correct if !matches!(op, Op::Min | Op::Max) => {
-                (0, Rule::CorrectResult)
-            }
-            Accuracy::Rounded if *op != Op::Ldexp || self.ops.len() == 1 => {
-                (2, Rule::CorrectlyRounded)
-            }
-            Accuracy::Bounded(_) => (3, Rule::ErrorBound),
-            Accuracy::Inherited(..) | Accuracy::Spelled(_) | Accuracy::Formula => {
-                (4, Rule::Inherited)
-            }
-            _ => (1, Rule::Definition),
-        };
-        match self.terms.standard {
-            Standard::Llvm => Rule::LlvmIeee,
-            _ => self.ops.iter().map(rule).max().map_or(Rule::CorrectResult, |(_, rule)| rule),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::float::{Format, Rounding, Scalar};
 use crate::model::Evaluator;
-use crate::probe::{Op, StepKind, Unit};
+use crate::probe::{Accuracy, Nature, Op, StepKind, Unit};
 use crate::softfloat::{Fpu, Policy};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -41,6 +41,12 @@ pub fn refusal(ieee: &Evaluator, case: &[u64]) -> Refusal {
                 [Refusal::Forbidden, Refusal::Required, Refusal::Forbidden, Refusal::Permitted]
                     [usize::from(reversed) + 2 * usize::from(tiny)]
             }
+            // Rounding may not bring back what lies outside the finite range.
+            Some(to)
+                if op.row().nature == Nature::Conversion && is_outside(step.from, args[0], to) =>
+            {
+                Refusal::Required
+            }
             Some(to) if !to.is_finite(values[index]) => {
                 let edge = to.is_infinite(values[index]) && may_round_down(op, step.from, to, args);
                 // pow's domain excludes its NaNs, and a function may be computed without overflow.
@@ -54,6 +60,12 @@ pub fn refusal(ieee: &Evaluator, case: &[u64]) -> Refusal {
     worst
 }
 
+fn is_outside(from: Scalar, bits: u64, to: Format) -> bool {
+    let value =
+        from.format().map_or_else(|| from.integer(bits) as f64, |format| format.to_f64(bits));
+    value.abs() > to.to_f64(to.max_finite())
+}
+
 /// Whether a result that overflows to nearest lies below the next power of two, or close enough to
 /// it for an approximate builtin, so that the largest finite value is permitted too.
 fn may_round_down(op: Op, from: Scalar, to: Format, args: [u64; 3]) -> bool {
@@ -64,7 +76,6 @@ fn may_round_down(op: Op, from: Scalar, to: Format, args: [u64; 3]) -> bool {
     let widened =
         args.map(|bits| from.format().map_or(bits, |format| format.to_f64(bits).to_bits()));
     let unit = Unit { fpu, from: from.format().map_or(from, |_| Scalar::F64), to: Scalar::F64 };
-    let op = if matches!(op, Op::ToF16 | Op::ToF32) { Op::ToF64 } else { op };
-    let margin = if matches!(op, Op::Add | Op::Sub | Op::Mul | Op::ToF64) { 1.0 } else { 1.1 };
+    let margin = if matches!(op.row().accuracy, Accuracy::Rounded) { 1.0 } else { 1.1 };
     f64::from_bits(op.apply(&unit, widened)).abs() < margin * 2f64.powi(to.bias() + 1)
 }

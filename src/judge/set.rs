@@ -63,6 +63,12 @@ impl Set {
         self.spans = parts.filter(|(low, high)| low <= high).collect();
     }
 
+    /// The members that lie in a span.
+    pub fn within(&self, (first, last): Span) -> Self {
+        let parts = self.spans.iter().map(|&(low, high)| (low.max(first), high.min(last)));
+        Self { spans: parts.filter(|(low, high)| low <= high).collect() }
+    }
+
     pub fn meets(&self, (first, last): Span) -> bool {
         self.spans.iter().any(|&(low, high)| low <= last && first <= high)
     }
@@ -130,16 +136,47 @@ impl Set {
         self.remove((!last, !1));
     }
 
-    /// The spans, cut where an operation may stop being monotonic: at zeros, infinities and NaNs.
+    /// Such as `0x3f7fffff to 0x3f800001, or any NaN`.
+    pub fn describe(&self, scalar: Scalar) -> String {
+        let mut numbers = self.clone();
+        let nans = scalar.format().and_then(|format| {
+            let (signalling, quiet, last) =
+                (format.infinity() + 1, format.quiet_nan(), format.sign_bit() - 1);
+            let holds = |&(low, _): &(u64, &str)| {
+                let mut all = Self::default();
+                all.add_magnitudes(low, last);
+                all.spans
+                    .iter()
+                    .all(|span| self.spans.iter().any(|own| own.0 <= span.0 && span.1 <= own.1))
+            };
+            let (low, words) =
+                [(signalling, "any NaN"), (quiet, "any quiet NaN")].into_iter().find(holds)?;
+            numbers.remove((low as i64, i64::MAX - 1));
+            numbers.remove((i64::MIN + 1, !(low as i64)));
+            Some(words.to_string())
+        });
+        let hex = |rank| scalar.hex(scalar.at_rank(rank));
+        let span = |&(first, last): &Span| match last.abs_diff(first) {
+            0 => hex(first),
+            1 => format!("{} or {}", hex(first), hex(last)),
+            _ => format!("{} to {}", hex(first), hex(last)),
+        };
+        crate::words::join(numbers.spans.iter().map(span).chain(nans), " or ")
+    }
+
+    /// The spans, cut where an operation may stop being monotonic: at zeros, infinities and NaNs,
+    /// and where an integer changes its sign.
     /// Those of at most `few` members are cut into single values.
     pub fn pieces(&self, scalar: Scalar, few: u64) -> SmallVec<[Span; 4]> {
         let infinity = scalar.format().map_or(0, |format| format.infinity() as i64);
-        let starts = [!infinity, -infinity, -1, 0, 1, infinity, infinity + 1];
+        let starts = match scalar.format() {
+            Some(_) => &[!infinity, -infinity, -1, 0, 1, infinity, infinity + 1][..],
+            None => &[scalar.rank(0), scalar.rank(1), scalar.rank(0) + (1 << 31)],
+        };
         let mut pieces = SmallVec::new();
         for &(mut first, last) in &self.spans {
             loop {
-                let next =
-                    starts.iter().find(|&&start| infinity != 0 && first < start && start <= last);
+                let next = starts.iter().find(|&&start| first < start && start <= last);
                 let end = next.map_or(last, |start| start - 1);
                 if end.abs_diff(first) < few {
                     pieces.extend((first..=end).map(|rank| (rank, rank)));

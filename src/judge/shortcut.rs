@@ -4,7 +4,7 @@
 //! bound or outside its domain. Whatever is close or special is left to the contract.
 
 use super::difference::{between_nans, is_nearby, nearby};
-use super::terms::{Standard, Terms};
+use super::terms::Terms;
 use crate::float::Format;
 use crate::probe::{Accuracy, Op, Program, StepKind, Tolerance};
 use crate::terms::{Difference, Verdict};
@@ -28,8 +28,7 @@ impl Shortcut {
         let [result] = program.results[..] else { return None };
         let step = &program.steps[result];
         let has_operands = program.steps.iter().any(|step| matches!(step.kind, StepKind::Input(_)));
-        let format =
-            step.to.format().filter(|_| has_operands && terms.standard == Standard::Vulkan)?;
+        let format = step.to.format().filter(|_| has_operands && terms.is_vulkan())?;
         let input = |reg: Option<&usize>| match program.steps[*reg?].kind {
             StepKind::Input(input) => Some(input),
             _ => None,

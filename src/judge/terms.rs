@@ -1,7 +1,7 @@
 //! Which specification is in force, and what it leaves open for each step.
 
 use crate::float::{Rounding, Scalar};
-use crate::probe::{Accuracy, Covers, Op, Spelling, Step};
+use crate::probe::{Accuracy, Covers, Nature, Op, Spelling, Step};
 use crate::terms::Mode;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -10,19 +10,35 @@ pub enum Standard {
     Wgsl,
     /// WGSL, tightened by Vulkan's float controls and loosened by the SPIR-V that naga picks.
     Vulkan,
+    /// The same on a device with float_controls2, where each mode but `default` declares
+    /// FPFastMathDefault with no flag.
+    VulkanControls2,
     Llvm,
 }
 
 /// Ever more generous readings. A result is named after the first that permits it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Latitude {
-    Tight,
+    /// Each operation is rounded by itself.
+    Stepwise,
+    /// A product may be fused with a sum.
+    Fused,
     /// The SPIR-V instruction permits more than WGSL.
     Spirv,
     /// f64 arithmetic has only f32's precision.
     Double,
     /// An inherited bound spans everything that its formula can give, flushes included.
     Hull,
+}
+
+/// How far sums, products and quotients are taken to have been rearranged.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Order {
+    AsWritten,
+    /// So that their roundings cancel, and only the exact value is left.
+    Exact,
+    /// In any way.
+    Any,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,55 +53,92 @@ pub struct Terms {
     pub standard: Standard,
     pub mode: Mode,
     pub latitude: Latitude,
+    pub order: Order,
 }
 
 impl Terms {
-    fn llvm(self) -> bool {
+    pub fn new(standard: Standard, mode: Mode) -> Self {
+        Self { standard, mode, latitude: Latitude::Fused, order: Order::AsWritten }
+    }
+
+    pub fn with(self, latitude: Latitude) -> Self {
+        Self { latitude, ..self }
+    }
+
+    pub fn is_llvm(self) -> bool {
         self.standard == Standard::Llvm
+    }
+
+    pub fn is_vulkan(self) -> bool {
+        matches!(self.standard, Standard::Vulkan | Standard::VulkanControls2)
+    }
+
+    /// Whether the SPIR-V instruction's own rule is in force.
+    pub fn in_spirv(self) -> bool {
+        self.is_vulkan() && self.latitude >= Latitude::Spirv
     }
 
     /// Whether NaNs, infinities and zero signs bind the probe's operation `origin`.
     pub fn honours_specials(self, origin: Op) -> bool {
-        self.llvm() || (self.mode != Mode::Default && origin.row().covers.has(Covers::SPECIALS))
+        let covers = origin.row().covers;
+        let is_covered = covers.has(Covers::SPECIALS)
+            || (self.standard == Standard::VulkanControls2
+                && covers.has(Covers::SPECIALS_WITH_CONTROLS2));
+        self.is_llvm() || (self.mode != Mode::Default && is_covered)
     }
 
     pub fn ignores_zero_sign(self) -> bool {
         self.mode == Mode::Default
     }
 
-    pub fn may_fuse(self, step: &Step) -> bool {
-        self.mode == Mode::Default || !matches!(step.origin, Op::Add | Op::Sub)
+    /// Whether a sum may take an operand before that is rounded.
+    pub fn may_fuse(self, op: Op, step: &Step, is_product: bool) -> bool {
+        let is_in_formula = op != step.origin;
+        match self.is_llvm() {
+            true => self.order == Order::Any && is_product,
+            false => {
+                is_in_formula
+                    || (self.mode == Mode::Default
+                        && self.latitude >= Latitude::Fused
+                        && is_product)
+            }
+        }
+    }
+
+    /// Whether a step may trade places with its neighbours. Inside a builtin's formula it always may.
+    pub fn may_rearrange(self, step: &Step) -> bool {
+        let is_in_formula = matches!(step.origin.row().accuracy, Accuracy::Formula);
+        self.order != Order::AsWritten && (self.mode == Mode::Default || is_in_formula)
     }
 
     pub fn input_flush(self, op: Op, step: &Step) -> Flush {
-        let moves_bits = matches!(op.row().accuracy, Accuracy::Bits);
-        if self.llvm() {
-            let flushes =
-                self.mode == Mode::Flush && !moves_bits && !matches!(op, Op::Neg | Op::Abs);
-            // LangRef requires operands to flush, but LLVM's own folder does so only for these.
-            let required = matches!(op.row().spelling, Spelling::Infix("+" | "-" | "*" | "/"))
-                || op == Op::Canonicalize;
-            return [Flush::Never, Flush::May, Flush::Must]
-                [usize::from(flushes) * (1 + usize::from(required))];
+        let row = op.row();
+        if self.is_llvm() {
+            let moves_bits = matches!(row.accuracy, Accuracy::Bits) || row.nature.is_sign_change();
+            return match row.nature {
+                _ if self.mode != Mode::Flush || moves_bits => Flush::Never,
+                // LangRef requires operands to flush, but LLVM's own folder does so only for these.
+                nature if nature.is_arithmetic() || nature == Nature::Canonical => Flush::Must,
+                _ => Flush::May,
+            };
         }
-        let covers = step.origin.row().covers;
-        let may = match step.origin.row().spelling {
-            _ if self.mode == Mode::Preserve && covers.has(Covers::PRESERVE) => false,
+        let origin = step.origin.row();
+        let may = match origin.spelling {
+            _ if self.mode == Mode::Preserve && origin.covers.has(Covers::PRESERVE) => false,
             // WGSL lets a bitcast flush, and Vulkan does not.
             Spelling::Bitcast => self.mode == Mode::Default,
             // With conversions it is the other way round.
-            Spelling::Convert(Scalar::F16 | Scalar::F32 | Scalar::F64) => {
-                self.mode == Mode::Flush
-                    || (self.standard == Standard::Vulkan && self.latitude >= Latitude::Spirv)
+            Spelling::Convert(to) if to.format().is_some() => {
+                self.mode == Mode::Flush || self.in_spirv()
             }
-            _ => !matches!(step.origin.row().accuracy, Accuracy::Bits),
+            _ => !matches!(origin.accuracy, Accuracy::Bits),
         };
         if may { Flush::May } else { Flush::Never }
     }
 
     pub fn output_flush(self, op: Op, step: &Step) -> Flush {
-        let required = if self.llvm() {
-            op == Op::Canonicalize
+        let required = if self.is_llvm() {
+            op.row().nature == Nature::Canonical
         } else {
             op == step.origin && op.row().covers.has(Covers::FLUSH)
         };
@@ -97,22 +150,28 @@ impl Terms {
     }
 
     /// The directions that give the lowest and the highest permitted result.
-    pub fn roundings(self, op: Op, step: &Step) -> [Rounding; 2] {
-        if self.llvm() {
+    pub fn roundings(self, step: &Step) -> [Rounding; 2] {
+        let origin = step.origin.row();
+        // The mode binds what is correctly rounded, and not what only inherits an accuracy.
+        let is_bound = origin.covers.has(Covers::RTZ)
+            && matches!(origin.accuracy, Accuracy::Rounded | Accuracy::Spelled(_));
+        if self.is_llvm() && self.order == Order::AsWritten {
             [Rounding::NearestEven; 2]
-        } else if self.mode == Mode::Rtz
-            && op == step.origin
-            && op.row().covers.has(Covers::RTZ)
-            && op != Op::Ldexp
-        {
+        } else if self.mode == Mode::Rtz && is_bound {
             [Rounding::TowardZero; 2]
         } else {
             [Rounding::Down, Rounding::Up]
         }
     }
 
+    /// Whether an f64 result need only be as precise as an f32.
     pub fn is_only_single(self, op: Op, step: &Step) -> bool {
-        let rounds = matches!(op, Op::Add | Op::Sub | Op::Mul) && step.to == Scalar::F64;
-        rounds && self.latitude >= Latitude::Double && self.mode != Mode::Rtz && !self.llvm()
+        let nature = op.row().nature;
+        let rounds = nature.is_arithmetic() || nature == Nature::Integral;
+        rounds
+            && step.to == Scalar::F64
+            && self.latitude >= Latitude::Double
+            && (self.mode != Mode::Rtz || !step.origin.row().covers.has(Covers::RTZ))
+            && !self.is_llvm()
     }
 }

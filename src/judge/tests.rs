@@ -281,3 +281,21 @@ fn the_shortcut_says_what_the_contract_says() {
     }
     assert!(taken > 10_000);
 }
+
+#[test]
+fn a_device_that_makes_any_permitted_choice_is_never_accused() {
+    let trial = standin::legal_choices(1, 60);
+    assert!(trial.results > 200_000, "{}", trial.results);
+    assert!(trial.failures.is_empty(), "{}", trial.failures.join("\n"));
+}
+
+#[test]
+fn a_device_that_corrupts_one_step_is_caught() {
+    let standin::Trial { results, failures } = standin::corruptions(1, 20);
+    let missed = failures.len() as u64;
+    assert!(
+        results > 20_000 && 100 * missed <= results,
+        "{}\n{missed} of {results}",
+        failures.join("\n")
+    );
+}

@@ -31,6 +31,16 @@ fn crossed(lists: &[Vec<u64>], most: usize) -> Vec<Case> {
     lists.iter().fold(vec![vec![]], extend)
 }
 
+/// The whole cross if it is small, and otherwise a sample that has each value of the list `at`.
+fn with_every(lists: &[Vec<u64>], at: usize) -> Vec<Case> {
+    let most = lists[at].len().max(20_000);
+    let mut cases = crossed(lists, most);
+    if cases.len() == most && lists.len() > 1 {
+        cases.iter_mut().zip(lists[at].iter().cycle()).for_each(|(case, &value)| case[at] = value);
+    }
+    cases
+}
+
 fn distinct(mut cases: Vec<Case>) -> Vec<Case> {
     let mut seen = HashSet::new();
     cases.retain(|case| seen.insert(case.clone()));
@@ -135,22 +145,28 @@ impl Cases {
             cases.fixed = distinct([cases.fixed, overflowing(probe)].concat());
         }
         let every = entry.every.as_ref().and_then(|(name, range)| {
-            Some((probe.params.iter().position(|param| param.name == *name)?, range.clone()))
+            let operand = probe.params.iter().position(|param| param.name == *name)?;
+            let mask = probe.params[operand].ty.scalar.mask();
+            Some((operand, range.clone().map(|value| value as u64 & mask).collect::<Vec<_>>()))
         });
-        if let Some((operand, range)) = &every {
-            let all = variant == Variant::Runtime || level == Level::Thorough;
+        if let Some((operand, values)) = &every {
             let mut lists: Vec<_> =
                 probe.inputs().map(|scalar| edges_for(probe, scalar, Breadth::Core)).collect();
-            lists[probe.lanes_of(*operand).start] = range.clone().collect();
-            cases.fixed =
-                crossed(&lists, if all && !variant.by_naga() { 20_000 } else { cases.fixed.len() });
+            let at = probe.lanes_of(*operand).start;
+            lists[at] = values.clone();
+            cases.fixed = match (variant == Variant::Runtime || level == Level::Thorough)
+                && !variant.by_naga()
+            {
+                true => with_every(&lists, at),
+                false => crossed(&lists, cases.fixed.len()),
+            };
         }
         if let Some(operand) = variant.constant_operand() {
             let ty = probe.params[operand].ty;
             let breadth = [Breadth::Least, Breadth::Core, Breadth::Wide][level as usize];
             let light = weight == 1 && probe.inputs().count() <= 2;
             let constants = match every.filter(|(at, _)| *at == operand) {
-                Some((_, range)) => range.step_by(scale([240, 48, 1])).collect(),
+                Some((_, values)) => values.into_iter().step_by(scale([240, 48, 1])).collect(),
                 None if light || level != Level::Standard => edges_for(probe, ty.scalar, breadth),
                 None => [vec![0], edges_for(probe, ty.scalar, Breadth::Least)].concat(),
             };

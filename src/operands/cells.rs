@@ -1,24 +1,50 @@
 //! Cutting one line of a table into cells.
 
+use crate::float::{Scalar, parse_scalar};
 use csv_core::{Reader, ReaderBuilder};
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
-/// What spreadsheets write for a value that they could not compute.
-const FAILURES: [&str; 7] = ["#NUM!", "#DIV/0!", "#N/A", "#VALUE!", "#REF!", "#NAME?", "#NULL!"];
-
-pub fn without_comment(line: &str) -> &str {
-    let (mut quoted, mut after_gap) = (false, true);
+/// A line's data, and the text of its comment.
+///
+/// A spreadsheet's `#NUM!` and an id such as `#1` are data. So a `#` starts a comment only before a
+/// space, after a value and a space, or at the start of a line that has a word and no number.
+pub fn split_comment(line: &str) -> (&str, &str) {
+    let mut quoted = false;
     for (at, c) in line.char_indices() {
-        let rest = &line[at..];
-        let is_mark = (c == '#' && !FAILURES.iter().any(|word| rest.starts_with(word)))
-            || rest.starts_with("//");
-        if is_mark && after_gap && !quoted {
-            return &line[..at];
+        quoted ^= c == '"';
+        let (before, rest) = line.split_at(at);
+        if quoted || !"#/".contains(c) || before.ends_with(|c: char| !c.is_whitespace()) {
+            continue;
         }
-        (quoted, after_gap) = (quoted ^ (c == '"'), c.is_whitespace());
+        let text = rest.trim_start_matches(c);
+        let is_comment = match c {
+            '/' => rest.starts_with("//"),
+            _ if text.is_empty() || text.starts_with(char::is_whitespace) => true,
+            _ if before.trim().is_empty() => is_prose(text),
+            _ => !before.trim_end_matches(' ').ends_with([',', ';', '\t']),
+        };
+        if is_comment {
+            return (before, text);
+        }
     }
-    line
+    // A spreadsheet quotes a comment that has a comma in it.
+    line.trim_start().strip_prefix("\"# ").map_or((line, ""), |text| ("", text))
+}
+
+fn is_prose(text: &str) -> bool {
+    let cells = cells(text, delimiter_of(text));
+    cells
+        .first()
+        .is_some_and(|first| first.contains(char::is_lowercase) && !first.ends_with(['!', '?']))
+        && !cells.iter().any(|cell| is_number(cell))
+}
+
+/// Whether a cell is a number or a vector of them, however large and whatever its decimal mark.
+pub fn is_number(cell: &str) -> bool {
+    let first = cell.trim_start_matches(['(', '[']).split([',', ' ']).next().unwrap_or_default();
+    first.parse::<f64>().is_ok()
+        || [Scalar::F64, Scalar::Bool].iter().any(|&ty| parse_scalar(first, ty).is_ok())
 }
 
 pub fn cells(line: &str, delimiter: u8) -> Vec<String> {

@@ -9,6 +9,7 @@ mod space;
 mod table;
 #[cfg(test)]
 mod table_tests;
+mod testfloat;
 
 pub use assignments::Assignments;
 pub use cases::{Cases, complexity, edge_cases};
@@ -16,3 +17,5 @@ pub use edges::{Breadth, edges};
 pub use random::{generator, random_cases};
 pub use space::{Field, Source, Space};
 pub use table::{Table, TableFormat};
+
+pub use testfloat::Expected;

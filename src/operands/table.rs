@@ -1,9 +1,12 @@
-//! Users' tables of operands, as people and TestFloat really save them.
+//! Users' tables of operands, as people really save them.
+//!
+//! Every line is a case, the header, a title above it, a comment, or an error with its number.
 
-use super::cells::{cells, delimiter_of, without_comment};
+use super::cells::{cells, delimiter_of, is_number, split_comment};
+use super::testfloat::{self, Expected};
 use crate::error::{Error, Result, bad_input, excerpt};
 use crate::files::{read_stream, read_text};
-use crate::float::{Lanes, Scalar, Type, Value, parse_scalar, parse_value};
+use crate::float::{Type, Value, parse_value};
 use crate::probe::{Case, Probe};
 use crate::words::{join, words};
 use std::collections::BTreeMap;
@@ -30,20 +33,15 @@ pub struct Table {
 #[derive(Debug, Default, PartialEq)]
 pub struct Rows {
     pub cases: Vec<Case>,
-    pub expected: Vec<Lanes>,
+    pub expected: Vec<Expected>,
 }
 
 /// Each operand's column, or `None` for one given on the command line.
+#[derive(PartialEq)]
 struct Layout {
     delimiter: u8,
     columns: Vec<Option<usize>>,
     width: usize,
-}
-
-fn is_number(cell: &str) -> bool {
-    cell.trim_start_matches(['-', '+', '.', '(', '[', '\u{2212}'])
-        .starts_with(|c: char| c.is_ascii_digit())
-        || [Scalar::F64, Scalar::Bool].iter().any(|&scalar| parse_scalar(cell, scalar).is_ok())
 }
 
 impl Table {
@@ -59,12 +57,14 @@ impl Table {
         Self { label: label.into(), text, format }
     }
 
+    /// The lines that hold data, without their comments.
     fn lines(&self) -> impl Iterator<Item = (usize, &str)> {
-        let has_content = |line: &str| {
-            let bare = line.trim_matches(|c: char| c.is_whitespace() || ",;\"".contains(c));
-            !bare.is_empty() && !line.trim_start().starts_with("\"# ")
-        };
-        (1..).zip(self.text.lines().map(without_comment)).filter(move |(_, line)| has_content(line))
+        let is_filler = |c: char| c.is_whitespace() || ",;\"".contains(c);
+        let data = self
+            .text
+            .lines()
+            .map(|line| if line.len() > LONGEST_LINE { line } else { split_comment(line).0 });
+        (1..).zip(data).filter(move |(_, line)| !line.chars().all(is_filler))
     }
 
     fn error(&self, number: usize, why: impl std::fmt::Display) -> Error {
@@ -93,22 +93,21 @@ impl Table {
         if let Some((_, (number, _))) = self.lines().enumerate().find(is_over) {
             return Err(self.too_much(number));
         }
-        let (mut rows, mut skipped, mut layout) = (Rows::default(), 0, None);
-        if self.format == TableFormat::Table {
-            (skipped, layout) =
-                self.layout(probe, pins).map(|(skipped, layout)| (skipped, Some(layout)))?;
-        } else if pins.iter().any(Option::is_some) {
-            return Err(bad_input!("TestFloat's lines hold every operand; give none beside them"));
-        }
-        for (number, line) in self.lines().skip(skipped) {
-            if rows.cases.len() == MOST_CASES {
-                return Err(self.too_much(number));
+        let rows = match self.format {
+            TableFormat::Table => Rows { cases: self.cases(probe, pins)?, expected: vec![] },
+            TableFormat::Testfloat if pins.iter().any(Option::is_some) => {
+                return Err(bad_input!(
+                    "TestFloat's lines hold every operand; give none beside them"
+                ));
             }
-            match &layout {
-                Some(layout) => case(line, layout, probe, pins).map(|case| rows.cases.push(case)),
-                None => testfloat(line, probe, &mut rows),
+            TableFormat::Testfloat => {
+                let (cases, expected) = testfloat::read(self.lines(), probe)
+                    .map_err(|(number, why)| self.error(number, why))?;
+                Rows { cases, expected }
             }
-            .map_err(|why| self.error(number, why))?;
+        };
+        if rows.cases.len() > MOST_CASES {
+            return Err(self.too_much(self.text.lines().count()));
         }
         if rows.cases.is_empty() {
             return Err(bad_input!(
@@ -127,51 +126,106 @@ impl Table {
         )
     }
 
-    /// How many lines are titles or the header, and the columns of the rest.
-    fn layout(&self, probe: &Probe, pins: &[Option<Value>]) -> Result<(usize, Layout)> {
-        let head: Vec<_> = self.lines().take(HEAD).collect();
-        let in_order = |line: &str| {
-            let mut next = 0..;
-            let columns =
-                pins.iter().map(|pin| if pin.is_none() { next.next() } else { None }).collect();
-            Layout { delimiter: delimiter_of(line), columns, width: next.start }
-        };
-        let first_case =
-            head.iter().position(|(_, line)| case(line, &in_order(line), probe, pins).is_ok());
-        for (at, &(number, line)) in
-            head[..first_case.unwrap_or(head.len())].iter().enumerate().rev()
-        {
+    fn cases(&self, probe: &Probe, pins: &[Option<Value>]) -> Result<Vec<Case>> {
+        let (head, mut found) = (self.lines().take(HEAD).collect::<Vec<_>>(), None);
+        for (at, &(number, line)) in head.iter().enumerate() {
             let below = head.get(at + 1).map(|(_, line)| *line);
             if let Some(layout) =
                 header(line, below, probe, pins).map_err(|why| self.error(number, why))?
             {
-                return Ok((at + 1, layout));
+                found = Some((number, layout));
+                break;
             }
         }
-        let has_number =
-            |line: &str| cells(line, delimiter_of(line)).iter().any(|cell| is_number(cell));
-        let start = first_case
-            .or_else(|| head.iter().position(|(_, line)| has_number(line)))
-            .unwrap_or(head.len());
-        let layout = in_order(head.get(start).map_or("", |(_, line)| line));
-        // A line that is shaped like the cases may be a damaged one, or name them in another order.
-        let is_shaped = |line: &str| match cells(line, layout.delimiter).len() {
-            count if layout.delimiter == b' ' => count == layout.width,
-            count => count >= layout.width,
-        };
-        match head[..start].iter().position(|(_, line)| is_shaped(line)) {
-            Some(at) if has_number(head[at].1) => Ok((at, layout)),
-            Some(at) => {
-                let (text, names) = (excerpt(head[at].1.trim()), join(unpinned(probe, pins), ", "));
-                let why = format!(
-                    "the header `{text}` does not name the operands {names}; if it is a title, \
-                     put # before it"
-                );
-                Err(self.error(head[at].0, why))
-            }
-            None => Ok((start, layout)),
+        let header_line = found.as_ref().map(|(number, _)| *number);
+        let layout = found.map_or_else(|| in_order(&head, pins), |(_, layout)| layout);
+        if header_line.is_none() {
+            self.check_comments(&unpinned(probe, pins))?;
         }
+        let mut cases = vec![];
+        for (number, line) in self.lines() {
+            let is_above = header_line.map_or(cases.is_empty(), |header| number < header);
+            match case(line, &layout, probe, pins) {
+                Err(_) if is_above && is_title(line, &layout) => {
+                    if header_line.is_none() && cells(line, layout.delimiter).len() == layout.width
+                    {
+                        let (text, names) =
+                            (excerpt(line.trim()), join(unpinned(probe, pins), ", "));
+                        let why = format!(
+                            "the header `{text}` does not name the operands {names}; {AS_TITLE}"
+                        );
+                        return Err(self.error(number, why));
+                    }
+                }
+                _ if is_above && header_line.is_some() => {
+                    return Err(self.error(
+                        number,
+                        format!("this is above the header; move it below or, {AS_TITLE}"),
+                    ));
+                }
+                Ok(case) => cases.push(case),
+                Err(why) => match header(line, None, probe, pins) {
+                    Ok(Some(again)) if again == layout => {}
+                    Ok(Some(_)) => {
+                        return Err(self.error(
+                            number,
+                            "this header has other columns than the lines above it",
+                        ));
+                    }
+                    _ => return Err(self.error(number, why)),
+                },
+            }
+        }
+        Ok(cases)
     }
+
+    /// Without a header, a comment such as `# b, a` may be meant as one.
+    fn check_comments(&self, operands: &[&str]) -> Result<()> {
+        for (number, line) in
+            (1..).zip(self.text.lines()).filter(|(_, line)| line.len() <= LONGEST_LINE)
+        {
+            let words = split_comment(line).1.split(|c: char| !c.is_alphanumeric() && c != '_');
+            let is_name =
+                |word: &&str| !["", "and", "then"].contains(word) && word.parse::<Type>().is_err();
+            let words: Vec<_> = words.filter(is_name).collect();
+            let is_other_order =
+                |run: &&[&str]| *run != operands && operands.iter().all(|name| run.contains(name));
+            if let Some(run) = words
+                .windows(operands.len().max(1))
+                .find(is_other_order)
+                .filter(|_| operands.len() > 1)
+            {
+                let (named, read) = (run.join(", "), operands.join(", "));
+                let why = format!(
+                    "this comment has the order {named}, but without a header the columns are {read}; \
+                     that is ambiguous, so add a header"
+                );
+                return Err(self.error(number, why));
+            }
+        }
+        Ok(())
+    }
+}
+
+const AS_TITLE: &str = "if it is a title, put `# ` before it";
+
+/// The layout of a table with no header. Its delimiter is that of its first line with a number in front.
+fn in_order(head: &[(usize, &str)], pins: &[Option<Value>]) -> Layout {
+    let mut next = 0..;
+    let columns = pins.iter().map(|pin| if pin.is_none() { next.next() } else { None }).collect();
+    let is_data =
+        |line: &&str| cells(line, delimiter_of(line)).first().is_some_and(|cell| is_number(cell));
+    let lines = || head.iter().map(|(_, line)| *line);
+    let delimiter = lines().find(is_data).or(lines().next_back()).map_or(b' ', delimiter_of);
+    Layout { delimiter, columns, width: next.start }
+}
+
+/// Whether a line that is no case is words, and not a damaged one.
+fn is_title(line: &str, layout: &Layout) -> bool {
+    let cells = cells(line, layout.delimiter);
+    let numbers = cells.iter().filter(|cell| is_number(cell)).count();
+    let is_words = if layout.delimiter == b' ' { 2 * numbers < cells.len() } else { numbers == 0 };
+    is_words && cells.first().is_some_and(|first| !is_number(first) && !first.starts_with('#'))
 }
 
 fn unpinned<'a>(probe: &'a Probe, pins: &[Option<Value>]) -> Vec<&'a str> {
@@ -256,47 +310,4 @@ fn case(line: &str, layout: &Layout, probe: &Probe, pins: &[Option<Value>]) -> R
         case.extend(value.bits());
     }
     Ok(case)
-}
-
-/// Bare hex fields: the operands and then, optionally, the result and its exception flags.
-fn testfloat(line: &str, probe: &Probe, rows: &mut Rows) -> Result<()> {
-    let fields: Vec<_> = line.split_whitespace().collect();
-    // `testfloat_gen -prefix` writes one line of its own first.
-    if rows.cases.is_empty()
-        && !fields[0].chars().all(|c| c.is_ascii_hexdigit())
-        && !fields[0].starts_with(|c: char| c.is_ascii_digit())
-    {
-        return Ok(());
-    }
-    let operands = probe.inputs().count();
-    let has_result = fields.len() == operands + 2;
-    let consistent = rows.cases.is_empty() || has_result != rows.expected.is_empty();
-    if !(has_result || fields.len() == operands) || !consistent || probe.result().lanes > 1 {
-        return Err(bad_input!(
-            "found {} fields, but every line needs the {operands} operands of a scalar probe, \
-             alone or followed by a result and flags",
-            fields.len()
-        ));
-    }
-    let field = |(scalar, text): (Scalar, &&str)| {
-        let digits = scalar.free_bits().div_ceil(4) as usize;
-        let bits = u64::from_str_radix(text, 16)
-            .ok()
-            .filter(|&bits| text.len() == digits && bits <= scalar.mask());
-        bits.ok_or_else(|| {
-            bad_input!(
-                "`{}` is not the {digits} hex digits of {scalar}; check --type",
-                excerpt(text)
-            )
-        })
-    };
-    let mut case = probe
-        .inputs()
-        .chain([probe.result().scalar])
-        .zip(&fields)
-        .map(field)
-        .collect::<Result<Case>>()?;
-    rows.expected.extend(case.drain(operands..).map(|bits| [bits, 0, 0, 0]));
-    rows.cases.push(case);
-    Ok(())
 }

@@ -21,6 +21,10 @@ fn a_table_as_people_save_it_reads_like_a_clean_one() {
         "Run 5\n2024-03-01\nb (f32),a (f32)\nnan,1 #TODO check\n0.5,-inf\n",
         "Results for a and b\n1\tnan\t# note\n-inf\t0.5\n",
         "id b a expected\n7 nan 1 x\n8 0.5 -inf y\n",
+        "a,b\n1,nan\na,b\n-inf,0.5\n",
+        "id,a,b\n#1,1,nan\n#2, -inf, 0.5\n",
+        "#checked twice\n# a, b\n# b is a NaN\n1 nan\n// next\n-inf 0.5\n",
+        "# b, a\na\tnote\tb\n1\t#N/A\tnan\n-inf\t#7\t0.5\n",
         "sep=;\na:f32;b:f32\n1;nan\n-inf;0.5\n",
     ] {
         let cases =
@@ -41,6 +45,17 @@ fn an_ambiguous_table_gets_its_line_and_cause() {
         ("1,2x\n1,2\n", ":1: `2x` is not a value"),
         ("1 0x1ffffffff\n", ":1: the bit pattern `0x1ffffffff` is too wide"),
         ("a,b\n1,2\n#NUM!,2\n", ":3: `#NUM!` is not a value"),
+        ("a;b\n1;2\n#ZAHL!;2\n", ":3: `#ZAHL!` is not a value"),
+        ("#SPILL!,#SPILL!\n1,2\n", ":1: `#SPILL!` is not a value"),
+        ("1,2\n#NV,#NV\n", ":2: `#NV` is not a value"),
+        ("#1 1 2\n#2 3 4\n", ":1: found 3 cells"),
+        ("1,2,3\n1,2\n", ":1: found 3 cells"),
+        ("1\n1,2\n", ":1: operand `b` has no value"),
+        ("first 1 2\n1 2\n", ":1: found 3 cells"),
+        ("1,2\nb,a\n3,4\n", ":1: this is above the header"),
+        ("a,b\n1,2\nb,a\n3,4\n", ":3: this header has other columns"),
+        ("# columns: b, a\n1,2\n", ":1: this comment has the order b, a"),
+        (&format!("1.{},2\n1,2\n", "0".repeat(2100)), "over the limit of 2000 characters"),
         ("a;b\n1,5\n", ":2: the comma in `1,5`"),
         ("bf800000 c0000000\n40000000 40400000\n", ":1: the header `bf800000 c0000000`"),
         ("a:f33,b\n1,2\n", ":1: `f33` is not a type"),
@@ -57,8 +72,8 @@ fn testfloat_lines() {
     let rows =
         read("f32_mul\r\n3F800000 40000000 40000000 00\r\n", TableFormat::Testfloat).unwrap();
     assert_eq!(
-        (rows.cases, rows.expected),
-        (vec![vec![0x3f80_0000, 0x4000_0000]], vec![[0x4000_0000, 0, 0, 0]])
+        (rows.cases, rows.expected[0].lanes),
+        (vec![vec![0x3f80_0000, 0x4000_0000]], [0x4000_0000, 0, 0, 0])
     );
     assert!(read("3F800000 40000000\n", TableFormat::Testfloat).unwrap().expected.is_empty());
     assert!(

@@ -3,10 +3,10 @@
 use super::Probe;
 use super::parse::parse;
 use super::source::{Item, Source};
-use crate::error::{Result, bad_input, excerpt};
+use crate::error::{Result, bad_input, excerpt, suggestion};
 use crate::files::read_text;
-use crate::float::{Class, Format, Type};
-use crate::words::join;
+use crate::float::{Class, Format, Scalar, Type};
+use crate::words::{count, join};
 use std::collections::{BTreeSet, HashMap};
 use std::ops::RangeInclusive;
 use std::path::Path;
@@ -14,6 +14,9 @@ use std::sync::Arc;
 use strum::VariantArray;
 
 pub const FILE_LIMIT: u64 = 1 << 20;
+const MOST_EVERY: u64 = 1 << 16;
+/// Starts the family of a probe that is not built in.
+const USERS: &str = "user:";
 
 macro_rules! embedded {
     ($($family:literal),*) => { [$(($family, include_str!(concat!("../../shaders/", $family, ".wgsl")))),*] };
@@ -40,6 +43,9 @@ pub struct Rewrite {
     pub to: String,
     /// The forms differ in value only if some operand is in one of these classes.
     pub differs: BTreeSet<Class>,
+    /// Whether the note has a `differs=` at all.
+    #[serde(skip)]
+    pub is_declared: bool,
     /// Likewise where both give a NaN, with different bits.
     pub nan_bits: BTreeSet<Class>,
     /// Takes the place of `differs` when subnormals flush.
@@ -53,7 +59,7 @@ pub struct Entry {
     pub summary: String,
     pub types: Vec<Type>,
     /// An integer operand of which every value in a range is to be tried.
-    pub every: Option<(String, RangeInclusive<u64>)>,
+    pub every: Option<(String, RangeInclusive<i64>)>,
     pub rewrites: Vec<Rewrite>,
     function: String,
     source: Arc<Source>,
@@ -121,7 +127,39 @@ impl Entry {
                 join(&self.types, ", ")
             ));
         }
-        self.at_any_type(ty)
+        let probe = self.at_any_type(ty)?;
+        self.check_every(&probe).map(|()| probe)
+    }
+
+    fn check_every(&self, probe: &Probe) -> Result<()> {
+        let Some((name, range)) = &self.every else { return Ok(()) };
+        let holds = |ty: Scalar, value: i64| ty.integer(value as u64 & ty.mask()) == value.into();
+        let why = match probe.params.iter().find(|param| param.name == *name).map(|param| param.ty)
+        {
+            None => {
+                let hint = suggestion(name, probe.params.iter().map(|param| &*param.name));
+                format!("`@every` above this names `{}`, which is no operand.{hint}", excerpt(name))
+            }
+            Some(ty) if ty.lanes > 1 || ty.scalar.format().is_some() => {
+                format!("`@every` above this needs an integer operand, and `{name}` is {ty}")
+            }
+            Some(ty) if !holds(ty.scalar, *range.start()) || !holds(ty.scalar, *range.end()) => {
+                format!("`@every` above this has values that {ty} cannot hold")
+            }
+            Some(_) if range.end().abs_diff(*range.start()) >= MOST_EVERY => {
+                format!(
+                    "`@every` above this is over the limit of {} values; use `sweep`",
+                    count(MOST_EVERY)
+                )
+            }
+            Some(_) => return Ok(()),
+        };
+        let at = self.source.item(&self.function).map_or(0..0, |item| item.tokens[0].span.clone());
+        Err(self.source.error(at, &why))
+    }
+
+    pub fn is_users(&self) -> bool {
+        self.family.starts_with(USERS)
     }
 
     pub(super) fn at_any_type(&self, ty: Type) -> Result<Probe> {
@@ -161,10 +199,10 @@ fn parse_all<T: std::str::FromStr + Ord>(words: &[&str]) -> Option<Vec<T>> {
     (!all.is_empty()).then(|| all.into_iter().collect())
 }
 
-fn every(words: &[&str]) -> Option<(String, RangeInclusive<u64>)> {
+fn every(words: &[&str]) -> Option<(String, RangeInclusive<i64>)> {
     let [name, low, high] = words else { return None };
-    let (low, high) = (low.parse::<u16>().ok()?, high.parse::<u16>().ok()?);
-    (low <= high).then(|| (name.to_string(), low.into()..=high.into()))
+    let (low, high) = (low.parse().ok()?, high.parse().ok()?);
+    (low <= high).then(|| (name.to_string(), low..=high))
 }
 
 fn rewrite(words: &[&str]) -> Option<Rewrite> {
@@ -179,7 +217,7 @@ fn rewrite(words: &[&str]) -> Option<Rewrite> {
             classes.extend(Class::VARIANTS.iter().copied().filter(matches));
         }
         match key {
-            "differs" => rewrite.differs = classes,
+            "differs" => (rewrite.differs, rewrite.is_declared) = (classes, true),
             "nan-bits" => rewrite.nan_bits = classes,
             "flushing" => rewrite.flushing = Some(classes),
             _ => return None,
@@ -222,7 +260,7 @@ impl Catalogue {
             for path in paths {
                 let family = path.file_stem().unwrap_or_default().to_string_lossy();
                 catalogue.add(
-                    &format!("user:{family}"),
+                    &format!("{USERS}{family}"),
                     &path.display().to_string(),
                     &read_text(&path, FILE_LIMIT)?,
                 )?;

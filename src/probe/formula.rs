@@ -43,9 +43,15 @@ lanewise! {
     degrees(x) = Mul(x, 57.295_779_513_082_32);
     radians(x) = Mul(x, 0.017_453_292_519_943_295);
     saturate(x) = Min(Max(x, 0.0), 1.0);
-    step(edge, x) = Select(0.0, 1.0, Le(edge, x));
     quantize(x) = ToF32(ToF16(x));
     integer_clamp(x, low, high) = IntMin(IntMax(x, low), high);
+}
+
+pub fn step(b: &mut Builder, args: &[Reg]) -> Reg {
+    let (edge, x) = (args[0], args[1]);
+    let written = f!(b edge; Select(0.0, 1.0, Le(edge, x)));
+    // GLSL's own test is the opposite one, which shows on a NaN.
+    b.or(written, |b| f!(b edge; Select(1.0, 0.0, Lt(x, edge))))
 }
 
 pub fn clamp(b: &mut Builder, args: &[Reg]) -> Reg {
@@ -124,7 +130,8 @@ pub fn normalize(b: &mut Builder, args: &[Vec<Reg>]) -> Vec<Reg> {
 
 pub fn face_forward(b: &mut Builder, args: &[Vec<Reg>]) -> Vec<Reg> {
     let d = inner(b, &args[2], &args[1]);
-    args[0].iter().map(|&x| f!(b x; Select(Neg(x), x, Lt(d, 0.0)))).collect()
+    // Negated twice, since the result must flush where a bare choice would not.
+    args[0].iter().map(|&x| f!(b x; Select(Neg(x), Neg(Neg(x)), Lt(d, 0.0)))).collect()
 }
 
 pub fn reflect(b: &mut Builder, args: &[Vec<Reg>]) -> Vec<Reg> {

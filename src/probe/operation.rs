@@ -12,6 +12,63 @@ pub struct Row {
     pub reference: Reference,
     pub accuracy: Accuracy,
     pub covers: Covers,
+    pub nature: Nature,
+}
+
+/// What the contract must know of an operation beyond its value and its accuracy.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Nature {
+    /// Between two operands of one sign, its results lie between their results.
+    Monotonic,
+    /// They may lie anywhere.
+    Erratic,
+    /// They may turn, though no faster than the operand moves.
+    Wave,
+    // What a compiler may rearrange.
+    Sum,
+    Difference,
+    Product,
+    Quotient,
+    // These touch only the sign bit.
+    Negation,
+    Magnitude,
+    /// A zero may keep its sign, and a NaN has none.
+    Signum,
+    Equality,
+    /// naga compiles it so that it is false on a NaN.
+    Inequality,
+    /// The smaller or the larger operand.
+    Extreme,
+    /// AMD's median, which with a NaN is the minimum.
+    Median,
+    /// One of two operands, by the third.
+    Choice,
+    /// A rounding to a whole number.
+    Integral,
+    /// A product with a power of two, whose exponent is an i32.
+    Scaling,
+    // The parts of a float, which WGSL gives only of a zero or a normal one.
+    Significand,
+    Exponent,
+    Conversion,
+    SameBits,
+    /// It exists to flush and to quiet.
+    Canonical,
+    /// Its second operand is a mask of classes.
+    ClassTest,
+    /// Its second operand is a u32.
+    Shift,
+    Undefined,
+}
+
+impl Nature {
+    pub fn is_arithmetic(self) -> bool {
+        matches!(self, Self::Sum | Self::Difference | Self::Product | Self::Quotient)
+    }
+
+    pub fn is_sign_change(self) -> bool {
+        matches!(self, Self::Negation | Self::Magnitude)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,6 +116,9 @@ impl Covers {
     pub const PRESERVE: Self = Self(2);
     pub const FLUSH: Self = Self(4);
     pub const RTZ: Self = Self(8);
+    /// A GLSL function, which must honour special values only under FPFastMathDefault. Those that
+    /// lack this have special values on which their definition and Vulkan's tests are silent or disagree.
+    pub const SPECIALS_WITH_CONTROLS2: Self = Self(16);
 
     pub fn has(self, control: Self) -> bool {
         self.0 & control.0 != 0

@@ -1,6 +1,6 @@
 //! A probe as scalar steps, with vectors split into lanes and formulas written out.
 
-use super::{Accuracy, NodeKind, Op, Probe, Reference, Spelling, Unit};
+use super::{Accuracy, Nature, NodeKind, Op, Probe, Reference, Spelling, Unit};
 use crate::float::{Format, Rounding, Scalar, Type};
 use crate::softfloat::{Fpu, Policy};
 
@@ -48,8 +48,42 @@ impl Step {
         self.from.format().or(self.to.format()).unwrap_or(Format::F32)
     }
 
+    /// The type of an argument.
+    pub fn argument(&self, op: Op, at: usize) -> Scalar {
+        match op.row().nature {
+            Nature::Scaling if at > 0 => Scalar::I32,
+            Nature::ClassTest | Nature::Shift if at > 0 => Scalar::U32,
+            _ => self.from,
+        }
+    }
+
+    /// Whether the results for a range of operands of one sign lie between those at its ends.
+    pub fn is_monotonic(&self, op: Op) -> bool {
+        match op.row().nature {
+            Nature::Erratic | Nature::SameBits | Nature::ClassTest | Nature::Significand => false,
+            // Dropping a word makes it wrap again and again.
+            Nature::Conversion => self.from != Scalar::U64 || self.to.format().is_some(),
+            _ => !op.is_integer(),
+        }
+    }
+
     pub fn unit(&self, policy: Policy) -> Unit {
         Unit { fpu: Fpu { format: self.format(), policy }, from: self.from, to: self.to }
+    }
+
+    /// Its value in IEEE arithmetic, from those of the steps before it.
+    pub fn nominal(&self, case: &[u64], values: impl Fn(Reg) -> u64) -> u64 {
+        let mut args = self.gather(values);
+        match self.kind {
+            StepKind::Input(input) => case[input],
+            StepKind::Constant(bits) => bits,
+            StepKind::Apply(op) => op.apply(&self.unit(Policy::IEEE), args),
+            StepKind::Finish(op) if self.args.len() > 1 => {
+                args[self.args.len() - 1..].fill(0);
+                op.apply(&self.unit(Policy::IEEE), args)
+            }
+            _ => args[0],
+        }
     }
 
     #[inline]

@@ -5,7 +5,7 @@ use super::lower::RESULT;
 use super::parse::parse;
 use super::prelude::prelude;
 use super::source::Source;
-use super::token::{Token, TokenKind, tokenize};
+use super::token::{Token, TokenKind, added, on_one_line, tokenize};
 use super::{Catalogue, Probe};
 use crate::error::{Result, bad_input, excerpt, suggestion};
 use crate::files::read_text;
@@ -21,7 +21,14 @@ use std::path::Path;
 pub enum Origin {
     Catalogue(String),
     Expression(String),
-    File { name: String, text: String, function: Option<String> },
+    File {
+        name: String,
+        /// As it was typed, if that was with a folder.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        path: Option<String>,
+        text: String,
+        function: Option<String>,
+    },
 }
 
 impl Origin {
@@ -35,8 +42,9 @@ impl Origin {
         if catalogue.get(text).is_some() {
             Ok(Self::Catalogue(text.into()))
         } else if is_wgsl(path) {
-            let name = path.file_name().unwrap_or_default().to_string_lossy().into();
-            Ok(Self::File { name, text: read_text(path, FILE_LIMIT)?, function })
+            let name: String = path.file_name().unwrap_or_default().to_string_lossy().into();
+            let typed = Some(path.display().to_string()).filter(|typed| *typed != name);
+            Ok(Self::File { name, path: typed, text: read_text(path, FILE_LIMIT)?, function })
         } else {
             Ok(Self::Expression(text.into()))
         }
@@ -45,9 +53,11 @@ impl Origin {
     /// The PROBE argument that names it.
     pub fn argument(&self) -> String {
         match self {
-            Self::Catalogue(text) | Self::Expression(text) => text.clone(),
-            Self::File { name, function: Some(function), .. } => format!("{name}:{function}"),
-            Self::File { name, .. } => name.clone(),
+            Self::Catalogue(name) => name.clone(),
+            Self::Expression(text) => on_one_line(text),
+            Self::File { name, path, function, .. } => {
+                join([path.as_ref().unwrap_or(name)].into_iter().chain(function), ":")
+            }
         }
     }
 }
@@ -84,7 +94,7 @@ impl Request {
                     entry.types.iter().find(fits).copied().or(self.ty).unwrap_or(entry.types[0]),
                 )?
             }
-            Origin::File { name, text, function } => {
+            Origin::File { name, text, function, .. } => {
                 let source = Source::new(name, text)?;
                 let probe = parse(&source, &entry_of(&source, function.as_deref())?, ty)?;
                 if ty.scalar != Scalar::F32 && !probe.scalars().contains(&ty.scalar) {
@@ -145,9 +155,6 @@ impl Request {
         let typed = |name: &&str| {
             format!("{name}: {}", self.typed.get(*name).copied().flatten().unwrap_or(ty).wgsl())
         };
-        // These tokens are not in the user's text, and an empty span says so.
-        let added =
-            |text: &str| tokenize(text).into_iter().map(|token| Token { span: 0..0, ..token });
         let head =
             format!("fn fc_probe({}) {{ let {RESULT} = (", join(names.iter().map(typed), ", "));
         source.declare(

@@ -2,6 +2,7 @@
 
 use super::token::{Token, TokenKind, tokenize};
 use crate::error::{Error, Result, bad_input, printable};
+use crate::float::LONGEST_NUMBER;
 use std::collections::HashMap;
 use std::ops::Range;
 
@@ -98,6 +99,11 @@ impl Source {
                     if !matches!(pair.as_deref(), Some("()" | "[]" | "{}")) {
                         return fail("this bracket has no partner");
                     }
+                }
+                text if token.kind == TokenKind::Number && text.len() > LONGEST_NUMBER => {
+                    return fail(&format!(
+                        "a number is over the limit of {LONGEST_NUMBER} characters"
+                    ));
                 }
                 text if text.starts_with("/*") => return fail("this comment is never closed"),
                 _ => {}

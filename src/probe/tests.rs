@@ -10,7 +10,7 @@ fn resolve(origin: Origin) -> Result<Probe> {
 }
 
 fn file(text: &str) -> Result<Probe> {
-    resolve(Origin::File { name: "p.wgsl".into(), text: text.into(), function: None })
+    resolve(Origin::File { name: "p.wgsl".into(), path: None, text: text.into(), function: None })
 }
 
 fn at(probe: &Probe, operands: &[f64]) -> f64 {
@@ -35,30 +35,69 @@ fn branches_calls_and_members_are_lowered() {
     assert_eq!(cases.map(|case| at(&probe, &case)), [-1.0, 12.0, 0.5, 21.0]);
 }
 
+fn reference(probe: &Probe, case: &[u64]) -> u64 {
+    Evaluator::ieee(probe).evaluate(case)[0]
+}
+
 #[test]
-fn nothing_that_naga_folds_reaches_the_reference() {
-    for text in ["a + 1e10f % 3f", "a + 1e10 % 3.0"] {
+fn concrete_constants_stay_operations_and_nothing_that_naga_folds_reaches_the_reference() {
+    for text in ["a + 1e10f % 3f", "a + f32(1e10) % 3.0", "a + T(10000000000) % T(3u)"] {
         let probe = expression(text, "f32");
         assert_eq!(probe.ops().collect::<Vec<_>>(), [Op::Rem, Op::Add], "{text}");
         assert_eq!(at(&probe, &[0.0]), 1.0);
     }
-    for (text, op) in
-        [("a * sqrt(2)", Op::Sqrt), ("a + exp2(-200.0)", Op::Exp2), ("a + log(1)", Op::Log)]
-    {
-        assert!(expression(text, "f32").ops().any(|own| own == op), "{text}");
-    }
-    for text in ["a * (1.0 - 0.9999)", "a + T(i32(8388609.6))", "a + T(f16(1.0000001))"] {
-        let refused = resolve(Origin::Expression(text.into())).unwrap_err().to_string();
-        assert!(refused.contains("abstract float"), "{refused}");
+    // naga's own atanh is far off here, and an integer result must not hide that.
+    for body in [
+        "T(i32(atanh(f32(-16777215) / f32(16777216)) * 1000))",
+        "T(i32(atanh(vec2f(-16777215) / 16777216).x * 1000))",
+        "T(i32(atanh(near) * 1000))",
+    ] {
+        let text =
+            format!("const near: f32 = -16777215.0 / 16777216; fn p() -> T {{ return {body}; }}");
+        assert_eq!(at(&file(&text).unwrap(), &[]), -8664.0, "{body}");
     }
     // naga rounds this twice, to 0x3c00.
-    assert_eq!(
-        Evaluator::ieee(&expression("a * 1.00048828125001h", "f16")).evaluate(&[0x3c00])[0],
-        0x3c01
+    assert_eq!(reference(&expression("a * 1.00048828125001h", "f16"), &[0x3c00]), 0x3c01);
+    let third = file("const third = 1f / 3f;\nfn p(a: T) -> T { return a * third; }").unwrap();
+    assert_eq!(at(&third, &[1.0]), f64::from(1f32 / 3f32));
+}
+
+#[test]
+fn abstract_numbers_are_computed_in_f64_and_rounded_once() {
+    for (text, exact) in [
+        ("(1.0 - 999.0 / 1000.0)", 1.0 - 999.0 / 1000.0),
+        ("(1.0 / 2.2)", 1.0 / 2.2),
+        ("((1.0 - 0.9999) * 3)", (1.0 - 0.9999) * 3.0),
+        ("(1e10 % 3.0)", 1.0),
+        ("(7 / 2)", 3.0),
+        ("(0.5 * (7 / 2))", 1.5),
+        ("(16777217 - 16777216.0)", 1.0),
+        ("(sqrt(3) - 1.7320507)", 3f64.sqrt() - 1.7320507),
+        ("(16777217 - floor(16777216.5))", 1.0),
+        ("(exp2(-200.0) * 0x1p190)", 1.0 / 1024.0),
+        ("(vec2(1.0, 0.9999) - 1).y", 0.9999 - 1.0),
+        ("T(1.0 - 0.9999)", 1.0 - 0.9999),
+        ("vec2<f32>(1, 1.0 - 0.9999).y", 1.0 - 0.9999),
+        ("T(i32(8388609.6))", 8388609.0),
+        ("T(f16(1.0000001))", 1.0),
+        ("select(2.0, 3.0, 0.1 + 1e-12 > 0.1)", 3.0),
+        ("(whole - 6.499999)", 2.0 * 3.25 - 6.499999),
+    ] {
+        let source = format!(
+            "const half = 3.25; const whole = 2.0 * half; fn p(a: T) -> T {{ return a * {text}; }}"
+        );
+        let probe = file(&source).unwrap_or_else(|error| panic!("{error}"));
+        assert_eq!(at(&probe, &[1.0]), f64::from(exact as f32), "{text}");
+    }
+}
+
+#[test]
+fn a_users_function_is_never_taken_for_one_of_ours() {
+    let probe = file(
+        "fn library_ldexp(x: T, n: i32, lanes: u32) -> T { return -x; }
+         fn p(a: T) -> T { return library_ldexp(a, 3, 1); }",
     );
-    let refused =
-        file("const third = 1f / 3f;\nfn p(a: T) -> T { return a * third; }").unwrap_err();
-    assert!(refused.to_string().contains("naga would fold"), "{refused}");
+    assert_eq!(at(&probe.unwrap(), &[2.0]), -2.0);
 }
 
 #[test]
@@ -106,7 +145,12 @@ fn each_limit_is_a_clear_refusal() {
         .map(|n| format!("fn f{n}(a: T) -> T {{ return f{0}(a) + f{0}(a); }}", n - 1))
         .collect();
     let lets: String = (1..5000).map(|n| format!("let x{n} = x{} * a;", n - 1)).collect();
+    let arrays: String =
+        (1..25).map(|n| format!("const c{n} = array(c{0}, c{0});", n - 1)).collect();
     for text in [
+        format!("const c0 = 1.0; {arrays} fn p(a: T) -> T {{ let all = c24; return a; }}"),
+        format!("fn p(a: T) -> T {{ const c0 = 1.0; {arrays} return a; }}"),
+        format!("fn p(a: T) -> T {{ return a * 1.{}; }}", "0".repeat(2100)),
         format!("fn f0(a: T) -> T {{ return a; }}{doubling}"),
         format!("fn p(a: T) -> T {{ let x0 = a; {lets} return x4999; }}"),
     ] {

@@ -95,3 +95,19 @@ pub fn tokenize(text: &str) -> Vec<Token> {
     }
     tokens
 }
+
+/// Tokens that are not in the user's text, which their empty spans say.
+pub fn added(text: &str) -> impl Iterator<Item = Token> + use<> {
+    tokenize(text).into_iter().map(|token| Token { span: 0..0, ..token })
+}
+
+/// The text on one line, without its comments.
+pub fn on_one_line(text: &str) -> String {
+    let (mut line, mut end) = (String::new(), None);
+    for Token { span, .. } in tokenize(text) {
+        line.extend(end.filter(|&end| end < span.start).map(|_| ' '));
+        end = Some(span.end);
+        line += &text[span];
+    }
+    line
+}

@@ -93,7 +93,7 @@ impl BugReport<'_> {
             plain_markdown(&finding.id),
             join(facts.iter().map(|(label, value)| row(label, value)), ""),
             join(info.lines(&example).iter().map(|(label, value)| row(label, value)), ""),
-            info.replay(finding.variant, finding.mode, &example, &report.settings.device_arguments),
+            report.replay_finding(finding, &example),
             written.join(", ")
         )
     }

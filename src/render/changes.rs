@@ -11,19 +11,28 @@ impl Changes {
     pub fn show_with_versions(&self, all: bool, versions: bool) -> Text {
         let mut text = if versions { self.versions() } else { Text::default() };
         self.note.iter().for_each(|note| text.wrapped(0, note));
+        if self.other_device {
+            let [old, new] = [&self.old, &self.new]
+                .map(|headers| headers.get("device").map_or("", String::as_str));
+            text.wrapped(0, &format!("These are different devices: {new} is compared with {old}."));
+        }
+        let left_out = match self.left_out {
+            0 => String::new(),
+            cells => format!("; {} left out", counted(cells as u64, "cell")),
+        };
         let n = |ids: &[FindingId]| count(ids.len() as u64);
         let changed: BTreeSet<_> = self.changed.values().flatten().collect();
         if !self.fails() && self.compared == 0 {
             text.line("Nothing was compared: the two sides have no cell in common.");
         } else if !self.fails() && self.fixed.is_empty() {
             text.line(format!(
-                "No change: {} cells compared, {} known violations.",
+                "No change: {} cells compared, {} known violations{left_out}.",
                 count(self.compared as u64),
                 n(&self.known_violations)
             ));
         } else {
             text.line(format!(
-                "{} new violations, {} fixed; {} of {} cells changed.",
+                "{} new violations, {} fixed; {} of {} cells changed{left_out}.",
                 n(&self.new_violations),
                 n(&self.fixed),
                 count(changed.len() as u64),
@@ -57,6 +66,15 @@ impl Changes {
         }
         let unjudged = self.unjudged_violations.iter().map(|id| id.cell.name());
         for (title, names) in [
+            ("No longer run", listed(self.lost.iter().map(|id| id.probe().to_string()), 6)),
+            (
+                "Newly judged a violation, with the same bits",
+                listed(self.newly_judged.iter().map(|id| id.cell.name()), 6),
+            ),
+            (
+                "Newly judged no violation, with the same bits",
+                listed(self.no_longer_violations.iter().map(|id| id.cell.name()), 6),
+            ),
             ("New coverage, not judged", listed(self.new_coverage.iter().map(|id| id.name()), 6)),
             ("Violations not in the baseline, not judged", listed(unjudged, 6)),
             ("Flaky between two tries", listed(self.flaky.iter().map(|id| id.name()), 6)),
@@ -71,7 +89,11 @@ impl Changes {
                 self.incidents
             ));
         }
-        for (mark, ids) in [("new", &self.new_violations), ("fixed", &self.fixed)] {
+        for (mark, ids) in [
+            ("new", &self.new_violations),
+            ("fixed", &self.fixed),
+            ("newly judged", &self.newly_judged),
+        ] {
             let most = if all { usize::MAX } else { 10 };
             ids.iter().take(most).for_each(|id| text.line(format!("  {mark:5} {id}")));
         }

@@ -30,7 +30,10 @@ impl EvalResult {
             .split
             .then(|| if self.predicted.is_some() { "predicted split" } else { "split" }.into());
         let blame = self.blame.filter(|_| {
-            self.verdict == Some(Verdict::Violation) || self.rule.is_some_and(Rule::is_nagas_choice)
+            self.verdict == Some(Verdict::Violation)
+                || self
+                    .rule
+                    .is_some_and(|rule| rule.is_nagas_choice() || rule == Rule::Reassociation)
         });
         join(
             [
@@ -64,10 +67,10 @@ impl Evaluation {
             let reference = shown(&case.reference, self.probe.result);
             row("reference", &reference);
             if let Some(expected) = &case.expected {
-                let remark = if case.expected_matches == Some(true) {
-                    "agrees"
-                } else {
-                    "DISAGREES with the reference"
+                let remark = match case.expected_matches {
+                    Some(true) => "agrees",
+                    Some(false) => "DISAGREES with the reference",
+                    None => "not compared",
                 };
                 row("expected", &format!("{}  {remark}", shown(expected, self.probe.result)));
             }
@@ -90,6 +93,7 @@ impl Evaluation {
                     .reference
                     .iter()
                     .for_each(|bits| row("  reference", &shown(bits, self.probe.result)));
+                result.permitted.iter().for_each(|set| row("  permitted", set));
                 result.predicted.iter().filter(|_| result.split).for_each(|bits| {
                     row("  predicted", &format!("{} at run time", shown(bits, self.probe.result)))
                 });
@@ -106,6 +110,10 @@ impl Evaluation {
                     rewrite.mode, rewrite.to, rewrite.verdict
                 ),
             );
+            let example = rewrite.example.iter().filter(|_| rewrite.verdict == Verdict::Violation);
+            for (label, value) in example.flat_map(|example| self.probe.lines(example)) {
+                text.labelled(&format!("  {label:<9} "), &value);
+            }
         }
         let rules: BTreeSet<_> = results()
             .filter(|result| result.variant != Variant::Undef)
@@ -119,9 +127,12 @@ impl Evaluation {
             text.line(format!(
                 "{} of {} expected results disagree with the reference.",
                 count(mismatches as u64),
-                count(self.cases.len() as u64)
+                count(
+                    self.cases.iter().filter(|case| case.expected_matches.is_some()).count() as u64
+                )
             ));
         }
+        self.expected_note.iter().for_each(|note| text.wrapped(0, note));
         text
     }
 

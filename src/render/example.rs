@@ -26,6 +26,7 @@ impl ProbeInfo {
             .filter_map(|(label, bits)| Some((label.into(), shown(bits?, self.result))));
         operands
             .chain(results)
+            .chain(example.permitted.clone().map(|set| ("permitted".into(), set)))
             .chain(example.note.clone().map(|note| ("note".into(), note)))
             .collect()
     }

@@ -3,7 +3,7 @@
 use super::text::Text;
 use crate::error::{Result, cannot_run};
 use crate::report::{Changes, Finding, Incident, Report};
-use crate::terms::CellId;
+use crate::terms::{CellId, Outcome};
 use crate::words::join;
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 use std::collections::{BTreeMap, HashSet};
@@ -83,6 +83,8 @@ fn suite(report: &Report, changes: Option<&Changes>) -> TestSuite {
         .iter()
         .filter(|incident| !incident.flaky && is_new(incident))
         .map(|incident| ("incident", incident.message.as_str()));
+    let ours = report.findings.iter().filter(|finding| finding.outcome == Outcome::InternalError);
+    let incidents = incidents.chain(ours.map(|finding| ("internal error", &*finding.id)));
     for (name, message) in
         incidents.chain((!report.complete).then_some(("complete", "the run was cut short")))
     {

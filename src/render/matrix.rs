@@ -35,7 +35,8 @@ impl Exhibit {
             .zip(info.lines(example))
             .map(|((ty, bits), (label, words))| (label, ty, bits.clone(), words))
             .collect();
-        Self { title, values, note: example.note.clone().unwrap_or_default(), command }
+        let permitted = example.permitted.iter().map(|set| format!("Permitted: {set}."));
+        Self { title, values, note: join(permitted.chain(example.note.clone()), " "), command }
     }
 
     fn of(report: &Report, finding: &Finding) -> Option<Self> {
@@ -44,7 +45,7 @@ impl Exhibit {
             finding.id.clone(),
             report.probes.get(&id)?,
             example,
-            report.replay(&id, finding.variant, finding.mode, example),
+            report.replay_finding(finding, example),
         );
         let rule =
             finding.verdict.zip(finding.rule).map(|(verdict, rule)| rule.cited(verdict) + ".");

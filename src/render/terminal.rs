@@ -3,7 +3,7 @@
 use super::text::{Text, listed};
 use crate::device::{DeviceInfo, Executor};
 use crate::float::{Format, Scalar};
-use crate::report::{Applied, Finding, HABITS, Report, ReportKind, RewriteUse, Tool};
+use crate::report::{Applied, FalseNote, Finding, HABITS, Report, ReportKind, RewriteUse, Tool};
 use crate::terms::{Cause, Mode, Outcome, Variant, Verdict};
 use crate::words::{count, counted, join};
 use std::collections::{BTreeMap, BTreeSet};
@@ -105,6 +105,7 @@ impl Report {
             .filter(|_| self.kind == ReportKind::Sweep || all)
             .for_each(|sweep| sweep.show(self, all, &mut text));
         self.show_gaps(&mut text);
+        self.show_false_notes(&mut text);
         self.show_compiler(all, &mut text);
         self.show_claims(&mut text);
         let detailed: Vec<_> = if all {
@@ -167,10 +168,14 @@ impl Report {
         let names = |findings: &mut dyn Iterator<Item = &Finding>| {
             listed(findings.map(|finding| &finding.probe), 5)
         };
-        let unrun = self.findings.iter().filter(|finding| finding.outcome == Outcome::NotExecuted);
+        let causes = |outcome| {
+            let own = self.findings.iter().filter(|finding| finding.outcome == outcome);
+            listed(own.filter_map(|finding| finding.example.note.as_ref()), 3)
+        };
         let lines = [
             ("Unsupported", listed(reasons, 3)),
-            ("Not executed", listed(unrun.filter_map(|finding| finding.example.note.as_ref()), 3)),
+            ("Not executed", causes(Outcome::NotExecuted)),
+            ("foldcheck's own errors", causes(Outcome::InternalError)),
             ("Unexplained", names(&mut { unexplained })),
             ("Flaky between two tries", names(&mut { flaky })),
         ];
@@ -192,6 +197,17 @@ impl Report {
                     incident.message
                 ),
             );
+        }
+    }
+
+    pub(crate) fn show_false_notes(&self, text: &mut Text) {
+        for FalseNote { probe, to, declared, operands, results: [own, other] } in &self.false_notes
+        {
+            let operands = join(operands, " ");
+            text.wrapped(0, &format!(
+                "False note: `@rewrite {to} differs={declared}` on {probe}. For the operands {operands}, \
+                 the probe gives {own} and {to} gives {other}."
+            ));
         }
     }
 
@@ -303,9 +319,6 @@ impl Report {
         {
             text.labelled(&format!("  {label:<9} "), &value);
         }
-        text.command(
-            2,
-            &self.replay(&finding.probe_id(), finding.variant, finding.mode, &finding.example),
-        );
+        text.command(2, &self.replay_finding(finding, &finding.example));
     }
 }

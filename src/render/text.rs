@@ -1,7 +1,7 @@
 //! Text for a terminal of 80 columns.
 
 use crate::error::printable;
-use crate::words::join;
+use crate::words::{join, shell_word};
 use std::collections::HashSet;
 
 const WIDTH: usize = 80;
@@ -42,12 +42,8 @@ impl Text {
 
     /// A shell command, continued with backslashes so that it can still be pasted.
     pub fn command(&mut self, indent: usize, command: &str) {
-        let (mut line, mut quote) = (" ".repeat(indent), None);
-        let is_gap = |c: char| {
-            quote = if quote == Some(c) { None } else { quote.or("'\"".contains(c).then_some(c)) };
-            c == ' ' && quote.is_none()
-        };
-        let words: Vec<_> = command.split(is_gap).collect();
+        let (mut line, words) = (" ".repeat(indent), shlex::split(command).unwrap_or_default());
+        let words: Vec<_> = words.iter().map(|word| shell_word(word)).collect();
         // A flag stays beside its value.
         for word in words.chunk_by(|flag, value| flag.starts_with("--") && !value.starts_with("--"))
         {

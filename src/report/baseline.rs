@@ -1,9 +1,9 @@
 //! Baselines: a sorted text file of what a device is known to do.
 
-use super::{AnswerDigest, Cell, Incident, Report};
+use super::{AnswerDigest, Cell, Incident, Report, ReportKind, first_rules};
 use crate::device::{DeviceInfo, bare};
 use crate::error::{Result, bad_input, excerpt, printable};
-use crate::files::{FORMAT, read_text};
+use crate::files::{FORMAT, has_content, lock_folder_of, read_text, write};
 use crate::terms::{Cause, CellId, FindingId};
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -17,6 +17,8 @@ const HEADERS: [&str; 6] = ["device", "driver", "tool", "level", "model", "seed"
 struct Entry {
     /// For a cell. An entry without one is a known violation.
     pub cell: Option<Cell>,
+    /// For a cell, the version of the rules that it was judged by, if that is not the baseline's.
+    pub rules: Option<u32>,
     /// What people wrote after the entry, and on comment lines above it.
     pub reason: Option<String>,
     pub comments: Vec<String>,
@@ -27,6 +29,8 @@ pub struct Baseline {
     pub headers: BTreeMap<String, String>,
     /// Comment lines that belong to no entry.
     pub comments: Vec<String>,
+    /// The version of the rules that its cells were judged by.
+    rules: u32,
     entries: BTreeMap<Key, Entry>,
 }
 
@@ -59,6 +63,7 @@ impl Baseline {
                 .map(|(key, value)| (key.to_string(), printable(&value).trim().into()))
                 .collect(),
             comments: vec![],
+            rules: report.tool.rules,
             entries: cells
                 .chain(
                     violations
@@ -71,6 +76,11 @@ impl Baseline {
 
     pub fn cell(&self, id: &CellId) -> Option<&Cell> {
         self.entries.get(&(id.clone(), None))?.cell.as_ref()
+    }
+
+    /// The version of the rules that a cell was judged by.
+    pub fn rules_of(&self, id: &CellId) -> u32 {
+        self.entries.get(&(id.clone(), None)).and_then(|entry| entry.rules).unwrap_or(self.rules)
     }
 
     pub fn cells(&self) -> impl Iterator<Item = &Cell> {
@@ -121,10 +131,21 @@ impl Baseline {
             match new.entries.get_mut(&id) {
                 Some(entry) => (entry.reason, entry.comments) = (old.reason, old.comments),
                 None if report.cell(cell).map_or_else(|| report.has_lost(cell), is_settled) => {}
-                None => drop(new.entries.insert(id, old)),
+                None => {
+                    let rules = Some(self.rules_of(cell))
+                        .filter(|&own| own != new.rules && old.cell.is_some());
+                    new.entries.insert(id, Entry { rules, ..old });
+                }
             }
         }
         Self { comments: self.comments, ..new }
+    }
+
+    /// The same for a file, which others may be updating too. `absent` stands in if it is empty.
+    pub fn update_file(path: &Path, absent: Self, report: &Report) -> Result<()> {
+        let _turn = lock_folder_of(path)?;
+        let previous = if has_content(path) { Self::read(path)? } else { absent };
+        write(path, previous.updated(report).to_string())
     }
 
     pub fn read(path: &Path) -> Result<Self> {
@@ -133,7 +154,7 @@ impl Baseline {
 
     pub fn parse(name: &str, text: &str) -> Result<Self> {
         let (mut baseline, mut comments, mut started, mut ended) =
-            (Self::default(), vec![], false, false);
+            (Self { rules: first_rules(), ..Self::default() }, vec![], false, false);
         for (number, line) in
             (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| !line.is_empty())
         {
@@ -160,6 +181,7 @@ impl Baseline {
                     ));
                 }
                 ["end"] => ended = true,
+                ["rules", version] if let Ok(version) = version.parse() => baseline.rules = version,
                 [key, ..] if HEADERS.contains(&key) => {
                     drop(baseline.headers.insert(key.into(), line[key.len()..].trim().into()))
                 }
@@ -167,6 +189,9 @@ impl Baseline {
                     return Err(fail("a merge conflict is not resolved"));
                 }
                 [id, ref fields @ ..] => {
+                    let rules =
+                        fields.last().and_then(|last| last.strip_prefix("rules=")?.parse().ok());
+                    let fields = &fields[..fields.len() - usize::from(rules.is_some())];
                     let (key, cell) = entry(id, fields).ok_or_else(|| {
                         fail(
                             "expected `CELL QUESTION ANSWER CAUSE=COUNT ...` or `FINDING \
@@ -177,7 +202,7 @@ impl Baseline {
                         .entries
                         .insert(
                             key,
-                            Entry { cell, reason, comments: std::mem::take(&mut comments) },
+                            Entry { cell, rules, reason, comments: std::mem::take(&mut comments) },
                         )
                         .is_some()
                     {
@@ -232,11 +257,15 @@ impl std::fmt::Display for Baseline {
         self.comments.iter().try_for_each(|comment| writeln!(f, "{comment}"))?;
         writeln!(f, "{MAGIC} {FORMAT}")?;
         HEADERS.iter().try_for_each(|key| writeln!(f, "{key} {}", self.header(key)))?;
+        if self.rules != first_rules() {
+            writeln!(f, "rules {}", self.rules)?;
+        }
         for ((id, cause), entry) in &self.entries {
             entry.comments.iter().try_for_each(|comment| writeln!(f, "{comment}"))?;
             if let Some(cell) = &entry.cell {
                 write!(f, "{id} {} {}", cell.question, cell.answer)?;
                 cell.causes.iter().try_for_each(|(cause, count)| write!(f, " {cause}={count}"))?;
+                entry.rules.iter().try_for_each(|version| write!(f, " rules={version}"))?;
             } else if let Some(cause) = cause {
                 write!(f, "{} violation", id.finding(*cause))?;
             }
@@ -259,12 +288,13 @@ impl Report {
         cells.map(|cell| cell.finding(Cause::Incident)).collect()
     }
 
-    /// Whether a cell that this report lacks should have been in it, as when a driver drops a mode.
+    /// Whether a cell that this report lacks should have been in it, as when a driver drops a mode
+    /// or the catalogue a probe.
     pub(super) fn has_lost(&self, cell: &CellId) -> bool {
         self.complete
             && !self.abridged
             && self.settings.shard.is_none()
-            && self.probes.contains_key(&cell.probe())
+            && (self.kind == ReportKind::Run || self.probes.contains_key(&cell.probe()))
             && self.settings.selection.selects(cell)
     }
 }

@@ -1,7 +1,7 @@
 //! What changed between a baseline, or an older report, and a new report.
 
 use super::{AnswerDigest, Baseline, Cell, Report};
-use crate::terms::{Cause, CellId, Difference, FindingId, Variant};
+use crate::terms::{Cause, CellId, Difference, FindingId, Outcome, Variant};
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -19,6 +19,16 @@ pub struct Changes {
     pub new_violations: Vec<FindingId>,
     pub known_violations: Vec<FindingId>,
     pub fixed: Vec<FindingId>,
+    /// Violations that have come or gone though the bits are the same, since foldcheck now judges
+    /// them by other rules. They fail nothing.
+    pub newly_judged: Vec<FindingId>,
+    pub no_longer_violations: Vec<FindingId>,
+    /// Cells that the new side should have run, and lacks. They are among `changed` too.
+    pub lost: Vec<CellId>,
+    /// How many of the old side's cells the new one did not set out to run.
+    pub left_out: usize,
+    /// Whether the two sides are of different devices, whatever their drivers' versions.
+    pub other_device: bool,
     /// Cells' ids, under a sentence that names the cause.
     pub changed: BTreeMap<String, Vec<CellId>>,
     /// Cells that the old side lacks, or asked with other operands.
@@ -70,6 +80,16 @@ fn sentences(old: &Cell, new: &Cell) -> BTreeSet<String> {
     found
 }
 
+/// How many of a cell's cases were not put to the test. One that a compiler accepts and nothing
+/// executes has been tested for a crash.
+fn untested(cell: &Cell) -> u64 {
+    let causes = [Outcome::Unsupported, Outcome::InternalError, Outcome::NotFolded];
+    causes
+        .iter()
+        .filter_map(|&outcome| cell.causes.get(&Cause::Outcome(outcome)))
+        .fold(0, |sum, count| sum.saturating_add(*count))
+}
+
 impl Changes {
     pub fn between(old: &Baseline, report: &Report) -> Self {
         let new = Baseline::of(report);
@@ -82,6 +102,7 @@ impl Changes {
             format: crate::files::FORMAT,
             old: old.headers.clone(),
             new: new.headers.clone(),
+            other_device: !old.is_of(&report.device),
             note: report.device.note.clone().filter(|_| report.device.emulated),
             incidents,
             flaky: once.into_iter().flat_map(|incident| incident.cells.clone()).collect(),
@@ -100,6 +121,17 @@ impl Changes {
             let flaky = before.answer == AnswerDigest::FLAKY || cell.answer == AnswerDigest::FLAKY;
             let same = flaky || before.answer == cell.answer;
             changes.flaky.extend(flaky.then(|| cell.id.clone()));
+            if before.answer == cell.answer && !flaky && old.rules_of(&cell.id) != report.tool.rules
+            {
+                // A crash is one under any rules.
+                let (faults, others): (Vec<_>, Vec<_>) =
+                    (&is - &was).into_iter().partition(|id| id.cause.is_fault());
+                changes.new_violations.extend(faults);
+                changes.newly_judged.extend(others);
+                changes.no_longer_violations.extend((&was - &is).into_iter().filter(|_| same_seed));
+                changes.known_violations.extend(&is & &was);
+                continue;
+            }
             // Another seed can show a known fault under another cause, though no fixed case moved.
             let is_new = |id: &FindingId| {
                 !same
@@ -108,8 +140,9 @@ impl Changes {
                     || (same_seed && cell.answer != AnswerDigest::FLAKY)
             };
             let (fresh, unjudged): (Vec<_>, Vec<_>) = (&is - &was).into_iter().partition(is_new);
-            // A violation that has only changed its cause is not fixed.
-            if fresh.is_empty() && !flaky && (same_seed || !same) {
+            // A violation that has only changed its cause is not fixed, and nor is one that no longer runs.
+            let checks_less = untested(cell) > untested(before);
+            if fresh.is_empty() && !checks_less && !flaky && (same_seed || !same) {
                 changes.fixed.extend(&was - &is);
             }
             changes.new_violations.extend(fresh);
@@ -123,8 +156,10 @@ impl Changes {
                 cell.causes.values().fold(0, |sum: u64, count| sum.saturating_add(*count))
             };
             let crashed = before.causes.keys().any(|cause| cause.is_fault());
-            let only_fixed =
-                !was.is_empty() && is.is_empty() && (crashed || total(cell) <= total(before));
+            let only_fixed = !was.is_empty()
+                && is.is_empty()
+                && !checks_less
+                && (crashed || total(cell) <= total(before));
             if !was.is_disjoint(&is) {
                 changes.note(&cell.id, "known violations give other answers");
             } else if !only_fixed {
@@ -133,10 +168,14 @@ impl Changes {
                     .for_each(|sentence| changes.note(&cell.id, sentence));
             }
         }
-        let ids = old.cells().map(|cell| &cell.id);
-        for id in ids.filter(|id| report.cell(id).is_none() && report.has_lost(id)) {
-            changes.compared += 1;
-            changes.note(id, "probes no longer run");
+        for id in old.cells().map(|cell| &cell.id).filter(|id| report.cell(id).is_none()) {
+            if report.has_lost(id) {
+                changes.compared += 1;
+                changes.lost.push(id.clone());
+                changes.note(id, "probes no longer run");
+            } else {
+                changes.left_out += 1;
+            }
         }
         changes
     }

@@ -18,6 +18,9 @@ pub struct Evaluation {
     /// With TestFloat's lines: how many expected results are not the reference's, NaN bits apart.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub expected_mismatches: Option<usize>,
+    /// Why some of those were not compared.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expected_note: Option<&'static str>,
     pub cases: Vec<EvalCase>,
     /// Rewrites that the machine code shows, with `--isa`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -57,6 +60,9 @@ pub struct EvalResult {
     pub section: Option<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub blame: Option<Blame>,
+    /// For a violation, the results that the rule permits, in words.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub permitted: Option<String>,
     pub split: bool,
     /// True if the emulator cannot know the last of the `bits`.
     pub approximate: bool,

@@ -6,7 +6,7 @@ use crate::terms::{
     Blame, Cause, CellId, Difference, FailOn, FindingId, Mode, Outcome, ProbeId, Rule, Variant,
     Verdict,
 };
-use crate::words::join;
+use crate::words::{join, shell_word};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -65,7 +65,13 @@ impl Finding {
     pub(crate) fn fails(&self, rule: FailOn) -> bool {
         let differs = self.outcome == Outcome::NotWritten
             || self.difference.is_some_and(|difference| difference != Difference::None);
-        rule.fails(self.violations, self.splits, differs && self.variant != Variant::Undef)
+        let is_unexplained = self.verdict == Some(Verdict::Unexplained);
+        rule.fails(
+            self.violations,
+            self.splits,
+            is_unexplained,
+            differs && self.variant != Variant::Undef,
+        )
     }
 
     pub(crate) fn cause(&self) -> Cause {
@@ -85,6 +91,9 @@ pub struct Example {
     /// True if the emulator cannot know the last of the `bits`.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub approximate: bool,
+    /// For a violation, the results that the rule permits, in words.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub permitted: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
 }
@@ -131,13 +140,7 @@ impl ProbeInfo {
                 .into_iter()
                 .flatten(),
         );
-        let quoted = words.iter().chain(device).map(|word| {
-            let word = crate::error::printable(word);
-            // shlex also quotes `=` and `,`, which mean nothing to a shell in an argument.
-            let is_plain = !word.is_empty()
-                && word.chars().all(|c| c.is_ascii_alphanumeric() || "=,:._-".contains(c));
-            if is_plain { word } else { shlex::try_quote(&word).unwrap_or_default().into() }
-        });
+        let quoted = words.iter().chain(device).map(|word| shell_word(word));
         format!("foldcheck eval {}", join(quoted, " "))
     }
 }

@@ -14,6 +14,7 @@ impl Report {
         self.cells.extend(other.cells);
         self.classes.extend(other.classes);
         self.rewrites.extend(other.rewrites);
+        self.false_notes.extend(other.false_notes);
         self.code.extend(other.code);
         self.sweeps.extend(other.sweeps);
         self.incidents.extend(other.incidents);
@@ -38,6 +39,9 @@ impl Report {
         self.code.sort_by(|a, b| (&a.probe, a.mode).cmp(&(&b.probe, b.mode)));
         self.sweeps.sort_by(|a, b| a.id.cmp(&b.id));
         self.incidents.sort();
+        // Each mode's job finds the same ones.
+        self.false_notes.sort_by(|a, b| (&a.probe, &a.to).cmp(&(&b.probe, &b.to)));
+        self.false_notes.dedup();
         self.rules = self
             .findings
             .iter()

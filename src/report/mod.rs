@@ -34,7 +34,7 @@ pub use sweep::{Disagreements, InputRange, Sweep, Worst};
 use crate::device::DeviceInfo;
 use crate::error::Result;
 use crate::files::{FORMAT, read_json};
-use crate::float::{Class, Kind};
+use crate::float::{Class, Hex, Kind};
 use crate::terms::{
     Cause, CellId, Difference, FailOn, Level, Mode, Outcome, ProbeId, Rule, Variant, Verdict,
 };
@@ -75,6 +75,8 @@ pub struct Report {
     pub(crate) cells: Vec<Cell>,
     pub(crate) classes: Vec<ClassTally>,
     pub(crate) rewrites: Vec<RewriteUse>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) false_notes: Vec<FalseNote>,
     pub(crate) claims: Vec<ClaimCheck>,
     pub(crate) code: Vec<Code>,
     pub(crate) sweeps: Vec<Sweep>,
@@ -86,13 +88,25 @@ pub struct Tool {
     pub foldcheck: String,
     pub wgpu: String,
     pub naga: String,
+    /// Goes up whenever a release judges the same bits differently.
+    #[serde(default = "first_rules")]
+    pub rules: u32,
+}
+
+pub fn first_rules() -> u32 {
+    1
 }
 
 impl Tool {
     pub fn this() -> Self {
         // Cargo.toml pins both exactly, and a test holds this to it.
         let stack = "31.0.1";
-        Self { foldcheck: env!("CARGO_PKG_VERSION").into(), wgpu: stack.into(), naga: stack.into() }
+        Self {
+            foldcheck: env!("CARGO_PKG_VERSION").into(),
+            wgpu: stack.into(),
+            naga: stack.into(),
+            rules: crate::judge::RULES_VERSION,
+        }
     }
 }
 
@@ -113,6 +127,20 @@ pub struct Settings {
     pub catalogue: String,
     /// The arguments that choose this device again, where it is not a card.
     pub device_arguments: Vec<String>,
+    /// All that a replay needs: those, a card's name, and the user's own files as they were typed.
+    /// They are only ever shown, and never run.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub replay_arguments: Vec<String>,
+}
+
+impl Settings {
+    pub fn for_replay(&self) -> &[String] {
+        if self.replay_arguments.is_empty() {
+            &self.device_arguments
+        } else {
+            &self.replay_arguments
+        }
+    }
 }
 
 /// A report's totals.
@@ -161,11 +189,24 @@ impl Summary {
         add(&mut self.verdicts, &other.verdicts);
     }
 
+    /// Those that belong to no single result.
+    pub(crate) fn add_violations(&mut self, count: u64) {
+        self.violations += count;
+        if count > 0 {
+            *self.verdicts.entry(Verdict::Violation).or_default() += count;
+        }
+    }
+
     pub(crate) fn fails(&self, rule: FailOn) -> bool {
         let differs = self.differences.keys().any(|&difference| difference != Difference::None)
             || self.outcomes.contains_key(&Outcome::NotWritten)
             || self.disagreements.is_some_and(|count| count > 0);
-        rule.fails(self.violations, self.splits, differs)
+        rule.fails(
+            self.violations,
+            self.splits,
+            self.verdicts.contains_key(&Verdict::Unexplained),
+            differs,
+        )
     }
 
     /// Whether anything at all was put to the test.
@@ -235,6 +276,18 @@ pub struct RewriteUse {
     pub example: Option<Example>,
 }
 
+/// A user's `@rewrite` note, and operands on which its forms differ though it says that they do not.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct FalseNote {
+    pub probe: ProbeId,
+    pub to: String,
+    /// What follows `differs=`.
+    pub declared: String,
+    pub operands: Vec<Hex>,
+    /// The probe's reference, and the other form's.
+    pub results: [Hex; 2],
+}
+
 /// One claim of the model, against the cases that can tell it from its alternatives.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ClaimCheck {
@@ -290,6 +343,7 @@ impl Report {
             cells: vec![],
             classes: vec![],
             rewrites: vec![],
+            false_notes: vec![],
             claims: vec![],
             code: vec![],
             sweeps: vec![],
@@ -306,6 +360,17 @@ impl Report {
         self.findings.iter().filter(|finding| finding.verdict == Some(Verdict::Violation))
     }
 
+    /// Whether any case gave a value.
+    pub(crate) fn has_values(&self) -> bool {
+        self.summary.results > 0 || self.cells.iter().any(|cell| cell.values > 0)
+    }
+
+    /// The command that shows a finding's example again.
+    pub(crate) fn replay_finding(&self, finding: &Finding, example: &Example) -> String {
+        let command = self.replay(&finding.probe_id(), finding.variant, finding.mode, example);
+        if finding.cause() == Cause::Rewrite { command + " --isa" } else { command }
+    }
+
     /// The command that runs one case of `probe/type` again.
     pub(crate) fn replay(
         &self,
@@ -315,7 +380,7 @@ impl Report {
         example: &Example,
     ) -> String {
         let command =
-            |info: &ProbeInfo| info.replay(variant, mode, example, &self.settings.device_arguments);
+            |info: &ProbeInfo| info.replay(variant, mode, example, self.settings.for_replay());
         self.probes.get(probe).map(command).unwrap_or_default()
     }
 }

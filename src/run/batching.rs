@@ -53,9 +53,9 @@ pub fn answer(
         .into_iter()
         .filter(|(_, positions)| positions.iter().any(|&at| wanted(at)))
     {
-        for (position, more) in
-            positions.into_iter().zip(device.run(&batch).map_err(Fault::into_error)?)
-        {
+        let own: Vec<_> = positions.iter().map(|&at| wanted(at)).collect();
+        let all = device.run_for(&batch, &own).map_err(Fault::into_error)?;
+        for (position, more) in positions.into_iter().zip(all) {
             answers[position].extend(more.into_iter().filter(|_| wanted(position)));
         }
     }

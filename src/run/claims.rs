@@ -87,7 +87,7 @@ fn check_one(plan: &Plan, trials: &[Trial], mode: Mode, at: usize, claim: String
                         Variant::Runtime,
                         mode,
                         &example,
-                        &plan.settings.device_arguments,
+                        plan.settings.for_replay(),
                     )
                 });
             }

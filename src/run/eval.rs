@@ -7,13 +7,11 @@ use crate::device::{Device, Executor, Fault, Listing};
 use crate::error::Result;
 use crate::float::{Lanes, Value};
 use crate::model::{Evaluator, Model};
-use crate::operands::edge_cases;
+use crate::operands::{Expected, edge_cases};
 use crate::probe::{Case, Entry, Origin, Probe};
-use crate::report::{
-    Applied, EvalCase, EvalResult, Evaluation, ProbeInfo, RewriteUse, Summary, Tool,
-};
+use crate::report::{Applied, EvalCase, EvalResult, Evaluation, ProbeInfo, Summary, Tool};
 use crate::shader::Batch;
-use crate::terms::{Answer, Mode, Outcome, Variant};
+use crate::terms::{Answer, Mode, Outcome, Variant, Verdict};
 use std::sync::Arc;
 
 pub struct Question {
@@ -22,7 +20,7 @@ pub struct Question {
     pub model: Model,
     pub cases: Vec<Case>,
     /// Empty, or what each case should give by another authority.
-    pub expected: Vec<Lanes>,
+    pub expected: Vec<Expected>,
     pub ways: Vec<(Variant, Mode)>,
     pub isa: bool,
 }
@@ -56,6 +54,7 @@ impl Question {
             device: info,
             summary,
             expected_mismatches: (!self.expected.is_empty()).then_some(mismatches),
+            expected_note: self.expected.iter().find_map(|expected| expected.exception),
             cases,
             rewrites: vec![],
         })
@@ -84,6 +83,7 @@ impl Question {
             rule: judgement.rule,
             section: judgement.rule.map(|rule| rule.section()),
             blame: examined.blame,
+            permitted: example.permitted,
             split: examined.split_from.is_some(),
             approximate: example.approximate,
             predicted: if is_prediction { example.runtime } else { None },
@@ -108,9 +108,10 @@ impl Question {
             EvalCase {
                 operands: self.probe.operands(case).iter().map(Value::hex).collect(),
                 reference: Value { ty, lanes: reference }.hex(),
-                expected: expected.map(|&lanes| Value { ty, lanes }.hex()),
+                expected: expected.map(|expected| Value { ty, lanes: expected.lanes }.hex()),
                 expected_matches: expected
-                    .map(|expected| *expected == reference || both_nan(expected)),
+                    .filter(|expected| expected.exception.is_none())
+                    .map(|expected| expected.lanes == reference || both_nan(&expected.lanes)),
                 results: vec![],
             }
         };
@@ -142,8 +143,13 @@ impl Question {
         }
     }
 
-    /// The entry's rewrites that a compile-only target's machine code shows.
-    pub fn rewrites(&self, entry: &Entry, device: &mut dyn Device) -> Result<Vec<RewriteUse>> {
+    /// Adds the entry's rewrites that a compile-only target's machine code shows.
+    pub fn add_rewrites(
+        &self,
+        entry: &Entry,
+        device: &mut dyn Device,
+        evaluation: &mut Evaluation,
+    ) -> Result<()> {
         let (cases, mut found) = (edge_cases(&self.probe, 2800), vec![]);
         let trial = [Trial {
             entry,
@@ -154,9 +160,12 @@ impl Question {
             wanted: true,
         }];
         for ways in self.ways.chunk_by(|a, b| a.1 == b.1) {
-            found.extend(study(&trial, ways[0].1, device)?.0);
+            found.extend(study(&trial, ways[0].1, device)?.rewrites);
         }
         found.retain(|rewrite| rewrite.applied == Applied::Yes);
-        Ok(found)
+        let forbidden = found.iter().filter(|rewrite| rewrite.verdict == Verdict::Violation);
+        evaluation.summary.add_violations(forbidden.count() as u64);
+        evaluation.rewrites = found;
+        Ok(())
     }
 }

@@ -7,7 +7,8 @@ use crate::judge::{Controls, Judge, Judgement, blame};
 use crate::model::Model;
 use crate::probe::Probe;
 use crate::report::Example;
-use crate::terms::{Answer, Blame, Cause, Difference, Mode, Outcome, Variant, Verdict};
+use crate::shader::Folder;
+use crate::terms::{Answer, Blame, Cause, Difference, Mode, Outcome, Rule, Variant, Verdict};
 use std::sync::Arc;
 
 pub struct Examiner {
@@ -52,6 +53,32 @@ impl Examiner {
         Self { prediction: prediction.filter(|_| self.variant.is_folded()), ..self }
     }
 
+    /// Of a flaky result's two tries, the one with the worse verdict comes first.
+    fn worse_try(&self, case: &[u64], answer: Answer) -> (Answer, Judgement) {
+        let judgement = self.judge.judge(case, &answer);
+        if let Answer::Flaky(once, again) = answer {
+            let swapped = Answer::Flaky(again, once);
+            let other = self.judge.judge(case, &swapped);
+            if other.verdict > judgement.verdict {
+                return (swapped, other);
+            }
+        }
+        (answer, judgement)
+    }
+
+    /// Whether naga's IR holds a sound constant, for which the device gave something else.
+    fn is_drivers_doing(&self, case: &[u64], answer: &Answer, judgement: &Judgement) -> bool {
+        let is_off =
+            judgement.verdict > Some(Verdict::Exact) && answer.outcome() != Outcome::Refused;
+        if !self.variant.by_naga() || !is_off {
+            return false;
+        }
+        let folded = Folder::new(&self.probe, self.variant).fold(case);
+        folded.bits().is_some()
+            && folded != *answer
+            && self.judge.judge(case, &folded).verdict != Some(Verdict::Violation)
+    }
+
     /// `runtime` and `opaque` are the unfolded forms' answers for the same operands.
     pub fn examine(
         &self,
@@ -60,7 +87,7 @@ impl Examiner {
         runtime: Option<&Answer>,
         opaque: Option<&Answer>,
     ) -> Examined {
-        let judgement = self.judge.judge(case, &answer);
+        let (answer, mut judgement) = self.worse_try(case, answer);
         let predicted = answer.bits().and_then(|_| self.prediction.as_ref()?.of(case));
         let runtime = runtime
             .filter(|runtime| runtime.outcome() != Outcome::NotExecuted)
@@ -70,7 +97,11 @@ impl Examiner {
             runtime,
             opaque,
             only_constants: self.only_constants,
+            is_drivers_doing: self.is_drivers_doing(case, &answer, &judgement),
         };
+        if controls.is_drivers_doing && judgement.rule == Some(Rule::ConstError) {
+            judgement.rule = Some(Rule::CorrectResult);
+        }
         let split_from =
             runtime.and_then(Answer::bits).filter(|_| controls.splits(self.variant, &answer));
         let mut examined = Examined { judgement, answer, blame: None, split_from, unfolded: None };
@@ -84,7 +115,7 @@ impl Examiner {
     pub fn example(&self, case: &[u64], examined: &Examined) -> Example {
         let hex = |lanes| Value { ty: self.probe.result(), lanes }.hex();
         let second_try = if let Answer::Flaky(_, again) = examined.answer {
-            Some(format!("a second try gave {}", hex(again)))
+            Some(format!("the other try gave {}", hex(again)))
         } else {
             None
         };
@@ -94,6 +125,9 @@ impl Examiner {
             bits: examined.answer.bits().map(hex),
             runtime: examined.split_from.map(hex),
             approximate: examined.answer.is_approximate(),
+            permitted: examined
+                .is_violation()
+                .then(|| self.judge.permitted(case, &examined.answer, examined.judgement.rule)),
             note: examined.answer.note().or(second_try),
         }
     }
@@ -106,7 +140,7 @@ impl Examined {
         match difference {
             None => Some(Cause::Outcome(outcome)),
             _ if matches!(self.answer, Answer::Flaky(..)) => Some(Cause::Flaky),
-            _ if rule == Some(crate::terms::Rule::ConstError) => Some(Cause::NotRefused),
+            _ if rule == Some(Rule::ConstError) => Some(Cause::NotRefused),
             Some(Difference::None) if !self.is_violation() => self.split_from.map(|_| Cause::Split),
             Some(difference) => Some(Cause::Difference(difference)),
         }

@@ -13,7 +13,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 /// `uniform` takes a workgroup for each row, and every device allows 65,535 of those.
-const MOST_ROWS: usize = 32_768;
+pub const MOST_ROWS: usize = 32_768;
 /// `constant-a` and its like cross every constant with every row, so few cases go at once.
 const MOST_CROSSED: usize = 256;
 /// A twin with more operands is of many integer tests: it has nothing to show, and much to load.

@@ -1,7 +1,8 @@
 //! One job of a run, from its probes' cases to its part of the report.
 
+use super::declarations::false_notes;
 use super::examine::{Examined, Examiner};
-use super::experiment::{ControlRuns, Experiment, Results, Subject, examine_alone};
+use super::experiment::{ControlRuns, Experiment, MOST_ROWS, Results, Subject, examine_alone};
 use super::plan::{Job, Plan};
 use super::rewrites::{self, Trial};
 use super::tally::{Exemplar, Tally};
@@ -55,6 +56,9 @@ fn prepare<'a>(plan: &'a Plan, at: usize, probe: &Arc<Probe>, mode: Mode) -> (Su
     let rounds = |(variant, Cases { mut fixed, random })| match variant {
         // Compiled apart, so that a seed cannot change what the driver folds beside a fixed case.
         Variant::Constant => (variant, vec![fixed, random]),
+        Variant::Uniform => {
+            (variant, [fixed, random].concat().chunks(MOST_ROWS).map(Vec::from).collect())
+        }
         _ => {
             fixed.extend(random);
             (variant, vec![fixed])
@@ -158,13 +162,20 @@ pub fn run(plan: &Plan, job: &Job, device: &mut dyn Device) -> Result<Report> {
             });
         }
     }
-    (report.rewrites, report.code) = rewrites::study(&trials, mode, device)?;
+    let study = rewrites::study(&trials, mode, device)?;
+    report.summary.add_violations(study.findings.len() as u64);
+    report.findings.extend(study.findings);
+    (report.rewrites, report.code) = (study.rewrites, study.code);
     report.claims = super::claims::check(plan, &trials, mode);
 
     for (Subject { probe, wanted, .. }, ledger) in subjects.iter().zip(ledgers) {
         if !wanted.is_empty() {
             let origin = Origin::Catalogue(probe.name.clone());
             report.probes.insert(probe.id(), ProbeInfo::new(probe, origin));
+            // The tests do this for the built-in catalogue.
+            if ledger.entry.is_users() {
+                report.false_notes.extend(false_notes(ledger.entry, probe)?);
+            }
             let classes = ledger.classes.into_iter();
             report.classes.extend(classes.filter_map(|(class, count)| count.finish(probe, class)));
         }

@@ -4,6 +4,7 @@
 
 pub mod batching;
 mod claims;
+mod declarations;
 mod emulate;
 mod eval;
 mod examine;
@@ -29,6 +30,7 @@ pub use tally::Tally;
 use crate::error::Result;
 use crate::render::Progress;
 use crate::report::Report;
+use crate::terms::Outcome;
 use crate::worker::{Guarded, Remote, Session, interrupted};
 
 /// Runs a plan's jobs on every worker. `sweep` does those that are sweeps, and `each` sees every
@@ -47,7 +49,12 @@ pub fn run(
             false => job::run(plan, job, device)?,
         };
         for incident in device.incidents.drain(..) {
-            report.summary.violations += u64::from(!incident.flaky);
+            match incident.outcome {
+                Outcome::InternalError => {
+                    *report.summary.outcomes.entry(incident.outcome).or_default() += 1
+                }
+                _ => report.summary.violations += u64::from(!incident.flaky),
+            }
             report.incidents.push(incident);
         }
         Ok(report)

@@ -2,16 +2,18 @@
 
 use super::examine::{Examined, Examiner};
 use super::experiment::{ControlRuns, examine_alone};
-use crate::device::{Device, DeviceKind, Executor, spirv};
+use super::rewrites::{Trial, study};
+use crate::device::{Device, DeviceKind, Executor};
 use crate::error::{Result, bad_input};
 use crate::files::{create_folder, write};
+use crate::judge::Judgement;
 use crate::model::Model;
 use crate::operands::{Breadth, complexity, edges};
 use crate::probe::{Case, Catalogue, Request};
 use crate::render::BugReport;
-use crate::report::{Finding, Report};
+use crate::report::{Example, Finding, Report};
 use crate::shader::{Batch, Functions, Shader, Stores, disassemble};
-use crate::terms::{Outcome, Variant};
+use crate::terms::{Answer, Cause, Outcome, Variant};
 use crate::words::join;
 use std::path::Path;
 
@@ -42,6 +44,64 @@ fn simpler(examiner: &Examiner, case: &Case) -> Vec<Case> {
     found
 }
 
+/// A finding, asked of the device again.
+struct Reduced {
+    case: Case,
+    example: Example,
+    judgement: Judgement,
+    /// Whether it showed in a shader of its own.
+    confirmed: bool,
+}
+
+/// The simplest operands that still show the finding.
+fn shrunk(
+    examiner: &Examiner,
+    finding: &Finding,
+    model: &Model,
+    mut case: Case,
+    device: &mut dyn Device,
+) -> Result<Reduced> {
+    let mut alone = |case: &Case| -> Result<Examined> {
+        let (way, cases) = ((finding.variant, finding.mode), std::slice::from_ref(case));
+        let controls = ControlRuns::for_splits(finding.variant);
+        Ok(examine_alone(&examiner.probe, way, model, cases, controls, device)?.remove(0))
+    };
+    let holds = |examined: &Examined| {
+        examined.cause() == Some(finding.cause()) && examined.judgement.verdict == finding.verdict
+    };
+    let mut examined = alone(&case)?;
+    let (confirmed, mut queue) = (holds(&examined), simpler(examiner, &case).into_iter());
+    // Where there is no value, any operands would do, and the finding's own say the most.
+    let shrinks = confirmed && !matches!(finding.outcome, Outcome::Timeout | Outcome::NotExecuted);
+    for _ in (0..MOST_TRIES).take_while(|_| shrinks) {
+        let Some(candidate) = queue.next() else { break };
+        let tried = alone(&candidate)?;
+        if holds(&tried) {
+            (queue, case, examined) = (simpler(examiner, &candidate).into_iter(), candidate, tried);
+        }
+    }
+    let example = examiner.example(&case, &examined);
+    Ok(Reduced { case, example, judgement: examined.judgement, confirmed })
+}
+
+/// A rewrite holds if the two forms still compile alike. Its example is the simplest already.
+fn rewritten(
+    examiner: &Examiner,
+    finding: &Finding,
+    catalogue: &Catalogue,
+    case: Case,
+    device: &mut dyn Device,
+) -> Result<Reduced> {
+    let (probe, example, cases) =
+        (&examiner.probe, finding.example.clone(), std::slice::from_ref(&case));
+    let trial = |entry| Trial { entry, probe, cases, runtime: &[], opaque: &[], wanted: true };
+    let trials: Vec<_> = catalogue.get(&probe.name).map(trial).into_iter().collect();
+    let confirmed = !study(&trials, finding.mode, device)?.findings.is_empty();
+    let bits = example.bits.as_ref().unwrap_or(&example.reference).value(probe.result())?;
+    let judgement = examiner.judge.judge(&case, &Answer::Bits(bits.lanes));
+    Ok(Reduced { case, example, judgement, confirmed })
+}
+
 /// Writes the folder, and returns whether the finding showed in a shader of its own.
 pub fn reproduce(
     report: &Report,
@@ -68,25 +128,11 @@ pub fn reproduce(
     }
     let probe = probe.into();
     let examiner = Examiner::new(&probe, finding.variant, finding.mode, model, device.info());
-    let mut alone = |case: &Case| -> Result<Examined> {
-        let (way, cases) = ((finding.variant, finding.mode), std::slice::from_ref(case));
-        let controls = ControlRuns::for_splits(finding.variant);
-        Ok(examine_alone(&probe, way, model, cases, controls, device)?.remove(0))
+    let case: Case = values.iter().flat_map(|value| value.bits().to_vec()).collect();
+    let Reduced { case, example, judgement, confirmed } = match finding.cause() {
+        Cause::Rewrite => rewritten(&examiner, finding, catalogue, case, device)?,
+        _ => shrunk(&examiner, finding, model, case, device)?,
     };
-    let holds = |examined: &Examined| {
-        examined.cause() == Some(finding.cause()) && examined.judgement.verdict == finding.verdict
-    };
-    let mut case: Case = values.iter().flat_map(|value| value.bits().to_vec()).collect();
-    let mut examined = alone(&case)?;
-    let (confirmed, mut queue) = (holds(&examined), simpler(&examiner, &case).into_iter());
-    for _ in (0..MOST_TRIES).take_while(|_| confirmed && finding.outcome != Outcome::Timeout) {
-        let Some(candidate) = queue.next() else { break };
-        let tried = alone(&candidate)?;
-        if holds(&tried) {
-            (queue, case, examined) =
-                (simpler(&examiner, &candidate).into_iter(), candidate, tried);
-        }
-    }
     create_folder(folder)?;
     let mut written = vec![];
     for (name, contents) in FILES.into_iter().zip(sources(
@@ -106,8 +152,8 @@ pub fn reproduce(
         finding,
         probe: info,
         device: device.info(),
-        example: examiner.example(&case, &examined),
-        judgement: examined.judgement,
+        example,
+        judgement,
         confirmed,
         attached: written,
     };
@@ -117,6 +163,7 @@ pub fn reproduce(
 /// The contents of each of [`FILES`] that applies.
 fn sources(batch: &Batch, device: &mut dyn Device) -> [Option<Vec<u8>>; 5] {
     let listing = device.listings(batch).ok().and_then(|mut listings| listings.pop());
+    let words = device.spirv(batch).ok();
     let (about, isa) =
         (device.info(), listing.as_ref().map(|listing| format!("{}\n", listing.text).into()));
     if about.kind == DeviceKind::Llc {
@@ -130,7 +177,6 @@ fn sources(batch: &Batch, device: &mut dyn Device) -> [Option<Vec<u8>>; 5] {
             Stores::ByInvocation
         },
     );
-    let words = spirv(&shader, batch, &about.float_controls).ok();
     let settings = shader
         .overrides
         .iter()

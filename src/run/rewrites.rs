@@ -10,11 +10,12 @@ use super::tally::Exemplar;
 use crate::device::Device;
 use crate::error::Result;
 use crate::float::{Kind, Lanes};
+use crate::judge::Judgement;
 use crate::model::{Evaluator, Model};
 use crate::probe::{Case, Entry, Probe, Rewrite};
-use crate::report::{Applied, Code, RewriteUse};
+use crate::report::{Applied, Code, Example, Finding, RewriteUse};
 use crate::shader::Part;
-use crate::terms::{Answer, Mode, Variant, Verdict};
+use crate::terms::{Answer, Blame, Cause, Mode, Variant, Verdict};
 use std::sync::Arc;
 
 /// A scalar probe with its fixed cases, and its unfolded answers to them if it is wanted.
@@ -47,11 +48,50 @@ fn pairs<'a>(trials: &'a [Trial], device: &dyn Device, mode: Mode) -> Result<Vec
     Ok(pairs)
 }
 
-pub fn study(
-    trials: &[Trial],
-    mode: Mode,
-    device: &mut dyn Device,
-) -> Result<(Vec<RewriteUse>, Vec<Code>)> {
+#[derive(Default)]
+pub struct Study {
+    pub rewrites: Vec<RewriteUse>,
+    pub code: Vec<Code>,
+    /// The rewrites that the code shows and the rules forbid, one for each probe. On a device, the
+    /// results that show such a rewrite are findings already.
+    pub findings: Vec<Finding>,
+}
+
+/// A rewrite with its worst result.
+struct Judged {
+    rewrite: RewriteUse,
+    judgement: Option<Judgement>,
+}
+
+impl Judged {
+    fn finding(&self, probe: &Probe) -> Option<Finding> {
+        let RewriteUse { applied, verdict, mode, ref example, ref to, .. } = self.rewrite;
+        (applied == Applied::Yes && verdict == Verdict::Violation).then_some(())?;
+        let judgement = self.judgement?;
+        let note = Some(format!("it compiles to the same code as {to}"));
+        Some(Finding {
+            id: probe.id().cell(Variant::Runtime, mode).finding(Cause::Rewrite).to_string(),
+            probe: probe.name.clone(),
+            ty: probe.ty,
+            variant: Variant::Runtime,
+            mode,
+            outcome: judgement.outcome,
+            difference: judgement.difference,
+            verdict: judgement.verdict,
+            rule: judgement.rule,
+            blame: Some(Blame::DriverRewrite),
+            count: 1,
+            splits: 0,
+            violations: 1,
+            max_ulp: judgement.ulp,
+            // Each form was compiled by itself.
+            held_alone: Some(true),
+            example: Example { note, ..example.clone()? },
+        })
+    }
+}
+
+pub fn study(trials: &[Trial], mode: Mode, device: &mut dyn Device) -> Result<Study> {
     let pairs = pairs(trials, device, mode)?;
     if !device.info().shows_code() {
         let parts: Vec<_> = pairs
@@ -61,21 +101,18 @@ pub fn study(
         let answers =
             answer(device, (Variant::Runtime, mode), &parts, |at| pairs[at].trial.wanted)?;
         let wanted = pairs.iter().zip(answers).filter(|(pair, _)| pair.trial.wanted);
-        return Ok((
-            wanted.map(|(pair, answers)| pair.by_results(&answers, mode, device)).collect(),
-            vec![],
-        ));
+        let rewrites = wanted.map(|(pair, answers)| pair.by_results(&answers, mode, device));
+        return Ok(Study { rewrites: rewrites.collect(), ..Study::default() });
     }
-    let (mut uses, mut code) = (vec![], vec![]);
+    let mut study = Study::default();
     let trials: Vec<_> = trials.iter().filter(|trial| trial.wanted).collect();
     let pairs: Vec<_> = pairs.iter().filter(|pair| pair.trial.wanted).collect();
     let before =
         listings(device, &trials.iter().map(|trial| trial.probe).collect::<Vec<_>>(), mode)?;
     let after = listings(device, &pairs.iter().map(|pair| &pair.to).collect::<Vec<_>>(), mode)?;
     for (trial, own) in trials.into_iter().zip(before) {
-        let Some(own) = own else { continue };
-
-        code.push(Code {
+        let (Some(own), mut finding) = (own, None) else { continue };
+        study.code.push(Code {
             probe: trial.probe.id(),
             mode,
             instructions: own.instructions.as_ref().map_or(0, Vec::len),
@@ -92,10 +129,13 @@ pub fn study(
             pairs.iter().zip(&after).filter(|(pair, _)| std::ptr::eq(pair.trial, trial))
         {
             let same = other.as_ref().map(|other| other.text == own.text);
-            uses.push(pair.by_code(same, mode, device));
+            let judged = pair.by_code(same, mode, device);
+            finding = finding.or_else(|| judged.finding(trial.probe));
+            study.rewrites.push(judged.rewrite);
         }
+        study.findings.extend(finding);
     }
-    Ok((uses, code))
+    Ok(study)
 }
 
 impl Pair<'_> {
@@ -116,22 +156,17 @@ impl Pair<'_> {
     fn worst(
         &self,
         probe: &Arc<Probe>,
-        results: impl Iterator<Item = (usize, Lanes)>,
+        results: impl Iterator<Item = (usize, Answer)>,
         mode: Mode,
         device: &dyn Device,
-    ) -> RewriteUse {
+    ) -> Judged {
         let (examiner, mut exemplar) = (
             Examiner::new(probe, Variant::Runtime, mode, &Model::ieee(), device.info()),
             Exemplar::default(),
         );
-        for (at, bits) in results {
+        for (at, answer) in results {
             let case = &self.trial.cases[at];
-            exemplar.offer(
-                &examiner,
-                case,
-                &examiner.examine(case, Answer::Bits(bits), None, None),
-                true,
-            );
+            exemplar.offer(&examiner, case, &examiner.examine(case, answer, None, None), true);
         }
         let differs = self
             .rewrite
@@ -139,43 +174,44 @@ impl Pair<'_> {
             .as_ref()
             .filter(|_| mode == Mode::Flush)
             .unwrap_or(&self.rewrite.differs);
-        RewriteUse {
+        let judgement = exemplar.best.as_ref().map(|(_, examined)| examined.judgement);
+        let rewrite = RewriteUse {
             from: self.trial.probe.id(),
             to: self.to.name.clone(),
             mode,
             applied: Applied::CannotTell,
             differs: differs.iter().copied().collect(),
-            verdict: exemplar
-                .best
-                .as_ref()
-                .and_then(|(_, examined)| examined.judgement.verdict)
-                .unwrap_or(Verdict::Exact),
+            verdict: judgement.and_then(|judgement| judgement.verdict).unwrap_or(Verdict::Exact),
             example: exemplar.best.map(|(case, examined)| examiner.example(&case, &examined)),
-        }
+        };
+        Judged { rewrite, judgement }
     }
 
-    fn by_code(&self, same: Option<bool>, mode: Mode, device: &dyn Device) -> RewriteUse {
+    fn by_code(&self, same: Option<bool>, mode: Mode, device: &dyn Device) -> Judged {
         let witnesses = self.witnesses(mode);
-        let mut forward = self.worst(
-            self.trial.probe,
-            witnesses.iter().map(|&(at, _, to)| (at, to)),
-            mode,
-            device,
-        );
-        forward.applied =
+        // What the code gave where it was executed, and otherwise what the other form means.
+        let executed = |at: usize| {
+            self.trial
+                .runtime
+                .get(at)
+                .filter(|answer| same == Some(true) && answer.bits().is_some())
+        };
+        let results = witnesses
+            .iter()
+            .map(|&(at, _, to)| (at, executed(at).cloned().unwrap_or(Answer::Bits(to))));
+        let mut forward = self.worst(self.trial.probe, results, mode, device);
+        let RewriteUse { applied, verdict, .. } = &mut forward.rewrite;
+        *applied =
             same.map_or(Applied::CannotTell, |same| if same { Applied::Yes } else { Applied::No });
         // Equal code does not say which form became the other, so either direction excuses it,
         // unless the other form is one intrinsic or less and so cannot have grown into this one.
-        let is_minimal = self.to.ops().count() == 0 || self.to.needs_llvm();
-        if same == Some(true) && forward.verdict == Verdict::Violation && !is_minimal {
-            let backward = self.worst(
-                &self.to,
-                witnesses.iter().map(|&(at, from, _)| (at, from)),
-                mode,
-                device,
-            );
-            if backward.verdict != Verdict::Violation {
-                forward.applied = Applied::CannotTell;
+        let is_settled = self.to.ops().count() == 0
+            || self.to.needs_llvm()
+            || witnesses.iter().all(|&(at, ..)| executed(at).is_some());
+        if same == Some(true) && *verdict == Verdict::Violation && !is_settled {
+            let results = witnesses.iter().map(|&(at, from, _)| (at, Answer::Bits(from)));
+            if self.worst(&self.to, results, mode, device).rewrite.verdict != Verdict::Violation {
+                *applied = Applied::CannotTell;
             }
         }
         forward
@@ -196,19 +232,26 @@ impl Pair<'_> {
                 None => !alike(got, reference) && probe.kind_of(&cases[at]) != Kind::Subnormal,
             };
             refuted |= !alike(got, rewritten) || (got == reference && got != rewritten);
-            evidence.extend((got == rewritten && is_compilers).then_some((at, got)));
+            evidence.extend((got == rewritten && is_compilers).then_some((at, Answer::Bits(got))));
         }
         match (refuted, evidence.is_empty()) {
             (false, false) => RewriteUse {
                 applied: Applied::Yes,
-                ..self.worst(probe, evidence.into_iter(), mode, device)
+                ..self.worst(probe, evidence.into_iter(), mode, device).rewrite
             },
             _ => {
                 let applied = if refuted { Applied::No } else { Applied::CannotTell };
                 RewriteUse {
                     applied,
                     example: None,
-                    ..self.worst(probe, witnesses.iter().map(|&(at, _, to)| (at, to)), mode, device)
+                    ..self
+                        .worst(
+                            probe,
+                            witnesses.iter().map(|&(at, _, to)| (at, Answer::Bits(to))),
+                            mode,
+                            device,
+                        )
+                        .rewrite
                 }
             }
         }

@@ -4,7 +4,7 @@ use super::examine::{Examined, Examiner};
 use crate::operands::complexity;
 use crate::probe::Case;
 use crate::report::{AnswerDigest, Cell, Finding, QuestionDigest, Report, Summary};
-use crate::terms::{Answer, Cause, Variant, Verdict};
+use crate::terms::{Answer, Cause, Outcome, Variant, Verdict};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
@@ -133,7 +133,8 @@ impl<'a> Tally<'a> {
         Some(group)
     }
 
-    /// `alone` says whether a violation's example is one again in a shader of its own.
+    /// `alone` says whether a violation's example is one again in a shader of its own. A hang
+    /// has already been narrowed to its probe, and is not waited for once more.
     pub fn finish<E>(
         mut self,
         report: &mut Report,
@@ -158,7 +159,11 @@ impl<'a> Tally<'a> {
                 splits: group.splits,
                 violations: group.violations,
                 max_ulp: group.max_ulp,
-                held_alone: if examined.is_violation() { alone(&case)? } else { None },
+                held_alone: if examined.is_violation() && judgement.outcome != Outcome::Timeout {
+                    alone(&case)?
+                } else {
+                    None
+                },
                 example: self.examiner.example(&case, &examined),
             });
         }

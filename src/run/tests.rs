@@ -25,6 +25,7 @@ fn run_under(model: Model, filter: &str, device: &mut dyn Device) -> Report {
         shard: None,
         catalogue: String::new(),
         device_arguments: vec![],
+        replay_arguments: vec![],
     };
     let plan = Plan::new(Catalogue::built_in(), model, settings, device.info().clone()).unwrap();
     let mut whole = plan.empty_report();

@@ -139,7 +139,7 @@ fn a_printed_probe_parses_back_to_the_same_function() {
             probe.result().wgsl(),
             body.text
         );
-        let origin = Origin::File { name: entry.name.clone(), text, function: None };
+        let origin = Origin::File { path: None, name: entry.name.clone(), text, function: None };
         let again = Request { origin, ty: Some(probe.ty), typed: Default::default() }
             .resolve(&catalogue)
             .unwrap();

@@ -30,6 +30,7 @@ impl Observation {
             bits: Some(hex(*bits)),
             runtime: None,
             approximate: false,
+            permitted: None,
             note: None,
         }
     }

@@ -13,7 +13,8 @@ use crate::report::Profile;
 use crate::worker::{Session, interrupted};
 pub use observe::{SAMPLES, Scope};
 
-pub fn profile(session: &Session, scope: &Scope) -> Result<Profile> {
+/// `device_arguments` choose the device again, in the lines that replay an example.
+pub fn profile(session: &Session, scope: &Scope, device_arguments: Vec<String>) -> Result<Profile> {
     let (catalogue, jobs) = (Catalogue::built_in(), scope.jobs(session.info()));
     let (progress, mut observations) = (Progress::new("jobs", jobs.len() as u64), vec![]);
     session.in_parallel(
@@ -31,8 +32,5 @@ pub fn profile(session: &Session, scope: &Scope) -> Result<Profile> {
             "nothing could be measured: the device has none of those types, variants and modes"
         ));
     }
-    Ok(Profile {
-        device_arguments: session.target().arguments(),
-        ..infer::infer(observations, &session.info(), scope.seed)
-    })
+    Ok(Profile { device_arguments, ..infer::infer(observations, session.info(), scope.seed) })
 }

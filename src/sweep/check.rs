@@ -6,7 +6,7 @@ use super::tally::{EXACT, Key, Sample, SweepTally};
 use crate::amd::Machine;
 use crate::device::{BlockCode, BlockResults, Chunk, DeviceInfo, Fault};
 use crate::float::Format;
-use crate::judge::Shortcut;
+use crate::judge::{Judgement, Shortcut};
 use crate::model::{BLOCK, BlockEvaluator, Column};
 use crate::operands::Source;
 use crate::probe::Case;
@@ -237,7 +237,7 @@ impl<'a> Checker<'a> {
             };
             for (difference, lot) in [(Difference::Rounding, near), (Difference::Value, far)] {
                 if lot.count > 0 {
-                    let key = (Outcome::Value, Some(difference), Some(verdict), false);
+                    let key = Key::of_value(difference, verdict);
                     tally.add(key, lot.count.into(), Some(lot.ulp.into()), || off_by(lot.ulp));
                     exponent(0).into_iter().for_each(|at| tally.note_exponent(at, lot.ulp.into()));
                 }
@@ -273,7 +273,7 @@ impl<'a> Checker<'a> {
                 quick.judge(quick.inputs.map(|input| inputs[input].get(at)), reference, bits)
             }) {
                 Some((difference, verdict)) => (
-                    (Outcome::Value, Some(difference), Some(verdict), false),
+                    Key::of_value(difference, verdict),
                     self.distance(difference, &[reference], &[bits]),
                 ),
                 None => {
@@ -323,7 +323,9 @@ impl<'a> Checker<'a> {
             .difference
             .zip(answer.bits())
             .and_then(|(difference, bits)| self.distance(difference, &judgement.reference, &bits));
-        ((judgement.outcome, judgement.difference, judgement.verdict, split_from.is_some()), ulp)
+        let Judgement { outcome, difference, verdict, rule, .. } = *judgement;
+        let (splits, is_flaky) = (split_from.is_some(), matches!(answer, Answer::Flaky(..)));
+        (Key { outcome, difference, verdict, rule, splits, is_flaky }, ulp)
     }
 
     /// One block of a variant that is run in batches.
@@ -343,7 +345,7 @@ impl<'a> Checker<'a> {
             charted
                 .into_iter()
                 .for_each(|exponent| tally.note_exponent(exponent, ulp.unwrap_or(0)));
-            let bits = sample.answer.bits().unwrap_or([!(key.0 as u64); 4]);
+            let bits = sample.answer.bits().unwrap_or([!(key.outcome as u64); 4]);
             columns.iter_mut().zip(bits).for_each(|(column, bits)| column.set(at, bits));
         }
         tally.digest = digest(

@@ -150,6 +150,6 @@ fn batched(
         (0..count).map(|at| columns.iter().map(|column| column.get(at)).collect()).collect();
     let (way, controls) = ((job.variant, job.mode), ControlRuns::for_splits(job.variant));
     let results = examine_alone(&job.probe, way, &job.model, &cases, controls, device)
-        .map_err(|error| Fault::new(Outcome::Crash, error))?;
+        .map_err(Fault::Fatal)?;
     Ok(checker.samples(start / BLOCK as u64, cases, results))
 }

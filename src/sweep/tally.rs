@@ -2,7 +2,7 @@
 
 use super::disagreements::DisagreementTally;
 use crate::probe::Case;
-use crate::terms::{Answer, Difference, Outcome, Verdict};
+use crate::terms::{Answer, Difference, Outcome, Rule, Verdict};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -13,10 +13,34 @@ pub struct Sample {
     pub runtime: Option<Answer>,
 }
 
-/// What makes results alike. The last part says whether they split from the unfolded form.
-pub type Key = (Outcome, Option<Difference>, Option<Verdict>, bool);
+/// What makes results alike.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Key {
+    pub outcome: Outcome,
+    pub difference: Option<Difference>,
+    pub verdict: Option<Verdict>,
+    /// The shortcut names none.
+    pub rule: Option<Rule>,
+    /// From the unfolded form.
+    pub splits: bool,
+    pub is_flaky: bool,
+}
 
-pub const EXACT: Key = (Outcome::Value, Some(Difference::None), Some(Verdict::Exact), false);
+impl Key {
+    pub const fn of_value(difference: Difference, verdict: Verdict) -> Self {
+        let (difference, verdict) = (Some(difference), Some(verdict));
+        Self {
+            outcome: Outcome::Value,
+            difference,
+            verdict,
+            rule: None,
+            splits: false,
+            is_flaky: false,
+        }
+    }
+}
+
+pub const EXACT: Key = Key::of_value(Difference::None, Verdict::Exact);
 
 /// Results that are alike, and the first of them.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -44,14 +68,14 @@ pub struct SweepTally {
 impl SweepTally {
     /// Adds results that are alike. `sample` gives the one with the largest distance, `ulp`.
     pub fn add(&mut self, key: Key, count: u64, ulp: Option<u64>, sample: impl Fn() -> Sample) {
-        let rounding = ulp.filter(|_| key.1 == Some(Difference::Rounding));
+        let rounding = ulp.filter(|_| key.difference == Some(Difference::Rounding));
         match self.slots.iter_mut().find(|slot| slot.key == key) {
             Some(slot) => {
                 (slot.count, slot.max_ulp) = (slot.count + count, slot.max_ulp.max(rounding))
             }
             None => self.slots.push(Slot { key, count, max_ulp: rounding, sample: sample() }),
         }
-        let promised = key.2 != Some(Verdict::Unspecified);
+        let promised = key.verdict != Some(Verdict::Unspecified);
         for (worst, counts) in [(&mut self.worst, true), (&mut self.worst_in_domain, promised)] {
             if counts && ulp > worst.as_ref().map(|(most, _)| *most) {
                 *worst = ulp.map(|ulp| (ulp, sample()));

@@ -64,10 +64,13 @@ fn one_wrong_result_is_found_wherever_it_is() {
             (check(&with(7), Some(&with(!7))), Outcome::NotWritten),
         ] {
             let tally = tally.unwrap();
-            let wrong =
-                tally.slots.iter().find(|slot| slot.key.2 == Some(Verdict::Violation)).unwrap();
+            let wrong = tally
+                .slots
+                .iter()
+                .find(|slot| slot.key.verdict == Some(Verdict::Violation))
+                .unwrap();
             assert_eq!(
-                (wrong.key.0, wrong.count, &wrong.sample.case),
+                (wrong.key.outcome, wrong.count, &wrong.sample.case),
                 (outcome, 1, &job.space.case(number as u64))
             );
             assert_ne!(tally.digest, clean.digest);
@@ -89,7 +92,7 @@ fn one_result_past_the_bound_is_found_among_approximate_ones() {
             Chunk { start: 0, output: bytemuck::cast_slice(&output), sentinel: 7, retried: None };
         let tally = checker.chunk(chunk, 4096).unwrap();
         let counts: BTreeMap<_, _> =
-            tally.slots.iter().map(|slot| (slot.key.2.unwrap(), slot.count)).collect();
+            tally.slots.iter().map(|slot| (slot.key.verdict.unwrap(), slot.count)).collect();
         assert_eq!(counts, [(Verdict::Allowed, 4095), (Verdict::Violation, 1)].into());
         assert_eq!(tally.worst.unwrap().1.case, job.space.case(number));
     }
@@ -136,7 +139,9 @@ fn a_streamed_sweep_counts_what_judging_each_case_counts() {
             *one_by_one.entry((found.outcome, found.difference, found.verdict)).or_default() += 1;
         }
         for slot in execute(&job, &mut device, |_| ()).unwrap().slots {
-            *streamed.entry((slot.key.0, slot.key.1, slot.key.2)).or_default() += slot.count;
+            *streamed
+                .entry((slot.key.outcome, slot.key.difference, slot.key.verdict))
+                .or_default() += slot.count;
         }
         assert_eq!(streamed, one_by_one, "{}", job.probe.id());
     }

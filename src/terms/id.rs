@@ -38,6 +38,8 @@ pub enum Cause {
     NotRefused,
     /// A crash or a hang of several probes together.
     Incident,
+    /// The probe compiles to the code of another form, which it may not.
+    Rewrite,
 }
 
 /// `probe/type/variant/mode/cause`.
@@ -92,7 +94,8 @@ impl CellId {
 }
 
 impl Cause {
-    const OTHERS: [Self; 4] = [Self::Split, Self::Flaky, Self::NotRefused, Self::Incident];
+    const OTHERS: [Self; 5] =
+        [Self::Split, Self::Flaky, Self::NotRefused, Self::Incident, Self::Rewrite];
 
     pub fn as_str(self) -> &'static str {
         match self {
@@ -102,6 +105,7 @@ impl Cause {
             Self::Flaky => "flaky",
             Self::NotRefused => "not-refused",
             Self::Incident => "incident",
+            Self::Rewrite => "rewrite",
         }
     }
 
@@ -240,7 +244,7 @@ mod tests {
         assert_eq!(join(Mode::VARIANTS, " "), "default strict preserve flush rtz");
         let causes = "none nan-sign nan-quieting nan-payload zero-sign input-flush output-flush \
                       contraction rounding value not-folded refused unsupported not-executed \
-                      not-written crash timeout split flaky not-refused incident";
+                      not-written crash timeout split flaky not-refused incident rewrite internal-error";
         for cause in causes.split_whitespace() {
             let text = format!("mul+sweep/f16x3/constant-b/rtz/{cause}");
             assert_eq!(text.parse::<FindingId>().unwrap().to_string(), text);

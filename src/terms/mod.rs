@@ -112,6 +112,8 @@ words! {
         Crash,
         /// The compiler or the driver did not answer in time.
         Timeout,
+        /// foldcheck itself went wrong, which says nothing about the device.
+        InternalError,
     }
 }
 
@@ -182,15 +184,16 @@ words! {
 }
 
 words! {
-    /// What makes a command exit with 1. `split` and `difference` each include `violation`.
-    pub enum FailOn { Never, Violation, Split, Difference }
+    /// What makes a command exit with 1. The last three each include `violation`.
+    pub enum FailOn { Never, Violation, Unexplained, Split, Difference }
 }
 
 impl FailOn {
-    pub fn fails(self, violations: u64, splits: u64, differs: bool) -> bool {
+    pub fn fails(self, violations: u64, splits: u64, is_unexplained: bool, differs: bool) -> bool {
         match self {
             Self::Never => false,
             Self::Violation => violations > 0,
+            Self::Unexplained => violations > 0 || is_unexplained,
             Self::Split => violations > 0 || splits > 0,
             Self::Difference => violations > 0 || differs,
         }

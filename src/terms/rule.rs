@@ -39,6 +39,9 @@ rules! {
     OutsideDomain: ACCURACY, "no accuracy is promised for these operands";
     Fusion: REASSOCIATION, "a multiplication and an addition may be fused or kept apart";
     Reassociation: REASSOCIATION, "a compound expression may be rearranged";
+    RearrangementBound: REASSOCIATION,
+        "the result is one that some reassociation, distribution or fusion can give";
+    Untraceable: "foldcheck's limits", "a step has too many permitted values to follow each of them";
     Definition: BUILTINS, "the result is one that the builtin's definition permits";
     ConstError: DIFFERENCES,
         "a const- or override-expression is an error if it overflows, gives NaN or infinity, \
@@ -62,7 +65,12 @@ rules! {
         "under ieee nothing flushes; under preserve-sign, + - * / and canonicalize must flush \
          operands, unless they are identities such as x * 1, and anything else may flush";
     LlvmFastMath: "LLVM Language Reference, Fast-Math Flags",
-        "nsz, arcp and contract let zero signs, divisions and fusions change";
+        "nsz, arcp and contract let zero signs, divisions and fusions change, and nothing else";
+    LlvmIntrinsic: "LLVM Language Reference, Standard C/C++ Library Intrinsics",
+        "LLVM fixes no accuracy for a transcendental, and no exponent for an infinity or a NaN";
+    LlvmUndefined: "LLVM Language Reference, Undefined Values", "an undefined operand may be any value";
+    AmdgpuInstruction: "LLVM's User Guide for the AMDGPU Backend, and AMD's ISA manuals",
+        "an llvm.amdgcn intrinsic gives what its instruction gives";
 }
 
 impl Rule {
@@ -70,6 +78,20 @@ impl Rule {
     pub fn cited(self, verdict: Verdict) -> String {
         let link = if verdict == Verdict::Violation { " of the rule that" } else { ":" };
         format!("{verdict}{link} {} ({})", self.text(), self.section())
+    }
+
+    /// The rule of LLVM's that takes this one's place on an llc target.
+    pub fn in_llvm(self) -> Self {
+        match self {
+            Self::OutsideDomain => Self::LlvmIntrinsic,
+            Self::Undefined => Self::LlvmUndefined,
+            Self::NanBits => Self::LlvmNanBits,
+            Self::MayFlush => Self::LlvmDenormal,
+            Self::ZeroSign | Self::Fusion | Self::Reassociation | Self::RearrangementBound => {
+                Self::LlvmFastMath
+            }
+            other => other,
+        }
     }
 
     /// Whether the rule is one of an instruction that naga chose, and not one of WGSL's.

@@ -26,8 +26,12 @@ impl<D: Device> Device for Guarded<D> {
         self.inner.info()
     }
 
-    /// Fails only when nothing more can be run.
     fn run(&mut self, batch: &Batch) -> Result<Answers, Fault> {
+        self.run_for(batch, &vec![true; batch.parts.len()])
+    }
+
+    /// Fails only when nothing more can be run.
+    fn run_for(&mut self, batch: &Batch, wanted: &[bool]) -> Result<Answers, Fault> {
         let fault = match self.inner.run(batch) {
             Err(Fault::Batch(outcome, why)) => (outcome, why),
             other => return other,
@@ -40,23 +44,40 @@ impl<D: Device> Device for Guarded<D> {
                 return other;
             }
         };
+        let mut answers = uniformly(batch, &Answer::Missing(outcome, why.clone()));
         if batch.parts.len() == 1 {
-            return Ok(uniformly(batch, &Answer::Missing(outcome, why)));
+            return Ok(answers);
         }
-        let (mut answers, mut pinned) = (vec![], false);
-        for single in batch.singly() {
-            answers.extend(match self.inner.run(&single) {
+        let (mut is_pinned, mut others) = (false, Batch { parts: vec![], ..*batch });
+        for ((single, own), &is_wanted) in batch.singly().zip(&mut answers).zip(wanted) {
+            if !is_wanted {
+                others.parts.extend(single.parts);
+                continue;
+            }
+            *own = match self.inner.run(&single) {
                 Err(Fault::Batch(outcome, why)) => {
-                    pinned = true;
+                    is_pinned = true;
                     uniformly(&single, &Answer::Missing(outcome, why))
                 }
                 other => other?,
-            });
+            }
+            .concat();
         }
-        if !pinned {
+        // Each try may cost a time-out, so those that were not asked for get one between them.
+        if !is_pinned && !others.parts.is_empty() {
+            is_pinned = match self.inner.run(&others) {
+                Err(Fault::Batch(..)) => true,
+                other => other.map(|_| false)?,
+            };
+        }
+        if !is_pinned {
             self.record(batch, (outcome, why), false);
         }
         Ok(answers)
+    }
+
+    fn spirv(&mut self, batch: &Batch) -> Result<Vec<u32>, Fault> {
+        self.inner.spirv(batch)
     }
 
     fn listings(&mut self, batch: &Batch) -> Result<Vec<Listing>, Fault> {

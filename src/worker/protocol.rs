@@ -18,6 +18,7 @@ pub enum Request {
     Open(Target),
     Run(Batch),
     Listings(Batch),
+    Spirv(Batch),
     Task(Value),
 }
 
@@ -27,6 +28,7 @@ pub enum Reply {
     Opened(Box<DeviceInfo>),
     Answers(Answers),
     Listings(Vec<Listing>),
+    Spirv(Vec<u32>),
     /// All that a task has found so far. More replies follow.
     SoFar(Value),
     Done(Value),

@@ -67,7 +67,8 @@ impl Remote<'_> {
         // A lost device cannot be used again, even if its process lives.
         if !matches!(
             reply,
-            Err(Fault::Fatal(_) | Fault::Batch(Outcome::Crash | Outcome::Timeout, _))
+            Err(Fault::Fatal(_)
+                | Fault::Batch(Outcome::Crash | Outcome::Timeout | Outcome::InternalError, _))
         ) {
             self.worker = Some(worker);
         }
@@ -95,6 +96,13 @@ impl Device for Remote<'_> {
     fn run(&mut self, batch: &Batch) -> Result<Answers, Fault> {
         match self.ask(Request::Run(batch.clone()), drop)? {
             Reply::Answers(answers) => Ok(answers),
+            _ => Err(out_of_turn()),
+        }
+    }
+
+    fn spirv(&mut self, batch: &Batch) -> Result<Vec<u32>, Fault> {
+        match self.ask(Request::Spirv(batch.clone()), drop)? {
+            Reply::Spirv(words) => Ok(words),
             _ => Err(out_of_turn()),
         }
     }

@@ -4,6 +4,8 @@ use super::process::kill_group;
 use super::protocol::{MARK, Reply, Request, Task, decode, encode, misunderstood};
 use crate::device::{Checked, Device, Fault, available};
 use crate::error::cannot_run;
+use crate::panics::quietly;
+use crate::terms::Outcome;
 use std::io::Write;
 
 fn send(reply: &Reply) {
@@ -27,11 +29,10 @@ pub fn serve<T: Task>() {
     let mut device = None;
     for line in inbox {
         let request = serde_json::from_str(&line).map_err(misunderstood);
-        send(
-            &request
-                .and_then(|request| answer::<T>(request, &mut device))
-                .unwrap_or_else(Reply::Failed),
-        );
+        // A driver's own failure is a signal or an error, so a panic is ours.
+        let reply = quietly(|| request.and_then(|request| answer::<T>(request, &mut device)));
+        let ours = |panic| Err(Fault::new(Outcome::InternalError, format!("panic: {panic}")));
+        send(&reply.unwrap_or_else(ours).unwrap_or_else(Reply::Failed));
     }
 }
 
@@ -44,6 +45,7 @@ fn answer<T: Task>(request: Request, device: &mut Option<Checked>) -> Result<Rep
         (_, None) => return Err(Fault::Fatal(cannot_run!("the worker has no device open"))),
         (Request::Run(batch), Some(device)) => Reply::Answers(device.run(&batch)?),
         (Request::Listings(batch), Some(device)) => Reply::Listings(device.listings(&batch)?),
+        (Request::Spirv(batch), Some(device)) => Reply::Spirv(device.spirv(&batch)?),
         (Request::Task(task), Some(device)) => {
             let so_far = |found: &T::Found| send(&Reply::SoFar(encode(found)));
             Reply::Done(encode(&decode::<T>(task)?.execute(device, so_far)?))

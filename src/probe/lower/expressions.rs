@@ -22,11 +22,8 @@ impl Lowering<'_> {
                 };
                 let vouched = self.literals.vouch(span, scalar, bits);
                 self.folded.extend(vouched.is_none().then_some((span, scalar)));
-                vec![self.push(
-                    Type::new(scalar, 1),
-                    NodeKind::Constant(vouched.unwrap_or(0)),
-                    vec![],
-                )]
+                let (scalar, bits) = vouched.unwrap_or((scalar, 0));
+                vec![self.push(Type::new(scalar, 1), NodeKind::Constant(bits), vec![])]
             }
             Expression::Constant(constant) => {
                 vec![self.constant(globals, self.module.constants[constant].init, span)?]

@@ -3,7 +3,7 @@
 mod expressions;
 
 use super::{Node, NodeKind, Op, Param, Spelling};
-use crate::float::{Format, Scalar, Type};
+use crate::float::{Scalar, Type, Value};
 use expressions::structure;
 use naga::common::wgsl::TryToWgsl;
 use naga::{Expression, Handle, Span, Statement};
@@ -19,10 +19,12 @@ pub const RESULT: &str = "fc_result";
 
 /// Tells a literal that was written from one that naga computed.
 pub trait Literals {
-    /// The literal that a call to `function` stands for, if it stands for one.
-    fn hidden(&self, function: &str) -> Option<Result<(Format, u64), String>>;
+    /// The constant that a call to `function` stands for, if it stands for one.
+    fn hidden(&self, function: &str) -> Option<Result<Value, String>>;
+    /// Whether the user wrote a function, whatever the prelude has under its name.
+    fn is_users(&self, function: &str) -> bool;
     /// Our own reading of the literal at `span`, or `None` if naga's folder made it.
-    fn vouch(&self, span: Span, scalar: Scalar, bits: u64) -> Option<u64>;
+    fn vouch(&self, span: Span, scalar: Scalar, bits: u64) -> Option<(Scalar, u64)>;
 }
 
 pub enum Problem {
@@ -340,12 +342,15 @@ impl Lowering<'_> {
     ) -> Lowered<usize> {
         let name = function.name.as_deref().unwrap_or_default();
         if let Some(literal) = self.literals.hidden(name) {
-            let (format, bits) = literal.map_err(|why| Problem::Unsupported(span, why))?;
-            return Ok(self.push(Type::new(format, 1), NodeKind::Constant(bits), vec![]));
+            let value = literal.map_err(|why| Problem::Unsupported(span, why))?;
+            let lane =
+                |&bits| self.push(Type::new(value.ty.scalar, 1), NodeKind::Constant(bits), vec![]);
+            let lanes = value.bits().iter().map(lane).collect();
+            return Ok(self.compose(lanes));
         }
         let intrinsic =
             Op::find(|known| matches!(known, Spelling::Llvm(known) if known == name), Scalar::F32);
-        match (intrinsic, &function.result) {
+        match (intrinsic.filter(|_| !self.literals.is_users(name)), &function.result) {
             (Some(op), Some(result)) => {
                 Ok(self.push(self.type_of(result.ty, span)?, NodeKind::Apply(op), arguments))
             }

@@ -1,0 +1,211 @@
+//! Which reading of the contract first permits a value, or which rule it breaks.
+
+use super::set::Permitted;
+use super::terms::{Latitude, Order, Terms};
+use super::{Judge, Ruling};
+use crate::probe::{Accuracy, Nature, Op, Spelling};
+use crate::terms::{Answer, Difference, Mode, Rule, Verdict};
+use crate::words::join;
+
+/// One lane of one result.
+struct Lane<'a> {
+    judge: &'a Judge,
+    case: &'a [u64],
+    index: usize,
+    got: u64,
+    difference: Difference,
+}
+
+fn is_flush(difference: Difference) -> bool {
+    matches!(difference, Difference::InputFlush | Difference::OutputFlush)
+}
+
+impl Lane<'_> {
+    fn under(&self, terms: Terms) -> Permitted {
+        self.judge.contract.permitted(self.case, terms).swap_remove(self.index)
+    }
+
+    fn is_in(&self, permitted: &Permitted) -> bool {
+        permitted.as_ref().is_ok_and(|set| set.contains(self.judge.result.scalar.rank(self.got)))
+    }
+
+    /// Whether it cannot be proved wrong.
+    fn passes(&self, terms: Terms) -> bool {
+        let permitted = self.under(terms);
+        permitted.is_err() || self.is_in(&permitted)
+    }
+
+    fn ruling(&self, tight: &Permitted) -> Ruling {
+        let terms = self.judge.terms;
+        let (verdict, rule) = match tight {
+            Err(Rule::Untraceable) => (Verdict::Unexplained, Rule::Untraceable),
+            Err(rule) => (Verdict::Unspecified, *rule),
+            _ if self.is_in(tight) => (Verdict::Allowed, self.permitting_rule()),
+            _ if terms.is_llvm() => self.in_llvm(),
+            _ => self.in_wgsl(tight).unwrap_or_else(|| (Verdict::Violation, self.broken_rule())),
+        };
+        (verdict, Some(rule))
+    }
+
+    fn permitting_rule(&self) -> Rule {
+        let (judge, terms) = (self.judge, self.judge.terms);
+        let may_fuse = judge.ops.len() > 1 && terms.mode == Mode::Default;
+        match self.difference {
+            Difference::NanSign | Difference::NanQuieting | Difference::NanPayload => Rule::NanBits,
+            Difference::ZeroSign if terms.ignores_zero_sign() || terms.is_vulkan() => {
+                Rule::ZeroSign
+            }
+            Difference::InputFlush | Difference::OutputFlush => Rule::MayFlush,
+            Difference::Contraction if may_fuse => Rule::Fusion,
+            _ if may_fuse && !self.passes(terms.with(Latitude::Stepwise)) => Rule::Fusion,
+            _ => judge.accuracy_rule(),
+        }
+    }
+
+    fn in_llvm(&self) -> (Verdict, Rule) {
+        let judge = self.judge;
+        match self.difference {
+            Difference::Contraction if judge.rearrangeable => {
+                (Verdict::Allowed, Rule::LlvmFastMath)
+            }
+            _ if judge.rearrangeable && self.passes(judge.rearranged()) => {
+                (Verdict::Unexplained, Rule::LlvmFastMath)
+            }
+            _ if judge.rearrangeable => (Verdict::Violation, Rule::LlvmFastMath),
+            difference if is_flush(difference) => (Verdict::Violation, Rule::LlvmDenormal),
+            _ => (Verdict::Violation, judge.accuracy_rule()),
+        }
+    }
+
+    /// The first of the more generous readings that leaves room for the value.
+    fn in_wgsl(&self, tight: &Permitted) -> Option<(Verdict, Rule)> {
+        let (judge, terms) = (self.judge, self.judge.terms);
+        let in_spirv = self.under(terms.with(Latitude::Spirv));
+        match in_spirv {
+            Err(Rule::Untraceable) => return Some((Verdict::Unexplained, Rule::Untraceable)),
+            Err(rule) => return Some((Verdict::Allowed, rule)),
+            Ok(_) if self.is_in(&in_spirv) => {
+                let packs = |op: &Op| matches!(op.row().spelling, Spelling::Call(name) if name.ends_with("norm"));
+                let rule = if judge.ops.iter().any(packs) {
+                    Rule::SpirvPackRounding
+                } else {
+                    Rule::SpirvConvertFlush
+                };
+                return Some((Verdict::Allowed, rule));
+            }
+            Ok(_) => {}
+        }
+        // A flush or a fusion that is forbidden is no matter of precision.
+        let is_numeric = matches!(self.difference, Difference::Rounding | Difference::Value);
+        if judge.uses_f64 && is_numeric && self.is_in(&self.under(terms.with(Latitude::Double))) {
+            return Some((Verdict::Allowed, Rule::DoublePrecision));
+        }
+        // No order of a lone formula's steps turns an operand's NaN or infinity into a number.
+        let loses_special = judge.ops.len() == 1
+            && judge.result.scalar.format().is_some_and(|format| {
+                format.is_finite(self.got)
+                    && tight.as_ref().is_ok_and(|set| !set.has_number(format))
+            });
+        if judge.rearrangeable && !loses_special {
+            if self.is_in(&self.under(Terms { order: Order::Exact, ..terms })) {
+                return Some((Verdict::Allowed, Rule::Reassociation));
+            } else if self.passes(judge.rearranged()) {
+                return Some((Verdict::Unexplained, Rule::Reassociation));
+            }
+        }
+        let is_inherited = is_numeric && self.passes(terms.with(Latitude::Hull));
+        is_inherited.then_some((Verdict::Unexplained, Rule::Inherited))
+    }
+
+    /// The rule of the weakest mode which forbids the result.
+    fn broken_rule(&self) -> Rule {
+        let (judge, terms) = (self.judge, self.judge.terms.with(Latitude::Spirv));
+        let is_legal_in_strict = || self.passes(Terms { mode: Mode::Strict, ..terms });
+        let loses_subnormal = judge.result.scalar.format().is_some_and(|format| {
+            format.is_zero(self.got) && self.case.iter().any(|&bits| format.is_subnormal(bits))
+        });
+        let (in_default, is_compound) =
+            (Terms { mode: Mode::Default, ..terms }, judge.ops.len() > 1);
+        match terms.mode {
+            Mode::Preserve if is_legal_in_strict() => Rule::DenormPreserve,
+            Mode::Flush if is_legal_in_strict() => Rule::DenormFlush,
+            Mode::Rtz if is_legal_in_strict() => Rule::RoundTowardZero,
+            _ if judge.ops.is_empty() && (loses_subnormal || is_flush(self.difference)) => {
+                Rule::KeepsSubnormals
+            }
+            _ if self.difference == Difference::ZeroSign || self.under(in_default).is_err() => {
+                Rule::SpecialsPreserved
+            }
+            Mode::Default if is_compound && judge.rearrangeable => Rule::RearrangementBound,
+            _ if is_compound && self.passes(Terms { order: Order::Any, ..in_default }) => {
+                Rule::NoContraction
+            }
+            _ => judge.accuracy_rule(),
+        }
+    }
+}
+
+impl Judge {
+    pub(super) fn lane(
+        &self,
+        case: &[u64],
+        index: usize,
+        got: u64,
+        difference: Difference,
+        tight: &Permitted,
+    ) -> Ruling {
+        Lane { judge: self, case, index, got, difference }.ruling(tight)
+    }
+
+    /// The most generous reading.
+    fn rearranged(&self) -> Terms {
+        Terms { order: Order::Any, ..self.terms.with(Latitude::Hull) }
+    }
+
+    /// The rule of the probe's least exact operation.
+    pub(super) fn accuracy_rule(&self) -> Rule {
+        let rule = |op: &Op| match (op.row().accuracy, op.row().nature) {
+            _ if self.terms.is_llvm() => match op.row().spelling {
+                Spelling::Llvm(name) if name.starts_with("llvm_amdgcn") => {
+                    (1, Rule::AmdgpuInstruction)
+                }
+                _ => (0, Rule::LlvmIeee),
+            },
+            (Accuracy::Defined, _) | (_, Nature::Extreme) => (1, Rule::Definition),
+            (Accuracy::Bits | Accuracy::Correct, _) => (0, Rule::CorrectResult),
+            (Accuracy::Rounded, _) => (2, Rule::CorrectlyRounded),
+            (Accuracy::Bounded(_), _) => (3, Rule::ErrorBound),
+            (Accuracy::Inherited(..) | Accuracy::Spelled(_) | Accuracy::Formula, _) => {
+                (4, Rule::Inherited)
+            }
+        };
+        let plainest = if self.terms.is_llvm() { Rule::LlvmIeee } else { Rule::CorrectResult };
+        self.ops.iter().map(rule).max().map_or(plainest, |(_, rule)| rule)
+    }
+
+    /// In words, what a violation should have been: for each lane, the widest reading that rules it out.
+    pub fn permitted(&self, case: &[u64], answer: &Answer, rule: Option<Rule>) -> String {
+        if rule == Some(Rule::ConstError) && answer.bits().is_some() {
+            return "an error, and no value".into();
+        }
+        let (scalar, got) = (self.result.scalar, answer.bits());
+        let latitudes = [Latitude::Hull, Latitude::Double, Latitude::Spirv, Latitude::Fused];
+        let readings = self.rearrangeable.then(|| self.rearranged()).into_iter();
+        let readings = readings.chain(latitudes.map(|latitude| self.terms.with(latitude)));
+        let readings: Vec<_> = readings.map(|terms| self.contract.permitted(case, terms)).collect();
+        let lane = |lane: usize| {
+            let sets = || readings.iter().filter_map(move |lanes| lanes[lane].as_ref().ok());
+            let excluding =
+                sets().find(|set| got.is_some_and(|got| !set.contains(scalar.rank(got[lane]))));
+            let words = excluding
+                .or(sets().next_back())
+                .map_or("any value".into(), |set| set.describe(scalar));
+            if self.result.lanes == 1 {
+                words
+            } else {
+                format!("{}: {words}", &"xyzw"[lane..=lane])
+            }
+        };
+        join((0..self.result.lanes).map(lane), "; ")
+    }
+}

@@ -1,0 +1,128 @@
+//! A device that makes any permitted choice, afresh at each step.
+
+use super::super::bounds::ulp;
+use super::super::terms::Terms;
+use crate::float::{Format, Lanes, Rounding};
+use crate::probe::{Accuracy, Covers, Nature, Op, Probe, Program, Purpose, Step, StepKind};
+use crate::softfloat::{FlushedZero, MinMaxNan, MinMaxZero, OutputFlush, Policy};
+use crate::terms::Mode;
+use rand::{Rng, RngExt};
+use strum::VariantArray;
+
+pub struct Device {
+    /// With the formulas that builtins inherit their accuracy from, any of which it may follow.
+    program: Program,
+    terms: Terms,
+}
+
+fn any<T: Copy>(rng: &mut impl Rng, choices: &[T]) -> T {
+    choices[rng.random_range(0..choices.len())]
+}
+
+impl Device {
+    pub fn new(probe: &Probe, terms: Terms) -> Self {
+        Self { program: Program::new(probe, Purpose::Contract), terms }
+    }
+
+    pub fn run(&self, case: &[u64], rng: &mut impl Rng) -> Lanes {
+        let mut values: Vec<u64> = vec![];
+        for step in &self.program.steps {
+            let args = step.gather(|reg| values[reg]);
+            values.push(match step.kind {
+                StepKind::Input(input) => case[input],
+                StepKind::Constant(bits) => bits,
+                StepKind::Either | StepKind::EitherInSpirv => any(rng, &args[..2]),
+                StepKind::UndefinedInSpirvIf => args[0],
+                StepKind::Finish(op) => {
+                    let value = step.args.last().map_or(0, |&reg| values[reg]);
+                    self.flushed(op, step, value)
+                }
+                StepKind::Apply(op) => self.flushed(op, step, self.apply(op, step, &values, rng)),
+            });
+        }
+        std::array::from_fn(|lane| self.program.results.get(lane).map_or(0, |&reg| values[reg]))
+    }
+
+    /// What `flush` demands of an operation's result.
+    fn flushed(&self, op: Op, step: &Step, value: u64) -> u64 {
+        let must = self.terms.mode == Mode::Flush
+            && op == step.origin
+            && op.row().covers.has(Covers::FLUSH);
+        match step.to.format() {
+            Some(format) if must && format.is_subnormal(value) => value & format.sign_bit(),
+            _ => value,
+        }
+    }
+
+    fn policy(&self, step: &Step, rng: &mut impl Rng) -> Policy {
+        let (mode, origin) = (self.terms.mode, step.origin.row());
+        let is_preserved = mode == Mode::Preserve && origin.covers.has(Covers::PRESERVE);
+        let may_flush = !is_preserved && !matches!(origin.accuracy, Accuracy::Bits);
+        let is_toward_zero = mode == Mode::Rtz && origin.covers.has(Covers::RTZ);
+        Policy {
+            rounding: if is_toward_zero {
+                Rounding::TowardZero
+            } else {
+                any(rng, Rounding::VARIANTS)
+            },
+            flush_inputs: may_flush && rng.random(),
+            flush_outputs: if may_flush {
+                any(rng, OutputFlush::VARIANTS)
+            } else {
+                OutputFlush::Never
+            },
+            flushed_zero: any(rng, FlushedZero::VARIANTS),
+            keep_payload: rng.random(),
+            quiet: rng.random(),
+            min_max_nan: any(rng, MinMaxNan::VARIANTS),
+            min_max_zero: any(rng, MinMaxZero::VARIANTS),
+            ordered_not_equal: true,
+            ..Policy::IEEE
+        }
+    }
+
+    fn apply(&self, op: Op, step: &Step, values: &[u64], rng: &mut impl Rng) -> u64 {
+        let (policy, args) = (self.policy(step, rng), step.gather(|reg| values[reg]));
+        let may_fuse = op == Op::Add
+            && (self.terms.mode == Mode::Default || step.origin != op)
+            && rng.random();
+        let product = step.args.first().map(|&reg| &self.program.steps[reg]);
+        let factors =
+            product.filter(|product| may_fuse && product.kind == StepKind::Apply(Op::Mul));
+        let compute = |policy| match factors.map(|product| product.gather(|reg| values[reg])) {
+            Some([x, y, _]) => step.unit(policy).fpu.fused(x, y, args[1]),
+            None => op.apply(&step.unit(policy), args),
+        };
+        let mut value = compute(policy);
+        let Some(format) = step.to.format() else { return value };
+        // An exact cancellation is +0 however the rest rounds.
+        if format.is_zero(value) && policy.rounding == Rounding::Down {
+            value = compute(Policy { rounding: Rounding::TowardZero, ..policy });
+        }
+        if let Accuracy::Bounded(_) = op.row().accuracy {
+            value =
+                approximated(op, format, args.map(|bits| step.unit(policy).fpu.input(bits)), rng)
+                    .unwrap_or(value);
+        }
+        let is_loose =
+            !self.terms.honours_specials(step.origin) && op.row().nature != Nature::SameBits;
+        match value {
+            _ if is_loose && !format.is_finite(value) => any(rng, &[value, 0, format.one()]),
+            _ if is_loose && format.is_zero(value) => format.sign(rng.random()),
+            _ => value,
+        }
+    }
+}
+
+/// A value anywhere within the operation's bound, and often at its very edge. `None` for a special case.
+fn approximated(op: Op, format: Format, args: [u64; 3], rng: &mut impl Rng) -> Option<u64> {
+    let Accuracy::Bounded(bound) = op.row().accuracy else { return None };
+    let [x, y, _] = args.map(|bits| format.to_f64(bits));
+    let ideal = Some((bound.ideal)(x, y)).filter(|ideal| ideal.is_normal() && x.is_finite())?;
+    let error = (bound.tolerance)(format, x, y)?.at(format, ulp(format, ideal));
+    let (anywhere, above): (f64, bool) = (rng.random(), rng.random());
+    let offset = any(rng, &[anywhere, 1.0]) * if above { error } else { -error };
+    let bits = format.round_f64(ideal + offset, if above { Rounding::Down } else { Rounding::Up });
+    let is_within = (format.to_f64(bits) - ideal).abs() <= error;
+    Some(if is_within { bits } else { format.nearest(ideal) })
+}
