@@ -76,10 +76,17 @@ fn resolved(path: &Path) -> PathBuf {
     path.canonicalize().ok().or_else(unborn).unwrap_or(path.into())
 }
 
-/// Refuses an output that would replace one of the command's other files.
+/// Refuses an output that would replace one of the command's other files. A folder among them
+/// stands for its `.wgsl` files.
 pub fn check_apart<'a>(output: &Path, others: impl IntoIterator<Item = &'a Path>) -> Result<()> {
     let is_stream = output.metadata().is_ok_and(|found| !found.is_file());
-    match others.into_iter().find(|other| !is_stream && resolved(other) == resolved(output)) {
+    let target = resolved(output);
+    let is_shader = target.extension().is_some_and(|end| end.eq_ignore_ascii_case("wgsl"));
+    let is_hit = |other: &&Path| {
+        let other = resolved(other);
+        other == target || (is_shader && target.parent() == Some(&other))
+    };
+    match others.into_iter().filter(|_| !is_stream).find(is_hit) {
         Some(other) => Err(bad_input!(
             "-o {} would overwrite {}, which this command also uses; name another file",
             output.display(),

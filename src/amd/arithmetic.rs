@@ -12,19 +12,8 @@ use crate::float::Format;
 const HALF: Ty = Ty::Float(Format::F16);
 const SINGLE: Ty = Ty::Float(Format::F32);
 
-const MODIFIERS: [&str; 11] = [
-    "clamp",
-    "mul",
-    "div",
-    "op_sel",
-    "op_sel_hi",
-    "neg_lo",
-    "neg_hi",
-    "dst_sel",
-    "dst_unused",
-    "src0_sel",
-    "src1_sel",
-];
+/// The families whose result has another type than their operands.
+const CONVERTING: [&str; 4] = ["cvt", "frexp_exp", "pack", "dot"];
 
 /// The scalar instructions that hold a 16-bit constant, which their type extends.
 const SHORT_CONSTANTS: [&str; 5] = ["movk", "cmovk", "cmpk", "addk", "mulk"];
@@ -60,10 +49,6 @@ struct Decoder<'a> {
 
 /// The operations of one statement, or `None` if anything about it is not known.
 pub fn decode(statement: &Statement, isa: Isa) -> Option<Vec<Operation>> {
-    let is_known = |modifier: &&str| MODIFIERS.contains(&modifier.split(':').next().unwrap_or(""));
-    if !statement.modifiers.iter().all(is_known) {
-        return None;
-    }
     let (mut words, mut types) = (vec![], vec![]);
     for word in statement.mnemonic.split('_') {
         match Ty::parse(word) {
@@ -79,6 +64,14 @@ pub fn decode(statement: &Statement, isa: Isa) -> Option<Vec<Operation>> {
     }
     let form = match words[..] {
         [.., "sdwa"] => Form::Sdwa,
+        // An assembler takes a selector to ask for this form.
+        _ if statement
+            .modifiers
+            .iter()
+            .any(|modifier| modifier.contains("_sel:") && !modifier.starts_with("op_")) =>
+        {
+            Form::Sdwa
+        }
         [_, "pk", ..] if from.bits() == 16 => Form::Packed,
         [_, "pk", ..] => return None,
         [.., mix @ ("mix" | "mixlo" | "mixhi")] => Form::Mixed { high: mix == "mixhi" },
@@ -90,7 +83,11 @@ pub fn decode(statement: &Statement, isa: Isa) -> Option<Vec<Operation>> {
         None => integer_family(&name, is_scalar)?,
     };
     let decoder = Decoder { statement, isa, name, family, form, is_scalar, from, to };
-    if decoder.exists() { decoder.operations() } else { None }
+    if decoder.exists() && statement.modifiers.iter().all(|modifier| decoder.takes(modifier)) {
+        decoder.operations()
+    } else {
+        None
+    }
 }
 
 /// The words that tell one family from another.
@@ -120,6 +117,22 @@ impl Decoder<'_> {
         self.statement.mnemonic.split('_').any(|own| own == word)
     }
 
+    /// Whether this form has the modifier, so that none is ignored.
+    fn takes(&self, modifier: &str) -> bool {
+        let Some((name, value)) = modifier.split_once(':') else { return modifier == "clamp" };
+        let is_bits =
+            value.trim_matches(['[', ']']).split(',').all(|bit| ["0", "1"].contains(&bit.trim()));
+        match name {
+            "mul" | "div" => true,
+            "op_sel" => is_bits && self.isa.generation >= Generation::Gfx9,
+            "op_sel_hi" | "neg_lo" | "neg_hi" => {
+                is_bits && matches!(self.form, Form::Packed | Form::Mixed { .. })
+            }
+            "dst_sel" | "dst_unused" | "src0_sel" | "src1_sel" => self.form == Form::Sdwa,
+            _ => false,
+        }
+    }
+
     /// Whether the generation has the family in this form and width, as far as floats go.
     fn exists(&self) -> bool {
         use Generation::*;
@@ -131,11 +144,17 @@ impl Decoder<'_> {
             Format::F32 => true,
             Format::F64 => name.starts_with("cmp") || among(IN_DOUBLE),
         };
+        let is_on_scalar_unit = self.statement.mnemonic.starts_with("s_");
+        if (self.from != self.to && !CONVERTING.iter().any(|family| name.starts_with(family)))
+            || (self.is_scalar && format == Format::F64)
+            || (is_on_scalar_unit && self.family.gives == Gives::Approximation)
+        {
+            return false;
+        }
         let generations = match name {
+            _ if self.has("num") || name.contains("imum") => Gfx12..=Gfx12,
             _ if self.is_scalar => Gfx11_5..=Gfx12,
-            _ if self.has("num") || among("minimum maximum minimummaximum maximumminimum") => {
-                Gfx12..=Gfx12
-            }
+            "min3" | "max3" | "med3" if format == Format::F16 => Gfx9..=Gfx12,
             "mad" | "mac" | "madak" | "madmk" | "mad_legacy" | "mac_legacy" => Gfx7..=Gfx10,
             "min_legacy" | "max_legacy" => Gfx7..=Gfx7,
             "mad_mix" => Gfx9..=Gfx9,
@@ -335,6 +354,7 @@ impl Decoder<'_> {
         };
         let literal = self.literal(at).filter(|_| ty.bits() < 64);
         let (place, half) = match literal.or_else(|| place(bare.text, ty))? {
+            Place::Register(Register::Vector(_)) if self.is_scalar => return None,
             Place::Register(register) => {
                 let (register, half) = self.named_half(register, &bare, ty.bits());
                 (Place::Register(register), half)

@@ -92,6 +92,7 @@ impl Generation {
         let version = processor.strip_prefix("gfx")?;
         let (major, minor) = match version.strip_suffix("-generic") {
             Some(version) => version.split_once('-').unwrap_or((version, "0")),
+            None if !version.chars().all(|c| c.is_ascii_hexdigit()) => return None,
             None => {
                 let (major, rest) = version.split_at_checked(version.len().checked_sub(2)?)?;
                 (major, rest.get(..1)?)

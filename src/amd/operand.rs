@@ -51,13 +51,18 @@ pub fn written(text: &str, bits: u32) -> Option<Register> {
 fn constant(text: &str, ty: Ty) -> Option<u64> {
     if text == "null" {
         return Some(0);
-    } else if text.contains('.') {
+    } else if text.contains('.') || (text.contains('e') && !text.contains("0x")) {
         // A 16-bit integer gets the low half of the f32.
         let format = ty.format().unwrap_or(if ty.bits() == 64 { Format::F64 } else { Format::F32 });
         let value: f64 = text.parse().ok()?;
         // The chips' 1/(2 pi) is not the nearest f64.
         let is_turn = format == Format::F64 && text.starts_with("0.15915494");
-        return Some(if is_turn { 0x3fc4_5f30_6dc9_c882 } else { format.nearest(value) });
+        return match format.nearest(value) {
+            _ if is_turn => Some(0x3fc4_5f30_6dc9_c882),
+            // A literal holds only the top word of an f64.
+            bits if format == Format::F64 => Some(bits & !0xffff_ffff),
+            bits => Some(bits),
+        };
     }
     let value = integer(text)?;
     let is_inline = (-16..=64).contains(&value) && !text.starts_with("0x");

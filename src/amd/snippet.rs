@@ -7,7 +7,7 @@ use super::machine::{Machine, Stop};
 use super::mode::ModeRegister;
 use super::operand::registers;
 use super::tries::{Tries, Try, Usage};
-use crate::error::{Result, bad_input, cannot_run, excerpt};
+use crate::error::{Error, Result, bad_input, cannot_run, excerpt};
 use std::collections::BTreeMap;
 
 pub struct Snippet {
@@ -34,6 +34,14 @@ fn name_of(register: Register) -> String {
 
 impl Snippet {
     pub fn new(code: &str, generation: Generation, mode: ModeRegister) -> Result<Self> {
+        let is_data = |word: &&str| [".byte", ".short", ".word", ".long", ".quad"].contains(word);
+        if let Some(word) =
+            code.lines().filter_map(|line| line.split_whitespace().next()).find(is_data)
+        {
+            return Err(bad_input!(
+                "the emulator reads no encodings; write `{word}` as an instruction"
+            ));
+        }
         // AMD's manuals write mnemonics in capitals.
         let spelt = |word: &str| match word.starts_with("V_") || word.starts_with("S_") {
             true => word.to_lowercase(),
@@ -97,7 +105,7 @@ impl Snippet {
 
     fn attempt(&self, machine: &mut Machine, attempt: Try) -> Result<(Written, Usage)> {
         let exec = self.given.get(&Register::EXEC).map_or(1, |&mask| mask & 1);
-        machine.start(&[exec.into()], self.mode, attempt.with_zero_leftovers());
+        machine.start(&[exec.into()], self.mode, attempt);
         let given = self.given.iter().filter(|(register, _)| **register != Register::EXEC);
         given.for_each(|(&register, &bits)| machine.registers.set(register).fill(bits));
         let ran = machine.run(&self.program);
@@ -118,6 +126,17 @@ impl Snippet {
     /// The part of a register that the code does not write is zero, unless it was given.
     pub fn run(&self) -> Result<Tries<Written>> {
         let mut machine = Machine::new(self.program.isa);
-        Tries::of(|attempt| self.attempt(&mut machine, attempt))
+        // While the lane is off, an instruction leaves its destination as it found it.
+        let mut with = |attempt: Try| {
+            let (written, _) = self.attempt(&mut machine, attempt)?;
+            let kept = written.into_iter().filter(|(_, bits)| *bits == attempt.leftover());
+            Ok::<Vec<_>, Error>(kept.map(|(name, _)| name).collect())
+        };
+        let (once, again) = (with(Try::FIRST)?, with(Try::SECOND)?);
+        Tries::of(|attempt| {
+            let (mut written, usage) = self.attempt(&mut machine, attempt.with_zero_leftovers())?;
+            written.retain(|(name, _)| !(once.contains(name) && again.contains(name)));
+            Ok((written, usage))
+        })
     }
 }

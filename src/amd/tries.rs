@@ -6,8 +6,10 @@
 /// One way of settling both.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Try {
-    /// Which way the first approximation is pushed, and the second; and so on in turn.
-    pushes: [i64; 2],
+    /// Which way approximations are pushed: -1, 0 or 1.
+    push: i64,
+    /// Those whose number has this bit set are pushed the other way.
+    opposed: usize,
     /// Whether leftovers have their other value.
     pub is_second: bool,
     is_zeroed: bool,
@@ -33,10 +35,12 @@ pub struct Tries<T> {
 }
 
 impl Try {
-    pub const FIRST: Self = Self { pushes: [0, 0], is_second: false, is_zeroed: false };
+    pub const FIRST: Self = Self { push: 0, opposed: 0, is_second: false, is_zeroed: false };
+
+    pub const SECOND: Self = Self { is_second: true, ..Self::FIRST };
 
     pub fn push(self, approximation: usize) -> i64 {
-        self.pushes[approximation % 2]
+        if approximation & self.opposed == 0 { self.push } else { -self.push }
     }
 
     /// Every bit differs between the two. As floats of any width both are ordinary numbers, which
@@ -68,11 +72,15 @@ impl<T> Tries<T> {
     pub fn of<E>(mut run: impl FnMut(Try) -> Result<(T, Usage), E>) -> Result<Self, E> {
         let (first, usage) = run(Try::FIRST)?;
         let mut output = |attempt| run(attempt).map(|(output, _)| output);
-        let second = usage.read_leftover.then(|| output(Try { is_second: true, ..Try::FIRST }));
-        // Two errors that are pushed the same way can cancel, so they are opposed too.
+        let second = usage.read_leftover.then(|| output(Try::SECOND));
+        // Two errors that are pushed the same way can cancel. Any two numbers differ in some bit, so
+        // with a try for each bit, every pair is opposed too.
+        let bits =
+            (0..usize::BITS).map(|bit| 1 << bit).take_while(|&bit| bit < usage.approximations);
+        let patterns = (usage.approximations > 0).then_some(0).into_iter().chain(bits);
         let ways =
-            [[1, 1], [-1, -1], [1, -1], [-1, 1]].into_iter().take(2 * usage.approximations.min(2));
-        let pushed = ways.map(|pushes| output(Try { pushes, ..Try::FIRST }));
+            patterns.flat_map(|opposed| [1, -1].map(|push| Try { push, opposed, ..Try::FIRST }));
+        let pushed = ways.map(output);
         let pushed = pushed.collect::<Result<_, _>>()?;
         Ok(Self { first, second: second.transpose()?, pushed })
     }

@@ -17,9 +17,12 @@ use strum::VariantArray;
 
 impl ProbeArgs {
     /// Whatever may be a file.
-    fn files(&self) -> [&Path; 3] {
+    fn files(&self) -> impl Iterator<Item = &Path> {
         let without_function = self.probe.rsplit_once(':').map_or("", |(path, _)| path);
-        [&self.probe, without_function, &self.model.model].map(Path::new)
+        [&self.probe, without_function, &self.model.model]
+            .map(Path::new)
+            .into_iter()
+            .chain(self.catalogue.folders.iter().map(AsRef::as_ref))
     }
 
     fn resolve(
@@ -67,7 +70,10 @@ fn inapplicable(variant: Variant, probe: &Probe) -> crate::error::Error {
 }
 
 pub fn eval(args: &EvalArgs) -> Result<Status> {
-    args.output.check(args.probe.files().into_iter().chain(args.inputs.as_deref()))?;
+    // Standard input can be a file too.
+    let inputs =
+        args.inputs.as_deref().map(|path| if path == "-" { Path::new("/dev/stdin") } else { path });
+    args.output.check(args.probe.files().chain(inputs))?;
     let (catalogue, given) =
         (args.probe.catalogue.load()?, Assignments::parse(&args.probe.operands)?);
     let table =
@@ -137,8 +143,7 @@ fn align(probe: &Probe, other: &Probe) -> Result<(Probe, Probe)> {
 }
 
 pub fn sweep(args: &SweepArgs) -> Result<Status> {
-    args.output
-        .check(args.probe.files().into_iter().chain(args.against.as_deref().map(Path::new)))?;
+    args.output.check(args.probe.files().chain(args.against.as_deref().map(Path::new)))?;
     let (catalogue, given) =
         (args.probe.catalogue.load()?, Assignments::parse(&args.probe.operands)?);
     let (mut probe, origin) = args.probe.resolve(&args.probe.probe, &catalogue, &given, None)?;

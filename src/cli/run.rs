@@ -11,7 +11,7 @@ use crate::model::Model;
 use crate::render::listed;
 use crate::report::{Baseline, Changes, Finding, Report, Selection, Settings, Shard};
 use crate::run::{Plan, reproduce};
-use crate::terms::FailOn;
+use crate::terms::{FailOn, Level};
 use crate::worker::Session;
 use clap::Parser;
 use std::collections::HashSet;
@@ -118,10 +118,20 @@ impl Baselines<'_> {
 }
 
 pub fn run(args: &RunArgs) -> Result<Status> {
-    args.output.check(args.baseline.files().chain([args.plan.model.model.as_ref()]))?;
+    let catalogues = args.plan.catalogue.folders.iter().map(AsRef::as_ref);
+    args.output
+        .check(args.baseline.files().chain(catalogues).chain([args.plan.model.model.as_ref()]))?;
     let session = args.device.open()?;
     let plan = args.plan.plan((&args.device, &session), args.shard)?;
     let baselines = args.baseline.read(&plan.settings, session.info())?;
+    let sampled =
+        plan.catalogue.entries.iter().filter(|entry| entry.is_users() && entry.every.is_some());
+    let sampled = listed(sampled.map(|entry| &entry.name), 4);
+    if !sampled.is_empty() && args.plan.level != Level::Thorough {
+        eprintln!(
+            "note: only `runtime` tries all `@every` values of {sampled}; --level thorough adds the driver's other variants"
+        );
+    }
     let report = crate::run::run(&plan, &session, crate::sweep::of_job, |_| ())?;
     let Some(changes) = baselines.conclude(&report, &args.output)? else {
         // Saving a baseline accepts what was found.

@@ -10,6 +10,7 @@ use crate::render::{Matrix, html, markdown};
 use crate::report::{Selection, Stored, json};
 use crate::run::Plan;
 use crate::survey::{SAMPLES, Scope};
+use crate::terms::Mode;
 use std::path::{Path, PathBuf};
 
 pub fn profile(args: &ProfileArgs) -> Result<Status> {
@@ -39,17 +40,22 @@ pub fn survey(args: &SurveyArgs) -> Result<Status> {
             |_| (),
         )?;
         require_whole(&report).and(require_values(&report))?;
-        let profile = crate::survey::profile(
+        let mut profile = crate::survey::profile(
             &session,
             &Scope { selection: Selection::default(), seed: 1, samples: SAMPLES as usize },
             report.settings.replay_arguments.clone(),
         )?;
         let (folder, summary) = (args.folder.join(session.info().slug()), report.show(false).0);
+        let habits = profile.show(false).0;
         report.abridge();
+        if report.device.emulated {
+            // Five modes would make the file too long to review. The fitted model keeps them all.
+            profile.behaviours.retain(|behaviour| behaviour.mode <= Mode::Strict);
+        }
         create_folder(&folder)?;
         write(&folder.join("run.json"), json(&report))?;
         write(&folder.join("profile.json"), json(&profile))?;
-        write(&folder.join("summary.txt"), format!("{summary}\n{}", profile.show(false).0))?;
+        write(&folder.join("summary.txt"), format!("{summary}\n{habits}"))?;
         print(format!("{summary}Wrote {}\n", folder.display()))?;
     }
     let files = children(&args.folder)

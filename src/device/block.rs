@@ -126,7 +126,7 @@ impl BlockResults<'_> {
     }
 
     /// Whether a case's result changed when the approximate instructions were pushed.
-    fn is_approximate(&self, at: usize) -> bool {
+    pub fn is_approximate(&self, at: usize) -> bool {
         let (Tries { first, pushed, .. }, size) =
             (&self.outputs.tries, self.outputs.width as usize / 8);
         let bytes = at * self.stride * size..(at + 1) * self.stride * size;

@@ -19,7 +19,8 @@ pub struct Gpu {
     pub(super) queue: wgpu::Queue,
     layout: wgpu::BindGroupLayout,
     info: DeviceInfo,
-    /// wgpu reports a lost device only to a callback.
+    /// wgpu reports a lost device, and its own errors, only to callbacks.
+    loss: Arc<OnceLock<Fault>>,
     failure: Arc<OnceLock<Fault>>,
     adapter: wgpu::Adapter,
     inspector: Option<Inspector>,
@@ -57,8 +58,8 @@ impl Gpu {
                 .map_err(|why| {
                     cannot_run!("cannot open {}: {why}. Try another --device", info.name)
                 })?;
-        let failure = Arc::new(OnceLock::new());
-        let (on_loss, on_error) = (failure.clone(), failure.clone());
+        let (loss, failure) = (Arc::new(OnceLock::new()), Arc::new(OnceLock::new()));
+        let (on_loss, on_error) = (loss.clone(), failure.clone());
         device.set_device_lost_callback(move |_, why| {
             drop(on_loss.set(Fault::new(Outcome::Crash, format!("the device was lost: {why}"))))
         });
@@ -79,11 +80,24 @@ impl Gpu {
             label: None,
             entries: &entries,
         });
-        Ok(Self { device, queue, layout, info, failure, adapter: adapter.clone(), inspector: None })
+        Ok(Self {
+            device,
+            queue,
+            layout,
+            info,
+            loss,
+            failure,
+            adapter: adapter.clone(),
+            inspector: None,
+        })
     }
 
     pub(super) fn health(&self) -> Result<(), Fault> {
-        self.failure.get().map_or(Ok(()), |why| Err(why.clone()))
+        if self.failure.get().is_some() {
+            // Every call on a lost device fails validation, and the loss is told only on a poll.
+            drop(self.device.poll(wgpu::PollType::Poll));
+        }
+        self.loss.get().or(self.failure.get()).map_or(Ok(()), |why| Err(why.clone()))
     }
 
     /// `default` mode takes wgpu's own path, as an application's shader would. The rest is patched.

@@ -81,6 +81,38 @@ fn verdicts_and_their_rules() {
             NoContraction,
         ),
         ("(a + b) - a", Plain, &[0x5015_02f9, ONE], 0xc000_0000, Unexplained, Reassociation),
+        (
+            "mul_add",
+            Plain,
+            &[TWO, 0x4040_0000, 0x42c8_0000],
+            0xc2bc_0000,
+            Violation,
+            RearrangementBound,
+        ),
+        ("b - ((a + b) - a)", Plain, &[0x4b80_0000, 0x3f40_0000], 0, Allowed, Reassociation),
+        ("dot", Plain, &[ONE, TWO, ONE, TWO], TWO, Violation, Inherited),
+        ("mix", Strict, &[ONE, TWO, 0x3f00_0000], TWO, Violation, Inherited),
+        ("length@f32x2", Plain, &[0x4040_0000, 0x4080_0000], TWO, Violation, Inherited),
+        ("ldexp", Rtz, &[0x3fe0_0000, 0xffff_ff6b], 2, Violation, RoundTowardZero),
+        ("pow", Plain, &[0xbf33_3333, TWO], NAN, Unspecified, OutsideDomain),
+        ("div", Strict, &[0, 0], 0, Unspecified, OutsideDomain),
+        (
+            "trunc@f64",
+            Plain,
+            &[0x41e0_0000_0000_0001],
+            0x41e0_0000_0000_0001,
+            Allowed,
+            DoublePrecision,
+        ),
+        ("round@f64", Plain, &[0x3ff8 << 48], 0x3ff0 << 48, Violation, CorrectResult),
+        (
+            "u32(i32((exp2(a) - 1.5) * 1e9))",
+            Strict,
+            &[0x3f15_c013],
+            0xffff_fe9b,
+            Allowed,
+            ErrorBound,
+        ),
         ("add@f64", Plain, &[0x3ff0 << 48, 0x3e10 << 48], 0x3ff0 << 48, Allowed, DoublePrecision),
     ] {
         let found = judge(text, Variant::Runtime, mode).judge(case, &bits(got));
@@ -94,6 +126,19 @@ fn verdicts_and_their_rules() {
         judge("fract", Variant::Runtime, Plain).judge(&[0x8080_0000], &bits(ONE)).verdict,
         Some(Verdict::Exact)
     );
+}
+
+#[test]
+fn float_controls2_binds_the_glsl_functions_too() {
+    for (text, case) in [("ldexp", [INF, 0]), ("max", [MINUS, MINUS | ONE])] {
+        let verdict = |standard| {
+            let probe = expression(text, "f32");
+            let judge = Judge::new(&probe, &Model::ieee(), Variant::Constant, Strict, standard);
+            judge.judge(&case, &bits(0)).verdict
+        };
+        assert_ne!(verdict(Standard::Vulkan), Some(Violation), "{text}");
+        assert_eq!(verdict(Standard::VulkanControls2), Some(Violation), "{text}");
+    }
 }
 
 #[test]
@@ -130,6 +175,9 @@ fn what_naga_must_refuse_and_what_it_must_not() {
     assert_eq!(ruling("div", &[ONE, TWO], &refused), (Outcome::Refused, Some(Violation)));
     assert_eq!(ruling("clamp(0, i32(a), i32(b))", &[TWO, ONE], &refused).1, Some(Allowed));
     assert_eq!(ruling("to_f16", &[0x4800_0000], &bits(0x7c00)), (Outcome::Value, Some(Violation)));
+    // Beyond the finite range is an error, even where rounding would give the largest value.
+    assert_eq!(ruling("to_f16", &[0x477f_e600], &bits(0x7bff)).1, Some(Violation));
+    assert_eq!(ruling("from_i32@f16", &[65_510], &bits(0x7bff)).1, Some(Violation));
     assert_eq!(
         ruling("select(sqrt(a), 0, a < 0)", &[ONE | MINUS], &refused),
         (Outcome::NotFolded, None)

@@ -185,9 +185,16 @@ impl Table {
             (1..).zip(self.text.lines()).filter(|(_, line)| line.len() <= LONGEST_LINE)
         {
             let words = split_comment(line).1.split(|c: char| !c.is_alphanumeric() && c != '_');
-            let is_name =
-                |word: &&str| !["", "and", "then"].contains(word) && word.parse::<Type>().is_err();
-            let words: Vec<_> = words.filter(is_name).collect();
+            let is_name = |word: &&str| {
+                operands.contains(word)
+                    || !(BETWEEN_NAMES.contains(word) || word.parse::<Type>().is_ok())
+            };
+            // As in a header, case matters only between operands that differ in nothing else.
+            let spelt = |word| {
+                let alike = operands.iter().copied().find(|name| name.eq_ignore_ascii_case(word));
+                if operands.contains(&word) { word } else { alike.unwrap_or(word) }
+            };
+            let words: Vec<_> = words.filter(is_name).map(spelt).collect();
             let is_other_order =
                 |run: &&[&str]| *run != operands && operands.iter().all(|name| run.contains(name));
             if let Some(run) = words
@@ -207,6 +214,8 @@ impl Table {
     }
 }
 
+const BETWEEN_NAMES: [&str; 9] =
+    ["", "and", "then", "first", "second", "third", "last", "column", "is"];
 const AS_TITLE: &str = "if it is a title, put `# ` before it";
 
 /// The layout of a table with no header. Its delimiter is that of its first line with a number in front.
@@ -225,7 +234,22 @@ fn is_title(line: &str, layout: &Layout) -> bool {
     let cells = cells(line, layout.delimiter);
     let numbers = cells.iter().filter(|cell| is_number(cell)).count();
     let is_words = if layout.delimiter == b' ' { 2 * numbers < cells.len() } else { numbers == 0 };
-    is_words && cells.first().is_some_and(|first| !is_number(first) && !first.starts_with('#'))
+    let filled: Vec<_> = cells.iter().filter(|cell| !cell.is_empty()).collect();
+    let is_damaged = match filled[..] {
+        [only] => {
+            !only.contains(' ')
+                && only
+                    .trim_start_matches(['-', '+', '.'])
+                    .starts_with(|c: char| c.is_ascii_digit())
+        }
+        _ => {
+            filled.iter().all(|cell| cell.contains(|c: char| c.is_ascii_digit()))
+                && !filled.is_empty()
+        }
+    };
+    is_words
+        && !is_damaged
+        && cells.first().is_some_and(|first| !is_number(first) && !first.starts_with('#'))
 }
 
 fn unpinned<'a>(probe: &'a Probe, pins: &[Option<Value>]) -> Vec<&'a str> {

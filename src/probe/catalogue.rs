@@ -82,6 +82,10 @@ impl Entry {
             let why = format!("`{}` above this is not one of {}", excerpt(note), known.join(", "));
             return Err(source.error(item.tokens[0].span.clone(), &why));
         }
+        if let Some(note) = known[..3].iter().find(|note| item.notes(note).count() > 1) {
+            let why = format!("`{note}` stands twice above this; give it once");
+            return Err(source.error(item.tokens[0].span.clone(), &why));
+        }
         // A function that names none of the prelude's types is the same at all of them.
         let generic = item.mentions().any(|name| ["T", "S", "W"].contains(&name));
         let named = item.mentions().find_map(|name| name.parse().ok()).unwrap_or(Format::F32);

@@ -4,8 +4,8 @@
 //! as operations for our softfloat. Abstract numbers are computed in f64 and rounded once, where
 //! they meet a concrete type. Arithmetic on concrete types stays in the probe, as operations.
 
-use super::lower::{Literals, RESULT};
-use super::parse::{Assembly, HIDDEN, Hidden, MOST_TOKENS};
+use super::assembly::{Assembly, HIDDEN, Hidden, MOST_TOKENS};
+use super::lower::{Literals, Problem, RESULT, lower};
 use super::token::{Token, TokenKind, added};
 use super::{Op, Probe, Program, Purpose, Spelling, Unit};
 use crate::error::Result;
@@ -42,6 +42,22 @@ fn is_float_builtin(name: &str) -> bool {
 }
 
 impl Assembly<'_> {
+    /// The function `entry`, once naga folds nothing of it any more.
+    pub fn lower(mut self, entry: &str) -> Result<Probe> {
+        loop {
+            let module = self.parse()?;
+            match lower(&module, entry, &self) {
+                Ok((params, nodes)) => {
+                    return Ok(Probe { name: entry.into(), ty: self.ty, params, nodes });
+                }
+                Err(Problem::Unsupported(span, why)) => {
+                    return Err(self.error(self.within(span), &why));
+                }
+                Err(Problem::Folded(found)) => self.hide(&found)?,
+            }
+        }
+    }
+
     fn is(&self, at: usize, text: &str) -> bool {
         self.tokens.get(at).is_some_and(|placed| placed.token.is(text))
     }

@@ -4,6 +4,7 @@
 //! evaluate its scalar form, a [`Program`]. What each operation means is in one table, [`Op`].
 
 mod accuracy;
+mod assembly;
 mod catalogue;
 #[cfg(test)]
 mod catalogue_tests;

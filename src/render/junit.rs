@@ -85,6 +85,8 @@ fn suite(report: &Report, changes: Option<&Changes>) -> TestSuite {
         .map(|incident| ("incident", incident.message.as_str()));
     let ours = report.findings.iter().filter(|finding| finding.outcome == Outcome::InternalError);
     let incidents = incidents.chain(ours.map(|finding| ("internal error", &*finding.id)));
+    let incidents =
+        incidents.chain(report.false_notes.iter().map(|note| ("false @rewrite note", &*note.to)));
     for (name, message) in
         incidents.chain((!report.complete).then_some(("complete", "the run was cut short")))
     {

@@ -4,6 +4,7 @@ use super::example::shown;
 use super::text::Text;
 use crate::float::Hex;
 use crate::report::{Report, Sweep};
+use crate::words::counted;
 use crate::words::{count, join};
 use std::collections::BTreeMap;
 
@@ -62,6 +63,15 @@ impl Sweep {
         };
         row("against", &against.probe);
         row("result", &format!("{} disagreements", count(against.count)));
+        if report.summary.approximate > 0 {
+            let inputs = counted(report.summary.approximate, "input");
+            row(
+                "undecided",
+                &format!(
+                    "{inputs}, which the last bits of an approximate instruction would decide"
+                ),
+            );
+        }
         if against.count > 0 {
             row("classes", &counts(&against.classes));
         }

@@ -231,7 +231,12 @@ impl Report {
             }
         }
         for rewrite in applied.iter().filter(|_| narrow) {
-            let inputs = rewrite.inputs();
+            let is_refuted = self
+                .false_notes
+                .iter()
+                .any(|note| note.probe == rewrite.from && note.to == rewrite.to);
+            let inputs =
+                if is_refuted { "more than its note says".into() } else { rewrite.inputs() };
             text.wrapped(
                 2,
                 &format!(
@@ -256,8 +261,10 @@ impl Report {
             text.wrapped(
                 2,
                 &format!(
-                    "{} {}: {} instructions; materializes {infinities}; {floats}",
-                    code.probe, code.mode, code.instructions
+                    "{} {}: {}; materializes {infinities}; {floats}",
+                    code.probe,
+                    code.mode,
+                    counted(code.instructions as u64, "instruction")
                 ),
             );
         }

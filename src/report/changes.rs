@@ -1,6 +1,7 @@
 //! What changed between a baseline, or an older report, and a new report.
 
 use super::{AnswerDigest, Baseline, Cell, Report};
+use super::{Applied, RewriteUse};
 use crate::terms::{Cause, CellId, Difference, FindingId, Outcome, Variant};
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
@@ -90,6 +91,24 @@ fn untested(cell: &Cell) -> u64 {
         .fold(0, |sum, count| sum.saturating_add(*count))
 }
 
+/// Whether a violation has gone only because nothing could look for it.
+fn is_unchecked(cause: Cause, cell: &Cell, report: &Report) -> bool {
+    if cause == Cause::Rewrite {
+        let own =
+            |rewrite: &&RewriteUse| rewrite.from == cell.id.probe() && rewrite.mode == cell.id.mode;
+        return report
+            .rewrites
+            .iter()
+            .filter(own)
+            .any(|rewrite| rewrite.applied == Applied::CannotTell);
+    }
+    // A compile-only target gives no value for an unfolded form, even when all is well.
+    let owes_values = report.device.emulated || cell.id.variant.all_constant();
+    owes_values
+        && cell.values == 0
+        && cell.causes.contains_key(&Cause::Outcome(Outcome::NotExecuted))
+}
+
 impl Changes {
     pub fn between(old: &Baseline, report: &Report) -> Self {
         let new = Baseline::of(report);
@@ -141,7 +160,11 @@ impl Changes {
             };
             let (fresh, unjudged): (Vec<_>, Vec<_>) = (&is - &was).into_iter().partition(is_new);
             // A violation that has only changed its cause is not fixed, and nor is one that no longer runs.
-            let checks_less = untested(cell) > untested(before);
+            let is_unchecked = (&was - &is).iter().any(|id| is_unchecked(id.cause, cell, report));
+            let checks_less = is_unchecked || untested(cell) > untested(before);
+            if is_unchecked {
+                changes.note(&cell.id, "known violations can no longer be checked");
+            }
             if fresh.is_empty() && !checks_less && !flaky && (same_seed || !same) {
                 changes.fixed.extend(&was - &is);
             }

@@ -4,7 +4,7 @@ use crate::device::{Device, Fault, Listing};
 use crate::error::Result;
 use crate::probe::Probe;
 use crate::shader::{Answers, Batch, Part};
-use crate::terms::{Mode, Variant};
+use crate::terms::{Mode, Outcome, Variant};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -62,12 +62,12 @@ pub fn answer(
     Ok(answers)
 }
 
-/// The code of each probe's unfolded form, where it has any.
+/// The code of each probe's unfolded form, or why it has none.
 pub fn listings(
     device: &mut dyn Device,
     probes: &[&Arc<Probe>],
     mode: Mode,
-) -> Result<Vec<Option<Listing>>> {
+) -> Result<Vec<Result<Listing, (Outcome, String)>>> {
     let part = |&probe: &&Arc<Probe>| Part {
         probe: probe.clone(),
         cases: vec![vec![0; probe.inputs().count()]],
@@ -81,8 +81,8 @@ pub fn listings(
         mode,
         parts: probes.iter().map(part).collect(),
     }) {
-        Ok(listings) => Ok(listings.into_iter().map(Some).collect()),
-        Err(Fault::Batch(..)) if probes.len() == 1 => Ok(vec![None]),
+        Ok(listings) => Ok(listings.into_iter().map(Ok).collect()),
+        Err(Fault::Batch(outcome, why)) if probes.len() == 1 => Ok(vec![Err((outcome, why))]),
         Err(Fault::Batch(..)) => {
             let (first, second) = probes.split_at(probes.len() / 2);
             Ok([listings(device, first, mode)?, listings(device, second, mode)?].concat())

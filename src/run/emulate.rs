@@ -14,8 +14,8 @@ fn type_of(value: &str, is_pair: bool) -> Result<Scalar> {
             "`{value}` could be hex or decimal; write 0x{value}, or give a type, as in v1:u32=10000000"
         ));
     }
-    let is_integer =
-        digits.strip_prefix("0x").map_or_else(|| digits.parse::<u64>().is_ok(), is_hex);
+    let is_integer = value != "-0"
+        && digits.strip_prefix("0x").map_or_else(|| digits.parse::<u64>().is_ok(), is_hex);
     Ok(match (is_integer, is_pair) {
         (true, false) if digits != value => Scalar::I32,
         (true, false) => Scalar::U32,

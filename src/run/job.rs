@@ -165,6 +165,8 @@ pub fn run(plan: &Plan, job: &Job, device: &mut dyn Device) -> Result<Report> {
     let study = rewrites::study(&trials, mode, device)?;
     report.summary.add_violations(study.findings.len() as u64);
     report.findings.extend(study.findings);
+    report.summary.violations += study.incidents.len() as u64;
+    report.incidents.extend(study.incidents);
     (report.rewrites, report.code) = (study.rewrites, study.code);
     report.claims = super::claims::check(plan, &trials, mode);
 

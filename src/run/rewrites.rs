@@ -13,9 +13,9 @@ use crate::float::{Kind, Lanes};
 use crate::judge::Judgement;
 use crate::model::{Evaluator, Model};
 use crate::probe::{Case, Entry, Probe, Rewrite};
-use crate::report::{Applied, Code, Example, Finding, RewriteUse};
+use crate::report::{Applied, Code, Example, Finding, Incident, RewriteUse};
 use crate::shader::Part;
-use crate::terms::{Answer, Blame, Cause, Mode, Variant, Verdict};
+use crate::terms::{Answer, Blame, Cause, Mode, Outcome, Variant, Verdict};
 use std::sync::Arc;
 
 /// A scalar probe with its fixed cases, and its unfolded answers to them if it is wanted.
@@ -55,6 +55,8 @@ pub struct Study {
     /// The rewrites that the code shows and the rules forbid, one for each probe. On a device, the
     /// results that show such a rewrite are findings already.
     pub findings: Vec<Finding>,
+    /// The compiler's crashes on the other forms, which leave their rewrites unchecked.
+    pub incidents: Vec<Incident>,
 }
 
 /// A rewrite with its worst result.
@@ -111,7 +113,7 @@ pub fn study(trials: &[Trial], mode: Mode, device: &mut dyn Device) -> Result<St
         listings(device, &trials.iter().map(|trial| trial.probe).collect::<Vec<_>>(), mode)?;
     let after = listings(device, &pairs.iter().map(|pair| &pair.to).collect::<Vec<_>>(), mode)?;
     for (trial, own) in trials.into_iter().zip(before) {
-        let (Some(own), mut finding) = (own, None) else { continue };
+        let (Ok(own), mut finding) = (own, None) else { continue };
         study.code.push(Code {
             probe: trial.probe.id(),
             mode,
@@ -128,7 +130,15 @@ pub fn study(trials: &[Trial], mode: Mode, device: &mut dyn Device) -> Result<St
         for (pair, other) in
             pairs.iter().zip(&after).filter(|(pair, _)| std::ptr::eq(pair.trial, trial))
         {
-            let same = other.as_ref().map(|other| other.text == own.text);
+            let same = other.as_ref().ok().map(|other| other.text == own.text);
+            if let Err((outcome @ (Outcome::Crash | Outcome::Timeout), why)) = other {
+                study.incidents.push(Incident {
+                    cells: vec![trial.probe.id().cell(Variant::Runtime, mode)],
+                    outcome: *outcome,
+                    message: format!("on {}, the other form of a rewrite: {why}", pair.to.name),
+                    flaky: false,
+                });
+            }
             let judged = pair.by_code(same, mode, device);
             finding = finding.or_else(|| judged.finding(trial.probe));
             study.rewrites.push(judged.rewrite);

@@ -192,6 +192,7 @@ fn an_unwritten_output_and_a_flaky_one() {
     );
     let flaky = with(Answer::Flaky([0xbf80_0000, 0, 0, 0], [0; 4]));
     assert_eq!((flaky.findings[0].cause(), flaky.summary.flaky), (Cause::Flaky, 1));
+    assert_eq!(flaky.summary.violations, 1, "the first try was right, and the second was not");
     assert!(flaky.show(false).0.contains("Flaky between two tries: neg"));
 }
 
@@ -360,4 +361,15 @@ fn every_question_of_the_last_release_is_still_asked_under_its_digest() {
     for line in include_str!("../../tests/releases/2b67e07/questions.txt").lines() {
         assert!(asked.iter().any(|own| own == line), "users' baselines hold `{line}`");
     }
+}
+
+#[test]
+fn a_fault_after_naga_has_folded_soundly_is_the_drivers() {
+    let report =
+        altered(
+            "neg/f32/literal/default",
+            |case, bits| if case == [0x3f80_0000] { 0x4000_0000 } else { bits },
+        );
+    assert!(report.violations().count() > 0);
+    assert!(report.violations().all(|found| found.blame == Some(Blame::DriverFolder)));
 }

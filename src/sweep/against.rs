@@ -9,6 +9,7 @@ use crate::probe::Probe;
 use crate::terms::Outcome;
 use rayon::prelude::*;
 use std::convert::Infallible;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 const WORDS_A_BLOCK: usize = BLOCK / 32;
 
@@ -39,7 +40,7 @@ pub fn tally_marks(space: &Space, start: u64, marks: &[u32]) -> SweepTally {
 }
 
 /// Marks for `count` inputs from `start`. `task` makes what one task marks each of its blocks with.
-fn mark_blocks<F: FnMut(&[Column], &mut [u32]) -> Result<(), E>, E: Send>(
+fn mark_blocks<F: FnMut(&[Column], usize, &mut [u32]) -> Result<(), E>, E: Send>(
     space: &Space,
     (start, count): (u64, usize),
     task: impl Fn() -> F + Sync,
@@ -52,7 +53,7 @@ fn mark_blocks<F: FnMut(&[Column], &mut [u32]) -> Result<(), E>, E: Send>(
         let first = start / BLOCK as u64 + (number * BLOCKS_A_TASK) as u64;
         (first..).zip(marks.chunks_mut(WORDS_A_BLOCK)).try_for_each(|(block, marks)| {
             space.fill(block, &mut inputs);
-            mark(&inputs, marks)
+            mark(&inputs, (space.count - block * BLOCK as u64).min(BLOCK as u64) as usize, marks)
         })
     })?;
     Ok(marks)
@@ -64,7 +65,7 @@ pub fn mark_references(job: &SweepJob, other: &Probe, start: u64, count: usize) 
         .map(|probe| BlockEvaluator::new(Evaluator::new(probe, &job.model, job.variant, job.mode)));
     let Ok(marks) = mark_blocks(&job.space, (start, count), || {
         let mut forms = forms.clone();
-        move |inputs: &[Column], marks: &mut [u32]| {
+        move |inputs: &[Column], _, marks: &mut [u32]| {
             forms.iter_mut().for_each(|form| form.run(inputs, BLOCK));
             for lane in 0..other.result().lanes {
                 mark_columns(forms[0].result(lane, inputs), forms[1].result(lane, inputs), marks);
@@ -75,18 +76,19 @@ pub fn mark_references(job: &SweepJob, other: &Probe, start: u64, count: usize) 
     marks
 }
 
-/// Marks where two forms' code gives results that no last bits could make equal.
+/// Marks where two forms' code gives results that no last bits could make equal. Also counts the
+/// inputs that last bits could decide either way.
 pub fn mark_emulated(
     job: &SweepJob,
     forms: &[BlockCode],
     start: u64,
     count: usize,
-) -> Result<Vec<u32>, Fault> {
-    let ty = job.probe.result();
-    mark_blocks(&job.space, (start, count), || {
+) -> Result<(Vec<u32>, u64), Fault> {
+    let (ty, undecided) = (job.probe.result(), &AtomicU64::new(0));
+    let marks = mark_blocks(&job.space, (start, count), || {
         let mut machine = forms[0].machine();
         let mut columns = [0, 1].map(|_| vec![Column::new(ty.scalar.width()); ty.lanes]);
-        move |inputs: &[Column], marks: &mut [u32]| {
+        move |inputs: &[Column], cases: usize, marks: &mut [u32]| {
             let both = [forms[0].run(&mut machine, inputs)?, forms[1].run(&mut machine, inputs)?];
             both.iter().zip(&mut columns).for_each(|(results, own)| results.fill(own));
             columns[0].iter().zip(&columns[1]).for_each(|(a, b)| mark_columns(a, b, marks));
@@ -94,16 +96,21 @@ pub fn mark_emulated(
                 return Err(Fault::new(Outcome::NotExecuted, "one form gives no value"));
             }
             let has_approximations = both.iter().any(BlockResults::has_approximations);
-            for at in (0..BLOCK).filter(|_| has_approximations) {
+            let mut open = 0;
+            for at in (0..cases).filter(|_| has_approximations) {
                 let (word, bit) = (&mut marks[at / 32], 1 << (at % 32));
                 if *word & bit != 0 && both[0].answer(at).may_equal(&both[1].answer(at), ty.scalar)
                 {
                     *word ^= bit;
                 }
+                open +=
+                    u64::from(*word & bit == 0 && both.iter().any(|form| form.is_approximate(at)));
             }
+            undecided.fetch_add(open, Ordering::Relaxed);
             Ok(())
         }
-    })
+    })?;
+    Ok((marks, undecided.load(Ordering::Relaxed)))
 }
 
 fn mark_columns(left: &Column, right: &Column, marks: &mut [u32]) {

@@ -54,7 +54,8 @@ pub fn execute(
         for start in (0..count).step_by(STRIDE) {
             append(match &job.against {
                 Some(_) => {
-                    tally_marks(&job.space, start, &mark_emulated(job, &forms, start, STRIDE)?)
+                    let (marks, approximate) = mark_emulated(job, &forms, start, STRIDE)?;
+                    SweepTally { approximate, ..tally_marks(&job.space, start, &marks) }
                 }
                 None => checker.emulated(&forms, start, STRIDE)?,
             });

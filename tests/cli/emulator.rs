@@ -64,8 +64,14 @@ fn radv_models_predict_what_the_emulated_code_gives() {
         let line =
             format!("run {probes} --level quick --variant runtime --mode default --model auto");
         let report = emulated(&format!("{line} --device radv-aco:{chip}"));
-        let differs = |finding: &&Value| finding["outcome"] == "value";
-        assert_eq!(list(&report["findings"]).iter().find(differs), None, "{chip}");
+        for finding in list(&report["findings"]).iter().filter(|found| found["outcome"] == "value")
+        {
+            // ACO swaps the operands of a packed min or max, which shows when both are NaNs.
+            let id = finding["id"].as_str().unwrap();
+            let is_packed = id.starts_with("min/f16x") || id.starts_with("max/f16x");
+            let is_nan = finding["difference"].as_str().unwrap().starts_with("nan-");
+            assert!(is_packed && is_nan && chip != "polaris10", "{chip}: {finding}");
+        }
         let claims = list(&report["claims"]);
         assert!(claims.iter().filter(|claim| claim["confirming"] != 0).count() > 8, "{chip}");
     }
@@ -221,4 +227,49 @@ fn a_few_lines_of_assembly_run_on_given_registers() {
     ] {
         foldcheck(&format!("emulate {line}")).refuses(code, words);
     }
+}
+
+#[test]
+fn errors_that_could_cancel_are_still_approximate() {
+    for ty in ["f32", "f32x2", "f32x4"] {
+        let line = format!("'sin(a) - sin(b)' --type {ty} a=1.1 b=1.3 --device llc:gfx1030");
+        assert_eq!(runtime(&line)["approximate"], true, "{ty}");
+    }
+    let line =
+        "sweep 'sin(a)' --against 'cos(a - 1.5707964)' --range 1..1.0001 --device llc:gfx1030";
+    foldcheck(&format!("{line} --emulate")).says("undecided");
+}
+
+#[test]
+fn assembly_means_what_an_assembler_takes_it_for_or_is_refused() {
+    let written = |line: &str| {
+        foldcheck(&format!("emulate gfx1030 {line} --json")).json()["registers"].clone()
+    };
+    for (line, register, bits) in [
+        (
+            "'v_add_f16 v0, v1, v1 dst_sel:WORD_1 src0_sel:WORD_1 src1_sel:WORD_1' v1=0x40003c00",
+            "v0",
+            json!("0x44000000"),
+        ),
+        ("'v_mul_f64 v[0:1], 0.1, 1.0'", "v0", json!("0x00000000")),
+        ("'v_mul_f32 v0, 5e-1, 1.0'", "v0", json!("0x3f000000")),
+        ("'v_mov_b32 v0, v1' v1=-0", "v0", json!("0x80000000")),
+        ("'v_cmpx_lt_f32 v1, 0\nv_add_f32 v0, v1, v1' v1=1.0", "v0", Value::Null),
+    ] {
+        assert_eq!(written(line)[register], bits, "{line}");
+    }
+    for line in [
+        "gfx1030 'v_add_f32 v0, 1.0, 1.0 clamp:0'",
+        "gfx1030 'v_add_f32 v0, 1.0, 1.0 neg_lo:[1,0]'",
+        "gfx1030 'v_pk_add_f16 v0, 1.0, 1.0 op_sel:[1,banana]'",
+        "gfx1030 'v_maximum3_f32 v0, 1.0, 1.0, 1.0'",
+        "gfx1030 'v_add_f32_f16 v0, 1.0, 1.0'",
+        "gfx1030 's_add_u32 s0, v1, 1' v1=1",
+        "gfx1200 's_sin_f32 s0, 1.0'",
+        "gfx803 'v_med3_f16 v0, 1.0, 1.0, 1.0'",
+    ] {
+        foldcheck(&format!("emulate {line}")).refuses(3, "the emulator knows no");
+    }
+    foldcheck("emulate gfx9zz 'v_mov_b32 v0, 0'").exits(2);
+    foldcheck("emulate gfx1030 '.long 0x7e0002f2'").refuses(2, "reads no encodings");
 }

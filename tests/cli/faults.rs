@@ -3,7 +3,7 @@
 use crate::support::*;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
-use std::os::unix::fs::PermissionsExt;
+use std::io::{BufRead, BufReader};
 use std::process::{Child, Stdio};
 use std::time::{Duration, Instant};
 
@@ -51,6 +51,12 @@ impl Running {
         Self { pid: child.id() as i32, child }
     }
 
+    /// A line of progress is printed only once some work has been checked.
+    fn wait_for_progress(&mut self) {
+        let lines = BufReader::new(self.child.stderr.as_mut().unwrap()).lines();
+        assert!(lines.map(Result::unwrap).any(|line| line.ends_with(" left")), "it ended early");
+    }
+
     fn wait(self) -> Ran {
         Ran::new(self.child.wait_with_output().unwrap())
     }
@@ -68,15 +74,7 @@ fn wait_until_gone(pid: i32) {
 
 /// An llc that does `fault` whenever it is given `sub`.
 fn faulty_llc(folder: &Folder, fault: &str) -> &'static str {
-    let real = "$(compgen -c llc- | grep -E '^llc-(19|[2-9][0-9])$' | head -1)";
-    folder.write(
-        "llc",
-        format!(
-            "#!/bin/bash\n[ $1 = --version ] || ir=$(cat)\nif [[ $ir == *'; sub/f32'$'\\n'* ]]; \
-             then {fault}; fi\nexec {real} \"$@\" <<<$ir\n"
-        ),
-    );
-    std::fs::set_permissions(folder.path("llc"), PermissionsExt::from_mode(0o755)).unwrap();
+    folder.wrap_llc(&format!("if [[ $ir == *'; sub/f32'$'\\n'* ]]; then {fault}; fi"));
     "run ^add/f32/constant/default ^sub/f32/constant/default --level quick --device llc:gfx1030 \
      --llc ./llc --json"
 }
@@ -116,10 +114,11 @@ fn a_crash_a_killed_worker_or_a_hang_is_narrowed_to_its_probe() {
 
 #[test]
 fn an_interrupt_keeps_what_was_checked() {
-    for (line, ticks) in [("run --jobs 1", 800), ("sweep exp2", 300)] {
+    for line in ["run --jobs 1", "sweep exp2 --samples 1000000000000"] {
         let folder = Folder::new();
-        let running = Running::start(&folder, &format!("{line} --device lavapipe -o r"));
-        let worker = busy_child(running.pid, ticks);
+        let mut running = Running::start(&folder, &format!("{line} --device lavapipe -o r"));
+        running.wait_for_progress();
+        let worker = busy_child(running.pid, 0);
         send(running.pid, Signal::SIGINT);
         running.wait().says("INCOMPLETE").refuses(3, "interrupted");
         wait_until_gone(worker);
@@ -132,8 +131,10 @@ fn an_interrupt_keeps_what_was_checked() {
 #[test]
 fn a_sweep_whose_worker_dies_is_incomplete() {
     let folder = Folder::new();
-    let running = Running::start(&folder, "sweep exp2 --device lavapipe -o r");
-    send(busy_child(running.pid, 200), Signal::SIGKILL);
+    let mut running =
+        Running::start(&folder, "sweep exp2 --samples 1000000000000 --device lavapipe -o r");
+    running.wait_for_progress();
+    send(busy_child(running.pid, 0), Signal::SIGKILL);
     running.wait().says("at this input or a later one").refuses(3, "cut short");
     let report = folder.json("r");
     assert!(report["complete"] == false && report["summary"]["outcomes"]["crash"] == 1);
@@ -151,4 +152,14 @@ fn a_killed_run_leaves_the_old_file_and_no_process() {
     hung.split_whitespace().for_each(|pid| wait_until_gone(pid.parse().unwrap()));
     assert_eq!(folder.read("r"), "last night");
     assert_eq!(folder.path("").read_dir().unwrap().count(), 3);
+}
+
+#[test]
+fn a_hanging_llc_is_retried_only_on_what_was_selected() {
+    let folder = Folder::new();
+    folder.wrap_llc("if [[ $ir == *'; sub/f32'* ]]; then echo >> hangs; exec sleep 600; fi");
+    let line = "run ^sub/f32/constant/default --level quick --device llc:gfx1030 --llc ./llc";
+    folder.run(&format!("{line} --timeout 2")).exits(1);
+    // Two tries each: the cell, its unfolded control, and its example alone.
+    assert!((1..=6).contains(&folder.read("hangs").len()), "{:?}", folder.read("hangs"));
 }

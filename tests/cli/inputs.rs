@@ -50,6 +50,12 @@ fn input_past_a_limit_is_refused_with_memory_capped() {
         .write("long.wgsl", format!("fn p(a: T) -> T {{ return a{}; }}", "+a".repeat(400_000)))
         .write("many", "1\n".repeat(20_000_000))
         .write("wide", "1,".repeat(20_000_000));
+    let doubled = (1..=24).map(|n| format!("const c{n} = array(c{0}, c{0});\n", n - 1));
+    let (doubled, index) = (doubled.collect::<String>(), "[0]".repeat(24));
+    folder.write(
+        "doubled.wgsl",
+        format!("const c0 = 1.0;\n{doubled}fn p(a: T) -> T {{ return a * c24{index}; }}"),
+    );
     std::fs::File::create(folder.path("huge")).unwrap().set_len(8 << 30).unwrap();
     for line in [
         "eval deep.wgsl a=1 --device none",
@@ -59,8 +65,82 @@ fn input_past_a_limit_is_refused_with_memory_capped() {
         "eval neg --inputs huge --device none",
         "eval neg --inputs /dev/zero --device none",
         "report huge",
+        "eval doubled.wgsl a=1 --device none",
     ] {
         let capped = format!("-c 'ulimit -v 400000; exec \"$FOLDCHECK\" {line}'");
         finish(&mut folder.program("bash", &capped)).refuses(2, "over the limit");
+    }
+}
+
+#[test]
+fn a_refusal_names_the_limit_that_was_passed() {
+    foldcheck(&format!("eval neg a=0.{}", "1".repeat(2100))).refuses(2, "limit of 2000 characters");
+    foldcheck("eval neg a=1 --timeout 1e30").refuses(2, "too large");
+    for (note, cause) in [
+        ("n 0 65536", "limit of 65,536 values"),
+        ("m 0 5", "is no operand"),
+        ("n 0 5\n/// @every n 7 9", "stands twice"),
+    ] {
+        let folder = Folder::new();
+        folder.write(
+            "c/p.wgsl",
+            format!("/// @every {note}\nfn p(a: T, n: i32) -> T {{ return a; }}"),
+        );
+        folder.run("list --catalogue c").refuses(2, cause);
+    }
+}
+
+#[test]
+fn what_testfloat_defines_otherwise_is_no_disagreement() {
+    for (probe, lines, why) in [
+        (
+            "to_i32",
+            "4F800000 80000000 10\n3FC00000 00000001 01\n",
+            "out of range were not compared",
+        ),
+        ("rem", "40400000 40000000 BF800000 00\n", "rem is another operation"),
+    ] {
+        let line = format!("eval {probe} --inputs t --inputs-format testfloat --device none");
+        Folder::new().write("t", lines).run(&line).exits(0).says(why);
+    }
+}
+
+#[test]
+fn an_output_never_replaces_a_file_that_the_command_uses() {
+    let folder = Folder::new();
+    folder.write("kept", "1\n");
+    for line in [
+        "eval neg --inputs kept -o ./kept",
+        "run ^neg/ --baseline kept -o ./kept",
+        "run ^neg/ --save-baseline kept -o ./kept",
+        "run ^neg/ --save-baseline new -o ./new",
+    ] {
+        folder.run(&format!("{line} --device none")).refuses(2, "would overwrite");
+    }
+    let shader = "fn p(a: T) -> T { return a; }";
+    folder
+        .write("c/p.wgsl", shader)
+        .run("run ^p/ --catalogue c -o c/p.wgsl")
+        .refuses(2, "would overwrite");
+    let mut piped = folder.command("eval neg --inputs - -o kept --device none");
+    finish(piped.stdin(std::fs::File::open(folder.path("kept")).unwrap()))
+        .refuses(2, "would overwrite");
+    assert_eq!((folder.read("kept").as_str(), folder.path("new").exists()), ("1\n", false));
+}
+
+#[test]
+fn a_damaged_first_line_or_a_comment_in_another_order_is_never_passed_over() {
+    for table in [
+        "1.5x\n3,4\n",
+        "1.0f0 2.0f0 3.0f0\n3 4\n",
+        "1e,2e\na,b\n3,4\n",
+        "Err:502,Err:502\na,b\n3,4\n",
+        "# B, A\n1,2\n",
+        "# first b, second a\n1,2\n",
+    ] {
+        Folder::new()
+            .write("t", table)
+            .run("eval 'a - b' --inputs t --device none")
+            .refuses(2, "t:1");
     }
 }

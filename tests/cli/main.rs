@@ -2,17 +2,20 @@
 
 mod amd;
 mod baselines;
+mod coverage;
 mod emulator;
 mod eval;
 #[cfg(target_os = "linux")]
 mod faults;
 mod fleet;
+mod gate;
 mod inputs;
 mod layout;
 mod manners;
 mod manual;
 mod page;
 mod releases;
+mod replay;
 mod run;
 mod support;
 mod survey;

@@ -8,7 +8,7 @@ const HOSTILE: &str = "=cmd|</td></script><img src=x onerror=document.title='run
 /// A run, a sweep and a profile of a device with a hostile name, and a run of another device.
 fn measured() -> Folder {
     let folder = Folder::new();
-    let probe = "a * exp2(a) /* </script><img src=x> */";
+    let probe = "a * exp2(a)";
     folder.on_lavapipe("run ^mul/f32/ ^to_f16/f32/ --fail-on never -o run").exits(0);
     folder.on_lavapipe(&format!("sweep '{probe}' --type f16 --fail-on never -o sweep")).exits(0);
     folder.on_lavapipe("profile --type f32 --variant runtime --samples 10 -o profile").exits(0);
@@ -16,7 +16,7 @@ fn measured() -> Folder {
     for name in ["run", "sweep", "profile"] {
         let mut file = folder.json(name);
         file["device"]["name"] = HOSTILE.into();
-        folder.write(name, file.to_string());
+        folder.write(name, file.to_string().replace(probe, "</script><img src=x>"));
     }
     folder
 }

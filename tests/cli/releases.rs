@@ -100,3 +100,15 @@ fn eval_keeps_its_fields() {
         assert!(then.as_object().unwrap().keys().all(|key| now.get(key).is_some()), "{now}");
     }
 }
+
+/// llc applied this rewrite then too, and gave the same bits. It has since become a finding.
+#[test]
+fn a_verdict_that_alone_has_changed_is_newly_judged_and_fails_nothing() {
+    let folder = released();
+    let line = "run ^fract_nan_guarded/f32/ --device llc:gfx1030 --baseline llc.baseline";
+    let ran = folder.run(&format!("{line} -o now.json"));
+    let version = folder.json("now.json")["device"]["driver_version"].clone();
+    let is_same_llc = folder.read("llc.baseline").contains(version.as_str().unwrap());
+    assert!(ran.code == Some(0) || !is_same_llc, "{ran:?}");
+    ran.says("Newly judged");
+}

@@ -1,10 +1,10 @@
 use crate::support::*;
 use serde_json::Value;
 
-/// A driver's faults are pinned for the versions on which they were vetted, and for no other.
-fn is_mesa(report: &Value, versions: &[&str]) -> bool {
+/// Every driver's result is held to the right value. This one's known faults must be found too.
+fn is_mesa_22(report: &Value) -> bool {
     let own = report["device"]["driver_version"].as_str().unwrap();
-    versions.iter().any(|version| own.starts_with(&format!("Mesa {version}")))
+    own.starts_with("Mesa 22.")
 }
 
 #[test]
@@ -27,23 +27,22 @@ fn a_report_names_its_device_and_versions_and_no_place() {
 }
 
 #[test]
-fn the_packing_fold_is_a_violation_on_mesa_22_3_6_alone() {
+fn a_wrong_packing_fold_is_a_violation_and_a_right_one_is_none() {
     let report = on_lavapipe("run ^pack4x8snorm/ --mode default --json").json();
     let violations = list(&report["findings"]).iter().filter(|found| found["violations"] != 0);
     assert!(violations.clone().all(|found| found["variant"] != "runtime"));
-    if is_mesa(&report, &["22.3.6"]) {
+    let evaluation = on_lavapipe("eval pack4x8snorm a=-0.5,0,0,0 --json").json();
+    let row = |variant| ["bits", "verdict"].map(|field| &result(&evaluation, variant)[field]);
+    let [bits, verdict] = row("constant");
+    let is_wrong = bits != "0x000000c0" && bits != "0x000000c1";
+    assert_eq!([verdict == "violation", violations.count() > 0], [is_wrong; 2]);
+    if is_wrong {
         let found = finding(&report, "pack4x8snorm/f32x4/constant/default/value");
         assert_eq!([&found["verdict"], &found["blame"]], ["violation", "driver-folder"]);
         assert_eq!(found["held_alone"], true);
-        let evaluation = on_lavapipe("eval pack4x8snorm a=-0.5,0,0,0 --json").json();
-        let row = |variant| ["bits", "verdict"].map(|field| &result(&evaluation, variant)[field]);
-        assert_eq!(
-            [row("constant"), row("runtime")],
-            [["0xffffffc0", "violation"], ["0x000000c0", "allowed"]]
-        );
-    } else if is_mesa(&report, &["26."]) {
-        assert_eq!(violations.count(), 0);
     }
+    assert!(row("runtime")[1] == "allowed" || row("runtime")[1] == "exact");
+    assert!(bits == "0xffffffc0" || !is_mesa_22(&report), "Mesa 22 is known to fold it wrongly");
 }
 
 #[test]
@@ -51,16 +50,17 @@ fn a_lost_zero_sign_and_a_dropped_store_are_violations_only_in_strict() {
     let ask = |line: &str, mode| {
         on_lavapipe(&format!("eval {line} --variant constant-b --mode {mode} --json")).json()
     };
-    for (line, versions, outcome) in [
-        ("'a * b' a=-0 b=0", &["22.3.6"][..], "value"),
-        ("'a / b' a=1 b=0", &["22.3.6", "26.2.3"], "not-written"),
+    for (line, right, outcome) in [
+        ("'a * b' a=-0 b=0", "0x80000000", "value"),
+        ("'a / b' a=1 b=0", "0x7f800000", "not-written"),
     ] {
         assert_ne!(result(&ask(line, "default"), "constant-b")["verdict"], "violation");
         let strict = ask(line, "strict");
-        if is_mesa(&strict, versions) {
-            let fields = ["outcome", "verdict"].map(|field| &result(&strict, "constant-b")[field]);
-            assert_eq!(fields, [outcome, "violation"], "{line}");
-        }
+        let found = result(&strict, "constant-b");
+        let verdict = if found["bits"] == right { "exact" } else { "violation" };
+        assert_eq!(found["verdict"], verdict, "{line}");
+        let is_known_fault = found["outcome"] == outcome && verdict == "violation";
+        assert!(is_known_fault || !is_mesa_22(&strict), "{line}");
     }
 }
 

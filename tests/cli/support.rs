@@ -27,6 +27,20 @@ impl Folder {
         self
     }
 
+    /// Writes `./llc`: the real one, behind a shell `filter` of the IR. `$ir` holds the whole of it.
+    #[cfg(unix)]
+    pub fn wrap_llc(&self, filter: &str) -> &Self {
+        use std::os::unix::fs::PermissionsExt;
+        let real = "$(compgen -c llc- | grep -E '^llc-(19|[2-9][0-9])$' | head -1)";
+        let script = format!(
+            "#!/bin/bash\n[ $1 = --version ] && exec {real} --version\nir=$(cat)\n{filter}\n\
+             exec {real} \"$@\" <<<$ir\n"
+        );
+        self.write("llc", script);
+        std::fs::set_permissions(self.path("llc"), PermissionsExt::from_mode(0o755)).unwrap();
+        self
+    }
+
     pub fn read(&self, name: &str) -> String {
         std::fs::read_to_string(self.path(name)).unwrap_or_else(|error| panic!("{name}: {error}"))
     }
