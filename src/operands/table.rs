@@ -214,8 +214,7 @@ impl Table {
     }
 }
 
-const BETWEEN_NAMES: [&str; 9] =
-    ["", "and", "then", "first", "second", "third", "last", "column", "is"];
+const BETWEEN_NAMES: [&str; 8] = ["", "and", "then", "first", "second", "third", "last", "column"];
 const AS_TITLE: &str = "if it is a title, put `# ` before it";
 
 /// The layout of a table with no header. Its delimiter is that of its first line with a number in front.
@@ -235,18 +234,15 @@ fn is_title(line: &str, layout: &Layout) -> bool {
     let numbers = cells.iter().filter(|cell| is_number(cell)).count();
     let is_words = if layout.delimiter == b' ' { 2 * numbers < cells.len() } else { numbers == 0 };
     let filled: Vec<_> = cells.iter().filter(|cell| !cell.is_empty()).collect();
-    let is_damaged = match filled[..] {
-        [only] => {
-            !only.contains(' ')
-                && only
-                    .trim_start_matches(['-', '+', '.'])
-                    .starts_with(|c: char| c.is_ascii_digit())
-        }
-        _ => {
-            filled.iter().all(|cell| cell.contains(|c: char| c.is_ascii_digit()))
-                && !filled.is_empty()
-        }
+    // A date is a title, and `1.5x` or `Err:502,Err:502` is what is left of a case.
+    let is_broken_number = |cell: &str| {
+        let starts_as_one =
+            cell.trim_start_matches(['-', '+', '.']).starts_with(|c: char| c.is_ascii_digit());
+        let is_lettered = cell.contains(char::is_alphabetic) && !cell.contains([' ', ':']);
+        (starts_as_one && is_lettered) || cell.starts_with("Err:")
     };
+    let is_damaged = cells.iter().any(|cell| is_broken_number(cell))
+        && filled.iter().all(|cell| cell.contains(|c: char| c.is_ascii_digit()));
     is_words
         && !is_damaged
         && cells.first().is_some_and(|first| !is_number(first) && !first.starts_with('#'))

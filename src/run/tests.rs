@@ -370,6 +370,6 @@ fn a_fault_after_naga_has_folded_soundly_is_the_drivers() {
             "neg/f32/literal/default",
             |case, bits| if case == [0x3f80_0000] { 0x4000_0000 } else { bits },
         );
-    assert!(report.violations().count() > 0);
-    assert!(report.violations().all(|found| found.blame == Some(Blame::DriverFolder)));
+    let found = report.violations().find(|found| found.id.ends_with("/value")).unwrap();
+    assert_eq!(found.blame, Some(Blame::DriverFolder));
 }

@@ -81,6 +81,15 @@ impl<D: Device> Device for Guarded<D> {
     }
 
     fn listings(&mut self, batch: &Batch) -> Result<Vec<Listing>, Fault> {
-        self.inner.listings(batch)
+        match self.inner.listings(batch) {
+            Err(Fault::Batch(outcome @ (Outcome::Crash | Outcome::Timeout), why)) => {
+                let again = self.inner.listings(batch);
+                if again.is_ok() {
+                    self.record(batch, (outcome, why), true);
+                }
+                again
+            }
+            other => other,
+        }
     }
 }

@@ -34,6 +34,9 @@ fn a_violating_rewrite_is_a_finding_that_a_baseline_and_a_reproducer_know() {
         folder.run(&format!("{line} --baseline base")).exits(1).says("can no longer be checked");
     }
 
+    folder.wrap_llc("if [[ $ir == *amdgcn.fract* ]] && mkdir once; then kill -SEGV $$; fi");
+    folder.run(&format!("{line} --baseline base")).exits(0).says("1 known violation");
+
     // Without its optimiser, llc no longer matches the idiom.
     folder.wrap_llc("set -- \"${@/#-O2/-O0}\"");
     folder.run(&format!("{line} -o after --fail-on never")).exits(0);
