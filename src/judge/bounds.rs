@@ -4,6 +4,7 @@ use super::set::{Set, Span};
 use crate::float::{Format, Rounding};
 use crate::probe::{Bound, Nature, Op, Tolerance};
 use crate::terms::Rule;
+use smallvec::SmallVec;
 
 /// The specifications' ULP: the smallest gap between two finite values that enclose `value`.
 pub fn ulp(format: Format, value: f64) -> f64 {
@@ -34,6 +35,12 @@ pub fn outward(format: Format, low: f64, high: f64) -> Span {
     (rank(low, Rounding::Down), rank(high, Rounding::Up))
 }
 
+/// The first power of two that is not below a normal, positive `value`.
+fn power_of_two_from(value: f64) -> f64 {
+    const FRACTION: u64 = (1 << 52) - 1;
+    f64::from_bits((value.abs().to_bits() + FRACTION) & !FRACTION)
+}
+
 /// The results that a bounded operation may give for finite operands anywhere in `pieces`.
 pub fn bounded(op: Op, bound: Bound, format: Format, pieces: &[Span]) -> Result<Span, Rule> {
     let ends = |at: usize| {
@@ -45,6 +52,7 @@ pub fn bounded(op: Op, bound: Bound, format: Format, pieces: &[Span]) -> Result<
     let distinct = |ends: [f64; 2]| ends.into_iter().take(1 + usize::from(ends[0] != ends[1]));
     let (mut low, mut high, mut absolute) = (f64::INFINITY, f64::NEG_INFINITY, 0f64);
     let (mut least, mut most) = (low, high);
+    let mut tolerances = SmallVec::<[Tolerance; 4]>::new();
     for (x, y) in distinct(xs).flat_map(|x| distinct(ys).map(move |y| (x, y))) {
         let ideal = (bound.ideal)(x, y);
         if !ideal.is_finite() {
@@ -54,10 +62,19 @@ pub fn bounded(op: Op, bound: Bound, format: Format, pieces: &[Span]) -> Result<
         let error = tolerance.at(format, ulp(format, ideal));
         (low, high) = (low.min(ideal - error), high.max(ideal + error));
         (least, most) = (least.min(ideal), most.max(ideal));
+        tolerances.push(tolerance);
         // An absolute bound that holds at one end may hold almost up to the other.
         if let Tolerance::Absolute(error) = tolerance {
             absolute = absolute.max(error);
         }
+    }
+    // The ULP doubles at a power of two, so a result just past one can stray below the range's start.
+    let (start, end) = if least > 0.0 { (least, most) } else { (-most, -least) };
+    let power = power_of_two_from(start);
+    if start > 0.0 && power < end {
+        let errors = tolerances.iter().map(|own| own.at(format, ulp(format, 1.5 * power)));
+        let reach = (power - errors.fold(0.0, f64::max)) * least.signum();
+        (low, high) = (low.min(reach), high.max(reach));
     }
     let turn = if op.row().nature == Nature::Wave { (xs[1] - xs[0]) / 2.0 } else { 0.0 };
     Ok(between(format, low.min(least - absolute) - turn, high.max(most + absolute) + turn))

@@ -55,11 +55,15 @@ pub fn apply(op: Op, step: &Step, mut args: SmallVec<[Argument; 3]>, terms: Term
     operation.check_domain(&args)?;
     let (mut set, input_flush) = (operation.alternatives(&mut args), operation.input_flush(&args));
     let mut pieces: SmallVec<[SmallVec<[Span; 4]>; 3]> = SmallVec::new();
+    let mut fuses_inexact = false;
     for (at, Argument { set: arg, is_product }) in args.iter_mut().enumerate() {
         // Keeping both neighbours of a value apart is what rules out a fused result.
         let few = match nature {
             _ if !step.is_monotonic(op) => 16,
-            Nature::Sum | Nature::Difference if terms.may_fuse(op, step, *is_product) => 1,
+            Nature::Sum | Nature::Difference if terms.may_fuse(op, step, *is_product) => {
+                fuses_inexact |= arg.hull().0 != arg.hull().1;
+                1
+            }
             _ => 2,
         };
         let scalar = step.argument(op, at);
@@ -74,6 +78,10 @@ pub fn apply(op: Op, step: &Step, mut args: SmallVec<[Argument; 3]>, terms: Term
             choice /= pieces.len();
         }
         operation.on_pieces(&chosen, &mut set)?;
+    }
+    // A fused sum can be too small to hold where the rounded one cancels, and then keeps its sign.
+    if fuses_inexact && set.meets(ZEROS) {
+        set.add_zeros();
     }
     if nature == Nature::Signum && !terms.is_llvm() {
         set.ignore_zero_sign();

@@ -93,6 +93,8 @@ fn verdicts_and_their_rules() {
         ("dot", Plain, &[ONE, TWO, ONE, TWO], TWO, Violation, Inherited),
         ("mix", Strict, &[ONE, TWO, 0x3f00_0000], TWO, Violation, Inherited),
         ("length@f32x2", Plain, &[0x4040_0000, 0x4080_0000], TWO, Violation, Inherited),
+        // Just above 1, the second division's ULP is twice that at the start of its range.
+        ("reciprocal_twice", Strict, &[ONE + 1], ONE - 3, Allowed, ErrorBound),
         ("ldexp", Rtz, &[0x3fe0_0000, 0xffff_ff6b], 2, Violation, RoundTowardZero),
         ("pow", Plain, &[0xbf33_3333, TWO], NAN, Unspecified, OutsideDomain),
         ("div", Strict, &[0, 0], 0, Unspecified, OutsideDomain),

@@ -103,7 +103,9 @@ pub fn legal_choices(seed: u64, cases: usize) -> Trial {
         let mut all = [edge_cases(probe, cases / 3), random_cases(probe, rng, cases / 3)].concat();
         all.resize_with(cases, || ordinary_case(probe, rng));
         let mut forms = vec![legal::Device::new(probe, terms)];
-        for tree in subject.tree.iter().filter(|_| terms.mode == Mode::Default).cycle().take(4) {
+        // What the front end has made one operation of must meet that operation's own bound.
+        let may_rearrange = terms.mode == Mode::Default && probe.ops().count() > 1;
+        for tree in subject.tree.iter().filter(|_| may_rearrange).cycle().take(4) {
             let rearranged =
                 tree.rearranged(rng).probe(probe.ty.scalar.format().unwrap_or(Format::F32));
             forms.extend(
