@@ -24,3 +24,23 @@ fn llvm_amdgcn_fmed3(x: T, y: T, z: T) -> T { return x; }
 fn llvm_undef() -> T { return T(); }
 // OpenCL's ldexp, called with its operands in every lane of a vector of `lanes`.
 fn library_ldexp(x: T, n: I, lanes: u32) -> T { return x; }
+
+// The subgroup builtins. A subgroup's second invocation holds y and gives the result. The others hold x.
+fn subgroup_add(x: T, y: T) -> T { return x; }
+fn subgroup_mul(x: T, y: T) -> T { return x; }
+fn subgroup_min(x: T, y: T) -> T { return x; }
+fn subgroup_max(x: T, y: T) -> T { return x; }
+fn subgroup_inclusive_add(x: T, y: T) -> T { return x; }
+fn subgroup_inclusive_mul(x: T, y: T) -> T { return x; }
+fn subgroup_exclusive_add(x: T, y: T) -> T { return x; }
+fn subgroup_exclusive_mul(x: T, y: T) -> T { return x; }
+fn subgroup_broadcast(x: T, y: T) -> T { return x; }
+fn subgroup_broadcast_first(x: T, y: T) -> T { return x; }
+fn subgroup_shuffle(x: T, y: T) -> T { return x; }
+fn subgroup_shuffle_xor(x: T, y: T) -> T { return x; }
+fn subgroup_shuffle_up(x: T, y: T) -> T { return x; }
+fn subgroup_shuffle_down(x: T, y: T) -> T { return x; }
+fn quad_broadcast(x: T, y: T) -> T { return x; }
+fn quad_swap_x(x: T, y: T) -> T { return x; }
+fn quad_swap_y(x: T, y: T) -> T { return x; }
+fn quad_swap_diagonal(x: T, y: T) -> T { return x; }

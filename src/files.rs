@@ -165,3 +165,27 @@ pub fn parse_json<T: serde::de::DeserializeOwned>(
     serde_json::from_str(text)
         .map_err(|error| bad_input!("{name} is not a valid {kind} file: {error}"))
 }
+
+/// Files for one `.tar.gz`, with no owner's name or time in it.
+pub struct Archive(tar::Builder<flate2::write::GzEncoder<Vec<u8>>>);
+
+impl Default for Archive {
+    fn default() -> Self {
+        Self(tar::Builder::new(flate2::write::GzEncoder::new(vec![], Default::default())))
+    }
+}
+
+impl Archive {
+    pub fn add(&mut self, path: &str, text: String) -> Result<()> {
+        let mut header = tar::Header::new_gnu();
+        header.set_size(text.len() as u64);
+        header.set_mode(0o644);
+        let added = self.0.append_data(&mut header, path, text.as_bytes());
+        added.map_err(|error| cannot_run!("cannot pack {path}: {error}"))
+    }
+
+    pub fn write(self, path: &Path) -> Result<()> {
+        let packed = self.0.into_inner().and_then(|zipped| zipped.finish());
+        write(path, packed.map_err(|error| cannot_run!("cannot pack {}: {error}", path.display()))?)
+    }
+}

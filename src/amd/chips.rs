@@ -19,13 +19,31 @@ pub const CHIPS: &[Chip] = chips![
     fiji gfx803, vegam gfx803, stoney gfx810,
     vega10 gfx900, vega12 gfx904, vega20 gfx906, raven gfx902, raven2 gfx909, renoir gfx90c,
     arcturus gfx908, aldebaran gfx90a, gfx942 gfx942, gfx950 gfx950,
-    navi10 gfx1010, navi12 gfx1011, navi14 gfx1012,
+    navi10 gfx1010, navi12 gfx1011, navi14 gfx1012, gfx1013 gfx1013,
     navi21 gfx1030, navi22 gfx1031, navi23 gfx1032, vangogh gfx1033, navi24 gfx1034, rembrandt gfx1035,
     raphael_mendocino gfx1036,
     navi31 gfx1100, navi32 gfx1101, navi33 gfx1102, phoenix gfx1103, phoenix2 gfx1103, strix1 gfx1150,
-    strix_halo gfx1151, krackan1 gfx1152,
+    strix_halo gfx1151, krackan1 gfx1152, gfx1153 gfx1153,
     navi44 gfx1200, navi48 gfx1201
 ];
+
+/// What other versions of Mesa call some of them.
+const ALIASES: [(&str, &str); 11] = [
+    ("mi100", "arcturus"),
+    ("mi200", "aldebaran"),
+    ("cyan_skillfish", "gfx1013"),
+    ("sienna_cichlid", "navi21"),
+    ("navy_flounder", "navi22"),
+    ("dimgrey_cavefish", "navi23"),
+    ("beige_goby", "navi24"),
+    ("yellow_carp", "rembrandt"),
+    ("gfx1103_r1", "phoenix"),
+    ("gfx1103_r2", "phoenix2"),
+    ("mullins", "kabini"),
+];
+
+/// The only chips that RADV drives and that are older than [`CHIPS`].
+const GFX6: [&str; 5] = ["tahiti", "pitcairn", "verde", "oland", "hainan"];
 
 impl Chip {
     pub fn find(name: &str) -> Option<&'static Self> {
@@ -52,19 +70,15 @@ impl Chip {
         if is_llvms { Ok(name) } else { Self::named(name).map(|chip| chip.llvm) }
     }
 
-    /// The chip in a name such as `AMD Radeon RX 6800 (RADV NAVI21)`.
-    pub fn in_device_name(name: &str) -> Option<&'static Self> {
-        name.split_once("RADV ")?
-            .1
-            .split([')', ',', ' '])
-            .next()
-            // Mesa 23 names the revisions of Phoenix `GFX1103_R1` and `GFX1103_R2`.
-            .and_then(|name| Self::find(name).or_else(|| Self::find(name.rsplit_once("_R")?.0)))
+    /// The chip in a name such as `AMD Radeon RX 6800 (RADV NAVI21)`: by our name for it, if we have one.
+    pub fn name_in_device_name(name: &str) -> Option<String> {
+        let given = name.split_once("RADV ")?.1.split([')', ',', ' ']).next()?.to_lowercase();
+        let alias = ALIASES.iter().find(|(alias, _)| *alias == given).map(|(_, chip)| *chip);
+        Some(Self::find(alias.unwrap_or(&given)).map_or(given, |chip| chip.mesa.into()))
     }
 
-    /// The built-in model of its generation.
-    pub fn model(&self) -> Option<&'static str> {
-        Generation::of(self.llvm)?.model()
+    pub fn in_device_name(name: &str) -> Option<&'static Self> {
+        Self::find(&Self::name_in_device_name(name)?)
     }
 }
 
@@ -111,7 +125,21 @@ impl Generation {
         })
     }
 
-    /// The same, or an error that says what the emulator has.
+    /// Of a chip that is not in our table: the generation that its name tells, or else the newest.
+    pub fn nearest(chip: &str) -> Option<Self> {
+        let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| chip.starts_with(prefix));
+        Some(match Self::of(chip) {
+            Some(generation) => generation,
+            None if GFX6.contains(&chip) || starts(&["gfx6"]) => return None,
+            None if starts(&["navi1"]) => Self::Gfx10,
+            None if starts(&["navi2", "gfx10"]) => Self::Gfx10_3,
+            None if starts(&["navi3", "phoenix"]) => Self::Gfx11,
+            None if starts(&["gfx11", "strix", "krackan"]) => Self::Gfx11_5,
+            None => Self::Gfx12,
+        })
+    }
+
+    /// As [`Self::of`], or an error that says what the emulator has.
     pub fn emulated(processor: &str) -> Result<Self> {
         Self::of(processor).ok_or_else(|| {
             bad_input!(

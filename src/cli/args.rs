@@ -88,6 +88,11 @@ pub enum Command {
     /// Add a device to a folder of results, and rebuild its index
     #[command(after_help = "Example:\n  foldcheck survey results")]
     Survey(SurveyArgs),
+    /// Test an AMD card in every way, say what it does, and pack the results to send in
+    #[command(after_help = "Examples:\n  \
+        foldcheck card\n  \
+        foldcheck card ^mul/ --level quick --device lavapipe --chip navi21")]
+    Card(CardArgs),
     /// Show what changed between two reports
     #[command(after_help = "Example:\n  foldcheck diff monday.json tuesday.json")]
     Diff(DiffArgs),
@@ -150,9 +155,12 @@ pub struct DeviceArgs {
     /// How long one shader may take before it counts as a hang
     #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
     pub timeout: std::time::Duration,
-    /// Worker processes [default: one for each core, up to 16]
+    /// Worker processes [default: one for each core, up to 8 on a GPU and 16 elsewhere]
     #[arg(long, short, value_name = "N", value_parser = value_parser!(u16).range(1..=256))]
     pub jobs: Option<u16>,
+    /// Show what the workers and drivers print, and run under Khronos's validation layer
+    #[arg(long, short)]
+    pub verbose: bool,
 }
 
 fn seconds(text: &str) -> Result<std::time::Duration, &'static str> {
@@ -378,6 +386,27 @@ pub struct SurveyArgs {
     /// Run nothing, and only rebuild the index
     #[arg(long)]
     pub index_only: bool,
+    #[command(flatten)]
+    pub device: DeviceArgs,
+}
+
+#[derive(Args)]
+pub struct CardArgs {
+    /// For a trial: only these parts of the catalogue, as for `run`
+    #[arg(value_name = "FILTER")]
+    pub filters: Vec<String>,
+    /// Only these types
+    #[arg(long = "type", value_name = "TYPE", value_delimiter = ',')]
+    pub types: Vec<Type>,
+    /// How many operands to try
+    #[arg(long, default_value = "standard", value_parser = word::<Level>())]
+    pub level: Level,
+    /// The chip whose model and emulator the device is held to [default: its own]
+    #[arg(long)]
+    pub chip: Option<String>,
+    /// The archive to write [default: foldcheck-DEVICE.tar.gz]
+    #[arg(short, long, value_name = "PATH")]
+    pub output: Option<PathBuf>,
     #[command(flatten)]
     pub device: DeviceArgs,
 }

@@ -2,16 +2,17 @@
 
 use super::args::{CatalogueArgs, DeviceArgs, ModelArgs, OutputArgs};
 use crate::device::{DeviceInfo, DeviceKind, LlcOptions, Target};
-use crate::error::{Result, bad_input, cannot_run};
+use crate::error::{Result, bad_input, cannot_run, excerpt};
 use crate::files;
 use crate::model::Model;
 use crate::probe::Catalogue;
 use crate::render::Text;
 use crate::report::{Report, Selection, Settings, Summary, json};
-use crate::run::chip_model;
+use crate::run::nearest_model;
 use crate::terms::{Level, Outcome};
-use crate::words::counted;
-use crate::worker::{Session, interrupted};
+use crate::words::{counted, join};
+use crate::worker::{Conduct, Session, interrupted};
+use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::Path;
 use std::time::Duration;
@@ -47,13 +48,16 @@ impl DeviceArgs {
             isel: self.isel,
             opt: self.opt,
         };
-        let cores = std::thread::available_parallelism().map_or(1, |cores| cores.get().min(16));
         let target = Target::parse(self.device.as_deref(), self.compiler, options)?;
-        Session::open(
-            if self.emulate { target.emulated()? } else { target },
-            self.timeout,
-            self.jobs.map_or(cores, Into::into),
-        )
+        Session::open(if self.emulate { target.emulated()? } else { target }, self.conduct())
+    }
+
+    pub fn conduct(&self) -> Conduct {
+        Conduct {
+            timeout: self.timeout,
+            workers: self.jobs.map(Into::into),
+            is_verbose: self.verbose,
+        }
     }
 }
 
@@ -68,14 +72,26 @@ impl ModelArgs {
         if self.model != "auto" {
             return Model::load(&self.model);
         }
-        chip_model(device).ok_or_else(|| {
+        let model = nearest_model(device).ok_or_else(|| {
             bad_input!(
-                "--model auto needs an AMD chip that foldcheck knows, under RADV, but this is {}; \
+                "--model auto needs an AMD chip of gfx8 or newer, under RADV or llc, but this is {}; \
                  name a model, or make one with `foldcheck profile`",
                 device.name
             )
-        })
+        })?;
+        note_on_model(device, &model).iter().for_each(|note| eprintln!("note: {note}"));
+        Ok(model)
     }
+}
+
+/// What must be said if a device's model is only that of the nearest generation.
+pub fn note_on_model(device: &DeviceInfo, model: &Model) -> Option<String> {
+    let chip = device.chip.as_deref().filter(|_| device.amd_chip().is_none())?;
+    Some(format!(
+        "foldcheck does not know the chip {}, so it takes {}, the model of the nearest generation.",
+        excerpt(chip),
+        model.name
+    ))
 }
 
 impl DeviceArgs {
@@ -175,14 +191,22 @@ pub fn require_values(report: &Report) -> Result<()> {
     if report.has_values() || (report.settings.shard.is_some() && report.cells.is_empty()) {
         return Ok(());
     }
-    // Any run has some cases that a variant cannot spell, so those explain least.
-    let telling = report.findings.iter().max_by_key(|finding| {
-        (finding.outcome != Outcome::Unsupported || !finding.variant.by_naga(), finding.count)
-    });
-    let why = telling.map(|finding| match (finding.outcome, &finding.example.note) {
-        (Outcome::NotFolded | Outcome::Refused, _) => "naga folds none of these probes".into(),
-        (outcome, note) => note.clone().unwrap_or_else(|| format!("the cases are {outcome}")),
-    });
+    let mut causes = BTreeMap::<_, u64>::new();
+    for finding in &report.findings {
+        let why = match (finding.outcome, &finding.example.note) {
+            (Outcome::NotFolded | Outcome::Refused, _) => "naga folds none of these probes".into(),
+            (outcome, note) => note.clone().unwrap_or_else(|| format!("the cases are {outcome}")),
+        };
+        // Any run has some cases that a variant cannot spell, so those explain least.
+        let is_usual = finding.outcome == Outcome::Unsupported && finding.variant.by_naga();
+        *causes.entry((is_usual, why)).or_default() += finding.count;
+    }
+    let mut causes: Vec<_> = causes.into_iter().collect();
+    causes.sort_by_key(|((is_usual, _), cases)| (*is_usual, std::cmp::Reverse(*cases)));
+    let is_telling = causes.first().is_some_and(|((is_usual, _), _)| !is_usual);
+    let causes = causes.into_iter().filter(|((is_usual, _), _)| !is_telling || !is_usual);
+    let why =
+        Some(join(causes.map(|((_, why), _)| why).take(3), "; ")).filter(|why| !why.is_empty());
     Err(cannot_run!(
         "nothing was tested: {}",
         why.unwrap_or("no case gave a value on this device".into())

@@ -4,12 +4,14 @@
 
 use super::args::{DeviceArgs, PlanArgs};
 use super::common::{Status, print};
+use crate::device::is_named;
 use crate::error::{Result, bad_input, excerpt};
 use crate::files::{read_text, write};
 use crate::probe::Catalogue;
 use crate::report::Report;
 use crate::terms::{CellId, FailOn, Mode, Outcome, ProbeId};
 use crate::words::join;
+use crate::worker::Session;
 use clap::Parser;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
@@ -30,10 +32,39 @@ struct Args {
     /// Gets the findings in full
     #[arg(long)]
     deqp_log_filename: Option<PathBuf>,
+    /// The Vulkan device, counted from 1
+    #[arg(long, value_parser = clap::value_parser!(u8).range(1..=100))]
+    deqp_vk_device_id: Option<u8>,
     #[command(flatten)]
     plan: PlanArgs,
     #[command(flatten)]
     device: DeviceArgs,
+}
+
+impl Args {
+    fn open(&self) -> Result<(DeviceArgs, Session)> {
+        let mut device = self.device.clone();
+        let Some(id) = self.deqp_vk_device_id else {
+            return device.open().map(|session| (device, session));
+        };
+        let index = (id - 1).to_string();
+        let named = device.device.take();
+        // Runners pass the first id to targets that have no Vulkan device too.
+        let is_vulkan = |name: &String| name != "none" && !name.contains(':');
+        if id == 1 && !named.iter().all(is_vulkan) {
+            return self.device.open().map(|session| (self.device.clone(), session));
+        }
+        device.device = Some(index.clone());
+        let session = device.open()?;
+        match named.filter(|name| *name != index && !is_named(session.info(), name)) {
+            Some(name) => Err(bad_input!(
+                "--deqp-vk-device-id {id} is {}, which is not --device {}; give one of them",
+                session.info().name,
+                excerpt(&name)
+            )),
+            None => Ok((device, session)),
+        }
+    }
 }
 
 fn test_name(probe: &ProbeId, mode: Mode) -> String {
@@ -58,7 +89,9 @@ pub fn serve(words: Vec<OsString>) -> Result<Status> {
     // The rest of dEQP's options are about images and shader caches.
     let ignored = |word: &str| {
         word.starts_with("--deqp-")
-            && !["case", "runmode", "log-filename"].iter().any(|own| word[7..].starts_with(own))
+            && !["case", "runmode", "log-filename", "vk-device-id"]
+                .iter()
+                .any(|own| word[7..].starts_with(own))
     };
     let mut skip_value = false;
     let kept = words.into_iter().filter(|word| {
@@ -74,8 +107,8 @@ pub fn serve(words: Vec<OsString>) -> Result<Status> {
              `foldcheck run`"
         ));
     }
-    let session = args.device.open()?;
-    let mut plan = args.plan.plan((&args.device, &session), None)?;
+    let (device, session) = args.open()?;
+    let mut plan = args.plan.plan((&device, &session), None)?;
     let tests: BTreeMap<_, _> = plan
         .tests()
         .into_iter()

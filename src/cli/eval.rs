@@ -174,7 +174,12 @@ pub fn sweep(args: &SweepArgs) -> Result<Status> {
         model: args.probe.model.load(session.info())?,
         space,
     };
-    if !job.streams() && (job.against.is_some() || job.space.count > MOST_BATCHED) {
+    if job.probe.needs_subgroups() && (job.against.is_some() || job.space.count > MOST_BATCHED) {
+        return Err(bad_input!(
+            "a subgroup operation takes a workgroup for each case, so its sweep has no --against \
+             and at most 65,536 inputs; use --range or --samples"
+        ));
+    } else if !job.streams() && (job.against.is_some() || job.space.count > MOST_BATCHED) {
         let limit = match job.against {
             Some(_) => "has no --against; drop --variant",
             None => "takes at most 65,536 inputs; use --type f16, --range or --samples",

@@ -10,19 +10,17 @@ use crate::render::Text;
 use crate::report::{Selection, json};
 use crate::terms::{Mode, ProbeId};
 use crate::words::join;
-use crate::worker::Session;
+use crate::worker::{Conduct, Session};
 use rayon::prelude::*;
 use serde_json::json;
 use std::collections::BTreeSet;
 use strum::VariantArray;
 
 fn open(name: String) -> Result<DeviceInfo> {
-    Session::open(
-        Target::parse(Some(&name), None, LlcOptions::default())?,
-        std::time::Duration::MAX,
-        1,
-    )
-    .map(|session| session.info().clone())
+    let conduct =
+        Conduct { timeout: std::time::Duration::MAX, workers: Some(1), is_verbose: false };
+    Session::open(Target::parse(Some(&name), None, LlcOptions::default())?, conduct)
+        .map(|session| session.info().clone())
 }
 
 fn show(devices: &[DeviceInfo]) -> Text {

@@ -1,6 +1,7 @@
 //! The command line: arguments in, text and an exit code out.
 
 mod args;
+mod card;
 mod common;
 mod deqp;
 mod emulate;
@@ -57,6 +58,7 @@ fn dispatch(command: Command) -> Result<Status> {
         Command::Emulate(args) => emulate::emulate(&args),
         Command::Profile(args) => survey::profile(&args),
         Command::Survey(args) => survey::survey(&args),
+        Command::Card(args) => card::card(&args),
         Command::Diff(args) => reports::diff(&args),
         Command::Merge(args) => reports::merge(&args),
         Command::Report(args) => reports::report(&args),

@@ -4,7 +4,7 @@ use super::args::{BaselineArgs, DeviceArgs, ModelArgs, OutputArgs, PlanArgs, Rep
 use super::common::{
     Status, files_for_replay, print, require_values, require_whole, settings, status,
 };
-use crate::device::DeviceInfo;
+use crate::device::{DeviceInfo, find_again};
 use crate::error::{Result, bad_input, cannot_run, excerpt, suggestion};
 use crate::files;
 use crate::model::Model;
@@ -71,14 +71,20 @@ impl BaselineArgs {
         let existing = self.save_baseline.as_deref().filter(|path| files::has_content(path));
         let (known, saved) =
             (self.baseline.as_deref().map(read).transpose()?, existing.map(read).transpose()?);
-        if let Some((path, other)) =
-            existing.zip(saved.as_ref().filter(|saved| !saved.is_of(device)))
-        {
+        let overwritten = existing.zip(saved.as_ref().filter(|saved| !saved.is_of(device)));
+        let mistaken = self
+            .baseline
+            .as_deref()
+            .zip(known.as_ref().filter(|known| known.is_of_namesake(device)));
+        if let Some((path, other)) = overwritten.or(mistaken) {
             return Err(bad_input!(
-                "{} is the baseline of {}, not of {}; check --device, or name another file",
+                "{} is the baseline of {} ({}), not of {} ({}), which is another chip or driver; \
+                 check --device, or name another file",
                 path.display(),
                 excerpt(other.header("device")),
-                device.name
+                excerpt(other.header("driver")),
+                device.name,
+                device.versions()
             ));
         }
         let previous = known.clone().filter(|known| known.is_of(device)).unwrap_or_default();
@@ -181,6 +187,20 @@ struct Recorded {
     device: DeviceArgs,
 }
 
+/// The `--device` of the one here that a report was made on.
+fn same_vulkan_device(report: &Report) -> Result<String> {
+    let typed =
+        report.settings.replay_arguments.iter().skip_while(|word| *word != "--device").nth(1);
+    find_again(&Session::devices()?, &report.device, typed.and_then(|index| index.parse().ok()))
+        .ok_or_else(|| {
+            cannot_run!(
+                "the report was made on {} ({}), which is not here; name another with --device",
+                report.device.headline(),
+                excerpt(&report.device.driver)
+            )
+        })
+}
+
 pub fn repro(args: &ReproArgs) -> Result<Status> {
     let report = Report::read(&args.from)?;
     let matching: Vec<_> =
@@ -216,27 +236,32 @@ pub fn repro(args: &ReproArgs) -> Result<Status> {
             })?
             .device;
         // The same driver, and never silently another. A path in a report is never run.
-        let named = recorded.device.clone().or(Some(report.device.bare_name().into()));
+        let named = recorded.device.clone().map_or_else(|| same_vulkan_device(&report), Ok)?;
         device = DeviceArgs {
-            device: named,
+            device: Some(named),
+            verbose: device.verbose,
             llc: device.llc,
             timeout: device.timeout,
             emulate: device.emulate || recorded.emulate,
             ..recorded
         };
     }
+    let recorded = &report.settings;
+    let is_auto = recorded.replay_arguments.windows(2).any(|words| words == ["--model", "auto"]);
     let model = match &args.model {
-        Some(name) => Model::load(name)?,
-        None => Model::built_in(&report.settings.model).ok_or_else(|| {
-            bad_input!(
+        Some(name) => name,
+        None if is_auto && args.device.device.is_none() => "auto",
+        None if Model::built_in(&recorded.model).is_some() => &recorded.model,
+        None => {
+            return Err(bad_input!(
                 "the report was made with the model `{}`; give its file with --model",
-                excerpt(&report.settings.model)
-            )
-        })?,
+                excerpt(&recorded.model)
+            ));
+        }
     };
-    let session = device.open()?;
+    let (model_args, session) = (ModelArgs { model: model.into() }, device.open()?);
+    let model = model_args.load(session.info())?;
     // The replay line is for the device and the files that were asked now.
-    let model_args = ModelArgs { model: args.model.clone().unwrap_or(model.name.clone()) };
     let mut report = report.clone();
     report.settings.replay_arguments =
         [device.for_replay(&session), files_for_replay(&args.catalogue, &model_args)].concat();

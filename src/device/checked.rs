@@ -1,7 +1,10 @@
 //! The checks that stand before every device: support, transport, and naga's folding.
 
-use super::{BlockCode, Device, DeviceInfo, DeviceKind, Fault, Gpu, Listing, uniformly};
-use crate::error::cannot_run;
+use super::{
+    BlockCode, CompilerInput, Device, DeviceInfo, DeviceKind, Executor, Fault, Gpu, Listing,
+    uniformly,
+};
+use crate::error::{Result, cannot_run};
 use crate::float::{Format, Type, Value, describe};
 use crate::operands::{Breadth, edges};
 use crate::probe::Probe;
@@ -18,6 +21,28 @@ pub struct Checked {
 impl Checked {
     pub fn new(inner: Box<dyn Device>) -> Self {
         Self { inner, carried: BTreeSet::new() }
+    }
+
+    /// A device on which the plainest shader fails is a broken set-up, and has no findings to give.
+    pub fn check_working(&mut self) -> Result<()> {
+        let batch = Batch::of(
+            &Probe::copy(Type::new(Format::F32, 1)).into(),
+            Variant::Runtime,
+            Mode::Default,
+            vec![vec![0]],
+        );
+        let works = match self.info().executor() {
+            Executor::None => return Ok(()),
+            Executor::ConstantReader => self.run_accepted(&batch).map(drop),
+            Executor::Device | Executor::Emulator => self.check_transport(batch.formats()),
+        };
+        works.map_err(|fault| match fault {
+            Fault::Batch(_, why) => cannot_run!(
+                "{} fails on a shader that only copies a number: {why}",
+                self.info().name
+            ),
+            Fault::Fatal(error) => error,
+        })
     }
 
     pub fn check_transport(&mut self, formats: BTreeSet<Format>) -> Result<(), Fault> {
@@ -37,6 +62,15 @@ impl Checked {
                 sent.iter().map(|&bits| vec![bits]).collect(),
             );
             let answers = self.inner.run(&batch)?.concat();
+            if answers.iter().all(|answer| {
+                answer.outcome() == Outcome::NotWritten || *answer == Answer::Bits([0; 4])
+            }) {
+                return Err(Fault::Fatal(cannot_run!(
+                    "{} executes nothing: a shader that copies {format} numbers gave none of them \
+                     back. If this is RADV over drm-shim, use --device radv-aco:CHIP --emulate",
+                    self.info().name
+                )));
+            }
             if let Some((bits, answer)) = sent
                 .iter()
                 .zip(answers)
@@ -134,8 +168,8 @@ impl Device for Checked {
         }
     }
 
-    fn spirv(&mut self, batch: &Batch) -> Result<Vec<u32>, Fault> {
-        self.inner.spirv(batch)
+    fn input(&mut self, batch: &Batch) -> Result<CompilerInput, Fault> {
+        self.inner.input(batch)
     }
 
     fn block_code(&mut self, batch: &Batch) -> Result<BlockCode, Fault> {

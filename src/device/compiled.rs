@@ -1,9 +1,8 @@
 //! What one of AMD's compilers makes of a batch, when there is no card behind it.
 
-use super::{DeviceInfo, Executor, Fault};
+use super::{CompilerInput, DeviceInfo, Executor, Fault};
 use crate::amd::{Generation, Isa, Listing, ModeRegister, Program, Reach, Register};
 use crate::shader::{Batch, Shader};
-use crate::terms::Outcome;
 
 /// A compiler's code may depend on its executor: the constant reader needs stores at fixed offsets.
 pub trait Compiler {
@@ -13,9 +12,7 @@ pub trait Compiler {
 
     fn compile(&self, batch: &Batch, executor: Executor) -> Result<Compiled, Fault>;
 
-    fn spirv(&self, _: &Batch, _: Executor) -> Result<Vec<u32>, Fault> {
-        Err(Fault::new(Outcome::Unsupported, "this compiler takes no SPIR-V"))
-    }
+    fn input(&self, batch: &Batch, executor: Executor) -> Result<CompilerInput, Fault>;
 
     /// The machine code of each part.
     fn listings(&self, batch: &Batch, executor: Executor) -> Result<Vec<Listing>, Fault>;

@@ -67,6 +67,9 @@ impl FloatControls {
             .or(lacking(mode, &tied))
             .filter(|_| mode != Mode::Default)
         {
+            Some(_) if self.widths(mode).is_empty() => {
+                Err(format!("the device does not offer `{mode}`"))
+            }
             Some(format) => Err(format!("the device does not offer `{mode}` for {format}")),
             None => Ok(Declared { mode, formats, tied, float_controls2: self.float_controls2 }),
         }

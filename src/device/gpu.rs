@@ -4,7 +4,7 @@ use super::inspect::{listing, refusable, spirv};
 use super::output::{Output, answer_at, sentinels};
 use super::select::OPTIONAL_TYPES;
 use super::vulkan::{self, Inspector, Modules};
-use super::{Device, DeviceInfo, Fault, Listing};
+use super::{CompilerInput, Device, DeviceInfo, Fault, Listing};
 use crate::error::{Result, cannot_run};
 use crate::float::Format;
 use crate::panics::quietly;
@@ -29,11 +29,9 @@ pub struct Gpu {
 /// Only wgpu's internal errors come from the driver. A failed validation is our own mistake.
 fn fault_of(error: &wgpu::Error) -> Fault {
     match error {
-        wgpu::Error::Internal { .. } => Fault::new(Outcome::Crash, error),
+        wgpu::Error::Internal { description, .. } => Fault::crash(description),
         wgpu::Error::Validation { .. } => Fault::new(Outcome::InternalError, error),
-        wgpu::Error::OutOfMemory { .. } => {
-            Fault::Fatal(cannot_run!("the device is out of memory; try fewer --jobs"))
-        }
+        wgpu::Error::OutOfMemory { .. } => Fault::out_of_memory(),
     }
 }
 
@@ -46,22 +44,20 @@ impl Gpu {
         let wanted = OPTIONAL_TYPES
             .iter()
             .fold(Features::PASSTHROUGH_SHADERS, |all, (_, feature)| all | *feature);
-        // naga gives frexp of an f16 a 16-bit exponent.
-        let required_features = adapter.features() & (wanted | Features::SHADER_I16);
+        let required_features = adapter.features() & (wanted | Features::SUBGROUP);
         let descriptor = wgpu::DeviceDescriptor {
             required_features,
             required_limits: adapter.limits(),
+            // By default each worker would reserve 128 MiB of video memory.
+            memory_hints: wgpu::MemoryHints::MemoryUsage,
             ..Default::default()
         };
-        let (device, queue) =
-            vulkan::open(adapter, &descriptor, info.float_controls.float_controls2, modules)
-                .map_err(|why| {
-                    cannot_run!("cannot open {}: {why}. Try another --device", info.name)
-                })?;
+        let (device, queue) = vulkan::open(adapter, &descriptor, &info, modules)
+            .map_err(|why| cannot_run!("cannot open {}: {why}. Try another --device", info.name))?;
         let (loss, failure) = (Arc::new(OnceLock::new()), Arc::new(OnceLock::new()));
         let (on_loss, on_error) = (loss.clone(), failure.clone());
         device.set_device_lost_callback(move |_, why| {
-            drop(on_loss.set(Fault::new(Outcome::Crash, format!("the device was lost: {why}"))))
+            drop(on_loss.set(Fault::crash(format!("the device was lost: {why}"))))
         });
         device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| {
             drop(on_error.set(fault_of(&error)))
@@ -194,10 +190,8 @@ impl Gpu {
         let waited =
             self.device.poll(wgpu::PollType::Wait { submission_index: submission, timeout: None });
         self.health()?;
-        waited.map_err(|error| Fault::new(Outcome::Crash, error))?;
-        let seen = look(
-            &readback.get_mapped_range(..).map_err(|error| Fault::new(Outcome::Crash, error))?,
-        );
+        waited.map_err(Fault::crash)?;
+        let seen = look(&readback.get_mapped_range(..).map_err(Fault::crash)?);
         readback.unmap();
         Ok(seen)
     }
@@ -280,13 +274,14 @@ impl Device for Gpu {
 
     /// wgpu does not show what it sends the driver. So the pipeline is made again, on a device that
     /// keeps the module and never compiles it, which also holds for one that crashes the driver.
-    fn spirv(&mut self, batch: &Batch) -> Result<Vec<u32>, Fault> {
+    fn input(&mut self, batch: &Batch) -> Result<CompilerInput, Fault> {
         let shader = Shader::new(batch, Stores::ByInvocation);
         let spy =
             Self::open(&self.adapter, self.info.clone(), Modules::Kept).map_err(Fault::Fatal)?;
         let way = (batch.variant, batch.mode);
         drop(quietly(|| spy.pipeline(&shader.wgsl, &shader.overrides, way, batch.formats())));
         vulkan::kept_module()
+            .map(CompilerInput::Spirv)
             .ok_or_else(|| Fault::new(Outcome::Refused, "no SPIR-V reached the driver"))
     }
 

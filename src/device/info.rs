@@ -1,8 +1,9 @@
 //! What a report says about a device, and what that device can be asked.
 
 use super::FloatControls;
+use super::identity::{Identity, bare, chip_in};
 use crate::amd::Chip;
-use crate::float::Scalar;
+use crate::float::{Format, Scalar};
 use crate::judge::Standard;
 use crate::probe::Probe;
 use crate::shader::has_llvm_form;
@@ -54,13 +55,11 @@ pub struct DeviceInfo {
     pub(crate) chip: Option<String>,
     /// The optional types that it has.
     pub(crate) types: Vec<Scalar>,
+    /// The widths at which it has subgroup operations.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) subgroup_types: Vec<Format>,
     /// What the driver advertises.
     pub(crate) float_controls: FloatControls,
-}
-
-/// Without what a driver adds in brackets, which changes with its version.
-pub fn bare(text: &str) -> &str {
-    text.split(" (").next().unwrap_or_default()
 }
 
 impl DeviceInfo {
@@ -78,6 +77,7 @@ impl DeviceInfo {
             device_id: 0,
             chip: None,
             types: vec![Scalar::F16, Scalar::F64, Scalar::U64],
+            subgroup_types: vec![],
             float_controls: FloatControls::default(),
         }
     }
@@ -99,6 +99,30 @@ impl DeviceInfo {
     /// Whether its compiler's output is AMD's machine code, and is there to be compared.
     pub(crate) fn shows_code(&self) -> bool {
         matches!(self.kind, DeviceKind::Radv | DeviceKind::Llc)
+    }
+
+    pub(crate) fn takes_spirv(&self) -> bool {
+        !matches!(self.kind, DeviceKind::Llc | DeviceKind::None)
+    }
+
+    pub(crate) fn is_gpu(&self) -> bool {
+        self.kind < DeviceKind::Software
+    }
+
+    pub(crate) fn is_amd_card(&self) -> bool {
+        self.is_gpu() && self.vendor_id == 0x1002
+    }
+
+    pub(crate) fn is_radv_with_llvm(&self) -> bool {
+        self.driver == "radv" && self.compiler.as_deref() != Some("ACO")
+    }
+
+    /// Whether a probe is part of its catalogue at all.
+    pub(crate) fn offers(&self, probe: &Probe) -> bool {
+        let has_subgroups =
+            || probe.formats().iter().all(|format| self.subgroup_types.contains(format));
+        (self.kind == DeviceKind::Llc || !probe.needs_llvm())
+            && (!probe.needs_subgroups() || has_subgroups())
     }
 
     /// The variant that stands for folding.
@@ -148,17 +172,24 @@ impl DeviceInfo {
             DeviceKind::Llc if variant.by_naga() => {
                 return Some("naga takes no part in an llc target".into());
             }
-            DeviceKind::Llc => {
-                if let Some(op) = probe.ops().find(|&op| !has_llvm_form(op)) {
-                    return Some(format!("LLVM's AMDGPU back end has no {op}"));
-                }
-            }
-            _ if probe.needs_llvm() => {
+            _ if probe.needs_llvm() && self.kind != DeviceKind::Llc => {
                 return Some("WGSL cannot spell this; use --device llc:CHIP".into());
+            }
+            _ if probe.needs_subgroups() && variant.by_naga() => {
+                return Some("naga folds no subgroup operation".into());
+            }
+            _ if !self.offers(probe) => {
+                return Some(
+                    "this needs a Vulkan device that has subgroup operations at this width".into(),
+                );
             }
             _ => {}
         }
-        self.float_controls.declare(mode, probe.formats()).err()
+        // What holds for every probe comes before what holds for this one.
+        self.float_controls.declare(mode, probe.formats()).err().or_else(|| {
+            let op = probe.ops().find(|&op| self.kind == DeviceKind::Llc && !has_llvm_form(op))?;
+            Some(format!("LLVM's AMDGPU back end has no {op}"))
+        })
     }
 
     /// One line that says plainly what kind of device this is.
@@ -190,6 +221,21 @@ impl DeviceInfo {
         bare(&self.name)
     }
 
+    /// `VENDOR:DEVICE` of a GPU.
+    pub(crate) fn pci(&self) -> Option<String> {
+        self.is_gpu().then(|| format!("{:04x}:{:04x}", self.vendor_id, self.device_id))
+    }
+
+    /// Whether a record is of this device, under any version of its driver.
+    pub(crate) fn is(&self, other: Identity) -> bool {
+        let [name, driver] = [&self.name, &self.driver].map(|text| crate::error::printable(text));
+        other.is(Identity { name: name.trim(), driver: driver.trim(), pci: self.pci().as_deref() })
+    }
+
+    pub(crate) fn is_same_device(&self, other: &Self) -> bool {
+        self.is(Identity { name: &other.name, driver: &other.driver, pci: other.pci().as_deref() })
+    }
+
     /// A folder name for the device and its driver.
     pub(crate) fn slug(&self) -> String {
         let backend = self
@@ -197,8 +243,10 @@ impl DeviceInfo {
             .as_deref()
             .filter(|_| self.driver == "radv" && self.executor() == Executor::Device)
             .unwrap_or("");
+        let chip = Some(chip_in(&self.name)).filter(|chip| !chip.is_empty()).or(self.pci());
+        let (name, version) = (bare(&self.name), bare(&self.driver_version));
         let text =
-            format!("{} {} {backend}", bare(&self.name), bare(&self.driver_version)).to_lowercase();
+            format!("{name} {} {version} {backend}", chip.unwrap_or_default()).to_lowercase();
         let words = text
             .split(|c: char| !c.is_ascii_alphanumeric() && c != '.')
             .map(|word| word.trim_matches('.'));

@@ -30,8 +30,7 @@ pub struct Shown {
 
 /// The last form that a driver shows is the closest to the machine.
 pub fn inspect(inspector: &Inspector, words: &[u32]) -> Result<Shown, Fault> {
-    let (mut forms, wave) =
-        inspector.representations(words).map_err(|error| Fault::new(Outcome::Crash, error))?;
+    let (mut forms, wave) = inspector.representations(words).map_err(Fault::crash)?;
     let (_, code) = forms.pop().ok_or_else(|| {
         Fault::new(Outcome::Unsupported, "this driver does not offer its machine code")
     })?;

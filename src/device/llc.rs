@@ -1,11 +1,14 @@
 //! LLVM's AMDGPU back end, through an installed `llc`.
 
 use super::compiled::{Code, Compiled, Compiler};
-use super::{DeviceInfo, DeviceKind, Executor, Fault, FloatControls, Listing};
+use super::{
+    CompilerInput, DeviceInfo, DeviceKind, Executor, Fault, FloatControls, KillCount, Listing,
+    tells_of_no_memory,
+};
 use crate::amd::{Chip, Generation, Isa, ModeRegister, Program, Reach, Register};
 use crate::error::{Result, bad_input, cannot_run};
 use crate::float::Format;
-use crate::shader::{Batch, Functions};
+use crate::shader::{Batch, DenormalSyntax, Functions};
 use crate::terms::{Mode, Outcome, Variant};
 use crate::words::words;
 use serde::{Deserialize, Serialize};
@@ -38,6 +41,8 @@ pub struct Llc {
     flags: Vec<String>,
     info: DeviceInfo,
     uniform_registers: OnceCell<Vec<Register>>,
+    /// `None` if it obeys neither.
+    denormals: Option<DenormalSyntax>,
 }
 
 /// The version of an LLVM tool that is new enough.
@@ -94,7 +99,7 @@ impl Llc {
             )),
 
             vendor_id: 0x1002,
-            chip: Chip::find(cpu).map(|chip| chip.llvm.into()),
+            chip: Some(Chip::find(cpu).map_or(cpu, |chip| chip.llvm).into()),
             float_controls: FloatControls {
                 signed_zero_inf_nan_preserve: all.clone(),
                 denorm_preserve: all.clone(),
@@ -104,17 +109,65 @@ impl Llc {
             },
             ..DeviceInfo::new(&format!("llc:{cpu}"), DeviceKind::Llc, "LLVM", &found)
         };
-        let this =
-            Self { llc, opt, cpu: cpu.into(), flags, info, uniform_registers: OnceCell::new() };
-        match this.tool(&this.llc, &[], "target triple = \"amdgcn-amd-amdhsa\"") {
-            Err(Fault::Batch(_, why)) => {
-                Err(cannot_run!("this llc cannot compile for {cpu}: {why}"))
+        let mut this = Self {
+            llc,
+            opt,
+            cpu: cpu.into(),
+            flags,
+            info,
+            uniform_registers: OnceCell::new(),
+            denormals: None,
+        };
+        let major = found.split('.').next().and_then(|major| major.parse().ok());
+        let mut syntaxes = [DenormalSyntax::Quoted, DenormalSyntax::Fpenv];
+        // A build between two releases may have either.
+        if major >= Some(23) {
+            syntaxes.reverse();
+        }
+        let tries = syntaxes.into_iter().map(|syntax| (syntax, this.flushes_with(syntax)));
+        let (mut failure, mut compiles, mut denormals) = (None, false, None);
+        for (syntax, flushes) in tries {
+            match flushes {
+                Ok(true) => {
+                    (compiles, denormals) = (true, Some(syntax));
+                    break;
+                }
+                Ok(false) => compiles = true,
+                Err(Fault::Batch(_, why)) => failure = failure.or(Some(why)),
+                Err(Fault::Fatal(error)) => return Err(error),
             }
-            _ => Ok(this),
+        }
+        this.denormals = denormals;
+        match failure.filter(|_| !compiles) {
+            Some(why) => Err(cannot_run!("this llc cannot compile for {cpu}: {why}")),
+            None => Ok(this),
+        }
+    }
+
+    /// Whether an empty kernel that asks to flush is set up to do so. That rests on no fold.
+    fn flushes_with(&self, syntax: DenormalSyntax) -> Result<bool, Fault> {
+        let ir = format!(
+            "target triple = \"amdgcn-amd-amdhsa\"\ndefine amdgpu_kernel void @mode(){} {{ ret void }}",
+            syntax.attribute(Mode::Flush)
+        );
+        let code = self.tool(&self.llc, &[], &ir)?;
+        Ok(["32", "16_64"]
+            .iter()
+            .all(|widths| code.contains(&format!(".amdhsa_float_denorm_mode_{widths} 0"))))
+    }
+
+    fn functions(&self, batch: &Batch) -> Result<Functions, Fault> {
+        match self.denormals {
+            None if batch.mode == Mode::Flush => Err(Fault::Fatal(cannot_run!(
+                "this llc ignores both ways of asking for subnormals to be flushed, so no `flush` \
+                 result could be trusted; test the other modes with --mode"
+            ))),
+            syntax => Ok(Functions::new(batch, syntax.unwrap_or(DenormalSyntax::Quoted))),
         }
     }
 
     fn tool(&self, tool: &Path, flags: &[String], input: &str) -> Result<String, Fault> {
+        let kills = KillCount::now();
         let output = (|| {
             let mut file = tempfile::tempfile()?;
             file.write_all(input.as_bytes())?;
@@ -127,6 +180,12 @@ impl Llc {
         // llc only warns of a chip that it does not know.
         if output.status.success() && !complaints.contains("not a recognized processor") {
             return Ok(String::from_utf8_lossy(&output.stdout).into());
+        }
+        if tells_of_no_memory(complaints.lines().next().unwrap_or_default())
+            || complaints.contains("bad_alloc")
+            || kills.explains(output.status)
+        {
+            return Err(Fault::out_of_memory());
         }
         let lacks = [
             "annot select",
@@ -216,7 +275,7 @@ impl Compiler for Llc {
     }
 
     fn compile(&self, batch: &Batch, executor: Executor) -> Result<Compiled, Fault> {
-        let functions = Functions::new(batch);
+        let functions = self.functions(batch)?;
         let code = self.assemble(&functions.ir, executor)?.1;
         let is_whole = |number| code.get(number).is_some_and(|text| Listing::has_end(text));
         if !functions.numbers.iter().flatten().flatten().all(is_whole) {
@@ -239,8 +298,12 @@ impl Compiler for Llc {
         Ok(Compiled { mode, code: Code::Functions { isa, programs, numbers, uniform } })
     }
 
+    fn input(&self, batch: &Batch, _: Executor) -> Result<CompilerInput, Fault> {
+        self.functions(batch).map(|functions| CompilerInput::LlvmIr(functions.ir))
+    }
+
     fn listings(&self, batch: &Batch, executor: Executor) -> Result<Vec<Listing>, Fault> {
-        let functions = Functions::new(batch);
+        let functions = self.functions(batch)?;
         let (ir, code) = self.assemble(&functions.ir, executor)?;
         let listing = |numbers: &Vec<Option<usize>>| {
             let text = numbers.first().and_then(|number| code.get(number.as_ref()?));

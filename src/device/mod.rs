@@ -7,9 +7,11 @@ mod compiled;
 mod controls;
 mod execute;
 mod gpu;
+mod identity;
 mod info;
 mod inspect;
 mod llc;
+mod memory;
 mod offline;
 mod output;
 mod radv;
@@ -29,11 +31,14 @@ pub use block::{BlockCode, BlockResults};
 pub use checked::Checked;
 pub use controls::FloatControls;
 pub use gpu::Gpu;
-pub use info::{DeviceInfo, DeviceKind, Executor, bare};
+pub use identity::{Identity, bare};
+pub use info::{DeviceInfo, DeviceKind, Executor};
 pub use llc::{Isel, LlcOptions};
-pub use select::available;
+pub use memory::{KillCount, tells_of_no_memory};
+pub use select::{available, find_again, is_named};
 pub use stream::{Checking, Chunk};
 pub use target::Target;
+pub use vulkan::VALIDATION_LAYER;
 
 pub use crate::amd::Listing;
 use crate::shader::{Answers, Batch};
@@ -70,12 +75,35 @@ impl Fault {
         Self::Batch(outcome, crate::words::join(words, " ").chars().take(300).collect())
     }
 
+    /// A driver's or a compiler's failure, unless the machine's memory is to blame.
+    pub fn crash(message: impl ToString) -> Self {
+        let text = message.to_string();
+        if tells_of_no_memory(&text) {
+            Self::out_of_memory()
+        } else {
+            Self::new(Outcome::Crash, text)
+        }
+    }
+
+    pub fn out_of_memory() -> Self {
+        Self::Fatal(crate::error::cannot_run!(
+            "the machine or the device ran out of memory, which says nothing about the driver; \
+             free some, or use fewer --jobs"
+        ))
+    }
+
     pub fn into_error(self) -> crate::error::Error {
         match self {
             Self::Batch(outcome, why) => crate::error::cannot_run!("{outcome}: {why}"),
             Self::Fatal(error) => error,
         }
     }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum CompilerInput {
+    Spirv(Vec<u32>),
+    LlvmIr(String),
 }
 
 pub trait Device {
@@ -93,9 +121,9 @@ pub trait Device {
         Err(Fault::new(Outcome::Unsupported, "this driver does not offer its machine code"))
     }
 
-    /// The SPIR-V that the driver gets for a batch.
-    fn spirv(&mut self, _: &Batch) -> Result<Vec<u32>, Fault> {
-        Err(Fault::new(Outcome::Unsupported, "this target takes no SPIR-V"))
+    /// What the compiler is given for a batch.
+    fn input(&mut self, _: &Batch) -> Result<CompilerInput, Fault> {
+        Err(Fault::new(Outcome::Unsupported, "this target has no compiler"))
     }
 
     /// The code of a batch's first case, if the emulator can run it on a block of other operands.

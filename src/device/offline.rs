@@ -3,7 +3,7 @@
 use super::block::BlockCode;
 use super::compiled::Compiler;
 use super::execute::execute;
-use super::{Device, DeviceInfo, Fault, Listing};
+use super::{CompilerInput, Device, DeviceInfo, Fault, Listing};
 use crate::shader::{Answers, Batch};
 
 pub struct Offline<C> {
@@ -40,8 +40,8 @@ impl<C: Compiler> Device for Offline<C> {
         self.compiler.listings(batch, self.info.executor())
     }
 
-    fn spirv(&mut self, batch: &Batch) -> Result<Vec<u32>, Fault> {
-        self.compiler.spirv(batch, self.info.executor())
+    fn input(&mut self, batch: &Batch) -> Result<CompilerInput, Fault> {
+        self.compiler.input(batch, self.info.executor())
     }
 
     fn block_code(&mut self, batch: &Batch) -> Result<BlockCode, Fault> {

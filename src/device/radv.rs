@@ -5,7 +5,7 @@ use super::compiled::{Code, Compiled, Compiler};
 use super::inspect::{inspect, listing, spirv};
 use super::radv_mode::{ModeFinder, declared_mode};
 use super::vulkan::Inspector;
-use super::{DeviceInfo, DeviceKind, Executor, Fault, Listing, select};
+use super::{CompilerInput, DeviceInfo, DeviceKind, Executor, Fault, Listing, select};
 use crate::amd::{Chip, Generation, Isa, ModeRegister, Program};
 use crate::error::{Error, Result, cannot_run};
 use crate::float::{Format, Scalar};
@@ -25,7 +25,7 @@ pub struct Radv {
 }
 
 /// Mesa's null device, up to version 25, by each name that it may know the chip by. Then the
-/// drm-shim that replaced it, if that is installed.
+/// drm-shim that replaced it, if that is installed. Then a real card of that chip, which only compiles.
 pub fn environments(chip: &str) -> Vec<Environment> {
     let names: Vec<_> =
         Chip::find(chip).into_iter().flat_map(|chip| [chip.mesa, chip.llvm]).collect();
@@ -46,6 +46,7 @@ pub fn environments(chip: &str) -> Vec<Environment> {
         })
     });
     null.chain(shimmed)
+        .chain([vec![("RADV_FORCE_FAMILY", None)]])
         .map(|route| [route, vec![("NODEVICE_SELECT", Some("1".into()))]].concat())
         .collect()
 }
@@ -61,18 +62,14 @@ pub fn unavailable(chip: &str, why: &str) -> Error {
 
 impl Radv {
     pub fn open(chip: &str, backend: Backend) -> Result<Self> {
-        let shimmed = std::env::var_os(SHIM_CHIP).is_some();
+        let processor = |chip: Option<&Chip>| chip.map(|chip| chip.llvm);
         let is_wanted = |name: &str, driver: &str| {
-            driver == "radv" && (shimmed || name.starts_with("Null hardware"))
+            driver == "radv" && processor(Chip::in_device_name(name)) == processor(Chip::find(chip))
         };
         let inspector = Inspector::open(is_wanted).map_err(|why| unavailable(chip, &why))?;
         let ([name, driver, version], controls) = (&inspector.names, &inspector.controls);
         let compiler = select::compiler(driver, name, version);
-        if Chip::in_device_name(name).map(|found| found.llvm)
-            != Chip::find(chip).map(|chip| chip.llvm)
-        {
-            return Err(unavailable(chip, &format!("it offers {name}")));
-        } else if (compiler.as_deref() == Some("ACO")) != (backend == Backend::Aco) {
+        if (compiler.as_deref() == Some("ACO")) != (backend == Backend::Aco) {
             return Err(unavailable(chip, "it was built without that back end"));
         }
         let generation = Generation::emulated(Chip::find(chip).map_or(chip, |chip| chip.llvm))?;
@@ -131,6 +128,13 @@ impl Compiler for Radv {
     fn compile(&self, batch: &Batch, executor: Executor) -> Result<Compiled, Fault> {
         let (shader, words) = self.shader(batch, executor)?;
         let shown = inspect(&self.inspector, &words)?;
+        // Without a disassembler for the chip, ACO shows its own IR or an apology.
+        if shown.code.contains("p_startpgm") || !Listing::has_end(&shown.code) {
+            return Err(Fault::new(
+                Outcome::Unsupported,
+                "this RADV prints no assembly for this chip",
+            ));
+        }
         let isa = Isa { generation: self.generation, wave: if shown.wave == 32 { 32 } else { 64 } };
         let mode = match executor {
             Executor::Emulator => self.starting_mode(batch, &words)?,
@@ -140,8 +144,8 @@ impl Compiler for Radv {
         Ok(Compiled { mode, code: Code::Shader(program, shader.into()) })
     }
 
-    fn spirv(&self, batch: &Batch, executor: Executor) -> Result<Vec<u32>, Fault> {
-        self.shader(batch, executor).map(|(_, words)| words)
+    fn input(&self, batch: &Batch, executor: Executor) -> Result<CompilerInput, Fault> {
+        self.shader(batch, executor).map(|(_, words)| CompilerInput::Spirv(words))
     }
 
     fn listings(&self, batch: &Batch, executor: Executor) -> Result<Vec<Listing>, Fault> {

@@ -3,7 +3,7 @@
 use super::{Backend, DeviceInfo, DeviceKind, Gpu, vulkan};
 use crate::amd::Chip;
 use crate::error::{Result, bad_input, cannot_run, excerpt, suggestion};
-use crate::float::Scalar;
+use crate::float::{Format, Scalar};
 use crate::words::join;
 use wgpu::Features;
 
@@ -35,14 +35,30 @@ fn describe(adapter: &wgpu::Adapter) -> DeviceInfo {
         _ => DeviceKind::Virtual,
     };
     let types = OPTIONAL_TYPES.iter().filter(|(_, feature)| adapter.features().contains(*feature));
+    let facts = vulkan::facts(adapter);
+    // SwiftShader has only the number.
+    let version = Some(about.driver_info.trim())
+        .filter(|text| !text.is_empty())
+        .unwrap_or(&facts.driver_version);
+    let has_subgroups = |format: &&Format| {
+        adapter.features().contains(Features::SUBGROUP)
+            && (**format != Format::F16 || facts.has_f16_subgroups)
+    };
     DeviceInfo {
+        subgroup_types: facts
+            .float_controls
+            .formats
+            .iter()
+            .filter(has_subgroups)
+            .copied()
+            .collect(),
         compiler: compiler(&about.driver, &about.name, &about.driver_info),
         vendor_id: about.vendor,
         device_id: about.device,
-        chip: Chip::in_device_name(&about.name).map(|chip| chip.mesa.into()),
+        chip: Chip::name_in_device_name(&about.name),
         types: types.map(|(scalar, _)| *scalar).collect(),
-        float_controls: vulkan::float_controls(adapter),
-        ..DeviceInfo::new(&about.name, kind, &about.driver, &about.driver_info)
+        float_controls: facts.float_controls.clone(),
+        ..DeviceInfo::new(&about.name, kind, &about.driver, version)
     }
 }
 
@@ -67,34 +83,66 @@ pub fn choose(devices: &[DeviceInfo], wanted: Option<&str>) -> Result<usize> {
              none` needs neither"
         ));
     }
-    let needle = wanted.unwrap_or_default().to_lowercase().replace("lavapipe", "llvmpipe");
-    let matches = |&(index, info): &(usize, &DeviceInfo)| match needle.parse::<usize>() {
-        // A long number is a model, as in 7900.
-        Ok(number) if needle.len() < 3 => number == index,
-        // What lavapipe adds in brackets, such as "256 bits", must not pass for a missing card.
-        _ if info.kind == DeviceKind::Software => {
-            format!("{} {}", info.bare_name(), info.driver).to_lowercase().contains(&needle)
-                || info.name.to_lowercase() == needle
-        }
-        _ => format!("{} {}", info.name, info.driver).to_lowercase().contains(&needle),
+    let wanted = wanted.unwrap_or_default();
+    // A long number is a model, as in 7900.
+    let index = wanted.parse::<usize>().ok().filter(|_| wanted.len() < 3);
+    let matches = |&(at, info): &(usize, &DeviceInfo)| {
+        index.map_or(is_named(info, wanted), |index| index == at)
     };
-    let best = devices
-        .iter()
-        .enumerate()
-        .filter(matches)
-        .min_by_key(|(_, info)| (info.vendor_id != AMD, info.kind));
+    // One card's whole name can be the start of another's.
+    let best = devices.iter().enumerate().filter(matches).min_by_key(|(_, info)| {
+        (!info.name.eq_ignore_ascii_case(wanted), info.vendor_id != AMD, info.kind)
+    });
     best.map(|(index, _)| index).ok_or_else(|| {
-        let names = devices.iter().map(|info| &*info.driver).chain(["lavapipe", "none"]);
-        let list = join(
-            devices.iter().enumerate().map(|(index, info)| format!("{index}: {}", info.name)),
-            "; ",
-        );
+        let list =
+            devices.iter().enumerate().map(|(index, info)| format!("{index}: {}", info.name));
         cannot_run!(
-            "no device matches `{}`.{} This machine has {list}",
-            excerpt(wanted.unwrap_or_default()),
-            suggestion(&needle, names)
+            "no device matches `{}`.{} This machine has {}",
+            excerpt(wanted),
+            why_missing(devices, wanted),
+            join(list, "; ")
         )
     })
+}
+
+/// Whether `wanted` is part of a device's or its driver's name.
+pub fn is_named(info: &DeviceInfo, wanted: &str) -> bool {
+    let needle = wanted.to_lowercase().replace("lavapipe", "llvmpipe");
+    // What lavapipe adds in brackets, such as "256 bits", must not pass for a missing card.
+    let name = if info.kind == DeviceKind::Software { info.bare_name() } else { &info.name };
+    format!("{name} {}", info.driver).to_lowercase().contains(&needle)
+        || info.name.to_lowercase() == needle
+}
+
+/// A sentence with a space before it, or nothing.
+fn why_missing(devices: &[DeviceInfo], wanted: &str) -> String {
+    let has_lavapipe = devices.iter().any(|info| is_named(info, "lavapipe"));
+    let names = devices.iter().map(|info| &*info.driver).chain(["none"]);
+    let hint = suggestion(wanted, names.chain(has_lavapipe.then_some("lavapipe")));
+    let is_set = |name: &&str| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+    match ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"].into_iter().find(is_set) {
+        _ if !hint.is_empty() => hint,
+        Some(variable) => {
+            format!(" {variable} is set, and hides every driver that it does not name.")
+        }
+        None if ["lavapipe", "llvmpipe"].contains(&&*wanted.to_lowercase()) => {
+            " lavapipe is not installed (Debian: apt install mesa-vulkan-drivers).".into()
+        }
+        None => String::new(),
+    }
+}
+
+/// The `--device` that chooses a recorded device again. Of several like it, `index` says which.
+pub fn find_again(
+    devices: &[DeviceInfo],
+    recorded: &DeviceInfo,
+    index: Option<usize>,
+) -> Option<String> {
+    let alike = (0..devices.len()).filter(|&at| devices[at].is_same_device(recorded));
+    let at = alike.min_by_key(|&at| (Some(at) != index, devices[at].name != recorded.name))?;
+    // A name holds on other machines too.
+    let name = &devices[at].name;
+    Some(if choose(devices, Some(name)).ok() == Some(at) { name.clone() } else { at.to_string() })
 }
 
 pub fn open(wanted: Option<&str>, backend: Option<Backend>) -> Result<Gpu> {

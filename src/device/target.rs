@@ -4,6 +4,7 @@ use super::backend::{Backend, Environment};
 use super::llc::Llc;
 use super::offline::Offline;
 use super::radv::{self, Radv};
+use super::vulkan::{NO_SUCH_DEVICE, VALIDATION_LAYER, has_validation_layer};
 use super::{Checked, Device, DeviceInfo, DeviceKind, Fault, LlcOptions, select};
 use crate::amd::{Chip, Generation};
 use crate::error::{Result, bad_input};
@@ -153,7 +154,16 @@ impl Target {
     }
 
     pub fn open(&self) -> Result<Checked> {
-        Ok(Checked::new(match self {
+        let layers = std::env::var("VK_INSTANCE_LAYERS").unwrap_or_default();
+        if layers.contains(VALIDATION_LAYER)
+            && !matches!(self, Self::None | Self::Llc { .. })
+            && !has_validation_layer()
+        {
+            eprintln!(
+                "Khronos's validation layer is not installed (Debian: vulkan-validationlayers)"
+            );
+        }
+        let mut device = Checked::new(match self {
             Self::Vulkan { wanted, backend } => {
                 Box::new(select::open(wanted.as_deref(), *backend)?)
             }
@@ -166,7 +176,17 @@ impl Target {
             Self::Llc { cpu, options, emulate } => {
                 Box::new(Offline::new(Llc::open(cpu, options)?, *emulate))
             }
-        }))
+        });
+        // Each llc is a process of its own, and has been tried on opening.
+        if !matches!(self, Self::Llc { .. }) {
+            device.check_working()?;
+        }
+        Ok(device)
+    }
+
+    /// Whether an error on opening says only that one of the environments shows no such device.
+    pub fn is_absence(error: &crate::error::Error) -> bool {
+        [NO_SUCH_DEVICE, "Unknown family"].iter().any(|sign| error.to_string().contains(sign))
     }
 
     /// What to say when a worker died before the device was open.
@@ -174,7 +194,7 @@ impl Target {
         match self {
             Self::Radv { chip, .. } => radv::unavailable(chip, why),
             _ => crate::error::cannot_run!(
-                "the driver failed while the device was being opened: {why}. Try another --device"
+                "the driver failed while the device was being opened and tried: {why}. Try another --device"
             ),
         }
     }

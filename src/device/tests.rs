@@ -27,14 +27,14 @@ fn a_mode_is_declared_only_where_it_and_every_tied_width_are_advertised() {
 
 #[test]
 fn amd_comes_first_and_a_missing_device_is_never_replaced() {
-    let card = |name, kind, driver, vendor_id| DeviceInfo {
+    let device = |name, kind, driver, vendor_id| DeviceInfo {
         vendor_id,
         ..DeviceInfo::new(name, kind, driver, "")
     };
     let devices = [
-        card("llvmpipe (LLVM 15)", DeviceKind::Software, "llvmpipe", 0),
-        card("Another GPU", DeviceKind::Discrete, "other", 1),
-        card("AMD Radeon 780M (RADV PHOENIX)", DeviceKind::Integrated, "radv", 0x1002),
+        device("llvmpipe (LLVM 15)", DeviceKind::Software, "llvmpipe", 0),
+        device("Another GPU", DeviceKind::Discrete, "other", 1),
+        device("AMD Radeon 780M (RADV PHOENIX)", DeviceKind::Integrated, "radv", 0x1002),
     ];
     let choice = |count: usize, wanted| select::choose(&devices[..count], wanted).ok();
     assert_eq!([3, 2, 1, 0].map(|count| choice(count, None)), [Some(2), Some(1), Some(0), None]);
@@ -44,7 +44,7 @@ fn amd_comes_first_and_a_missing_device_is_never_replaced() {
     );
     assert_eq!(choice(2, Some("radv")), None);
     for name in [&*devices[2].name, "AMD Radeon Graphics (RADV GFX1103_R1)"] {
-        assert_eq!(Chip::in_device_name(name).unwrap().model(), Some("radv-gfx11"));
+        assert_eq!(Chip::in_device_name(name).unwrap().llvm, "gfx1103");
     }
     assert_eq!(select::compiler("radv", "", "Mesa 24.0.5 (LLVM 17.0.6)").unwrap(), "LLVM 17.0.6");
 }
@@ -99,4 +99,70 @@ fn a_lost_device_is_a_crash_and_never_a_result() {
     assert_eq!(gpu.run(&batch).unwrap(), [[Answer::Bits([0x8000_0000, 0, 0, 0])]]);
     gpu.device.destroy();
     assert!(matches!(gpu.run(&batch), Err(Fault::Batch(Outcome::Crash, _))));
+}
+
+fn card(name: &str, driver: &str, device_id: u32) -> DeviceInfo {
+    DeviceInfo {
+        vendor_id: 0x1002,
+        device_id,
+        ..DeviceInfo::new(name, DeviceKind::Integrated, driver, "Mesa 24.0.5")
+    }
+}
+
+#[test]
+fn a_device_is_its_chip_and_its_driver() {
+    let devices = [
+        card("AMD Radeon Graphics (RADV RENOIR)", "radv", 0x1636),
+        card("AMD Radeon Graphics (RADV PHOENIX)", "radv", 0x15bf),
+        card("AMD Radeon Graphics", "AMD open-source driver", 0x1636),
+        card("AMD Radeon Graphics", "AMD open-source driver", 0x15bf),
+        card("Intel(R) Graphics (ADL GT2)", "Intel open-source Mesa driver", 1),
+        card("Intel(R) Graphics (RPL-P)", "Intel open-source Mesa driver", 2),
+    ];
+    for (at, device) in devices.iter().enumerate() {
+        let alike: Vec<_> =
+            (0..devices.len()).filter(|&other| device.is_same_device(&devices[other])).collect();
+        assert_eq!(alike, [at]);
+        assert_eq!(devices.iter().filter(|other| other.slug() == device.slug()).count(), 1);
+        let again = find_again(&devices, device, None).unwrap();
+        assert_eq!(select::choose(&devices, Some(&again)).unwrap(), at);
+    }
+    // As baselines have recorded it, under other versions of its driver.
+    for name in
+        ["AMD Radeon Graphics (RADV GFX1103_R1)", "AMD Radeon 780M (RADV PHOENIX) (LLVM 17.0.6)"]
+    {
+        assert!(devices[1].is(Identity { name, driver: "radv Mesa 23.1.0, ACO", pci: None }));
+    }
+    assert!(devices[2].is(Identity {
+        name: "AMD Radeon Graphics",
+        driver: "AMD open-source driver 2024.Q1",
+        pci: None
+    }));
+    let twins = [devices[0].clone(), devices[0].clone()];
+    assert_eq!(find_again(&twins, &devices[0], Some(1)).unwrap(), "1");
+    assert_eq!(find_again(&twins, &devices[1], Some(1)), None);
+}
+
+#[test]
+fn a_chip_that_is_not_in_the_table_has_the_nearest_generation() {
+    use crate::amd::Generation::{self, *};
+    let chips =
+        ["gfx1153", "gfx1013", "gfx1170", "gfx1250", "navi35", "navi49", "some_new_name", "tahiti"];
+    let expected = [Gfx11_5, Gfx10, Gfx11_5, Gfx12, Gfx11, Gfx12, Gfx12].map(Some);
+    assert_eq!(chips.map(Generation::nearest)[..], [&expected[..], &[None]].concat());
+    for name in ["GFX1153", "GFX1013", "SIENNA_CICHLID"] {
+        assert!(Chip::in_device_name(&format!("AMD Radeon Graphics (RADV {name})")).is_some());
+    }
+}
+
+#[test]
+fn a_lack_of_memory_is_no_crash() {
+    let messages = [
+        ash::vk::Result::ERROR_OUT_OF_DEVICE_MEMORY.to_string(),
+        ash::vk::Result::ERROR_OUT_OF_HOST_MEMORY.to_string(),
+        wgpu::hal::DeviceError::OutOfMemory.to_string(),
+        "what():  std::bad_alloc".into(),
+    ];
+    assert!(messages.iter().all(|message| matches!(Fault::crash(message), Fault::Fatal(_))));
+    assert!(matches!(Fault::crash(ash::vk::Result::ERROR_DEVICE_LOST), Fault::Batch(..)));
 }

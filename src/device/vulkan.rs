@@ -1,7 +1,7 @@
 //! Everything that goes beneath wgpu to Vulkan itself, and so all of the crate's `unsafe`.
 
-use super::FloatControls;
 use super::controls::Independence;
+use super::{DeviceInfo, FloatControls};
 use crate::float::Format;
 use ash::{khr, vk};
 use std::cell::Cell;
@@ -40,6 +40,16 @@ impl Physical<'_> {
             text(driver.driver_name_as_c_str()),
             text(driver.driver_info_as_c_str()),
         ]
+    }
+
+    fn has_f16_subgroups(self) -> bool {
+        let mut types = vk::PhysicalDeviceShaderSubgroupExtendedTypesFeatures::default();
+        if self.version() >= vk::API_VERSION_1_2 {
+            let mut features = vk::PhysicalDeviceFeatures2::default().push_next(&mut types);
+            // SAFETY: the chained structure is core in 1.2.
+            unsafe { self.0.get_physical_device_features2(self.1, &mut features) };
+        }
+        types.shader_subgroup_extended_types != 0
     }
 
     fn float_controls(self) -> FloatControls {
@@ -104,13 +114,39 @@ impl Physical<'_> {
     }
 }
 
-pub fn float_controls(adapter: &wgpu::Adapter) -> FloatControls {
+/// What wgpu does not tell of an adapter.
+#[derive(Default)]
+pub struct Facts {
+    pub float_controls: FloatControls,
+    /// The driver's version as a number, where it follows Vulkan's own form.
+    pub driver_version: String,
+    pub has_f16_subgroups: bool,
+}
+
+pub fn facts(adapter: &wgpu::Adapter) -> Facts {
     // SAFETY: the handles are only queried, while the adapter is alive.
-    let hal = unsafe { adapter.as_hal::<Vulkan>() };
-    hal.map(|hal| {
-        Physical(hal.shared_instance().raw_instance(), hal.raw_physical_device()).float_controls()
-    })
-    .unwrap_or_default()
+    let Some(hal) = (unsafe { adapter.as_hal::<Vulkan>() }) else { return Facts::default() };
+    let physical = Physical(hal.shared_instance().raw_instance(), hal.raw_physical_device());
+    let number = hal.physical_device_capabilities().properties().driver_version;
+    let parts = [vk::api_version_major, vk::api_version_minor, vk::api_version_patch];
+    Facts {
+        float_controls: physical.float_controls(),
+        driver_version: crate::words::join(parts.map(|part| part(number)), "."),
+        has_f16_subgroups: physical.has_f16_subgroups(),
+    }
+}
+
+pub const VALIDATION_LAYER: &str = "VK_LAYER_KHRONOS_validation";
+
+pub fn has_validation_layer() -> bool {
+    // SAFETY: the loader is only asked for a list.
+    let layers =
+        unsafe { ash::Entry::load().map(|loader| loader.enumerate_instance_layer_properties()) };
+    layers
+        .into_iter()
+        .flatten()
+        .flatten()
+        .any(|layer| text(layer.layer_name_as_c_str()) == VALIDATION_LAYER)
 }
 
 /// What becomes of the shader modules that wgpu makes on a device.
@@ -140,14 +176,17 @@ unsafe extern "system" fn keep_module(
     vk::Result::ERROR_OUT_OF_HOST_MEMORY
 }
 
-/// Opens an adapter as wgpu would, with float_controls2 if asked: wgpu has no feature for it.
+/// Opens an adapter as wgpu would, and with what wgpu has no feature for: float_controls2, and
+/// subgroup operations on f16.
 pub fn open(
     adapter: &wgpu::Adapter,
     descriptor: &wgpu::DeviceDescriptor,
-    float_controls2: bool,
+    info: &DeviceInfo,
     modules: Modules,
 ) -> Result<(wgpu::Device, wgpu::Queue), String> {
-    let is_usual = !float_controls2 && modules == Modules::Compiled;
+    let float_controls2 = info.float_controls.float_controls2;
+    let f16_subgroups = info.subgroup_types.contains(&Format::F16);
+    let is_usual = !float_controls2 && !f16_subgroups && modules == Modules::Compiled;
     // SAFETY: the adapter outlives the borrow, and nothing of it is destroyed.
     let Some(hal) = (unsafe { adapter.as_hal::<Vulkan>() }).filter(|_| !is_usual) else {
         return pollster::block_on(adapter.request_device(descriptor))
@@ -166,10 +205,15 @@ pub fn open(
         extensions.push(khr::shader_float_controls2::NAME);
         create = create.push_next(&mut second);
     }
+    let mut types = vk::PhysicalDeviceShaderSubgroupExtendedTypesFeatures::default()
+        .shader_subgroup_extended_types(true);
+    if f16_subgroups {
+        create = create.push_next(&mut types);
+    }
     let names: Vec<_> = extensions.iter().map(|name| name.as_ptr()).collect();
     let (instance, create) =
         (hal.shared_instance().raw_instance(), create.enabled_extension_names(&names));
-    // SAFETY: the extensions and features are wgpu's own for this adapter, and one that is offered.
+    // SAFETY: the extensions and features are wgpu's own for this adapter, and others that are offered.
     // The function that is replaced has the same signature. wgpu takes over the device, and destroys it.
     unsafe {
         let created = instance.create_device(hal.raw_physical_device(), &create, None);
@@ -211,6 +255,8 @@ pub fn passthrough(device: &wgpu::Device, words: &[u32]) -> wgpu::ShaderModule {
     unsafe { device.create_shader_module_passthrough(descriptor) }
 }
 
+pub const NO_SUCH_DEVICE: &str = "the driver shows no such device";
+
 /// A device that compiles shaders and shows their code. It never submits anything, so it works on
 /// RADV's null device, which wgpu cannot open.
 pub struct Inspector {
@@ -249,7 +295,7 @@ impl Inspector {
                     physical.version() >= vk::API_VERSION_1_2
                         && matches!(&physical.names(), [name, driver, _] if is_wanted(name, driver))
                 })
-                .ok_or("the driver shows no such device")?;
+                .ok_or(NO_SUCH_DEVICE)?;
             if !physical.has(khr::pipeline_executable_properties::NAME) {
                 return Err("this driver does not offer its machine code".into());
             }

@@ -61,7 +61,8 @@ pub fn blame(
         _ if controls.only_constants || (variant.is_folded() && departs(controls.runtime)) => {
             Blame::DriverRewrite
         }
-        // No instruction rearranges anything.
+        // No instruction drops a conversion, or rearranges anything.
+        _ if judgement.rule == Some(Rule::FusedConversion) => Blame::DriverRewrite,
         _ if judgement.rule == Some(Rule::Reassociation)
             && judgement.verdict == Some(Verdict::Allowed)
             && controls.opaque.is_some() =>

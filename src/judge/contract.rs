@@ -27,6 +27,7 @@ struct Register {
 /// One step, with the registers of those before it.
 struct Context<'a> {
     step: &'a Step,
+    steps: &'a [Step],
     registers: &'a [Register],
     nominal: u64,
     terms: Terms,
@@ -46,7 +47,9 @@ impl Contract {
             SmallVec::with_capacity(self.program.steps.len());
         for step in &self.program.steps {
             let nominal = step.nominal(case, |reg| registers[reg].nominal);
-            registers.push(Context { step, registers: &registers, nominal, terms }.register());
+            let steps = &self.program.steps;
+            registers
+                .push(Context { step, steps, registers: &registers, nominal, terms }.register());
         }
         let lane = |&reg: &usize| {
             let mut set = registers[reg].permitted.clone()?;
@@ -208,14 +211,29 @@ impl Context<'_> {
             StepKind::Apply(op) => {
                 let argument =
                     |at| Ok(Argument { set: arg(at)?, is_product: self.arg(at).is_product });
-                apply(
-                    op,
-                    step,
-                    (0..step.args.len()).map(argument).collect::<Result<_, _>>()?,
-                    terms,
-                )
+                let args = (0..step.args.len()).map(argument).collect::<Result<_, _>>()?;
+                let set = apply(op, step, args, terms)?;
+                match self.fused_conversion(op) {
+                    Some(fused) => Ok(set.union(&fused?)),
+                    None => Ok(set),
+                }
             }
         }
+    }
+
+    /// What a conversion gives if the rounding of one before it is dropped.
+    fn fused_conversion(&self, op: Op) -> Option<Permitted> {
+        let inner = self.step.fusable_conversion(self.steps)?;
+        if !self.terms.may_fuse_conversions() {
+            return None;
+        }
+        let source = self.registers[inner.args[0]].permitted.clone();
+        if inner.from == self.step.to {
+            return Some(source);
+        }
+        let direct = Step { from: inner.from, ..self.step.clone() };
+        let argument = |set| smallvec::smallvec![Argument { set, is_product: false }];
+        Some(source.and_then(|set| apply(op, &direct, argument(set), self.terms)))
     }
 
     /// From what an operation's formula can give to what the operation may.

@@ -60,6 +60,8 @@ pub struct Judge {
     contract: Contract,
     ops: Vec<Op>,
     uses_f64: bool,
+    /// Whether it converts what it has just converted.
+    has_round_trip: bool,
     /// WGSL has neither f64 nor u64, so it says nothing of what a folder must do with them.
     beyond_wgsl: bool,
     /// Whether a compiler that may rearrange could reach values that the contract does not hold.
@@ -94,6 +96,10 @@ impl Judge {
             result: probe.result(),
             ieee: (!model.is_ieee()).then(|| namer(&Model::ieee())),
             contract: Contract::new(probe, standard),
+            has_round_trip: program
+                .steps
+                .iter()
+                .any(|step| step.fusable_conversion(&program.steps).is_some()),
             uses_f64: probe.formats().contains(&Format::F64),
             beyond_wgsl: probe.scalars().iter().any(|scalar| scalar.width() == 64),
             rearrangeable: match standard {

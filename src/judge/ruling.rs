@@ -55,6 +55,9 @@ impl Lane<'_> {
             Difference::ZeroSign if terms.ignores_zero_sign() || terms.is_vulkan() => {
                 Rule::ZeroSign
             }
+            _ if judge.has_round_trip && !self.passes(terms.with(Latitude::Stepwise)) => {
+                Rule::FusedConversion
+            }
             Difference::InputFlush | Difference::OutputFlush => Rule::MayFlush,
             Difference::Contraction if may_fuse => Rule::Fusion,
             _ if may_fuse && !self.passes(terms.with(Latitude::Stepwise)) => Rule::Fusion,

@@ -105,6 +105,13 @@ impl Terms {
         }
     }
 
+    /// Whether a conversion may take its operand from before another conversion. NoContraction
+    /// cannot forbid that, since it decorates only arithmetic. FPFastMathDefault does.
+    pub fn may_fuse_conversions(self) -> bool {
+        let is_free = self.mode == Mode::Default || self.standard == Standard::Vulkan;
+        is_free && !self.is_llvm() && self.latitude >= Latitude::Fused
+    }
+
     /// Whether a step may trade places with its neighbours. Inside a builtin's formula it always may.
     pub fn may_rearrange(self, step: &Step) -> bool {
         let is_in_formula = matches!(step.origin.row().accuracy, Accuracy::Formula);
@@ -167,7 +174,8 @@ impl Terms {
     /// Whether an f64 result need only be as precise as an f32.
     pub fn is_only_single(self, op: Op, step: &Step) -> bool {
         let nature = op.row().nature;
-        let rounds = nature.is_arithmetic() || nature == Nature::Integral;
+        let is_from_integer = nature == Nature::Conversion && step.from.format().is_none();
+        let rounds = nature.is_arithmetic() || nature == Nature::Integral || is_from_integer;
         rounds
             && step.to == Scalar::F64
             && self.latitude >= Latitude::Double

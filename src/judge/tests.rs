@@ -95,6 +95,11 @@ fn verdicts_and_their_rules() {
         ("length@f32x2", Plain, &[0x4040_0000, 0x4080_0000], TWO, Violation, Inherited),
         // Just above 1, the second division's ULP is twice that at the start of its range.
         ("reciprocal_twice", Strict, &[ONE + 1], ONE - 3, Allowed, ErrorBound),
+        ("round_trip_f16", Plain, &[ONE + 1], ONE + 1, Allowed, FusedConversion),
+        ("round_trip_f16", Plain, &[ONE + 1], ONE + 2, Violation, RearrangementBound),
+        ("round_trip_from_i32", Plain, &[0x0100_0001], 0x0100_0001, Allowed, FusedConversion),
+        ("subgroup_add", Strict, &[ONE, TWO], TWO, Violation, Definition),
+        ("subgroup_shuffle", Plain, &[ONE, TWO], TWO, Violation, Definition),
         ("ldexp", Rtz, &[0x3fe0_0000, 0xffff_ff6b], 2, Violation, RoundTowardZero),
         ("pow", Plain, &[0xbf33_3333, TWO], NAN, Unspecified, OutsideDomain),
         ("div", Strict, &[0, 0], 0, Unspecified, OutsideDomain),

@@ -63,6 +63,9 @@ pub struct Override {
     /// The chips on which others have measured it. Without any, it rests on its source alone.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub measured_on: Vec<String>,
+    /// Whether it is about ACO's choice of instructions, and so does not hold under LLVM.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub only_aco: bool,
     /// The type of the operand or, for a conversion from an integer, of the result.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub types: Vec<Format>,
@@ -155,9 +158,19 @@ impl Model {
     }
 
     /// The same chip as LLVM's calling convention sets it up, and with LLVM's own operations.
-    pub fn under_llc(mut self) -> Self {
-        let changes = Self::embedded(embedded!["llc"][0].1).map(|changes| changes.overrides);
-        self.overrides.extend(changes.into_iter().flatten());
+    pub fn under_llc(self) -> Self {
+        self.with_changes(embedded!["llc"][0].1)
+    }
+
+    /// The same chip under RADV's LLVM back end.
+    pub fn under_radv_llvm(mut self) -> Self {
+        self.overrides.retain(|each| !each.only_aco);
+        self.with_changes(embedded!["radv-llvm"][0].1)
+    }
+
+    fn with_changes(mut self, text: &str) -> Self {
+        self.overrides
+            .extend(Self::embedded(text).into_iter().flat_map(|changes| changes.overrides));
         self
     }
 

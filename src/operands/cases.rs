@@ -115,7 +115,8 @@ impl Cases {
         let is_vector = probe.ty.lanes > 1 && entry.types.iter().any(|ty| ty.lanes == 1);
         let arity = probe.params.len().clamp(1, 3) - 1;
         // A long expression or a wide vector costs more to compile for each case.
-        let weight = 1 + probe.ops().count() / 12;
+        let weight =
+            1 + probe.ops().map(|op| if op.is_subgroup() { 72 } else { 1 }).sum::<usize>() / 12;
         let standard = if probe.ops().count() > 1 { [50, 80, 120] } else { [60, 225, 216] }[arity];
         let (fixed, random) = match variant {
             Variant::Runtime if probe.ty.lanes > 1 => {

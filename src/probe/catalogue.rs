@@ -22,7 +22,7 @@ macro_rules! embedded {
     ($($family:literal),*) => { [$(($family, include_str!(concat!("../../shaders/", $family, ".wgsl")))),*] };
 }
 
-const FAMILIES: [(&str, &str); 12] = embedded![
+const FAMILIES: [(&str, &str); 14] = embedded![
     "arithmetic",
     "conversion",
     "builtin",
@@ -34,7 +34,9 @@ const FAMILIES: [(&str, &str); 12] = embedded![
     "ldexp",
     "fract",
     "isinf",
-    "rewrites"
+    "rewrites",
+    "round_trip",
+    "subgroup"
 ];
 
 /// A form that compilers turn a probe into, and the operand classes on which that shows.

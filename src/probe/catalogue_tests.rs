@@ -26,7 +26,7 @@ fn every_operation_has_a_probe_in_every_type_that_naga_accepts() {
     for &op in Op::VARIANTS.iter().filter(needs_probe) {
         let Some(entry) = catalogue
             .get(&op.to_string())
-            .filter(|_| !matches!(op.row().spelling, Spelling::Llvm(_)))
+            .filter(|_| !matches!(op.row().spelling, Spelling::Llvm(_) | Spelling::Subgroup(_)))
         else {
             continue;
         };

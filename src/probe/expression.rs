@@ -115,6 +115,10 @@ impl Probe {
         self.ops().any(|op| matches!(op.row().spelling, Spelling::Llvm(_)))
     }
 
+    pub fn needs_subgroups(&self) -> bool {
+        self.ops().any(Op::is_subgroup)
+    }
+
     /// The same arithmetic with nothing for a compiler to match: each float constant and each use
     /// of an operand is loaded apart. `None` if that changes nothing.
     pub fn opaque_twin(&self) -> Option<Twin> {

@@ -44,7 +44,19 @@ lanewise! {
     radians(x) = Mul(x, 0.017_453_292_519_943_295);
     saturate(x) = Min(Max(x, 0.0), 1.0);
     quantize(x) = ToF32(ToF16(x));
+    pair_add(x, y) = Add(x, y);
+    pair_mul(x, y) = Mul(x, y);
+    pair_min(x, y) = Min(x, y);
+    pair_max(x, y) = Max(x, y);
+    sum_of_one(x) = Add(0.0, x);
+    product_of_one(x) = Mul(1.0, x);
     integer_clamp(x, low, high) = IntMin(IntMax(x, low), high);
+}
+
+/// A choice, since Vulkan's float controls do not bind what is moved between invocations either.
+pub fn moved(b: &mut Builder, args: &[Reg]) -> Reg {
+    let never = b.word(0);
+    b.apply(Select, &[args[0], args[1], never])
 }
 
 pub fn step(b: &mut Builder, args: &[Reg]) -> Reg {

@@ -27,7 +27,7 @@ pub use accuracy::{Accuracy, Bound, Tolerance};
 pub use catalogue::{Catalogue, Entry, Rewrite};
 pub use expression::{Case, Node, NodeKind, Param, Probe};
 pub use lower::literal_bits;
-pub use operation::{Covers, Nature, Reference, Spelling, Unit};
+pub use operation::{Covers, Exchange, Nature, Reference, Spelling, Unit};
 pub use program::{Program, Purpose, Step, StepKind};
 pub use request::{Origin, Request};
 pub use table::Op;

@@ -82,8 +82,20 @@ pub enum Spelling {
     Bitcast,
     /// A function of the prelude that stands for something only LLVM has.
     Llvm(&'static str),
+    /// A function of the prelude, under the operation's own name, that stands for a subgroup builtin.
+    Subgroup(Exchange),
     /// A step of another operation's formula.
     Internal,
+}
+
+/// How a subgroup builtin is called on two operands. The subgroup's second invocation holds the
+/// second, every other holds the first, and the result is the one that the second invocation gets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exchange {
+    /// A reduction or a scan, in which only the first two invocations take part.
+    Reduce(&'static str),
+    /// A move between invocations, with the index or the distance that it takes.
+    Move(&'static str, Option<u32>),
 }
 
 /// The type of the first argument, which tells overloads apart.
@@ -176,6 +188,19 @@ impl Op {
             Spelling::Call(name) | Spelling::Member(name, ..) => Some(name),
             _ => None,
         })
+    }
+
+    /// The operation that a function of the prelude stands for.
+    pub(super) fn of_prelude(function: &str) -> Option<Self> {
+        Self::VARIANTS.iter().copied().find(|op| match op.row().spelling {
+            Spelling::Llvm(name) => name == function,
+            Spelling::Subgroup(_) => op.to_string() == function,
+            _ => false,
+        })
+    }
+
+    pub fn is_subgroup(self) -> bool {
+        matches!(self.row().spelling, Spelling::Subgroup(_))
     }
 
     pub fn is_integer(self) -> bool {

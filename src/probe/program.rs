@@ -67,6 +67,16 @@ impl Step {
         }
     }
 
+    /// If this is a conversion that a probe applies to its own conversion to a float, that one.
+    pub fn fusable_conversion<'a>(&self, steps: &'a [Self]) -> Option<&'a Self> {
+        let converts = |step: &Self| {
+            step.kind == StepKind::Apply(step.origin)
+                && step.origin.row().nature == Nature::Conversion
+        };
+        let inner = &steps[*self.args.first().filter(|_| converts(self))?];
+        (converts(inner) && inner.to.format().is_some()).then_some(inner)
+    }
+
     pub fn unit(&self, policy: Policy) -> Unit {
         Unit { fpu: Fpu { format: self.format(), policy }, from: self.from, to: self.to }
     }

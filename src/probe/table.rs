@@ -3,7 +3,7 @@
 
 use super::accuracy::{self, Accuracy::*, Bound};
 use super::formula;
-use super::operation::{Covers, Domain::*, Nature, Reference::*, Row, Spelling::*};
+use super::operation::{Covers, Domain::*, Exchange::*, Nature, Reference::*, Row, Spelling::*};
 use crate::float::{Class, Rounding, Scalar};
 use crate::softfloat::{Elementary, Fpu, Policy};
 use serde::{Deserialize, Serialize};
@@ -174,6 +174,25 @@ operations! {
     PackRound: Internal, Float, fpu!(pack_round(a)), Spelled(formula::pack_round), 0;
     UnpackScale: Internal, Float, fpu!(div(a, b)),
         Bounded(Bound { ideal: |a, b| a / b, tolerance: accuracy::unpacking }), 0, Quotient;
+
+    SubgroupAdd: Subgroup(Reduce("subgroupAdd")), Float, Lanewise(formula::pair_add), Defined, 0;
+    SubgroupMul: Subgroup(Reduce("subgroupMul")), Float, Lanewise(formula::pair_mul), Defined, 0;
+    SubgroupMin: Subgroup(Reduce("subgroupMin")), Float, Lanewise(formula::pair_min), Defined, 0;
+    SubgroupMax: Subgroup(Reduce("subgroupMax")), Float, Lanewise(formula::pair_max), Defined, 0;
+    SubgroupInclusiveAdd: Subgroup(Reduce("subgroupInclusiveAdd")), Float, Lanewise(formula::pair_add), Defined, 0;
+    SubgroupInclusiveMul: Subgroup(Reduce("subgroupInclusiveMul")), Float, Lanewise(formula::pair_mul), Defined, 0;
+    SubgroupExclusiveAdd: Subgroup(Reduce("subgroupExclusiveAdd")), Float, Lanewise(formula::sum_of_one), Defined, 0;
+    SubgroupExclusiveMul: Subgroup(Reduce("subgroupExclusiveMul")), Float, Lanewise(formula::product_of_one), Defined, 0;
+    SubgroupBroadcast: Subgroup(Move("subgroupBroadcast", Some(0))), Float, Lanewise(formula::moved), Defined, 0;
+    SubgroupBroadcastFirst: Subgroup(Move("subgroupBroadcastFirst", None)), Float, Lanewise(formula::moved), Defined, 0;
+    SubgroupShuffle: Subgroup(Move("subgroupShuffle", Some(0))), Float, Lanewise(formula::moved), Defined, 0;
+    SubgroupShuffleXor: Subgroup(Move("subgroupShuffleXor", Some(1))), Float, Lanewise(formula::moved), Defined, 0;
+    SubgroupShuffleUp: Subgroup(Move("subgroupShuffleUp", Some(1))), Float, Lanewise(formula::moved), Defined, 0;
+    SubgroupShuffleDown: Subgroup(Move("subgroupShuffleDown", Some(1))), Float, Lanewise(formula::moved), Defined, 0;
+    QuadBroadcast: Subgroup(Move("quadBroadcast", Some(0))), Float, Lanewise(formula::moved), Defined, 0;
+    QuadSwapX: Subgroup(Move("quadSwapX", None)), Float, Lanewise(formula::moved), Defined, 0;
+    QuadSwapY: Subgroup(Move("quadSwapY", None)), Float, Lanewise(formula::moved), Defined, 0;
+    QuadSwapDiagonal: Subgroup(Move("quadSwapDiagonal", None)), Float, Lanewise(formula::moved), Defined, 0;
 
     IntAdd: Infix("+"), Integer, int!(+), Bits, 0;
     IntSub: Infix("-"), Integer, int!(-), Bits, 0;

@@ -115,6 +115,10 @@ impl Evaluation {
                 text.labelled(&format!("  {label:<9} "), &value);
             }
         }
+        for note in self.invalid_spirv.iter().flat_map(|finding| &finding.example.note) {
+            text.blank();
+            text.wrapped(0, &format!("VIOLATION: {note} ({}).", Rule::ValidSpirv.section()));
+        }
         let rules: BTreeSet<_> = results()
             .filter(|result| result.variant != Variant::Undef)
             .filter_map(|result| result.verdict.zip(result.rule))

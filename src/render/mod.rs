@@ -3,6 +3,7 @@
 //! Nothing here computes a result. Whatever a user or a driver wrote stays text in each of them.
 
 mod bug;
+mod card;
 mod changes;
 mod emulation;
 mod eval;

@@ -1,7 +1,7 @@
 //! Baselines: a sorted text file of what a device is known to do.
 
 use super::{AnswerDigest, Cell, Incident, Report, ReportKind, first_rules};
-use crate::device::{DeviceInfo, bare};
+use crate::device::{DeviceInfo, Identity, bare};
 use crate::error::{Result, bad_input, excerpt, printable};
 use crate::files::{FORMAT, has_content, lock_folder_of, read_text, write};
 use crate::terms::{Cause, CellId, FindingId};
@@ -12,6 +12,8 @@ use std::path::Path;
 
 const MAGIC: &str = "foldcheck-baseline";
 const HEADERS: [&str; 6] = ["device", "driver", "tool", "level", "model", "seed"];
+/// The header that only a GPU's baseline has.
+const PCI: &str = "pci";
 
 #[derive(Clone, Debug, Default, PartialEq)]
 struct Entry {
@@ -61,6 +63,7 @@ impl Baseline {
                 .iter()
                 .zip(values)
                 .map(|(key, value)| (key.to_string(), printable(&value).trim().into()))
+                .chain(report.device.pci().map(|pci| (PCI.into(), pci)))
                 .collect(),
             comments: vec![],
             rules: report.tool.rules,
@@ -97,9 +100,15 @@ impl Baseline {
         self.headers.get(key).map_or("", String::as_str)
     }
 
-    /// Whatever the driver's version, which some put in the name.
+    /// Whatever the driver's version.
     pub fn is_of(&self, device: &DeviceInfo) -> bool {
-        bare(self.header("device")) == printable(device.bare_name()).trim()
+        let pci = self.headers.get(PCI).map(String::as_str);
+        device.is(Identity { name: self.header("device"), driver: self.header("driver"), pci })
+    }
+
+    /// Whether it is of another chip or driver that goes by the device's name, which nobody can have meant.
+    pub fn is_of_namesake(&self, device: &DeviceInfo) -> bool {
+        !self.is_of(device) && bare(self.header("device")) == printable(device.bare_name()).trim()
     }
 
     /// Refuses a run whose results could not be compared with these.
@@ -182,7 +191,7 @@ impl Baseline {
                 }
                 ["end"] => ended = true,
                 ["rules", version] if let Ok(version) = version.parse() => baseline.rules = version,
-                [key, ..] if HEADERS.contains(&key) => {
+                [key, ..] if HEADERS.contains(&key) || key == PCI => {
                     drop(baseline.headers.insert(key.into(), line[key.len()..].trim().into()))
                 }
                 [mark, ..] if ["<<<<<<<", "=======", ">>>>>>>"].contains(&mark) => {
@@ -257,6 +266,7 @@ impl std::fmt::Display for Baseline {
         self.comments.iter().try_for_each(|comment| writeln!(f, "{comment}"))?;
         writeln!(f, "{MAGIC} {FORMAT}")?;
         HEADERS.iter().try_for_each(|key| writeln!(f, "{key} {}", self.header(key)))?;
+        self.headers.get(PCI).iter().try_for_each(|pci| writeln!(f, "{PCI} {pci}"))?;
         if self.rules != first_rules() {
             writeln!(f, "rules {}", self.rules)?;
         }

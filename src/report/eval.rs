@@ -25,6 +25,9 @@ pub struct Evaluation {
     /// Rewrites that the machine code shows, with `--isa`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub rewrites: Vec<super::RewriteUse>,
+    /// If naga's own SPIR-V for the probe is invalid.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub invalid_spirv: Option<super::Finding>,
 }
 
 #[derive(Debug, Serialize)]

@@ -5,6 +5,7 @@
 mod abridge;
 mod baseline;
 mod changes;
+mod comparison;
 mod digest;
 mod emulation;
 mod eval;
@@ -19,6 +20,7 @@ mod sweep;
 
 pub use baseline::Baseline;
 pub use changes::{Changes, stage};
+pub use comparison::{Agreement, Comparison, Mismatch};
 pub use digest::{AnswerDigest, QuestionDigest};
 pub use emulation::{Emulation, Registers};
 pub use eval::{EvalCase, EvalResult, Evaluation};

@@ -45,7 +45,11 @@ fn check_one(plan: &Plan, trials: &[Trial], mode: Mode, at: usize, claim: String
     };
     // A compound probe, or one with constants, would test the compiler and not the chip.
     let is_bare = |trial: &&Trial| {
-        trial.wanted && trial.probe.ops().count() == 1 && trial.probe.opaque_twin().is_none()
+        let probe = trial.probe;
+        trial.wanted
+            && probe.ops().count() == 1
+            && probe.opaque_twin().is_none()
+            && !probe.needs_subgroups()
     };
     for Trial { probe, cases, runtime, .. } in trials.iter().filter(is_bare) {
         let evaluator = |model| Evaluator::new(probe, model, Variant::Runtime, mode);

@@ -3,6 +3,7 @@
 use super::examine::{Examined, Examiner};
 use super::experiment::{ControlRuns, Experiment, Subject};
 use super::rewrites::{Trial, study};
+use super::validity::invalid_spirv;
 use crate::device::{Device, Executor, Fault, Listing};
 use crate::error::Result;
 use crate::float::{Lanes, Value};
@@ -44,6 +45,9 @@ impl Question {
                 Ok(())
             })?;
         }
+        let mut sent = self.ways.iter().filter(|(variant, _)| !variant.by_naga());
+        let invalid_spirv = sent.find_map(|&(_, mode)| invalid_spirv(probe, mode, &info));
+        summary.add_violations(invalid_spirv.iter().len() as u64);
         let mismatches = cases.iter().filter(|case| case.expected_matches == Some(false)).count();
         Ok(Evaluation {
             format: crate::files::FORMAT,
@@ -57,6 +61,7 @@ impl Question {
             expected_note: self.expected.iter().find_map(|expected| expected.exception),
             cases,
             rewrites: vec![],
+            invalid_spirv,
         })
     }
 

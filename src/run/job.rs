@@ -6,6 +6,7 @@ use super::experiment::{ControlRuns, Experiment, MOST_ROWS, Results, Subject, ex
 use super::plan::{Job, Plan};
 use super::rewrites::{self, Trial};
 use super::tally::{Exemplar, Tally};
+use super::validity::invalid_spirv;
 use crate::device::Device;
 use crate::error::Result;
 use crate::float::Kind;
@@ -74,6 +75,10 @@ fn prepare<'a>(plan: &'a Plan, at: usize, probe: &Arc<Probe>, mode: Mode) -> (Su
         },
     };
     (subject, ledger)
+}
+
+pub(super) fn subject(plan: &Plan, at: usize, probe: &Arc<Probe>, mode: Mode) -> Subject {
+    prepare(plan, at, probe, mode).0
 }
 
 impl Ledger<'_> {
@@ -171,6 +176,12 @@ pub fn run(plan: &Plan, job: &Job, device: &mut dyn Device) -> Result<Report> {
     report.claims = super::claims::check(plan, &trials, mode);
 
     for (Subject { probe, wanted, .. }, ledger) in subjects.iter().zip(ledgers) {
+        if wanted.contains(&Variant::Runtime)
+            && let Some(finding) = invalid_spirv(probe, mode, &plan.device)
+        {
+            report.summary.add_violations(1);
+            report.findings.push(finding);
+        }
         if !wanted.is_empty() {
             let origin = Origin::Catalogue(probe.name.clone());
             report.probes.insert(probe.id(), ProbeInfo::new(probe, origin));

@@ -4,6 +4,7 @@
 
 pub mod batching;
 mod claims;
+mod compare;
 mod declarations;
 mod emulate;
 mod eval;
@@ -17,13 +18,15 @@ mod rewrites;
 mod tally;
 #[cfg(test)]
 mod tests;
+mod validity;
 
+pub use compare::compare;
 pub use emulate::emulate;
 pub use eval::Question;
 pub use examine::{Examined, Examiner};
 pub use experiment::{ControlRuns, examine_alone};
 pub use plan::{Job, Plan};
-pub use predict::chip_model;
+pub use predict::nearest_model;
 pub use repro::reproduce;
 pub use tally::Tally;
 

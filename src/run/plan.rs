@@ -48,10 +48,7 @@ impl Plan {
                 .iter()
                 .map(|&ty| entry.probe(ty).map(Arc::new))
                 .collect::<Result<Vec<_>>>()?;
-            Ok(probes
-                .into_iter()
-                .filter(|probe| device.kind == DeviceKind::Llc || !probe.needs_llvm())
-                .collect())
+            Ok(probes.into_iter().filter(|probe| device.offers(probe)).collect())
         };
         let probes = catalogue.entries.iter().map(instances).collect::<Result<_>>()?;
         let plan = Self { catalogue, model, settings, device, only: None, probes };
@@ -69,6 +66,9 @@ impl Plan {
             .find(|filter| !cells.iter().any(|cell| Selection::matches(filter, cell.as_str())))
         {
             let hint = match self.catalogue.get(filter) {
+                Some(entry) if entry.probe(entry.types[0])?.needs_subgroups() => {
+                    " It needs a Vulkan device that has subgroup operations.".into()
+                }
                 Some(_) => " It needs --device llc:CHIP.".into(),
                 None => suggestion(filter, self.catalogue.names()),
             };
@@ -149,6 +149,7 @@ impl Plan {
             && self.device.executor() != Executor::ConstantReader
             && self.device.obstacle(probe, Variant::Runtime, mode).is_none()
             && probe.ty.lanes == 1
+            && !probe.needs_subgroups()
             && probe.inputs().map(Scalar::free_bits).sum::<u32>() <= 32
     }
 
@@ -185,6 +186,7 @@ impl Plan {
         let runs = |variant: &Variant| {
             variant.applies(probe.params.len(), mode)
                 && self.device.has_variant(*variant)
+                && !(variant.by_naga() && probe.needs_subgroups())
                 && (all || only_naga || matches!(variant, Variant::Runtime | Variant::Constant))
         };
         Variant::VARIANTS.iter().copied().filter(runs).collect()

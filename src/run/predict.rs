@@ -1,6 +1,7 @@
 //! What a chip that is not there should give for the unfolded form.
 
 use super::batching::listings;
+use crate::amd::{Chip, Generation};
 use crate::device::{Device, DeviceInfo, DeviceKind, Executor};
 use crate::error::Result;
 use crate::model::{Evaluator, Model};
@@ -14,10 +15,17 @@ pub struct Prediction {
     chip: Evaluator,
 }
 
-/// The built-in model of an AMD device's chip.
-pub fn chip_model(device: &DeviceInfo) -> Option<Model> {
-    let model = Model::built_in(device.amd_chip()?.model()?)?;
-    Some(if device.kind == DeviceKind::Llc { model.under_llc() } else { model })
+/// The built-in model of an AMD device's chip, under its compiler. For a chip that is not in our
+/// table, that of the nearest generation.
+pub fn nearest_model(device: &DeviceInfo) -> Option<Model> {
+    let chip = device.chip.as_deref()?;
+    let generation = Generation::nearest(Chip::find(chip).map_or(chip, |known| known.llvm))?;
+    let model = Model::built_in(generation.model()?)?;
+    Some(match device.kind {
+        DeviceKind::Llc => model.under_llc(),
+        _ if device.is_radv_with_llvm() => model.under_radv_llvm(),
+        _ => model,
+    })
 }
 
 fn has(evaluator: &Evaluator, wanted: &[Op]) -> bool {
@@ -57,8 +65,8 @@ impl Prediction {
     pub fn new(probe: &Arc<Probe>, mode: Mode, device: &mut dyn Device) -> Result<Option<Self>> {
         let info = device.info();
         let model = Some(info)
-            .filter(|info| info.executor() == Executor::ConstantReader)
-            .and_then(chip_model);
+            .filter(|info| info.executor() == Executor::ConstantReader && info.amd_chip().is_some())
+            .and_then(nearest_model);
         let chip = |model: Model| Evaluator::new(probe, &model, Variant::Runtime, mode);
         // Compilers build `sign` from integer instructions, each in its own way.
         let Some(chip) = model.map(chip).filter(|chip| !has(chip, &[Op::Sign])) else {

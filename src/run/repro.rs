@@ -3,7 +3,8 @@
 use super::examine::{Examined, Examiner};
 use super::experiment::{ControlRuns, examine_alone};
 use super::rewrites::{Trial, study};
-use crate::device::{Device, DeviceKind, Executor};
+use super::validity::invalid_spirv;
+use crate::device::{CompilerInput, Device, Executor};
 use crate::error::{Result, bad_input};
 use crate::files::{create_folder, write};
 use crate::judge::Judgement;
@@ -12,8 +13,8 @@ use crate::operands::{Breadth, complexity, edges};
 use crate::probe::{Case, Catalogue, Request};
 use crate::render::BugReport;
 use crate::report::{Example, Finding, Report};
-use crate::shader::{Batch, Functions, Shader, Stores, disassemble};
-use crate::terms::{Answer, Cause, Outcome, Variant};
+use crate::shader::{Batch, Shader, Stores, disassemble};
+use crate::terms::{Answer, Cause, Outcome};
 use crate::words::join;
 use std::path::Path;
 
@@ -131,6 +132,17 @@ pub fn reproduce(
     let case: Case = values.iter().flat_map(|value| value.bits().to_vec()).collect();
     let Reduced { case, example, judgement, confirmed } = match finding.cause() {
         Cause::Rewrite => rewritten(&examiner, finding, catalogue, case, device)?,
+        Cause::InvalidSpirv => {
+            let exact = examiner
+                .judge
+                .judge(&case, &Answer::Bits(examiner.judge.evaluator().evaluate(&case)));
+            Reduced {
+                case,
+                example: finding.example.clone(),
+                judgement: Judgement { verdict: finding.verdict, rule: finding.rule, ..exact },
+                confirmed: invalid_spirv(&probe, finding.mode, device.info()).is_some(),
+            }
+        }
         _ => shrunk(&examiner, finding, model, case, device)?,
     };
     create_folder(folder)?;
@@ -163,15 +175,15 @@ pub fn reproduce(
 /// The contents of each of [`FILES`] that applies.
 fn sources(batch: &Batch, device: &mut dyn Device) -> [Option<Vec<u8>>; 5] {
     let listing = device.listings(batch).ok().and_then(|mut listings| listings.pop());
-    let words = device.spirv(batch).ok();
-    let (about, isa) =
-        (device.info(), listing.as_ref().map(|listing| format!("{}\n", listing.text).into()));
-    if about.kind == DeviceKind::Llc {
-        return [None, None, None, Some(Functions::new(batch).ir.into()), isa];
-    }
+    let isa = listing.as_ref().map(|listing| format!("{}\n", listing.text).into());
+    let words = match device.input(batch) {
+        Ok(CompilerInput::LlvmIr(ir)) => return [None, None, None, Some(ir.into()), isa],
+        Ok(CompilerInput::Spirv(words)) => Some(words),
+        Err(_) => None,
+    };
     let shader = Shader::new(
         batch,
-        if about.executor() == Executor::ConstantReader {
+        if device.info().executor() == Executor::ConstantReader {
             Stores::AtFixedOffsets
         } else {
             Stores::ByInvocation
@@ -181,7 +193,7 @@ fn sources(batch: &Batch, device: &mut dyn Device) -> [Option<Vec<u8>>; 5] {
         .overrides
         .iter()
         .map(|(name, value)| format!("// Set the override {name} to {value:?}.\n"));
-    let rows = if batch.variant == Variant::Uniform { 1 } else { 64 };
+    let rows = if batch.is_by_workgroup() { 1 } else { 64 };
     let input = join(
         shader.input.iter().take(shader.input.len() / rows).map(|word| format!("{word:#010x}")),
         " ",

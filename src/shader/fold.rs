@@ -20,7 +20,9 @@ fn innermost(error: &(dyn std::error::Error + 'static)) -> String {
 
 /// Parses and validates a shader, and checks that naga has left each operation for the driver.
 pub fn compile(wgsl: &str) -> Result<Compiled, String> {
-    let module = naga::front::wgsl::parse_str(wgsl).map_err(|error| error.message().to_string())?;
+    let mut module =
+        naga::front::wgsl::parse_str(wgsl).map_err(|error| error.message().to_string())?;
+    super::frexp::mend(&mut module);
     let mut validator = Validator::new(ValidationFlags::all(), Capabilities::all());
     let info = validator.validate(&module).map_err(|error| innermost(error.as_inner()))?;
     for function in module.entry_points.iter().map(|entry| &entry.function) {

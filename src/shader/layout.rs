@@ -67,6 +67,9 @@ impl Place {
 struct Writer {
     variant: Variant,
     stores: Stores,
+    is_by_workgroup: bool,
+    /// Then no invocation may leave early.
+    has_subgroups: bool,
     shader: Shader,
     body: Body,
     head: String,
@@ -92,13 +95,15 @@ impl Shader {
         let mut writer = Writer {
             variant,
             stores,
+            is_by_workgroup: batch.is_by_workgroup(),
+            has_subgroups: batch.has_subgroups(),
             shader: Self { element, ..Self::default() },
             body: Body::default(),
             head: print::directives(batch.parts.iter().map(|part| &*part.probe)),
             undefined: BTreeSet::new(),
             rows: vec![
                 vec![];
-                if variant == Variant::Uniform {
+                if batch.is_by_workgroup() {
                     rows
                 } else {
                     rows.next_multiple_of(WORKGROUP as usize)
@@ -193,6 +198,9 @@ impl Writer {
                     Stores::AtFixedOffsets => format!("results[{at}] = {value};"),
                     // One store of a chosen constant compiles in half the time of a store for each.
                     _ if in_words => format!("chosen = select(chosen, {value}, row == {at}u);"),
+                    _ if self.has_subgroups => format!(
+                        "if id.x % {WORKGROUP}u == 0u {{ results[sink + {at}u] = {value}; }}"
+                    ),
                     // Here a select could be hoisted above the operation and hide its constant.
                     _ => format!("results[sink + {at}u] = {value};"),
                 });
@@ -208,7 +216,7 @@ impl Writer {
     }
 
     fn finish(mut self) -> Shader {
-        let (mut body, uniform) = (Body::default(), self.variant == Variant::Uniform);
+        let (mut body, uniform) = (Body::default(), self.is_by_workgroup);
         let chooses = self.variant.all_constant() && self.stores == Stores::ByInvocation;
         body.line(if uniform { "let row = group.x;" } else { "let row = id.x;" });
         if chooses {
@@ -218,10 +226,10 @@ impl Writer {
             body.line(&format!("let source = row * {}u;", self.rows[0].len()));
             body.line(&format!("let sink = row * {}u;", self.outputs));
         }
-        if uniform && self.stores == Stores::ByInvocation {
+        if uniform && !self.has_subgroups && self.stores == Stores::ByInvocation {
             body.line(&format!("if id.x % {WORKGROUP}u != 0u {{ return; }}"));
         }
-        body.text += &self.body.text;
+        body.append(&self.body);
         for ty in self.undefined {
             self.head += &format!(
                 "// Each call becomes OpUndef in the SPIR-V.\n\

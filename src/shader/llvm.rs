@@ -13,6 +13,27 @@ pub struct Functions {
     pub numbers: Vec<Vec<Option<usize>>>,
 }
 
+/// How a function says what becomes of its subnormals. An llc ignores the way that is not its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DenormalSyntax {
+    /// Up to LLVM 22.
+    Quoted,
+    Fpenv,
+}
+
+impl DenormalSyntax {
+    /// With a space before it.
+    pub fn attribute(self, mode: Mode) -> &'static str {
+        match (self, mode) {
+            (Self::Quoted, Mode::Flush) => r#" "denormal-fp-math"="preserve-sign,preserve-sign""#,
+            (Self::Quoted, Mode::Preserve) => r#" "denormal-fp-math"="ieee,ieee""#,
+            (Self::Fpenv, Mode::Flush) => " denormal_fpenv(preservesign)",
+            (Self::Fpenv, Mode::Preserve) => " denormal_fpenv(ieee)",
+            _ => "",
+        }
+    }
+}
+
 /// AMDGPU has no lowering for the other transcendentals.
 pub fn has_llvm_form(op: Op) -> bool {
     use Op::*;
@@ -52,7 +73,7 @@ fn nan_test(program: &Program, step: &Step) -> Option<(&'static str, usize)> {
 }
 
 impl Functions {
-    pub fn new(batch: &Batch) -> Self {
+    pub fn new(batch: &Batch, denormals: DenormalSyntax) -> Self {
         // nnan and ninf are left out of `default`: they would make every special operand poison.
         let flags = if batch.mode == Mode::Default { " nsz arcp contract" } else { "" };
         let mut writer =
@@ -74,11 +95,7 @@ impl Functions {
             let copies: Vec<_> = found.copies.iter().map(&mut copy).collect();
             numbers.push(found.places.iter().map(|&(copy, _)| copies[copy]).collect());
         }
-        let denormals = match batch.mode {
-            Mode::Flush => r#" "denormal-fp-math"="preserve-sign,preserve-sign""#,
-            Mode::Preserve => r#" "denormal-fp-math"="ieee,ieee""#,
-            _ => "",
-        };
+        let denormals = denormals.attribute(batch.mode);
         let (functions, declarations) = (functions.join("\n"), join(writer.declarations, "\n"));
         let ir = format!(
             "target triple = \"amdgcn-amd-amdhsa\"\n\n\

@@ -1,6 +1,7 @@
 //! A probe's variants as WGSL and as LLVM IR, and its modes as SPIR-V.
 
 mod fold;
+mod frexp;
 mod layout;
 mod llvm;
 mod print;
@@ -10,8 +11,9 @@ mod sweep;
 mod tests;
 
 pub use fold::{Folder, compile};
+pub use frexp::has_invalid_spirv;
 pub use layout::{Place, Shader, Stores, WORKGROUP};
-pub use llvm::{Functions, has_llvm_form};
+pub use llvm::{DenormalSyntax, Functions, has_llvm_form};
 pub use spirv::{Declared, disassemble, to_spirv};
 pub use sweep::SweepShader;
 
@@ -46,6 +48,15 @@ impl Batch {
 
     pub fn formats(&self) -> BTreeSet<Format> {
         self.parts.iter().flat_map(|part| part.probe.formats()).collect()
+    }
+
+    fn has_subgroups(&self) -> bool {
+        self.parts.iter().any(|part| part.probe.needs_subgroups())
+    }
+
+    /// Whether each row of loaded operands takes a whole workgroup, and not one invocation.
+    pub fn is_by_workgroup(&self) -> bool {
+        self.variant == Variant::Uniform || (self.has_subgroups() && !self.variant.all_constant())
     }
 
     /// Each part as a batch of its own.

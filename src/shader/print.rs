@@ -1,7 +1,7 @@
 //! A probe's nodes as WGSL. Only names of our own are printed, never a user's text.
 
 use crate::float::{Scalar, Type, hex_float};
-use crate::probe::{Node, NodeKind, Op, Probe, Spelling};
+use crate::probe::{Exchange, Node, NodeKind, Op, Probe, Spelling};
 use crate::words::join;
 
 pub const ENABLE_HALF: &str = "enable f16;\n";
@@ -104,12 +104,13 @@ fn expression(node: &Node, args: &[&str]) -> String {
     let (list, ty) = (args.join(", "), node.ty.wgsl());
     match node.kind {
         NodeKind::Lane(lane) => format!("{}.{}", args[0], &"xyzw"[lane..=lane]),
-        // naga gives the exponent of an f16 or an f64 that float's width.
+        // naga's front end gives the exponent of an f16 or an f64 that float's width.
         NodeKind::Apply(Op::FrexpExp) => format!("{ty}(frexp({list}).exp)"),
         NodeKind::Apply(op) => match op.row().spelling {
             Spelling::Infix(mark) => format!("({} {mark} {})", args[0], args[1]),
             Spelling::Prefix(mark) => format!("({mark}{list})"),
             Spelling::Call(name) | Spelling::Llvm(name) => format!("{name}({list})"),
+            Spelling::Subgroup(_) => format!("{op}({list})"),
             Spelling::Member(name, member, _) => format!("{name}({list}).{member}"),
             Spelling::Bitcast => format!("bitcast<{ty}>({list})"),
             Spelling::Convert(_) | Spelling::Internal => format!("{ty}({list})"),
@@ -142,6 +143,8 @@ pub fn inlined(probe: &Probe, operands: &[String]) -> Option<String> {
 pub struct Body {
     pub text: String,
     names: usize,
+    /// Whether it reads the invocation's place in its subgroup.
+    has_subgroups: bool,
 }
 
 impl Body {
@@ -170,6 +173,9 @@ impl Body {
             names.push(match node.kind {
                 NodeKind::Operand(index) => operands[index].clone(),
                 NodeKind::Constant(bits) => self.constant(node.ty.scalar, bits),
+                NodeKind::Apply(op) if let Spelling::Subgroup(exchange) = op.row().spelling => {
+                    self.exchange(exchange, args[0], args[1])
+                }
                 NodeKind::Apply(_) => self.bind(OPERATION, &expression(node, &args)),
                 _ => self.bind("part", &expression(node, &args)),
             });
@@ -177,13 +183,43 @@ impl Body {
         names.pop().unwrap_or_default()
     }
 
+    /// The result is handed to every invocation, so that what follows may exchange it again.
+    fn exchange(&mut self, exchange: Exchange, first: &str, second: &str) -> String {
+        self.has_subgroups = true;
+        // Left plain where it is one value, for the compiler to see.
+        let held = match first == second {
+            true => first.into(),
+            false => format!("select({first}, {second}, invocation == 1u)"),
+        };
+        let result = match exchange {
+            Exchange::Move(name, None) => format!("{name}({held})"),
+            Exchange::Move(name, Some(index)) => format!("{name}({held}, {index}u)"),
+            Exchange::Reduce(name) => {
+                let pair = format!("pair{}", self.names);
+                self.line(&format!("var {pair} = {first};"));
+                self.line(&format!("if invocation < 2u {{ {pair} = {name}({held}); }}"));
+                pair
+            }
+        };
+        self.bind(OPERATION, &format!("subgroupBroadcast({result}, 1u)"))
+    }
+
+    pub fn append(&mut self, more: &Self) {
+        self.text += &more.text;
+        self.has_subgroups |= more.has_subgroups;
+    }
+
     pub fn into_shader(self, head: &str, element: &str, workgroup: u32) -> String {
+        let invocation = match self.has_subgroups {
+            true => ", @builtin(subgroup_invocation_id) invocation: u32",
+            false => "",
+        };
         format!(
             "{head}@group(0) @binding(0) var<storage, read> operands: array<u32>;\n\
              @group(0) @binding(1) var<storage, read_write> results: array<{element}>;\n\n\
              @compute @workgroup_size({workgroup})\n\
              fn main(@builtin(global_invocation_id) id: vec3<u32>, \
-             @builtin(workgroup_id) group: vec3<u32>) {{\n{}}}\n",
+             @builtin(workgroup_id) group: vec3<u32>{invocation}) {{\n{}}}\n",
             self.text
         )
     }

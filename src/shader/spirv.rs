@@ -30,6 +30,8 @@ pub fn to_spirv(
     let options = spv::Options {
         lang_version: (1, 3),
         flags: spv::WriterFlags::empty(),
+        // Few devices have it, and a compute shader has no use for it.
+        use_storage_input_output_16: false,
         ..Default::default()
     };
     let words =

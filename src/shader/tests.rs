@@ -30,43 +30,60 @@ fn validate(words: &[u32]) -> Result<(), String> {
     }
 }
 
-#[test]
-fn the_whole_catalogue_is_valid_spirv_in_every_mode() {
+/// Each variant of each probe with a case that it can spell, by the width of its result.
+fn catalogue_batches(variant: Variant, mode: Mode) -> Vec<Batch> {
     let mut shelves = std::collections::BTreeMap::<_, Vec<_>>::new();
     for entry in &Catalogue::built_in().entries {
-        for probe in entry
-            .types
-            .iter()
-            .map(|&ty| entry.probe(ty).unwrap())
-            .filter(|probe| !probe.needs_llvm())
-        {
-            // naga's own fault: it gives these an exponent of the float's width.
-            let has_wrong_frexp =
-                probe.name.starts_with("frexp") && probe.ty.scalar != crate::float::Scalar::F32;
-            let part = Part { cases: edge_cases(&probe, 1), probe: probe.into() };
-            shelves
-                .entry((part.probe.result().scalar.width(), has_wrong_frexp))
-                .or_default()
-                .push(part);
-        }
-    }
-    for ((_, has_wrong_frexp), parts) in shelves {
-        let ways = [
-            Variant::Runtime,
-            Variant::Uniform,
-            Variant::Constant,
-            Variant::ConstantA,
-            Variant::Undef,
-        ];
-        for (variant, &mode) in ways.into_iter().zip(Mode::VARIANTS) {
-            let batch = Batch { variant, mode, parts: parts.clone() };
-            match validate(&words(&batch, false)) {
-                Err(why) => {
-                    assert!(has_wrong_frexp && why.contains("Frexp"), "{variant} {mode}: {why}")
-                }
-                Ok(()) => assert!(!has_wrong_frexp, "naga is mended: remove the exception"),
+        for probe in entry.types.iter().map(|&ty| entry.probe(ty).unwrap()) {
+            let cases = edge_cases(&probe, 1);
+            let is_spelt = !variant.by_naga()
+                || (!probe.needs_subgroups()
+                    && Folder::new(&probe, variant).fold(&cases[0]).bits().is_some());
+            if !probe.needs_llvm() && variant.applies(probe.params.len(), mode) && is_spelt {
+                let shelf =
+                    (probe.formats(), probe.result().scalar.width(), probe.needs_subgroups());
+                shelves.entry(shelf).or_default().push(Part { cases, probe: probe.into() });
             }
         }
+    }
+    shelves.into_values().map(|parts| Batch { variant, mode, parts }).collect()
+}
+
+#[test]
+fn the_whole_catalogue_is_valid_spirv_in_every_mode_and_by_both_routes() {
+    for (&variant, &mode) in Variant::VARIANTS
+        .iter()
+        .flat_map(|variant| Mode::VARIANTS.iter().map(move |mode| (variant, mode)))
+    {
+        for batch in catalogue_batches(variant, mode) {
+            for float_controls2 in
+                [false, true].into_iter().take(1 + usize::from(mode != Mode::Default))
+            {
+                let words = words(&batch, float_controls2);
+                assert_eq!(validate(&words), Ok(()), "{variant} {mode} {float_controls2}");
+                assert!(!disassemble(&words).contains("StorageInputOutput16"));
+            }
+        }
+    }
+}
+
+#[test]
+fn nagas_own_frexp_is_invalid_just_where_we_say_so() {
+    for ty in ["f16", "f32", "f64", "f16x3", "f32x2", "f64x4"] {
+        let probe = expression("frexp_fract", ty);
+        let batch = Batch::of(&probe, Variant::Runtime, Mode::Default, edge_cases(&probe, 1));
+        let module =
+            naga::front::wgsl::parse_str(&Shader::new(&batch, Stores::ByInvocation).wgsl).unwrap();
+        let mut validator =
+            naga::valid::Validator::new(Default::default(), naga::valid::Capabilities::all());
+        let info = validator.validate(&module).unwrap();
+        let unmended =
+            naga::back::spv::write_vec(&module, &info, &Default::default(), None).unwrap();
+        assert_eq!(
+            validate(&unmended).is_err_and(|why| why.contains("Frexp")),
+            has_invalid_spirv(&probe),
+            "{ty}"
+        );
     }
 }
 
@@ -92,15 +109,6 @@ fn each_mode_declares_its_controls() {
                 && !second.contains("SignedZero"),
             "{second}"
         );
-        // Debian 12's spirv-val is older than float_controls2.
-        let verdict = validate(&words(&batch(Variant::Runtime, mode), true));
-        assert!(
-            verdict
-                .as_ref()
-                .err()
-                .is_none_or(|why| why.contains("Invalid capability operand: 6029")),
-            "{verdict:?}"
-        );
     }
 }
 
@@ -125,7 +133,8 @@ fn folding_is_read_from_nagas_ir() {
 #[test]
 fn a_printed_probe_parses_back_to_the_same_function() {
     let catalogue = Catalogue::built_in();
-    for entry in &catalogue.entries {
+    // A subgroup operation is printed with what the other invocations hold.
+    for entry in catalogue.entries.iter().filter(|entry| entry.family != "subgroup") {
         let probe = entry.probe(entry.types[entry.types.len() - 1]).unwrap();
         let names: Vec<_> = probe.params.iter().map(|param| param.name.clone()).collect();
         let mut body = print::Body::default();

@@ -31,6 +31,10 @@ impl SweepJob {
                 .iter()
                 .all(|field| matches!(field.source, Source::Pinned(_)))
         };
-        self.variant == Variant::Runtime || self.variant.constant_operand().is_some_and(is_pinned)
+        let mut forms =
+            [&*self.probe].into_iter().chain(self.against.as_ref().map(|(other, _)| other));
+        !forms.any(Probe::needs_subgroups)
+            && (self.variant == Variant::Runtime
+                || self.variant.constant_operand().is_some_and(is_pinned))
     }
 }

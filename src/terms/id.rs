@@ -40,6 +40,8 @@ pub enum Cause {
     Incident,
     /// The probe compiles to the code of another form, which it may not.
     Rewrite,
+    /// naga's SPIR-V for the probe is invalid.
+    InvalidSpirv,
 }
 
 /// `probe/type/variant/mode/cause`.
@@ -94,8 +96,14 @@ impl CellId {
 }
 
 impl Cause {
-    const OTHERS: [Self; 5] =
-        [Self::Split, Self::Flaky, Self::NotRefused, Self::Incident, Self::Rewrite];
+    const OTHERS: [Self; 6] = [
+        Self::Split,
+        Self::Flaky,
+        Self::NotRefused,
+        Self::Incident,
+        Self::Rewrite,
+        Self::InvalidSpirv,
+    ];
 
     pub fn as_str(self) -> &'static str {
         match self {
@@ -106,6 +114,7 @@ impl Cause {
             Self::NotRefused => "not-refused",
             Self::Incident => "incident",
             Self::Rewrite => "rewrite",
+            Self::InvalidSpirv => "invalid-spirv",
         }
     }
 
@@ -244,7 +253,8 @@ mod tests {
         assert_eq!(join(Mode::VARIANTS, " "), "default strict preserve flush rtz");
         let causes = "none nan-sign nan-quieting nan-payload zero-sign input-flush output-flush \
                       contraction rounding value not-folded refused unsupported not-executed \
-                      not-written crash timeout split flaky not-refused incident rewrite internal-error";
+                      not-written crash timeout split flaky not-refused incident rewrite internal-error \
+                      invalid-spirv";
         for cause in causes.split_whitespace() {
             let text = format!("mul+sweep/f16x3/constant-b/rtz/{cause}");
             assert_eq!(text.parse::<FindingId>().unwrap().to_string(), text);

@@ -38,6 +38,8 @@ rules! {
     Inherited: ACCURACY, "the result is as accurate as the operation's formula";
     OutsideDomain: ACCURACY, "no accuracy is promised for these operands";
     Fusion: REASSOCIATION, "a multiplication and an addition may be fused or kept apart";
+    FusedConversion: REASSOCIATION,
+        "two conversions in a row may be fused into one, which drops the first one's rounding";
     Reassociation: REASSOCIATION, "a compound expression may be rearranged";
     RearrangementBound: REASSOCIATION,
         "the result is one that some reassociation, distribution or fusion can give";
@@ -54,6 +56,7 @@ rules! {
     DenormFlush: VULKAN, "under DenormFlushToZero, results must flush and operands may";
     RoundTowardZero: VULKAN, "under RoundingModeRTZ, correctly rounded results round toward zero";
     DoublePrecision: VULKAN, "f64 need only be as precise as f32";
+    ValidSpirv: "GLSL.std.450, FrexpStruct", "the exponent of frexp is a 32-bit integer";
     SpirvNotEqual: "SPIR-V, OpFOrdNotEqual", "naga compiles != as an ordered comparison, false on NaN";
     SpirvPackRounding: "GLSL.std.450, PackSnorm4x8 and Round", "the packing instructions round a tie either way";
     SpirvBounds: "GLSL.std.450, FClamp and SmoothStep", "the instruction is undefined when its bounds are reversed";

@@ -1,6 +1,6 @@
 //! Turns a batch's crash or hang into answers, narrowed to the probes that cause it.
 
-use crate::device::{Device, DeviceInfo, Fault, Listing, uniformly};
+use crate::device::{CompilerInput, Device, DeviceInfo, Fault, Listing, uniformly};
 use crate::report::Incident;
 use crate::shader::{Answers, Batch};
 use crate::terms::{Answer, Outcome};
@@ -76,8 +76,8 @@ impl<D: Device> Device for Guarded<D> {
         Ok(answers)
     }
 
-    fn spirv(&mut self, batch: &Batch) -> Result<Vec<u32>, Fault> {
-        self.inner.spirv(batch)
+    fn input(&mut self, batch: &Batch) -> Result<CompilerInput, Fault> {
+        self.inner.input(batch)
     }
 
     fn listings(&mut self, batch: &Batch) -> Result<Vec<Listing>, Fault> {

@@ -2,11 +2,11 @@
 
 use super::interrupt::interrupted;
 use super::protocol::{MARK, Reply, Request, WORKER_COMMAND};
-use crate::device::{Environment, Fault};
+use crate::device::{Environment, Fault, KillCount, tells_of_no_memory};
 use crate::error::cannot_run;
 use crate::terms::Outcome;
 use std::io::{BufRead, BufReader, Read, Write};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::sync::{Arc, Mutex};
 use std::thread::{JoinHandle, spawn};
@@ -21,6 +21,15 @@ pub struct Worker {
     /// The last thing that it said on standard error about the request in hand.
     last_words: Arc<Mutex<String>>,
     listener: Option<JoinHandle<()>>,
+    kills: KillCount,
+}
+
+/// How a worker is started.
+#[derive(Clone, Default)]
+pub struct Launch {
+    pub environment: Environment,
+    /// Whether all that it and its driver print is passed on to standard error.
+    pub is_verbose: bool,
 }
 
 fn lines(pipe: Option<impl Read>) -> impl Iterator<Item = String> {
@@ -30,7 +39,7 @@ fn lines(pipe: Option<impl Read>) -> impl Iterator<Item = String> {
 }
 
 impl Worker {
-    pub fn start(environment: &Environment) -> Result<Self, Fault> {
+    pub fn start(&Launch { ref environment, is_verbose }: &Launch) -> Result<Self, Fault> {
         let failed = |error| Fault::Fatal(cannot_run!("cannot start a worker process: {error}"));
         let mut command = Command::new(std::env::current_exe().map_err(failed)?);
         command
@@ -51,6 +60,12 @@ impl Worker {
         let (stdin, stdout, stderr) =
             (child.stdin.take(), child.stdout.take(), child.stderr.take());
         let ((requests, outbox), (inbox, replies)) = (channel(), channel());
+        let pid = child.id();
+        let pass_on = move |line: &String| {
+            if is_verbose && !line.starts_with(MARK) && !line.trim().is_empty() {
+                eprintln!("worker {pid}: {}", crate::error::printable(line));
+            }
+        };
         // A thread writes, since a write to a hung worker would block past any time-out.
         spawn(move || {
             let mut pipe = stdin?;
@@ -59,7 +74,7 @@ impl Worker {
             })
         });
         spawn(move || {
-            let own = lines(stdout).filter(|line| line.starts_with(MARK));
+            let own = lines(stdout).inspect(pass_on).filter(|line| line.starts_with(MARK));
             own.map_while(|line| serde_json::from_str(&line[MARK.len()..]).ok())
                 .try_for_each(|reply| inbox.send(reply).ok())
         });
@@ -67,12 +82,25 @@ impl Worker {
         let heard = last_words.clone();
         let listener = spawn(move || {
             for line in lines(stderr)
+                .inspect(pass_on)
                 .filter(|line| !line.trim().is_empty() && !line.contains("XDG_RUNTIME_DIR"))
             {
-                drop(heard.lock().map(|mut heard| *heard = line));
+                // Other lines may follow the one that tells of a lack of memory.
+                if let Ok(mut heard) = heard.lock()
+                    && !tells_of_no_memory(&heard)
+                {
+                    *heard = line;
+                }
             }
         });
-        Ok(Self { child, requests, replies, last_words, listener: Some(listener) })
+        Ok(Self {
+            child,
+            requests,
+            replies,
+            last_words,
+            listener: Some(listener),
+            kills: KillCount::now(),
+        })
     }
 
     /// `patience` is how long the worker may be silent.
@@ -83,6 +111,7 @@ impl Worker {
         mut so_far: impl FnMut(serde_json::Value),
     ) -> Result<Reply, Fault> {
         drop(self.last_words.lock().map(|mut heard| heard.clear()));
+        self.kills = KillCount::now();
         // A worker that is gone shows below, as the end of its replies.
         let _ = self.requests.send(request);
         // Counted in ticks, so that time for which the whole run was suspended is not held against it.
@@ -111,26 +140,24 @@ impl Worker {
         }
     }
 
-    fn stop(&mut self) -> String {
-        let Some(listener) = self.listener.take() else { return String::new() };
+    fn stop(&mut self) -> Option<ExitStatus> {
+        let listener = self.listener.take()?;
         kill_group(self.child.id());
         let _ = self.child.kill();
-        let status =
-            self.child.wait().map_or_else(|error| error.to_string(), |status| status.to_string());
+        let status = self.child.wait().ok();
         let _ = listener.join();
         status
     }
 
     fn post_mortem(&mut self) -> Fault {
         let status = self.stop();
+        if status.is_some_and(|status| self.kills.explains(status)) {
+            return Fault::out_of_memory();
+        }
+        let status = status.map_or("no status".into(), |status| status.to_string());
         let words = self.last_words.lock().map(|heard| heard.clone()).unwrap_or_default();
-        Fault::new(
-            Outcome::Crash,
-            format!(
-                "the worker died with {status}{}{words}",
-                if words.is_empty() { "" } else { ": " }
-            ),
-        )
+        let colon = if words.is_empty() { "" } else { ": " };
+        Fault::crash(format!("the worker died with {status}{colon}{words}"))
     }
 }
 

@@ -1,6 +1,6 @@
 //! What a parent and its worker say to each other: one line of JSON each.
 
-use crate::device::{Checked, DeviceInfo, Fault, Listing, Target};
+use crate::device::{Checked, CompilerInput, DeviceInfo, Fault, Listing, Target};
 use crate::error::cannot_run;
 use crate::shader::{Answers, Batch};
 use serde::de::DeserializeOwned;
@@ -18,7 +18,7 @@ pub enum Request {
     Open(Target),
     Run(Batch),
     Listings(Batch),
-    Spirv(Batch),
+    Input(Batch),
     Task(Value),
 }
 
@@ -28,7 +28,7 @@ pub enum Reply {
     Opened(Box<DeviceInfo>),
     Answers(Answers),
     Listings(Vec<Listing>),
-    Spirv(Vec<u32>),
+    Input(CompilerInput),
     /// All that a task has found so far. More replies follow.
     SoFar(Value),
     Done(Value),

@@ -1,8 +1,8 @@
 //! A device that is reached through a worker, and is opened again after a crash or a hang.
 
-use super::process::Worker;
+use super::process::{Launch, Worker};
 use super::protocol::{Reply, Request, Task, decode, encode};
-use crate::device::{Device, DeviceInfo, Environment, Fault, Listing, Target};
+use crate::device::{CompilerInput, Device, DeviceInfo, Fault, Listing, Target};
 use crate::error::{Result, cannot_run};
 use crate::shader::{Answers, Batch};
 use crate::terms::Outcome;
@@ -14,13 +14,13 @@ pub const OPENING: Duration = Duration::from_secs(60);
 /// How a device was first opened, so that it can be opened again.
 pub struct Route {
     pub target: Target,
-    pub environment: Environment,
+    pub launch: Launch,
     pub info: DeviceInfo,
     pub timeout: Duration,
 }
 
-pub fn open_in(target: &Target, environment: &Environment) -> Result<(Worker, DeviceInfo)> {
-    let mut worker = Worker::start(environment).map_err(Fault::into_error)?;
+pub fn open_in(target: &Target, launch: &Launch) -> Result<(Worker, DeviceInfo)> {
+    let mut worker = Worker::start(launch).map_err(Fault::into_error)?;
     match worker.ask(Request::Open(target.clone()), OPENING, drop) {
         Ok(Reply::Opened(info)) => Ok((worker, *info)),
         Err(Fault::Fatal(error)) => Err(error),
@@ -33,8 +33,8 @@ impl Route {
     /// A card that has dropped off the bus must never be replaced by another device.
     fn new_worker(&self) -> Result<Worker, Fault> {
         // One more try, in case the worker was killed while it started.
-        let opened = open_in(&self.target, &self.environment)
-            .or_else(|_| open_in(&self.target, &self.environment));
+        let opened =
+            open_in(&self.target, &self.launch).or_else(|_| open_in(&self.target, &self.launch));
         match opened.map_err(Fault::Fatal)? {
             (worker, info) if info == self.info => Ok(worker),
             (_, info) => Err(Fault::Fatal(cannot_run!(
@@ -100,9 +100,9 @@ impl Device for Remote<'_> {
         }
     }
 
-    fn spirv(&mut self, batch: &Batch) -> Result<Vec<u32>, Fault> {
-        match self.ask(Request::Spirv(batch.clone()), drop)? {
-            Reply::Spirv(words) => Ok(words),
+    fn input(&mut self, batch: &Batch) -> Result<CompilerInput, Fault> {
+        match self.ask(Request::Input(batch.clone()), drop)? {
+            Reply::Input(input) => Ok(input),
             _ => Err(out_of_turn()),
         }
     }

@@ -45,7 +45,7 @@ fn answer<T: Task>(request: Request, device: &mut Option<Checked>) -> Result<Rep
         (_, None) => return Err(Fault::Fatal(cannot_run!("the worker has no device open"))),
         (Request::Run(batch), Some(device)) => Reply::Answers(device.run(&batch)?),
         (Request::Listings(batch), Some(device)) => Reply::Listings(device.listings(&batch)?),
-        (Request::Spirv(batch), Some(device)) => Reply::Spirv(device.spirv(&batch)?),
+        (Request::Input(batch), Some(device)) => Reply::Input(device.input(&batch)?),
         (Request::Task(task), Some(device)) => {
             let so_far = |found: &T::Found| send(&Reply::SoFar(encode(found)));
             Reply::Done(encode(&decode::<T>(task)?.execute(device, so_far)?))

@@ -2,10 +2,10 @@
 
 use super::guarded::Guarded;
 use super::interrupt::{defer_interrupts, interrupted};
-use super::process::Worker;
+use super::process::{Launch, Worker};
 use super::protocol::{Reply, Request};
 use super::remote::{OPENING, Remote, Route, open_in};
-use crate::device::{DeviceInfo, Target};
+use crate::device::{DeviceInfo, Target, VALIDATION_LAYER};
 use crate::error::{Result, cannot_run};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -18,19 +18,46 @@ pub struct Session {
     first: Mutex<Option<Worker>>,
 }
 
+/// How a session's workers are run.
+#[derive(Clone, Copy)]
+pub struct Conduct {
+    pub timeout: Duration,
+    /// Without it, one for each core, within a limit.
+    pub workers: Option<usize>,
+    /// Shows what the workers print, and runs them under Khronos's validation layer.
+    pub is_verbose: bool,
+}
+
+/// Each worker on a GPU takes video memory and a queue, of which a card that drives a display has few to spare.
+fn usual_workers(cores: usize, device: &DeviceInfo) -> usize {
+    cores.min(if device.is_gpu() { 8 } else { 16 })
+}
+
 impl Session {
-    pub fn open(target: Target, timeout: Duration, workers: usize) -> Result<Self> {
-        let mut failure = None;
-        for environment in target.environments() {
-            match open_in(&target, &environment) {
+    pub fn open(target: Target, Conduct { timeout, workers, is_verbose }: Conduct) -> Result<Self> {
+        let mut failures = vec![];
+        for mut environment in target.environments() {
+            if is_verbose {
+                let others = std::env::var_os("VK_INSTANCE_LAYERS").unwrap_or_default();
+                let layers = std::env::split_paths(&others).chain([VALIDATION_LAYER.into()]);
+                let layers =
+                    std::env::join_paths(layers.filter(|layer| layer != "")).unwrap_or_default();
+                environment.push(("VK_INSTANCE_LAYERS", Some(layers.to_string_lossy().into())));
+            }
+            let launch = Launch { environment, is_verbose };
+            match open_in(&target, &launch) {
                 Ok((worker, info)) => {
-                    let route = Route { target, environment, info, timeout };
+                    let cores = std::thread::available_parallelism().map_or(1, Into::into);
+                    let workers = workers.unwrap_or(usual_workers(cores, &info));
+                    let route = Route { target, launch, info, timeout };
                     return Ok(Self { route, workers, first: Some(worker).into() });
                 }
-                Err(error) => failure = failure.or(Some(error)),
+                Err(error) => failures.push(error),
             }
         }
-        Err(failure.unwrap_or_else(|| target.unavailable("there is no way to open it")))
+        // That a route is absent says less than why one that is there fails.
+        let telling = failures.into_iter().min_by_key(Target::is_absence);
+        Err(telling.unwrap_or_else(|| target.unavailable("there is no way to open it")))
     }
 
     pub fn info(&self) -> &DeviceInfo {
@@ -44,7 +71,7 @@ impl Session {
     /// The Vulkan devices, asked of a worker so that a broken driver cannot take this process down.
     pub fn devices() -> Result<Vec<DeviceInfo>> {
         let environment = Target::Vulkan { wanted: None, backend: None }.environments().concat();
-        match Worker::start(&environment)
+        match Worker::start(&Launch { environment, is_verbose: false })
             .and_then(|mut worker| worker.ask(Request::Devices, OPENING, drop))
         {
             Ok(Reply::Devices(devices)) => Ok(devices),

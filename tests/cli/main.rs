@@ -2,6 +2,7 @@
 
 mod amd;
 mod baselines;
+mod card;
 mod coverage;
 mod emulator;
 mod eval;
@@ -17,6 +18,7 @@ mod page;
 mod releases;
 mod replay;
 mod run;
+mod setups;
 mod support;
 mod survey;
 mod sweep;

@@ -63,6 +63,11 @@ impl Folder {
         finish(&mut self.command(line))
     }
 
+    /// `harness/with`, for one of the drivers or compilers that it fetches.
+    pub fn with(&self, name: &str, line: &str) -> Command {
+        self.program(in_repository("harness/with"), &format!("{name} {line}"))
+    }
+
     /// Naming lavapipe keeps a test the same on a machine that has a GPU too.
     pub fn on_lavapipe(&self, line: &str) -> Ran {
         self.run(&format!("{line} --device lavapipe"))

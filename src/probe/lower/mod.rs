@@ -322,6 +322,14 @@ impl Lowering<'_> {
                     let value = self.callee(&self.module.functions[callee], arguments, span)?;
                     frame.values.insert(result, value);
                 }
+                Statement::SubgroupGather { .. }
+                | Statement::SubgroupCollectiveOperation { .. } => {
+                    return unsupported(
+                        span,
+                        "a probe must say what the other invocations hold; call a function such as \
+                         subgroup_add(a, b), which `foldcheck list subgroup` shows",
+                    );
+                }
                 _ => {
                     return unsupported(
                         span,
@@ -348,8 +356,7 @@ impl Lowering<'_> {
             let lanes = value.bits().iter().map(lane).collect();
             return Ok(self.compose(lanes));
         }
-        let intrinsic =
-            Op::find(|known| matches!(known, Spelling::Llvm(known) if known == name), Scalar::F32);
+        let intrinsic = Op::of_prelude(name);
         match (intrinsic.filter(|_| !self.literals.is_users(name)), &function.result) {
             (Some(op), Some(result)) => {
                 Ok(self.push(self.type_of(result.ty, span)?, NodeKind::Apply(op), arguments))

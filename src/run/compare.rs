@@ -1,0 +1,175 @@
+//! Running a plan on a device and on the emulator, and comparing every result.
+
+use super::examine::{Examined, Examiner};
+use super::experiment::{ControlRuns, Experiment, Results};
+use super::job::subject;
+use super::plan::{Job, Plan};
+use crate::device::{Device, Fault};
+use crate::error::{Result, cannot_run};
+use crate::float::Value;
+use crate::operands::complexity;
+use crate::probe::{Case, Origin};
+use crate::render::Progress;
+use crate::report::{Agreement, Comparison, Mismatch, ProbeInfo, Tool};
+use crate::shader::Batch;
+use crate::terms::{Answer, Outcome, Variant};
+use crate::worker::{Session, interrupted};
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+
+struct Findings<'a> {
+    plan: &'a Plan,
+    emulator_arguments: &'a [String],
+    counts: Agreement,
+    mismatches: Vec<Mismatch>,
+}
+
+impl Findings<'_> {
+    /// `on_device` has the device's answers to the cases of the emulator's `results`.
+    fn add(
+        &mut self,
+        results: Results,
+        on_device: Vec<Answer>,
+        emulator: &mut dyn Device,
+    ) -> Result<()> {
+        let (probe, mut different) = (&results.examiner.probe, vec![]);
+        let has_run =
+            |answer: &Answer| matches!(answer.outcome(), Outcome::Value | Outcome::NotWritten);
+        for ((case, examined), answer) in results.examined.zip(on_device) {
+            let emulated = &examined.answer;
+            if !has_run(&answer) || !has_run(emulated) {
+                self.counts.not_compared += 1;
+            } else if !answer.may_equal(emulated, probe.result().scalar)
+                || matches!(answer, Answer::Flaky(..))
+            {
+                different.push((case, examined, answer));
+            } else if answer.bits() == emulated.bits() {
+                self.counts.same_bits += 1;
+            } else {
+                self.counts.within_error += 1;
+            }
+        }
+        let count = different.len() as u64;
+        self.counts.different += count;
+        if let Some(simplest) =
+            different.into_iter().min_by_key(|(case, ..)| complexity(probe, case))
+        {
+            let mismatch = self.mismatch(results.examiner, simplest, count, emulator)?;
+            self.mismatches.push(mismatch);
+        }
+        Ok(())
+    }
+
+    fn mismatch(
+        &self,
+        examiner: &Examiner,
+        (case, examined, answer): (&Case, Examined, Answer),
+        count: u64,
+        emulator: &mut dyn Device,
+    ) -> Result<Mismatch> {
+        let Examiner { probe, variant, mode, .. } = examiner;
+        let listings =
+            match emulator.listings(&Batch::of(probe, *variant, *mode, vec![case.clone()])) {
+                Err(Fault::Fatal(error)) => return Err(error),
+                listings => listings.unwrap_or_default(),
+            };
+        let shown = |answer: &Answer| match answer.bits() {
+            Some(lanes) => Value { ty: probe.result(), lanes }.hex().to_string(),
+            None => answer.outcome().to_string(),
+        };
+        let example = examiner.example(case, &examined);
+        let info = ProbeInfo::new(probe, Origin::Catalogue(probe.name.clone()));
+        let replay = |device| info.replay(*variant, *mode, &example, device);
+        Ok(Mismatch {
+            cell: probe.id().cell(*variant, *mode),
+            count,
+            device: shown(&answer),
+            emulated: shown(&examined.answer),
+            instructions: listings.iter().flat_map(|listing| listing.floats()).cloned().collect(),
+            replay: [
+                replay(self.plan.settings.for_replay()),
+                replay(self.emulator_arguments) + " --isa",
+            ],
+            operands: example.operands,
+        })
+    }
+
+    fn compare(
+        &mut self,
+        job: &Job,
+        device: &mut dyn Device,
+        emulator: &mut dyn Device,
+    ) -> Result<()> {
+        let mut subjects: Vec<_> = job
+            .subjects
+            .iter()
+            .map(|(at, probe)| subject(self.plan, *at, probe, job.mode))
+            .collect();
+        for subject in &mut subjects {
+            subject.controls = ControlRuns::None;
+            // naga's folder is the same on both sides, and an undefined operand may be anything.
+            subject.wanted.retain(|variant| !variant.by_naga() && *variant != Variant::Undef);
+        }
+        let experiment =
+            Experiment { subjects: &subjects, mode: job.mode, model: &self.plan.model };
+        let mut on_device = BTreeMap::new();
+        experiment.run(device, |results, _| {
+            let answers: Vec<_> = results.examined.map(|(_, examined)| examined.answer).collect();
+            on_device.insert((results.subject, results.examiner.variant), answers);
+            Ok(())
+        })?;
+        experiment.run(emulator, |results, emulator| {
+            let answers = on_device.remove(&(results.subject, results.examiner.variant));
+            self.add(results, answers.unwrap_or_default(), emulator)
+        })?;
+        Ok(())
+    }
+}
+
+pub fn compare(plan: &Plan, session: &Session, emulator: &Session) -> Result<Comparison> {
+    let mut jobs = plan.jobs();
+    jobs.retain(|job| !job.is_sweep);
+    let (progress, emulator_arguments) =
+        (Progress::new("jobs", jobs.len() as u64), &emulator.target().arguments());
+    let (mut counts, mut mismatches) = (Agreement::default(), vec![]);
+    // Each thread needs a worker of the emulator's too, which outlasts a job.
+    let idle = Mutex::new(vec![]);
+    session.in_parallel(
+        &jobs,
+        |device, job| {
+            let mut other = idle
+                .lock()
+                .ok()
+                .and_then(|mut idle| idle.pop())
+                .unwrap_or_else(|| emulator.device());
+            let mut found = Findings {
+                plan,
+                emulator_arguments,
+                counts: Agreement::default(),
+                mismatches: vec![],
+            };
+            found.compare(job, device, &mut other)?;
+            drop(idle.lock().map(|mut idle| idle.push(other)));
+            Ok(found)
+        },
+        |found| {
+            counts += found.counts;
+            mismatches.extend(found.mismatches);
+            progress.advance(1);
+        },
+    )?;
+    if interrupted() {
+        return Err(cannot_run!("interrupted"));
+    } else if counts.same_bits + counts.within_error + counts.different == 0 {
+        return Err(cannot_run!("no case gave a value on both the device and the emulator"));
+    }
+    mismatches.sort_by(|a: &Mismatch, b| a.cell.cmp(&b.cell));
+    Ok(Comparison {
+        format: crate::files::FORMAT,
+        tool: Tool::this(),
+        device: session.info().clone(),
+        emulator: emulator.info().clone(),
+        counts,
+        mismatches,
+    })
+}
