@@ -90,3 +90,7 @@ pub use terms::{Difference, Mode, Outcome, Variant, Verdict};
 /// The `foldcheck` program. It is here only for the crate's own binary.
 #[doc(hidden)]
 pub use cli::main;
+
+/// The program's allocator. It too is here only for that binary.
+#[doc(hidden)]
+pub use device::Allocator;

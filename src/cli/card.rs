@@ -122,8 +122,13 @@ impl Visit<'_> {
         let emulator =
             match target.and_then(|target| Session::open(target, self.args.device.conduct())) {
                 Ok(emulator) => emulator,
-                Err(why) => return Ok(Step::Skipped(why.to_string())),
+                Err(why) if Target::is_lacking(&why) => return Ok(Step::Skipped(why.to_string())),
+                Err(why) => return Err(why),
             };
+        let own = self.session.info();
+        if own.versions() != emulator.info().versions() {
+            self.text.wrapped(0, "ANOTHER COMPILER: the emulator's code is not the device's, so a difference below may be the compiler's and not an instruction's.");
+        }
         let comparison =
             crate::run::compare(&self.plan(Model::ieee(), vec![])?, &self.session, &emulator)?;
         comparison.show(&mut self.text);

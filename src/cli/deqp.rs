@@ -5,6 +5,7 @@
 use super::args::{DeviceArgs, PlanArgs};
 use super::common::{Status, print};
 use crate::device::is_named;
+use crate::error::Error;
 use crate::error::{Result, bad_input, excerpt};
 use crate::files::{read_text, write};
 use crate::probe::Catalogue;
@@ -55,7 +56,11 @@ impl Args {
             return self.device.open().map(|session| (self.device.clone(), session));
         }
         device.device = Some(index.clone());
-        let session = device.open()?;
+        let session = device.open().map_err(|error| {
+            let place =
+                format!("--deqp-vk-device-id {id} counts from 1, so it is device {index}: {error}");
+            if matches!(error, Error::Input(_)) { Error::Input(place) } else { Error::Run(place) }
+        })?;
         match named.filter(|name| *name != index && !is_named(session.info(), name)) {
             Some(name) => Err(bad_input!(
                 "--deqp-vk-device-id {id} is {}, which is not --device {}; give one of them",

@@ -202,6 +202,9 @@ pub fn sweep(args: &SweepArgs) -> Result<Status> {
     {
         return Err(cannot_run!("unsupported: {why}"));
     }
+    if let Some(finding) = crate::run::invalid_spirv(&job.probe, variant, mode, session.info()) {
+        eprintln!("note: {}.", finding.example.note.unwrap_or_default());
+    }
     let files = files_for_replay(&args.probe.catalogue, &args.probe.model);
     let replay = [args.device.for_replay(&session), files].concat();
     let empty = Report::new(

@@ -36,3 +36,22 @@ impl KillCount {
         is_killed && Self::now() > self
     }
 }
+
+/// Under a smaller `ulimit -v`, drivers fail to load, crash or crawl, and seldom say why.
+const ENOUGH_ADDRESS_SPACE: u64 = 1 << 30;
+
+/// The error to give for any failure of a device, if this process may use too little memory.
+pub fn shortage() -> Option<crate::error::Error> {
+    #[cfg(target_os = "linux")]
+    let limit = nix::sys::resource::getrlimit(nix::sys::resource::Resource::RLIMIT_AS).ok()?.0;
+    #[cfg(not(target_os = "linux"))]
+    let limit = u64::MAX;
+    (limit < ENOUGH_ADDRESS_SPACE).then(|| {
+        crate::error::cannot_run!(
+            "the device failed, and has most likely run out of memory: `ulimit -v` allows {} MiB, \
+             and a driver needs {} MiB",
+            limit >> 20,
+            ENOUGH_ADDRESS_SPACE >> 20
+        )
+    })
+}

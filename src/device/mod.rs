@@ -1,5 +1,7 @@
 //! Whatever can answer a batch: a Vulkan device, a compiler without its hardware, or naga alone.
 
+#[allow(unsafe_code)]
+mod allocator;
 mod backend;
 mod block;
 mod checked;
@@ -26,6 +28,7 @@ mod tests;
 #[allow(unsafe_code)]
 mod vulkan;
 
+pub use allocator::Allocator;
 pub use backend::{Backend, Environment};
 pub use block::{BlockCode, BlockResults};
 pub use checked::Checked;
@@ -34,7 +37,7 @@ pub use gpu::Gpu;
 pub use identity::{Identity, bare};
 pub use info::{DeviceInfo, DeviceKind, Executor};
 pub use llc::{Isel, LlcOptions};
-pub use memory::{KillCount, tells_of_no_memory};
+pub use memory::{KillCount, shortage, tells_of_no_memory};
 pub use select::{available, find_again, is_named};
 pub use stream::{Checking, Chunk};
 pub use target::Target;

@@ -51,12 +51,27 @@ pub fn environments(chip: &str) -> Vec<Environment> {
         .collect()
 }
 
+pub const NO_ASSEMBLY: &str = "this RADV prints no assembly for this chip";
+/// What Mesa 26 prints when it is asked for the null device.
+pub const NO_NULL_DEVICE: &str = "has been removed";
+/// What the null device and the drm-shim print for a name that they do not know.
+pub const UNKNOWN_CHIP: [&str; 2] = ["Unknown family", "Failed to find amdgpu GPU named"];
+
 pub fn unavailable(chip: &str, why: &str) -> Error {
+    let needs = if UNKNOWN_CHIP.iter().any(|sign| why.contains(sign)) {
+        "This Mesa does not know the chip".into()
+    } else if why.contains("LLVM") || why.contains("that back end") {
+        "That needs a RADV with that back end, and for radv-llvm an LLVM that knows the chip".into()
+    } else {
+        format!(
+            "That needs Mesa 25 or older with RADV and a chip that it knows (Debian 12: apt install \
+             mesa-vulkan-drivers), or a newer Mesa built with -Dtools=drm-shim and {SHIM} on \
+             LD_LIBRARY_PATH"
+        )
+    };
     cannot_run!(
-        "RADV cannot compile for {chip} here ({why}). That needs Mesa 25 or older with RADV and a \
-         chip that it knows (Debian 12: apt install mesa-vulkan-drivers), or a newer Mesa built \
-         with -Dtools=drm-shim and {SHIM} on LD_LIBRARY_PATH. `foldcheck devices` lists what \
-         works, and llc:CHIP needs neither"
+        "RADV cannot compile for {chip} here ({why}). {needs}. `foldcheck devices` lists what works, \
+         and llc:CHIP needs no Mesa"
     )
 }
 
@@ -129,11 +144,9 @@ impl Compiler for Radv {
         let (shader, words) = self.shader(batch, executor)?;
         let shown = inspect(&self.inspector, &words)?;
         // Without a disassembler for the chip, ACO shows its own IR or an apology.
-        if shown.code.contains("p_startpgm") || !Listing::has_end(&shown.code) {
-            return Err(Fault::new(
-                Outcome::Unsupported,
-                "this RADV prints no assembly for this chip",
-            ));
+        let is_ir = ["p_startpgm", "ACO shader stage"].iter().any(|sign| shown.code.contains(sign));
+        if is_ir || !Listing::has_end(&shown.code) {
+            return Err(Fault::new(Outcome::Unsupported, NO_ASSEMBLY));
         }
         let isa = Isa { generation: self.generation, wave: if shown.wave == 32 { 32 } else { 64 } };
         let mode = match executor {

@@ -4,9 +4,11 @@ use super::backend::{Backend, Environment};
 use super::llc::Llc;
 use super::offline::Offline;
 use super::radv::{self, Radv};
-use super::vulkan::{NO_SUCH_DEVICE, VALIDATION_LAYER, has_validation_layer};
+use super::vulkan::{NO_DRIVER, NO_SUCH_DEVICE, VALIDATION_LAYER, has_validation_layer};
 use super::{Checked, Device, DeviceInfo, DeviceKind, Fault, LlcOptions, select};
+use super::{shortage, tells_of_no_memory};
 use crate::amd::{Chip, Generation};
+use crate::error::{Error, printable};
 use crate::error::{Result, bad_input};
 use crate::shader::{Answers, Batch};
 use crate::terms::Outcome;
@@ -184,13 +186,39 @@ impl Target {
         Ok(device)
     }
 
-    /// Whether an error on opening says only that one of the environments shows no such device.
-    pub fn is_absence(error: &crate::error::Error) -> bool {
-        [NO_SUCH_DEVICE, "Unknown family"].iter().any(|sign| error.to_string().contains(sign))
+    /// How little an error on opening says: 2 if its route is absent, 1 if it lacks the chip's name.
+    pub fn vagueness(error: &Error) -> u8 {
+        let says = |signs: &[&str]| signs.iter().any(|sign| error.to_string().contains(sign));
+        if says(&[NO_SUCH_DEVICE, radv::NO_NULL_DEVICE]) || says(&NO_DRIVER) {
+            2
+        } else {
+            says(&radv::UNKNOWN_CHIP).into()
+        }
+    }
+
+    /// Whether an error on opening says that this Mesa has no such route, and not that one broke.
+    pub fn is_lacking(error: &Error) -> bool {
+        matches!(error, Error::Input(_))
+            || Self::vagueness(error) > 0
+            || error.to_string().contains(radv::NO_ASSEMBLY)
+    }
+
+    /// Why a worker could not open the device, given what its driver printed last.
+    pub fn refusal(&self, error: Error, last_words: &str) -> Error {
+        let hides_cause =
+            NO_DRIVER.iter().any(|sign| error.to_string().contains(sign)) && !last_words.is_empty();
+        match (&error, self) {
+            (Error::Input(_), _) => error,
+            _ if tells_of_no_memory(&error.to_string()) => Fault::out_of_memory().into_error(),
+            (_, Self::Radv { .. }) if hides_cause => {
+                shortage().unwrap_or(self.unavailable(&printable(last_words)))
+            }
+            _ => shortage().unwrap_or(error),
+        }
     }
 
     /// What to say when a worker died before the device was open.
-    pub fn unavailable(&self, why: &str) -> crate::error::Error {
+    pub fn unavailable(&self, why: &str) -> Error {
         match self {
             Self::Radv { chip, .. } => radv::unavailable(chip, why),
             _ => crate::error::cannot_run!(

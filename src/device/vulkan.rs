@@ -255,6 +255,9 @@ pub fn passthrough(device: &wgpu::Device, words: &[u32]) -> wgpu::ShaderModule {
     unsafe { device.create_shader_module_passthrough(descriptor) }
 }
 
+/// How ash words the loader's errors when every driver has refused to start.
+pub const NO_DRIVER: [&str; 2] =
+    ["Unable to find a Vulkan driver", "Initialization of an object has failed"];
 pub const NO_SUCH_DEVICE: &str = "the driver shows no such device";
 
 /// A device that compiles shaders and shows their code. It never submits anything, so it works on

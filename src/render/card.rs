@@ -20,6 +20,16 @@ struct View<'a> {
     variant: Variant,
 }
 
+fn subject(setting: &str) -> &str {
+    match setting {
+        "keep_payload" => "an operand's payload",
+        "quiet" => "signalling NaNs",
+        "generated_nan" => "new NaNs",
+        "flush_inputs" => "operands",
+        _ => "results",
+    }
+}
+
 impl View<'_> {
     /// What multiplication does about a setting, and which operations do otherwise.
     fn clause(&self, setting: &str, words: impl Fn(&str) -> String) -> Option<String> {
@@ -29,7 +39,7 @@ impl View<'_> {
         };
         let main = camps.iter().find(|camp| names(camp).contains(&"mul".into()))?;
         if main.value == NO_RULE {
-            return Some("no one rule fits".into());
+            return Some(format!("no one rule fits {}", subject(setting)));
         }
         let others = camps.iter().filter(|camp| words(&camp.value) != words(&main.value));
         let except = listed(others.flat_map(names), 4);
@@ -42,7 +52,12 @@ impl View<'_> {
     }
 
     fn nans(&self) -> Option<String> {
-        let canonical = "canonical, since any NaN operand gives one fixed NaN";
+        let signs = self.profile.camps(self.format, self.mode, self.variant, "keep_nan_sign");
+        let canonical = if signs.iter().any(|camp| camp.value == "kept") {
+            "not canonical, since an operand's payload is dropped but its sign can be passed on"
+        } else {
+            "canonical, since any NaN operand gives one fixed NaN"
+        };
         let kept = "not canonical, since an operand's payload is passed on";
         let clauses = [
             Some(self.either("keep_payload", "pass", [kept, canonical])?),

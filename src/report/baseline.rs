@@ -106,9 +106,13 @@ impl Baseline {
         device.is(Identity { name: self.header("device"), driver: self.header("driver"), pci })
     }
 
-    /// Whether it is of another chip or driver that goes by the device's name, which nobody can have meant.
+    /// Whether it is of another chip or driver that may go by the device's name, which nobody can
+    /// have meant. RADV's names come from a list that updates change, so any two of them may.
     pub fn is_of_namesake(&self, device: &DeviceInfo) -> bool {
-        !self.is_of(device) && bare(self.header("device")) == printable(device.bare_name()).trim()
+        let name = self.header("device");
+        let are_radv_cards = [name, &device.name].iter().all(|name| name.contains("RADV "));
+        !self.is_of(device)
+            && (are_radv_cards || bare(name) == printable(device.bare_name()).trim())
     }
 
     /// Refuses a run whose results could not be compared with these.

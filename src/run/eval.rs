@@ -45,8 +45,10 @@ impl Question {
                 Ok(())
             })?;
         }
-        let mut sent = self.ways.iter().filter(|(variant, _)| !variant.by_naga());
-        let invalid_spirv = sent.find_map(|&(_, mode)| invalid_spirv(probe, mode, &info));
+        let invalid_spirv = self
+            .ways
+            .iter()
+            .find_map(|&(variant, mode)| invalid_spirv(probe, variant, mode, &info));
         summary.add_violations(invalid_spirv.iter().len() as u64);
         let mismatches = cases.iter().filter(|case| case.expected_matches == Some(false)).count();
         Ok(Evaluation {

@@ -176,8 +176,8 @@ pub fn run(plan: &Plan, job: &Job, device: &mut dyn Device) -> Result<Report> {
     report.claims = super::claims::check(plan, &trials, mode);
 
     for (Subject { probe, wanted, .. }, ledger) in subjects.iter().zip(ledgers) {
-        if wanted.contains(&Variant::Runtime)
-            && let Some(finding) = invalid_spirv(probe, mode, &plan.device)
+        if let Some(finding) =
+            wanted.iter().find_map(|&variant| invalid_spirv(probe, variant, mode, &plan.device))
         {
             report.summary.add_violations(1);
             report.findings.push(finding);

@@ -71,3 +71,4 @@ pub fn run(
     whole.sort();
     Ok(whole)
 }
+pub use validity::invalid_spirv;

@@ -65,7 +65,9 @@ impl Plan {
             .iter()
             .find(|filter| !cells.iter().any(|cell| Selection::matches(filter, cell.as_str())))
         {
-            let hint = match self.catalogue.get(filter) {
+            let name = filter.trim_start_matches('^').split('/').next().unwrap_or_default();
+            let is_offered = cells.iter().any(|cell| cell.as_str().split('/').next() == Some(name));
+            let hint = match self.catalogue.get(name).filter(|_| !is_offered) {
                 Some(entry) if entry.probe(entry.types[0])?.needs_subgroups() => {
                     " It needs a Vulkan device that has subgroup operations.".into()
                 }

@@ -140,7 +140,8 @@ pub fn reproduce(
                 case,
                 example: finding.example.clone(),
                 judgement: Judgement { verdict: finding.verdict, rule: finding.rule, ..exact },
-                confirmed: invalid_spirv(&probe, finding.mode, device.info()).is_some(),
+                confirmed: invalid_spirv(&probe, finding.variant, finding.mode, device.info())
+                    .is_some(),
             }
         }
         _ => shrunk(&examiner, finding, model, case, device)?,

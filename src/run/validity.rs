@@ -12,10 +12,16 @@ use std::sync::Arc;
 const NOTE: &str = "naga's SPIR-V for this is invalid, since it gives the exponent of frexp the \
                     float's width. The driver got a module with a 32-bit exponent in its place";
 
-/// It stands in the `runtime` cell, for every variant that reaches the driver.
-pub fn invalid_spirv(probe: &Arc<Probe>, mode: Mode, device: &DeviceInfo) -> Option<Finding> {
-    let variant = Variant::Runtime;
-    let is_sent = device.takes_spirv() && device.obstacle(probe, variant, mode).is_none();
+/// The finding for a variant that reaches the driver. A run reports it once for each probe and mode.
+pub fn invalid_spirv(
+    probe: &Arc<Probe>,
+    variant: Variant,
+    mode: Mode,
+    device: &DeviceInfo,
+) -> Option<Finding> {
+    let is_sent = device.takes_spirv()
+        && !variant.by_naga()
+        && device.obstacle(probe, variant, mode).is_none();
     if !is_sent || !has_invalid_spirv(probe) {
         return None;
     }

@@ -2,7 +2,7 @@
 
 use super::interrupt::interrupted;
 use super::protocol::{MARK, Reply, Request, WORKER_COMMAND};
-use crate::device::{Environment, Fault, KillCount, tells_of_no_memory};
+use crate::device::{Environment, Fault, KillCount, shortage, tells_of_no_memory};
 use crate::error::cannot_run;
 use crate::terms::Outcome;
 use std::io::{BufRead, BufReader, Read, Write};
@@ -85,9 +85,10 @@ impl Worker {
                 .inspect(pass_on)
                 .filter(|line| !line.trim().is_empty() && !line.contains("XDG_RUNTIME_DIR"))
             {
-                // Other lines may follow the one that tells of a lack of memory.
+                // Other lines may follow the one that gives the cause.
                 if let Ok(mut heard) = heard.lock()
                     && !tells_of_no_memory(&heard)
+                    && (heard.is_empty() || !line.contains("cannot catch foreign exceptions"))
                 {
                     *heard = line;
                 }
@@ -105,6 +106,20 @@ impl Worker {
 
     /// `patience` is how long the worker may be silent.
     pub fn ask(
+        &mut self,
+        request: Request,
+        patience: Duration,
+        so_far: impl FnMut(serde_json::Value),
+    ) -> Result<Reply, Fault> {
+        self.exchange(request, patience, so_far).map_err(|fault| match fault {
+            Fault::Batch(Outcome::Crash | Outcome::Timeout, _) => {
+                shortage().map_or(fault, Fault::Fatal)
+            }
+            other => other,
+        })
+    }
+
+    fn exchange(
         &mut self,
         request: Request,
         patience: Duration,
@@ -149,13 +164,19 @@ impl Worker {
         status
     }
 
+    /// Ends the worker, so that all that it said has been heard.
+    pub fn last_words(&mut self) -> String {
+        self.stop();
+        self.last_words.lock().map(|heard| heard.clone()).unwrap_or_default()
+    }
+
     fn post_mortem(&mut self) -> Fault {
         let status = self.stop();
         if status.is_some_and(|status| self.kills.explains(status)) {
             return Fault::out_of_memory();
         }
         let status = status.map_or("no status".into(), |status| status.to_string());
-        let words = self.last_words.lock().map(|heard| heard.clone()).unwrap_or_default();
+        let words = self.last_words();
         let colon = if words.is_empty() { "" } else { ": " };
         Fault::crash(format!("the worker died with {status}{colon}{words}"))
     }

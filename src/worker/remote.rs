@@ -23,7 +23,7 @@ pub fn open_in(target: &Target, launch: &Launch) -> Result<(Worker, DeviceInfo)>
     let mut worker = Worker::start(launch).map_err(Fault::into_error)?;
     match worker.ask(Request::Open(target.clone()), OPENING, drop) {
         Ok(Reply::Opened(info)) => Ok((worker, *info)),
-        Err(Fault::Fatal(error)) => Err(error),
+        Err(Fault::Fatal(error)) => Err(target.refusal(error, &worker.last_words())),
         Err(Fault::Batch(_, why)) => Err(target.unavailable(&why)),
         Ok(_) => Err(target.unavailable("its worker answered out of turn")),
     }

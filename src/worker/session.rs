@@ -56,7 +56,7 @@ impl Session {
             }
         }
         // That a route is absent says less than why one that is there fails.
-        let telling = failures.into_iter().min_by_key(Target::is_absence);
+        let telling = failures.into_iter().min_by_key(Target::vagueness);
         Err(telling.unwrap_or_else(|| target.unavailable("there is no way to open it")))
     }
 

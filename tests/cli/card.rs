@@ -43,6 +43,7 @@ fn radv_each_disagreement_names_its_instructions_and_replays() {
     card(&folder, "--device lavapipe --chip navi21")
         .exits(0)
         .says("STAND-IN")
+        .says("ANOTHER COMPILER")
         .says("Refuted: f32 subnormal")
         .says("v_mul_f32");
     unpack(&folder);

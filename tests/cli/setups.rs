@@ -36,6 +36,7 @@ fn nagas_invalid_frexp_is_its_fault_and_never_reaches_the_driver() {
     let accused = list(&report["findings"]).iter().filter(|own| own["verdict"] == "violation");
     assert!(accused.into_iter().all(|own| own["blame"] == "naga-spirv" && !own["id"].as_str().unwrap().contains("f32")));
     folder.run("repro frexp_exp/f64/runtime/default/invalid-spirv --from r.json").exits(0);
+    on_lavapipe("run ^frexp_exp/f16/constant/ --level quick").exits(1).says("valid-spirv");
     let ran = on_lavapipe("eval frexp_exp a=6 --type f16 --variant runtime --fail-on violation");
     ran.exits(1).says("runtime 0x00000003").says("naga's SPIR-V for this is invalid");
 }
@@ -55,7 +56,9 @@ fn subgroup_operations_reach_the_other_invocation() {
     on_lavapipe("eval 'subgroup_inclusive_add(subgroup_mul(a, b), a)' a=2 b=3 --variant runtime")
         .says("runtime 0x41000000");
     on_lavapipe("sweep subgroup_add_uniform --samples 500").exits(0).says("500 results");
-    foldcheck("run subgroup_add --device none").refuses(2, "has subgroup operations");
+    for filter in ["subgroup_add", "^subgroup_add/f32/"] {
+        foldcheck(&format!("run {filter} --device none")).refuses(2, "has subgroup operations");
+    }
 }
 
 #[test]
@@ -66,9 +69,13 @@ fn a_baseline_is_refused_on_another_chip_of_the_same_name() {
         let mut shard = folder.json("shard.json");
         shard["device"]["name"] = format!("AMD Radeon Graphics (RADV {chip})").into();
         folder.write(chip, shard.to_string());
+        shard["device"]["name"] = format!("AMD Radeon 780M Graphics (RADV {chip})").into();
+        folder.write(&format!("{chip}-renamed"), shard.to_string());
     }
     folder.run("merge RENOIR --save-baseline b").exits(0);
     folder.run("merge RENOIR --baseline b").exits(0).says("No change");
+    folder.run("merge RENOIR-renamed --baseline b").exits(0).says("No change");
+    folder.run("merge PHOENIX-renamed --baseline b").refuses(2, "another chip or driver");
     for flag in ["--baseline", "--save-baseline"] {
         folder.run(&format!("merge PHOENIX {flag} b")).refuses(2, "another chip or driver");
     }
@@ -81,6 +88,32 @@ fn a_lack_of_memory_is_no_finding() {
         "if [[ $ir == *probe0* ]]; then echo 'LLVM ERROR: out of memory' >&2; kill -ABRT $$; fi",
     );
     folder.run("run ^add/f32 --device llc:gfx1030 --llc ./llc").refuses(3, "ran out of memory");
+}
+
+#[test]
+fn a_small_address_space_is_named_as_the_cause() {
+    let folder = Folder::new();
+    for (limit, device) in [(150, "lavapipe"), (340, "lavapipe"), (140, "llc:gfx1030")] {
+        let script = format!(
+            "ulimit -v {limit}000; exec \"$0\" run ^add/f32/ --level quick --device {device}"
+        );
+        let mut shell = folder.program("sh", "-c");
+        finish(shell.args([&script, env!("CARGO_BIN_EXE_foldcheck")])).refuses(3, "out of memory");
+    }
+}
+
+#[test]
+fn debian_radv_says_truly_why_it_cannot_compile() {
+    let folder = Folder::new();
+    for (mesa, device, cause) in [
+        ("radv-25", "radv-llvm:navi48", "LLVM doesn't support gfx1201"),
+        ("radv-25", "radv-aco:navi48 --emulate", "prints no assembly"),
+        ("radv-26", "radv-llvm:navi21", "a RADV with that back end"),
+        ("radv-26", "radv-aco:gfx1153", "does not know the chip"),
+    ] {
+        let line = format!("run ^add/f32/ --level quick --device {device}");
+        finish(&mut folder.with(mesa, &line)).refuses(3, cause);
+    }
 }
 
 #[test]
@@ -184,7 +217,8 @@ fn debian_deqps_device_id_picks_the_device() {
         let line = format!("--deqp-case=dEQP-VK.info.device --deqp-vk-device-id={id}");
         run(&line).says(device["name"].as_str().unwrap());
     }
-    run("--deqp-case=dEQP-VK.info.device --deqp-vk-device-id 3").refuses(3, "no device matches");
+    run("--deqp-case=dEQP-VK.info.device --deqp-vk-device-id 3")
+        .refuses(3, "--deqp-vk-device-id 3 counts from 1");
     run("--deqp-case=dEQP-VK.info.device --deqp-vk-device-id 2 --device 0")
         .refuses(2, "give one of them");
 }
