@@ -25,7 +25,7 @@ impl Model {
 pub struct Probe(Arc<crate::probe::Probe>);
 
 impl Probe {
-    /// `probe` is a catalogue name, a `.wgsl` file or an expression over free names, and `ty` is a
+    /// `probe` is a catalogue name, a `.wgsl` or `.ll` file or an expression over free names, and `ty` is a
     /// type such as `f32` or `f16x2`.
     pub fn new(probe: &str, ty: &str) -> Result<Self> {
         let catalogue = Catalogue::built_in();
@@ -119,7 +119,14 @@ impl Device {
             verdict: judgement.verdict,
         };
         let (way, controls) = ((variant, mode), ControlRuns::None);
-        let examined = examine_alone(&probe.0, way, &model.0, cases, controls, &mut self.0)?;
+        let examined = examine_alone(
+            &self.info().taking((*probe.0).clone()).into(),
+            way,
+            &model.0,
+            cases,
+            controls,
+            &mut self.0,
+        )?;
         Ok(examined.into_iter().map(measure).collect())
     }
 }

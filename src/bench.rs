@@ -41,6 +41,7 @@ pub fn sweep(text: &str, device: Option<&str>) -> Result<(String, Duration, Dura
     let job = SweepJob {
         probe: probe.into(),
         against: None,
+        ignores_nan_bits: false,
         variant: Variant::Runtime,
         mode: Mode::Default,
         model: Model::ieee(),

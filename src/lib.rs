@@ -47,6 +47,8 @@ mod terms;
 
 mod softfloat;
 
+mod llvm;
+
 mod probe;
 
 mod model;

@@ -23,13 +23,15 @@ pub struct Dispatch<'a> {
 }
 
 /// Calls of a function that takes and returns words.
+#[derive(Clone, Copy)]
 pub struct Arguments<'a> {
     /// For each word, its value in each call. `None` if it is not to be known.
     pub words: &'a [Option<&'a [u32]>],
     pub calls: usize,
-    /// If the arguments are `inreg`, the register of each word. Each such call is a wave.
+    /// If some arguments are in scalar registers, the register of each word. Each such call is a wave.
     pub uniform: Option<&'a [Register]>,
-    pub result_words: usize,
+    /// The register of each word of the result. Scalar ones need `uniform`.
+    pub results: &'a [Register],
 }
 
 /// Runs waves in groups, and a group whose waves part ways again one wave at a time.
@@ -101,7 +103,8 @@ impl Machine {
         arguments: &Arguments,
         attempt: Try,
     ) -> Result<(Buffer, Usage), Stop> {
-        let Arguments { calls, result_words, uniform, .. } = *arguments;
+        let (Arguments { calls, uniform, .. }, result_words) =
+            (*arguments, arguments.results.len());
         let wave = program.isa.wave;
         let (calls_a_wave, stride) = if uniform.is_some() { (1, wave) } else { (wave, 1) };
         let mut results = Buffer::new(vec![0; 4 * calls * result_words]);
@@ -110,9 +113,15 @@ impl Machine {
             let lanes = |number: usize| (calls - number * calls_a_wave).min(calls_a_wave) as u32;
             self.start(&waves.map(lanes).map(mask).collect::<Vec<_>>(), mode, attempt);
             self.pass(arguments, own.clone());
-            self.run(program)?;
-            for word in 0..result_words {
-                let returned = self.registers.known(Register::Vector(word));
+            // Waves that part start again, and must not find what they have stored.
+            let before = (own.len() > calls_a_wave).then(|| self.memory.buffers.clone());
+            if let Err(stop) = self.run(program) {
+                before.into_iter().for_each(|buffers| self.memory.buffers = buffers);
+                return Err(stop);
+            }
+            for (word, &register) in arguments.results.iter().enumerate() {
+                let stride = if matches!(register, Register::Vector(_)) { stride } else { 1 };
+                let returned = self.registers.known(register);
                 for (lane, call) in own.clone().enumerate() {
                     let value = returned.map(|words| words[lane * stride]);
                     results.store(4 * (call * result_words + word), 4, value);
@@ -135,9 +144,13 @@ impl Machine {
         self.registers.set(STACK_DESCRIPTOR).fill(Memory::PRIVATE);
         self.registers.set(RETURN_TO).fill(RETURN_ADDRESS);
         self.registers.set(STACK_POINTER).fill(0);
+        self.registers.set(Register::Vector(IN_REGISTERS)).fill(0);
         for (at, values) in arguments.words.iter().enumerate() {
             let Some(values) = values.map(|values| &values[calls.clone()]) else {
-                self.registers.spoil(Register::Vector(at.min(IN_REGISTERS)), Program::OPERAND);
+                let home = arguments
+                    .uniform
+                    .map_or(Register::Vector(at.min(IN_REGISTERS)), |homes| homes[at]);
+                self.registers.spoil(home, Program::OPERAND);
                 continue;
             };
             if let Some(homes) = arguments.uniform {
@@ -157,6 +170,13 @@ impl Machine {
     }
 }
 
+impl Register {
+    /// Where a function returns so many words.
+    pub fn first_vectors(words: usize) -> Vec<Self> {
+        (0..words).map(Self::Vector).collect()
+    }
+}
+
 impl Program {
     /// Stands for an instruction where a value is unknown because an operand is.
     pub const OPERAND: usize = usize::MAX;
@@ -168,8 +188,8 @@ impl Program {
         let all: Vec<_> = scalars.chain((0..words).map(Register::Vector)).collect();
         let numbers: Vec<_> = (0..all.len() as u32).collect();
         let given: Vec<_> = numbers.chunks(1).map(Some).collect();
-        let arguments =
-            Arguments { words: &given, calls: 1, uniform: Some(&all), result_words: words };
+        let results = &Register::first_vectors(words);
+        let arguments = Arguments { words: &given, calls: 1, uniform: Some(&all), results };
         let called =
             Machine::new(self.isa).call((self, ModeRegister::LLVM), &arguments, Try::FIRST);
         let returned = called.ok()?.0;

@@ -41,7 +41,7 @@ pub use instruction::{Isa, Program, Register};
 pub use launch::{Arguments, Dispatch};
 pub use listing::Listing;
 pub use machine::{Machine, Stop};
-pub use memory::Buffer;
+pub use memory::{Buffer, Memory};
 pub use mode::{Denormals, ModeRegister, ModeSettings, Round};
 pub use snippet::{Snippet, Written};
 pub use tries::{Tries, Try, Usage};

@@ -68,6 +68,11 @@ pub enum Command {
         foldcheck run ldexp fract/f32 --all\n  \
         foldcheck run --device radv --baseline navi21.txt -o tonight.json")]
     Run(RunArgs),
+    /// Test every function of some LLVM IR files or folders
+    #[command(after_help = "Examples:\n  \
+        foldcheck check fold.ll --device llc:gfx1030 --emulate\n  \
+        foldcheck check tests/ --device llc:gfx1100 --emulate --llc bin/llc -o new.json")]
+    Check(CheckArgs),
     /// Check every input of a probe, or find where two forms disagree
     #[command(after_help = "Examples:\n  \
         foldcheck sweep sin --range -3.14..3.14\n  \
@@ -173,7 +178,7 @@ fn seconds(text: &str) -> Result<std::time::Duration, &'static str> {
 
 #[derive(Args)]
 pub struct CatalogueArgs {
-    /// Add the probes of every .wgsl file in a folder
+    /// Add the probes of every .wgsl and .ll file in a folder
     #[arg(long = "catalogue", value_name = "DIR")]
     pub folders: Vec<PathBuf>,
 }
@@ -210,7 +215,7 @@ pub struct WayArgs {
 
 #[derive(Args)]
 pub struct ProbeArgs {
-    /// A catalogue name, a .wgsl file (or FILE.wgsl:FUNCTION), or a WGSL expression over free names
+    /// A catalogue name, a .wgsl or .ll file (or FILE:FUNCTION), or a WGSL expression over free names
     #[arg(allow_hyphen_values = true)]
     pub probe: String,
     /// Such as a=1.5, a=-0, a=snan, a=0x1.8p-3, a=0x7fc00001, n:i32=-130 or v:f32x2=1,2
@@ -226,9 +231,48 @@ pub struct ProbeArgs {
 }
 
 #[derive(Args)]
+pub struct AgainstArgs {
+    /// Compare with another form of the same operands
+    #[arg(long = "against", id = "against", value_name = "PROBE", allow_hyphen_values = true)]
+    pub form: Option<String>,
+    /// Take any two NaNs for equal in that comparison
+    #[arg(long, requires = "against")]
+    pub ignore_nan_bits: bool,
+}
+
+#[derive(Args)]
+pub struct CheckArgs {
+    /// A .ll file, or a folder that holds some at any depth
+    #[arg(value_name = "PATH", required = true)]
+    pub paths: Vec<PathBuf>,
+    #[command(flatten)]
+    pub ways: WayArgs,
+    /// How many operands to try
+    #[arg(long, default_value = "standard", value_parser = word::<Level>())]
+    pub level: Level,
+    /// Of the random operands
+    #[arg(long, default_value = "1")]
+    pub seed: u64,
+    /// What makes the exit code 1. unexplained, split and difference include violation
+    #[arg(long, default_value = "violation", value_parser = word::<FailOn>())]
+    pub fail_on: FailOn,
+    /// Run only part I of N
+    #[arg(long, value_name = "I/N")]
+    pub shard: Option<Shard>,
+    #[command(flatten)]
+    pub baseline: BaselineArgs,
+    #[command(flatten)]
+    pub output: OutputArgs,
+    #[command(flatten)]
+    pub device: DeviceArgs,
+}
+
+#[derive(Args)]
 pub struct EvalArgs {
     #[command(flatten)]
     pub probe: ProbeArgs,
+    #[command(flatten)]
+    pub against: AgainstArgs,
     #[command(flatten)]
     pub ways: WayArgs,
     /// A table with one case a line, under an optional header of operand names. - is standard input
@@ -306,9 +350,8 @@ pub struct RunArgs {
 pub struct SweepArgs {
     #[command(flatten)]
     pub probe: ProbeArgs,
-    /// Compare with another form of the same operands
-    #[arg(long, value_name = "PROBE", allow_hyphen_values = true)]
-    pub against: Option<String>,
+    #[command(flatten)]
+    pub against: AgainstArgs,
     /// Limit the one operand that is not pinned, in IEEE total order, both ends included
     #[arg(long, value_name = "LO..HI", allow_hyphen_values = true)]
     pub range: Option<String>,

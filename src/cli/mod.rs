@@ -2,14 +2,17 @@
 
 mod args;
 mod card;
+mod check;
 mod common;
 mod deqp;
 mod emulate;
 mod eval;
+mod forms;
 mod inventory;
 mod reports;
 mod run;
 mod survey;
+mod sweep;
 
 use crate::error::{Error, Result};
 use args::{Cli, Command};
@@ -54,7 +57,8 @@ fn dispatch(command: Command) -> Result<Status> {
         }
         Command::Eval(args) => eval::eval(&args),
         Command::Run(args) => run::run(&args),
-        Command::Sweep(args) => eval::sweep(&args),
+        Command::Sweep(args) => sweep::sweep(&args),
+        Command::Check(args) => check::check(&args),
         Command::Emulate(args) => emulate::emulate(&args),
         Command::Profile(args) => survey::profile(&args),
         Command::Survey(args) => survey::survey(&args),

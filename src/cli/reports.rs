@@ -20,7 +20,10 @@ pub fn diff(args: &DiffArgs) -> Result<Status> {
         new.settings.level.into(),
         &new.settings.model,
     )?;
-    let changes = Changes::between(&baseline, &new);
+    let changes = Changes {
+        functions: report::function_changes(&old, &new),
+        ..Changes::between(&baseline, &new)
+    };
     if changes.compared == 0 && !changes.fails() {
         return Err(bad_input!(
             "{} and {} have no probe with the same operands in common",

@@ -3,7 +3,7 @@
 use super::compiled::{Code, Compiled};
 use super::execute::{Outputs, dispatch};
 use super::{Executor, Fault};
-use crate::amd::{Arguments, Dispatch, Machine, Program, Stop, Tries};
+use crate::amd::{Arguments, Dispatch, Machine, Program, Register, Stop, Tries};
 use crate::float::Type;
 use crate::model::{BLOCK, Column};
 use crate::shader::{Batch, Place, WORKGROUP, loaded_words};
@@ -28,8 +28,13 @@ pub struct BlockResults<'a> {
 
 impl BlockCode {
     pub(super) fn new(compiled: Compiled, batch: &Batch) -> Result<Self, Fault> {
-        if let Code::Functions { numbers, .. } = &compiled.code {
-            numbers[0][0].map_err(|why| Fault::new(Outcome::Unsupported, why))?;
+        let obstacle = match &compiled.code {
+            Code::Shader(..) => None,
+            Code::Functions { numbers, .. } => numbers[0][0].err(),
+            Code::Calls(_) => Some("LLVM IR is not run a block at a time"),
+        };
+        if let Some(why) = obstacle {
+            return Err(Fault::new(Outcome::Unsupported, why));
         }
         let probe = &batch.parts[0].probe;
         let words = loaded_words(probe, batch.variant);
@@ -40,6 +45,7 @@ impl BlockCode {
         match &self.compiled.code {
             Code::Shader(program, _) => program,
             Code::Functions { programs, .. } => &programs[0],
+            Code::Calls(_) => unreachable!("`new` refuses them"),
         }
     }
 
@@ -72,12 +78,12 @@ impl BlockCode {
                 let tries = dispatch(machine, code, &launch, (shader.element, BLOCK * stride));
                 (tries, shader.element, shader.places[0][0], stride)
             }
-            Code::Functions { .. } => {
+            _ => {
                 let (first, words): (_, Vec<_>) =
                     (Place::packed(0, result), words.into_iter().map(Some).collect());
                 let result_words = first.elements(result).len();
-                let arguments =
-                    Arguments { words: &words, calls: BLOCK, uniform: None, result_words };
+                let results = &Register::first_vectors(result_words);
+                let arguments = Arguments { words: &words, calls: BLOCK, uniform: None, results };
                 (
                     Tries::of(|attempt| machine.call(code, &arguments, attempt)),
                     32,

@@ -5,9 +5,10 @@ use super::{
     uniformly,
 };
 use crate::error::{Result, cannot_run};
+use crate::float::lanes;
 use crate::float::{Format, Type, Value, describe};
 use crate::operands::{Breadth, edges};
-use crate::probe::Probe;
+use crate::probe::{Case, Probe};
 use crate::shader::{Answers, Batch, Folder, Part};
 use crate::terms::{Answer, Mode, Outcome, Variant};
 use std::collections::BTreeSet;
@@ -63,7 +64,7 @@ impl Checked {
             );
             let answers = self.inner.run(&batch)?.concat();
             if answers.iter().all(|answer| {
-                answer.outcome() == Outcome::NotWritten || *answer == Answer::Bits([0; 4])
+                answer.outcome() == Outcome::NotWritten || *answer == Answer::Bits(lanes(&[]))
             }) {
                 return Err(Fault::Fatal(cannot_run!(
                     "{} executes nothing: a shader that copies {format} numbers gave none of them \
@@ -74,7 +75,7 @@ impl Checked {
             if let Some((bits, answer)) = sent
                 .iter()
                 .zip(answers)
-                .find(|(bits, answer)| *answer != Answer::Bits([**bits, 0, 0, 0]))
+                .find(|(bits, answer)| *answer != Answer::Bits(lanes(&[**bits])))
             {
                 let missing = crate::words::join(
                     [answer.outcome().to_string()].into_iter().chain(answer.note()),
@@ -113,6 +114,12 @@ impl Checked {
                 ])
             }
             [_] => Ok(uniformly(batch, &Answer::Missing(outcome, why))),
+            // Starting llc costs more than compiling a function does.
+            parts if batch.is_llvm() => {
+                let half = |parts: &[Part]| Batch { parts: parts.into(), ..*batch };
+                let (first, second) = parts.split_at(parts.len() / 2);
+                Ok([self.run_accepted(&half(first))?, self.run_accepted(&half(second))?].concat())
+            }
             _ => batch.singly().map(|single| Ok(self.run_accepted(&single)?.concat())).collect(),
         }
     }
@@ -121,6 +128,22 @@ impl Checked {
     fn screen(&self, batch: &Batch, part: &Part) -> Vec<Option<Answer>> {
         if let Some(why) = self.info().obstacle(&part.probe, batch.variant, batch.mode) {
             return vec![Some(Answer::Missing(Outcome::Unsupported, why)); part.cases.len()];
+        } else if let Some(function) =
+            part.probe.ir.as_ref().filter(|function| function.blocks.len() > 1)
+        {
+            // One case that never returns would stop those that run in step with it.
+            let policies = function.environment.in_mode(batch.mode).policies();
+            let why = |case: &Case| match function.evaluate(case, &policies) {
+                Err(too_long) => Some(too_long.to_string()),
+                Ok(evaluation) => {
+                    evaluation.is_undefined.then(|| "its behaviour is undefined".into())
+                }
+            };
+            return part
+                .cases
+                .iter()
+                .map(|case| Some(Answer::Missing(Outcome::NotExecuted, why(case)?)))
+                .collect();
         } else if !batch.variant.by_naga() {
             return vec![None; part.cases.len()];
         }
@@ -162,7 +185,9 @@ impl Device for Checked {
 
     fn listings(&mut self, batch: &Batch) -> Result<Vec<Listing>, Fault> {
         let mut known = batch.parts.iter().flat_map(|part| self.screen(batch, part)).flatten();
-        match known.find(|answer| answer.bits().is_none()) {
+        match known
+            .find(|answer| answer.bits().is_none() && answer.outcome() != Outcome::NotExecuted)
+        {
             Some(answer) => Err(Fault::new(answer.outcome(), answer.note().unwrap_or_default())),
             None => self.inner.listings(batch),
         }

@@ -36,6 +36,8 @@ pub enum Code {
         /// The register of each word of the arguments, if they are `inreg`.
         uniform: Option<Vec<Register>>,
     },
+    /// Users' own functions, each with its own calling convention and mode.
+    Calls(super::call::Calls),
 }
 
 impl Executor {

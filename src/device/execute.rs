@@ -4,7 +4,7 @@ use super::compiled::{Code, Compiled};
 use super::output::{Output, answer_at, sentinel, sentinels};
 use super::{Executor, uniformly};
 use crate::amd::{
-    Arguments, Buffer, Dispatch, Machine, ModeRegister, Program, Stop, Tries, Try, Usage,
+    Arguments, Buffer, Dispatch, Machine, ModeRegister, Program, Register, Stop, Tries, Try, Usage,
 };
 use crate::float::Type;
 use crate::shader::{Answers, Batch, Functions, Part, Place, WORKGROUP, loaded_words};
@@ -20,12 +20,10 @@ pub struct Outputs<'a> {
     pub width: u32,
 }
 
-fn not_executed(program: &Program, executor: Executor, stop: Option<Stop>) -> Answer {
+pub fn not_executed(program: &Program, executor: Executor, stop: Option<Stop>) -> Answer {
     let why = match (executor, stop) {
         (Executor::Emulator, Some(stop)) => program.explain(stop),
-        (Executor::Emulator, None) => {
-            "the code takes this from a register that it never wrote".into()
-        }
+        (Executor::Emulator, None) => Answer::UNSET.into(),
         _ => "add --emulate to execute it".into(),
     };
     Answer::Missing(Outcome::NotExecuted, why)
@@ -33,6 +31,14 @@ fn not_executed(program: &Program, executor: Executor, stop: Option<Stop>) -> An
 
 impl Outputs<'_> {
     pub fn answer(&self, place: Place, ty: Type) -> Answer {
+        match self.answer_or_flaky(place, ty) {
+            Answer::Flaky(..) => not_executed(self.program, self.executor, None),
+            answer => answer,
+        }
+    }
+
+    /// It is flaky if some bit comes from a register that was never written.
+    pub fn answer_or_flaky(&self, place: Place, ty: Type) -> Answer {
         let Tries { first, second, pushed } = &self.tries;
         let (size, elements) = (self.width as usize / 8, place.elements(ty));
         let mut all = [first].into_iter().chain(pushed);
@@ -43,7 +49,6 @@ impl Outputs<'_> {
         }
         let output = |buffer| self.output(buffer);
         match answer_at(place, ty, [first, second.as_ref().unwrap_or(first)].map(output)) {
-            Answer::Flaky(..) => not_executed(self.program, self.executor, None),
             Answer::Bits(bits) => {
                 let read = |buffer| place.read(ty, |at| output(buffer).element(at));
                 let mut others: Vec<_> =
@@ -56,7 +61,7 @@ impl Outputs<'_> {
                     Answer::Approximate(bits, others)
                 }
             }
-            unwritten => unwritten,
+            other => other,
         }
     }
 
@@ -94,7 +99,8 @@ fn call_part(
     numbers: &[Result<usize, &str>],
 ) -> Vec<Answer> {
     let Code::Functions { programs, uniform, .. } = &compiled.code else { return vec![] };
-    let (ty, result_words) = (part.probe.result(), Functions::result_words(&part.probe));
+    let (ty, results) =
+        (part.probe.result(), &Register::first_vectors(Functions::result_words(&part.probe)));
     let (mut answers, mut callers) = (vec![], BTreeMap::<usize, Vec<usize>>::new());
     for (at, number) in numbers.iter().enumerate() {
         answers.push(Answer::missing(Outcome::Unsupported, number.err().unwrap_or_default()));
@@ -118,8 +124,7 @@ fn call_part(
             values.iter().map(|values| is_emulated.then_some(&values[..])).collect();
         // What the reader finds does not depend on the operands.
         let calls = if is_emulated { cases.len() } else { 1 };
-        let arguments =
-            Arguments { words: &words, calls, uniform: uniform.as_deref(), result_words };
+        let arguments = Arguments { words: &words, calls, uniform: uniform.as_deref(), results };
         let tries =
             Tries::of(|attempt| machine.call((program, compiled.mode), &arguments, attempt));
         let outputs = tries.map(|tries| Outputs { program, executor, tries, width: 32 });
@@ -152,6 +157,7 @@ pub fn execute(compiled: &Compiled, batch: &Batch, executor: Executor) -> Answer
             });
             parts.collect()
         }
+        Code::Calls(calls) => calls.answer(batch, executor),
         Code::Functions { numbers, isa, .. } => {
             let mut machine = Machine::new(*isa);
             let parts = batch.parts.iter().zip(numbers);

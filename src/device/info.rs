@@ -125,6 +125,15 @@ impl DeviceInfo {
             && (!probe.needs_subgroups() || has_subgroups())
     }
 
+    /// A probe as this device takes it: LLVM IR goes to Vulkan as WGSL, if WGSL can spell it.
+    pub(crate) fn taking(&self, probe: Probe) -> Probe {
+        if probe.ir.is_some() && self.takes_spirv() {
+            probe.in_wgsl().unwrap_or(probe)
+        } else {
+            probe
+        }
+    }
+
     /// The variant that stands for folding.
     pub(crate) fn folded_variant(&self) -> Variant {
         if self.has_variant(Variant::Constant) { Variant::Constant } else { Variant::Literal }
@@ -156,6 +165,12 @@ impl DeviceInfo {
 
     /// Why the device cannot run a probe in this way, if it cannot.
     pub(crate) fn obstacle(&self, probe: &Probe, variant: Variant, mode: Mode) -> Option<String> {
+        if let Some(function) = &probe.ir {
+            let unspelt = self.takes_spirv().then(|| probe.in_wgsl().err()).flatten();
+            if let Some(why) = unspelt.or(function.lacks_variant(variant).map(Into::into)) {
+                return Some(why);
+            }
+        }
         let mut needed = probe.scalars();
         // An f64's bits travel as a u64.
         needed.extend(needed.contains(&Scalar::F64).then_some(Scalar::U64));

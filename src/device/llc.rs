@@ -1,5 +1,6 @@
 //! LLVM's AMDGPU back end, through an installed `llc`.
 
+use super::call::Calls;
 use super::compiled::{Code, Compiled, Compiler};
 use super::{
     CompilerInput, DeviceInfo, DeviceKind, Executor, Fault, FloatControls, KillCount, Listing,
@@ -8,7 +9,8 @@ use super::{
 use crate::amd::{Chip, Generation, Isa, ModeRegister, Program, Reach, Register};
 use crate::error::{Result, bad_input, cannot_run};
 use crate::float::Format;
-use crate::shader::{Batch, DenormalSyntax, Functions};
+use crate::llvm::DenormalSyntax;
+use crate::shader::{Batch, Functions};
 use crate::terms::{Mode, Outcome, Variant};
 use crate::words::words;
 use serde::{Deserialize, Serialize};
@@ -157,8 +159,11 @@ impl Llc {
     }
 
     fn functions(&self, batch: &Batch) -> Result<Functions, Fault> {
+        let asks = batch
+            .functions()
+            .any(|function| !function.environment.in_mode(batch.mode).is_ieee_on_subnormals());
         match self.denormals {
-            None if batch.mode == Mode::Flush => Err(Fault::Fatal(cannot_run!(
+            None if batch.mode == Mode::Flush || asks => Err(Fault::Fatal(cannot_run!(
                 "this llc ignores both ways of asking for subnormals to be flushed, so no `flush` \
                  result could be trusted; test the other modes with --mode"
             ))),
@@ -192,6 +197,7 @@ impl Llc {
             "unable to legalize",
             "unable to translate",
             "not supported on subtarget",
+            "no libcall available",
         ];
         let outcome = if lacks.iter().any(|text| complaints.contains(text)) {
             Outcome::Unsupported
@@ -237,6 +243,24 @@ impl Llc {
         Ok((ir, assembly.split("\nprobe").filter_map(function).collect()))
     }
 
+    /// The same for a batch. That llc refuses a user's function is no fault of its own, or of ours.
+    fn assemble_batch(
+        &self,
+        batch: &Batch,
+        ir: &str,
+        executor: Executor,
+    ) -> Result<(String, HashMap<usize, String>), Fault> {
+        self.assemble(ir, executor).map_err(|fault| match fault {
+            Fault::Batch(outcome, why)
+                if batch.is_llvm()
+                    && (outcome != Outcome::Crash || why.ends_with("(exit status: 1)")) =>
+            {
+                Fault::new(Outcome::Unsupported, format!("llc refuses it: {}", refusal(&why)))
+            }
+            other => other,
+        })
+    }
+
     fn isa(&self) -> Isa {
         Isa { generation: self.generation(), wave: self.generation().usual_wave() }
     }
@@ -260,6 +284,20 @@ impl Llc {
     }
 }
 
+/// llc's complaint without the places and names that would tell one cause from itself.
+fn refusal(complaint: &str) -> String {
+    let cause = complaint.rsplit_once(" (").map_or(complaint, |(cause, _)| cause);
+    let cause = cause
+        .rsplit_once("rror: ")
+        .or(cause.split_once("ERROR: "))
+        .map_or(cause, |(_, cause)| cause);
+    let cause = cause
+        .split_once("in function ")
+        .and_then(|(_, rest)| rest.split_once("): "))
+        .map_or(cause, |(_, cause)| cause);
+    cause.split(" = ").next().unwrap_or(cause).chars().take(100).collect()
+}
+
 const UNWRITABLE: &str = "LLVM needs a constant here, or has no form for an integer operation";
 
 impl Compiler for Llc {
@@ -276,7 +314,18 @@ impl Compiler for Llc {
 
     fn compile(&self, batch: &Batch, executor: Executor) -> Result<Compiled, Fault> {
         let functions = self.functions(batch)?;
-        let code = self.assemble(&functions.ir, executor)?.1;
+        let code = self.assemble_batch(batch, &functions.ir, executor)?.1;
+        if batch.is_llvm() {
+            let is_scalar = batch.variant == Variant::Uniform
+                || batch
+                    .functions()
+                    .flat_map(|function| &function.arguments)
+                    .any(|own| own.is_uniform);
+            let uniform = if is_scalar { self.uniform_registers()? } else { vec![] };
+            let calls =
+                Calls::new(batch, (&functions.numbers, &code), self.isa(), executor, &uniform);
+            return Ok(Compiled { mode: ModeRegister::LLVM, code: Code::Calls(calls) });
+        }
         let is_whole = |number| code.get(number).is_some_and(|text| Listing::has_end(text));
         if !functions.numbers.iter().flatten().flatten().all(is_whole) {
             return Err(Fault::new(
@@ -304,7 +353,7 @@ impl Compiler for Llc {
 
     fn listings(&self, batch: &Batch, executor: Executor) -> Result<Vec<Listing>, Fault> {
         let functions = self.functions(batch)?;
-        let (ir, code) = self.assemble(&functions.ir, executor)?;
+        let (ir, code) = self.assemble_batch(batch, &functions.ir, executor)?;
         let listing = |numbers: &Vec<Option<usize>>| {
             let text = numbers.first().and_then(|number| code.get(number.as_ref()?));
             let listing = Listing::of_function(

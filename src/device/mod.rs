@@ -4,9 +4,11 @@
 mod allocator;
 mod backend;
 mod block;
+mod call;
 mod checked;
 mod compiled;
 mod controls;
+mod convention;
 mod execute;
 mod gpu;
 mod identity;

@@ -1,6 +1,7 @@
 use super::controls::Independence;
 use super::*;
 use crate::amd::Chip;
+use crate::float::lanes;
 use crate::float::{Format, Scalar};
 use crate::model::Model;
 use crate::probe::expression;
@@ -61,7 +62,7 @@ fn a_type_that_the_device_lacks_is_unsupported() {
 #[test]
 fn a_device_that_changes_operands_in_transit_is_not_trusted() {
     let quieting = |_: &Batch, case: &[u64], answer: &mut Answer| {
-        *answer = Answer::Bits([case[0] | u64::from(Format::F32.is_nan(case[0])) << 22, 0, 0, 0]);
+        *answer = Answer::Bits(lanes(&[case[0] | u64::from(Format::F32.is_nan(case[0])) << 22]));
     };
     let mut device =
         Checked::new(Box::new(Faulty { inner: Soft::new(Model::ieee()), tamper: quieting }));
@@ -85,8 +86,8 @@ fn two_tries_tell_an_unwritten_output_from_a_flaky_one_and_from_the_sentinels_ow
         gpu::decode(&batch, &shader, &[[first, first, 1], [second, first, 2]].map(bytes)).concat();
     let expected = [
         Answer::missing(Outcome::NotWritten, ""),
-        Answer::Bits([first, 0, 0, 0]),
-        Answer::Flaky([1, 0, 0, 0], [2, 0, 0, 0]),
+        Answer::Bits(lanes(&[first])),
+        Answer::Flaky(lanes(&[1]), lanes(&[2])),
     ];
     assert_eq!(answers, expected);
 }
@@ -96,7 +97,7 @@ fn a_lost_device_is_a_crash_and_never_a_result() {
     let mut gpu = select::open(Some("lavapipe"), None).unwrap();
     let batch =
         Batch::of(&expression("neg", "f32"), Variant::Runtime, Mode::Default, vec![vec![0]]);
-    assert_eq!(gpu.run(&batch).unwrap(), [[Answer::Bits([0x8000_0000, 0, 0, 0])]]);
+    assert_eq!(gpu.run(&batch).unwrap(), [[Answer::Bits(lanes(&[0x8000_0000]))]]);
     gpu.device.destroy();
     assert!(matches!(gpu.run(&batch), Err(Fault::Batch(Outcome::Crash, _))));
 }

@@ -15,4 +15,4 @@ pub use exact::{Exact, Rounding};
 pub use format::Format;
 pub use parse::{LONGEST_NUMBER, parse_number, parse_scalar, parse_value};
 pub use print::{describe, hex_float};
-pub use types::{Hex, Lanes, Scalar, Type, Value};
+pub use types::{Hex, Lanes, MOST_LANES, Scalar, Type, Value, lanes};

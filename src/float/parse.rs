@@ -15,7 +15,7 @@ pub fn parse_value(text: &str, ty: Type) -> Result<Value> {
     let inner = text.trim().strip_suffix([')', ']']).and_then(|rest| rest.split_once(['(', '[']));
     let lanes = inner.map_or(text, |(_, inner)| inner).split(',');
     match lanes.map(|lane| parse_scalar(lane, ty.scalar)).collect::<Result<Vec<_>>>()?[..] {
-        [one] => Ok(Value::new(ty, &[one; 4])),
+        [one] => Ok(Value::new(ty, &[one; super::MOST_LANES])),
         ref all if all.len() == ty.lanes => Ok(Value::new(ty, all)),
         ref all => Err(bad_input!(
             "`{}` has {} lanes, but {ty} has {}",
@@ -225,7 +225,10 @@ mod tests {
             let length = rng.random_range(0..9);
             let text: String =
                 (0..length).map(|_| alphabet[rng.random_range(0..alphabet.len())]).collect();
-            let ty = Type::new(Scalar::VARIANTS[rng.random_range(0..7)], rng.random_range(1..3));
+            let ty = Type::new(
+                Scalar::VARIANTS[rng.random_range(0..Scalar::VARIANTS.len())],
+                rng.random_range(1..3),
+            );
             if let Ok(value) = parse_value(&text, ty) {
                 assert!(value.bits().iter().all(|bits| *bits <= ty.scalar.mask()), "{text}");
             }

@@ -7,7 +7,9 @@ use crate::words::join;
 pub fn decimal(scalar: Scalar, bits: u64) -> String {
     match scalar {
         Scalar::Bool => (bits != 0).to_string(),
-        Scalar::I32 | Scalar::U32 | Scalar::U64 => scalar.integer(bits).to_string(),
+        Scalar::I8 | Scalar::I16 | Scalar::I32 | Scalar::I64 | Scalar::U32 | Scalar::U64 => {
+            scalar.integer(bits).to_string()
+        }
         _ if scalar.format().is_some_and(|format| format.is_nan(bits)) => {
             if scalar.rank(bits) < 0 { "-nan" } else { "nan" }.into()
         }

@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use std::fmt;
 
 words! {
-    pub enum Scalar { F16, F32, F64, I32, U32, U64, Bool }
+    /// The last three are only in LLVM IR.
+    pub enum Scalar { F16, F32, F64, I32, U32, U64, Bool, I8, I16, I64 }
 }
 
 impl From<Format> for Scalar {
@@ -30,11 +31,16 @@ impl Scalar {
         }
     }
 
+    pub fn is_in_wgsl(self) -> bool {
+        self <= Self::Bool
+    }
+
     /// Bits in memory. A bool travels as a u32.
     pub const fn width(self) -> u32 {
         match self {
-            Self::F16 => 16,
-            Self::F64 | Self::U64 => 64,
+            Self::I8 => 8,
+            Self::F16 | Self::I16 => 16,
+            Self::F64 | Self::U64 | Self::I64 => 64,
             _ => 32,
         }
     }
@@ -50,7 +56,13 @@ impl Scalar {
 
     /// The mathematical value of an integer or a bool.
     pub const fn integer(self, bits: u64) -> i128 {
-        if matches!(self, Self::I32) { bits as i32 as i128 } else { bits as i128 }
+        match self {
+            Self::I8 => bits as i8 as i128,
+            Self::I16 => bits as i16 as i128,
+            Self::I32 => bits as i32 as i128,
+            Self::I64 => bits as i64 as i128,
+            _ => bits as i128,
+        }
     }
 
     /// The position of `bits` among the type's values, in numeric or IEEE total order.
@@ -83,7 +95,7 @@ impl Scalar {
     }
 }
 
-/// A scalar, or a vector of 2 to 4 lanes. Written `f32` or `f32x4`, which needs no shell quoting.
+/// A scalar, or a vector of up to [`MOST_LANES`]. Written `f32` or `f32x4`, which needs no shell quoting.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 #[derive(schemars::JsonSchema)]
@@ -96,6 +108,10 @@ pub struct Type {
 impl Type {
     pub fn new(scalar: impl Into<Scalar>, lanes: usize) -> Self {
         Self { scalar: scalar.into(), lanes }
+    }
+
+    pub fn is_in_wgsl(self) -> bool {
+        self.scalar.is_in_wgsl() && self.lanes <= 4
     }
 
     pub fn wgsl(self) -> String {
@@ -126,7 +142,7 @@ impl std::str::FromStr for Type {
             None => text.split_once('x').unwrap_or((text, "1")),
         };
         match (scalar.parse(), lanes.parse()) {
-            (Ok(scalar), Ok(lanes @ 1..=4)) => Ok(Self { scalar, lanes }),
+            (Ok(scalar), Ok(lanes @ 1..=MOST_LANES)) => Ok(Self { scalar, lanes }),
             _ => Err(bad_input!(
                 "`{}` is not a type, as f16, i32, bool and f32x4 are",
                 excerpt(text)
@@ -149,8 +165,16 @@ impl TryFrom<String> for Type {
     }
 }
 
+/// Of a vector in LLVM IR. WGSL's have at most four.
+pub const MOST_LANES: usize = 16;
+
 /// The bits of each lane of a value. Unused lanes are zero.
-pub type Lanes = [u64; 4];
+pub type Lanes = [u64; MOST_LANES];
+
+/// These in the first lanes.
+pub fn lanes(bits: &[u64]) -> Lanes {
+    std::array::from_fn(|lane| bits.get(lane).copied().unwrap_or(0))
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Value {

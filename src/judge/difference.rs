@@ -82,9 +82,10 @@ impl Namer {
             _ => {
                 // Most results that differ have no tiny value anywhere, and need no flush tried.
                 let steps = self.reference.program.steps.iter().zip(self.reference.trace(case));
-                let tiny = steps.into_iter().any(|(step, bits)| {
-                    step.to.format().is_some_and(|f| f.magnitude(bits) <= f.min_normal())
-                });
+                let tiny = self.reference.is_llvm()
+                    || steps.into_iter().any(|(step, bits)| {
+                        step.to.format().is_some_and(|f| f.magnitude(bits) <= f.min_normal())
+                    });
                 let mut plausible = self
                     .explanations
                     .iter()

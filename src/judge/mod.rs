@@ -8,6 +8,8 @@ mod bounds;
 mod contract;
 mod difference;
 mod expansion;
+mod function;
+mod llvm;
 mod operation;
 mod refusal;
 mod ruling;
@@ -20,6 +22,7 @@ mod terms;
 mod tests;
 
 pub use blame::{Controls, blame};
+pub use difference::Namer;
 pub use shortcut::Shortcut;
 pub use terms::Standard;
 
@@ -28,7 +31,7 @@ use crate::model::{Evaluator, Model};
 use crate::probe::{Accuracy, Nature, Op, Probe, Program};
 use crate::terms::{Answer, Difference, Mode, Outcome, Rule, Variant, Verdict};
 use contract::Contract;
-use difference::Namer;
+use llvm::FunctionContract;
 use refusal::{Refusal, refusal};
 use set::Permitted;
 use terms::{Latitude, Terms};
@@ -58,6 +61,8 @@ pub struct Judge {
     /// The default model's view, if another is in use. Rules are named from it.
     ieee: Option<Namer>,
     contract: Contract,
+    /// Takes the place of `contract` for LLVM IR.
+    function: Option<FunctionContract>,
     ops: Vec<Op>,
     uses_f64: bool,
     /// Whether it converts what it has just converted.
@@ -96,6 +101,7 @@ impl Judge {
             result: probe.result(),
             ieee: (!model.is_ieee()).then(|| namer(&Model::ieee())),
             contract: Contract::new(probe, standard),
+            function: probe.ir.as_ref().map(|function| FunctionContract::new(function, mode)),
             has_round_trip: program
                 .steps
                 .iter()
@@ -191,6 +197,9 @@ impl Judge {
     }
 
     fn value(&self, case: &[u64], got: &Lanes, judgement: &mut Judgement) -> Ruling {
+        if let Some(contract) = self.function.as_ref().filter(|_| self.variant != Variant::Undef) {
+            return self.function_value(contract, case, got, judgement);
+        }
         let named = |lane| self.model.name(case, lane, &judgement.reference, got);
         let plain =
             self.ieee.as_ref().map_or(judgement.reference, |ieee| ieee.reference.evaluate(case));

@@ -167,6 +167,9 @@ impl Judge {
 
     /// The rule of the probe's least exact operation.
     pub(super) fn accuracy_rule(&self) -> Rule {
+        if let Some(function) = &self.function {
+            return function.rule(Difference::Rounding);
+        }
         let rule = |op: &Op| match (op.row().accuracy, op.row().nature) {
             _ if self.terms.is_llvm() => match op.row().spelling {
                 Spelling::Llvm(name) if name.starts_with("llvm_amdgcn") => {
@@ -195,7 +198,10 @@ impl Judge {
         let latitudes = [Latitude::Hull, Latitude::Double, Latitude::Spirv, Latitude::Fused];
         let readings = self.rearrangeable.then(|| self.rearranged()).into_iter();
         let readings = readings.chain(latitudes.map(|latitude| self.terms.with(latitude)));
-        let readings: Vec<_> = readings.map(|terms| self.contract.permitted(case, terms)).collect();
+        let readings: Vec<_> = match &self.function {
+            Some(function) => vec![function.permitted(case).into()],
+            None => readings.map(|terms| self.contract.permitted(case, terms)).collect(),
+        };
         let lane = |lane: usize| {
             let sets = || readings.iter().filter_map(move |lanes| lanes[lane].as_ref().ok());
             let excluding =
@@ -203,10 +209,10 @@ impl Judge {
             let words = excluding
                 .or(sets().next_back())
                 .map_or("any value".into(), |set| set.describe(scalar));
-            if self.result.lanes == 1 {
-                words
-            } else {
-                format!("{}: {words}", &"xyzw"[lane..=lane])
+            match self.result.lanes {
+                1 => words,
+                _ if self.function.is_some() => format!("lane {lane}: {words}"),
+                _ => format!("{}: {words}", &"xyzw"[lane..=lane]),
             }
         };
         join((0..self.result.lanes).map(lane), "; ")

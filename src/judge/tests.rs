@@ -1,5 +1,6 @@
 use super::*;
 use crate::float::Rounding;
+use crate::float::lanes;
 use crate::operands::{edge_cases, generator, random_cases};
 use crate::probe::{Catalogue, Covers, expression};
 use crate::softfloat::{OutputFlush, Policy};
@@ -20,7 +21,7 @@ fn judge(text: &str, variant: Variant, mode: Mode) -> Judge {
 }
 
 fn bits(value: u64) -> Answer {
-    Answer::Bits([value, 0, 0, 0])
+    Answer::Bits(lanes(&[value]))
 }
 
 #[test]

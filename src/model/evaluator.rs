@@ -2,6 +2,7 @@
 
 use super::Model;
 use crate::float::Lanes;
+use crate::llvm::{Evaluation, Function, Policies, TooLong};
 use crate::probe::{Op, Probe, Program, Purpose, StepKind, Unit};
 use crate::softfloat::Policy;
 use crate::terms::{Mode, Variant};
@@ -13,6 +14,15 @@ use std::sync::Arc;
 pub struct Evaluator {
     pub program: Arc<Program>,
     pub(super) units: Vec<Unit>,
+    /// For LLVM IR, whose own attributes take the place of a model.
+    function: Option<(Arc<Function>, Policies)>,
+}
+
+fn function_of(probe: &Probe, mode: Mode) -> Option<(Arc<Function>, Policies)> {
+    probe
+        .ir
+        .as_ref()
+        .map(|function| (function.clone(), function.environment.in_mode(mode).policies()))
 }
 
 impl Evaluator {
@@ -20,23 +30,36 @@ impl Evaluator {
         let program = Program::new(probe, Purpose::Reference);
         let units =
             program.steps.iter().map(|step| step.unit(model.policy(step, variant, mode))).collect();
-        Self { program: program.into(), units }
+        Self { program: program.into(), units, function: function_of(probe, mode) }
     }
 
     pub fn ieee(probe: &Probe) -> Self {
         let program = Program::new(probe, Purpose::Reference);
         let units = program.steps.iter().map(|step| step.unit(Policy::IEEE)).collect();
-        Self { program: program.into(), units }
+        Self { program: program.into(), units, function: function_of(probe, Mode::Default) }
     }
 
     /// The same, with every step's policy changed.
     pub fn adjusted(&self, change: impl Fn(&mut Policy)) -> Self {
         let mut adjusted = self.clone();
         adjusted.units.iter_mut().for_each(|unit| change(&mut unit.fpu.policy));
+        adjusted.function.iter_mut().flat_map(|(_, policies)| policies).for_each(change);
         adjusted
     }
 
+    pub fn is_llvm(&self) -> bool {
+        self.function.is_some()
+    }
+
+    /// For LLVM IR, the value together with which of its lanes are defined.
+    pub fn evaluate_function(&self, case: &[u64]) -> Option<Result<Evaluation, TooLong>> {
+        self.function.as_ref().map(|(function, policies)| function.evaluate(case, policies))
+    }
+
     pub fn evaluate(&self, case: &[u64]) -> Lanes {
+        if let Some(evaluation) = self.evaluate_function(case) {
+            return evaluation.map(|own| own.lanes).unwrap_or_default();
+        }
         let values = self.trace(case);
         std::array::from_fn(|lane| self.program.results.get(lane).map_or(0, |&reg| values[reg]))
     }

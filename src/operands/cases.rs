@@ -41,7 +41,12 @@ fn with_every(lists: &[Vec<u64>], at: usize) -> Vec<Case> {
     cases
 }
 
-fn distinct(mut cases: Vec<Case>) -> Vec<Case> {
+/// A case from one value for each operand.
+pub(super) fn in_every_lane(probe: &Probe, row: &[u64]) -> Case {
+    probe.params.iter().zip(row).flat_map(|(param, &bits)| vec![bits; param.ty.lanes]).collect()
+}
+
+pub(super) fn distinct(mut cases: Vec<Case>) -> Vec<Case> {
     let mut seen = HashSet::new();
     cases.retain(|case| seen.insert(case.clone()));
     cases
@@ -110,6 +115,9 @@ pub fn edge_cases(probe: &Probe, most: usize) -> Vec<Case> {
 impl Cases {
     /// Compiling is the cost of a run, so the budgets are smallest where each case is compiled.
     pub fn new(entry: &Entry, probe: &Probe, variant: Variant, level: Level, seed: u64) -> Self {
+        if let Some(function) = &entry.llvm {
+            return super::function_cases(&function.probe, variant, level, seed);
+        }
         let scale =
             |[quick, standard, thorough]: [usize; 3]| [quick, standard, thorough][level as usize];
         let is_vector = probe.ty.lanes > 1 && entry.types.iter().any(|ty| ty.lanes == 1);

@@ -4,7 +4,9 @@ mod assignments;
 mod cases;
 mod cells;
 mod edges;
+mod function;
 mod random;
+mod related;
 mod space;
 mod table;
 #[cfg(test)]
@@ -14,7 +16,9 @@ mod testfloat;
 pub use assignments::Assignments;
 pub use cases::{Cases, complexity, edge_cases};
 pub use edges::{Breadth, edges};
+pub use function::function_cases;
 pub use random::{generator, random_cases};
+pub use related::telling_cases;
 pub use space::{Field, Source, Space};
 pub use table::{Table, TableFormat};
 

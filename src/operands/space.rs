@@ -118,7 +118,9 @@ impl Space {
         for (Field { scalar, source }, column) in self.fields.iter().zip(columns) {
             match *source {
                 Source::Pinned(_) => {}
-                Source::Counted { first, shift, mask } if scalar.width() == 64 => {
+                Source::Counted { first, shift, mask }
+                    if scalar.width() == 64 || !scalar.is_in_wgsl() =>
+                {
                     for at in 0..BLOCK {
                         let offset = (block * BLOCK as u64 + at as u64) >> shift & u64::from(mask);
                         column.set(at, scalar.at_rank(first.wrapping_add(offset as i64)));
@@ -142,6 +144,14 @@ impl Space {
                 }
             }
         }
+    }
+
+    /// The cases of one block, at some places in it. Those past the last case are left out.
+    pub fn cases(&self, block: u64, places: impl Iterator<Item = usize>) -> Vec<Case> {
+        let mut columns = self.columns();
+        self.fill(block, &mut columns);
+        let inside = places.filter(|&at| block * BLOCK as u64 + (at as u64) < self.count);
+        inside.map(|at| columns.iter().map(|column| column.get(at)).collect()).collect()
     }
 
     pub fn case(&self, number: u64) -> Case {

@@ -1,5 +1,6 @@
 use super::*;
 use crate::error::Result;
+use crate::float::lanes;
 use crate::probe::expression;
 use rand::{RngExt, seq::IndexedRandom};
 
@@ -73,7 +74,7 @@ fn testfloat_lines() {
         read("f32_mul\r\n3F800000 40000000 40000000 00\r\n", TableFormat::Testfloat).unwrap();
     assert_eq!(
         (rows.cases, rows.expected[0].lanes),
-        (vec![vec![0x3f80_0000, 0x4000_0000]], [0x4000_0000, 0, 0, 0])
+        (vec![vec![0x3f80_0000, 0x4000_0000]], lanes(&[0x4000_0000]))
     );
     assert!(read("3F800000 40000000\n", TableFormat::Testfloat).unwrap().expected.is_empty());
     assert!(

@@ -2,6 +2,7 @@
 //! optionally, the result and its exception flags.
 
 use crate::error::{Error, Result, bad_input, excerpt};
+use crate::float::lanes;
 use crate::float::{Lanes, Scalar};
 use crate::probe::{Case, Op, Probe};
 
@@ -56,7 +57,7 @@ fn line(text: &str, probe: &Probe) -> Result<(Case, Option<Expected>)> {
     let types = probe.inputs().chain([probe.result().scalar]);
     let mut case = types.zip(&fields).map(field).collect::<Result<Case>>()?;
     let expected = |bits| Expected {
-        lanes: [bits, 0, 0, 0],
+        lanes: lanes(&[bits]),
         exception: exception(probe, fields[operands + 1]),
     };
     let expected = case.drain(operands..).next().map(expected);

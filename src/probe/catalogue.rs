@@ -1,6 +1,8 @@
 //! The probes in `shaders/`, and a user's own, with what their doc comments declare.
 
+use super::Origin;
 use super::Probe;
+use super::folders::{Found, FunctionName, FunctionProbe, find_in_folder};
 use super::parse::parse;
 use super::source::{Item, Source};
 use crate::error::{Result, bad_input, excerpt, suggestion};
@@ -63,6 +65,8 @@ pub struct Entry {
     /// An integer operand of which every value in a range is to be tried.
     pub every: Option<(String, RangeInclusive<i64>)>,
     pub rewrites: Vec<Rewrite>,
+    /// If it is a function of a `.ll` file.
+    pub llvm: Option<FunctionProbe>,
     function: String,
     source: Arc<Source>,
 }
@@ -121,6 +125,7 @@ impl Entry {
                 .collect(),
             every: every.transpose()?,
             rewrites: item.notes("@rewrite").map(rewrite).collect::<Result<_>>()?,
+            llvm: None,
             source: source.clone(),
         })
     }
@@ -164,12 +169,22 @@ impl Entry {
         Err(self.source.error(at, &why))
     }
 
+    pub fn origin(&self) -> Origin {
+        self.llvm.as_ref().map_or_else(
+            || Origin::Catalogue(self.name.clone()),
+            |function| function.origin.clone(),
+        )
+    }
+
     pub fn is_users(&self) -> bool {
         self.family.starts_with(USERS)
     }
 
     pub(super) fn at_any_type(&self, ty: Type) -> Result<Probe> {
-        parse(&self.source, &self.function, ty)
+        match &self.llvm {
+            Some(function) => Ok((*function.probe).clone()),
+            None => parse(&self.source, &self.function, ty),
+        }
     }
 
     pub fn rewritten(&self, rewrite: &Rewrite, ty: Type) -> Result<Probe> {
@@ -235,6 +250,8 @@ fn rewrite(words: &[&str]) -> Option<Rewrite> {
 #[derive(Clone, Debug, Default)]
 pub struct Catalogue {
     pub entries: Vec<Entry>,
+    /// The functions of `.ll` files that cannot be probes, each with the cause.
+    pub skipped: Vec<(FunctionName, String)>,
     index: HashMap<String, usize>,
 }
 
@@ -249,7 +266,7 @@ impl Catalogue {
         catalogue
     }
 
-    /// The built-in probes, and those of every `.wgsl` file in the folders.
+    /// The built-in probes, and those of every `.wgsl` and `.ll` file in the folders.
     pub fn with_folders(folders: &[impl AsRef<Path>]) -> Result<Self> {
         let mut catalogue = Self::built_in();
         for folder in folders.iter().map(AsRef::as_ref) {
@@ -271,9 +288,10 @@ impl Catalogue {
                     &read_text(&path, FILE_LIMIT)?,
                 )?;
             }
+            catalogue.add_functions(find_in_folder(folder));
             if catalogue.entries.len() == known {
                 return Err(bad_input!(
-                    "{} holds no .wgsl file with a function in it",
+                    "{} holds no .wgsl file with a function in it, and no .ll file with one that can be tested",
                     folder.display()
                 ));
             }
@@ -297,6 +315,41 @@ impl Catalogue {
         Ok(())
     }
 
+    pub fn add_functions(&mut self, Found { mut probes, skipped, .. }: Found) {
+        // One module holds a family's functions, and shaders need another triple than the rest.
+        let is_shader =
+            |own: &FunctionProbe| own.probe.ir.iter().any(|ir| ir.convention.is_shader());
+        probes.sort_by_key(is_shader);
+        let source = Arc::new(Source::empty("LLVM IR", ""));
+        for own in probes {
+            if self.get(&own.probe.name).is_some() {
+                self.skipped
+                    .push((own.of, "another file of this name has a function of this name".into()));
+                continue;
+            }
+            self.index.insert(own.probe.name.clone(), self.entries.len());
+            self.entries.push(Entry {
+                name: own.probe.name.clone(),
+                family: format!(
+                    "{USERS}llvm-{}",
+                    if is_shader(&own) { "shaders" } else { "functions" }
+                ),
+                summary: format!("@{} of {}", own.of.name, own.of.file),
+                types: vec![own.probe.ty],
+                every: None,
+                rewrites: vec![],
+                llvm: Some(own),
+                function: String::new(),
+                source: source.clone(),
+            });
+        }
+        self.skipped.extend(skipped);
+    }
+
+    pub fn origin(&self, name: &str) -> Origin {
+        self.get(name).map_or_else(|| Origin::Catalogue(name.into()), Entry::origin)
+    }
+
     pub fn get(&self, name: &str) -> Option<&Entry> {
         self.index.get(name).map(|&at| &self.entries[at])
     }
@@ -307,6 +360,9 @@ impl Catalogue {
         self.entries
             .chunk_by(|a, b| a.family == b.family)
             .for_each(|family| hasher.update(family[0].source.text.as_bytes()));
+        let functions =
+            self.entries.iter().flat_map(|entry| &entry.llvm).flat_map(|own| &own.probe.ir);
+        functions.for_each(|function| hasher.update(function.text.as_bytes()));
         format!("{:016x}", hasher.digest())
     }
 

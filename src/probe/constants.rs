@@ -48,7 +48,7 @@ impl Assembly<'_> {
             let module = self.parse()?;
             match lower(&module, entry, &self) {
                 Ok((params, nodes)) => {
-                    return Ok(Probe { name: entry.into(), ty: self.ty, params, nodes });
+                    return Ok(Probe { name: entry.into(), ty: self.ty, params, nodes, ir: None });
                 }
                 Err(Problem::Unsupported(span, why)) => {
                     return Err(self.error(self.within(span), &why));

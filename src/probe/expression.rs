@@ -2,9 +2,11 @@
 
 use super::{Op, Spelling};
 use crate::float::{Format, Kind, Scalar, Type, Value};
+use crate::llvm::Function;
 use crate::terms::ProbeId;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 /// The bits of every lane of every operand, in parameter order.
 pub type Case = Vec<u64>;
@@ -42,6 +44,9 @@ pub struct Probe {
     pub params: Vec<Param>,
     /// Every node feeds the last one, which is the result.
     pub nodes: Vec<Node>,
+    /// A function in LLVM IR, which then has the meaning. The nodes give only its result's type.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ir: Option<Arc<Function>>,
 }
 
 impl Probe {
@@ -49,7 +54,7 @@ impl Probe {
     pub fn copy(ty: Type) -> Self {
         let params = vec![Param { name: "a".into(), ty }];
         let nodes = vec![Node { ty, kind: NodeKind::Operand(0), args: vec![] }];
-        Self { name: "transport".into(), ty, params, nodes }
+        Self { name: "transport".into(), ty, params, nodes, ir: None }
     }
 
     pub fn id(&self) -> ProbeId {
@@ -122,6 +127,9 @@ impl Probe {
     /// The same arithmetic with nothing for a compiler to match: each float constant and each use
     /// of an operand is loaded apart. `None` if that changes nothing.
     pub fn opaque_twin(&self) -> Option<Twin> {
+        if self.ir.is_some() {
+            return None;
+        }
         let mut twin =
             Twin { probe: Self { params: vec![], nodes: vec![], ..self.clone() }, feeds: vec![] };
         let mut placed = vec![0; self.nodes.len()];

@@ -10,7 +10,9 @@ mod catalogue;
 mod catalogue_tests;
 mod constants;
 mod expression;
+mod folders;
 mod formula;
+mod functions;
 mod lower;
 mod operation;
 mod parse;
@@ -22,10 +24,12 @@ mod table;
 #[cfg(test)]
 mod tests;
 mod token;
+mod translation;
 
 pub use accuracy::{Accuracy, Bound, Tolerance};
 pub use catalogue::{Catalogue, Entry, Rewrite};
 pub use expression::{Case, Node, NodeKind, Param, Probe};
+pub use folders::{FunctionName, find_functions};
 pub use lower::literal_bits;
 pub use operation::{Covers, Exchange, Nature, Reference, Spelling, Unit};
 pub use program::{Program, Purpose, Step, StepKind};

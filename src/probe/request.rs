@@ -1,6 +1,7 @@
-//! What a user means by PROBE: a catalogue name, a `.wgsl` file, or an expression.
+//! What a user means by PROBE: a catalogue name, a `.wgsl` or `.ll` file, or an expression.
 
 use super::catalogue::{FILE_LIMIT, is_wgsl};
+use super::functions::{choose, function_probe, is_llvm, split_part};
 use super::lower::RESULT;
 use super::parse::parse;
 use super::prelude::prelude;
@@ -31,23 +32,56 @@ pub enum Origin {
     },
 }
 
+/// Whether some text names a file of a kind that foldcheck does not read.
+fn is_other_file(path: &Path) -> bool {
+    let known =
+        ["spv", "spvasm", "frag", "vert", "comp", "glsl", "hlsl", "metal", "cl", "bc", "mir"];
+    path.extension().is_some_and(|extension| {
+        let extension = extension.to_string_lossy().to_lowercase();
+        let is_swizzle = extension.chars().all(|c| "xyzwrgba".contains(c));
+        known.contains(&&*extension) || (!is_swizzle && path.is_file())
+    })
+}
+
 impl Origin {
     pub fn find(text: &str, catalogue: &Catalogue) -> Result<Self> {
+        let is_probes = |path: &Path| is_wgsl(path) || is_llvm(path);
         let (path, function) = match text.rsplit_once(':') {
-            Some((path, function)) if is_wgsl(Path::new(path)) => {
-                (Path::new(path), Some(function.into()))
+            Some((path, function)) if is_probes(path.as_ref()) || is_other_file(path.as_ref()) => {
+                (Path::new(path), Some(function))
             }
             _ => (Path::new(text), None),
         };
+        let name: String = path.file_name().unwrap_or_default().to_string_lossy().into();
+        let typed = Some(path.display().to_string()).filter(|typed| *typed != name);
         if catalogue.get(text).is_some() {
-            Ok(Self::Catalogue(text.into()))
+            Ok(catalogue.origin(text))
         } else if is_wgsl(path) {
-            let name: String = path.file_name().unwrap_or_default().to_string_lossy().into();
-            let typed = Some(path.display().to_string()).filter(|typed| *typed != name);
-            Ok(Self::File { name, path: typed, text: read_text(path, FILE_LIMIT)?, function })
+            Ok(Self::File {
+                name,
+                path: typed,
+                text: read_text(path, FILE_LIMIT)?,
+                function: function.map(Into::into),
+            })
+        } else if is_llvm(path) {
+            let definition = choose(path, function)?;
+            let function = match function.map_or(1, |function| split_part(function).1) {
+                1 => definition.name,
+                part => format!("{}#{part}", definition.name),
+            };
+            Ok(Self::File { name, path: typed, text: definition.text, function: Some(function) })
+        } else if is_other_file(path) {
+            Err(bad_input!(
+                "foldcheck does not read files like {}; a probe's file is WGSL (.wgsl) or the text of LLVM IR (.ll)",
+                excerpt(&name)
+            ))
         } else {
             Ok(Self::Expression(text.into()))
         }
+    }
+
+    pub fn is_llvm(&self) -> bool {
+        matches!(self, Self::File { name, .. } if is_llvm(name.as_ref()))
     }
 
     /// The PROBE argument that names it.
@@ -78,7 +112,22 @@ impl Request {
                 "--type must be a float type; type an operand itself, as in n:{ty}=1"
             ));
         }
+        let mut types = self.ty.iter().chain(self.typed.values().flatten());
+        if let Some(ty) = types.find(|ty| !ty.is_in_wgsl() && !self.origin.is_llvm()) {
+            return Err(bad_input!(
+                "`{ty}` is not a type of WGSL, as f16, i32, bool and f32x4 are"
+            ));
+        }
         let probe = match &self.origin {
+            Origin::File { name, text, function, .. } if self.origin.is_llvm() => {
+                let probe = function_probe(name, function.as_deref().unwrap_or_default(), text)?;
+                if self.ty.is_some_and(|ty| ty != probe.ty) {
+                    return Err(bad_input!(
+                        "a function in LLVM IR has its own types; leave out --type"
+                    ));
+                }
+                probe
+            }
             Origin::Catalogue(name) => {
                 let missing = || {
                     bad_input!(
@@ -135,7 +184,7 @@ impl Request {
         match &tokens[..] {
             [] => {
                 return Err(bad_input!(
-                    "the probe is empty; give a catalogue name, a .wgsl file or an expression"
+                    "the probe is empty; give a catalogue name, a .wgsl or .ll file, or an expression"
                 ));
             }
             [only]
@@ -179,7 +228,8 @@ fn free_names(tokens: &[Token], ty: Type) -> BTreeSet<&str> {
         token.kind == TokenKind::Name
             && !(is(at + 1, "(") || is(at.wrapping_sub(1), ".") || templated(at) || is_constant)
             && !(is(at.wrapping_sub(1), "<") && templated(at.wrapping_sub(2)))
-            && !(name.parse::<Scalar>().is_ok() || name.starts_with("mat") && is(at + 1, "<"))
+            && !(name.parse().is_ok_and(Scalar::is_in_wgsl)
+                || name.starts_with("mat") && is(at + 1, "<"))
             && !["true", "false"].contains(&name)
     };
     tokens.iter().enumerate().filter(is_free).map(|(_, token)| &*token.text).collect()

@@ -24,7 +24,7 @@ impl Changes {
         let changed: BTreeSet<_> = self.changed.values().flatten().collect();
         if !self.fails() && self.compared == 0 {
             text.line("Nothing was compared: the two sides have no cell in common.");
-        } else if !self.fails() && self.fixed.is_empty() {
+        } else if !self.fails() && self.fixed.is_empty() && self.functions.is_empty() {
             text.line(format!(
                 "No change: {} cells compared, {} known violations{left_out}.",
                 count(self.compared as u64),
@@ -83,6 +83,7 @@ impl Changes {
                 text.wrapped(0, &format!("{title}: {names}"));
             }
         }
+        self.functions.iter().for_each(|function| function.show(all, &mut text));
         if self.incidents > 0 {
             text.line(format!(
                 "{} shaders crashed or hung only as a whole; see the report.",

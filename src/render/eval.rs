@@ -53,6 +53,19 @@ impl EvalResult {
 impl Evaluation {
     pub fn show(&self) -> Text {
         let mut text = device_block(&self.device, &self.tool);
+        self.show_cases(&mut text);
+        if let Some(against) = &self.against {
+            text.blank();
+            text.wrapped(0, &format!("Against {}", against.evaluation.probe.origin.argument()));
+            against.evaluation.show_cases(&mut text);
+            against.equality.show_kinds(&self.probe, &mut text);
+            let inputs = format!("only the {} given", counted(self.cases.len() as u64, "case"));
+            against.equality.show_conclusion(&inputs, &self.device, &mut text);
+        }
+        text
+    }
+
+    fn show_cases(&self, text: &mut Text) {
         let results = || self.cases.iter().flat_map(|case| &case.results);
         let width = results().map(|result| result.label().len()).max().unwrap_or(0).max(11);
         for case in &self.cases {
@@ -65,7 +78,14 @@ impl Evaluation {
                 .zip(&case.operands)
                 .for_each(|(param, bits)| row(&param.name, &shown(bits, param.ty)));
             let reference = shown(&case.reference, self.probe.result);
-            row("reference", &reference);
+            row(
+                "reference",
+                if case.poison {
+                    "poison or undefined, so any result is right"
+                } else {
+                    &reference
+                },
+            );
             if let Some(expected) = &case.expected {
                 let remark = match case.expected_matches {
                     Some(true) => "agrees",
@@ -98,7 +118,7 @@ impl Evaluation {
                     row("  predicted", &format!("{} at run time", shown(bits, self.probe.result)))
                 });
             }
-            case.results.iter().for_each(|result| self.show_code(result, &mut text));
+            case.results.iter().for_each(|result| self.show_code(result, text));
         }
         for rewrite in &self.rewrites {
             text.blank();
@@ -137,7 +157,6 @@ impl Evaluation {
             ));
         }
         self.expected_note.iter().for_each(|note| text.wrapped(0, note));
-        text
     }
 
     fn show_code(&self, result: &EvalResult, text: &mut Text) {
@@ -171,10 +190,11 @@ impl Evaluation {
         );
         text.blank();
         text.wrapped(0, &format!("{}: {}", result.label(), facts.join("; ")));
-        let calls = listing.ir.iter().flat_map(|ir| ir.lines()).filter(|line| {
-            line.contains(" call ") && self.device.standard() == crate::judge::Standard::Llvm
-        });
-        calls.for_each(|line| text.line(format!("    ; {}", line.trim())));
+        let ir =
+            listing.ir.iter().filter(|_| self.device.standard() == crate::judge::Standard::Llvm);
+        ir.flat_map(|ir| ir.lines())
+            .filter(|line| !line.is_empty())
+            .for_each(|line| text.line(format!("    ; {line}")));
         listing.text.lines().for_each(|line| text.line(format!("    {line}")));
     }
 }

@@ -2,7 +2,7 @@
 
 use super::text::Text;
 use crate::error::{Result, cannot_run};
-use crate::report::{Changes, Finding, Incident, Report};
+use crate::report::{Changes, Finding, FunctionStatus, Incident, Report};
 use crate::terms::{CellId, Outcome};
 use crate::words::join;
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
@@ -41,6 +41,23 @@ fn suite(report: &Report, changes: Option<&Changes>) -> TestSuite {
         });
     }
     let mut suite = TestSuite::new(report.device.headline());
+    for function in
+        report.functions.iter().filter(|function| function.status == FunctionStatus::Skipped)
+    {
+        // It stands once, with its cause, unless it has changed since the baseline.
+        for probe in &function.probes {
+            let first = (probe.name().to_string(), String::new());
+            let own = tests.range(first..).take_while(|(key, _)| key.0 == probe.name());
+            let unchanged: Vec<_> = own
+                .filter(|(_, test)| test.changes.is_empty())
+                .map(|(key, _)| key.clone())
+                .collect();
+            unchanged.iter().for_each(|key| drop(tests.remove(key)));
+        }
+        let mut status = TestCaseStatus::skipped();
+        status.set_message(function.why.clone().unwrap_or_default());
+        suite.add_test_case(TestCase::new(format!("{}:{}", function.file, function.name), status));
+    }
     suite.add_properties([
         ("driver", &*report.device.versions()),
         ("tool", &report.tool.to_string()),

@@ -2,14 +2,17 @@
 //!
 //! Nothing here computes a result. Whatever a user or a driver wrote stays text in each of them.
 
+mod against;
 mod bug;
 mod card;
 mod changes;
 mod emulation;
 mod eval;
 mod example;
+mod functions;
 mod html;
 mod junit;
+mod lit;
 mod matrix;
 mod profile;
 mod progress;
@@ -21,6 +24,7 @@ mod text;
 pub use bug::BugReport;
 pub use html::html;
 pub use junit::junit;
+pub use lit::lit_test;
 pub use matrix::Matrix;
 pub use progress::Progress;
 pub use tables::{csv, markdown};

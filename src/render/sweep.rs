@@ -75,7 +75,9 @@ impl Sweep {
         if against.count > 0 {
             row("classes", &counts(&against.classes));
         }
-        let shown = if all { against.ranges.len() } else { 12 };
+        // Samples are not neighbours, and the kinds say more than the first few of them do.
+        let is_listed = all || !self.sampled || against.equality.is_none();
+        let shown = if all { against.ranges.len() } else { 12 * usize::from(is_listed) };
         for range in against.ranges.iter().take(shown) {
             row(
                 &count(range.count),
@@ -89,11 +91,24 @@ impl Sweep {
                 row("", &format!("to {}", operands(&range.last)));
             }
         }
-        if against.ranges.len() > shown {
+        if against.ranges.len() > shown && is_listed {
             row("", &format!("... --all shows {} ranges", count(against.ranges.len() as u64)));
         }
-        if against.truncated {
+        if against.truncated && is_listed {
             row("", "The list of ranges is cut short; the counts are whole.");
+        }
+        if let Some(equality) = &against.equality {
+            let inputs = match count(self.checked) {
+                checked if self.checked < self.inputs => {
+                    format!("cut short after {checked} inputs")
+                }
+                checked if self.sampled => {
+                    format!("sampled, not proved: edges and {checked} random inputs")
+                }
+                checked => format!("exhaustive: all {checked} inputs of this sweep"),
+            };
+            equality.show_kinds(info, text);
+            equality.show_conclusion(&inputs, &report.device, text);
         }
     }
 }

@@ -81,6 +81,11 @@ impl Report {
         if self.summary.disagreements.is_none() {
             text.wrapped(0, &self.totals());
         }
+        if !self.functions.is_empty() && self.probes.values().all(|probe| probe.origin.is_llvm()) {
+            self.show_incidents(&mut text);
+            self.show_functions(all, &mut text);
+            return text;
+        }
         let groups = self.violation_groups();
         if self.kind == ReportKind::Run {
             if !groups.is_empty() {
@@ -114,6 +119,9 @@ impl Report {
             groups.values().map(|group| group[0]).collect()
         };
         detailed.into_iter().for_each(|finding| self.show_finding(finding, &mut text));
+        if !self.functions.is_empty() {
+            self.show_functions(all, &mut text);
+        }
         if !all && self.kind == ReportKind::Run {
             text.blank();
             text.line(format!(
@@ -182,6 +190,10 @@ impl Report {
         for (title, list) in lines.iter().filter(|(_, list)| !list.is_empty()) {
             text.wrapped(0, &format!("{title}: {list}"));
         }
+        self.show_incidents(text);
+    }
+
+    fn show_incidents(&self, text: &mut Text) {
         for incident in &self.incidents {
             let how = if incident.flaky {
                 "flaky, as a second try passed"

@@ -256,6 +256,7 @@ fn entry(id: &str, fields: &[&str]) -> Option<(Key, Option<Cell>)> {
                 id: id.parse().ok()?,
                 question: question.to_lowercase(),
                 answer: answer.to_lowercase(),
+                departures: Default::default(),
                 values: 0,
                 causes: causes.iter().map(cause).collect::<Option<_>>()?,
             };

@@ -40,6 +40,9 @@ pub struct Changes {
     pub flaky: Vec<CellId>,
     /// Faults of shaders that belong to no cell, which no baseline can excuse.
     pub incidents: usize,
+    /// Between two reports, the functions of LLVM IR whose results, verdict or code changed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub functions: Vec<super::FunctionChange>,
 }
 
 /// When a variant's results are computed, as the end of a sentence.

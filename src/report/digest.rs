@@ -18,6 +18,9 @@ pub struct AnswerDigest(Xxh3);
 
 /// An operation goes by the name that models' files give it.
 fn operations(probe: &Probe) -> String {
+    if let Some(function) = &probe.ir {
+        return function.text.clone();
+    }
     let nodes = probe.nodes.iter().map(|node| {
         let kind = match node.kind {
             NodeKind::Operand(index) => format!(r#"{{"Operand":{index}}}"#),
@@ -65,6 +68,10 @@ impl QuestionDigest {
         let other = against.map_or("null".into(), operations);
         self.0.update(format!("[{},{other}]", inputs(space)).as_bytes());
         add_words(&mut self.0, &[if space.is_sampled() { space.seed } else { 0 }]);
+    }
+
+    pub fn ignore_nan_bits(&mut self) {
+        self.0.update(b"ignore-nan-bits");
     }
 
     pub fn finish(&self) -> String {

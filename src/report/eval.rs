@@ -28,12 +28,27 @@ pub struct Evaluation {
     /// If naga's own SPIR-V for the probe is invalid.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub invalid_spirv: Option<super::Finding>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub against: Option<Box<Against>>,
+}
+
+/// The other form of `--against`.
+#[derive(Debug, Serialize)]
+pub struct Against {
+    pub evaluation: Evaluation,
+    /// The cases on which the forms part, in the first variant and mode.
+    pub count: u64,
+    #[serde(flatten)]
+    pub equality: super::Equality,
 }
 
 #[derive(Debug, Serialize)]
 pub struct EvalCase {
     pub operands: Vec<Hex>,
     pub reference: Hex,
+    /// For LLVM IR: whether the result is poison or undefined, so that `reference` binds nobody.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub poison: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub expected: Option<Hex>,
     #[serde(skip_serializing_if = "Option::is_none")]

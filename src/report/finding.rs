@@ -1,7 +1,7 @@
 //! Findings, their examples, and what is needed to show and replay one.
 
 use crate::float::{Hex, Type};
-use crate::probe::{Origin, Param, Probe};
+use crate::probe::{Case, Origin, Param, Probe};
 use crate::terms::{
     Blame, Cause, CellId, Difference, FailOn, FindingId, Mode, Outcome, ProbeId, Rule, Variant,
     Verdict,
@@ -110,6 +110,16 @@ pub struct ProbeInfo {
 impl ProbeInfo {
     pub fn new(probe: &Probe, origin: Origin) -> Self {
         Self { origin, ty: probe.ty, operands: probe.params.clone(), result: probe.result() }
+    }
+
+    /// An example's operands as a case.
+    pub fn case(&self, example: &Example) -> crate::error::Result<Case> {
+        let values = self
+            .operands
+            .iter()
+            .zip(&example.operands)
+            .map(|(param, bits)| Ok(bits.value(param.ty)?.bits().to_vec()));
+        values.collect::<Result<Vec<_>, _>>().map(|values| values.concat())
     }
 
     pub fn replay(

@@ -18,6 +18,7 @@ impl Report {
         self.code.extend(other.code);
         self.sweeps.extend(other.sweeps);
         self.incidents.extend(other.incidents);
+        self.functions.extend(other.functions);
         for check in other.claims {
             match self.claims.iter_mut().find(|known| known.claim == check.claim) {
                 Some(known) => {
@@ -39,6 +40,7 @@ impl Report {
         self.code.sort_by(|a, b| (&a.probe, a.mode).cmp(&(&b.probe, b.mode)));
         self.sweeps.sort_by(|a, b| a.id.cmp(&b.id));
         self.incidents.sort();
+        self.functions = super::FunctionResult::joined(std::mem::take(&mut self.functions));
         // Each mode's job finds the same ones.
         self.false_notes.sort_by(|a, b| (&a.probe, &a.to).cmp(&(&b.probe, &b.to)));
         self.false_notes.dedup();

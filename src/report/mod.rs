@@ -6,10 +6,13 @@ mod abridge;
 mod baseline;
 mod changes;
 mod comparison;
+mod departures;
 mod digest;
 mod emulation;
+mod equality;
 mod eval;
 mod finding;
+mod function;
 mod habits;
 mod json;
 mod merge;
@@ -21,10 +24,13 @@ mod sweep;
 pub use baseline::Baseline;
 pub use changes::{Changes, stage};
 pub use comparison::{Agreement, Comparison, Mismatch};
+pub use departures::Departures;
 pub use digest::{AnswerDigest, QuestionDigest};
 pub use emulation::{Emulation, Registers};
-pub use eval::{EvalCase, EvalResult, Evaluation};
+pub use equality::{Assumption, DifferenceKind, Equality, KindExample};
+pub use eval::{Against, EvalCase, EvalResult, Evaluation};
 pub use finding::{Example, Finding, ProbeInfo};
+pub use function::{FunctionChange, FunctionResult, FunctionStatus, function_changes};
 pub use habits::HABITS;
 pub use json::json;
 pub use merge::merge;
@@ -33,10 +39,11 @@ pub use selection::{Selection, Shard};
 pub use stored::Stored;
 pub use sweep::{Disagreements, InputRange, Sweep, Worst};
 
-use crate::device::DeviceInfo;
+use crate::device::{DeviceInfo, Listing};
 use crate::error::Result;
 use crate::files::{FORMAT, read_json};
 use crate::float::{Class, Hex, Kind};
+use crate::probe::Probe;
 use crate::terms::{
     Cause, CellId, Difference, FailOn, Level, Mode, Outcome, ProbeId, Rule, Variant, Verdict,
 };
@@ -83,6 +90,9 @@ pub struct Report {
     pub(crate) code: Vec<Code>,
     pub(crate) sweeps: Vec<Sweep>,
     pub(crate) incidents: Vec<Incident>,
+    /// What became of each function of the `.ll` files.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) functions: Vec<FunctionResult>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -242,6 +252,9 @@ pub struct Cell {
     /// How many of the cases have each cause.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub causes: BTreeMap<Cause, u64>,
+    /// For LLVM IR, from which `diff` takes the old and the new bits. Baselines leave this out.
+    #[serde(default, skip_serializing_if = "Departures::is_empty")]
+    pub departures: Departures,
 }
 
 /// A scalar probe's `default` mode results for operands whose most special kind is `class`.
@@ -315,6 +328,27 @@ pub struct Code {
     pub float_instructions: Vec<String>,
     /// The infinities that the code holds as literals.
     pub infinities: Vec<String>,
+    /// The code itself, for LLVM IR.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
+}
+
+impl Code {
+    pub fn new(probe: &Probe, mode: Mode, listing: &Listing) -> Self {
+        Self {
+            probe: probe.id(),
+            mode,
+            instructions: listing.instructions.as_ref().map_or(0, Vec::len),
+            float_instructions: listing.floats().cloned().collect(),
+            infinities: probe
+                .ty
+                .scalar
+                .format()
+                .map(|format| listing.infinities(format))
+                .unwrap_or_default(),
+            text: probe.ir.is_some().then(|| listing.text.clone()),
+        }
+    }
 }
 
 /// A crash or a hang that could not be pinned on one probe.
@@ -350,6 +384,7 @@ impl Report {
             code: vec![],
             sweeps: vec![],
             incidents: vec![],
+            functions: vec![],
         }
     }
 

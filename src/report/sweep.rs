@@ -42,6 +42,9 @@ pub struct Disagreements {
     /// The first 1,000. A range never spans finite values, infinities and NaNs together.
     pub ranges: Vec<InputRange>,
     pub truncated: bool,
+    /// Older reports lack it.
+    #[serde(flatten)]
+    pub equality: Option<super::Equality>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

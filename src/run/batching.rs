@@ -13,18 +13,21 @@ use std::sync::Arc;
 fn pack(variant: Variant, mode: Mode, parts: &[Part]) -> Vec<(Batch, Vec<usize>)> {
     // Compiling grows faster than the shader, but each pipeline has a fixed cost too.
     let (budget, per_lane) = if variant.all_constant() { (1000, 1) } else { (320, 2) };
+    // llc compiles each function of a user's by itself, so such a batch need only end in time.
+    let budget = if parts.iter().any(|part| part.probe.ir.is_some()) { 8000 } else { budget };
     let mut shelves = BTreeMap::<_, (usize, Vec<(Batch, Vec<usize>)>)>::new();
     for (position, part) in parts.iter().enumerate().filter(|(_, part)| !part.cases.is_empty()) {
         let (probe, result) = (&part.probe, part.probe.result());
         // What naga has folded reaches the driver as one constant.
         let ops = if variant.by_naga() { 0 } else { probe.ops().count() };
-        let cost = 1 + ops * probe.ty.lanes / 2 + per_lane * result.lanes;
+        let steps = probe.ir.as_ref().map_or(0, |function| function.steps().count());
+        let cost = 1 + steps + ops * probe.ty.lanes / 2 + per_lane * result.lanes;
         let loads = if variant.all_constant() { 0 } else { 2 * probe.inputs().count() };
         let rows = part.cases.len().div_ceil(part.copies(variant));
         // One shader declares one set of widths, and has one type of output element.
         let shelf =
             (probe.formats(), if variant.all_constant() { 32 } else { result.scalar.width() });
-        let (room, batches) = shelves.entry(shelf).or_default();
+        let (room, batches) = shelves.entry(probe.ir.is_none().then_some(shelf)).or_default();
         for cases in part.cases.chunks(rows * (budget / cost).max(1)) {
             let needed = loads + cost * cases.len().div_ceil(rows);
             if needed > *room {

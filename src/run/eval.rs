@@ -1,5 +1,6 @@
 //! `eval`: a few cases of one probe, through each variant.
 
+use super::against::{Forms, Kinds};
 use super::examine::{Examined, Examiner};
 use super::experiment::{ControlRuns, Experiment, Subject};
 use super::rewrites::{Trial, study};
@@ -10,6 +11,7 @@ use crate::float::{Lanes, Value};
 use crate::model::{Evaluator, Model};
 use crate::operands::{Expected, edge_cases};
 use crate::probe::{Case, Entry, Origin, Probe};
+use crate::report::Against;
 use crate::report::{Applied, EvalCase, EvalResult, Evaluation, ProbeInfo, Summary, Tool};
 use crate::shader::Batch;
 use crate::terms::{Answer, Mode, Outcome, Variant, Verdict};
@@ -63,6 +65,7 @@ impl Question {
             expected_note: self.expected.iter().find_map(|expected| expected.exception),
             cases,
             rewrites: vec![],
+            against: None,
             invalid_spirv,
         })
     }
@@ -115,6 +118,7 @@ impl Question {
             EvalCase {
                 operands: self.probe.operands(case).iter().map(Value::hex).collect(),
                 reference: Value { ty, lanes: reference }.hex(),
+                poison: matches!(evaluator.evaluate_function(case), Some(Ok(own)) if own.is_open()),
                 expected: expected.map(|expected| Value { ty, lanes: expected.lanes }.hex()),
                 expected_matches: expected
                     .filter(|expected| expected.exception.is_none())
@@ -148,6 +152,43 @@ impl Question {
             }
             Err(Fault::Fatal(error)) => Err(error),
         }
+    }
+
+    /// Adds another form's answers to the same question, and where the two part.
+    pub fn add_against(
+        &self,
+        (other, origin): (Probe, Origin),
+        ignores_nan_bits: bool,
+        device: &mut dyn Device,
+        evaluation: &mut Evaluation,
+    ) -> Result<()> {
+        let (model, cases, ways) = (self.model.clone(), self.cases.clone(), self.ways.clone());
+        let second = Self {
+            probe: other.into(),
+            origin,
+            model,
+            cases,
+            expected: vec![],
+            ways,
+            isa: self.isa,
+        };
+        let forms = Forms::new(
+            [self.probe.clone(), second.probe.clone()],
+            self.ways[0],
+            &self.model,
+            device.info(),
+            ignores_nan_bits,
+        );
+        let (mut kinds, mut count) = (Kinds::default(), 0);
+        for (case, parting) in self.cases.iter().zip(forms.compare(&self.cases, device)?) {
+            count += u64::from(parting.is_some());
+            parting.into_iter().for_each(|parting| kinds.add(&self.probe, case, parting, 1));
+        }
+        let own = second.answer(device)?;
+        evaluation.summary.absorb(&Summary { disagreements: Some(count), ..own.summary.clone() });
+        let equality = kinds.equality([&self.probe, &second.probe], ignores_nan_bits, false);
+        evaluation.against = Some(Box::new(Against { evaluation: own, count, equality }));
+        Ok(())
     }
 
     /// Adds the entry's rewrites that a compile-only target's machine code shows.

@@ -29,6 +29,8 @@ pub struct Examined {
     pub split_from: Option<Lanes>,
     /// The unfolded answer on which the blame rests.
     pub unfolded: Option<Box<Answer>>,
+    /// Whether it is poison or undefined in a user's LLVM IR, so that its bits mean nothing.
+    pub is_open: bool,
 }
 
 impl Examiner {
@@ -87,7 +89,13 @@ impl Examiner {
         runtime: Option<&Answer>,
         opaque: Option<&Answer>,
     ) -> Examined {
-        let (answer, mut judgement) = self.worse_try(case, answer);
+        let (answer, mut judgement) = self.worse_try(case, self.judge.settled(case, answer));
+        let is_open = self.probe.ir.is_some()
+            && matches!(judgement.rule, Some(Rule::LlvmPoison | Rule::LlvmUndefined));
+        let settled = runtime
+            .filter(|_| self.probe.ir.is_some())
+            .map(|own| self.judge.settled(case, own.clone()));
+        let runtime = settled.as_ref().or(runtime).filter(|_| !is_open);
         let predicted = answer.bits().and_then(|_| self.prediction.as_ref()?.of(case));
         let runtime = runtime
             .filter(|runtime| runtime.outcome() != Outcome::NotExecuted)
@@ -104,7 +112,8 @@ impl Examiner {
         }
         let split_from =
             runtime.and_then(Answer::bits).filter(|_| controls.splits(self.variant, &answer));
-        let mut examined = Examined { judgement, answer, blame: None, split_from, unfolded: None };
+        let mut examined =
+            Examined { judgement, answer, blame: None, split_from, unfolded: None, is_open };
         if examined.cause().is_some() {
             examined.blame = blame(self.variant, &examined.answer, &judgement, controls);
             examined.unfolded = runtime.filter(|_| self.variant.is_folded()).cloned().map(Box::new);

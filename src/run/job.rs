@@ -3,6 +3,7 @@
 use super::declarations::false_notes;
 use super::examine::{Examined, Examiner};
 use super::experiment::{ControlRuns, Experiment, MOST_ROWS, Results, Subject, examine_alone};
+use super::functions::{Proof, function_code, function_result};
 use super::plan::{Job, Plan};
 use super::rewrites::{self, Trial};
 use super::tally::{Exemplar, Tally};
@@ -11,7 +12,7 @@ use crate::device::Device;
 use crate::error::Result;
 use crate::float::Kind;
 use crate::operands::Cases;
-use crate::probe::{Case, Entry, Origin, Probe};
+use crate::probe::{Case, Entry, Probe};
 use crate::report::{ClassTally, ProbeInfo, Report};
 use crate::terms::{Difference, Mode, Outcome, Variant, Verdict};
 use std::collections::{BTreeMap, HashSet};
@@ -23,6 +24,7 @@ struct Ledger<'a> {
     /// How many of each variant's cases are fixed. Those come first.
     fixed: BTreeMap<Variant, usize>,
     classes: BTreeMap<Kind, ClassCount>,
+    proof: Proof,
 }
 
 #[derive(Default)]
@@ -53,6 +55,7 @@ fn prepare<'a>(plan: &'a Plan, at: usize, probe: &Arc<Probe>, mode: Mode) -> (Su
         entry: &plan.catalogue.entries[at],
         fixed: cases.iter().map(|(&variant, cases)| (variant, cases.fixed.len())).collect(),
         classes: BTreeMap::new(),
+        proof: Proof::default(),
     };
     let rounds = |(variant, Cases { mut fixed, random })| match variant {
         // Compiled apart, so that a seed cannot change what the driver folds beside a fixed case.
@@ -91,6 +94,7 @@ impl Ledger<'_> {
     ) -> Result<()> {
         let Examiner { probe, variant, mode, .. } = examiner;
         let is_charted = *mode == Mode::Default
+            && self.entry.llvm.is_none()
             && *variant != Variant::Undef
             && probe.ty.lanes == self.entry.types[0].lanes;
         let (mut tally, fixed_cases) = (Tally::new(examiner), self.fixed[variant]);
@@ -98,8 +102,9 @@ impl Ledger<'_> {
             let fixed = index < fixed_cases;
             tally.add(case, &examined, fixed, 1);
             if fixed {
-                tally.pin(case, &examined);
+                tally.pin(index, case, &examined);
             }
+            self.proof.add(*variant, &examined);
             if is_charted {
                 let class = self.classes.entry(probe.kind_of(case)).or_default();
                 class.add(examiner, case, &examined, fixed);
@@ -156,7 +161,7 @@ pub fn run(plan: &Plan, job: &Job, device: &mut dyn Device) -> Result<Report> {
     let mut trials = vec![];
     for ((subject, ledger), unfolded) in subjects.iter().zip(&ledgers).zip(&unfolded) {
         let Some(&fixed) = ledger.fixed.get(&Variant::Runtime) else { continue };
-        if subject.probe.ty.lanes == 1 {
+        if subject.probe.ty.lanes == 1 && ledger.entry.llvm.is_none() {
             trials.push(Trial {
                 entry: ledger.entry,
                 probe: &subject.probe,
@@ -175,6 +180,7 @@ pub fn run(plan: &Plan, job: &Job, device: &mut dyn Device) -> Result<Report> {
     (report.rewrites, report.code) = (study.rewrites, study.code);
     report.claims = super::claims::check(plan, &trials, mode);
 
+    let mut compiled = vec![];
     for (Subject { probe, wanted, .. }, ledger) in subjects.iter().zip(ledgers) {
         if let Some(finding) =
             wanted.iter().find_map(|&variant| invalid_spirv(probe, variant, mode, &plan.device))
@@ -183,8 +189,21 @@ pub fn run(plan: &Plan, job: &Job, device: &mut dyn Device) -> Result<Report> {
             report.findings.push(finding);
         }
         if !wanted.is_empty() {
-            let origin = Origin::Catalogue(probe.name.clone());
-            report.probes.insert(probe.id(), ProbeInfo::new(probe, origin));
+            let info = ProbeInfo::new(probe, ledger.entry.origin());
+            if let Some(function) = &ledger.entry.llvm {
+                let executes =
+                    plan.device.executes() && wanted.iter().any(|variant| !variant.all_constant());
+                let result = function_result(
+                    (&function.of, probe),
+                    &info,
+                    (ledger.proof, executes),
+                    &report,
+                    device,
+                )?;
+                compiled.extend((probe.ir.is_some() && result.results > 0).then_some(probe));
+                report.functions.push(result);
+            }
+            report.probes.insert(probe.id(), info);
             // The tests do this for the built-in catalogue.
             if ledger.entry.is_users() {
                 report.false_notes.extend(false_notes(ledger.entry, probe)?);
@@ -193,5 +212,6 @@ pub fn run(plan: &Plan, job: &Job, device: &mut dyn Device) -> Result<Report> {
             report.classes.extend(classes.filter_map(|(class, count)| count.finish(probe, class)));
         }
     }
+    report.code.extend(function_code(&compiled, mode, device)?);
     Ok(report)
 }

@@ -2,6 +2,7 @@
 //!
 //! Every command asks its questions as an [`Experiment`], whatever its probes and operands come from.
 
+mod against;
 pub mod batching;
 mod claims;
 mod compare;
@@ -10,6 +11,7 @@ mod emulate;
 mod eval;
 mod examine;
 mod experiment;
+mod functions;
 mod job;
 mod plan;
 mod predict;
@@ -20,6 +22,7 @@ mod tally;
 mod tests;
 mod validity;
 
+pub use against::{Forms, Kinds, Parting};
 pub use compare::compare;
 pub use emulate::emulate;
 pub use eval::Question;
@@ -29,6 +32,7 @@ pub use plan::{Job, Plan};
 pub use predict::nearest_model;
 pub use repro::reproduce;
 pub use tally::Tally;
+pub use validity::invalid_spirv;
 
 use crate::error::Result;
 use crate::render::Progress;
@@ -67,8 +71,8 @@ pub fn run(
         whole.absorb(report);
         progress.advance(1);
     })?;
+    whole.functions.extend(plan.skipped());
     whole.complete = !interrupted();
     whole.sort();
     Ok(whole)
 }
-pub use validity::invalid_spirv;

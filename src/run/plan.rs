@@ -8,13 +8,15 @@ use crate::error::{Result, bad_input, excerpt, suggestion};
 use crate::float::{Format, Scalar, Type};
 use crate::model::Model;
 use crate::probe::{Catalogue, Entry, Probe};
-use crate::report::{Report, ReportKind, Selection, Settings};
+use crate::report::{FunctionResult, Report, ReportKind, Selection, Settings};
 use crate::terms::{CellId, Level, Mode, ProbeId, Variant};
 use std::collections::HashSet;
 use std::sync::Arc;
 use strum::VariantArray;
 
 const ENTRIES_A_JOB: usize = 16;
+/// Each job starts llc once for each variant, which would take most of the time of a smaller one.
+const FUNCTIONS_A_JOB: usize = 32;
 
 pub struct Plan {
     pub catalogue: Catalogue,
@@ -46,7 +48,7 @@ impl Plan {
             let probes = entry
                 .types
                 .iter()
-                .map(|&ty| entry.probe(ty).map(Arc::new))
+                .map(|&ty| entry.probe(ty).map(|probe| Arc::new(device.taking(probe))))
                 .collect::<Result<Vec<_>>>()?;
             Ok(probes.into_iter().filter(|probe| device.offers(probe)).collect())
         };
@@ -80,7 +82,7 @@ impl Plan {
                 excerpt(filter)
             ));
         }
-        if !all.iter().any(|job| self.wants(job)) {
+        if !all.iter().any(|job| self.wants(job)) && !self.catalogue.entries.is_empty() {
             return Err(bad_input!(
                 "no probe has that combination of filter, --type, --variant, --mode and --device"
             ));
@@ -118,11 +120,25 @@ impl Plan {
         Mode::VARIANTS.iter().copied().filter(covered).collect()
     }
 
+    /// A function in LLVM IR has attributes of its own, so it runs in another mode only if asked.
+    fn function_modes(&self) -> Vec<Mode> {
+        let asked =
+            |mode: &Mode| *mode == Mode::Default || self.settings.selection.modes.contains(mode);
+        Mode::VARIANTS.iter().copied().filter(asked).collect()
+    }
+
+    /// The functions that are no probes. Only the first shard reports them.
+    pub fn skipped(&self) -> impl Iterator<Item = FunctionResult> {
+        let is_first = self.settings.shard.is_none_or(|shard| shard.index == 1);
+        let own = self.catalogue.skipped.iter().filter(move |_| is_first);
+        own.map(|(function, why)| FunctionResult::skipped(&function.file, &function.name, why))
+    }
+
     fn all_jobs(&self) -> Vec<Job> {
         let numbered: Vec<_> = self.catalogue.entries.iter().enumerate().collect();
-        let groups = numbered
-            .chunk_by(|a, b| a.1.family == b.1.family)
-            .flat_map(|family| family.chunks(ENTRIES_A_JOB));
+        let groups = numbered.chunk_by(|a, b| a.1.family == b.1.family).flat_map(|family| {
+            family.chunks(if family[0].1.llvm.is_some() { FUNCTIONS_A_JOB } else { ENTRIES_A_JOB })
+        });
         let (mut jobs, mut sweeps) = (vec![], vec![]);
         for (group, &format) in
             groups.flat_map(|group| Format::VARIANTS.iter().map(move |format| (group, format)))
@@ -130,11 +146,18 @@ impl Plan {
             let probes = group
                 .iter()
                 .flat_map(|&(at, _)| self.probes[at].iter().map(move |probe| (at, probe.clone())));
-            let subjects: Vec<_> =
-                probes.filter(|(_, probe)| probe.ty.scalar == format.into()).collect();
-            for mode in self.modes(format).into_iter().filter(|_| !subjects.is_empty()) {
+            // Functions for llc share a job whatever their widths.
+            let are_llvm = group[0].1.llvm.is_some() && self.device.kind == DeviceKind::Llc;
+            let is_here = |probe: &Probe| {
+                if are_llvm { format == Format::F32 } else { probe.ty.scalar == format.into() }
+            };
+            let subjects: Vec<_> = probes.filter(|(_, probe)| is_here(probe)).collect();
+            let modes = if are_llvm { self.function_modes() } else { self.modes(format) };
+            for mode in modes.into_iter().filter(|_| !subjects.is_empty()) {
                 jobs.push(Job { subjects: subjects.clone(), mode, is_sweep: false });
-                let swept = subjects.iter().filter(|(_, probe)| self.sweeps(probe, mode));
+                let swept = subjects
+                    .iter()
+                    .filter(|(_, probe)| group[0].1.llvm.is_none() && self.sweeps(probe, mode));
                 sweeps.extend(swept.map(|subject| Job {
                     subjects: vec![subject.clone()],
                     mode,
@@ -189,6 +212,7 @@ impl Plan {
             variant.applies(probe.params.len(), mode)
                 && self.device.has_variant(*variant)
                 && !(variant.by_naga() && probe.needs_subgroups())
+                && probe.ir.iter().all(|function| function.lacks_variant(*variant).is_none())
                 && (all || only_naga || matches!(variant, Variant::Runtime | Variant::Constant))
         };
         Variant::VARIANTS.iter().copied().filter(runs).collect()

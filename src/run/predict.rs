@@ -65,7 +65,11 @@ impl Prediction {
     pub fn new(probe: &Arc<Probe>, mode: Mode, device: &mut dyn Device) -> Result<Option<Self>> {
         let info = device.info();
         let model = Some(info)
-            .filter(|info| info.executor() == Executor::ConstantReader && info.amd_chip().is_some())
+            .filter(|info| {
+                info.executor() == Executor::ConstantReader
+                    && info.amd_chip().is_some()
+                    && probe.ir.is_none()
+            })
             .and_then(nearest_model);
         let chip = |model: Model| Evaluator::new(probe, &model, Variant::Runtime, mode);
         // Compilers build `sign` from integer instructions, each in its own way.

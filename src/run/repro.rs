@@ -11,7 +11,7 @@ use crate::judge::Judgement;
 use crate::model::Model;
 use crate::operands::{Breadth, complexity, edges};
 use crate::probe::{Case, Catalogue, Request};
-use crate::render::BugReport;
+use crate::render::{BugReport, lit_test};
 use crate::report::{Example, Finding, Report};
 use crate::shader::{Batch, Shader, Stores, disassemble};
 use crate::terms::{Answer, Cause, Outcome};
@@ -118,18 +118,12 @@ pub fn reproduce(
     let typed = info.operands.iter().map(|param| (param.name.clone(), Some(param.ty))).collect();
     let probe =
         Request { origin: info.origin.clone(), ty: Some(info.ty), typed }.resolve(catalogue)?;
-    let values = info
-        .operands
-        .iter()
-        .zip(&finding.example.operands)
-        .map(|(param, bits)| bits.value(param.ty))
-        .collect::<Result<Vec<_>>>()?;
-    if probe.params != info.operands || values.len() != probe.params.len() {
+    if probe.params != info.operands || finding.example.operands.len() != probe.params.len() {
         return Err(bad_input!("`{}` has other operands now than in the report", probe.name));
     }
-    let probe = probe.into();
+    let probe = device.info().taking(probe).into();
     let examiner = Examiner::new(&probe, finding.variant, finding.mode, model, device.info());
-    let case: Case = values.iter().flat_map(|value| value.bits().to_vec()).collect();
+    let case = info.case(&finding.example)?;
     let Reduced { case, example, judgement, confirmed } = match finding.cause() {
         Cause::Rewrite => rewritten(&examiner, finding, catalogue, case, device)?,
         Cause::InvalidSpirv => {
@@ -147,11 +141,9 @@ pub fn reproduce(
         _ => shrunk(&examiner, finding, model, case, device)?,
     };
     create_folder(folder)?;
-    let mut written = vec![];
-    for (name, contents) in FILES.into_iter().zip(sources(
-        &Batch::of(&examiner.probe, finding.variant, finding.mode, vec![case.clone()]),
-        device,
-    )) {
+    let (batch, mut written) =
+        (Batch::of(&examiner.probe, finding.variant, finding.mode, vec![case]), vec![]);
+    for (name, contents) in FILES.into_iter().zip(sources(&batch, &info.lines(&example), device)) {
         match contents {
             Some(contents) => {
                 written.push(write(&folder.join(name), contents).map(|()| format!("`{name}`"))?)
@@ -173,12 +165,20 @@ pub fn reproduce(
     write(&folder.join("bug.md"), bug.markdown()).map(|()| confirmed)
 }
 
-/// The contents of each of [`FILES`] that applies.
-fn sources(batch: &Batch, device: &mut dyn Device) -> [Option<Vec<u8>>; 5] {
+/// The contents of each of [`FILES`] that applies. `facts` are the example's labelled values.
+fn sources(
+    batch: &Batch,
+    facts: &[(String, String)],
+    device: &mut dyn Device,
+) -> [Option<Vec<u8>>; 5] {
     let listing = device.listings(batch).ok().and_then(|mut listings| listings.pop());
     let isa = listing.as_ref().map(|listing| format!("{}\n", listing.text).into());
     let words = match device.input(batch) {
-        Ok(CompilerInput::LlvmIr(ir)) => return [None, None, None, Some(ir.into()), isa],
+        Ok(CompilerInput::LlvmIr(ir)) => {
+            let test =
+                lit_test(&ir, device.info(), facts, listing.as_ref().map(|listing| &*listing.text));
+            return [None, None, None, Some(test.into()), isa];
+        }
         Ok(CompilerInput::Spirv(words)) => Some(words),
         Err(_) => None,
     };

@@ -114,19 +114,7 @@ pub fn study(trials: &[Trial], mode: Mode, device: &mut dyn Device) -> Result<St
     let after = listings(device, &pairs.iter().map(|pair| &pair.to).collect::<Vec<_>>(), mode)?;
     for (trial, own) in trials.into_iter().zip(before) {
         let (Ok(own), mut finding) = (own, None) else { continue };
-        study.code.push(Code {
-            probe: trial.probe.id(),
-            mode,
-            instructions: own.instructions.as_ref().map_or(0, Vec::len),
-            float_instructions: own.floats().cloned().collect(),
-            infinities: trial
-                .probe
-                .ty
-                .scalar
-                .format()
-                .map(|format| own.infinities(format))
-                .unwrap_or_default(),
-        });
+        study.code.push(Code::new(trial.probe, mode, &own));
         for (pair, other) in
             pairs.iter().zip(&after).filter(|(pair, _)| std::ptr::eq(pair.trial, trial))
         {

@@ -1,9 +1,12 @@
 //! From the results of one `probe/type/variant/mode` to its findings and its cell.
 
 use super::examine::{Examined, Examiner};
+use crate::float::Value;
+use crate::judge::Judgement;
 use crate::operands::complexity;
 use crate::probe::Case;
 use crate::report::{AnswerDigest, Cell, Finding, QuestionDigest, Report, Summary};
+use crate::terms::Difference;
 use crate::terms::{Answer, Cause, Outcome, Variant, Verdict};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -85,6 +88,7 @@ impl<'a> Tally<'a> {
             answer: String::new(),
             values: 0,
             causes: BTreeMap::new(),
+            departures: Default::default(),
         };
         Self {
             examiner,
@@ -96,14 +100,26 @@ impl<'a> Tally<'a> {
         }
     }
 
-    /// Puts one fixed case and its answer into the digests that a baseline pins.
-    pub fn pin(&mut self, case: &[u64], examined: &Examined) {
+    /// Puts the fixed case at `index`, and its answer, into the digests that a baseline pins.
+    pub fn pin(&mut self, index: usize, case: &[u64], examined: &Examined) {
+        let (probe, Judgement { outcome, difference, .. }) =
+            (&self.examiner.probe, examined.judgement);
         self.question.add_case(case);
-        match examined.answer.bits() {
-            // An undefined operand may give other bits each time.
-            _ if self.examiner.variant == Variant::Undef && !examined.is_violation() => {}
-            Some(bits) => self.answer.add_value(&bits),
-            None => self.answer.add_outcome(examined.judgement.outcome),
+        // An undefined operand may give other bits each time, and poison with each compiler.
+        if examined.is_open || (self.examiner.variant == Variant::Undef && !examined.is_violation())
+        {
+            return;
+        }
+        let value = examined.answer.bits().map(|lanes| Value { ty: probe.result(), lanes });
+        match value {
+            Some(value) => self.answer.add_value(value.bits()),
+            None => self.answer.add_outcome(outcome),
+        }
+        if probe.ir.is_some() && difference != Some(Difference::None) {
+            let is_nan_bits = difference.is_some_and(Difference::is_of_nan_bits);
+            self.cell.departures.add(index, is_nan_bits, || {
+                value.map_or(outcome.to_string(), |value| value.hex().to_string())
+            });
         }
     }
 

@@ -4,6 +4,7 @@ use super::*;
 use crate::device::soft::{Faulty, Soft};
 use crate::device::{Device, DeviceInfo, Fault};
 use crate::float::Format;
+use crate::float::lanes;
 use crate::model::Model;
 use crate::probe::Catalogue;
 use crate::report::{Applied, Baseline, Changes, Finding, Selection, Settings};
@@ -190,7 +191,7 @@ fn an_unwritten_output_and_a_flaky_one() {
         only(&unwritten),
         ("not-written", Verdict::Violation, Rule::CorrectResult, Blame::Runtime)
     );
-    let flaky = with(Answer::Flaky([0xbf80_0000, 0, 0, 0], [0; 4]));
+    let flaky = with(Answer::Flaky(lanes(&[0xbf80_0000]), lanes(&[])));
     assert_eq!((flaky.findings[0].cause(), flaky.summary.flaky), (Cause::Flaky, 1));
     assert_eq!(flaky.summary.violations, 1, "the first try was right, and the second was not");
     assert!(flaky.show(false).0.contains("Flaky between two tries: neg"));
@@ -211,7 +212,7 @@ fn a_rewrite_is_seen_where_it_is_applied_and_judged_by_mode() {
     // The opaque twin has two operands, and so is left alone.
     let dropping = tampered("add_zero/f32/runtime", |_, case, answer| {
         if let [a] = *case {
-            *answer = Answer::Bits([a, 0, 0, 0]);
+            *answer = Answer::Bits(lanes(&[a]));
         }
     });
     assert_eq!(

@@ -85,7 +85,7 @@ fn constant(
 pub struct Folder<'a> {
     probe: &'a Probe,
     /// The shader whose overrides each case sets, unless the variant is `literal`.
-    template: Option<Result<Compiled, Answer>>,
+    template: Option<Result<Compiled, Unfolded>>,
 }
 
 impl<'a> Folder<'a> {
@@ -102,23 +102,20 @@ impl<'a> Folder<'a> {
     }
 
     pub fn fold(&self, case: &[u64]) -> Answer {
-        self.try_fold(case).unwrap_or_else(|answer| answer)
+        self.try_fold(case).unwrap_or_else(|(outcome, why)| Answer::Missing(outcome, why))
     }
 
-    fn try_fold(&self, case: &[u64]) -> Result<Answer, Answer> {
+    fn try_fold(&self, case: &[u64]) -> Result<Answer, Unfolded> {
         let inputs = || self.probe.inputs().zip(case.iter().copied());
         if inputs()
             .any(|(scalar, bits)| scalar.format().is_some_and(|format| !format.is_finite(bits)))
         {
-            return Err(Answer::missing(
-                Outcome::Unsupported,
-                "WGSL cannot spell a NaN or an infinity",
-            ));
+            return Err(unfolded(Outcome::Unsupported, "WGSL cannot spell a NaN or an infinity"));
         }
         let (module, _) = match &self.template {
             None => parse(self.probe, "", |index, scalar| print::literal(scalar, case[index]))?,
             Some(_) if inputs().any(|(scalar, _)| scalar == Scalar::U64) => {
-                return Err(Answer::missing(Outcome::Unsupported, "an override cannot be a u64"));
+                return Err(unfolded(Outcome::Unsupported, "an override cannot be a u64"));
             }
             Some(template) => {
                 let setting = |(index, (scalar, bits))| {
@@ -136,28 +133,35 @@ impl<'a> Folder<'a> {
             }
             _ => None,
         });
-        let lanes = folded.flatten().ok_or(Answer::missing(Outcome::NotFolded, ""))?;
-        Ok(Answer::Bits(std::array::from_fn(|lane| lanes.get(lane).copied().unwrap_or(0))))
+        let lanes = folded.flatten().ok_or(unfolded(Outcome::NotFolded, ""))?;
+        Ok(Answer::Bits(crate::float::lanes(&lanes)))
     }
 }
 
-fn guarded(work: impl FnOnce() -> Result<Compiled, String>) -> Result<Compiled, Answer> {
+/// What came in place of a constant, and why.
+type Unfolded = (Outcome, String);
+
+fn unfolded(outcome: Outcome, why: impl ToString) -> Unfolded {
+    (outcome, why.to_string())
+}
+
+fn guarded(work: impl FnOnce() -> Result<Compiled, String>) -> Result<Compiled, Unfolded> {
     let finished = quietly(work)
-        .map_err(|panic| Answer::missing(Outcome::Crash, format!("naga panicked: {panic}")))?;
-    finished.map_err(|why| Answer::missing(Outcome::Refused, why))
+        .map_err(|panic| unfolded(Outcome::Crash, format!("naga panicked: {panic}")))?;
+    finished.map_err(|why| unfolded(Outcome::Refused, why))
 }
 
 fn parse(
     probe: &Probe,
     declarations: &str,
     spell: impl Fn(usize, Scalar) -> String,
-) -> Result<Compiled, Answer> {
+) -> Result<Compiled, Unfolded> {
     let operand = |(index, param): (usize, &crate::probe::Param)| {
         print::vector(param.ty, probe.lanes_of(index).map(|input| spell(input, param.ty.scalar)))
     };
     let operands: Vec<_> = probe.params.iter().enumerate().map(operand).collect();
     let expression = print::inlined(probe, &operands)
-        .ok_or(Answer::missing(Outcome::Unsupported, "too big to write as one expression"))?;
+        .ok_or(unfolded(Outcome::Unsupported, "too big to write as one expression"))?;
     let (directives, ty) = (print::directives([probe]), probe.result().wgsl());
     guarded(|| {
         compile(&format!(

@@ -2,6 +2,7 @@
 
 use super::{Batch, Part, is_constant, loaded_words};
 use crate::float::{Exact, Format, Rounding, Scalar};
+use crate::llvm::DenormalSyntax;
 use crate::probe::{Op, Probe, Program, Purpose, Reference, Step, StepKind};
 use crate::terms::{Mode, Variant};
 use crate::words::join;
@@ -11,14 +12,6 @@ pub struct Functions {
     pub ir: String,
     /// By part and case: the number in its function's name, or `None` if it cannot be written.
     pub numbers: Vec<Vec<Option<usize>>>,
-}
-
-/// How a function says what becomes of its subnormals. An llc ignores the way that is not its own.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum DenormalSyntax {
-    /// Up to LLVM 22.
-    Quoted,
-    Fpenv,
 }
 
 impl DenormalSyntax {
@@ -83,17 +76,22 @@ impl Functions {
             let (found, program) =
                 (part.instances(batch.variant), Program::new(&part.probe, Purpose::Reference));
             let mut copy = |&case: &usize| {
-                functions.push(writer.function(
-                    functions.len(),
-                    part,
-                    &program,
-                    case,
-                    batch.variant,
-                )?);
+                let (number, way) = (functions.len(), (batch.variant, batch.mode));
+                functions.push(match &part.probe.ir {
+                    Some(own) => {
+                        own.print(&format!("probe{number}"), way, &part.cases[case], denormals)
+                    }
+                    None => writer.function(number, part, &program, case, batch.variant)?,
+                });
                 Some(functions.len() - 1)
             };
             let copies: Vec<_> = found.copies.iter().map(&mut copy).collect();
             numbers.push(found.places.iter().map(|&(copy, _)| copies[copy]).collect());
+        }
+        if let Some(function) = batch.functions().next() {
+            let ir =
+                format!("target triple = \"{}\"\n\n{}", function.triple(), functions.join("\n"));
+            return Self { ir, numbers };
         }
         let denormals = denormals.attribute(batch.mode);
         let (functions, declarations) = (functions.join("\n"), join(writer.declarations, "\n"));

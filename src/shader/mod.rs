@@ -13,7 +13,7 @@ mod tests;
 pub use fold::{Folder, compile};
 pub use frexp::has_invalid_spirv;
 pub use layout::{Place, Shader, Stores, WORKGROUP};
-pub use llvm::{DenormalSyntax, Functions, has_llvm_form};
+pub use llvm::{Functions, has_llvm_form};
 pub use spirv::{Declared, disassemble, to_spirv};
 pub use sweep::SweepShader;
 
@@ -48,6 +48,15 @@ impl Batch {
 
     pub fn formats(&self) -> BTreeSet<Format> {
         self.parts.iter().flat_map(|part| part.probe.formats()).collect()
+    }
+
+    /// Those of its probes that are users' LLVM IR, which never shares a batch with WGSL.
+    pub fn functions(&self) -> impl Iterator<Item = &crate::llvm::Function> {
+        self.parts.iter().filter_map(|part| part.probe.ir.as_deref())
+    }
+
+    pub fn is_llvm(&self) -> bool {
+        self.functions().next().is_some()
     }
 
     fn has_subgroups(&self) -> bool {

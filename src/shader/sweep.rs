@@ -1,7 +1,7 @@
 //! The shader of a sweep, which makes its own operands from a case's number.
 
 use super::print::{self, Body};
-use crate::float::Scalar;
+use crate::float::{Format, Scalar};
 use crate::model::BLOCK;
 use crate::operands::{Field, Source, Space};
 use crate::probe::Probe;
@@ -33,7 +33,13 @@ pub struct SweepShader {
 
 impl SweepShader {
     /// With `against`, whose operands must be the probe's, the results are bits that mark disagreement.
-    pub fn new(probe: &Probe, against: Option<&Probe>, variant: Variant, space: &Space) -> Self {
+    /// Beside it stands the results' format if any two NaNs are to count as equal.
+    pub fn new(
+        probe: &Probe,
+        against: Option<(&Probe, Option<Format>)>,
+        variant: Variant,
+        space: &Space,
+    ) -> Self {
         let forms = 1 + usize::from(against.is_some() || variant.is_folded());
         let is_loaded = |field: &&Field| !matches!(field.source, Source::Counted { .. });
         let stride = forms
@@ -85,7 +91,7 @@ impl SweepShader {
                     ));
                 }
             }
-            Some(other) => {
+            Some((other, equal_nans)) => {
                 body.line("var marks = 0u;");
                 body.line("for (var bit = 0u; bit < 32u; bit++) {");
                 body.line("let index = id.x * 32u + bit;");
@@ -93,11 +99,11 @@ impl SweepShader {
                     let value = sweep.form(&mut body, probe, variant, form);
                     print::lanes(result, &value)
                         .iter()
-                        .flat_map(|lane| print::as_words(result.scalar, lane))
+                        .map(|lane| print::as_words(result.scalar, lane))
                         .collect::<Vec<_>>()
                 });
                 let differs = join(
-                    left.iter().zip(&right).map(|(left, right)| format!("({left} != {right})")),
+                    left.iter().zip(&right).map(|(left, right)| differs(left, right, equal_nans)),
                     " | ",
                 );
                 body.line(&format!("marks |= u32({differs}) << bit;"));
@@ -106,7 +112,7 @@ impl SweepShader {
             }
         }
         sweep.wgsl = body.into_shader(
-            &print::directives([probe].into_iter().chain(against)),
+            &print::directives([probe].into_iter().chain(against.map(|(other, _)| other))),
             print::element(element),
             WORKGROUP,
         );
@@ -180,6 +186,23 @@ impl SweepShader {
         });
         words
     }
+}
+
+/// Whether two lanes, as words with the lowest first, have other bits.
+fn differs(left: &[String], right: &[String], equal_nans: Option<Format>) -> String {
+    let words =
+        join(left.iter().zip(right).map(|(left, right)| format!("({left} != {right})")), " | ");
+    let Some(format) = equal_nans else { return words };
+    let is_nan = |words: &[String]| {
+        let (shift, high) = (format.width().saturating_sub(32), &words[words.len() - 1]);
+        let low = if shift > 0 { format!(" | u32({} != 0u)", words[0]) } else { String::new() };
+        format!(
+            "((({high} & {:#x}u){low}) > {:#x}u)",
+            (format.sign_bit() - 1) >> shift,
+            format.infinity() >> shift
+        )
+    };
+    format!("(({words}) & !({} & {}))", is_nan(left), is_nan(right))
 }
 
 /// The value `steps` places after rank `first`.

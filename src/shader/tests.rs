@@ -1,5 +1,6 @@
 use super::*;
 use crate::device::{Device, soft::Soft};
+use crate::float::lanes;
 use crate::model::Model;
 use crate::operands::edge_cases;
 use crate::probe::{Catalogue, Origin, Request, expression};
@@ -117,7 +118,7 @@ fn folding_is_read_from_nagas_ir() {
     let fold =
         |name, ty, variant, case: &[u64]| Folder::new(&expression(name, ty), variant).fold(case);
     for variant in [Variant::Literal, Variant::Override] {
-        assert_eq!(fold("mul", "f32", variant, &[1, 0x4000_0000]), Answer::Bits([2, 0, 0, 0]));
+        assert_eq!(fold("mul", "f32", variant, &[1, 0x4000_0000]), Answer::Bits(lanes(&[2])));
         assert_eq!(fold("mul", "f64", variant, &[1, 1]).outcome(), Outcome::NotFolded);
         assert_eq!(fold("div", "f32", variant, &[1, 0]).outcome(), Outcome::Refused);
         assert_eq!(fold("mul", "f32", variant, &[1, 0x7f80_0000]).outcome(), Outcome::Unsupported);

@@ -2,6 +2,7 @@ use super::*;
 use crate::device::Device;
 use crate::device::soft::{Faulty, Soft};
 use crate::float::Format;
+use crate::float::lanes;
 use crate::model::{Model, Override};
 use crate::report::{Behaviour, Selection};
 use crate::shader::Batch;
@@ -89,8 +90,8 @@ fn a_folder_that_departs_from_the_run_time_gets_its_own_claims() {
 #[test]
 fn what_no_rule_fits_is_said_to_be_so() {
     let tamper = |_: &Batch, case: &[u64], answer: &mut Answer| {
-        if case == [0x4000_0000, 0x4040_0000] && answer.bits() == Some([0x40c0_0000, 0, 0, 0]) {
-            *answer = Answer::Bits([0x40e0_0000, 0, 0, 0]);
+        if case == [0x4000_0000, 0x4040_0000] && answer.bits() == Some(lanes(&[0x40c0_0000])) {
+            *answer = Answer::Bits(lanes(&[0x40e0_0000]));
         }
     };
     let profile = profile_of(

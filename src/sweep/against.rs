@@ -14,7 +14,13 @@ use std::sync::atomic::{AtomicU64, Ordering};
 const WORDS_A_BLOCK: usize = BLOCK / 32;
 
 /// Tallies marks, one bit for each input from `start`. Those past the end of the space are ignored.
-pub fn tally_marks(space: &Space, start: u64, marks: &[u32]) -> SweepTally {
+/// `distinct` has the same marks without those of repeated samples, which count only in the digest.
+pub fn tally_marks(
+    space: &Space,
+    start: u64,
+    marks: &[u32],
+    distinct: Option<&[u32]>,
+) -> SweepTally {
     let task = |(task, marks): (usize, &[u32])| {
         let mut tally = SweepTally::default();
         let firsts = (start + (task * BLOCKS_A_TASK * BLOCK) as u64..space.count).step_by(BLOCK);
@@ -27,6 +33,10 @@ pub fn tally_marks(space: &Space, start: u64, marks: &[u32]) -> SweepTally {
                     bytemuck::cast_slice(&marks),
                     first,
                 ));
+                if let Some(distinct) = distinct {
+                    let own = &distinct[(first - start) as usize / 32..];
+                    marks.iter_mut().zip(own).for_each(|(word, own)| *word &= own);
+                }
                 tally.disagreements.block(space, first, &marks);
             }
         }
@@ -68,7 +78,12 @@ pub fn mark_references(job: &SweepJob, other: &Probe, start: u64, count: usize) 
         move |inputs: &[Column], _, marks: &mut [u32]| {
             forms.iter_mut().for_each(|form| form.run(inputs, BLOCK));
             for lane in 0..other.result().lanes {
-                mark_columns(forms[0].result(lane, inputs), forms[1].result(lane, inputs), marks);
+                mark_columns(
+                    forms[0].result(lane, inputs),
+                    forms[1].result(lane, inputs),
+                    job.equal_nans(),
+                    marks,
+                );
             }
             Ok::<_, Infallible>(())
         }
@@ -91,7 +106,10 @@ pub fn mark_emulated(
         move |inputs: &[Column], cases: usize, marks: &mut [u32]| {
             let both = [forms[0].run(&mut machine, inputs)?, forms[1].run(&mut machine, inputs)?];
             both.iter().zip(&mut columns).for_each(|(results, own)| results.fill(own));
-            columns[0].iter().zip(&columns[1]).for_each(|(a, b)| mark_columns(a, b, marks));
+            columns[0]
+                .iter()
+                .zip(&columns[1])
+                .for_each(|(a, b)| mark_columns(a, b, job.equal_nans(), marks));
             if both.iter().any(BlockResults::is_doubtful) {
                 return Err(Fault::new(Outcome::NotExecuted, "one form gives no value"));
             }
@@ -113,7 +131,18 @@ pub fn mark_emulated(
     Ok((marks, undecided.load(Ordering::Relaxed)))
 }
 
-fn mark_columns(left: &Column, right: &Column, marks: &mut [u32]) {
+fn mark_columns(
+    left: &Column,
+    right: &Column,
+    equal_nans: Option<crate::float::Format>,
+    marks: &mut [u32],
+) {
+    if let Some(format) = equal_nans {
+        let differs = |a, b| a != b && !(format.is_nan(a) && format.is_nan(b));
+        return (0..BLOCK).for_each(|at| {
+            marks[at / 32] |= u32::from(differs(left.get(at), right.get(at))) << (at % 32)
+        });
+    }
     for (left, right) in [(&left.low, &right.low), (&left.high, &right.high)] {
         if left != right {
             mark(left, right, marks);

@@ -345,7 +345,8 @@ impl<'a> Checker<'a> {
             charted
                 .into_iter()
                 .for_each(|exponent| tally.note_exponent(exponent, ulp.unwrap_or(0)));
-            let bits = sample.answer.bits().unwrap_or([!(key.outcome as u64); 4]);
+            let bits =
+                sample.answer.bits().unwrap_or([!(key.outcome as u64); crate::float::MOST_LANES]);
             columns.iter_mut().zip(bits).for_each(|(column, bits)| column.set(at, bits));
         }
         tally.digest = digest(

@@ -4,7 +4,7 @@ use super::job::SweepJob;
 use crate::float::{Class, Kind, Value};
 use crate::model::BLOCK;
 use crate::operands::{Source, Space};
-use crate::report::{Disagreements, InputRange};
+use crate::report::{Disagreements, Equality, InputRange};
 use crate::words::join;
 use serde::{Deserialize, Serialize};
 
@@ -28,7 +28,25 @@ pub struct DisagreementTally {
     runs: Vec<Run>,
 }
 
+fn classes(space: &Space, case: &[u64]) -> Classes {
+    let swept = space
+        .fields
+        .iter()
+        .zip(case)
+        .filter(|(field, _)| !matches!(field.source, Source::Pinned(_)));
+    // Past four operands there would be too many combinations to keep.
+    swept
+        .filter_map(|(field, &bits)| Some(Class::of(field.scalar.format()?, bits)))
+        .take(4)
+        .collect()
+}
+
 impl DisagreementTally {
+    /// Adds a case that has no number in the space.
+    pub fn add_case(&mut self, space: &Space, case: &[u64]) {
+        self.count(classes(space, case), 1);
+    }
+
     fn count(&mut self, classes: Classes, count: u64) {
         match self.classes.binary_search_by(|(known, _)| known.cmp(&classes)) {
             Ok(at) => self.classes[at].1 += count,
@@ -54,18 +72,7 @@ impl DisagreementTally {
 
     /// Adds the marked inputs of one block.
     pub fn block(&mut self, space: &Space, first: u64, marks: &[u32]) {
-        let classes = |case: &[u64]| -> Classes {
-            let swept = space
-                .fields
-                .iter()
-                .zip(case)
-                .filter(|(field, _)| !matches!(field.source, Source::Pinned(_)));
-            // Past four operands there would be too many combinations to keep.
-            swept
-                .filter_map(|(field, &bits)| Some(Class::of(field.scalar.format()?, bits)))
-                .take(4)
-                .collect()
-        };
+        let classes = |case: &[u64]| classes(space, case);
         let tag = |classes: &Classes| {
             classes.iter().fold(0, |tag, class| 8 * tag + class.kind().max(Kind::Subnormal) as u64)
         };
@@ -103,7 +110,7 @@ impl DisagreementTally {
         }
     }
 
-    pub fn describe(&self, job: &SweepJob, against: &str) -> Disagreements {
+    pub fn describe(&self, job: &SweepJob, against: &str, equality: Equality) -> Disagreements {
         let operands =
             |number| job.probe.operands(&job.space.case(number)).iter().map(Value::hex).collect();
         let range = |run: &Run| InputRange {
@@ -119,6 +126,7 @@ impl DisagreementTally {
             classes: self.classes.iter().map(|(classes, count)| (name(classes), *count)).collect(),
             ranges: self.runs.iter().take(MOST_RANGES).map(range).collect(),
             truncated: self.runs.len() > MOST_RANGES,
+            equality: Some(equality),
         }
     }
 }

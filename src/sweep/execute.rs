@@ -1,13 +1,15 @@
 //! A sweep inside the worker, by whichever route its variant and device allow.
 
-use super::against::{mark_emulated, mark_references, tally_marks};
+use super::against::{mark_emulated, mark_references};
 use super::check::Checker;
 use super::job::SweepJob;
+use super::kinds::Sorter;
 use super::plane::holds;
 use super::tally::SweepTally;
 use crate::device::{BlockCode, Checked, Checking, Chunk, Device, Executor, Fault};
 use crate::error::cannot_run;
 use crate::model::BLOCK;
+use crate::probe::Probe;
 use crate::run::{ControlRuns, examine_alone};
 use crate::shader::{Batch, SweepShader};
 use crate::terms::{Outcome, Variant};
@@ -17,6 +19,9 @@ use std::time::{Duration, Instant};
 const REPORT_EVERY: Duration = Duration::from_millis(200);
 /// Inputs between two looks at the clock, when there is no device to set the pace.
 const STRIDE: usize = 1 << 22;
+
+/// Cases of LLVM IR for each time that it is compiled.
+const CALLS: usize = 32 * BLOCK;
 
 impl Task for SweepJob {
     type Found = SweepTally;
@@ -44,49 +49,88 @@ pub fn execute(
             reported = Instant::now();
         }
     };
-    let (checker, count) = (Checker::new(job, device.info()), job.space.count);
-    if !job.streams() {
-        for start in (0..count).step_by(BLOCK) {
-            append(batched(job, &checker, device, start)?);
-        }
-    } else if device.info().executor() == Executor::Emulator {
-        let forms = emulated_forms(job, device)?;
-        for start in (0..count).step_by(STRIDE) {
-            append(match &job.against {
-                Some(_) => {
-                    let (marks, approximate) = mark_emulated(job, &forms, start, STRIDE)?;
-                    SweepTally { approximate, ..tally_marks(&job.space, start, &marks) }
-                }
-                None => checker.emulated(&forms, start, STRIDE)?,
-            });
-        }
-    } else if device.info().executor() == Executor::None {
-        for start in (0..count).step_by(STRIDE) {
-            append(match &job.against {
-                Some((other, _)) => {
-                    tally_marks(&job.space, start, &mark_references(job, other, start, STRIDE))
-                }
-                None => checker.reference(start, STRIDE),
-            });
-        }
-    } else {
-        let mut dropped = false;
-        stream(job, device, true, |shader, chunk| {
-            let tally = if job.against.is_some() {
-                marks(job, chunk, &mut dropped)
-            } else {
-                checker.chunk(chunk, shader.chunk)
-            };
-            tally.map(&mut append).map_or(Checking::Retry, |()| Checking::Done)
-        })?;
-        if dropped {
-            return Err(Fault::Fatal(cannot_run!(
-                "the driver dropped the comparison's store, so one form has no value here; sweep \
-                 each alone"
-            )));
-        }
+    match &job.against {
+        Some((other, _)) => compare(job, other, device, &mut append)?,
+        None => check(job, device, &mut append)?,
     }
     Ok(whole)
+}
+
+/// One probe against its reference.
+fn check(
+    job: &SweepJob,
+    device: &mut Checked,
+    mut append: impl FnMut(SweepTally),
+) -> Result<(), Fault> {
+    let (checker, count) = (Checker::new(job, device.info()), job.space.count);
+    let strides = (0..count).step_by(STRIDE);
+    match device.info().executor() {
+        _ if !job.streams() => {
+            let stride = if job.is_called() { CALLS } else { BLOCK };
+            for start in (0..count).step_by(stride) {
+                append(batched(job, &checker, device, (start, stride))?);
+            }
+        }
+        Executor::Emulator => {
+            let forms = emulated_forms(job, device)?;
+            for start in strides {
+                append(checker.emulated(&forms, start, STRIDE)?);
+            }
+        }
+        Executor::None => strides.for_each(|start| append(checker.reference(start, STRIDE))),
+        _ => stream(job, device, true, |shader, chunk| {
+            checker
+                .chunk(chunk, shader.chunk)
+                .map(&mut append)
+                .map_or(Checking::Retry, |()| Checking::Done)
+        })?,
+    }
+    Ok(())
+}
+
+/// Two forms against each other.
+fn compare(
+    job: &SweepJob,
+    other: &Probe,
+    device: &mut Checked,
+    mut append: impl FnMut(SweepTally),
+) -> Result<(), Fault> {
+    let (mut sorter, count) = (Sorter::new(job, other, device), job.space.count);
+    append(sorter.telling_cases(device)?);
+    let strides = (0..count).step_by(STRIDE);
+    match device.info().executor() {
+        _ if !job.streams() => {
+            for start in (0..count).step_by(CALLS) {
+                let marks = sorter.mark(start, CALLS, device)?;
+                append(sorter.tally(start, &marks));
+            }
+        }
+        Executor::Emulator => {
+            let forms = emulated_forms(job, device)?;
+            for start in strides {
+                let (marks, approximate) = mark_emulated(job, &forms, start, STRIDE)?;
+                append(SweepTally { approximate, ..sorter.tally(start, &marks) });
+            }
+        }
+        Executor::None => strides.for_each(|start| {
+            append(sorter.tally(start, &mark_references(job, other, start, STRIDE)))
+        }),
+        _ => {
+            let mut dropped = false;
+            stream(job, device, true, |_, chunk| {
+                let tally =
+                    marks(&chunk, &mut dropped).map(|marks| sorter.tally(chunk.start, marks));
+                tally.map(&mut append).map_or(Checking::Retry, |()| Checking::Done)
+            })?;
+            if dropped {
+                return Err(Fault::Fatal(cannot_run!(
+                    "the driver dropped the comparison's store, so one form has no value here; sweep \
+                     each alone"
+                )));
+            }
+        }
+    }
+    sorter.finish(device).map(append)
 }
 
 /// Dispatch and readback alone, which is the floor for a sweep's time.
@@ -114,18 +158,23 @@ fn stream(
     mut check: impl FnMut(&SweepShader, Chunk) -> Checking,
 ) -> Result<(), Fault> {
     let other = job.against.as_ref().map(|(probe, _)| probe);
-    let formats: std::collections::BTreeSet<_> =
-        [&*job.probe].into_iter().chain(other).flat_map(|probe| probe.formats()).collect();
+    let formats: std::collections::BTreeSet<_> = job.forms().flat_map(Probe::formats).collect();
     device.check_transport(formats.clone())?;
     let gpu =
         device.gpu().ok_or_else(|| Fault::new(Outcome::Unsupported, "this target runs nothing"))?;
-    let shader = SweepShader::new(&job.probe, other, job.variant, &job.space);
+    let shader = SweepShader::new(
+        &job.probe,
+        other.map(|other| (other, job.equal_nans())),
+        job.variant,
+        &job.space,
+    );
     gpu.stream(&shader, (job.variant, job.mode, formats), job.space.count, guarded, |chunk| {
         check(&shader, chunk)
     })
 }
 
-fn marks(job: &SweepJob, chunk: Chunk, dropped: &mut bool) -> Option<SweepTally> {
+/// `None` asks for a second try.
+fn marks<'a>(chunk: &'a Chunk, dropped: &mut bool) -> Option<&'a [u32]> {
     let (words, sentinel): (&[u32], _) =
         (bytemuck::cast_slice(chunk.output), chunk.sentinel as u32);
     if holds(words, sentinel) {
@@ -135,22 +184,24 @@ fn marks(job: &SweepJob, chunk: Chunk, dropped: &mut bool) -> Option<SweepTally>
             .zip(again)
             .any(|(&first, &second)| first == sentinel && second == !sentinel);
     }
-    Some(tally_marks(&job.space, chunk.start, words))
+    Some(words)
 }
 
 fn batched(
     job: &SweepJob,
     checker: &Checker,
     device: &mut Checked,
-    start: u64,
+    (start, stride): (u64, usize),
 ) -> Result<SweepTally, Fault> {
-    let mut columns = job.space.columns();
-    job.space.fill(start / BLOCK as u64, &mut columns);
-    let count = BLOCK.min((job.space.count - start) as usize);
-    let cases: Vec<Vec<_>> =
-        (0..count).map(|at| columns.iter().map(|column| column.get(at)).collect()).collect();
+    let blocks =
+        start / BLOCK as u64..job.space.count.min(start + stride as u64).div_ceil(BLOCK as u64);
+    let cases: Vec<_> = blocks.clone().flat_map(|block| job.space.cases(block, 0..BLOCK)).collect();
     let (way, controls) = ((job.variant, job.mode), ControlRuns::for_splits(job.variant));
     let results = examine_alone(&job.probe, way, &job.model, &cases, controls, device)
         .map_err(Fault::Fatal)?;
-    Ok(checker.samples(start / BLOCK as u64, cases, results))
+    let mut results = results.into_iter();
+    let tally = |(block, cases): (u64, &[_])| {
+        checker.samples(block, cases.into(), results.by_ref().take(BLOCK).collect())
+    };
+    Ok(blocks.zip(cases.chunks(BLOCK)).map(tally).fold(SweepTally::default(), SweepTally::then))
 }

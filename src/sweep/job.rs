@@ -17,6 +17,8 @@ pub struct SweepJob {
     pub probe: Arc<Probe>,
     /// Another form over the same operands, and how the user named it.
     pub against: Option<(Probe, String)>,
+    /// Whether any two NaNs count as equal in that comparison.
+    pub ignores_nan_bits: bool,
     pub variant: Variant,
     pub mode: Mode,
     pub model: Model,
@@ -24,6 +26,20 @@ pub struct SweepJob {
 }
 
 impl SweepJob {
+    pub fn forms(&self) -> impl Iterator<Item = &Probe> {
+        [&*self.probe].into_iter().chain(self.against.as_ref().map(|(other, _)| other))
+    }
+
+    /// Whether some form is LLVM IR, which is called a batch at a time however many its inputs are.
+    pub fn is_called(&self) -> bool {
+        self.forms().any(|form| form.ir.is_some()) && self.variant == Variant::Runtime
+    }
+
+    /// The format of results that are equal if both are NaNs.
+    pub fn equal_nans(&self) -> Option<crate::float::Format> {
+        self.probe.result().scalar.format().filter(|_| self.ignores_nan_bits)
+    }
+
     /// Whether one shader can make all of the operands that vary.
     pub fn streams(&self) -> bool {
         let is_pinned = |operand| {
@@ -31,9 +47,7 @@ impl SweepJob {
                 .iter()
                 .all(|field| matches!(field.source, Source::Pinned(_)))
         };
-        let mut forms =
-            [&*self.probe].into_iter().chain(self.against.as_ref().map(|(other, _)| other));
-        !forms.any(Probe::needs_subgroups)
+        !self.forms().any(|form| form.needs_subgroups() || form.ir.is_some())
             && (self.variant == Variant::Runtime
                 || self.variant.constant_operand().is_some_and(is_pinned))
     }

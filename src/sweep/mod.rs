@@ -5,6 +5,7 @@ mod check;
 mod disagreements;
 mod execute;
 mod job;
+mod kinds;
 mod plane;
 mod summary;
 mod tally;

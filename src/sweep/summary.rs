@@ -6,10 +6,19 @@ use crate::device::{Device, DeviceInfo, Fault};
 use crate::error::Result;
 use crate::operands::Space;
 use crate::probe::{Origin, Probe};
-use crate::report::{ProbeInfo, Report, Sweep, Worst};
+use crate::report::{Disagreements, ProbeInfo, Report, Sweep, Worst};
 use crate::run::{Examiner, Job, Plan, Tally};
 use crate::terms::{Answer, Variant};
 use crate::worker::{Remote, Session, defer_interrupts, interrupted};
+
+impl SweepTally {
+    pub fn against(&self, job: &SweepJob) -> Option<Disagreements> {
+        let (other, name) = job.against.as_ref()?;
+        let equality =
+            self.kinds.equality([&job.probe, other], job.ignores_nan_bits, self.is_estimated);
+        Some(self.disagreements.describe(job, name, equality))
+    }
+}
 
 impl SweepJob {
     pub fn run(
@@ -75,10 +84,12 @@ impl SweepJob {
         }
         tally.summary.approximate = swept.approximate;
         tally.question.add_sweep(&self.space, self.against.as_ref().map(|(probe, _)| probe));
+        if self.ignores_nan_bits {
+            tally.question.ignore_nan_bits();
+        }
         tally.answer.add_sweep(swept.digest);
         tally.finish::<crate::error::Error>(report, |_| Ok(None))?;
-        let against =
-            self.against.as_ref().map(|(_, name)| swept.disagreements.describe(self, name));
+        let against = swept.against(self);
         if let Some(against) = &against {
             (report.summary.results, report.summary.disagreements) =
                 (2 * swept.checked, Some(against.count));
@@ -116,6 +127,7 @@ pub fn of_job(plan: &Plan, job: &Job, device: &mut Remote) -> Result<Report> {
     let sweep = SweepJob {
         probe: probe.into(),
         against: None,
+        ignores_nan_bits: false,
         variant: Variant::Runtime,
         mode: job.mode,
         model: plan.model.clone(),

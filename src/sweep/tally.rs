@@ -63,6 +63,9 @@ pub struct SweepTally {
     pub worst_in_domain: Option<(u64, Sample)>,
     pub ulp_by_exponent: BTreeMap<i32, u64>,
     pub disagreements: DisagreementTally,
+    pub kinds: crate::run::Kinds,
+    /// Whether some disagreements were not looked at, but taken to be like a neighbour.
+    pub is_estimated: bool,
 }
 
 impl SweepTally {
@@ -113,6 +116,8 @@ impl SweepTally {
             .into_iter()
             .for_each(|(exponent, ulp)| self.note_exponent(exponent, ulp));
         self.disagreements.append(next.disagreements);
+        self.kinds.append(next.kinds);
+        self.is_estimated |= next.is_estimated;
         self
     }
 }

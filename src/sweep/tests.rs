@@ -29,6 +29,7 @@ fn job(
     SweepJob {
         probe,
         against: None,
+        ignores_nan_bits: false,
         variant: Variant::Runtime,
         mode: Mode::Default,
         model: Model::ieee(),
@@ -155,8 +156,7 @@ fn the_device_and_the_reference_agree_on_where_two_forms_differ() {
         ..job("a", "f16", &[None], Some("-2000..2000"), None)
     };
     for device in ["none", "lavapipe"] {
-        let found =
-            execute(&job, &mut open(device), |_| ()).unwrap().disagreements.describe(&job, "");
+        let found = execute(&job, &mut open(device), |_| ()).unwrap().against(&job).unwrap();
         let ranges: Vec<_> = found
             .ranges
             .iter()
@@ -172,6 +172,6 @@ fn a_long_list_of_ranges_is_cut_short_and_the_count_is_not() {
     let other = (*expression("from_bits(to_bits(a) & 0xfffeu)", "f16")).clone();
     let job =
         SweepJob { against: Some((other, String::new())), ..job("a", "f16", &[None], None, None) };
-    let found = execute(&job, &mut open("none"), |_| ()).unwrap().disagreements.describe(&job, "");
+    let found = execute(&job, &mut open("none"), |_| ()).unwrap().against(&job).unwrap();
     assert_eq!((found.count, found.ranges.len(), found.truncated), (32_768, 1000, true));
 }

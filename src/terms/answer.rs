@@ -1,15 +1,15 @@
 //! What a device gave for one case.
 
 use super::Outcome;
-use crate::float::{Lanes, Scalar};
+use crate::float::{Lanes, MOST_LANES, Scalar};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Answer {
-    Bits(Lanes),
+    Bits(#[serde(with = "trimmed")] Lanes),
     /// The emulator cannot know the last bits. These are from correctly rounded steps, and the
     /// others from steps that are off by their whole error.
-    Approximate(Lanes, Vec<Lanes>),
+    Approximate(#[serde(with = "trimmed")] Lanes, Vec<Lanes>),
     /// Two tries gave different bits.
     Flaky(Lanes, Lanes),
     /// A vector of which some lane was not written, and the lanes that were.
@@ -18,7 +18,24 @@ pub enum Answer {
     Missing(Outcome, String),
 }
 
+/// Lanes without their last zeros, since a worker sends millions of scalars.
+mod trimmed {
+    use crate::float::{Lanes, lanes};
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    pub fn serialize<S: Serializer>(bits: &Lanes, to: S) -> Result<S::Ok, S::Error> {
+        bits[..bits.iter().rposition(|&lane| lane != 0).map_or(0, |last| last + 1)].serialize(to)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Lanes, D::Error> {
+        Vec::deserialize(from).map(|bits| lanes(&bits))
+    }
+}
+
 impl Answer {
+    /// Why the emulator has no value where its two tries differ.
+    pub const UNSET: &str = "the code takes this from a register that it never wrote";
+
     pub fn missing(outcome: Outcome, why: impl ToString) -> Self {
         Self::Missing(outcome, why.to_string())
     }
@@ -52,7 +69,7 @@ impl Answer {
         if !self.is_approximate() && !other.is_approximate() {
             return self.bits() == other.bits();
         }
-        (0..4).all(|lane| match (self.range(scalar, lane), other.range(scalar, lane)) {
+        (0..MOST_LANES).all(|lane| match (self.range(scalar, lane), other.range(scalar, lane)) {
             (Some(own), Some(other)) => own.0 <= other.1 && other.0 <= own.1,
             _ => false,
         })

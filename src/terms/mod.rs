@@ -144,6 +144,12 @@ words! {
     }
 }
 
+impl Difference {
+    pub(crate) fn is_of_nan_bits(self) -> bool {
+        matches!(self, Self::NanSign | Self::NanQuieting | Self::NanPayload)
+    }
+}
+
 words! {
     /// What the contract says of a result, from the least to the most serious.
     #[non_exhaustive]

@@ -74,6 +74,16 @@ rules! {
     LlvmUndefined: "LLVM Language Reference, Undefined Values", "an undefined operand may be any value";
     AmdgpuInstruction: "LLVM's User Guide for the AMDGPU Backend, and AMD's ISA manuals",
         "an llvm.amdgcn intrinsic gives what its instruction gives";
+    LlvmPoison: "LLVM Language Reference, Poison Values",
+        "these operands make the result poison or the behaviour undefined, so it proves nothing";
+    LlvmFlags: "LLVM Language Reference, Fast-Math Flags",
+        "an instruction's own flags let it be rewritten as they say, and in no other way";
+    LlvmApproximate: "LLVM Language Reference, Fast-Math Flags and llvm.powi",
+        "afn and powi permit an approximation with no stated bound";
+    LlvmFpmath: "LLVM Language Reference, fpmath Metadata", "the error stays within the stated ULP";
+    LlvmMulAdd: "LLVM Language Reference, llvm.fmuladd", "the product is rounded once or not at all";
+    OpenclBound: "OpenCL C, Relative Error as ULPs",
+        "LLVM fixes no accuracy for this function, so it is held to OpenCL's bound";
 }
 
 impl Rule {

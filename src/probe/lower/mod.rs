@@ -118,7 +118,7 @@ pub fn lower(
 }
 
 /// The nodes that `result` depends on, renumbered.
-fn live(mut nodes: Vec<Node>, result: usize) -> Vec<Node> {
+pub(super) fn live(mut nodes: Vec<Node>, result: usize) -> Vec<Node> {
     nodes.truncate(result + 1);
     let mut needed = vec![false; result + 1];
     needed[result] = true;

@@ -1,0 +1,129 @@
+//! The one or two forms that `eval` and `sweep` are given.
+
+use super::args::{AgainstArgs, ProbeArgs};
+use crate::device::DeviceInfo;
+use crate::error::{Error, Result, bad_input};
+use crate::model::Model;
+use crate::operands::{Assignments, Table};
+use crate::probe::{Catalogue, Origin, Probe, Request};
+use crate::terms::Variant;
+use std::path::Path;
+
+pub struct Forms {
+    pub probe: Probe,
+    pub origin: Origin,
+    /// Over the same operands.
+    pub against: Option<(Probe, Origin)>,
+}
+
+impl ProbeArgs {
+    /// Whatever may be a file.
+    pub fn files<'a>(&'a self, against: &'a AgainstArgs) -> impl Iterator<Item = &'a Path> {
+        let forms = [&self.probe].into_iter().chain(&against.form);
+        let named = forms
+            .flat_map(|form| [form.as_str(), form.rsplit_once(':').map_or("", |(path, _)| path)]);
+        named
+            .chain([&*self.model.model])
+            .map(Path::new)
+            .chain(self.catalogue.folders.iter().map(AsRef::as_ref))
+    }
+
+    pub fn forms(
+        &self,
+        against: &AgainstArgs,
+        catalogue: &Catalogue,
+        given: &Assignments,
+        table: Option<&Table>,
+    ) -> Result<Forms> {
+        let typed = table.map(Table::types).into_iter().flatten().chain(given.types()).collect();
+        let request = Request { origin: Origin::find(&self.probe, catalogue)?, ty: self.ty, typed };
+        let (probe, origin) = (request.resolve(catalogue)?, request.origin);
+        let Some(text) = &against.form else { return Ok(Forms { probe, origin, against: None }) };
+        let own = probe.params.iter().map(|param| (param.name.clone(), Some(param.ty)));
+        let mut request = Request {
+            origin: Origin::find(text, catalogue)?,
+            ty: Some(probe.ty),
+            typed: own.chain(given.types()).collect(),
+        };
+        if request.origin.is_llvm() {
+            (request.ty, request.typed) = Default::default();
+        }
+        let (probe, other) = align(&probe, &request.resolve(catalogue)?)?;
+        Ok(Forms { probe, origin, against: Some((other, request.origin)) })
+    }
+}
+
+impl Forms {
+    /// As the device takes them, with the model that they are held to.
+    pub fn on(self, device: &DeviceInfo, args: &ProbeArgs) -> Result<(Self, Model)> {
+        let model = args.model.load(device)?;
+        let (probe, against) = (
+            device.taking(self.probe),
+            self.against.map(|(other, origin)| (device.taking(other), origin)),
+        );
+        if !model.is_ieee()
+            && [&probe]
+                .into_iter()
+                .chain(against.as_ref().map(|(other, _)| other))
+                .any(|form| form.ir.is_some())
+        {
+            return Err(bad_input!(
+                "a function in LLVM IR is held to its own attributes; leave out --model"
+            ));
+        }
+        Ok((Self { probe, against, ..self }, model))
+    }
+}
+
+pub fn inapplicable(variant: Variant, probe: &Probe) -> Error {
+    match variant.by_naga() {
+        true => bad_input!(
+            "`{variant}` runs in `default` mode only, since naga folds before any mode applies"
+        ),
+        false => bad_input!(
+            "`{variant}` does not apply to a probe with {} operands; try `constant`",
+            probe.params.len()
+        ),
+    }
+}
+
+/// Both forms over one list of operands, which are matched by name, or in LLVM IR by place.
+fn align(probe: &Probe, other: &Probe) -> Result<(Probe, Probe)> {
+    if probe.result() != other.result() {
+        return Err(bad_input!(
+            "one form gives {} and the other {}; convert one of them",
+            probe.result(),
+            other.result()
+        ));
+    }
+    if other.ir.is_some() {
+        let [own, others] = [probe, other]
+            .map(|form| crate::words::join(form.params.iter().map(|param| param.ty), ", "));
+        if own != others {
+            return Err(bad_input!(
+                "one form takes ({own}) and the other ({others}); give them the same operands"
+            ));
+        }
+        return Ok((probe.clone(), Probe { params: probe.params.clone(), ..other.clone() }));
+    }
+    let mut params = probe.params.clone();
+    for param in &other.params {
+        match params.iter().find(|known| known.name == param.name) {
+            Some(known) if known.ty != param.ty => {
+                return Err(bad_input!(
+                    "operand `{}` is {} in one form and {} in the other",
+                    param.name,
+                    known.ty,
+                    param.ty
+                ));
+            }
+            Some(_) => {}
+            None => params.push(param.clone()),
+        }
+    }
+    let most = if probe.ir.is_some() { 0 } else { other.params.len() };
+    if params.len() > probe.params.len().max(most) {
+        return Err(bad_input!("the two forms name different operands; give them the same names"));
+    }
+    Ok((probe.over(&params), other.over(&params)))
+}

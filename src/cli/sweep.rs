@@ -1,0 +1,87 @@
+//! `sweep`.
+
+use super::args::SweepArgs;
+use super::common::{Status, files_for_replay, require_whole, settings, status};
+use super::forms::{Forms, inapplicable};
+use crate::device::{DeviceKind, Executor};
+use crate::error::{Result, bad_input, cannot_run};
+use crate::operands::{Assignments, Space};
+use crate::render::Progress;
+use crate::report::{Report, ReportKind};
+use crate::sweep::{MOST_BATCHED, SweepJob};
+
+pub fn sweep(args: &SweepArgs) -> Result<Status> {
+    args.output.check(args.probe.files(&args.against))?;
+    let (catalogue, given) =
+        (args.probe.catalogue.load()?, Assignments::parse(&args.probe.operands)?);
+    let (forms, variant, mode) =
+        (args.probe.forms(&args.against, &catalogue, &given, None)?, args.variant, args.mode);
+    if !variant.applies(forms.probe.params.len(), mode) {
+        return Err(inapplicable(variant, &forms.probe));
+    }
+    let space = Space::new(
+        &forms.probe,
+        &given.pins(&forms.probe)?,
+        args.range.as_deref(),
+        args.samples,
+        args.seed,
+    )?;
+    let session = args.device.open()?;
+    let (Forms { probe, origin, against }, model) = forms.on(session.info(), &args.probe)?;
+    let against = against.map(|(other, origin)| (other, origin.argument()));
+    let job = SweepJob {
+        probe: probe.into(),
+        against,
+        ignores_nan_bits: args.against.ignore_nan_bits,
+        variant,
+        mode,
+        model,
+        space,
+    };
+    let is_unlimited = job.streams() || job.is_called();
+    if job.probe.needs_subgroups() && (job.against.is_some() || job.space.count > MOST_BATCHED) {
+        return Err(bad_input!(
+            "a subgroup operation takes a workgroup for each case, so its sweep has no --against \
+             and at most 65,536 inputs; use --range or --samples"
+        ));
+    } else if !is_unlimited && (job.against.is_some() || job.space.count > MOST_BATCHED) {
+        let limit = match job.against {
+            Some(_) => "has no --against; drop --variant",
+            None => "takes at most 65,536 inputs; use --type f16, --range or --samples",
+        };
+        return Err(bad_input!(
+            "`{variant}` compiles or dispatches each case by itself, so it {limit}, or pin the \
+             constant operand"
+        ));
+    } else if is_unlimited && session.info().executor() == Executor::ConstantReader {
+        return Err(bad_input!(
+            "a compile-only target runs nothing; add --emulate, or sweep what it folds with \
+             --variant constant"
+        ));
+    }
+    let only_reference = (job.streams() || (job.is_called() && job.against.is_some()))
+        && session.info().kind == DeviceKind::None;
+    if let Some(why) = job
+        .forms()
+        .find_map(|form| session.info().obstacle(form, variant, mode))
+        .filter(|_| !only_reference)
+    {
+        return Err(cannot_run!("unsupported: {why}"));
+    }
+    if let Some(finding) = crate::run::invalid_spirv(&job.probe, variant, mode, session.info()) {
+        eprintln!("note: {}.", finding.example.note.unwrap_or_default());
+    }
+    let files = files_for_replay(&args.probe.catalogue, &args.probe.model);
+    let replay = [args.device.for_replay(&session), files].concat();
+    let empty = Report::new(
+        ReportKind::Sweep,
+        session.info().clone(),
+        settings(&session, &catalogue, &job.model, args.seed, replay),
+    );
+    let progress = Progress::new("inputs", job.space.count);
+    let report = job.run(&session, origin, empty, |checked| progress.reach(checked))?;
+    drop(progress);
+    args.output.put(&report, |all| report.show(all))?;
+    require_whole(&report)?;
+    status(&report, report.summary.fails(args.fail_on))
+}

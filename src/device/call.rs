@@ -1,0 +1,197 @@
+//! Calling the code of a function of LLVM IR on the emulator, with memory of its own for each case.
+
+use super::Executor;
+use super::convention::{Descriptor, Found, Plan, expected_mode};
+use super::execute::{Outputs, not_executed};
+use crate::amd::{
+    Arguments, Buffer, Isa, Machine, Memory, ModeRegister, Program, Register, Stop, Tries, Try,
+    Usage,
+};
+use crate::float::Type;
+use crate::llvm::{Function, Kind, UNWRITTEN};
+use crate::probe::Case;
+use crate::shader::{Answers, Batch, Part, Place};
+use crate::terms::{Answer, Outcome};
+use std::collections::{BTreeMap, HashMap};
+
+/// One copy of a function, compiled.
+struct Callee {
+    program: Program,
+    mode: ModeRegister,
+    plan: Plan,
+}
+
+/// One copy of a part's function or why it cannot be called, with the places of its cases.
+type Instance = (Result<Callee, &'static str>, Vec<usize>);
+
+/// The code of a batch of functions.
+pub struct Calls {
+    isa: Isa,
+    parts: Vec<Vec<Instance>>,
+}
+
+impl Calls {
+    /// `numbers` has the function of each part and case, and `code` each function's assembly.
+    /// `uniform` has the registers in which this llc passes `inreg` arguments.
+    pub fn new(
+        batch: &Batch,
+        (numbers, code): (&[Vec<Option<usize>>], &HashMap<usize, String>),
+        isa: Isa,
+        executor: Executor,
+        uniform: &[Register],
+    ) -> Self {
+        let callee = |function: &Function, text: &str| {
+            let descriptor = Descriptor::read(text);
+            // A shader that returns a value runs on into an epilogue that the driver adds.
+            let end = if function.convention.is_shader() { "\ns_endpgm\n" } else { "" };
+            Ok(Callee {
+                plan: Plan::new(function, batch.variant, isa.generation, descriptor, uniform)?,
+                program: Program::decode(&[text, end].concat(), isa, executor.reach()),
+                mode: descriptor
+                    .map_or(expected_mode(&function.environment.in_mode(batch.mode)), |own| {
+                        own.mode
+                    }),
+            })
+        };
+        let of_part = |(part, numbers): (&Part, &Vec<Option<usize>>)| {
+            let mut callers = BTreeMap::<_, Vec<_>>::new();
+            numbers
+                .iter()
+                .enumerate()
+                .for_each(|(at, &number)| callers.entry(number).or_default().push(at));
+            let of_copy = |(number, cases): (Option<usize>, _)| {
+                let found =
+                    part.probe.ir.as_deref().zip(number.and_then(|number| code.get(&number)));
+                (
+                    found
+                        .ok_or("llc gave no code for it")
+                        .and_then(|(function, text)| callee(function, text)),
+                    cases,
+                )
+            };
+            callers.into_iter().map(of_copy).collect()
+        };
+        Self { isa, parts: batch.parts.iter().zip(numbers).map(of_part).collect() }
+    }
+
+    pub fn answer(&self, batch: &Batch, executor: Executor) -> Answers {
+        let (mut machine, mut all) = (Machine::new(self.isa), vec![]);
+        for (part, copies) in batch.parts.iter().zip(&self.parts) {
+            let mut answers = vec![Answer::missing(Outcome::NotExecuted, ""); part.cases.len()];
+            for (callee, places) in copies {
+                let cases: Vec<_> = places.iter().map(|&at| &part.cases[at]).collect();
+                let own = match callee {
+                    Ok(callee) => callee.call(&mut machine, &cases, part.probe.result(), executor),
+                    Err(why) => vec![Answer::missing(Outcome::Unsupported, why); cases.len()],
+                };
+                places.iter().zip(own).for_each(|(&at, answer)| answers[at] = answer);
+            }
+            all.push(answers);
+        }
+        all
+    }
+}
+
+impl Callee {
+    fn frame(&self, call: usize) -> u32 {
+        Memory::address_of(0) + (call * self.plan.frame) as u32
+    }
+
+    fn memory(&self, cases: &[&Case]) -> Buffer {
+        let mut bytes = vec![UNWRITTEN; self.plan.frame * cases.len()];
+        for (call, (frame, case)) in bytes.chunks_mut(self.plan.frame.max(1)).zip(cases).enumerate()
+        {
+            let inputs =
+                self.plan.inputs.iter().map(|&(at, length, input)| (at, length, case[input]));
+            let pointers = self
+                .plan
+                .pointers
+                .iter()
+                .map(|&(at, target)| (at, 8, u64::from(self.frame(call)) + target as u64));
+            for (at, length, bits) in inputs.chain(pointers) {
+                frame[at..at + length].copy_from_slice(&bits.to_le_bytes()[..length]);
+            }
+        }
+        Buffer::new(bytes)
+    }
+
+    /// Gives the results as [`Place::packed`] has them.
+    fn try_once(
+        &self,
+        machine: &mut Machine,
+        cases: &[&Case],
+        (ty, executor): (Type, Executor),
+        attempt: Try,
+    ) -> Result<(Buffer, Usage), Stop> {
+        let plan = &self.plan;
+        let column = |word: &super::convention::Word| {
+            cases
+                .iter()
+                .enumerate()
+                .map(|(call, case)| word.value(case, self.frame(call)))
+                .collect()
+        };
+        let values: Vec<Vec<_>> = plan.words.iter().map(column).collect();
+        let words: Vec<_> =
+            values.iter().map(|own| (executor == Executor::Emulator).then_some(&own[..])).collect();
+        machine.memory.buffers = vec![self.memory(cases)];
+        let arguments = Arguments {
+            words: &words,
+            calls: cases.len(),
+            uniform: plan.homes.as_deref(),
+            results: &plan.results,
+        };
+        let (returned, usage) = machine.call((&self.program, self.mode), &arguments, attempt)?;
+
+        let (kind, memory) = (Kind::of(ty.scalar), &machine.memory.buffers[0]);
+        let per_lane = kind.bits().div_ceil(32) as usize;
+        let mut results = Buffer::new(vec![0; 4 * per_lane * ty.lanes * cases.len()]);
+        let lanes =
+            (0..cases.len()).flat_map(|call| plan.lanes.iter().map(move |&lane| (call, lane)));
+        for (at, (call, lane, word)) in lanes
+            .flat_map(|(call, lane)| (0..per_lane).map(move |word| (call, lane, word)))
+            .enumerate()
+        {
+            let (loaded, shift) = match lane {
+                Found::Register { at, shift } => {
+                    (returned.load(4 * (call * plan.results.len() + at + word), 4), shift)
+                }
+                Found::Memory(offset) => {
+                    (memory.load(call * plan.frame + offset + 4 * word, kind.bytes().min(4)), 0)
+                }
+            };
+            results.store(
+                4 * at,
+                4,
+                loaded.ok_or(Stop::RanOff)?.map(|bits| bits >> shift & kind.mask() as u32),
+            );
+        }
+        Ok((results, usage))
+    }
+
+    /// Lanes that the IR leaves undefined may differ between two tries, so that is for the judge to see.
+    fn call(
+        &self,
+        machine: &mut Machine,
+        cases: &[&Case],
+        ty: Type,
+        executor: Executor,
+    ) -> Vec<Answer> {
+        let in_step = if self.plan.homes.is_some() { 16 } else { 512 };
+        let mut answers = vec![];
+        for cases in cases.chunks(in_step) {
+            match Tries::of(|attempt| self.try_once(machine, cases, (ty, executor), attempt)) {
+                Ok(tries) => {
+                    let outputs = Outputs { program: &self.program, executor, tries, width: 32 };
+                    answers.extend(
+                        (0..cases.len())
+                            .map(|call| outputs.answer_or_flaky(Place::packed(call, ty), ty)),
+                    );
+                }
+                Err(stop) => answers
+                    .extend(vec![not_executed(&self.program, executor, Some(stop)); cases.len()]),
+            }
+        }
+        answers
+    }
+}

@@ -1,0 +1,149 @@
+//! The contract of a function in LLVM IR: each step by its own flags, along every path that a
+//! permitted value could take.
+
+mod exact;
+mod step;
+
+use super::set::{Permitted, Set};
+use crate::llvm::{Environment, Exit, Flags, Function, Initial, Kind, Operation, STEP_LIMIT, Step};
+use crate::terms::{Difference, Mode, Rule};
+use std::sync::Arc;
+use step::{Known, Reading};
+
+const MOST_PATHS: usize = 32;
+
+pub struct FunctionContract {
+    pub function: Arc<Function>,
+    environment: Environment,
+    flags: Flags,
+}
+
+struct Path {
+    block: usize,
+    registers: Vec<Known>,
+}
+
+impl FunctionContract {
+    pub fn new(function: &Arc<Function>, mode: Mode) -> Self {
+        Self {
+            function: function.clone(),
+            environment: function.environment.in_mode(mode),
+            flags: function.flags(),
+        }
+    }
+
+    /// The permitted values of each lane of the result.
+    pub fn permitted(&self, case: &[u64]) -> Vec<Permitted> {
+        self.walk(case).unwrap_or_else(|rule| vec![Err(rule); self.function.outputs.len()])
+    }
+
+    fn walk(&self, case: &[u64]) -> Result<Vec<Permitted>, Rule> {
+        let function = &self.function;
+        let start = |&(kind, initial): &(Kind, Initial)| match initial.bits(kind, case) {
+            Some(bits) => Known::of(Ok(Set::point(kind.rank(bits)))),
+            None if initial == Initial::Undef => Known::of(Err(Rule::LlvmUndefined)),
+            None => Known::of(Err(Rule::LlvmPoison)),
+        };
+        let mut paths =
+            vec![Path { block: 0, registers: function.registers.iter().map(start).collect() }];
+        let mut lanes: Vec<Permitted> = vec![Ok(Set::default()); function.outputs.len()];
+        let mut reading = Reading {
+            environment: self.environment,
+            reassociates: self.flags.contains(Flags::REASSOC),
+            has_nan_bits: false,
+        };
+        let (mut steps, mut forks) = (0, 0);
+        while let Some(Path { block: at, mut registers }) = paths.pop() {
+            let block = &function.blocks[at];
+            steps += block.steps.len() + 1;
+            if steps > 2 * STEP_LIMIT || forks > MOST_PATHS {
+                return Err(Rule::Untraceable);
+            }
+            for step in &block.steps {
+                registers[step.target] = reading.apply(step, &registers)?;
+                if function.has_noundef
+                    && matches!(registers[step.target].permitted, Err(Rule::LlvmPoison))
+                {
+                    return Err(Rule::LlvmPoison);
+                }
+            }
+            let targets = match &block.exit {
+                Exit::Unreachable => return Err(Rule::LlvmPoison),
+                Exit::Switch(value, cases, otherwise) => {
+                    let (kind, mut rest) =
+                        (function.registers[*value].0, registers[*value].permitted.clone()?);
+                    let mut targets: Vec<_> = cases
+                        .iter()
+                        .filter(|case| rest.contains(kind.rank(case.0)))
+                        .map(|case| case.1)
+                        .collect();
+                    cases
+                        .iter()
+                        .for_each(|case| rest.remove((kind.rank(case.0), kind.rank(case.0))));
+                    targets.extend((!rest.spans().is_empty()).then_some(*otherwise));
+                    targets
+                }
+                exit => exit.targets(),
+            };
+            for (lane, output) in
+                lanes.iter_mut().zip(&function.outputs).filter(|_| targets.is_empty())
+            {
+                *lane = lane
+                    .clone()
+                    .and_then(|set| Ok(set.union(&registers[output.register].permitted.clone()?)));
+            }
+            forks += targets.len().saturating_sub(1);
+            for (target, mut registers) in
+                targets.iter().zip(std::iter::repeat_n(registers, targets.len()))
+            {
+                let moved: Vec<_> = function.blocks[*target]
+                    .moves(at)
+                    .map(|(from, to)| (to, registers[from].clone()))
+                    .collect();
+                moved.into_iter().for_each(|(to, known)| registers[to] = known);
+                paths.push(Path { block: *target, registers });
+            }
+        }
+        Ok(lanes)
+    }
+
+    /// The rule that bears most on a difference, whether it permits it or not.
+    pub fn rule(&self, difference: Difference) -> Rule {
+        let has = |test: fn(&Step) -> bool| self.function.steps().any(test);
+        let relaxes = self.flags.intersects(Flags::ARCP | Flags::CONTRACT | Flags::REASSOC);
+        match difference {
+            Difference::NanSign | Difference::NanQuieting | Difference::NanPayload => {
+                Rule::LlvmNanBits
+            }
+            Difference::ZeroSign if self.flags.contains(Flags::NSZ) => Rule::LlvmFlags,
+            _ if has(|step| step.operation.is_amds()) => Rule::AmdgpuInstruction,
+            Difference::InputFlush | Difference::OutputFlush => Rule::LlvmDenormal,
+            _ if has(|step| matches!(step.operation, Operation::Transcendental(_))) => {
+                Rule::OpenclBound
+            }
+            _ if has(|step| step.ulps > 0.0) => Rule::LlvmFpmath,
+            Difference::Rounding | Difference::Contraction | Difference::Value if relaxes => {
+                Rule::LlvmFlags
+            }
+            _ if has(|step| step.operation == Operation::MulAdd) => Rule::LlvmMulAdd,
+            _ => Rule::LlvmIeee,
+        }
+    }
+
+    /// Whether it has no flag, bound or denormal mode that lets it give more than one number.
+    pub fn is_exact(&self) -> bool {
+        let is_open = |step: &Step| {
+            step.ulps > 0.0
+                || matches!(
+                    step.operation,
+                    Operation::MulAdd
+                        | Operation::Extreme { .. }
+                        | Operation::Transcendental(_)
+                        | Operation::Powi
+                )
+        };
+        !self.flags.intersects(Flags::FAST - Flags::NNAN - Flags::NINF)
+            && self.environment.is_ieee_on_subnormals()
+            && !self.function.steps().any(is_open)
+    }
+}

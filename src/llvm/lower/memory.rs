@@ -1,0 +1,155 @@
+//! Memory behind the arguments. What is loaded first is an operand, and what is stored is a result.
+//!
+//! Each case runs as work-item 0, with memory of its own behind each pointer.
+
+use super::{Cell, Given, Lowering, Value, invalid};
+use crate::llvm::Parsed;
+use crate::llvm::function::{Address, Home, Initial, Reg};
+use crate::llvm::token::TokenKind;
+use crate::llvm::types::{Kind, Ty};
+
+const FURTHEST_OFFSET: usize = 8192;
+
+impl Lowering<'_> {
+    /// A pointer's type and its name.
+    pub(super) fn pointer(&mut self) -> Parsed<Address> {
+        if !matches!(self.cursor.ty()?, Ty::Pointer(_)) {
+            return invalid("a pointer is needed");
+        }
+        let token = self.cursor.take()?;
+        match token.kind {
+            TokenKind::Local => self
+                .pointers
+                .get(token.text)
+                .copied()
+                .ok_or("a pointer does not come straight from an argument".into()),
+            TokenKind::Global => Err("it uses a global".into()),
+            _ => Err("it loads or stores through an undefined or constant pointer".into()),
+        }
+    }
+
+    pub(super) fn element_pointer(&mut self) -> Parsed<Given> {
+        while !self.cursor.is_type() {
+            self.cursor.take()?;
+        }
+        let mut ty = self.cursor.ty()?;
+        self.cursor.expect(",")?;
+        let (base, mut is_first) = (self.pointer()?, true);
+        let mut offset = base.offset as i128;
+        while self.cursor.is(",")
+            && self
+                .cursor
+                .tokens
+                .get(self.cursor.at + 1)
+                .is_some_and(|next| next.kind != TokenKind::Metadata)
+        {
+            let index = self.next_typed()?;
+            let kind = index.integer()?;
+            let known =
+                self.known.get(&index.registers[0]).ok_or("an address depends on an operand")?;
+            let index = i128::from(kind.signed(*known));
+            offset += match ty.clone() {
+                _ if std::mem::take(&mut is_first) => index * ty.size() as i128,
+                Ty::Lanes(kind, 2..) => {
+                    ty = Ty::Lanes(kind, 1);
+                    index * ty.size() as i128
+                }
+                Ty::Aggregate(members) if (0..members.len() as i128).contains(&index) => {
+                    ty = members[index as usize].clone();
+                    Ty::offsets(&members)[index as usize] as i128
+                }
+                _ => return Err("an index lies outside its type".into()),
+            };
+        }
+        match usize::try_from(offset).ok().filter(|&offset| offset <= FURTHEST_OFFSET) {
+            Some(offset) => Ok(Given::Pointer(Address { offset, ..base })),
+            None => Err(format!(
+                "an address is outside the limit of 0 to {FURTHEST_OFFSET} bytes past its argument"
+            )),
+        }
+    }
+
+    /// What follows the keyword of a load or a store, up to its type.
+    fn access(&mut self) -> Parsed<()> {
+        if self.cursor.eat("atomic") {
+            return Err("it uses atomics".into());
+        }
+        self.cursor.eat("volatile");
+        Ok(())
+    }
+
+    /// Reads the pointer and the alignment, and gives the address of each lane of `ty` there.
+    fn lanes_at(&mut self, ty: &Ty) -> Parsed<Vec<Address>> {
+        self.cursor.expect(",")?;
+        let (start, (kind, lanes)) = (self.pointer()?, ty.lanes()?);
+        if self.cursor.is(",")
+            && self.cursor.tokens.get(self.cursor.at + 1).is_some_and(|next| next.is("align"))
+        {
+            self.cursor.at += 2;
+            self.cursor.number()?;
+        }
+        kind.scalar()?;
+        if kind == Kind::BOOL && lanes > 1 {
+            return Err("it loads or stores a vector of i1".into());
+        }
+        let extent = &mut self.function.arguments[start.argument].extent;
+        *extent = (*extent).max(start.offset + ty.size());
+        let addresses: Vec<_> = (0..lanes)
+            .map(|lane| Address { offset: start.offset + lane * kind.bytes(), ..start })
+            .collect();
+        let clashes = |address: &Address| {
+            let before = Address { offset: address.offset.saturating_sub(7), ..*address };
+            let mut near = self
+                .cells
+                .range(before..Address { offset: address.offset + kind.bytes(), ..*address });
+            near.any(|(own, cell)| {
+                let other = self.kind(cell.register);
+                own.offset + other.bytes() > address.offset
+                    && (own != address || other.bits() != kind.bits())
+            })
+        };
+        if addresses.iter().any(clashes) {
+            return Err("it reaches the same memory in parts of different sizes".into());
+        }
+        Ok(addresses)
+    }
+
+    pub(super) fn load(&mut self, name: &str) -> Parsed<Given> {
+        let start = self.cursor.tokens[self.cursor.at - 1].span.start;
+        self.access()?;
+        let ty = self.cursor.ty()?;
+        let (addresses, (kind, _)) = (self.lanes_at(&ty)?, ty.lanes()?);
+        if !addresses.iter().any(|address| self.cells.contains_key(address)) {
+            let registers = self.operand(name, &ty, Home::Memory(addresses[0]))?;
+            let span = start..self.cursor.end();
+            self.function
+                .operands
+                .last_mut()
+                .into_iter()
+                .for_each(|operand| operand.uses.push(span.clone()));
+            let cells = registers.into_iter().map(|register| Cell { register, is_stored: false });
+            self.cells.extend(addresses.iter().copied().zip(cells));
+        }
+        let cells: Option<Vec<Reg>> =
+            addresses.iter().map(|address| Some(self.cells.get(address)?.register)).collect();
+        let cells = cells.ok_or("it reaches the same memory in parts of different sizes")?;
+        // A later store must not change what was loaded.
+        let registers: Vec<_> = cells.iter().map(|_| self.register(kind, Initial::Undef)).collect();
+        self.assign(&registers, &cells);
+        Ok(Given::Value(Value { ty, registers }))
+    }
+
+    pub(super) fn store(&mut self) -> Parsed<Given> {
+        self.access()?;
+        let value = self.typed()?;
+        for (address, &source) in self.lanes_at(&value.ty)?.into_iter().zip(&value.registers) {
+            let register = match self.cells.get(&address) {
+                Some(cell) => cell.register,
+                None => self.register(self.kind(source), Initial::Unwritten),
+            };
+            self.cells.insert(address, Cell { register, is_stored: true });
+            self.assign(&[register], &[source]);
+        }
+        Ok(Given::Nothing)
+    }
+}

@@ -1,0 +1,130 @@
+//! A file as its function definitions, each rewritten to need nothing else of the file.
+//!
+//! Attribute groups and `!fpmath` are written out in place. Other metadata only gives a compiler
+//! more to assume, and is left out. So are comments, and with them every `RUN:` line.
+
+use super::token::{Token, TokenKind, after_closing, tokenize};
+use std::collections::HashMap;
+
+/// Generated tests are mostly comments, and run to megabytes.
+pub const FILE_LIMIT: u64 = 32 << 20;
+
+#[derive(Clone, Debug)]
+pub struct Definition {
+    pub name: String,
+
+    pub text: String,
+}
+
+struct File<'a> {
+    text: &'a str,
+    /// What stands between the braces of each `attributes #N` and each `!N`.
+    groups: HashMap<&'a str, &'a [Token<'a>]>,
+    nodes: HashMap<&'a str, &'a [Token<'a>]>,
+}
+
+/// The place after a definition's last token. One that is never closed ends before the next.
+fn end_of_definition(tokens: &[Token], start: usize) -> usize {
+    let next = tokens[start + 1..].iter().position(|token| token.is("define"));
+    let own = &tokens[..next.map_or(tokens.len(), |length| start + 1 + length)];
+    let closed = || {
+        let name = (start..own.len()).find(|&at| own[at].kind == TokenKind::Global)?;
+        let is_body = |&at: &usize| own[at].is("{") && own[at - 1].kind != TokenKind::Metadata;
+        after_closing(own, (after_closing(own, name + 1)?..own.len()).find(is_body)?)
+    };
+    closed().unwrap_or(own.len())
+}
+
+impl File<'_> {
+    fn copy(&self, tokens: &[Token], out: &mut String) {
+        let (mut at, mut end) = (0, tokens.first().map_or(0, |first| first.span.start));
+        while let Some(token) = tokens.get(at) {
+            let next = |ahead: usize| tokens.get(at + ahead);
+            if let Some(length) = self.attachment(&tokens[at..], out).or(left_out(&tokens[at..])) {
+                at += length;
+                continue;
+            }
+            if token.starts_line && at > 0 {
+                let is_outer = token.kind == TokenKind::Label || next(1).is_none();
+                *out += if is_outer { "\n" } else { "\n  " };
+            } else if token.span.start > end {
+                out.push(' ');
+            }
+            match self.groups.get(token.text).filter(|_| token.kind == TokenKind::Group) {
+                Some(group) => {
+                    Self { groups: HashMap::new(), nodes: HashMap::new(), ..*self }.copy(group, out)
+                }
+                // LLVM takes a group that is never defined for an empty one.
+                None if token.kind == TokenKind::Group => {}
+                None => *out += &self.text[token.span.clone()],
+            }
+            (at, end) = (at + 1, token.span.end);
+        }
+    }
+
+    /// If the tokens start with attached metadata, how many that takes. `!fpmath` is written out.
+    fn attachment(&self, tokens: &[Token], out: &mut String) -> Option<usize> {
+        let at = usize::from(tokens[0].is(","));
+        let (name, node) = (tokens.get(at)?, tokens.get(at + 1)?);
+        if name.kind != TokenKind::Metadata
+            || name.text.is_empty()
+            || node.kind != TokenKind::Metadata
+        {
+            return None;
+        }
+        let (inner, length) = match tokens.get(at + 2) {
+            Some(open) if node.text.is_empty() && open.is("{") => {
+                let end = after_closing(tokens, at + 2)?;
+                (Some(&tokens[at + 3..end - 1]), end)
+            }
+            _ => (self.nodes.get(node.text).copied(), at + 2),
+        };
+        if let (Some([ty, ulps]), "fpmath") = (inner, name.text) {
+            *out += &format!(", !fpmath !{{{} {}}}", ty.text, ulps.text);
+        }
+        Some(length)
+    }
+}
+
+/// If the tokens start with a debug record or a choice of chip, how many that takes. `--device`
+/// chooses the chip, for the compiler and the emulator alike.
+fn left_out(tokens: &[Token]) -> Option<usize> {
+    match (tokens[0].kind, tokens[0].text) {
+        (TokenKind::Text, "target-cpu" | "target-features") => Some(3),
+        (TokenKind::Group, name) if name.starts_with("dbg_") => after_closing(tokens, 1),
+        _ => None,
+    }
+}
+
+pub fn definitions(text: &str) -> Vec<Definition> {
+    let tokens = tokenize(text);
+    let mut file = File { text, groups: HashMap::new(), nodes: HashMap::new() };
+    let (mut at, mut found) = (0, vec![]);
+    while let Some(token) = tokens.get(at) {
+        let is = |ahead: usize, text| tokens.get(at + ahead).is_some_and(|token| token.is(text));
+        let open = if token.kind == TokenKind::Metadata { 3 } else { 2 };
+        if token.is("define") {
+            let end = end_of_definition(&tokens, at);
+            found.push(&tokens[at..end]);
+            at = end;
+        } else if is(1, "=") && is(open, "{") {
+            let end = after_closing(&tokens, at + open).unwrap_or(tokens.len() + 1);
+            let table =
+                if token.kind == TokenKind::Group { &mut file.groups } else { &mut file.nodes };
+            if matches!(token.kind, TokenKind::Group | TokenKind::Metadata) {
+                table.insert(token.text, &tokens[at + open + 1..end - 1]);
+            }
+            at = end;
+        } else {
+            at += 1;
+        }
+    }
+
+    let define = |tokens: &[Token]| {
+        let name = tokens.iter().find(|token| token.kind == TokenKind::Global)?.text.into();
+        let mut text = String::new();
+        file.copy(tokens, &mut text);
+        Some(Definition { name, text })
+    };
+    found.into_iter().filter_map(define).collect()
+}

@@ -1,0 +1,498 @@
+//! What one instruction or intrinsic does to one lane, and when that is poison.
+
+use super::environment::Policies;
+use super::types::Kind;
+use crate::float::{Class, Exact, Format, Rounding};
+use crate::softfloat::{Elementary, Fpu, MinMaxNan, OutputFlush, Policy};
+use serde::{Deserialize, Serialize};
+use std::cmp::Ordering;
+
+/// Each by its name in the IR.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Flags(u16);
+
+/// A predicate, as the relations under which it holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Relations(u8);
+
+bitflags::bitflags! {
+    impl Flags: u16 {
+        const NNAN = 1;
+        const NINF = 1 << 1;
+        const NSZ = 1 << 2;
+        const ARCP = 1 << 3;
+        const CONTRACT = 1 << 4;
+        const AFN = 1 << 5;
+        const REASSOC = 1 << 6;
+        const FAST = (1 << 7) - 1;
+        const NSW = 1 << 7;
+        const NUW = 1 << 8;
+        const EXACT = 1 << 9;
+        const DISJOINT = 1 << 10;
+        const NNEG = 1 << 11;
+        const SAMESIGN = 1 << 12;
+    }
+
+    impl Relations: u8 {
+        const LESS = 1;
+        const EQUAL = 2;
+        const GREATER = 4;
+        const UNORDERED = 8;
+    }
+}
+
+impl Relations {
+    fn hold(self, order: Option<Ordering>) -> u64 {
+        let relation = match order {
+            Some(Ordering::Less) => Self::LESS,
+            Some(Ordering::Equal) => Self::EQUAL,
+            Some(Ordering::Greater) => Self::GREATER,
+            None => Self::UNORDERED,
+        };
+        self.contains(relation).into()
+    }
+}
+
+/// Each by its intrinsic's name.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumString,
+)]
+#[strum(serialize_all = "lowercase")]
+pub enum Transcendental {
+    Exp,
+    Exp2,
+    Exp10,
+    Log,
+    Log2,
+    Log10,
+    Sin,
+    Cos,
+    Tan,
+    Asin,
+    Acos,
+    Atan,
+    Atan2,
+    Sinh,
+    Cosh,
+    Tanh,
+    Pow,
+}
+
+/// AMD's approximate instructions, each by its intrinsic's name. Angles are in turns.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
+pub enum Instruction {
+    Rcp,
+    Rsq,
+    Sqrt,
+    Log,
+    Exp2,
+    Sin,
+    Cos,
+}
+
+/// The first thirteen by their instructions' names, and the rest by their intrinsics'.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
+pub enum Integer {
+    Add,
+    Sub,
+    Mul,
+    Udiv,
+    Sdiv,
+    Urem,
+    Srem,
+    Shl,
+    Lshr,
+    Ashr,
+    And,
+    Or,
+    Xor,
+    Smin,
+    Smax,
+    Umin,
+    Umax,
+    Abs,
+    Ctpop,
+    Ctlz,
+    Cttz,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Operation {
+    Copy,
+    Freeze,
+    /// The first argument if the third holds, and otherwise the second.
+    Select,
+    /// A copy that is poison if it is in one of these classes, as `nofpclass` says.
+    Exclude(u16),
+    /// Behaviour is undefined unless its argument holds.
+    Assume,
+    Reinterpret,
+
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Rem,
+    Fma,
+    /// Fused or not.
+    MulAdd,
+    Sqrt,
+    Neg,
+    Abs,
+    CopySign,
+    Integral(Rounding),
+    /// To a whole number, with ties away from zero.
+    Round,
+    Extreme {
+        is_max: bool,
+        nan: MinMaxNan,
+    },
+    Canonicalize,
+    /// Its second argument is an i32.
+    Ldexp,
+    Powi,
+    Significand,
+    Exponent,
+    /// Its second argument is an i32, with a bit for each class.
+    Class,
+    Compare(Relations),
+    Transcendental(Transcendental),
+    Convert(Rounding),
+    ToInteger {
+        is_signed: bool,
+        saturates: bool,
+    },
+    FromInteger {
+        is_signed: bool,
+    },
+
+    AmdFract,
+    AmdMedian,
+    /// Of an infinity or a NaN it is zero, where LLVM's own is unspecified.
+    AmdExponent,
+    /// A zero times anything is +0.
+    AmdLegacyMul,
+    AmdLegacyFma,
+    AmdApproximate(Instruction),
+
+    Integer(Integer),
+    IntegerCompare {
+        holds: Relations,
+        is_signed: bool,
+    },
+    Resize {
+        is_signed: bool,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Step {
+    pub operation: Operation,
+    pub flags: Flags,
+    /// From `!fpmath`, or zero.
+    pub ulps: f32,
+    /// The registers that it reads, and the one that it writes.
+    pub args: Vec<usize>,
+    pub target: usize,
+    /// The types of its first argument and of its result.
+    pub from: Kind,
+    pub to: Kind,
+}
+
+macro_rules! pxfm {
+    ($single:ident, $double:ident) => {
+        Elementary { single: |a, _| pxfm::$single(a), double: |a, _| pxfm::$double(a) }
+    };
+}
+
+impl Transcendental {
+    fn function(self) -> Elementary {
+        match self {
+            Self::Exp => pxfm!(f_expf, f_exp),
+            Self::Exp2 => pxfm!(f_exp2f, f_exp2),
+            Self::Exp10 => pxfm!(f_exp10f, f_exp10),
+            Self::Log => pxfm!(f_logf, f_log),
+            Self::Log2 => pxfm!(f_log2f, f_log2),
+            Self::Log10 => pxfm!(f_log10f, f_log10),
+            Self::Sin => pxfm!(f_sinf, f_sin),
+            Self::Cos => pxfm!(f_cosf, f_cos),
+            Self::Tan => pxfm!(f_tanf, f_tan),
+            Self::Asin => pxfm!(f_asinf, f_asin),
+            Self::Acos => pxfm!(f_acosf, f_acos),
+            Self::Atan => pxfm!(f_atanf, f_atan),
+            Self::Sinh => pxfm!(f_sinhf, f_sinh),
+            Self::Cosh => pxfm!(f_coshf, f_cosh),
+            Self::Tanh => pxfm!(f_tanhf, f_tanh),
+            Self::Atan2 => Elementary { single: pxfm::f_atan2f, double: pxfm::f_atan2 },
+            Self::Pow => Elementary { single: pxfm::f_powf, double: pxfm::f_pow },
+        }
+    }
+
+    /// OpenCL C's bound in ULP, which is the same for f32 and f64.
+    pub fn ulps(self, format: Format) -> f32 {
+        let (half, wider) = match self {
+            Self::Exp | Self::Exp2 | Self::Exp10 | Self::Log | Self::Log2 | Self::Log10 => (2, 3),
+            Self::Sin | Self::Cos | Self::Asin | Self::Acos | Self::Sinh | Self::Cosh => (2, 4),
+            Self::Tan | Self::Atan | Self::Tanh => (2, 5),
+            Self::Atan2 => (2, 6),
+            Self::Pow => (4, 16u8),
+        };
+        if format == Format::F16 { half } else { wider }.into()
+    }
+}
+
+impl Instruction {
+    /// Whether it flushes operands and results in every mode.
+    pub fn flushes(self, format: Format) -> bool {
+        format == Format::F32 && !matches!(self, Self::Sin | Self::Cos)
+    }
+
+    fn value(self, fpu: Fpu, a: u64) -> u64 {
+        let function = match self {
+            Self::Rcp => return fpu.div(fpu.format.one(), a),
+            Self::Sqrt => return fpu.sqrt(a),
+            Self::Rsq => pxfm!(f_rsqrtf, f_rsqrt),
+            Self::Log => Transcendental::Log2.function(),
+            Self::Exp2 => Transcendental::Exp2.function(),
+            Self::Sin => Elementary {
+                single: |a, _| pxfm::f_sinpi(2.0 * f64::from(a)) as f32,
+                double: |a, _| pxfm::f_sinpi(2.0 * a),
+            },
+            Self::Cos => Elementary {
+                single: |a, _| pxfm::f_cospi(2.0 * f64::from(a)) as f32,
+                double: |a, _| pxfm::f_cospi(2.0 * a),
+            },
+        };
+        fpu.elementary(function, a, 0)
+    }
+}
+
+/// A finite float's whole part, or past every integer's range for any other.
+fn whole_part(format: Format, bits: u64) -> i128 {
+    let exact = Exact::of(format, bits);
+    let is_huge = !format.is_finite(bits) || exact.exponent > 64;
+    let whole = if is_huge { i128::MAX } else { exact.in_units(0, Rounding::TowardZero) as i128 };
+    if exact.negative { -whole } else { whole }
+}
+
+impl Kind {
+    fn integer(self, bits: u64, is_signed: bool) -> i128 {
+        if is_signed { self.signed(bits).into() } else { bits.into() }
+    }
+
+    fn clamp(self, value: i128, is_signed: bool) -> i128 {
+        let largest = i128::from(self.mask() >> u32::from(is_signed));
+        value.clamp(if is_signed { !largest } else { 0 }, largest)
+    }
+}
+
+impl Integer {
+    /// Without wrapping, for operands read as signed or as unsigned.
+    fn unbounded(self, kind: Kind, [a, b]: [u64; 2], is_signed: bool) -> i128 {
+        let (x, y) = (kind.integer(a, is_signed), kind.integer(b, is_signed));
+        let (s, t) = (kind.integer(a, true), kind.integer(b, true));
+        let (count, spare) = (b.min(63) as u32, 64 - kind.bits());
+        match self {
+            Self::Add => x + y,
+            Self::Sub => x - y,
+            Self::Mul => x.wrapping_mul(y),
+            Self::Shl => x << count,
+            Self::Udiv => a.checked_div(b).unwrap_or(0).into(),
+            Self::Urem => a.checked_rem(b).unwrap_or(0).into(),
+            Self::Sdiv => s.checked_div(t).unwrap_or(0),
+            Self::Srem => s.checked_rem(t).unwrap_or(0),
+            Self::Lshr => (a >> count).into(),
+            Self::Ashr => s >> count,
+            Self::And => x & y,
+            Self::Or => x | y,
+            Self::Xor => x ^ y,
+            Self::Smin => s.min(t),
+            Self::Smax => s.max(t),
+            Self::Umin => a.min(b).into(),
+            Self::Umax => a.max(b).into(),
+            Self::Abs => s.abs(),
+            Self::Ctpop => a.count_ones().into(),
+            Self::Ctlz => (a.leading_zeros() - spare).into(),
+            Self::Cttz => a.trailing_zeros().min(kind.bits()).into(),
+        }
+    }
+
+    fn is_poison(self, kind: Kind, [a, b]: [u64; 2], flags: Flags) -> bool {
+        let wraps = |flag, is_signed| {
+            let value = self.unbounded(kind, [a, b], is_signed);
+            flags.contains(flag) && kind.clamp(value, is_signed) != value
+        };
+        let is_exact = flags.contains(Flags::EXACT);
+        match self {
+            Self::Shl | Self::Lshr | Self::Ashr if b >= kind.bits().into() => true,
+            Self::Add | Self::Sub | Self::Mul | Self::Shl => {
+                wraps(Flags::NSW, true) || wraps(Flags::NUW, false)
+            }
+            Self::Lshr | Self::Ashr => is_exact && a >> b << b != a,
+            Self::Udiv => is_exact && Self::Urem.unbounded(kind, [a, b], false) != 0,
+            Self::Sdiv => is_exact && Self::Srem.unbounded(kind, [a, b], true) != 0,
+            Self::Or => flags.contains(Flags::DISJOINT) && a & b != 0,
+            // Their second argument asks for it.
+            Self::Abs => b == 1 && a == kind.mask() ^ kind.mask() >> 1,
+            Self::Ctlz | Self::Cttz => b == 1 && a == 0,
+            _ => false,
+        }
+    }
+}
+
+impl Operation {
+    /// Whether it only moves bits or looks at them, so that nothing flushes and no NaN changes.
+    pub fn keeps_bits(self) -> bool {
+        use Operation::*;
+        matches!(
+            self,
+            Copy | Freeze | Select | Exclude(_) | Reinterpret | Neg | Abs | CopySign | Class
+        )
+    }
+
+    pub fn is_amds(self) -> bool {
+        use Operation::*;
+        matches!(
+            self,
+            AmdFract | AmdMedian | AmdExponent | AmdLegacyMul | AmdLegacyFma | AmdApproximate(_)
+        )
+    }
+}
+
+impl Step {
+    /// The float type that it works in, or f32 if it has none.
+    pub fn format(&self) -> Format {
+        self.from.format().or(self.to.format()).unwrap_or(Format::F32)
+    }
+
+    pub fn kind_of(&self, at: usize) -> Kind {
+        match (self.operation, at) {
+            (Operation::Select, 2) => Kind::BOOL,
+            (Operation::Ldexp | Operation::Powi | Operation::Class, 1) => Kind::WORD,
+            _ => self.from,
+        }
+    }
+
+    /// Its value, poison apart. Arguments that it does not have are zero.
+    pub fn value(&self, [a, b, c]: [u64; 3], policies: &Policies) -> u64 {
+        use Operation::*;
+        let (f, to) = (self.format(), self.to);
+        let fpu = Fpu { format: f, policy: policies[f as usize] };
+        let with = |policy| Fpu { format: f, policy };
+        let factors =
+            || if f.is_zero(fpu.input(a)) || f.is_zero(fpu.input(b)) { (0, 0) } else { (a, b) };
+        let bits = match self.operation {
+            Copy | Freeze | Exclude(_) | Assume | Reinterpret => a,
+            Select => [b, a][c as usize],
+            Add => fpu.add(a, b),
+            Sub => fpu.sub(a, b),
+            Mul => fpu.mul(a, b),
+            Div => fpu.div(a, b),
+            Rem => fpu.rem(a, b),
+            Fma => fpu.fused(a, b, c),
+            MulAdd => fpu.fma(a, b, c),
+            Sqrt => fpu.sqrt(a),
+            Neg => a ^ f.sign_bit(),
+            Abs => f.magnitude(a),
+            CopySign => f.magnitude(a) | b & f.sign_bit(),
+            Integral(direction) => fpu.integral(a, direction),
+            Round if f.is_finite(a) => f.nearest(f.to_f64(a).round()),
+            Round | Canonicalize => fpu.canonicalize(a),
+            Extreme { is_max: false, nan } => {
+                with(Policy { min_max_nan: nan, ..fpu.policy }).min(a, b)
+            }
+            Extreme { is_max: true, nan } => {
+                with(Policy { min_max_nan: nan, ..fpu.policy }).max(a, b)
+            }
+            Ldexp => fpu.ldexp(a, b as i32),
+            Powi if f.is_nan(a) && b != 0 => fpu.canonicalize(a),
+            Powi => fpu.output(f.nearest(pxfm::f_pow(f.to_f64(fpu.input(a)), (b as i32).into()))),
+            Significand => fpu.frexp(a).0,
+            Exponent | AmdExponent => fpu.frexp(a).1 as u64,
+            Class => b >> self::Class::of(f, a) as u8 & 1,
+            Compare(holds) => holds.hold(fpu.compare(a, b)),
+            Transcendental(function) => fpu.elementary(function.function(), a, b),
+            Convert(rounding) => {
+                let target = to.format().unwrap_or(f);
+                let flush_outputs = policies[target as usize].flush_outputs;
+                with(Policy { rounding, flush_outputs, ..fpu.policy }).to_format(a, target)
+            }
+            ToInteger { .. } if f.is_nan(a) => 0,
+            ToInteger { is_signed, .. } => to.clamp(whole_part(f, a), is_signed) as u64,
+            FromInteger { is_signed } => fpu.round_integer(self.from.integer(a, is_signed)),
+            AmdFract => with(Policy { fract_below_one: true, ..fpu.policy }).fract(a),
+            AmdMedian => fpu.med3(a, b, c),
+            AmdLegacyMul => fpu.mul(factors().0, factors().1),
+            AmdLegacyFma => fpu.fused(factors().0, factors().1, c),
+            AmdApproximate(instruction) if instruction.flushes(f) => {
+                let flushing = Policy {
+                    flush_inputs: true,
+                    flush_outputs: OutputFlush::AfterRounding,
+                    ..fpu.policy
+                };
+                instruction.value(with(flushing), a)
+            }
+            AmdApproximate(instruction) => instruction.value(fpu, a),
+            Integer(operation) => operation.unbounded(to, [a, b], false) as u64,
+            IntegerCompare { holds, is_signed } => holds
+                .hold(Some(self.from.integer(a, is_signed).cmp(&self.from.integer(b, is_signed)))),
+            Resize { is_signed } => self.from.integer(a, is_signed) as u64,
+        };
+        bits & to.mask()
+    }
+
+    /// Whether `nnan` or `ninf` rules out a value of this type.
+    pub fn rules_out(&self, kind: Kind, bits: u64) -> bool {
+        kind.format().is_some_and(|format| {
+            (self.flags.contains(Flags::NNAN) && format.is_nan(bits))
+                || (self.flags.contains(Flags::NINF) && format.is_infinite(bits))
+        })
+    }
+
+    /// Whether these arguments make it poison, `nnan` and `ninf` apart.
+    pub fn is_poison(&self, [a, b, _]: [u64; 3]) -> bool {
+        let (from, flags) = (self.from, self.flags);
+        let is_negative = |bits| from.signed(bits) < 0;
+        let wraps = |flag, is_signed| {
+            let value = from.integer(a, is_signed);
+            flags.contains(flag) && self.to.clamp(value, is_signed) != value
+        };
+        match self.operation {
+            Operation::Exclude(classes) => classes >> Class::of(self.format(), a) as u8 & 1 == 1,
+            Operation::ToInteger { is_signed, saturates: false } => {
+                let whole = whole_part(self.format(), a);
+                self.to.clamp(whole, is_signed) != whole
+            }
+            Operation::Integer(operation) => operation.is_poison(from, [a, b], flags),
+            Operation::IntegerCompare { .. } => {
+                flags.contains(Flags::SAMESIGN) && is_negative(a) != is_negative(b)
+            }
+            Operation::Resize { .. } | Operation::FromInteger { .. } => {
+                (flags.contains(Flags::NNEG) && is_negative(a))
+                    || wraps(Flags::NSW, true)
+                    || wraps(Flags::NUW, false)
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether some arguments can make the whole function's behaviour undefined.
+    pub fn can_be_undefined(&self) -> bool {
+        use Integer::*;
+        matches!(self.operation, Operation::Assume | Operation::Integer(Udiv | Urem | Sdiv | Srem))
+    }
+
+    /// Whether these do.
+    pub fn is_undefined(&self, [a, b, _]: [u64; 3]) -> bool {
+        let overflows =
+            || self.from.signed(b) == -1 && a == self.from.mask() ^ self.from.mask() >> 1;
+        match self.operation {
+            Operation::Assume => a == 0,
+            Operation::Integer(Integer::Udiv | Integer::Urem) => b == 0,
+            Operation::Integer(Integer::Sdiv | Integer::Srem) => b == 0 || overflows(),
+            _ => false,
+        }
+    }
+}

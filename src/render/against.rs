@@ -1,0 +1,73 @@
+//! Where two forms differ: a row for each kind, and a sentence on whether they are equal.
+
+use super::example::shown;
+use super::text::Text;
+use crate::device::{DeviceInfo, Executor};
+use crate::report::{Assumption, Equality, ProbeInfo};
+use crate::words::{count, join};
+
+fn in_words(assumptions: &[Assumption]) -> String {
+    match assumptions {
+        [rest @ .., last] if !rest.is_empty() => format!("{} and {last}", join(rest, ", ")),
+        _ => join(assumptions, ""),
+    }
+}
+
+impl Equality {
+    pub(super) fn show_kinds(&self, info: &ProbeInfo, text: &mut Text) {
+        for kind in &self.kinds {
+            text.blank();
+            let about = if self.is_estimated { "about " } else { "" };
+            text.line(format!(
+                "{}: {about}{}",
+                kind.difference,
+                crate::words::counted(kind.count, "input")
+            ));
+            for (param, bits) in info.operands.iter().zip(&kind.example.operands) {
+                text.labelled(&format!("  {:<9} ", param.name), &shown(bits, param.ty));
+            }
+            if kind.example.results == [None, None] {
+                text.wrapped(2, "The forms differ here only when they are compiled together.");
+                continue;
+            }
+            for (label, bits) in ["first", "second"].iter().zip(&kind.example.results) {
+                let value = bits
+                    .as_ref()
+                    .map_or("poison, or promised no value".into(), |bits| shown(bits, info.result));
+                text.labelled(&format!("  {label:<9} "), &value);
+            }
+        }
+    }
+
+    /// `inputs` says which were tried.
+    pub(super) fn show_conclusion(&self, inputs: &str, device: &DeviceInfo, text: &mut Text) {
+        let source = match device.executor() {
+            Executor::Device => "on this device",
+            Executor::Emulator => "emulated",
+            Executor::ConstantReader | Executor::None => "by the reference",
+        };
+        let equal = if self.is_refinement {
+            "The second form may replace the first"
+        } else {
+            "The forms are equal"
+        };
+        let but = if self.ignores_nan_bits { ", NaN bits aside" } else { "" };
+        let verdict = match &self.equal_given {
+            None if self.is_refinement => "The second form may not replace the first: they are not equal, even given nnan, ninf, nsz and flushing".into(),
+            None => "The forms are not equal, even given nnan, ninf, nsz and flushing".into(),
+            Some(none) if none.is_empty() && self.is_refinement => format!("{equal}: they are equal wherever the first is defined{but}"),
+            Some(none) if none.is_empty() => format!("{equal}{but}"),
+            Some(given) => format!("The forms are equal given {}{but}", in_words(given)),
+        };
+        let examined = if self.is_estimated {
+            format!(
+                " Of the {} that differ, only some were sorted into kinds.",
+                count(self.kinds.iter().map(|kind| kind.count).sum())
+            )
+        } else {
+            String::new()
+        };
+        text.blank();
+        text.wrapped(0, &format!("{verdict} ({inputs}, {source}).{examined}"));
+    }
+}

@@ -1,0 +1,121 @@
+//! A line for each function of LLVM IR, and what changed in them.
+
+use super::text::Text;
+use crate::report::{FunctionChange, FunctionResult, FunctionStatus, Report};
+use crate::words::{count, counted, join};
+use std::collections::BTreeMap;
+
+/// Past this many lines, machine code is shown only with `--all`.
+const LONGEST_CODE: usize = 40;
+const MOST_CAUSES: usize = 8;
+
+fn label(file: &str, name: &str) -> String {
+    if name.is_empty() { file.into() } else { format!("{file}:{name}") }
+}
+
+fn show_code(code: &str, mark: &str, all: bool, text: &mut Text) {
+    let (lines, most) = (code.lines().count(), if all { usize::MAX } else { LONGEST_CODE });
+    code.lines().take(most).for_each(|line| text.line(format!("  {mark} {line}")));
+    if lines > most {
+        text.line(format!("    ... --all shows its {lines} lines"));
+    }
+}
+
+impl Report {
+    fn show_violation(&self, function: &FunctionResult, all: bool, text: &mut Text) {
+        let at = function
+            .finding
+            .as_ref()
+            .and_then(|id| self.findings.binary_search_by(|own| own.id.cmp(id)).ok());
+        let mut own = Text::default();
+        at.iter().for_each(|&at| self.show_finding(&self.findings[at], &mut own));
+        text.0 += own.0.trim_start();
+        function.code.iter().for_each(|code| show_code(code, " ", all, text));
+        text.blank();
+    }
+
+    pub(super) fn show_functions(&self, all: bool, text: &mut Text) {
+        let mut causes = BTreeMap::<_, u64>::new();
+        text.blank();
+        for function in &self.functions {
+            let (name, why) = (
+                label(&function.file, &function.name),
+                function.why.as_deref().unwrap_or_default(),
+            );
+            let poison = if function.poison > 0 {
+                format!(", and {} that are poison or undefined", count(function.poison))
+            } else {
+                String::new()
+            };
+            match function.status {
+                FunctionStatus::Passed => text.line(format!(
+                    "passed     {name}: {}{poison}",
+                    counted(function.results, "result")
+                )),
+                FunctionStatus::Skipped => {
+                    text.line(format!("skipped    {name}: {why}"));
+                    *causes.entry(why).or_default() += 1;
+                }
+                FunctionStatus::Violation => {
+                    text.line(format!("VIOLATION  {name}"));
+                    self.show_violation(function, all, text);
+                }
+            }
+        }
+        let with = |status| {
+            count(self.functions.iter().filter(|function| function.status == status).count() as u64)
+        };
+        let mut causes: Vec<_> = causes.into_iter().collect();
+        causes.sort_by_key(|&(_, functions)| std::cmp::Reverse(functions));
+        if causes.len() > 1 {
+            text.blank();
+            text.line("The commonest causes of a skip");
+            causes.iter().take(MOST_CAUSES).for_each(|(why, functions)| {
+                text.labelled(&format!("{:>8}  ", count(*functions)), why)
+            });
+        }
+        text.blank();
+        text.wrapped(
+            0,
+            &format!(
+                "{}{}: {} passed, {} with a violation, {} skipped.",
+                counted(self.functions.len() as u64, "function"),
+                if self.device.emulated { ", emulated" } else { "" },
+                with(FunctionStatus::Passed),
+                with(FunctionStatus::Violation),
+                with(FunctionStatus::Skipped)
+            ),
+        );
+        if self.device.executor() == crate::device::Executor::ConstantReader {
+            text.line(
+                "Only what the compiler folds was checked. Add --emulate to execute the rest.",
+            );
+        }
+    }
+}
+
+impl FunctionChange {
+    pub(super) fn show(&self, all: bool, text: &mut Text) {
+        let [old, new] = self.status;
+        let status =
+            if old == new { format!("{new}, as before") } else { format!("{old}, and now {new}") };
+        let code = if self.code.is_some() { "; its code changed" } else { "" };
+        text.line(format!("{}: {status}{code}", label(&self.file, &self.name)));
+        for change in self.results.iter().take(if all { usize::MAX } else { 1 }) {
+            let operands =
+                join(change.operands.iter().map(|(name, bits)| format!("{name}={bits}")), " ");
+            let [old, new] = &change.bits;
+            text.wrapped(
+                2,
+                &format!(
+                    "In {}, {operands} gave {old} and now gives {new}; the reference is {}.",
+                    change.cell.variant, change.reference
+                ),
+            );
+        }
+        for [old, new] in self.code.iter().filter(|_| all) {
+            show_code(old, "-", all, text);
+            show_code(new, "+", all, text);
+        }
+    }
+}

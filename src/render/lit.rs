@@ -1,0 +1,35 @@
+//! A reproducer for llc as one of LLVM's own tests, which needs no foldcheck.
+
+use super::text::Text;
+use crate::device::DeviceInfo;
+
+/// As LLVM's habit is with a known fault, it checks the code as it stands under a FIXME. `facts`
+/// are labelled values, and `code` is missing if llc gave none.
+pub fn lit_test(
+    ir: &str,
+    device: &DeviceInfo,
+    facts: &[(String, String)],
+    code: Option<&str>,
+) -> String {
+    let cpu = device.name.rsplit(':').next().unwrap_or_default();
+    let tools = device.compiler.as_deref().unwrap_or("llc");
+    let command = match tools.split_once(", ") {
+        Some((opt, llc)) => format!("{opt} -S -mcpu={cpu} < %s | {llc} -mcpu={cpu}"),
+        None => format!("{tools} -mcpu={cpu} < %s"),
+    };
+    let mut text = Text::default();
+    text.line(format!("; RUN: {command}{}", if code.is_some() { " | FileCheck %s" } else { "" }));
+    text.blank();
+    let basis =
+        if device.emulated { ", on an emulator of the chip and not on hardware" } else { "" };
+    text.line(format!("; FIXME: This is what {} gives{basis}.", device.versions()));
+    // A user's names must not read as directives.
+    facts
+        .iter()
+        .for_each(|(label, value)| text.line(format!(";   {label} = {value}").replace(':', " ")));
+    text.blank();
+    for line in code.iter().flat_map(|code| code.lines()) {
+        text.line(format!("; CHECK: {}", line.split_whitespace().collect::<Vec<_>>().join(" ")));
+    }
+    format!("{}\n{ir}", text.0)
+}

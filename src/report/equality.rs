@@ -1,0 +1,42 @@
+//! What `--against` concludes of two forms.
+
+use crate::float::Hex;
+use crate::words::words;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+words! {
+    /// No operand or result is a NaN; none is infinite; a zero's sign does not count; subnormals are zero.
+    pub enum Assumption { Nnan, Ninf, Nsz, Flushing }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Equality {
+    /// The most serious first.
+    pub kinds: Vec<DifferenceKind>,
+    /// The fewest assumptions under which the forms are equal. Null if none are enough.
+    pub equal_given: Option<Vec<Assumption>>,
+    /// True if there were too many disagreements to look at each, so that the kinds' counts are estimates.
+    #[serde(rename = "estimated")]
+    pub is_estimated: bool,
+    /// True for two functions of LLVM IR, of which the second may be more defined than the first.
+    #[serde(rename = "refinement")]
+    pub is_refinement: bool,
+    #[serde(rename = "nan_bits_ignored")]
+    pub ignores_nan_bits: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct DifferenceKind {
+    /// A difference, or `poison` where only the first form is promised a value.
+    pub difference: String,
+    pub count: u64,
+    pub example: KindExample,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct KindExample {
+    pub operands: Vec<Hex>,
+    /// Each form's, or null if it has none.
+    pub results: [Option<Hex>; 2],
+}

@@ -1,0 +1,277 @@
+//! Two forms of one function: on which operands they part, how, and what would excuse it.
+
+use super::batching::answer;
+use crate::device::{Device, DeviceInfo, Executor};
+use crate::error::{Result, cannot_run};
+use crate::float::{Format, Lanes, Value};
+use crate::judge::{Judge, Namer};
+use crate::model::{Evaluator, Model};
+use crate::operands::complexity;
+use crate::probe::{Case, Probe};
+use crate::report::{Assumption, DifferenceKind, Equality, KindExample};
+use crate::shader::Part;
+use crate::softfloat::OutputFlush;
+use crate::terms::{Answer, Difference, Mode, Outcome, Variant};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use strum::VariantArray;
+
+pub struct Forms {
+    probes: [Arc<Probe>; 2],
+    judges: [Judge; 2],
+    /// Each form's reference with subnormals flushed.
+    flushing: [Evaluator; 2],
+    namer: Namer,
+    way: (Variant, Mode),
+    ignores_nan_bits: bool,
+}
+
+/// How the forms differ on one case.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Parting {
+    /// `None` if the second form is poison, or is promised no value.
+    difference: Option<Difference>,
+    results: [Option<Lanes>; 2],
+    /// Each of which would rule the case out, as a bit at its place.
+    excuses: u8,
+}
+
+impl Parting {
+    /// Of forms that differ in one shader, and not when each is compiled alone.
+    pub const UNSEEN: Self =
+        Self { difference: Some(Difference::Value), results: [None, None], excuses: 0 };
+}
+
+impl Forms {
+    pub fn new(
+        probes: [Arc<Probe>; 2],
+        (variant, mode): (Variant, Mode),
+        model: &Model,
+        device: &DeviceInfo,
+        ignores_nan_bits: bool,
+    ) -> Self {
+        let judges = probes
+            .each_ref()
+            .map(|probe| Judge::new(probe, model, variant, mode, device.standard()));
+        let flushing = judges.each_ref().map(|judge| {
+            judge.evaluator().adjusted(|policy| {
+                (policy.flush_inputs, policy.flush_outputs) = (true, OutputFlush::AfterRounding)
+            })
+        });
+        let namer = Namer::new(judges[0].evaluator().clone(), probes[0].result());
+        Self { probes, judges, flushing, namer, way: (variant, mode), ignores_nan_bits }
+    }
+
+    /// How each case parts, if it does: on the device, or by the references where nothing executes.
+    pub fn compare(&self, cases: &[Case], device: &mut dyn Device) -> Result<Vec<Option<Parting>>> {
+        if !matches!(device.info().executor(), Executor::Device | Executor::Emulator) {
+            return Ok(cases.par_iter().map(|case| self.by_reference(case)).collect());
+        }
+        let mut both = [vec![], vec![]];
+        for (probe, answers) in self.probes.iter().zip(&mut both) {
+            for cases in cases.chunks(if self.way.0 == Variant::Runtime { 32_768 } else { 256 }) {
+                answers.extend(
+                    answer(
+                        device,
+                        self.way,
+                        &[Part { probe: probe.clone(), cases: cases.into() }],
+                        |_| true,
+                    )?
+                    .concat(),
+                );
+            }
+        }
+        let [first, second] = both;
+        cases
+            .iter()
+            .zip(first.into_iter().zip(second))
+            .map(|(case, answers)| self.by_answers(case, answers.into()))
+            .collect()
+    }
+
+    pub fn by_reference(&self, case: &[u64]) -> Option<Parting> {
+        let [source, target] = &self.judges;
+        let first = source.evaluator().evaluate(case);
+        if self.probes.iter().all(|probe| probe.ir.is_some()) {
+            return self.parting(case, first, source.unrefined(target, case)?);
+        }
+        let is_open = |judge: &Judge| matches!(judge.evaluator().evaluate_function(case), Some(Ok(own)) if own.is_open());
+        let second = Some(target.evaluator().evaluate(case)).filter(|_| !is_open(target));
+        self.parting(case, first, second).filter(|_| !is_open(source))
+    }
+
+    fn by_answers(&self, case: &[u64], answers: [Answer; 2]) -> Result<Option<Parting>> {
+        let source = &self.judges[0];
+        // A loop that does not end, or whatever the first form leaves open, compares nothing.
+        if source
+            .evaluator()
+            .evaluate_function(case)
+            .is_some_and(|own| own.is_err() || own.is_ok_and(|own| own.is_open()))
+        {
+            return Ok(None);
+        }
+        let [first, second] = answers.map(|answer| source.settled(case, answer));
+        match (first.bits(), second.bits()) {
+            (Some(_), Some(_)) if first.may_equal(&second, self.probes[0].result().scalar) => {
+                Ok(None)
+            }
+            (Some(own), Some(other)) => Ok(self.parting(case, own, Some(other))),
+            _ => {
+                let missing = if first.outcome() == Outcome::Value { second } else { first };
+                Err(cannot_run!(
+                    "one form gives no value: {}",
+                    missing.note().unwrap_or(missing.outcome().to_string())
+                ))
+            }
+        }
+    }
+
+    fn parting(&self, case: &[u64], first: Lanes, second: Option<Lanes>) -> Option<Parting> {
+        let (probe, result) = (&self.probes[0], self.probes[0].result());
+
+        let mut difference = None;
+        if let Some(second) = second {
+            let lanes =
+                (0..result.lanes).map(|lane| self.namer.name(case, lane, &first, &second).0);
+            difference = lanes.max().filter(|&worst| {
+                worst != Difference::None && !(self.ignores_nan_bits && worst.is_of_nan_bits())
+            });
+            difference?;
+        }
+        let results = [Some(first), second]
+            .into_iter()
+            .flatten()
+            .flat_map(|lanes| lanes.into_iter().take(result.lanes));
+        let values = probe
+            .inputs()
+            .zip(case.iter().copied())
+            .chain(results.map(|bits| (result.scalar, bits)));
+        let floats: Vec<_> =
+            values.filter_map(|(scalar, bits)| Some((scalar.format()?, bits))).collect();
+        let has =
+            |test: fn(Format, u64) -> bool| floats.iter().any(|&(format, bits)| test(format, bits));
+        let excuses = |assumption| match assumption {
+            Assumption::Nnan => has(Format::is_nan),
+            Assumption::Ninf => has(Format::is_infinite),
+            Assumption::Nsz => difference == Some(Difference::ZeroSign),
+            Assumption::Flushing => {
+                has(Format::is_subnormal) && second.is_some() && self.agree_when_flushed(case)
+            }
+        };
+        let bits = Assumption::VARIANTS
+            .iter()
+            .map(|&assumption| u8::from(excuses(assumption)) << assumption as u8);
+        Some(Parting { difference, results: [Some(first), second], excuses: bits.sum() })
+    }
+
+    fn agree_when_flushed(&self, case: &[u64]) -> bool {
+        let flushed = |(scalar, bits): (crate::float::Scalar, u64)| match scalar.format() {
+            Some(format) if format.is_subnormal(bits) => bits & format.sign_bit(),
+            _ => bits,
+        };
+        let case: Vec<_> = self.probes[0].inputs().zip(case.iter().copied()).map(flushed).collect();
+        let scalar = self.probes[0].result().scalar;
+        let [first, second] = self
+            .flushing
+            .each_ref()
+            .map(|form| form.evaluate(&case).map(|bits| flushed((scalar, bits))));
+        first == second
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Row {
+    count: u64,
+    complexity: u32,
+    case: Case,
+    parting: Parting,
+}
+
+/// Partings by their kind of difference, each kind with its simplest case.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Kinds {
+    rows: Vec<Row>,
+    /// Each set of excuses that some parting has.
+    excuses: BTreeSet<u8>,
+}
+
+impl Kinds {
+    /// `count` cases that are taken to be like this one.
+    pub fn add(&mut self, probe: &Probe, case: &[u64], parting: Parting, count: u64) {
+        self.excuses.insert(parting.excuses);
+        self.add_row(Row {
+            count,
+            complexity: complexity(probe, case),
+            case: case.into(),
+            parting,
+        });
+    }
+
+    fn add_row(&mut self, new: Row) {
+        match self.rows.iter_mut().find(|row| row.parting.difference == new.parting.difference) {
+            Some(row) if (new.complexity, &new.case) < (row.complexity, &row.case) => {
+                *row = Row { count: row.count + new.count, ..new }
+            }
+            Some(row) => row.count += new.count,
+            None => self.rows.push(new),
+        }
+    }
+
+    pub fn append(&mut self, other: Self) {
+        self.excuses.extend(other.excuses);
+        other.rows.into_iter().for_each(|row| self.add_row(row));
+    }
+
+    pub fn equality(
+        &self,
+        [first, second]: [&Probe; 2],
+        ignores_nan_bits: bool,
+        is_estimated: bool,
+    ) -> Equality {
+        let is_refinement = first.ir.is_some() && second.ir.is_some();
+        Equality {
+            kinds: self.rows(first),
+            equal_given: self.equal_given(),
+            is_estimated,
+            is_refinement,
+            ignores_nan_bits,
+        }
+    }
+
+    /// The most serious first.
+    fn rows(&self, probe: &Probe) -> Vec<DifferenceKind> {
+        let mut rows: Vec<_> = self.rows.iter().collect();
+        rows.sort_by_key(|row| row.parting.difference.map(std::cmp::Reverse));
+        let kind = |row: &Row| DifferenceKind {
+            difference: row
+                .parting
+                .difference
+                .map_or("poison".into(), |difference| difference.to_string()),
+            count: row.count,
+            example: KindExample {
+                operands: probe.operands(&row.case).iter().map(Value::hex).collect(),
+                results: row
+                    .parting
+                    .results
+                    .map(|lanes| lanes.map(|lanes| Value { ty: probe.result(), lanes }.hex())),
+            },
+        };
+        rows.into_iter().map(kind).collect()
+    }
+
+    /// The fewest assumptions that rule out every parting, if any do.
+    fn equal_given(&self) -> Option<Vec<Assumption>> {
+        let enough = (0..1u8 << Assumption::VARIANTS.len())
+            .filter(|set| self.excuses.iter().all(|own| own & set != 0));
+        let fewest = enough.min_by_key(|set| set.count_ones())?;
+        Some(
+            Assumption::VARIANTS
+                .iter()
+                .copied()
+                .filter(|&assumption| fewest >> assumption as u8 & 1 == 1)
+                .collect(),
+        )
+    }
+}

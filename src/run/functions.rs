@@ -1,0 +1,106 @@
+//! What a job's results say of one function of LLVM IR.
+
+use super::batching::listings;
+use super::examine::Examined;
+use crate::device::{Device, Fault};
+use crate::error::Result;
+use crate::operands::complexity;
+use crate::probe::{FunctionName, Probe};
+use crate::report::{Code, Finding, FunctionResult, FunctionStatus, ProbeInfo, Report};
+use crate::shader::Batch;
+use crate::terms::{Mode, Outcome, Variant};
+use std::sync::Arc;
+
+/// Counts of one probe's results.
+#[derive(Clone, Copy, Default)]
+pub struct Proof {
+    pub judged: u64,
+    /// Poison or `undef`.
+    pub open: u64,
+    /// Those of `judged` for which not every operand was constant.
+    pub unfolded: u64,
+}
+
+impl Proof {
+    pub fn add(&mut self, variant: Variant, examined: &Examined) {
+        if variant == Variant::Undef || examined.answer.bits().is_none() {
+            return;
+        }
+        self.open += u64::from(examined.is_open);
+        self.judged += u64::from(!examined.is_open);
+        self.unfolded += u64::from(!examined.is_open && !variant.all_constant());
+    }
+}
+
+/// The machine code of each function as it was written, by which `diff` sees what a patch changed.
+pub fn function_code(
+    probes: &[&Arc<Probe>],
+    mode: Mode,
+    device: &mut dyn Device,
+) -> Result<Vec<Code>> {
+    let listings = probes.iter().zip(listings(device, probes, mode)?);
+    Ok(listings
+        .filter_map(|(probe, listing)| Some(Code::new(probe, mode, &listing.ok()?)))
+        .collect())
+}
+
+/// Why nothing can be said of a function that has no violation, if that is so.
+fn why_skipped(findings: &[&Finding], proof: Proof, must_execute: bool) -> Option<String> {
+    if proof.unfolded > 0 || (proof.judged > 0 && !must_execute) {
+        return None;
+    }
+    let missing = findings.iter().filter(|finding| finding.outcome != Outcome::Value);
+    let first = missing.min_by_key(|finding| (finding.variant, std::cmp::Reverse(finding.count)));
+    let is_open = proof.open > 0 && first.is_none_or(|finding| finding.variant != Variant::Runtime);
+    Some(match first.filter(|_| !is_open) {
+        Some(finding) => finding.example.note.clone().unwrap_or(finding.outcome.to_string()),
+        None => "every result is poison or undefined".into(),
+    })
+}
+
+/// `report` is the job's, and `executes` says whether unfolded code was to be run.
+pub fn function_result(
+    (of, probe): (&FunctionName, &Arc<Probe>),
+    info: &ProbeInfo,
+    (proof, executes): (Proof, bool),
+    report: &Report,
+    device: &mut dyn Device,
+) -> Result<FunctionResult> {
+    let findings: Vec<_> =
+        report.findings.iter().filter(|finding| finding.probe == probe.name).collect();
+    let case = |finding: &Finding| info.case(&finding.example).unwrap_or_default();
+    let violations = findings.iter().filter(|finding| finding.violations > 0);
+    // What shows with no constant at all is the plainest.
+    let worst = violations.min_by_key(|finding| {
+        (
+            finding.variant != Variant::Runtime,
+            finding.held_alone == Some(false),
+            std::cmp::Reverse(finding.difference),
+            complexity(probe, &case(finding)),
+        )
+    });
+    let why = why_skipped(&findings, proof, executes).filter(|_| worst.is_none());
+    let mut code = None;
+    if let Some(finding) = worst.filter(|finding| finding.outcome == Outcome::Value) {
+        match device.listings(&Batch::of(probe, finding.variant, finding.mode, vec![case(finding)]))
+        {
+            Err(Fault::Fatal(error)) => return Err(error),
+            listings => code = listings.unwrap_or_default().pop().map(|listing| listing.text),
+        }
+    }
+    Ok(FunctionResult {
+        file: of.file.clone(),
+        name: of.name.clone(),
+        status: match (worst, &why) {
+            (Some(_), _) => FunctionStatus::Violation,
+            (_, Some(_)) => FunctionStatus::Skipped,
+            _ => FunctionStatus::Passed,
+        },
+        why,
+        probes: vec![probe.id()],
+        results: proof.judged,
+        poison: proof.open,
+        finding: worst.map(|finding| finding.id.clone()),
+        code,
+    })
+}
