@@ -198,6 +198,7 @@ impl Llc {
             "unable to translate",
             "not supported on subtarget",
             "no libcall available",
+            "unsupported libcall",
         ];
         let outcome = if lacks.iter().any(|text| complaints.contains(text)) {
             Outcome::Unsupported
@@ -253,7 +254,9 @@ impl Llc {
         self.assemble(ir, executor).map_err(|fault| match fault {
             Fault::Batch(outcome, why)
                 if batch.is_llvm()
-                    && (outcome != Outcome::Crash || why.ends_with("(exit status: 1)")) =>
+                    && (outcome != Outcome::Crash
+                        || why.starts_with("error: ")
+                        || why.ends_with("(exit status: 1)")) =>
             {
                 Fault::new(Outcome::Unsupported, format!("llc refuses it: {}", refusal(&why)))
             }

@@ -39,7 +39,11 @@ fn constant(scalar: Scalar, lanes: &[u64]) -> String {
 impl Function {
     /// The operating system decides which calling conventions llc takes.
     pub fn triple(&self) -> &'static str {
-        if self.convention.is_shader() { "amdgcn-amd-amdpal" } else { "amdgcn-amd-amdhsa" }
+        if self.convention.is_shader() || self.convention == Convention::Graphics {
+            "amdgcn-amd-amdpal"
+        } else {
+            "amdgcn-amd-amdhsa"
+        }
     }
 
     /// Why a variant would compile nothing that `runtime` does not, if that is so.

@@ -115,9 +115,6 @@ pub fn edge_cases(probe: &Probe, most: usize) -> Vec<Case> {
 impl Cases {
     /// Compiling is the cost of a run, so the budgets are smallest where each case is compiled.
     pub fn new(entry: &Entry, probe: &Probe, variant: Variant, level: Level, seed: u64) -> Self {
-        if let Some(function) = &entry.llvm {
-            return super::function_cases(&function.probe, variant, level, seed);
-        }
         let scale =
             |[quick, standard, thorough]: [usize; 3]| [quick, standard, thorough][level as usize];
         let is_vector = probe.ty.lanes > 1 && entry.types.iter().any(|ty| ty.lanes == 1);

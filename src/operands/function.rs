@@ -59,7 +59,7 @@ pub fn function_cases(probe: &Probe, variant: Variant, level: Level, seed: u64) 
         Variant::Runtime => (scale([300, 1200, 20_000]), scale([40, 200, 4000])),
         Variant::Uniform => (scale([40, 200, 2000]), scale([4, 16, 100])),
         Variant::Undef => (6, 0),
-        _ if variant.all_constant() => (scale([6, 21, 400]), scale([0, 1, 16])),
+        _ if variant.all_constant() => (scale([6, 54, 400]), scale([0, 1, 16])),
         _ => (scale([15, 40, 200]), 0),
     };
     let rows = if single.is_some() {

@@ -318,7 +318,7 @@ impl Catalogue {
     pub fn add_functions(&mut self, Found { mut probes, skipped, .. }: Found) {
         // One module holds a family's functions, and shaders need another triple than the rest.
         let is_shader =
-            |own: &FunctionProbe| own.probe.ir.iter().any(|ir| ir.convention.is_shader());
+            |own: &FunctionProbe| own.probe.ir.iter().any(|ir| ir.triple().ends_with("pal"));
         probes.sort_by_key(is_shader);
         let source = Arc::new(Source::empty("LLVM IR", ""));
         for own in probes {

@@ -72,11 +72,12 @@ impl Sweep {
                 ),
             );
         }
-        if against.count > 0 {
+        // Samples are not neighbours, and the kinds say more than their classes or the first few do.
+        let is_listed = all || !self.sampled || against.equality.is_none();
+        if against.count > 0 && is_listed {
             row("classes", &counts(&against.classes));
         }
-        // Samples are not neighbours, and the kinds say more than the first few of them do.
-        let is_listed = all || !self.sampled || against.equality.is_none();
+
         let shown = if all { against.ranges.len() } else { 12 * usize::from(is_listed) };
         for range in against.ranges.iter().take(shown) {
             row(

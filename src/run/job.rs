@@ -11,7 +11,7 @@ use super::validity::invalid_spirv;
 use crate::device::Device;
 use crate::error::Result;
 use crate::float::Kind;
-use crate::operands::Cases;
+use crate::operands::{Cases, function_cases};
 use crate::probe::{Case, Entry, Probe};
 use crate::report::{ClassTally, ProbeInfo, Report};
 use crate::terms::{Difference, Mode, Outcome, Variant, Verdict};
@@ -38,7 +38,12 @@ struct ClassCount {
 /// Each variant's cases. Those of `runtime` include every other's, so that each has a control.
 fn cases_of(plan: &Plan, at: usize, probe: &Probe, mode: Mode) -> BTreeMap<Variant, Cases> {
     let (entry, settings) = (&plan.catalogue.entries[at], &plan.settings);
-    let of = |variant| (variant, Cases::new(entry, probe, variant, settings.level, settings.seed));
+    let of = |variant| match &entry.llvm {
+        Some(function) => {
+            (variant, function_cases(&function.probe, variant, settings.level, settings.seed))
+        }
+        None => (variant, Cases::new(entry, probe, variant, settings.level, settings.seed)),
+    };
     let mut cases: BTreeMap<_, _> = plan.variants(at, probe, mode).into_iter().map(of).collect();
     let mut seen = HashSet::new();
     let fixed = cases.values().flat_map(|cases| &cases.fixed);

@@ -1,8 +1,10 @@
 //! The command as its users run it: real processes, real drivers and real neighbouring tools.
 
+mod against;
 mod amd;
 mod baselines;
 mod card;
+mod check;
 mod coverage;
 mod emulator;
 mod eval;

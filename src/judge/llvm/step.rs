@@ -300,6 +300,8 @@ impl Reading {
                 &Step { ulps: step.ulps.max(1.0), ..step.clone() },
                 [one, sets[1].clone()][..].into(),
             )?;
+            // The division that gives it keeps the flags, so an infinite one may be poison.
+            let reciprocal = admit(step, step.to, reciprocal)?;
             set = set.union(&self.computed(
                 &as_operation(step, Operation::Mul, 2),
                 [sets[0].clone(), reciprocal][..].into(),
@@ -311,6 +313,12 @@ impl Reading {
             && step.flags.contains(Flags::CONTRACT)
         {
             let mut fused = converted(&unrounded?, Format::F64, format);
+            // What f64 rounded outward to its least value may round to a zero of that sign.
+            for (least, zero) in [(-2, -1), (1, 0)] {
+                if format == Format::F64 && fused.contains(least) {
+                    fused.insert((zero, zero));
+                }
+            }
             flush(&mut fused, format, self.modes(step).1, false);
             set = set.union(&fused);
         }
