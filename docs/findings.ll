@@ -116,9 +116,14 @@ define <2 x half> @beside_negative_zero(half %x) {
   ret <2 x half> %r
 }
 
-define float @folded_subnormal(float %x, float %y) "denormal-fp-math"="preserve-sign" {
-  %r = fmul float %x, %y
-  ret float %r
+define double @subnormal_factor(double %x) "denormal-fp-math"="preserve-sign" {
+  %r = fmul double %x, 0x0000000000000001
+  ret double %r
+}
+
+define <2 x half> @folded_vector() "denormal-fp-math"="preserve-sign" {
+  %r = fmul <2 x half> splat (half 0xH7C00), splat (half 0xH0001)
+  ret <2 x half> %r
 }
 
 define float @kept_result(float %x) "denormal-fp-math-f32"="ieee,preserve-sign" {

@@ -242,7 +242,7 @@ pub struct AgainstArgs {
 
 #[derive(Args)]
 pub struct CheckArgs {
-    /// A .ll file, or a folder that holds some at any depth
+    /// A .ll file (or FILE.ll:FUNCTION), or a folder that holds some at any depth
     #[arg(value_name = "PATH", required = true)]
     pub paths: Vec<PathBuf>,
     #[command(flatten)]

@@ -16,6 +16,17 @@ pub struct Forms {
     pub against: Option<(Probe, Origin)>,
 }
 
+/// What to say of a function with several results, if what was typed names none of them.
+fn unnamed_parts(typed: &str, probe: &Probe) -> Option<String> {
+    let count = probe.ir.as_ref()?.part_count;
+    (count > 1 && !typed.contains('#')).then(|| {
+        format!(
+            "the results of {} make {count} parts; name one, as in FUNCTION#{count}",
+            probe.name
+        )
+    })
+}
+
 impl ProbeArgs {
     /// Whatever may be a file.
     pub fn files<'a>(&'a self, against: &'a AgainstArgs) -> impl Iterator<Item = &'a Path> {
@@ -38,6 +49,12 @@ impl ProbeArgs {
         let typed = table.map(Table::types).into_iter().flatten().chain(given.types()).collect();
         let request = Request { origin: Origin::find(&self.probe, catalogue)?, ty: self.ty, typed };
         let (probe, origin) = (request.resolve(catalogue)?, request.origin);
+        if let Some(parts) = unnamed_parts(&self.probe, &probe) {
+            match against.form {
+                Some(_) => return Err(bad_input!("{parts}, and compare each in turn")),
+                None => eprintln!("note: {parts}. This is the first."),
+            }
+        }
         let Some(text) = &against.form else { return Ok(Forms { probe, origin, against: None }) };
         let own = probe.params.iter().map(|param| (param.name.clone(), Some(param.ty)));
         let mut request = Request {
@@ -48,7 +65,11 @@ impl ProbeArgs {
         if request.origin.is_llvm() {
             (request.ty, request.typed) = Default::default();
         }
-        let (probe, other) = align(&probe, &request.resolve(catalogue)?)?;
+        let other = request.resolve(catalogue)?;
+        if let Some(parts) = unnamed_parts(text, &other) {
+            return Err(bad_input!("{parts}, and compare each in turn"));
+        }
+        let (probe, other) = align(&probe, &other)?;
         Ok(Forms { probe, origin, against: Some((other, request.origin)) })
     }
 }
@@ -96,7 +117,15 @@ fn align(probe: &Probe, other: &Probe) -> Result<(Probe, Probe)> {
             other.result()
         ));
     }
-    if other.ir.is_some() {
+    if let (Some(first), Some(second)) = (&probe.ir, &other.ir) {
+        let function = second.over_operands_of(first).ok_or_else(|| {
+            bad_input!("the two functions must take the same arguments and store to the same places, and the second may load only what the first does")
+        })?;
+        return Ok((
+            probe.clone(),
+            Probe { params: probe.params.clone(), ir: Some(function.into()), ..other.clone() },
+        ));
+    } else if other.ir.is_some() {
         let [own, others] = [probe, other]
             .map(|form| crate::words::join(form.params.iter().map(|param| param.ty), ", "));
         if own != others {

@@ -1,7 +1,8 @@
 //! Emulated code for sweeps, whose operands and results come a block at a time.
 
 use super::compiled::{Code, Compiled};
-use super::execute::{Outputs, dispatch};
+use super::emulated::Outputs;
+use super::execute::dispatch;
 use super::{Executor, Fault};
 use crate::amd::{Arguments, Dispatch, Machine, Program, Register, Stop, Tries};
 use crate::float::Type;

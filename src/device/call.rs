@@ -2,7 +2,7 @@
 
 use super::Executor;
 use super::convention::{Descriptor, Found, Plan, expected_mode};
-use super::execute::{Outputs, not_executed};
+use super::emulated::{Outputs, not_executed};
 use crate::amd::{
     Arguments, Buffer, Isa, Machine, Memory, ModeRegister, Program, Register, Stop, Tries, Try,
     Usage,

@@ -1,74 +1,16 @@
-//! Running compiled code on the emulator, and reading each case's answer from its tries.
+//! Running compiled code on the emulator.
 
 use super::compiled::{Code, Compiled};
-use super::output::{Output, answer_at, sentinel, sentinels};
+use super::emulated::{Outputs, not_executed};
+use super::output::{sentinel, sentinels};
 use super::{Executor, uniformly};
 use crate::amd::{
     Arguments, Buffer, Dispatch, Machine, ModeRegister, Program, Register, Stop, Tries, Try, Usage,
 };
-use crate::float::Type;
+
 use crate::shader::{Answers, Batch, Functions, Part, Place, WORKGROUP, loaded_words};
 use crate::terms::{Answer, Outcome, Variant};
 use std::collections::BTreeMap;
-
-/// What some code left in its output on each try.
-pub struct Outputs<'a> {
-    pub program: &'a Program,
-    pub executor: Executor,
-    pub tries: Tries<Buffer>,
-    /// Of an element, in bits.
-    pub width: u32,
-}
-
-pub fn not_executed(program: &Program, executor: Executor, stop: Option<Stop>) -> Answer {
-    let why = match (executor, stop) {
-        (Executor::Emulator, Some(stop)) => program.explain(stop),
-        (Executor::Emulator, None) => Answer::UNSET.into(),
-        _ => "add --emulate to execute it".into(),
-    };
-    Answer::Missing(Outcome::NotExecuted, why)
-}
-
-impl Outputs<'_> {
-    pub fn answer(&self, place: Place, ty: Type) -> Answer {
-        match self.answer_or_flaky(place, ty) {
-            Answer::Flaky(..) => not_executed(self.program, self.executor, None),
-            answer => answer,
-        }
-    }
-
-    /// It is flaky if some bit comes from a register that was never written.
-    pub fn answer_or_flaky(&self, place: Place, ty: Type) -> Answer {
-        let Tries { first, second, pushed } = &self.tries;
-        let (size, elements) = (self.width as usize / 8, place.elements(ty));
-        let mut all = [first].into_iter().chain(pushed);
-        if let Some(culprit) =
-            all.find_map(|own| own.culprit(size * elements.start, size * elements.len()))
-        {
-            return not_executed(self.program, self.executor, Some(Stop::Unknown(culprit)));
-        }
-        let output = |buffer| self.output(buffer);
-        match answer_at(place, ty, [first, second.as_ref().unwrap_or(first)].map(output)) {
-            Answer::Bits(bits) => {
-                let read = |buffer| place.read(ty, |at| output(buffer).element(at));
-                let mut others: Vec<_> =
-                    pushed.iter().map(read).filter(|other| *other != bits).collect();
-                others.sort();
-                others.dedup();
-                if others.is_empty() {
-                    Answer::Bits(bits)
-                } else {
-                    Answer::Approximate(bits, others)
-                }
-            }
-            other => other,
-        }
-    }
-
-    pub fn output<'b>(&self, buffer: &'b Buffer) -> Output<'b> {
-        Output { bytes: &buffer.bytes, width: self.width }
-    }
-}
 
 /// Runs a shader over the sentinel. Only a second try can tell whether a result that equals it was written.
 pub fn dispatch(

@@ -9,6 +9,7 @@ mod checked;
 mod compiled;
 mod controls;
 mod convention;
+mod emulated;
 mod execute;
 mod gpu;
 mod identity;

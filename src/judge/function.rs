@@ -5,6 +5,18 @@ use super::{Judge, Judgement, Ruling};
 use crate::float::Lanes;
 use crate::llvm::Definedness;
 use crate::terms::{Answer, Difference, Outcome, Rule, Verdict};
+use std::cell::LazyCell;
+
+/// How one function fails to stand for another.
+#[derive(Clone, Copy)]
+pub enum Breach {
+    /// It may give this, which the other may not.
+    Value(Lanes),
+    /// It promises less.
+    Poison,
+    /// It gives this, far from the other's value, but the other sets no bound.
+    Unbounded(Lanes),
+}
 
 impl Judge {
     /// An answer with zero in each lane that is promised no value. Where none is, it has its first try's bits.
@@ -46,7 +58,14 @@ impl Judge {
                 Some(if is_poison { Rule::LlvmPoison } else { Rule::LlvmUndefined }),
             );
         }
-        let permitted = std::cell::LazyCell::new(|| contract.permitted(case));
+        let permitted = LazyCell::new(|| contract.permitted(case));
+        // A result that could not have been wrong must not count as a right one.
+        if contract.may_be_unbounded()
+            && permitted.iter().all(Result::is_err)
+            && got == &judgement.reference
+        {
+            return (Verdict::Unspecified, permitted[0].as_ref().err().copied());
+        }
         let lane = |lane: usize| {
             let (difference, ulp) = self.model.name(case, lane, &judgement.reference, got);
             let (verdict, rule) = match &permitted[lane] {
@@ -68,35 +87,37 @@ impl Judge {
         (verdict, Some(rule))
     }
 
-    /// For two functions: a result that `target` may give and this one may not, if one is found.
-    /// `None` within stands for poison. Wherever this one is promised no value, anything may replace it.
-    pub fn unrefined(&self, target: &Self, case: &[u64]) -> Option<Option<Lanes>> {
+    /// For two functions: how `target` does what this one may not, if it is found to.
+    pub fn unrefined(&self, target: &Self, case: &[u64]) -> Option<Breach> {
         let (own, other) = (self.function.as_ref()?, target.function.as_ref()?);
-        let (Ok(source), Ok(new)) = (
-            self.evaluator().evaluate_function(case)?,
-            target.evaluator().evaluate_function(case)?,
-        ) else {
-            return None;
-        };
-        let (scalar, mut witness) = (self.result.scalar, new.lanes);
+        let (source, new) = (
+            self.evaluator().evaluate_function(case)?.ok()?,
+            target.evaluator().evaluate_function(case)?.ok()?,
+        );
+        let (scalar, mut found) = (self.result.scalar, None);
         let is_nan = |bits| scalar.format().is_some_and(|format| format.is_nan(bits));
-        let promised: Vec<_> = (0..self.result.lanes)
-            .filter(|&lane| source.definedness[lane] == Definedness::Defined)
-            .collect();
-        let is_settled = |&lane: &usize| {
-            new.definedness[lane] == Definedness::Defined
-                && source.lanes[lane] == new.lanes[lane]
-                && !is_nan(new.lanes[lane])
-        };
-        if promised.is_empty() || (other.is_exact() && promised.iter().all(is_settled)) {
-            return None;
-        }
-        let (permitted, possible) = (own.permitted(case), other.permitted(case));
-        for lane in promised {
-            let Ok(set) = &permitted[lane] else { continue };
-            if new.definedness[lane] != Definedness::Defined {
-                return Some(None);
-            }
+        let is_far =
+            |lane| self.model.name(case, lane, &source.lanes, &new.lanes).0 == Difference::Value;
+        let (permitted, possible) =
+            (LazyCell::new(|| own.permitted(case)), LazyCell::new(|| other.permitted(case)));
+        for lane in 0..self.result.lanes {
+            let (before, after) = (source.definedness[lane], new.definedness[lane]);
+            let is_same = source.lanes[lane] == new.lanes[lane] && !is_nan(new.lanes[lane]);
+            let set = match before {
+                Definedness::Frozen | Definedness::Arbitrary if after > before => {
+                    return Some(Breach::Poison);
+                }
+                Definedness::Arbitrary | Definedness::Poison => continue,
+                Definedness::Frozen => None,
+                _ if after == before && is_same && other.is_exact() => continue,
+                _ if matches!(permitted[lane], Err(Rule::LlvmPoison)) => continue,
+                _ if after > before => return Some(Breach::Poison),
+                _ => permitted[lane].as_ref().ok(),
+            };
+            let Some(set) = set else {
+                found = found.or(is_far(lane).then_some(Breach::Unbounded(new.lanes)));
+                continue;
+            };
             // An error bound is only an outer one, so what lies within the target's proves nothing against another.
             let is_sharp = set
                 .spans()
@@ -107,23 +128,20 @@ impl Judge {
                 .filter(|_| is_sharp)
                 .flat_map(|own| own.spans())
                 .flat_map(|&(first, last)| [first, last]);
-            match [scalar.rank(new.lanes[lane])]
+            if let Some(rank) = [scalar.rank(new.lanes[lane])]
                 .into_iter()
                 .chain(ends)
                 .find(|&rank| !set.contains(rank))
             {
-                Some(rank) => {
-                    witness[lane] = scalar.at_rank(rank);
-                    return Some(Some(witness));
-                }
-                None if is_sharp
-                    && matches!(possible[lane], Err(Rule::LlvmApproximate | Rule::LlvmPoison)) =>
-                {
-                    return Some(None);
-                }
-                None => {}
+                let mut witness = new.lanes;
+                witness[lane] = scalar.at_rank(rank);
+                return Some(Breach::Value(witness));
+            } else if is_sharp
+                && matches!(possible[lane], Err(Rule::LlvmApproximate | Rule::LlvmPoison))
+            {
+                return Some(Breach::Poison);
             }
         }
-        None
+        found
     }
 }

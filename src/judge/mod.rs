@@ -23,6 +23,7 @@ mod tests;
 
 pub use blame::{Controls, blame};
 pub use difference::Namer;
+pub use function::Breach;
 pub use shortcut::Shortcut;
 pub use terms::Standard;
 

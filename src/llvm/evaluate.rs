@@ -13,7 +13,9 @@ pub const STEP_LIMIT: usize = 20_000;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Definedness {
     Defined,
-    /// Some value, but not a known one: `undef`, or frozen poison.
+    /// One value, but not a known one.
+    Frozen,
+    /// `undef`.
     Arbitrary,
     Poison,
 }
@@ -77,10 +79,12 @@ fn execute(step: &Step, registers: &[Register], policies: &Policies) -> Option<R
     let args = own.map(|(bits, _)| bits);
     let mut definedness = match step.operation {
         Operation::Select => own[2].1.max(own[usize::from(args[2] == 0)].1),
-        Operation::Freeze => own[0].1.min(Arbitrary),
+        Operation::Freeze => own[0].1.min(Frozen),
         _ => own[0].1.max(own[1].1).max(own[2].1),
     };
-    if step.can_be_undefined() && (definedness != Defined || step.is_undefined(args)) {
+    let is_unmet = step.operation == Operation::Require && definedness > Frozen;
+    if is_unmet || (step.can_be_undefined() && (definedness != Defined || step.is_undefined(args)))
+    {
         return None;
     }
     let bits = step.value(args, policies);
@@ -91,7 +95,7 @@ fn execute(step: &Step, registers: &[Register], policies: &Policies) -> Option<R
     {
         definedness = Poison;
     } else if step.operation == Operation::Exponent && !step.format().is_finite(args[0]) {
-        definedness = definedness.max(Arbitrary);
+        definedness = definedness.max(Frozen);
     }
     Some((bits, definedness))
 }
@@ -137,11 +141,7 @@ impl Function {
             None => (0, Definedness::Poison),
         };
         let mut registers: SmallVec<[Register; 32]> = self.registers.iter().map(start).collect();
-        let has_returned = self.walk(&mut registers, policies)?;
-        // Which values `noundef` binds is not kept, so any that is computed counts.
-        let is_poisoned =
-            || self.steps().any(|step| registers[step.target].1 == Definedness::Poison);
-        let is_undefined = !has_returned || (self.has_noundef && is_poisoned());
+        let is_undefined = !self.walk(&mut registers, policies)?;
         let mut evaluation =
             Evaluation { lanes: [0; MOST_LANES], definedness: SmallVec::new(), is_undefined };
         for (output, lane) in self.outputs.iter().zip(&mut evaluation.lanes) {

@@ -141,8 +141,8 @@ pub struct Function {
     pub registers: Vec<(Kind, Initial)>,
     /// It starts at the first.
     pub blocks: Vec<Block>,
-    /// Whether it has `noundef`, under which one lane's poison may make its behaviour undefined.
-    pub has_noundef: bool,
+    /// Of how many [`Self::parts`] it is one.
+    pub part_count: usize,
 }
 
 impl Exit {
@@ -179,7 +179,10 @@ impl Function {
 
     pub fn computes_floats(&self) -> bool {
         self.steps().any(|step| {
-            let only_moves = matches!(step.operation, Operation::Copy | Operation::Reinterpret);
+            let only_moves = matches!(
+                step.operation,
+                Operation::Copy | Operation::Require | Operation::Reinterpret
+            );
             !only_moves && step.from.format().or(step.to.format()).is_some()
         })
     }
@@ -229,7 +232,41 @@ impl Function {
                 None => groups.push(vec![output]),
             }
         }
-        groups.into_iter().map(|outputs| Self { outputs, ..self.clone() }).collect()
+        let part_count = groups.len();
+        groups.into_iter().map(|outputs| Self { outputs, part_count, ..self.clone() }).collect()
+    }
+
+    /// The same function over another's operands, which are matched by argument and address.
+    /// `None` if it has other arguments, loads what that one does not, or stores elsewhere.
+    pub fn over_operands_of(&self, other: &Self) -> Option<Self> {
+        let homes = |own: &Self| own.outputs.iter().map(|output| output.home).collect::<Vec<_>>();
+        let types = |own: &Self| {
+            own.arguments.iter().map(|argument| argument.ty.clone()).collect::<Vec<_>>()
+        };
+        if homes(self) != homes(other) || types(self) != types(other) {
+            return None;
+        }
+        let mut moved = Self { operands: other.operands.clone(), ..self.clone() };
+        moved.operands.iter_mut().for_each(|operand| operand.uses.clear());
+        for (own, theirs) in moved.arguments.iter_mut().zip(&other.arguments) {
+            own.extent = own.extent.max(theirs.extent);
+        }
+        let mut inputs = vec![];
+        for operand in &self.operands {
+            let at = other
+                .operands
+                .iter()
+                .position(|own| (own.home, own.ty) == (operand.home, operand.ty))?;
+            let first: usize = other.operands[..at].iter().map(|own| own.ty.lanes).sum();
+            inputs.extend(first..first + operand.ty.lanes);
+            moved.operands[at] = operand.clone();
+        }
+        for (_, initial) in &mut moved.registers {
+            if let Initial::Input(input) = initial {
+                *input = inputs[*input];
+            }
+        }
+        Some(moved)
     }
 
     /// Of one of its [`Self::parts`].

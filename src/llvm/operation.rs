@@ -128,6 +128,8 @@ pub enum Operation {
     Exclude(u16),
     /// Behaviour is undefined unless its argument holds.
     Assume,
+    /// Behaviour is undefined if its argument is poison or `undef`, as `noundef` says.
+    Require,
     Reinterpret,
 
     Add,
@@ -348,7 +350,15 @@ impl Operation {
         use Operation::*;
         matches!(
             self,
-            Copy | Freeze | Select | Exclude(_) | Reinterpret | Neg | Abs | CopySign | Class
+            Copy | Freeze
+                | Select
+                | Exclude(_)
+                | Require
+                | Reinterpret
+                | Neg
+                | Abs
+                | CopySign
+                | Class
         )
     }
 
@@ -384,7 +394,7 @@ impl Step {
         let factors =
             || if f.is_zero(fpu.input(a)) || f.is_zero(fpu.input(b)) { (0, 0) } else { (a, b) };
         let bits = match self.operation {
-            Copy | Freeze | Exclude(_) | Assume | Reinterpret => a,
+            Copy | Freeze | Exclude(_) | Assume | Require | Reinterpret => a,
             Select => [b, a][c as usize],
             Add => fpu.add(a, b),
             Sub => fpu.sub(a, b),

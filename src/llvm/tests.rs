@@ -87,6 +87,20 @@ fn select_and_freeze_stop_poison_and_a_branch_on_it_is_undefined() {
 }
 
 #[test]
+fn noundef_binds_only_its_own_value() {
+    let with = |result: &str, returned: &str| {
+        let text = format!(
+            "define {result} <2 x i32> @f(float noundef %x) {{\n %p = fptosi float %x to i32\n %r = insertelement <2 x i32> splat (i32 7), i32 {returned}, i32 1\n ret <2 x i32> %r }}"
+        );
+        value(&text, &[0x7f80_0000])
+    };
+    assert_eq!(
+        [with("noundef", "1"), with("", "%p"), with("noundef", "%p")],
+        [Some(7), Some(7), None]
+    );
+}
+
+#[test]
 fn a_kernels_loads_are_operands_and_its_stores_are_results() {
     let kernel = function(
         "define amdgpu_kernel void @f(ptr addrspace(1) %out, ptr addrspace(1) %in, float %y) {

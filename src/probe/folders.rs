@@ -1,6 +1,6 @@
 //! Finding every function of some `.ll` files and folders, for a catalogue.
 
-use super::functions::{function_probes, is_llvm, read_definitions};
+use super::functions::{choose, function_probes, is_llvm, read_definitions};
 use super::{Origin, Probe};
 use crate::error::{Error, bad_input};
 use crate::llvm::Definition;
@@ -38,12 +38,20 @@ struct File {
     /// What its ids start with: its path within the folder that was named, or else its own name.
     label: String,
     is_named: bool,
+    /// From `FILE:FUNCTION`.
+    only: Option<String>,
 }
 
 fn files(path: &Path, errors: &mut Vec<Error>) -> Vec<File> {
     if !path.is_dir() {
+        let named = path
+            .to_str()
+            .and_then(|text| text.rsplit_once(':'))
+            .filter(|(file, _)| is_llvm(file.as_ref()));
+        let (path, only) =
+            named.map_or((path, None), |(file, function)| (file.as_ref(), Some(function.into())));
         let label = path.file_name().unwrap_or_default().to_string_lossy().into();
-        return vec![File { path: path.into(), label, is_named: true }];
+        return vec![File { path: path.into(), label, is_named: true, only }];
     }
     // Editors and archivers leave hidden files with the same extension.
     let is_visible = |entry: &walkdir::DirEntry| {
@@ -56,7 +64,7 @@ fn files(path: &Path, errors: &mut Vec<Error>) -> Vec<File> {
         match entry.map(walkdir::DirEntry::into_path) {
             Ok(own) if is_llvm(&own) && !own.is_dir() => {
                 let label = own.strip_prefix(path).unwrap_or(&own).display().to_string();
-                found.push(File { path: own, label, is_named: false });
+                found.push(File { path: own, label, is_named: false, only: None });
             }
             Ok(_) => {}
             Err(error) => errors.push(bad_input!("{error}")),
@@ -91,6 +99,9 @@ impl File {
     fn functions(&self) -> Found {
         let (mut found, mut names) = (Found::default(), HashSet::new());
         let definitions = match is_llvm(&self.path) || !self.path.exists() {
+            true if self.only.is_some() => {
+                choose(&self.path, self.only.as_deref()).map(|own| vec![own])
+            }
             true => read_definitions(&self.path),
             false => Err(bad_input!("{} is not a .ll file", self.path.display())),
         };
@@ -117,11 +128,13 @@ pub fn find_functions(paths: &[impl AsRef<Path>]) -> Found {
     let (mut whole, mut seen) = (Found::default(), HashSet::new());
     let mut all: Vec<_> =
         paths.iter().flat_map(|path| files(path.as_ref(), &mut whole.errors)).collect();
-    all.retain(|file| seen.insert(file.path.canonicalize().unwrap_or(file.path.clone())));
-    let mut uses = HashMap::<_, usize>::new();
+    all.retain(|file| {
+        seen.insert((file.path.canonicalize().unwrap_or(file.path.clone()), file.only.clone()))
+    });
+    let mut uses = HashMap::<_, HashSet<_>>::new();
     let key = |file: &File| file.label.replace(['/', '\\'], ".");
-    all.iter().for_each(|file| *uses.entry(key(file)).or_default() += 1);
-    for file in all.iter_mut().filter(|file| uses[&key(file)] > 1) {
+    all.iter().for_each(|file| _ = uses.entry(key(file)).or_default().insert(file.path.clone()));
+    for file in all.iter_mut().filter(|file| uses[&key(file)].len() > 1) {
         file.label = file.path.display().to_string();
     }
     for found in all.par_iter().map(File::functions).collect::<Vec<_>>() {

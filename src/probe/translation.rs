@@ -119,7 +119,7 @@ impl Translation<'_> {
             .find(|own| own.0 == to)
             .map_or(Op::ToF32, |own| own.1);
         let op = match step.operation {
-            Copy | Freeze | Exclude(_) => return Ok(args[0]),
+            Copy | Freeze | Exclude(_) | Require => return Ok(args[0]),
             Select => return Ok(self.apply(Op::Select, &[args[1], args[0], args[2]], to)),
             Compare(holds) => return Ok(self.compare(holds, args[0], args[1])),
             Reinterpret => Op::Bitcast,

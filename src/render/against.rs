@@ -3,7 +3,7 @@
 use super::example::shown;
 use super::text::Text;
 use crate::device::{DeviceInfo, Executor};
-use crate::report::{Assumption, Equality, ProbeInfo};
+use crate::report::{Assumption, DifferenceKind, Equality, ProbeInfo};
 use crate::words::{count, join};
 
 fn in_words(assumptions: &[Assumption]) -> String {
@@ -52,7 +52,10 @@ impl Equality {
             "The forms are equal"
         };
         let but = if self.ignores_nan_bits { ", NaN bits aside" } else { "" };
+        let is_undecided =
+            self.kinds.iter().any(|kind| kind.difference == DifferenceKind::UNBOUNDED);
         let verdict = match &self.equal_given {
+            Some(_) if is_undecided => "Undecided: the forms are far apart where the first sets no bound, as under afn or freeze".into(),
             None if self.is_refinement => "The second form may not replace the first: they are not equal, even given nnan, ninf, nsz and flushing".into(),
             None => "The forms are not equal, even given nnan, ninf, nsz and flushing".into(),
             Some(none) if none.is_empty() && self.is_refinement => format!("{equal}: they are equal wherever the first is defined{but}"),

@@ -42,11 +42,11 @@ impl Report {
                 label(&function.file, &function.name),
                 function.why.as_deref().unwrap_or_default(),
             );
-            let poison = if function.poison > 0 {
-                format!(", and {} that are poison or undefined", count(function.poison))
-            } else {
-                String::new()
-            };
+            let others =
+                [(function.poison, "poison or undefined"), (function.unbounded, "with no bound")];
+            let others = others.iter().filter(|(results, _)| *results > 0);
+            let poison =
+                join(others.map(|(results, what)| format!(", and {} {what}", count(*results))), "");
             match function.status {
                 FunctionStatus::Passed => text.line(format!(
                     "passed     {name}: {}{poison}",

@@ -100,16 +100,16 @@ impl Sweep {
         }
         if let Some(equality) = &against.equality {
             let inputs = match count(self.checked) {
-                checked if self.checked < self.inputs => {
-                    format!("cut short after {checked} inputs")
-                }
                 checked if self.sampled => {
                     format!("sampled, not proved: edges and {checked} random inputs")
                 }
                 checked => format!("exhaustive: all {checked} inputs of this sweep"),
             };
             equality.show_kinds(info, text);
-            equality.show_conclusion(&inputs, &report.device, text);
+            match self.checked < self.inputs {
+                true => text.line("There is no conclusion, since the sweep was cut short."),
+                false => equality.show_conclusion(&inputs, &report.device, text),
+            }
         }
     }
 }

@@ -28,7 +28,8 @@ pub struct Equality {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct DifferenceKind {
-    /// A difference, or `poison` where only the first form is promised a value.
+    /// A difference; `poison` where only the first form is promised a value; or `unbounded` where
+    /// the forms are far apart but the first sets no bound, which `equal_given` leaves out.
     pub difference: String,
     pub count: u64,
     pub example: KindExample,
@@ -39,4 +40,8 @@ pub struct KindExample {
     pub operands: Vec<Hex>,
     /// Each form's, or null if it has none.
     pub results: [Option<Hex>; 2],
+}
+
+impl DifferenceKind {
+    pub const UNBOUNDED: &str = "unbounded";
 }

@@ -31,6 +31,8 @@ pub struct FunctionResult {
     /// The results that were judged, and beside them those that prove nothing since they are poison or `undef`.
     pub results: u64,
     pub poison: u64,
+    /// Nor do these, for which any value is permitted.
+    pub unbounded: u64,
     /// The id of its plainest violation, and the machine code that gave it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub finding: Option<String>,
@@ -49,6 +51,7 @@ impl FunctionResult {
             probes: vec![],
             results: 0,
             poison: 0,
+            unbounded: 0,
             finding: None,
             code: None,
         }
@@ -65,6 +68,7 @@ impl FunctionResult {
             if is_same {
                 (kept.results, kept.poison) =
                     (kept.results + next.results, kept.poison + next.poison);
+                kept.unbounded += next.unbounded;
                 kept.probes.append(&mut next.probes);
                 kept.probes.sort();
                 kept.probes.dedup();

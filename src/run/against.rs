@@ -2,9 +2,9 @@
 
 use super::batching::answer;
 use crate::device::{Device, DeviceInfo, Executor};
-use crate::error::{Result, cannot_run};
+use crate::error::{Result, bad_input, cannot_run};
 use crate::float::{Format, Lanes, Value};
-use crate::judge::{Judge, Namer};
+use crate::judge::{Breach, Judge, Namer};
 use crate::model::{Evaluator, Model};
 use crate::operands::complexity;
 use crate::probe::{Case, Probe};
@@ -33,15 +33,29 @@ pub struct Forms {
 pub struct Parting {
     /// `None` if the second form is poison, or is promised no value.
     difference: Option<Difference>,
+    /// Whether the first form sets no bound here, so that the difference may be a permitted one.
+    is_unbounded: bool,
     results: [Option<Lanes>; 2],
     /// Each of which would rule the case out, as a bit at its place.
     excuses: u8,
 }
 
 impl Parting {
+    fn name(&self) -> &'static str {
+        if self.is_unbounded {
+            DifferenceKind::UNBOUNDED
+        } else {
+            self.difference.map_or("poison", Into::into)
+        }
+    }
+
     /// Of forms that differ in one shader, and not when each is compiled alone.
-    pub const UNSEEN: Self =
-        Self { difference: Some(Difference::Value), results: [None, None], excuses: 0 };
+    pub const UNSEEN: Self = Self {
+        difference: Some(Difference::Value),
+        is_unbounded: false,
+        results: [None, None],
+        excuses: 0,
+    };
 }
 
 impl Forms {
@@ -66,6 +80,14 @@ impl Forms {
 
     /// How each case parts, if it does: on the device, or by the references where nothing executes.
     pub fn compare(&self, cases: &[Case], device: &mut dyn Device) -> Result<Vec<Option<Parting>>> {
+        for (probe, judge) in self.probes.iter().zip(&self.judges) {
+            if probe.ir.iter().any(|function| function.has_loop())
+                && let Some(too_long) =
+                    cases.iter().find_map(|case| judge.evaluator().evaluate_function(case)?.err())
+            {
+                return Err(bad_input!("{}: for some operands, {too_long}", probe.name));
+            }
+        }
         if !matches!(device.info().executor(), Executor::Device | Executor::Emulator) {
             return Ok(cases.par_iter().map(|case| self.by_reference(case)).collect());
         }
@@ -95,7 +117,13 @@ impl Forms {
         let [source, target] = &self.judges;
         let first = source.evaluator().evaluate(case);
         if self.probes.iter().all(|probe| probe.ir.is_some()) {
-            return self.parting(case, first, source.unrefined(target, case)?);
+            return match source.unrefined(target, case)? {
+                Breach::Poison => self.parting(case, first, None),
+                Breach::Value(second) => self.parting(case, first, Some(second)),
+                Breach::Unbounded(second) => self
+                    .parting(case, first, Some(second))
+                    .map(|own| Parting { is_unbounded: true, ..own }),
+            };
         }
         let is_open = |judge: &Judge| matches!(judge.evaluator().evaluate_function(case), Some(Ok(own)) if own.is_open());
         let second = Some(target.evaluator().evaluate(case)).filter(|_| !is_open(target));
@@ -104,11 +132,11 @@ impl Forms {
 
     fn by_answers(&self, case: &[u64], answers: [Answer; 2]) -> Result<Option<Parting>> {
         let source = &self.judges[0];
-        // A loop that does not end, or whatever the first form leaves open, compares nothing.
-        if source
-            .evaluator()
-            .evaluate_function(case)
-            .is_some_and(|own| own.is_err() || own.is_ok_and(|own| own.is_open()))
+        // Whatever bits the second form's code gives, it may promise less than the first.
+        if let Some(poison) = self.by_reference(case).filter(|parting| parting.difference.is_none())
+        {
+            return Ok(Some(poison));
+        } else if matches!(source.evaluator().evaluate_function(case), Some(Ok(own)) if own.is_open())
         {
             return Ok(None);
         }
@@ -157,13 +185,21 @@ impl Forms {
             Assumption::Ninf => has(Format::is_infinite),
             Assumption::Nsz => difference == Some(Difference::ZeroSign),
             Assumption::Flushing => {
-                has(Format::is_subnormal) && second.is_some() && self.agree_when_flushed(case)
+                (has(Format::is_subnormal)
+                    || matches!(difference, Some(Difference::InputFlush | Difference::OutputFlush)))
+                    && second.is_some()
+                    && self.agree_when_flushed(case)
             }
         };
         let bits = Assumption::VARIANTS
             .iter()
             .map(|&assumption| u8::from(excuses(assumption)) << assumption as u8);
-        Some(Parting { difference, results: [Some(first), second], excuses: bits.sum() })
+        Some(Parting {
+            difference,
+            is_unbounded: false,
+            results: [Some(first), second],
+            excuses: bits.sum(),
+        })
     }
 
     fn agree_when_flushed(&self, case: &[u64]) -> bool {
@@ -200,7 +236,7 @@ pub struct Kinds {
 impl Kinds {
     /// `count` cases that are taken to be like this one.
     pub fn add(&mut self, probe: &Probe, case: &[u64], parting: Parting, count: u64) {
-        self.excuses.insert(parting.excuses);
+        self.excuses.extend((!parting.is_unbounded).then_some(parting.excuses));
         self.add_row(Row {
             count,
             complexity: complexity(probe, case),
@@ -210,7 +246,7 @@ impl Kinds {
     }
 
     fn add_row(&mut self, new: Row) {
-        match self.rows.iter_mut().find(|row| row.parting.difference == new.parting.difference) {
+        match self.rows.iter_mut().find(|row| row.parting.name() == new.parting.name()) {
             Some(row) if (new.complexity, &new.case) < (row.complexity, &row.case) => {
                 *row = Row { count: row.count + new.count, ..new }
             }
@@ -245,10 +281,7 @@ impl Kinds {
         let mut rows: Vec<_> = self.rows.iter().collect();
         rows.sort_by_key(|row| row.parting.difference.map(std::cmp::Reverse));
         let kind = |row: &Row| DifferenceKind {
-            difference: row
-                .parting
-                .difference
-                .map_or("poison".into(), |difference| difference.to_string()),
+            difference: row.parting.name().into(),
             count: row.count,
             example: KindExample {
                 operands: probe.operands(&row.case).iter().map(Value::hex).collect(),

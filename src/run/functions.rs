@@ -8,7 +8,7 @@ use crate::operands::complexity;
 use crate::probe::{FunctionName, Probe};
 use crate::report::{Code, Finding, FunctionResult, FunctionStatus, ProbeInfo, Report};
 use crate::shader::Batch;
-use crate::terms::{Mode, Outcome, Variant};
+use crate::terms::{Mode, Outcome, Variant, Verdict};
 use std::sync::Arc;
 
 /// Counts of one probe's results.
@@ -17,6 +17,8 @@ pub struct Proof {
     pub judged: u64,
     /// Poison or `undef`.
     pub open: u64,
+    /// Those that no value could have made wrong, though they are defined.
+    pub unbounded: u64,
     /// Those of `judged` for which not every operand was constant.
     pub unfolded: u64,
 }
@@ -26,9 +28,14 @@ impl Proof {
         if variant == Variant::Undef || examined.answer.bits().is_none() {
             return;
         }
-        self.open += u64::from(examined.is_open);
-        self.judged += u64::from(!examined.is_open);
-        self.unfolded += u64::from(!examined.is_open && !variant.all_constant());
+        if examined.is_open {
+            self.open += 1;
+        } else if examined.judgement.verdict == Some(Verdict::Unspecified) {
+            self.unbounded += 1;
+        } else {
+            self.judged += 1;
+            self.unfolded += u64::from(!variant.all_constant());
+        }
     }
 }
 
@@ -51,9 +58,13 @@ fn why_skipped(findings: &[&Finding], proof: Proof, must_execute: bool) -> Optio
     }
     let missing = findings.iter().filter(|finding| finding.outcome != Outcome::Value);
     let first = missing.min_by_key(|finding| (finding.variant, std::cmp::Reverse(finding.count)));
-    let is_open = proof.open > 0 && first.is_none_or(|finding| finding.variant != Variant::Runtime);
+    let is_open = proof.open + proof.unbounded > 0
+        && first.is_none_or(|finding| finding.variant != Variant::Runtime);
     Some(match first.filter(|_| !is_open) {
         Some(finding) => finding.example.note.clone().unwrap_or(finding.outcome.to_string()),
+        None if proof.unbounded > 0 => {
+            "it ran, but no bound is set on its results, as under afn".into()
+        }
         None => "every result is poison or undefined".into(),
     })
 }
@@ -100,6 +111,7 @@ pub fn function_result(
         probes: vec![probe.id()],
         results: proof.judged,
         poison: proof.open,
+        unbounded: proof.unbounded,
         finding: worst.map(|finding| finding.id.clone()),
         code,
     })

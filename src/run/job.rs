@@ -205,7 +205,9 @@ pub fn run(plan: &Plan, job: &Job, device: &mut dyn Device) -> Result<Report> {
                     &report,
                     device,
                 )?;
-                compiled.extend((probe.ir.is_some() && result.results > 0).then_some(probe));
+                compiled.extend(
+                    (probe.ir.is_some() && result.results + result.unbounded > 0).then_some(probe),
+                );
                 report.functions.push(result);
             }
             report.probes.insert(probe.id(), info);

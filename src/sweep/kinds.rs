@@ -82,8 +82,12 @@ impl<'a> Sorter<'a> {
             }
             Some(case)
         };
-        let cases: Vec<_> =
-            telling_cases(&self.job.probe, TELLING_CASES).into_iter().filter_map(within).collect();
+        let cases: Vec<_> = self
+            .job
+            .forms()
+            .flat_map(|form| telling_cases(form, TELLING_CASES))
+            .filter_map(within)
+            .collect();
         for (case, parting) in
             cases.iter().zip(self.forms.compare(&cases, device).map_err(Fault::Fatal)?)
         {

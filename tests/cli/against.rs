@@ -93,3 +93,44 @@ fn eval_compares_too() {
     foldcheck(&format!("{line} b=1")).exits(1).says("equal given nsz (only the 1 case given");
     assert_eq!(foldcheck(&format!("{line} b=2 --json")).exits(0).json()["against"]["count"], 0);
 }
+
+#[test]
+fn no_wrong_fold_in_llvm_ir_is_called_right() {
+    let folder = Folder::new();
+    let compare = |signature: &str, [source, target]: [&str; 2], more: &str| {
+        let (result, arguments) = signature.split_once('(').unwrap();
+        let define = |name, body| format!("define {result} @{name}({arguments} {{\n{body}\n}}\n");
+        folder.write("f.ll", define("src", source) + &define("tgt", target));
+        folder.run(&format!(
+            "sweep f.ll:src --against f.ll:tgt --samples 500 --fail-on difference --device {more}"
+        ))
+    };
+    let (unary, itself) = ("half(half %x)", "ret half %x");
+    let halved = "%r = fdiv fast half %x, 2.0\nret half %r";
+    compare(unary, [halved, "ret half 42.0"], "none").exits(1).says("Undecided");
+    compare(unary, [halved, "%r = fmul fast half %x, 0.5\nret half %r"], "none").exits(0);
+    compare(unary, [itself, "ret half poison"], "llc:gfx1030 --emulate")
+        .exits(1)
+        .says("may not replace");
+    compare(unary, ["%r = freeze half poison\nret half %r", "ret half poison"], "none")
+        .exits(1)
+        .says("poison:");
+    compare(unary, [itself, "br label %l\nl:\nbr label %l"], "none").refuses(2, "does not end");
+    compare("i1(float %x)", ["ret i1 false", "%r = fcmp oeq float %x, 1234.5\nret i1 %r"], "none")
+        .exits(1)
+        .says("1234.5");
+    compare("{half, i32}(half %x)", ["ret {half, i32} zeroinitializer"; 2], "none")
+        .refuses(2, "make 2 parts");
+    let loads = ["%a = load half, ptr %p\n", "%b = load half, ptr %q\n"];
+    let difference = |[first, second]: [usize; 2], operands| {
+        format!("{}{}%r = fsub half {operands}\nret half %r", loads[first], loads[second])
+    };
+    for (operands, code) in [("%a, %b", 0), ("%b, %a", 1)] {
+        compare(
+            "half(ptr %p, ptr %q)",
+            [&difference([0, 1], "%a, %b"), &difference([1, 0], operands)],
+            "none",
+        )
+        .exits(code);
+    }
+}

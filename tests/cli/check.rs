@@ -55,7 +55,7 @@ define float @quotient(float %x, float %y) {
   %r = fdiv float %x, %y, !fpmath !0
   ret float %r
 }
-define float @reciprocal(float %x, float %y) {
+define float @reciprocal(float %x, float %y) "denormal-fp-math-f32"="preserve-sign" {
   %r = fdiv ninf arcp float %x, %y
   ret float %r
 }
@@ -105,7 +105,7 @@ fn miscompiles_are_found_without_their_operands_and_replay() {
 fn debian_each_function_of_the_findings_is_miscompiled_by_llvm_19() {
     let line =
         format!("check {} {EMULATED} --llc llc-19", in_repository("docs/findings.ll").display());
-    foldcheck(&line).exits(1).says(": 0 passed, 22 with a violation, 0 skipped");
+    foldcheck(&line).exits(1).says(": 0 passed, 23 with a violation, 0 skipped");
 }
 
 #[test]
@@ -246,4 +246,18 @@ fn what_wgsl_can_spell_runs_on_a_vulkan_device() {
         .run(&format!("run sum.ll --catalogue . --level quick {EMULATED}"))
         .exits(0)
         .says("passed ./sum.ll:sum");
+}
+
+#[test]
+fn a_function_whose_results_could_not_be_wrong_does_not_pass() {
+    let folder = Folder::new();
+    let sine = "define float @sine(float %x) {\n %r = call afn float @llvm.sin.f32(float %x)\n ret float %r\n}\n";
+    folder.write("f.ll", [sine, SUM].concat());
+    folder
+        .run(&format!("check f.ll --level quick {EMULATED}"))
+        .exits(0)
+        .says("sine: it ran, but no bound");
+    folder
+        .run(&format!("check f.ll:sine --level quick {EMULATED}"))
+        .refuses(3, "nothing was tested");
 }

@@ -61,11 +61,6 @@ impl FunctionContract {
             }
             for step in &block.steps {
                 registers[step.target] = reading.apply(step, &registers)?;
-                if function.has_noundef
-                    && matches!(registers[step.target].permitted, Err(Rule::LlvmPoison))
-                {
-                    return Err(Rule::LlvmPoison);
-                }
             }
             let targets = match &block.exit {
                 Exit::Unreachable => return Err(Rule::LlvmPoison),
@@ -128,6 +123,12 @@ impl FunctionContract {
             _ if has(|step| step.operation == Operation::MulAdd) => Rule::LlvmMulAdd,
             _ => Rule::LlvmIeee,
         }
+    }
+
+    /// Whether there may be numbers for which it permits any result.
+    pub fn may_be_unbounded(&self) -> bool {
+        self.flags.intersects(Flags::AFN | Flags::REASSOC)
+            || self.function.steps().any(|step| step.operation == Operation::Powi)
     }
 
     /// Whether it has no flag, bound or denormal mode that lets it give more than one number.

@@ -79,7 +79,11 @@ impl Reading {
     /// Fails if the whole function's behaviour may be undefined.
     pub fn apply(&mut self, step: &Step, registers: &[Known]) -> Result<Known, Rule> {
         let args: SmallVec<[&Known; 3]> = step.args.iter().map(|&reg| &registers[reg]).collect();
-        if step.can_be_undefined() {
+        if let (Operation::Require, Err(rule @ Rule::LlvmPoison)) =
+            (step.operation, &args[0].permitted)
+        {
+            return Err(*rule);
+        } else if step.can_be_undefined() {
             let [a, b] = [args[0], args[args.len() - 1]].map(|arg| arg.permitted.clone());
             let (a, b) = (a?, b?);
             let ends = [a.hull().0, a.hull().1].map(|rank| step.from.at_rank(rank));
@@ -183,7 +187,7 @@ impl Reading {
             _ if is_approximated || narrows_twice || step.operation == Powi => {
                 Err(Rule::LlvmApproximate)
             }
-            Copy | Freeze => Ok(sets[0].clone()),
+            Copy | Freeze | Require => Ok(sets[0].clone()),
             Exponent if !sets[0].is_finite(format) => Err(Rule::LlvmIntrinsic),
             // Before gfx9 the instructions take no more than 256 turns.
             AmdApproximate(Instruction::Sin | Instruction::Cos)

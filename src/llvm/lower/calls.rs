@@ -116,9 +116,7 @@ impl<'a> Lowering<'a> {
                 .map(|_| Given::Nothing);
         }
         match self.intrinsic(&call)? {
-            value if value.ty == call.returns => {
-                Ok(Given::Value(self.restricted(value, result.excluded)))
-            }
+            value if value.ty == call.returns => Ok(Given::Value(self.restricted(value, result))),
             _ => invalid("an intrinsic has the wrong type"),
         }
     }
@@ -133,10 +131,10 @@ impl<'a> Lowering<'a> {
             }
             let (ty, attributes) = (self.cursor.ty()?, self.attributes()?);
             let value = self.value(&ty)?;
-            call.args.push(if attributes.excluded == 0 {
+            call.args.push(if attributes == Default::default() {
                 value
             } else {
-                self.restricted(value, attributes.excluded)
+                self.restricted(value, attributes)
             });
         }
         Ok(())

@@ -14,10 +14,11 @@ const LINKAGES: [&str; 7] =
     ["private", "internal", "available_externally", "linkonce", "linkonce_odr", "weak", "weak_odr"];
 
 /// What the attributes of one argument or result say.
-#[derive(Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct Attributes {
     /// From `nofpclass`, with a bit for each class.
     pub excluded: u16,
+    pub is_noundef: bool,
     is_uniform: bool,
     extension: Extension,
 }
@@ -70,7 +71,6 @@ impl Lowering<'_> {
     /// Reads one attribute of an argument or a result, if one is next.
     pub(super) fn attribute(&mut self, found: &mut Attributes) -> Parsed<bool> {
         let without_effect = [
-            "noundef",
             "noalias",
             "nocapture",
             "captures",
@@ -92,6 +92,7 @@ impl Lowering<'_> {
             return Ok(false);
         };
         match token.text {
+            "noundef" => found.is_noundef = true,
             "inreg" => found.is_uniform = true,
             "zeroext" => found.extension = Extension::Zero,
             "signext" => found.extension = Extension::Sign,
@@ -133,7 +134,7 @@ impl Lowering<'_> {
         if result.is_uniform {
             return Err("it returns in scalar registers".into());
         }
-        (self.function.returns, self.unreturned) = (self.cursor.ty()?, result.excluded);
+        (self.function.returns, self.promised) = (self.cursor.ty()?, result);
         self.returned = self
             .function
             .returns
@@ -194,7 +195,7 @@ impl Lowering<'_> {
     /// `body` is the place of the body's first token.
     fn argument(&mut self, body: usize) -> Parsed<()> {
         let (ty, type_end) = (self.cursor.ty()?, self.cursor.end());
-        let Attributes { excluded, is_uniform, extension } = self.attributes()?;
+        let attributes @ Attributes { is_uniform, extension, .. } = self.attributes()?;
         let written = self.cursor.eat_kind(TokenKind::Local);
         let (name, index) = (self.name(written), self.function.arguments.len());
         let is_use = |token: &&Token| token.kind == TokenKind::Local && token.text == name;
@@ -216,7 +217,7 @@ impl Lowering<'_> {
                 .into_iter()
                 .for_each(|operand| operand.uses = uses.clone());
             let mut value = Value { ty: ty.clone(), registers };
-            value = self.restricted(value, excluded);
+            value = self.restricted(value, attributes);
             self.define(name, value)?;
         }
         self.function.arguments.push(Argument { ty, is_uniform, extension, extent: 0, type_end });

@@ -388,7 +388,7 @@ impl Lowering<'_> {
                 if value.ty != self.function.returns {
                     return invalid("it returns another type than it declares");
                 }
-                let value = self.restricted(value, self.unreturned);
+                let value = self.restricted(value, self.promised);
                 self.assign(&self.returned.clone(), &value.registers);
                 Exit::Return
             }

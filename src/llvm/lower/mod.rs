@@ -16,6 +16,7 @@ use super::token::{TokenKind, tokenize};
 use super::types::{Kind, Ty};
 use crate::error::excerpt;
 use crate::words::count;
+use header::Attributes;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 const MOST_TOKENS: usize = 100_000;
@@ -46,8 +47,8 @@ struct Lowering<'a> {
     function: Function,
     /// What the function's attributes add to each step.
     flags: Flags,
-    /// The classes that `nofpclass` rules out of the returned value.
-    unreturned: u16,
+    /// Those of the returned value.
+    promised: Attributes,
     returned: Vec<Reg>,
     values: HashMap<String, Value>,
     pointers: HashMap<String, Address>,
@@ -82,13 +83,13 @@ pub fn lower(text: &str) -> Parsed<Function> {
         outputs: vec![],
         registers: vec![],
         blocks: vec![],
-        has_noundef: tokens.iter().any(|token| token.is("noundef")),
+        part_count: 1,
     };
     let mut lowering = Lowering {
         cursor: Cursor { tokens: &tokens, at: 0 },
         function,
         flags: Flags::empty(),
-        unreturned: 0,
+        promised: Attributes::default(),
         returned: vec![],
         values: HashMap::new(),
         pointers: HashMap::new(),
@@ -326,14 +327,21 @@ impl Lowering<'_> {
         Ok(Value { ty: Ty::Lanes(to, lanes), registers: (0..lanes).map(lane).collect() })
     }
 
-    /// A value that is poison in these classes, or where the function's attributes rule it out.
-    fn restricted(&mut self, mut value: Value, classes: u16) -> Value {
+    /// A value that is poison where its own attributes or the function's rule it out.
+    fn restricted(
+        &mut self,
+        mut value: Value,
+        Attributes { excluded: classes, is_noundef, .. }: Attributes,
+    ) -> Value {
         for register in &mut value.registers {
             let kind = self.kind(*register);
             if kind.format().is_some() && (classes != 0 || !self.flags.is_empty()) {
                 let operation =
                     if classes == 0 { Operation::Copy } else { Operation::Exclude(classes) };
                 *register = self.plain(operation, &[*register], kind);
+            }
+            if is_noundef {
+                self.plain(Operation::Require, &[*register], kind);
             }
         }
         value
