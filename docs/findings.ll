@@ -126,6 +126,11 @@ define <2 x half> @folded_vector() "denormal-fp-math"="preserve-sign" {
   ret <2 x half> %r
 }
 
+define float @folded_reciprocal() {
+  %r = call float @llvm.amdgcn.rcp.f32(float 0x47E0000000000000)
+  ret float %r
+}
+
 define float @kept_result(float %x) "denormal-fp-math-f32"="ieee,preserve-sign" {
   %r = call float @llvm.exp2.f32(float %x)
   ret float %r

@@ -199,6 +199,7 @@ impl Llc {
             "not supported on subtarget",
             "no libcall available",
             "unsupported libcall",
+            "unsupported library call",
         ];
         let outcome = if lacks.iter().any(|text| complaints.contains(text)) {
             Outcome::Unsupported
@@ -289,7 +290,8 @@ impl Llc {
 
 /// llc's complaint without the places and names that would tell one cause from itself.
 fn refusal(complaint: &str) -> String {
-    let cause = complaint.rsplit_once(" (").map_or(complaint, |(cause, _)| cause);
+    let status = complaint.split_once(" (exit status").or(complaint.split_once(" (signal"));
+    let cause = status.map_or(complaint, |(cause, _)| cause);
     let cause = cause
         .rsplit_once("rror: ")
         .or(cause.split_once("ERROR: "))

@@ -193,6 +193,12 @@ impl Writer {
             } else {
                 vec![print::as_element(ty.scalar, &lane)]
             } {
+                // naga loses the load of `chosen` if a lane of a folded override follows it in one statement.
+                let value = if self.variant == Variant::Override {
+                    self.body.bind("word", &value)
+                } else {
+                    value
+                };
                 let at = self.outputs;
                 self.body.line(&match self.stores {
                     Stores::AtFixedOffsets => format!("results[{at}] = {value};"),

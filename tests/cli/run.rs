@@ -96,7 +96,13 @@ fn the_whole_catalogue_runs_and_nothing_unfolded_is_falsely_accused() {
     }
     for found in list(&report["findings"]) {
         let verdict = found["verdict"].as_str();
-        if matches!(verdict, Some("allowed" | "violation")) {
+        if found["outcome"] == "crash" {
+            // A crash breaks no rule of a specification, and only naga's folder has one here.
+            assert!(
+                found["example"]["note"].as_str().unwrap().starts_with("naga panicked"),
+                "{found}"
+            );
+        } else if matches!(verdict, Some("allowed" | "violation")) {
             let rule = found["rule"].as_str().unwrap_or_else(|| panic!("{found}"));
             assert!(report["rules"][rule]["section"].is_string());
         }
