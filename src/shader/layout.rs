@@ -176,7 +176,7 @@ impl Writer {
                 operands[index] = print::vector(value.ty, lanes);
             }
         }
-        let result = match self
+        let mut result = match self
             .variant
             .by_naga()
             .then(|| print::inlined(&part.probe, &operands))
@@ -186,6 +186,11 @@ impl Writer {
             None => self.body.probe(&part.probe, &operands),
         };
         let (ty, first) = (part.probe.result(), self.outputs);
+        // When naga folds the choice of an override's lane, it loses track of the expressions beside it.
+        if self.variant == Variant::Override && ty.lanes > 1 {
+            self.body.line(&format!("var held{first} = {result};"));
+            result = format!("held{first}");
+        }
         for lane in print::lanes(ty, &result) {
             let in_words = self.variant.all_constant() || self.stores == Stores::AtFixedOffsets;
             for value in if in_words {
@@ -193,12 +198,6 @@ impl Writer {
             } else {
                 vec![print::as_element(ty.scalar, &lane)]
             } {
-                // naga loses the load of `chosen` if a lane of a folded override follows it in one statement.
-                let value = if self.variant == Variant::Override {
-                    self.body.bind("word", &value)
-                } else {
-                    value
-                };
                 let at = self.outputs;
                 self.body.line(&match self.stores {
                     Stores::AtFixedOffsets => format!("results[{at}] = {value};"),
