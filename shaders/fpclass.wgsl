@@ -21,10 +21,12 @@ fn _class(a: T) -> u32 {
 /// @rewrite fpclass_merged
 /// @rewrite fpclass_inverted
 /// @rewrite fpclass_compare flushing=subnormal
+/// @flatten
 fn fpclass(a: T, mask: u32) -> bool { return _any(mask, _class(a)); }
 
 /// With zero-or-subnormal merged into one test of the exponent bits.
 /// @every mask 0 1023
+/// @flatten
 fn fpclass_merged(a: T, mask: u32) -> bool {
     if _all(mask, 0x0f0u) { return (_exponent(a) == 0) | fpclass(a, mask & 0x30fu); }
     return fpclass(a, mask);
@@ -32,10 +34,12 @@ fn fpclass_merged(a: T, mask: u32) -> bool {
 
 /// As the negated test of the inverted mask.
 /// @every mask 0 1023
+/// @flatten
 fn fpclass_inverted(a: T, mask: u32) -> bool { return !fpclass_merged(a, ~mask & 0x3ffu); }
 
 /// With a float comparison for the masks of zero, infinity and NaN.
 /// @every mask 0 1023
+/// @flatten
 fn fpclass_compare(a: T, mask: u32) -> bool {
     if mask == 0x060u { return a == 0; }
     if mask == 0x204u { return abs(a) == infinity(); }
@@ -46,6 +50,7 @@ fn fpclass_compare(a: T, mask: u32) -> bool {
 /// Zero or subnormal, class by class.
 /// @rewrite fpclass_exponent_bits
 /// @rewrite fpclass_equals_zero differs=subnormal flushing=none
+/// @flatten
 fn fpclass_zero_or_subnormal(a: T) -> bool { return fpclass(a, 0x0f0u); }
 
 fn fpclass_exponent_bits(a: T) -> bool { return _exponent(a) == 0; }

@@ -3,6 +3,7 @@
 //   T                    the probe's type, a scalar or a vector; S is its scalar
 //   I, U, U64, B         i32, u32, u64 and bool with T's lanes
 //   T16, T32, T64        f16, f32 and f64 with T's lanes
+//   M                    the square matrix whose columns are T, if that is a vector
 //   W                    the integer that holds the bits of an S
 //   to_bits, from_bits   between S and W
 //   widen, widen_int     from T or I to four lanes; narrow is the way back to T

@@ -68,8 +68,14 @@ pub enum Command {
         foldcheck run ldexp fract/f32 --all\n  \
         foldcheck run --device radv --baseline navi21.txt -o tonight.json")]
     Run(RunArgs),
-    /// Test every function of some LLVM IR files or folders
+    /// Name the step of a function at which a device parts from the reference, or from another
     #[command(after_help = "Examples:\n  \
+        foldcheck trace 'fract(sin(x) * 32768)' x=13500\n  \
+        foldcheck trace noise.wgsl:hash p=100,200 --device 0 --device radv-aco:navi31 --emulate")]
+    Trace(TraceArgs),
+    /// Test every function of some WGSL and LLVM IR files or folders
+    #[command(after_help = "Examples:\n  \
+        foldcheck check shader.wgsl --device 0 --device 1\n  \
         foldcheck check fold.ll --device llc:gfx1030 --emulate\n  \
         foldcheck check tests/ --device llc:gfx1100 --emulate --llc bin/llc -o new.json")]
     Check(CheckArgs),
@@ -136,9 +142,9 @@ pub enum Command {
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Device")]
 pub struct DeviceArgs {
-    /// An index, part of a device's or driver's name, none, radv-aco:CHIP, radv-llvm:CHIP or llc:CHIP
+    /// An index, part of a device's or driver's name, none, radv-aco:CHIP, radv-llvm:CHIP or llc:CHIP. `trace` and `check` take two
     #[arg(long)]
-    pub device: Option<String>,
+    pub device: Vec<String>,
     /// Execute the machine code of radv-aco:CHIP, radv-llvm:CHIP or llc:CHIP on foldcheck's emulator
     #[arg(long)]
     pub emulate: bool,
@@ -230,7 +236,7 @@ pub struct ProbeArgs {
     pub model: ModelArgs,
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct AgainstArgs {
     /// Compare with another form of the same operands
     #[arg(long = "against", id = "against", value_name = "PROBE", allow_hyphen_values = true)]
@@ -242,7 +248,7 @@ pub struct AgainstArgs {
 
 #[derive(Args)]
 pub struct CheckArgs {
-    /// A .ll file (or FILE.ll:FUNCTION), or a folder that holds some at any depth
+    /// A .wgsl or .ll file (or FILE:FUNCTION), or a folder that holds some at any depth
     #[arg(value_name = "PATH", required = true)]
     pub paths: Vec<PathBuf>,
     #[command(flatten)]
@@ -261,6 +267,19 @@ pub struct CheckArgs {
     pub shard: Option<Shard>,
     #[command(flatten)]
     pub baseline: BaselineArgs,
+    #[command(flatten)]
+    pub output: OutputArgs,
+    #[command(flatten)]
+    pub device: DeviceArgs,
+}
+
+#[derive(Args)]
+pub struct TraceArgs {
+    #[command(flatten)]
+    pub probe: ProbeArgs,
+    /// The float controls to declare
+    #[arg(long, default_value = "default", value_parser = word::<Mode>())]
+    pub mode: Mode,
     #[command(flatten)]
     pub output: OutputArgs,
     #[command(flatten)]

@@ -36,7 +36,7 @@ struct Visit<'a> {
 fn open(device: &DeviceArgs) -> Result<Session> {
     let session = device.open()?;
     let info = session.info();
-    if device.device.is_none() && !info.is_amd_card() {
+    if device.device.is_empty() && !info.is_amd_card() {
         return Err(cannot_run!(
             "no AMD card was found; the best device here is {}. Check that the card's Vulkan driver \
              is installed (Debian: mesa-vulkan-drivers) and that you may use /dev/dri, or name \

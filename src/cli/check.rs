@@ -1,14 +1,49 @@
 //! `check`: a run whose catalogue is the functions of the user's files.
 
 use super::args::CheckArgs;
-use super::common::{Status, settings, status};
+use super::common::{Status, require_whole, settings, status};
 use crate::device::DeviceKind;
 use crate::error::{Result, bad_input, cannot_run};
 use crate::model::Model;
 use crate::probe::{Catalogue, find_functions};
-use crate::report::{FunctionStatus, Selection, Settings};
-use crate::run::Plan;
+use crate::report::{FunctionStatus, Report, Selection, Settings};
+use crate::run::{Plan, widest_gap};
 use crate::terms::FailOn;
+use crate::worker::{Session, interrupted};
+
+fn plan(args: &CheckArgs, catalogue: &Catalogue, session: &Session) -> Result<Plan> {
+    if session.info().kind == DeviceKind::None {
+        return Err(bad_input!(
+            "`check` needs a compiler; give --device llc:CHIP --emulate, or a Vulkan device"
+        ));
+    }
+    let model = Model::ieee();
+    let selection = Selection {
+        variants: args.ways.variants.clone(),
+        modes: args.ways.modes.clone(),
+        ..Selection::default()
+    };
+    let usual = settings(session, catalogue, &model, args.seed, args.device.for_replay(session));
+    let settings = Settings { level: args.level, selection, shard: args.shard, ..usual };
+    Plan::new(catalogue.clone(), model, settings, session.info().clone())
+}
+
+/// Adds the second device's report, and where the two differ most on each function.
+fn add_second(report: &mut Report, plans: &[Plan], sessions: &[Session]) -> Result<()> {
+    let second = crate::run::run(&plans[1], &sessions[1], crate::sweep::of_job, |_| ())?;
+    let names = [report.settings.for_replay(), second.settings.for_replay()].concat();
+    let (mut first_device, mut second_device) = (sessions[0].device(), sessions[1].device());
+    for function in plans[0].catalogue.entries.iter().flat_map(|entry| &entry.found) {
+        if report.probes.contains_key(&function.probe.id()) && !interrupted() {
+            let gap =
+                widest_gap(&plans[0], function, [&mut first_device, &mut second_device], &names)?;
+            report.gaps.extend((gap.compared > 0).then_some(gap));
+        }
+    }
+    report.complete &= second.complete && !interrupted();
+    report.second = Some(second.into());
+    Ok(())
+}
 
 pub fn check(args: &CheckArgs) -> Result<Status> {
     args.output.check(args.baseline.files().chain(args.paths.iter().map(AsRef::as_ref)))?;
@@ -16,33 +51,38 @@ pub fn check(args: &CheckArgs) -> Result<Status> {
     let error = found.errors.drain(..).next();
     if found.probes.is_empty() && found.skipped.iter().all(|(function, _)| function.name.is_empty())
     {
-        return Err(error.unwrap_or(bad_input!("there is no .ll file with a function in it there")));
+        return Err(error
+            .unwrap_or(bad_input!("there is no .wgsl or .ll file with a function in it there")));
+    } else if args.device.device.len() > 1
+        && (args.shard.is_some() || args.baseline.files().next().is_some())
+    {
+        return Err(bad_input!("a baseline and a shard are of one device; give --device once"));
     }
-    let (session, model, mut catalogue) =
-        (args.device.open()?, Model::ieee(), Catalogue::default());
-    if session.info().kind == DeviceKind::None {
-        return Err(bad_input!(
-            "`check` needs a compiler; give --device llc:CHIP --emulate, or a Vulkan device"
-        ));
-    }
+    let mut catalogue = Catalogue::default();
     catalogue.add_functions(found);
-    let selection = Selection {
-        variants: args.ways.variants.clone(),
-        modes: args.ways.modes.clone(),
-        ..Selection::default()
-    };
-    let usual = settings(&session, &catalogue, &model, args.seed, args.device.for_replay(&session));
-    let settings = Settings { level: args.level, selection, shard: args.shard, ..usual };
-    let baselines = args.baseline.read(&settings, session.info())?;
-    let plan = Plan::new(catalogue, model, settings, session.info().clone())?;
-    let report = crate::run::run(&plan, &session, crate::sweep::of_job, |_| ())?;
+    let sessions = args.device.open_each()?;
+    let plans = sessions
+        .iter()
+        .map(|session| plan(args, &catalogue, session))
+        .collect::<Result<Vec<_>>>()?;
+    let baselines = args.baseline.read(&plans[0].settings, sessions[0].info())?;
+    let mut report = crate::run::run(&plans[0], &sessions[0], crate::sweep::of_job, |_| ())?;
+    if sessions.len() > 1 {
+        add_second(&mut report, &plans, &sessions)?;
+    }
+
+    let both = || [&report].into_iter().chain(report.second.as_deref());
     let has_failed = match baselines.conclude(&report, &args.output)? {
         Some(changes) => args.fail_on != FailOn::Never && changes.fails(),
         // Saving a baseline accepts what was found.
-        None => args.baseline.save_baseline.is_none() && report.summary.fails(args.fail_on),
+        None => {
+            args.baseline.save_baseline.is_none()
+                && both().any(|own| own.summary.fails(args.fail_on))
+        }
     };
-    let is_empty =
-        report.functions.iter().all(|function| function.status == FunctionStatus::Skipped);
+    both().try_for_each(require_whole)?;
+    let is_empty = both()
+        .any(|own| own.functions.iter().all(|function| function.status == FunctionStatus::Skipped));
     match error {
         Some(error) if !has_failed => Err(error),
         _ if is_empty && !has_failed && args.shard.is_none() => {

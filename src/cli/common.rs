@@ -48,8 +48,36 @@ impl DeviceArgs {
             isel: self.isel,
             opt: self.opt,
         };
-        let target = Target::parse(self.device.as_deref(), self.compiler, options)?;
+        let target = Target::parse(self.device.last().map(String::as_str), self.compiler, options)?;
         Session::open(if self.emulate { target.emulated()? } else { target }, self.conduct())
+    }
+
+    /// The one or two devices of `trace` and `check`. Of two, each takes the flags that apply to it.
+    pub fn open_each(&self) -> Result<Vec<Session>> {
+        let is = |name: &String, kinds: &[&str]| {
+            kinds.iter().any(|kind| name.to_lowercase().starts_with(kind))
+        };
+        let is_llc = |name: &String| is(name, &["llc:"]);
+        let is_amd = |name: &String| is(name, &["llc:", "radv-aco:", "radv-llvm:"]);
+        let own = |name: &String| {
+            let mut own = Self { device: vec![name.clone()], ..self.clone() };
+            // A flag that applies to neither is left, to be refused as usual.
+            if !is_amd(name) && self.device.iter().any(is_amd) {
+                own.emulate = false;
+            }
+            if is_amd(name) && !self.device.iter().all(is_amd) {
+                own.compiler = None;
+            }
+            if !is_llc(name) && self.device.iter().any(is_llc) {
+                own = Self { llc: None, llc_level: None, isel: None, opt: false, ..own };
+            }
+            own.open()
+        };
+        match self.device.len() {
+            0 | 1 => Ok(vec![self.open()?]),
+            2 => self.device.iter().map(own).collect(),
+            _ => Err(bad_input!("give --device at most twice")),
+        }
     }
 
     pub fn conduct(&self) -> Conduct {
@@ -106,7 +134,9 @@ impl DeviceArgs {
                 if info.kind == DeviceKind::Software { info.bare_name() } else { &info.name };
             words.extend(["--device".into(), index.unwrap_or(name.into())]);
         }
-        words.extend(self.llc.iter().flat_map(|path| ["--llc".into(), path.display().to_string()]));
+        if let (Target::Llc { .. }, Some(path)) = (session.target(), &self.llc) {
+            words.extend(["--llc".into(), path.display().to_string()]);
+        }
         if self.timeout != Duration::from_secs(60) {
             words.extend(["--timeout".into(), self.timeout.as_secs_f64().to_string()]);
         }

@@ -49,13 +49,13 @@ impl Args {
             return device.open().map(|session| (device, session));
         };
         let index = (id - 1).to_string();
-        let named = device.device.take();
+        let named = device.device.pop();
         // Runners pass the first id to targets that have no Vulkan device too.
         let is_vulkan = |name: &String| name != "none" && !name.contains(':');
         if id == 1 && !named.iter().all(is_vulkan) {
             return self.device.open().map(|session| (self.device.clone(), session));
         }
-        device.device = Some(index.clone());
+        device.device = vec![index.clone()];
         let session = device.open().map_err(|error| {
             let place =
                 format!("--deqp-vk-device-id {id} counts from 1, so it is device {index}: {error}");

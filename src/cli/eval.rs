@@ -3,7 +3,7 @@
 use super::args::EvalArgs;
 use super::common::{Status, require_sound};
 use super::forms::{Forms, inapplicable};
-use crate::error::{Result, bad_input, cannot_run};
+use crate::error::{Result, cannot_run};
 use crate::model::Evaluator;
 use crate::operands::{Assignments, Table};
 use crate::probe::Probe;
@@ -20,7 +20,7 @@ fn ways(args: &EvalArgs, probe: &Probe) -> Result<Vec<(Variant, Mode)>> {
         BTreeSet::from_iter(args.ways.modes.clone())
     };
     let wanted = |variant: &&Variant| match &args.ways.variants[..] {
-        [] => probe.ir.iter().all(|function| function.lacks_variant(**variant).is_none()),
+        [] => probe.lacks_variant(**variant).is_none(),
         asked => asked.contains(variant),
     };
     let all = modes.into_iter().flat_map(|mode| {
@@ -52,12 +52,7 @@ pub fn eval(args: &EvalArgs) -> Result<Status> {
         None => (vec![given.case(probe)?], vec![]),
     };
     for form in [probe].into_iter().chain(forms.against.as_ref().map(|(other, _)| other)) {
-        let evaluator = Evaluator::ieee(form);
-        if let Some(too_long) =
-            cases.iter().find_map(|case| evaluator.evaluate_function(case)?.err())
-        {
-            return Err(bad_input!("{}: with these operands, {too_long}", form.name));
-        }
+        Evaluator::ieee(form).require_end(&form.name, &cases)?;
     }
     let session = args.device.open()?;
     let (Forms { probe, origin, against }, model) = forms.on(session.info(), &args.probe)?;
@@ -68,7 +63,7 @@ pub fn eval(args: &EvalArgs) -> Result<Status> {
     );
     let mut evaluation = question.answer(&mut device)?;
     if let Some(entry) = catalogue.get(&args.probe.probe).filter(|entry| {
-        entry.llvm.is_none()
+        entry.found.is_none()
             && args.isa
             && session.info().shows_code()
             && question.probe.ty.lanes == 1

@@ -18,7 +18,7 @@ pub struct Forms {
 
 /// What to say of a function with several results, if what was typed names none of them.
 fn unnamed_parts(typed: &str, probe: &Probe) -> Option<String> {
-    let count = probe.ir.as_ref()?.part_count;
+    let count = probe.part_count();
     (count > 1 && !typed.contains('#')).then(|| {
         format!(
             "the results of {} make {count} parts; name one, as in FUNCTION#{count}",

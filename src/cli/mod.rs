@@ -13,6 +13,7 @@ mod reports;
 mod run;
 mod survey;
 mod sweep;
+mod trace;
 
 use crate::error::{Error, Result};
 use args::{Cli, Command};
@@ -58,6 +59,7 @@ fn dispatch(command: Command) -> Result<Status> {
         Command::Eval(args) => eval::eval(&args),
         Command::Run(args) => run::run(&args),
         Command::Sweep(args) => sweep::sweep(&args),
+        Command::Trace(args) => trace::trace(&args),
         Command::Check(args) => check::check(&args),
         Command::Emulate(args) => emulate::emulate(&args),
         Command::Profile(args) => survey::profile(&args),

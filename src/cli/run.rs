@@ -224,7 +224,7 @@ pub fn repro(args: &ReproArgs) -> Result<Status> {
         }
     };
     let mut device = args.device.clone();
-    if device.device.is_none() {
+    if device.device.is_empty() {
         let words =
             ["repro".to_string()].into_iter().chain(report.settings.device_arguments.clone());
         let recorded = Recorded::try_parse_from(words)
@@ -236,9 +236,10 @@ pub fn repro(args: &ReproArgs) -> Result<Status> {
             })?
             .device;
         // The same driver, and never silently another. A path in a report is never run.
-        let named = recorded.device.clone().map_or_else(|| same_vulkan_device(&report), Ok)?;
+        let named =
+            recorded.device.last().cloned().map_or_else(|| same_vulkan_device(&report), Ok)?;
         device = DeviceArgs {
-            device: Some(named),
+            device: vec![named],
             verbose: device.verbose,
             llc: device.llc,
             timeout: device.timeout,
@@ -250,7 +251,7 @@ pub fn repro(args: &ReproArgs) -> Result<Status> {
     let is_auto = recorded.replay_arguments.windows(2).any(|words| words == ["--model", "auto"]);
     let model = match &args.model {
         Some(name) => name,
-        None if is_auto && args.device.device.is_none() => "auto",
+        None if is_auto && args.device.device.is_empty() => "auto",
         None if Model::built_in(&recorded.model).is_some() => &recorded.model,
         None => {
             return Err(bad_input!(

@@ -7,6 +7,8 @@ use super::{
 use crate::error::{Result, cannot_run};
 use crate::float::lanes;
 use crate::float::{Format, Type, Value, describe};
+use crate::judge::ends;
+use crate::model::too_many_steps;
 use crate::operands::{Breadth, edges};
 use crate::probe::{Case, Probe};
 use crate::shader::{Answers, Batch, Folder, Part};
@@ -144,6 +146,11 @@ impl Checked {
                 .iter()
                 .map(|case| Some(Answer::Missing(Outcome::NotExecuted, why(case)?)))
                 .collect();
+        } else if part.probe.follows_each_case() {
+            let endless =
+                |case: &Case| !ends(&part.probe, case, self.info().standard(), batch.mode);
+            let missing = || Answer::Missing(Outcome::NotExecuted, too_many_steps());
+            return part.cases.iter().map(|case| endless(case).then(missing)).collect();
         } else if !batch.variant.by_naga() {
             return vec![None; part.cases.len()];
         }

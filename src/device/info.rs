@@ -165,11 +165,13 @@ impl DeviceInfo {
 
     /// Why the device cannot run a probe in this way, if it cannot.
     pub(crate) fn obstacle(&self, probe: &Probe, variant: Variant, mode: Mode) -> Option<String> {
-        if let Some(function) = &probe.ir {
-            let unspelt = self.takes_spirv().then(|| probe.in_wgsl().err()).flatten();
-            if let Some(why) = unspelt.or(function.lacks_variant(variant).map(Into::into)) {
-                return Some(why);
-            }
+        if probe.ir.is_some()
+            && self.takes_spirv()
+            && let Err(why) = probe.in_wgsl()
+        {
+            return Some(why);
+        } else if let Some(why) = probe.lacks_variant(variant) {
+            return Some(why.into());
         }
         let mut needed = probe.scalars();
         // An f64's bits travel as a u64.
@@ -186,6 +188,12 @@ impl DeviceInfo {
             }
             DeviceKind::Llc if variant.by_naga() => {
                 return Some("naga takes no part in an llc target".into());
+            }
+            DeviceKind::Llc if probe.follows_each_case() => {
+                return Some(
+                    "llc gets WGSL only with its loops unrolled; use --device radv-llvm:CHIP"
+                        .into(),
+                );
             }
             _ if probe.needs_llvm() && self.kind != DeviceKind::Llc => {
                 return Some("WGSL cannot spell this; use --device llc:CHIP".into());

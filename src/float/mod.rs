@@ -14,5 +14,5 @@ pub use class::{Class, Kind};
 pub use exact::{Exact, Rounding};
 pub use format::Format;
 pub use parse::{LONGEST_NUMBER, parse_number, parse_scalar, parse_value};
-pub use print::{describe, hex_float};
+pub use print::{decimal, describe, hex_float};
 pub use types::{Hex, Lanes, MOST_LANES, Scalar, Type, Value, lanes};

@@ -191,6 +191,15 @@ impl Value {
         &self.lanes[..self.ty.lanes]
     }
 
+    /// How many floats apart the furthest lanes are. `None` for another type, or with a NaN.
+    pub fn ulp_distance(&self, other: &Self) -> Option<u64> {
+        let format = self.ty.scalar.format()?;
+        let lane = |(&a, &b): (&u64, &u64)| {
+            (!format.is_nan(a) && !format.is_nan(b)).then(|| format.ulp_distance(a, b))
+        };
+        self.bits().iter().zip(other.bits()).map(lane).try_fold(0, |most, own| Some(most.max(own?)))
+    }
+
     pub fn hex(&self) -> Hex {
         match self.bits() {
             [bits] => Hex::Scalar(self.ty.scalar.hex(*bits)),

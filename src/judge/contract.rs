@@ -6,7 +6,9 @@ use super::operation::{Argument, admit, apply, flush};
 use super::set::{Permitted, Set};
 use super::terms::{Flush, Latitude, Order, Standard, Terms};
 use crate::float::Format;
-use crate::probe::{Accuracy, Nature, Op, Probe, Program, Purpose, Step, StepKind};
+use crate::probe::{
+    Accuracy, Builder, Nature, Node, Op, Oracle, Probe, Program, Purpose, Step, StepKind,
+};
 use crate::terms::{Mode, Rule};
 use smallvec::SmallVec;
 
@@ -33,24 +35,56 @@ struct Context<'a> {
     terms: Terms,
 }
 
+type Registers = SmallVec<[Register; 4]>;
+
+/// Gives each step a register that has none yet.
+#[inline]
+fn advance(registers: &mut Registers, steps: &[Step], case: &[u64], terms: Terms) {
+    for step in &steps[registers.len()..] {
+        let nominal = step.nominal(case, |reg| registers[reg].nominal);
+        registers.push(Context { step, steps, registers, nominal, terms }.register());
+    }
+}
+
+/// Decides a condition only if every permitted value takes one case the same way.
+pub struct Ways<'a> {
+    case: &'a [u64],
+    terms: Terms,
+    builder: Builder,
+    registers: Registers,
+}
+
+impl<'a> Ways<'a> {
+    pub fn new(probe: &Probe, case: &'a [u64], terms: Terms) -> Self {
+        let builder = Builder::new(&probe.params, purpose(terms.standard));
+        Self { case, terms, builder, registers: Registers::new() }
+    }
+}
+
+impl Oracle for Ways<'_> {
+    fn decide(&mut self, nodes: &[Node], node: usize) -> Option<u64> {
+        advance(&mut self.registers, self.builder.extend(nodes), self.case, self.terms);
+        let register = &self.registers[self.builder.lanes(node)[0]];
+        let (first, last) = register.permitted.as_ref().ok()?.hull();
+        let bits = nodes[node].ty.scalar.at_rank(first);
+        (first == last && bits == register.nominal).then_some(bits)
+    }
+}
+
+/// LLVM is given the reference's own steps, so it has no formulas to inherit from.
+fn purpose(standard: Standard) -> Purpose {
+    if standard == Standard::Llvm { Purpose::Reference } else { Purpose::Contract }
+}
+
 impl Contract {
     pub fn new(probe: &Probe, standard: Standard) -> Self {
-        // LLVM is given the reference's own steps, so it has no formulas to inherit from.
-        let purpose =
-            if standard == Standard::Llvm { Purpose::Reference } else { Purpose::Contract };
-        Self { program: Program::new(probe, purpose) }
+        Self { program: Program::new(probe, purpose(standard)) }
     }
 
     /// The permitted values of each lane of the result.
     pub fn permitted(&self, case: &[u64], terms: Terms) -> SmallVec<[Permitted; 1]> {
-        let mut registers: SmallVec<[Register; 4]> =
-            SmallVec::with_capacity(self.program.steps.len());
-        for step in &self.program.steps {
-            let nominal = step.nominal(case, |reg| registers[reg].nominal);
-            let steps = &self.program.steps;
-            registers
-                .push(Context { step, steps, registers: &registers, nominal, terms }.register());
-        }
+        let mut registers = Registers::with_capacity(self.program.steps.len());
+        advance(&mut registers, &self.program.steps, case, terms);
         let lane = |&reg: &usize| {
             let mut set = registers[reg].permitted.clone()?;
             admit(&mut set, self.program.steps[reg].to, terms.honours_specials(Op::Select), terms)?;
@@ -72,6 +106,7 @@ impl Context<'_> {
     fn register(&self) -> Register {
         let is_product = match self.step.kind {
             StepKind::Apply(op) if op.row().nature.is_sign_change() => self.arg(0).is_product,
+            StepKind::Apply(Op::Branch) => self.arg(0).is_product || self.arg(1).is_product,
             StepKind::Apply(op) => matches!(op.row().nature, Nature::Product | Nature::Quotient),
             StepKind::Finish(_) => self.last().is_product,
             StepKind::Either => self.arg(0).is_product,
@@ -154,9 +189,15 @@ impl Context<'_> {
             StepKind::Apply(op) => match op.row().nature {
                 Nature::Negation => self.arg(0).expansion.map(Expansion::negated),
                 Nature::Magnitude => self.arg(0).expansion.map(Expansion::absolute),
-                Nature::Choice => {
+                Nature::Choice | Nature::Branch => {
                     let (first, last) = self.arg(2).permitted.as_ref().ok()?.hull();
-                    self.arg(first as usize).expansion.filter(|_| first == last)
+                    match op.row().nature {
+                        _ if first == last => self.arg(first as usize).expansion,
+                        Nature::Branch if self.step.to.format().is_some() => {
+                            Some(self.expansion(0)?.or(self.expansion(1)?))
+                        }
+                        _ => None,
+                    }
                 }
                 _ => None,
             },
@@ -196,6 +237,10 @@ impl Context<'_> {
             }
             StepKind::UndefinedInSpirvIf => arg(0),
             StepKind::Finish(op) => self.finished(op),
+            StepKind::Apply(Op::Branch) => match arg(2)?.hull() {
+                (first, last) if first == last => arg(first as usize),
+                _ => Ok(arg(0)?.union(&arg(1)?)),
+            },
             StepKind::Apply(op) if op.row().nature == Nature::Choice => {
                 let (test, mut set) = (arg(2)?, Set::default());
                 for side in [0, 1] {

@@ -10,6 +10,7 @@ mod difference;
 mod expansion;
 mod function;
 mod llvm;
+mod looping;
 mod operation;
 mod refusal;
 mod ruling;
@@ -24,6 +25,7 @@ mod tests;
 pub use blame::{Controls, blame};
 pub use difference::Namer;
 pub use function::Breach;
+pub use looping::{ends, every_way};
 pub use shortcut::Shortcut;
 pub use terms::Standard;
 
@@ -33,6 +35,7 @@ use crate::probe::{Accuracy, Nature, Op, Probe, Program};
 use crate::terms::{Answer, Difference, Mode, Outcome, Rule, Variant, Verdict};
 use contract::Contract;
 use llvm::FunctionContract;
+use looping::Looping;
 use refusal::{Refusal, refusal};
 use set::Permitted;
 use terms::{Latitude, Terms};
@@ -64,6 +67,8 @@ pub struct Judge {
     contract: Contract,
     /// Takes the place of `contract` for LLVM IR.
     function: Option<FunctionContract>,
+    /// For a probe whose loops are unrolled anew for each case, and judged then.
+    looping: Option<Looping>,
     ops: Vec<Op>,
     uses_f64: bool,
     /// Whether it converts what it has just converted.
@@ -103,12 +108,20 @@ impl Judge {
             ieee: (!model.is_ieee()).then(|| namer(&Model::ieee())),
             contract: Contract::new(probe, standard),
             function: probe.ir.as_ref().map(|function| FunctionContract::new(function, mode)),
+            looping: probe.follows_each_case().then(|| Looping {
+                probe: probe.clone(),
+                model: model.clone(),
+                variant,
+                mode,
+                standard,
+            }),
             has_round_trip: program
                 .steps
                 .iter()
                 .any(|step| step.fusable_conversion(&program.steps).is_some()),
             uses_f64: probe.formats().contains(&Format::F64),
-            beyond_wgsl: probe.scalars().iter().any(|scalar| scalar.width() == 64),
+            beyond_wgsl: !probe.is_abstract
+                && probe.scalars().iter().any(|scalar| scalar.width() == 64),
             rearrangeable: match standard {
                 Standard::Llvm => mode == Mode::Default && (compound || has_formula || divides),
                 _ => has_formula || (mode == Mode::Default && compound),
@@ -128,6 +141,14 @@ impl Judge {
         self.ieee.as_ref().map(|namer| &namer.reference)
     }
 
+    /// Whether some result would be a violation for this case, so that a right one proves something.
+    pub fn is_bounded(&self, case: &[u64]) -> bool {
+        match &self.looping {
+            Some(looping) => looping.judge_of(case).is_some_and(|judge| judge.is_bounded(case)),
+            None => self.contract.permitted(case, self.terms).iter().any(Result::is_ok),
+        }
+    }
+
     pub fn shortcut(&self) -> Option<Shortcut> {
         Shortcut::new(&self.model.reference.program, self.terms)
             .filter(|_| self.ieee.is_none() && self.variant != Variant::Undef)
@@ -143,6 +164,9 @@ impl Judge {
             verdict: None,
             rule: None,
         };
+        if let Some(looping) = &self.looping {
+            return looping.judge(case, answer, judgement);
+        }
         let ruling = match (answer.bits(), answer.outcome()) {
             (Some(got), _) => {
                 let ruling = self.value(case, &got, &mut judgement);

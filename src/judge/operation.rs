@@ -98,6 +98,8 @@ impl Operation<'_> {
         let has_nan = || args.iter().any(|arg| arg.set.has_nan(format));
         let is_outside = match self.nature {
             Nature::Undefined => return Err(Rule::Undefined),
+            Nature::OutOfBounds => return Err(Rule::OutOfBounds),
+            Nature::Unbounded => true,
             Nature::Inequality if !llvm && has_nan() => return Err(Rule::SpirvNotEqual),
             Nature::Exponent if llvm => !args[0].set.is_finite(format),
             _ if llvm => matches!(self.op.row().reference, Reference::Transcendental(_)),

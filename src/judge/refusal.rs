@@ -26,7 +26,9 @@ pub fn refusal(ieee: &Evaluator, case: &[u64]) -> Refusal {
         let args = step.gather(|reg| values[reg]);
         for (at, &reg) in step.args.iter().enumerate() {
             taken[reg] |= taken[index]
-                && !(op == Op::Select && step.origin == op && at == usize::from(args[2] == 0));
+                && !(matches!(op, Op::Select | Op::Branch)
+                    && step.origin == op
+                    && at == usize::from(args[2] == 0));
         }
         let fpu = Fpu { format: step.format(), policy: Policy::IEEE };
         let found = match step.to.format() {

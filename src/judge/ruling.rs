@@ -191,7 +191,9 @@ impl Judge {
 
     /// In words, what a violation should have been: for each lane, the widest reading that rules it out.
     pub fn permitted(&self, case: &[u64], answer: &Answer, rule: Option<Rule>) -> String {
-        if rule == Some(Rule::ConstError) && answer.bits().is_some() {
+        if let Some(unrolled) = self.looping.as_ref().and_then(|looping| looping.judge_of(case)) {
+            return unrolled.permitted(case, answer, rule);
+        } else if rule == Some(Rule::ConstError) && answer.bits().is_some() {
             return "an error, and no value".into();
         }
         let (scalar, got) = (self.result.scalar, answer.bits());
@@ -211,7 +213,9 @@ impl Judge {
                 .map_or("any value".into(), |set| set.describe(scalar));
             match self.result.lanes {
                 1 => words,
-                _ if self.function.is_some() => format!("lane {lane}: {words}"),
+                _ if self.function.is_some() || self.result.lanes > 4 => {
+                    format!("lane {lane}: {words}")
+                }
                 _ => format!("{}: {words}", &"xyzw"[lane..=lane]),
             }
         };

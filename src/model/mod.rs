@@ -7,7 +7,7 @@ mod kernel;
 mod tests;
 
 pub use batch::{BLOCK, BlockEvaluator, Column};
-pub use evaluator::Evaluator;
+pub use evaluator::{Evaluator, Follower, too_many_steps};
 
 use crate::error::{Result, bad_input, excerpt, suggestion};
 use crate::float::{Format, Rounding};

@@ -1,8 +1,8 @@
 //! Operands given as `name=value` or `name:type=value`.
 
 use crate::error::{Result, bad_input, excerpt, suggestion};
-use crate::float::{Type, Value, parse_value};
-use crate::probe::{Case, Probe};
+use crate::float::{Scalar, Type, Value, parse_scalar, parse_value};
+use crate::probe::{Case, Param, Probe};
 use crate::words::join;
 use std::collections::BTreeMap;
 
@@ -36,51 +36,124 @@ impl Assignments {
 
     /// The value of each operand that has one. `n:i32=` gives only a type, as a sweep needs.
     pub fn pins(&self, probe: &Probe) -> Result<Vec<Option<Value>>> {
-        let names = || probe.params.iter().map(|param| &*param.name);
-        if let Some(stray) = self.0.keys().find(|given| !names().any(|name| name == *given)) {
-            return Err(bad_input!(
-                "the probe has no operand `{}`.{} Its operands are: {}",
-                excerpt(stray),
-                suggestion(stray, names()),
-                join(names(), ", ")
-            ));
+        // A whole sorts before its parts, so a part that is given too takes precedence.
+        let mut lanes = BTreeMap::new();
+        for (name, (ty, text)) in &self.0 {
+            let places = places(probe, name)?;
+            if ty.is_none() || !text.is_empty() {
+                let bits = parse_lanes(name, text, &places)?;
+                lanes.extend(places.into_iter().map(|place| (place.operand, place.lane)).zip(bits));
+            }
         }
-        let pin = |param: &crate::probe::Param| {
-            let given =
-                self.0.get(&param.name).filter(|(ty, text)| ty.is_none() || !text.is_empty());
-            given
-                .map(|(_, text)| {
-                    if param.ty.lanes == 1 && text.contains(',') {
-                        return Err(bad_input!(
-                            "operand `{0}` is a scalar; write decimals with a point, or give a \
-                             vector its type, as in {0}:f32x3=1,2,3",
-                            param.name
-                        ));
-                    }
-                    parse_value(text, param.ty)
-                        .map_err(|why| bad_input!("operand `{}`: {why}", param.name))
-                })
-                .transpose()
+        let pin = |param: &Param| {
+            let given: Vec<_> = (0..param.ty.lanes)
+                .filter_map(|lane| lanes.get(&(param.name.clone(), lane)).copied())
+                .collect();
+            match given.len() {
+                0 => Ok(None),
+                count if count == param.ty.lanes => Ok(Some(Value::new(param.ty, &given))),
+                count => Err(bad_input!(
+                    "operand `{}` has {} lanes, and only {count} got a value",
+                    param.name,
+                    param.ty.lanes
+                )),
+            }
         };
         probe.params.iter().map(pin).collect()
     }
 
-    /// One case, for which every operand must have a value.
+    /// One case. Every operand needs a value, unless the shader itself gives it one.
     pub fn case(&self, probe: &Probe) -> Result<Case> {
-        let value = |(param, pin): (&crate::probe::Param, Option<Value>)| {
-            pin.map(|value| value.bits().to_vec()).ok_or_else(|| {
+        let initial: BTreeMap<_, _> =
+            probe.written.iter().flat_map(|written| written.meaning.initial_values()).collect();
+        let mut case = vec![];
+        for (param, pin) in probe.params.iter().zip(self.pins(probe)?) {
+            let bits = pin
+                .map(|value| value.bits().to_vec())
+                .or_else(|| initial.get(&param.name).cloned());
+            case.extend(bits.ok_or_else(|| {
                 bad_input!(
                     "operand `{0}` has no value; add {0}=VALUE, or give --inputs FILE",
                     param.name
                 )
-            })
-        };
-        Ok(probe
-            .params
-            .iter()
-            .zip(self.pins(probe)?)
-            .map(value)
-            .collect::<Result<Vec<_>>>()?
-            .concat())
+            })?);
+        }
+        Ok(case)
     }
+}
+
+/// One lane of a scalar or a vector, which is an operand if the function reads it.
+struct Place {
+    operand: String,
+    lane: usize,
+    scalar: Scalar,
+}
+
+/// The lanes that a name stands for: an operand, a whole such as `light` or `m`, or one lane such as `v.x` or `m[0][1]`.
+fn places(probe: &Probe, name: &str) -> Result<Vec<Place>> {
+    let leads_to = |param: &Param| {
+        name.strip_prefix(&param.name)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
+    };
+    let own = probe.params.iter().find(|param| leads_to(param)).map(|param| vec![param.clone()]);
+    let leaves =
+        own.or_else(|| probe.written.as_ref()?.meaning.leaves_of(name)).unwrap_or_default();
+    let mut found = vec![];
+    for leaf in leaves {
+        let suffix = name.strip_prefix(&leaf.name).unwrap_or_default();
+        let is_meant = |&lane: &usize| {
+            let [by_axis, by_colour] = ["xyzw", "rgba"]
+                .map(|letters| format!(".{}", letters.get(lane..=lane).unwrap_or("?")));
+            suffix.is_empty()
+                || (leaf.ty.lanes > 1
+                    && [by_axis, by_colour, format!("[{lane}]")].contains(&suffix.into()))
+        };
+        found.extend((0..leaf.ty.lanes).filter(is_meant).map(|lane| Place {
+            operand: leaf.name.clone(),
+            lane,
+            scalar: leaf.ty.scalar,
+        }));
+    }
+    if found.is_empty() {
+        let names = || probe.params.iter().map(|param| &*param.name);
+        return Err(bad_input!(
+            "the probe has no operand `{}`.{} Its operands are: {}",
+            excerpt(name),
+            suggestion(name, names()),
+            join(names(), ", ")
+        ));
+    }
+    Ok(found)
+}
+
+/// A whole's numbers are in the order of its members, and a matrix's by columns.
+fn parse_lanes(name: &str, text: &str, places: &[Place]) -> Result<Vec<u64>> {
+    let explain = |why| bad_input!("operand `{name}`: {why}");
+    if places.len() == 1 && text.contains(',') {
+        return Err(bad_input!(
+            "operand `{name}` is a scalar; write decimals with a point, or give a vector its type, as \
+             in {name}:f32x3=1,2,3"
+        ));
+    } else if places.iter().all(|place| place.operand == places[0].operand) {
+        let value =
+            parse_value(text, Type::new(places[0].scalar, places.len())).map_err(explain)?;
+        return Ok(value.bits().into());
+    }
+    // What stands before a bracket is a constructor's name.
+    let numbers = text.split(',').map(|item| {
+        item.rsplit(['(', '[']).next().unwrap_or(item).trim_end_matches([')', ']', ' '])
+    });
+    let numbers: Vec<_> = numbers.collect();
+    if numbers.len() != places.len() && numbers.len() != 1 {
+        return Err(bad_input!(
+            "operand `{name}` holds {} numbers, but {} were given",
+            places.len(),
+            numbers.len()
+        ));
+    }
+    places
+        .iter()
+        .zip(numbers.iter().cycle())
+        .map(|(place, number)| parse_scalar(number, place.scalar).map_err(explain))
+        .collect()
 }

@@ -1,8 +1,8 @@
-//! The cases that a run gives each variant of a function in LLVM IR.
+//! The cases that a run gives each variant of a function of a user's file.
 
 use super::cases::{Cases, distinct, edge_cases};
 use super::related::{near_constants, telling_cases};
-use super::{Breadth, edges, generator, random_cases};
+use super::{Breadth, edges, generator, ordinary_cases, random_cases};
 use crate::float::Format;
 use crate::probe::{Case, Probe};
 use crate::terms::{Level, Variant};
@@ -17,11 +17,9 @@ struct Narrowed<'a> {
 impl<'a> Narrowed<'a> {
     /// An operand that nothing uses would only thin out the crosses of the others.
     fn new(whole: &'a Probe, without: Option<usize>) -> Self {
-        let operands = whole.ir.iter().flat_map(|function| &function.operands);
-        let is_kept: Vec<_> = operands
-            .enumerate()
-            .map(|(at, operand)| operand.is_used() && Some(at) != without)
-            .collect();
+        let is_used = |at: usize| whole.ir.iter().all(|function| function.operands[at].is_used());
+        let is_kept: Vec<_> =
+            (0..whole.params.len()).map(|at| is_used(at) && Some(at) != without).collect();
         let params = whole
             .params
             .iter()
@@ -53,6 +51,9 @@ impl<'a> Narrowed<'a> {
 /// Each case of `constant`, and each constant of `constant-a` and its like, is a function to compile.
 pub fn function_cases(probe: &Probe, variant: Variant, level: Level, seed: u64) -> Cases {
     let scale = |counts: [usize; 3]| counts[level as usize];
+    if probe.ir.is_none() {
+        return shader_cases(probe, variant, level, seed);
+    }
     let single = variant.constant_operand().or((variant == Variant::Undef).then_some(0));
     let narrowed = Narrowed::new(probe, single);
     let (fixed, random) = match variant {
@@ -83,13 +84,58 @@ pub fn function_cases(probe: &Probe, variant: Variant, level: Level, seed: u64) 
             .into_iter()
             .chain(edges(scalar, probe.ty.scalar.format().unwrap_or(Format::F32), breadth))
             .chain(own);
-        let with = |constant: u64| {
-            cases.fixed.iter().cloned().map(move |mut case| {
-                case[probe.lanes_of(operand)].fill(constant);
-                case
-            })
-        };
-        cases.fixed = distinct(constants.flat_map(with).collect());
+        cases.fixed = with_constants(probe, operand, constants, &cases.fixed);
     }
     cases
+}
+
+/// Without float controls WGSL promises nothing of NaNs and infinities, so half of a shader's cases
+/// are ordinary numbers. A long function is costly to compile, and gets fewer constants.
+fn shader_cases(probe: &Probe, variant: Variant, level: Level, seed: u64) -> Cases {
+    let scale = |counts: [usize; 3]| counts[level as usize];
+    let weight = 1 + probe.ops().count() / 40;
+    let (fixed, random) = match variant {
+        Variant::Runtime => (scale([120, 600, 10_000]), scale([20, 100, 2000])),
+        Variant::Undef => (2, 0),
+        Variant::Constant => (scale([4, 24, 200]).div_ceil(weight), scale([0, 1, 8])),
+        _ => (scale([16, 40, 200]), 0),
+    };
+    let ordinary = ordinary_cases(probe, &mut generator(0, "ordinary"), fixed.div_ceil(2));
+    let mut rng = generator(seed, probe.id().as_str());
+    let mut cases = Cases {
+        fixed: distinct([ordinary, telling_cases(probe, fixed.div_ceil(2))].concat()),
+        random: [
+            ordinary_cases(probe, &mut rng, random),
+            random_cases(probe, &mut rng, random / 2),
+        ]
+        .concat(),
+    };
+    if let Some(operand) = variant.constant_operand() {
+        let scalar = probe.params[operand].ty.scalar;
+        let number = |value: f64| {
+            scalar
+                .format()
+                .map_or(value.abs().ceil() as u64 & scalar.mask(), |format| format.nearest(value))
+        };
+        let constants =
+            [1.0, 0.0, -0.5, 3.0].map(number).into_iter().take(scale([1, 3, 4]).div_ceil(weight));
+        cases.fixed = with_constants(probe, operand, constants, &cases.fixed);
+    }
+    cases
+}
+
+/// Each case with each constant in every lane of one operand.
+fn with_constants(
+    probe: &Probe,
+    operand: usize,
+    constants: impl Iterator<Item = u64>,
+    cases: &[Case],
+) -> Vec<Case> {
+    let with = |constant: u64| {
+        cases.iter().cloned().map(move |mut case| {
+            case[probe.lanes_of(operand)].fill(constant);
+            case
+        })
+    };
+    distinct(constants.flat_map(with).collect())
 }

@@ -40,3 +40,27 @@ pub fn random_cases(probe: &Probe, rng: &mut ChaCha8Rng, count: usize) -> Vec<Ca
     let count = if probe.params.is_empty() { 0 } else { count };
     (0..count).map(|_| probe.inputs().map(|scalar| random_bits(rng, scalar)).collect()).collect()
 }
+
+/// Numbers as a shader usually meets them: each case's floats lie within 1, 4, 100 or 2,000 of zero,
+/// and its integers are mostly small.
+pub fn ordinary_cases(probe: &Probe, rng: &mut ChaCha8Rng, count: usize) -> Vec<Case> {
+    let ranges = [
+        (0.0, 1.0),
+        (-1.0, 1.0),
+        (0.0, 4.0),
+        (-4.0, 4.0),
+        (0.0, 1.0),
+        (-100.0, 100.0),
+        (0.0, 2000.0),
+    ];
+    let case = |at: usize| {
+        let (low, high): (f64, f64) = ranges[at % ranges.len()];
+        let value = |scalar: Scalar| match scalar.format() {
+            Some(format) => format.nearest(rng.random_range(low..high)),
+            None if high > 1000.0 => rng.random::<u64>() & scalar.mask(),
+            None => rng.random_range(0..=(3.0 * high) as u64) & scalar.mask(),
+        };
+        probe.inputs().map(value).collect()
+    };
+    (0..count).map(case).collect()
+}

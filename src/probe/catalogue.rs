@@ -3,8 +3,8 @@
 use super::Origin;
 use super::Probe;
 use super::folders::{Found, FunctionName, FunctionProbe, find_in_folder};
-use super::parse::parse;
-use super::source::{Item, Source};
+use super::functions::{WGSL_FILE_LIMIT, is_wgsl};
+use super::wgsl::{Item, Source, parse};
 use crate::error::{Result, bad_input, excerpt, suggestion};
 use crate::files::read_text;
 use crate::float::{Class, Format, Scalar, Type};
@@ -15,7 +15,6 @@ use std::path::Path;
 use std::sync::Arc;
 use strum::VariantArray;
 
-pub const FILE_LIMIT: u64 = 1 << 20;
 const MOST_EVERY: u64 = 1 << 16;
 /// Starts the family of a probe that is not built in.
 const USERS: &str = "user:";
@@ -24,7 +23,7 @@ macro_rules! embedded {
     ($($family:literal),*) => { [$(($family, include_str!(concat!("../../shaders/", $family, ".wgsl")))),*] };
 }
 
-const FAMILIES: [(&str, &str); 14] = embedded![
+const FAMILIES: [(&str, &str); 17] = embedded![
     "arithmetic",
     "conversion",
     "builtin",
@@ -38,7 +37,10 @@ const FAMILIES: [(&str, &str); 14] = embedded![
     "isinf",
     "rewrites",
     "round_trip",
-    "subgroup"
+    "subgroup",
+    "matrix",
+    "abstract",
+    "branches"
 ];
 
 /// A form that compilers turn a probe into, and the operand classes on which that shows.
@@ -65,8 +67,8 @@ pub struct Entry {
     /// An integer operand of which every value in a range is to be tried.
     pub every: Option<(String, RangeInclusive<i64>)>,
     pub rewrites: Vec<Rewrite>,
-    /// If it is a function of a `.ll` file.
-    pub llvm: Option<FunctionProbe>,
+    /// If it is a function that was found in a file, and is reported as one.
+    pub found: Option<FunctionProbe>,
     function: String,
     source: Arc<Source>,
 }
@@ -79,7 +81,7 @@ impl Entry {
                 &format!("write the `{note}` note above this as `{note} {form}`"),
             )
         };
-        let known = ["@types", "@lanes", "@every", "@rewrite"];
+        let known = ["@types", "@lanes", "@every", "@rewrite", "@flatten", "@abstract"];
         let mut notes = item
             .doc
             .iter()
@@ -93,7 +95,10 @@ impl Entry {
             return Err(source.error(item.tokens[0].span.clone(), &why));
         }
         // A function that names none of the prelude's types is the same at all of them.
-        let generic = item.mentions().any(|name| ["T", "S", "W"].contains(&name));
+        let generic = item.mentions().any(|name| {
+            ["T", "S", "W", "M"].contains(&name)
+                && source.item(name).is_none_or(|own| own.tokens[0].is("alias"))
+        });
         let named = item.mentions().find_map(|name| name.parse().ok()).unwrap_or(Format::F32);
         let formats = match item.notes("@types").next() {
             Some(words) => parse_all(&words).ok_or_else(|| wrong("@types", "f16 f32 f64"))?,
@@ -109,7 +114,7 @@ impl Entry {
             .map(|words| every(&words).ok_or_else(|| wrong("@every", "mask 0 1023")));
         let rewrite = |words: Vec<&str>| {
             rewrite(&words)
-                .filter(|rewrite| source.item(&rewrite.to).is_some_and(|to| to.is_function))
+                .filter(|rewrite| source.item(&rewrite.to).is_some_and(Item::is_function))
                 .ok_or_else(|| {
                     wrong("@rewrite", "FUNCTION differs=-zero,inf nan-bits=snan flushing=subnormal")
                 })
@@ -125,7 +130,7 @@ impl Entry {
                 .collect(),
             every: every.transpose()?,
             rewrites: item.notes("@rewrite").map(rewrite).collect::<Result<_>>()?,
-            llvm: None,
+            found: None,
             source: source.clone(),
         })
     }
@@ -170,7 +175,7 @@ impl Entry {
     }
 
     pub fn origin(&self) -> Origin {
-        self.llvm.as_ref().map_or_else(
+        self.found.as_ref().map_or_else(
             || Origin::Catalogue(self.name.clone()),
             |function| function.origin.clone(),
         )
@@ -181,14 +186,25 @@ impl Entry {
     }
 
     pub(super) fn at_any_type(&self, ty: Type) -> Result<Probe> {
-        match &self.llvm {
+        match &self.found {
             Some(function) => Ok((*function.probe).clone()),
-            None => parse(&self.source, &self.function, ty),
+            None => self.function(&self.function, ty),
         }
     }
 
+    fn function(&self, name: &str, ty: Type) -> Result<Probe> {
+        let item =
+            self.source.item(name).expect("entries and rewrites name functions of their file");
+        let mut parts = parse(&self.source, item, ty)?;
+        if parts.len() > 1 {
+            let why = "a catalogue's function gives numbers of one type, and at most 16; `check` takes any";
+            return Err(self.source.error(item.span(), why));
+        }
+        Ok(Probe { is_abstract: item.notes("@abstract").next().is_some(), ..parts.remove(0) })
+    }
+
     pub fn rewritten(&self, rewrite: &Rewrite, ty: Type) -> Result<Probe> {
-        let (from, to) = (self.probe(ty)?, parse(&self.source, &rewrite.to, ty)?);
+        let (from, to) = (self.probe(ty)?, self.function(&rewrite.to, ty)?);
         if !from.inputs().eq(to.inputs()) || from.result() != to.result() {
             return Err(bad_input!(
                 "{}: `{}` and its rewrite `{}` have different signatures",
@@ -285,7 +301,7 @@ impl Catalogue {
                 catalogue.add(
                     &format!("{USERS}{family}"),
                     &path.display().to_string(),
-                    &read_text(&path, FILE_LIMIT)?,
+                    &read_text(&path, WGSL_FILE_LIMIT)?,
                 )?;
             }
             catalogue.add_functions(find_in_folder(folder));
@@ -301,6 +317,7 @@ impl Catalogue {
 
     fn add(&mut self, family: &str, label: &str, text: &str) -> Result<()> {
         let source = Arc::new(Source::new(label, text)?);
+        source.require_only_declarations()?;
         for item in source.probes() {
             if let Some(other) = self.get(item.probe_name()) {
                 let why = format!(
@@ -317,9 +334,12 @@ impl Catalogue {
 
     pub fn add_functions(&mut self, Found { mut probes, skipped, .. }: Found) {
         // One module holds a family's functions, and shaders need another triple than the rest.
-        let is_shader =
-            |own: &FunctionProbe| own.probe.ir.iter().any(|ir| ir.triple().ends_with("pal"));
-        probes.sort_by_key(is_shader);
+        let family = |own: &FunctionProbe| match &own.probe.ir {
+            Some(function) if function.triple().ends_with("pal") => "llvm-shaders",
+            Some(_) => "llvm-functions",
+            None => "wgsl-functions",
+        };
+        probes.sort_by_key(family);
         let source = Arc::new(Source::empty("LLVM IR", ""));
         for own in probes {
             if self.get(&own.probe.name).is_some() {
@@ -330,15 +350,12 @@ impl Catalogue {
             self.index.insert(own.probe.name.clone(), self.entries.len());
             self.entries.push(Entry {
                 name: own.probe.name.clone(),
-                family: format!(
-                    "{USERS}llvm-{}",
-                    if is_shader(&own) { "shaders" } else { "functions" }
-                ),
+                family: format!("{USERS}{}", family(&own)),
                 summary: format!("@{} of {}", own.of.name, own.of.file),
                 types: vec![own.probe.ty],
                 every: None,
                 rewrites: vec![],
-                llvm: Some(own),
+                found: Some(own),
                 function: String::new(),
                 source: source.clone(),
             });
@@ -360,17 +377,16 @@ impl Catalogue {
         self.entries
             .chunk_by(|a, b| a.family == b.family)
             .for_each(|family| hasher.update(family[0].source.text.as_bytes()));
-        let functions =
-            self.entries.iter().flat_map(|entry| &entry.llvm).flat_map(|own| &own.probe.ir);
-        functions.for_each(|function| hasher.update(function.text.as_bytes()));
+        let functions = self.entries.iter().flat_map(|entry| &entry.found);
+        for own in functions {
+            if let Origin::File { text, .. } = &own.origin {
+                hasher.update(text.as_bytes());
+            }
+        }
         format!("{:016x}", hasher.digest())
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.entries.iter().map(|entry| &*entry.name)
     }
-}
-
-pub fn is_wgsl(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("wgsl"))
 }

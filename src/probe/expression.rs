@@ -1,9 +1,10 @@
 //! The typed expression that both the shader printer and the reference use.
 
+use super::wgsl::{Oracle, Written};
 use super::{Op, Spelling};
 use crate::float::{Format, Kind, Scalar, Type, Value};
 use crate::llvm::Function;
-use crate::terms::ProbeId;
+use crate::terms::{ProbeId, Variant};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -34,6 +35,37 @@ pub struct Node {
     pub kind: NodeKind,
     /// Indices of earlier nodes.
     pub args: Vec<usize>,
+    /// In the user's text, or 0 if that is not known.
+    #[serde(skip)]
+    pub line: u32,
+}
+
+impl Node {
+    pub fn new(ty: Type, kind: NodeKind, args: Vec<usize>) -> Self {
+        Self { ty, kind, args, line: 0 }
+    }
+}
+
+/// The nodes that some of `roots` depend on, with the new place of each old node.
+pub fn needed(nodes: &[Node], roots: &[usize]) -> (Vec<Node>, Vec<usize>) {
+    let mut is_needed = vec![false; nodes.len()];
+    roots.iter().for_each(|&root| is_needed[root] = true);
+    for index in (0..nodes.len()).rev() {
+        for &arg in &nodes[index].args {
+            is_needed[arg] |= is_needed[index];
+        }
+    }
+    let (mut kept, mut places) = (vec![], vec![]);
+    for (node, is_needed) in nodes.iter().zip(is_needed) {
+        places.push(kept.len());
+        if is_needed {
+            kept.push(Node {
+                args: node.args.iter().map(|&arg| places[arg]).collect(),
+                ..node.clone()
+            });
+        }
+    }
+    (kept, places)
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -47,14 +79,74 @@ pub struct Probe {
     /// A function in LLVM IR, which then has the meaning. The nodes give only its result's type.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ir: Option<Arc<Function>>,
+    /// A function in WGSL that reaches the compiler as it was written, and not as its nodes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub written: Option<Arc<Written>>,
+    /// Whether its f64 operands stand for abstract numbers, which only naga's constant folding has.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_abstract: bool,
 }
 
 impl Probe {
+    pub fn new(name: &str, ty: Type, params: Vec<Param>, nodes: Vec<Node>) -> Self {
+        Self { name: name.into(), ty, params, nodes, ir: None, written: None, is_abstract: false }
+    }
+
+    /// Whether a loop's length depends on the operands. The nodes then only list what it computes,
+    /// and [`Self::for_one_case`] gives its value.
+    pub fn follows_each_case(&self) -> bool {
+        self.written.as_ref().is_some_and(|written| !written.is_unrolled)
+    }
+
+    /// The probe with its loops unrolled for the one case that the oracle knows. `None` if that is
+    /// over the step limit.
+    pub fn for_one_case(&self, oracle: &mut dyn Oracle) -> Option<Self> {
+        let written = self.written.as_ref()?;
+        let unrolled = written.unroll(&self.params, oracle)?;
+        let (nodes, _) = needed(&unrolled.nodes, &[unrolled.results[written.part].0]);
+        Some(Self::new(&self.name, self.ty, self.params.clone(), nodes))
+    }
+
+    /// Its nodes for one case together with the conditions that were decided on the way, and the
+    /// place of its result. `None` if that is over the step limit.
+    pub fn with_conditions(&self, oracle: &mut dyn Oracle) -> Option<(Vec<Node>, usize)> {
+        let Some(written) = &self.written else {
+            return Some((self.nodes.clone(), self.nodes.len() - 1));
+        };
+        let unrolled = written.unroll(&self.params, oracle)?;
+        let result = unrolled.results[written.part].0;
+        let (nodes, places) =
+            needed(&unrolled.nodes, &[&unrolled.decisions[..], &[result]].concat());
+        Some((nodes, places[result]))
+    }
+
+    /// Into how many probes its function's results are split.
+    pub fn part_count(&self) -> usize {
+        let in_ir = self.ir.as_ref().map(|function| function.part_count);
+        in_ir.or(self.written.as_ref().map(|written| written.part_count)).unwrap_or(1)
+    }
+
+    /// Why a variant would compile nothing new of it, or could not be run, if that is so.
+    pub fn lacks_variant(&self, variant: Variant) -> Option<&'static str> {
+        match (&self.ir, &self.written) {
+            (Some(function), _) => function.lacks_variant(variant),
+            _ if self.is_abstract && variant != Variant::Literal => {
+                Some("only a literal can be an abstract number")
+            }
+            (_, Some(written)) if !written.is_expression && variant.by_naga() => {
+                Some("naga folds no variable, loop or call")
+            }
+            (_, Some(written)) if !written.is_expression && variant == Variant::Undef => {
+                Some("a loop or an index may go astray on an undefined operand")
+            }
+            _ => None,
+        }
+    }
+
     /// The probe that gives its one operand back.
     pub fn copy(ty: Type) -> Self {
         let params = vec![Param { name: "a".into(), ty }];
-        let nodes = vec![Node { ty, kind: NodeKind::Operand(0), args: vec![] }];
-        Self { name: "transport".into(), ty, params, nodes, ir: None }
+        Self::new("transport", ty, params, vec![Node::new(ty, NodeKind::Operand(0), vec![])])
     }
 
     pub fn id(&self) -> ProbeId {
@@ -90,7 +182,8 @@ impl Probe {
     }
 
     pub fn scalars(&self) -> BTreeSet<Scalar> {
-        self.inputs().chain(self.nodes.iter().map(|node| node.ty.scalar)).collect()
+        let in_text = self.written.iter().flat_map(|written| written.scalars.iter().copied());
+        self.inputs().chain(self.nodes.iter().map(|node| node.ty.scalar)).chain(in_text).collect()
     }
 
     pub fn formats(&self) -> BTreeSet<Format> {
@@ -127,11 +220,15 @@ impl Probe {
     /// The same arithmetic with nothing for a compiler to match: each float constant and each use
     /// of an operand is loaded apart. `None` if that changes nothing.
     pub fn opaque_twin(&self) -> Option<Twin> {
-        if self.ir.is_some() {
+        if self.ir.is_some()
+            || self.follows_each_case()
+            || self.result().lanes > 4
+            || self.is_abstract
+        {
             return None;
         }
         let mut twin =
-            Twin { probe: Self { params: vec![], nodes: vec![], ..self.clone() }, feeds: vec![] };
+            Twin { probe: Self::new(&self.name, self.ty, vec![], vec![]), feeds: vec![] };
         let mut placed = vec![0; self.nodes.len()];
         let feed = |node: &Node| match node.kind {
             NodeKind::Operand(index) => Some(self.lanes_of(index).map(Feed::Input).collect()),
@@ -172,7 +269,7 @@ impl Twin {
     fn load(&mut self, ty: Type, feeds: Vec<Feed>) -> usize {
         let Probe { params, nodes, .. } = &mut self.probe;
         self.feeds.extend(feeds);
-        nodes.push(Node { ty, kind: NodeKind::Operand(params.len()), args: vec![] });
+        nodes.push(Node::new(ty, NodeKind::Operand(params.len()), vec![]));
         params.push(Param { name: format!("p{}", params.len()), ty });
         nodes.len() - 1
     }

@@ -1,8 +1,14 @@
-//! Finding every function of some `.ll` files and folders, for a catalogue.
+//! Finding every function of some `.ll` and `.wgsl` files and folders, for a catalogue.
 
-use super::functions::{choose, function_probes, is_llvm, read_definitions};
+use super::functions::{
+    WGSL_FILE_LIMIT, choose, function_probes, is_llvm, is_wgsl, probe_name, read_definitions,
+    split_part,
+};
+use super::wgsl::{Item, Source, parse};
 use super::{Origin, Probe};
-use crate::error::{Error, bad_input};
+use crate::error::{Error, bad_input, excerpt};
+use crate::files::read_text;
+use crate::float::{Format, Type};
 use crate::llvm::Definition;
 use rayon::prelude::*;
 use std::collections::{HashMap, HashSet};
@@ -47,7 +53,7 @@ fn files(path: &Path, errors: &mut Vec<Error>) -> Vec<File> {
         let named = path
             .to_str()
             .and_then(|text| text.rsplit_once(':'))
-            .filter(|(file, _)| is_llvm(file.as_ref()));
+            .filter(|(file, _)| is_llvm(file.as_ref()) || is_wgsl(file.as_ref()));
         let (path, only) =
             named.map_or((path, None), |(file, function)| (file.as_ref(), Some(function.into())));
         let label = path.file_name().unwrap_or_default().to_string_lossy().into();
@@ -62,7 +68,7 @@ fn files(path: &Path, errors: &mut Vec<Error>) -> Vec<File> {
         walkdir::WalkDir::new(path).sort_by_file_name().into_iter().filter_entry(is_visible)
     {
         match entry.map(walkdir::DirEntry::into_path) {
-            Ok(own) if is_llvm(&own) && !own.is_dir() => {
+            Ok(own) if (is_llvm(&own) || is_wgsl(&own)) && !own.is_dir() => {
                 let label = own.strip_prefix(path).unwrap_or(&own).display().to_string();
                 found.push(File { path: own, label, is_named: false, only: None });
             }
@@ -73,14 +79,24 @@ fn files(path: &Path, errors: &mut Vec<Error>) -> Vec<File> {
     found
 }
 
+/// One function of a file, with the text from which it can be made again.
+struct Candidate {
+    name: String,
+    text: String,
+    /// One for each part of its results, or why it cannot be taken.
+    probes: Result<Vec<Probe>, String>,
+}
+
+fn computes_floats(probe: &Probe) -> bool {
+    probe.ir.as_ref().is_none_or(|function| function.computes_floats())
+}
+
 impl File {
-    fn add(&self, Definition { name, text, .. }: Definition, found: &mut Found) {
+    fn add(&self, Candidate { name, text, probes }: Candidate, found: &mut Found) {
         let of = FunctionName { file: self.path.display().to_string(), name };
-        let computes =
-            |probe: &Probe| probe.ir.as_ref().is_some_and(|function| function.computes_floats());
-        let probes = match function_probes(&self.label, &of.name, &text) {
+        let probes = match probes {
             // A compiler's test suite is mostly about other things.
-            Ok(probes) if !self.is_named && !probes.iter().any(computes) => {
+            Ok(probes) if !self.is_named && !probes.iter().any(computes_floats) => {
                 return found.skipped.push((of, "it has no float operation".into()));
             }
             Ok(probes) => probes,
@@ -96,31 +112,77 @@ impl File {
         }
     }
 
-    fn functions(&self) -> Found {
-        let (mut found, mut names) = (Found::default(), HashSet::new());
-        let definitions = match is_llvm(&self.path) || !self.path.exists() {
-            true if self.only.is_some() => {
-                choose(&self.path, self.only.as_deref()).map(|own| vec![own])
-            }
-            true => read_definitions(&self.path),
-            false => Err(bad_input!("{} is not a .ll file", self.path.display())),
+    fn in_llvm(&self) -> Result<Vec<Candidate>, Error> {
+        let mut definitions = match &self.only {
+            Some(name) => vec![choose(&self.path, Some(name))?],
+            None => read_definitions(&self.path)?,
         };
-        match definitions {
-            // Tests that hold several modules may use a name again.
-            Ok(all) => all
-                .into_iter()
-                .filter(|own| names.insert(own.name.clone()))
-                .for_each(|own| self.add(own, &mut found)),
+        // Tests that hold several modules may use a name again.
+        let mut names = HashSet::new();
+        definitions.retain(|own| names.insert(own.name.clone()));
+        let candidate = |Definition { name, text }| Candidate {
+            probes: function_probes(&self.label, &name, &text),
+            name,
+            text,
+        };
+        Ok(definitions.into_iter().map(candidate).collect())
+    }
+
+    fn in_wgsl(&self) -> Result<Vec<Candidate>, Error> {
+        let label = self.path.display().to_string();
+        let source = Source::new(&label, &read_text(&self.path, WGSL_FILE_LIMIT)?)?;
+        let is_wanted =
+            |name: &str| self.only.as_deref().is_none_or(|only| split_part(only).0 == name);
+        let items: Vec<_> = source.functions().filter(|item| is_wanted(&item.name)).collect();
+        if items.is_empty() {
+            source.require_only_declarations()?;
+            let name =
+                self.only.as_deref().map_or(String::new(), |name| format!(" `{}`", excerpt(name)));
+            return Err(bad_input!("{label} has no function{name}"));
+        }
+        let candidate = |item: &&Item| {
+            let named =
+                |(part, probe)| Probe { name: probe_name(&self.label, &item.name, part), ..probe };
+            let probes = match parse(&source, item, Type::new(Format::F32, 1)) {
+                Ok(probes) => Ok((1..).zip(probes).map(named).collect()),
+                Err(error) => Err(cause(&error, &label)),
+            };
+            Candidate { name: item.name.clone(), text: source.text_for(item), probes }
+        };
+        Ok(items.par_iter().map(candidate).collect())
+    }
+
+    fn functions(&self) -> Found {
+        let mut found = Found::default();
+        let candidates = if is_wgsl(&self.path) {
+            self.in_wgsl()
+        } else if is_llvm(&self.path) || !self.path.exists() {
+            self.in_llvm()
+        } else {
+            Err(bad_input!("{} is not a .ll or a .wgsl file", self.path.display()))
+        };
+        match candidates {
+            Ok(all) => all.into_iter().for_each(|candidate| self.add(candidate, &mut found)),
             Err(error) => {
                 let file = self.path.display().to_string();
-                found.skipped.push((
-                    FunctionName { name: String::new(), file: file.clone() },
-                    error.to_string().replace(&file, "the file"),
-                ));
+                let why = cause(&error, &file).replace(&file, "the file");
+                found.skipped.push((FunctionName { name: String::new(), file }, why));
                 found.errors.extend(self.is_named.then_some(error));
             }
         }
         found
+    }
+}
+
+/// An error's first line, with `line N:` in place of the file, the line and the column.
+fn cause(error: &Error, file: &str) -> String {
+    let message = error.to_string();
+    let first = message.lines().next().unwrap_or_default();
+    let placed = first.strip_prefix(file).and_then(|rest| rest.strip_prefix(':')?.split_once(' '));
+    match placed.map(|(place, why)| (place.split_once(':'), why)) {
+        Some((Some((line, _)), why)) => format!("line {line}: {why}"),
+        Some((None, why)) => why.into(),
+        None => first.into(),
     }
 }
 
@@ -145,9 +207,10 @@ pub fn find_functions(paths: &[impl AsRef<Path>]) -> Found {
     whole
 }
 
-/// Those of one folder's own files, for `--catalogue`.
+/// Those of one folder's own `.ll` files, for `--catalogue`.
 pub fn find_in_folder(folder: &Path) -> Found {
-    let own =
-        files(folder, &mut vec![]).into_iter().filter(|file| file.path.parent() == Some(folder));
+    let own = files(folder, &mut vec![])
+        .into_iter()
+        .filter(|file| file.path.parent() == Some(folder) && is_llvm(&file.path));
     find_functions(&own.map(|file| file.path).collect::<Vec<_>>())
 }

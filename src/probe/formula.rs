@@ -163,7 +163,7 @@ pub fn refract(b: &mut Builder, args: &[Vec<Reg>]) -> Vec<Reg> {
 }
 
 /// Joins equal fields into a word, the first lowest.
-fn join(b: &mut Builder, fields: &[Reg]) -> Reg {
+pub fn join(b: &mut Builder, fields: &[Reg]) -> Reg {
     let width = 32 / fields.len() as u64;
     let place = |(&field, index): (&Reg, u64)| {
         let (mask, shift) = (b.word((1 << width) - 1), b.word(index * width));

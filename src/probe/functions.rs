@@ -1,4 +1,4 @@
-//! The functions of `.ll` files as probes.
+//! Users' files by their kind, and the functions of `.ll` files as probes.
 
 use super::{Node, NodeKind, Param, Probe};
 use crate::error::{Result, bad_input, excerpt, suggestion};
@@ -7,6 +7,12 @@ use crate::float::{Format, Type};
 use crate::llvm::{Definition, FILE_LIMIT, Function, definitions, lower};
 use crate::words::join;
 use std::path::Path;
+
+pub const WGSL_FILE_LIMIT: u64 = 1 << 20;
+
+pub fn is_wgsl(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("wgsl"))
+}
 
 pub fn is_llvm(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("ll"))
@@ -60,7 +66,7 @@ pub fn choose(path: &Path, function: Option<&str>) -> Result<Definition> {
 }
 
 /// `FILE:FUNCTION`, without what would break an id or a baseline's line.
-fn probe_name(file: &str, function: &str, part: usize) -> String {
+pub fn probe_name(file: &str, function: &str, part: usize) -> String {
     let whole = format!("{}:{function}", file.replace(['/', '\\'], "."));
     let mut name = whole.replace(|c: char| !c.is_ascii_alphanumeric() && !"._-:$".contains(c), "_");
     if name != whole {
@@ -83,19 +89,12 @@ pub fn function_probes(file: &str, name: &str, text: &str) -> Result<Vec<Probe>,
             .find_map(|step| step.from.format().or(step.to.format()))
             .unwrap_or(Format::F32);
         // These only give the result its type.
-        let mut nodes = vec![Node {
-            ty: Type::new(result.scalar, 1),
-            kind: NodeKind::Constant(0),
-            args: vec![],
-        }];
-        nodes.push(Node { ty: result, kind: NodeKind::Compose, args: vec![0; result.lanes] });
-        Probe {
-            name: probe_name(file, name, part),
-            ty: Type::new(format, 1),
-            params,
-            nodes,
-            ir: Some(function.into()),
-        }
+        let nodes = vec![
+            Node::new(Type::new(result.scalar, 1), NodeKind::Constant(0), vec![]),
+            Node::new(result, NodeKind::Compose, vec![0; result.lanes]),
+        ];
+        let probe = Probe::new(&probe_name(file, name, part), Type::new(format, 1), params, nodes);
+        Probe { ir: Some(function.into()), ..probe }
     };
     Ok((1..).zip(lower(text)?.parts()).map(probe).collect())
 }

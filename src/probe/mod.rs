@@ -4,37 +4,32 @@
 //! evaluate its scalar form, a [`Program`]. What each operation means is in one table, [`Op`].
 
 mod accuracy;
-mod assembly;
 mod catalogue;
 #[cfg(test)]
 mod catalogue_tests;
-mod constants;
 mod expression;
 mod folders;
 mod formula;
 mod functions;
-mod lower;
+mod integer;
 mod operation;
-mod parse;
-mod prelude;
 mod program;
 mod request;
-mod source;
 mod table;
 #[cfg(test)]
 mod tests;
-mod token;
 mod translation;
+mod wgsl;
 
 pub use accuracy::{Accuracy, Bound, Tolerance};
 pub use catalogue::{Catalogue, Entry, Rewrite};
-pub use expression::{Case, Node, NodeKind, Param, Probe};
-pub use folders::{FunctionName, find_functions};
-pub use lower::literal_bits;
+pub use expression::{Case, Node, NodeKind, Param, Probe, needed};
+pub use folders::{FunctionName, FunctionProbe, find_functions};
 pub use operation::{Covers, Exchange, Nature, Reference, Spelling, Unit};
-pub use program::{Program, Purpose, Step, StepKind};
+pub use program::{Builder, Program, Purpose, Step, StepKind};
 pub use request::{Origin, Request};
 pub use table::Op;
+pub use wgsl::{Oracle, STEP_LIMIT, literal_bits};
 
 /// A test's expression over free names, all of one type.
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 use super::program::{Builder, Reg};
 use super::{Accuracy, Op};
-use crate::float::Scalar;
+use crate::float::{Scalar, Type};
 use crate::softfloat::{Elementary, Fpu};
 use strum::VariantArray;
 
@@ -43,6 +43,11 @@ pub enum Nature {
     Median,
     /// One of two operands, by the third.
     Choice,
+    /// The same where only the operand that is chosen was computed.
+    Branch,
+    /// Its operand, for which nothing is promised.
+    Unbounded,
+    OutOfBounds,
     /// A rounding to a whole number.
     Integral,
     /// A product with a power of two, whose exponent is an i32.
@@ -197,6 +202,28 @@ impl Op {
             Spelling::Subgroup(_) => op.to_string() == function,
             _ => false,
         })
+    }
+
+    /// The type of its result, for any operation but a bitcast and the prelude's.
+    pub fn result(self, args: &[Type]) -> Type {
+        use Op::*;
+        let lanes = args.iter().map(|arg| arg.lanes).max().unwrap_or(1);
+        let first = args[0].scalar;
+        match (self, self.row().spelling) {
+            (_, Spelling::Convert(to)) => Type::new(to, lanes),
+            (_, Spelling::Infix("==" | "!=" | "<" | "<=" | ">" | ">=")) => {
+                Type::new(Scalar::Bool, lanes)
+            }
+            (Dot | IntDot | Length | Distance | All | Any, _) => Type::new(first, 1),
+            (FrexpExp | Dot4I8Packed, _) => Type::new(Scalar::I32, lanes),
+            (Unpack4xI8, _) => Type::new(Scalar::I32, 4),
+            (Unpack4xU8, _) => Type::new(Scalar::U32, 4),
+            (_, Spelling::Call(name)) if name.starts_with("pack") => Type::new(Scalar::U32, 1),
+            (_, Spelling::Call(name)) if name.starts_with("unpack") => {
+                Type::new(Scalar::F32, if name.contains("4x8") { 4 } else { 2 })
+            }
+            _ => Type::new(first, lanes),
+        }
     }
 
     pub fn is_subgroup(self) -> bool {

@@ -1,6 +1,6 @@
 //! A probe as scalar steps, with vectors split into lanes and formulas written out.
 
-use super::{Accuracy, Nature, NodeKind, Op, Probe, Reference, Spelling, Unit};
+use super::{Accuracy, Nature, Node, NodeKind, Op, Param, Probe, Reference, Spelling, Unit};
 use crate::float::{Format, Rounding, Scalar, Type};
 use crate::softfloat::{Fpu, Policy};
 
@@ -111,23 +111,9 @@ pub struct Program {
 
 impl Program {
     pub fn new(probe: &Probe, purpose: Purpose) -> Self {
-        let mut b = Builder { steps: vec![], purpose, origin: Op::Select, result: probe.result() };
-        let mut lanes: Vec<Vec<Reg>> = vec![];
-        for node in &probe.nodes {
-            let args: Vec<_> = node.args.iter().map(|&arg| lanes[arg].clone()).collect();
-            let scalar = node.ty.scalar;
-            lanes.push(match node.kind {
-                NodeKind::Operand(index) => probe
-                    .lanes_of(index)
-                    .map(|input| b.push(StepKind::Input(input), &[], scalar))
-                    .collect(),
-                NodeKind::Constant(bits) => vec![b.push(StepKind::Constant(bits), &[], scalar)],
-                NodeKind::Compose => args.concat(),
-                NodeKind::Lane(lane) => vec![args[0][lane]],
-                NodeKind::Apply(op) => b.expand(op, &args, node.ty),
-            });
-        }
-        Self { steps: b.steps, results: lanes.pop().unwrap_or_default() }
+        let mut builder = Builder::new(&probe.params, purpose);
+        builder.extend(&probe.nodes);
+        Self { results: builder.lanes.pop().unwrap_or_default(), steps: builder.steps }
     }
 
     pub fn applied(&self) -> impl Iterator<Item = (Op, &Step)> {
@@ -138,8 +124,13 @@ impl Program {
     }
 }
 
+/// Turns nodes into steps.
 pub struct Builder {
     steps: Vec<Step>,
+    /// For each node, the step of each lane.
+    lanes: Vec<Vec<Reg>>,
+    /// For each operand, where its lanes start in a case.
+    first_inputs: Vec<usize>,
     purpose: Purpose,
     origin: Op,
     /// The result type of the operation being expanded.
@@ -147,6 +138,38 @@ pub struct Builder {
 }
 
 impl Builder {
+    pub fn new(params: &[Param], purpose: Purpose) -> Self {
+        let first =
+            |next: &mut usize, param: &Param| Some(std::mem::replace(next, *next + param.ty.lanes));
+        let first_inputs = params.iter().scan(0, first).collect();
+        let result = Type::new(Scalar::Bool, 1);
+        Self { steps: vec![], lanes: vec![], first_inputs, purpose, origin: Op::Select, result }
+    }
+
+    /// Adds the nodes that it has not seen yet, and returns every step so far.
+    pub fn extend(&mut self, nodes: &[Node]) -> &[Step] {
+        for node in &nodes[self.lanes.len()..] {
+            let args: Vec<_> = node.args.iter().map(|&arg| self.lanes[arg].clone()).collect();
+            let scalar = node.ty.scalar;
+            let lanes = match node.kind {
+                NodeKind::Operand(index) => {
+                    let inputs = (self.first_inputs[index]..).take(node.ty.lanes);
+                    inputs.map(|input| self.push(StepKind::Input(input), &[], scalar)).collect()
+                }
+                NodeKind::Constant(bits) => vec![self.push(StepKind::Constant(bits), &[], scalar)],
+                NodeKind::Compose => args.concat(),
+                NodeKind::Lane(lane) => vec![args[0][lane]],
+                NodeKind::Apply(op) => self.expand(op, &args, node.ty),
+            };
+            self.lanes.push(lanes);
+        }
+        &self.steps
+    }
+
+    pub fn lanes(&self, node: usize) -> &[Reg] {
+        &self.lanes[node]
+    }
+
     fn push(&mut self, kind: StepKind, args: &[Reg], to: Scalar) -> Reg {
         let from = args.first().map_or(to, |&first| self.steps[first].to);
         self.steps.push(Step { kind, args: args.into(), from, to, origin: self.origin });
@@ -199,7 +222,7 @@ impl Builder {
     pub fn apply(&mut self, op: Op, args: &[Reg]) -> Reg {
         let to = match op.row().spelling {
             Spelling::Convert(to) => to,
-            Spelling::Infix("<" | "<=" | ">" | ">=") => Scalar::Bool,
+            Spelling::Infix("==" | "<" | "<=" | ">" | ">=") => Scalar::Bool,
             _ => self.steps[args[0]].to,
         };
         self.typed(op, args, to)
@@ -212,6 +235,12 @@ impl Builder {
     /// The same bits as another type, cut short or filled with zeros.
     pub fn reinterpret(&mut self, value: Reg, to: Scalar) -> Reg {
         if self.steps[value].to == to { value } else { self.typed(Op::Reinterpret, &[value], to) }
+    }
+
+    /// An integer in the type of `like`.
+    pub fn integer(&mut self, like: Reg, value: i64) -> Reg {
+        let to = self.steps[like].to;
+        self.push(StepKind::Constant(value as u64 & to.mask()), &[], to)
     }
 
     pub fn word(&mut self, value: u64) -> Reg {

@@ -1,12 +1,10 @@
 //! What a user means by PROBE: a catalogue name, a `.wgsl` or `.ll` file, or an expression.
 
-use super::catalogue::{FILE_LIMIT, is_wgsl};
-use super::functions::{choose, function_probe, is_llvm, split_part};
-use super::lower::RESULT;
-use super::parse::parse;
-use super::prelude::prelude;
-use super::source::Source;
-use super::token::{Token, TokenKind, added, on_one_line, tokenize};
+use super::functions::{WGSL_FILE_LIMIT, choose, function_probe, is_llvm, is_wgsl, split_part};
+use super::wgsl::{
+    DEEPEST_NESTING, Item, RESULT, Source, Token, TokenKind, added, check_shape, on_one_line,
+    parse, prelude, tokenize,
+};
 use super::{Catalogue, Probe};
 use crate::error::{Result, bad_input, excerpt, suggestion};
 use crate::files::read_text;
@@ -15,6 +13,8 @@ use crate::words::join;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
+
+const MOST_FREE_NAMES: usize = 8;
 
 /// Where a probe came from, in enough detail to build it again without the user's files.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
@@ -60,7 +60,7 @@ impl Origin {
             Ok(Self::File {
                 name,
                 path: typed,
-                text: read_text(path, FILE_LIMIT)?,
+                text: read_text(path, WGSL_FILE_LIMIT)?,
                 function: function.map(Into::into),
             })
         } else if is_llvm(path) {
@@ -145,7 +145,15 @@ impl Request {
             }
             Origin::File { name, text, function, .. } => {
                 let source = Source::new(name, text)?;
-                let probe = parse(&source, &entry_of(&source, function.as_deref())?, ty)?;
+                let (function, part) = function.as_deref().map_or((None, 1), |own| {
+                    let (function, part) = split_part(own);
+                    (Some(function), part)
+                });
+                let entry = entry_of(&source, function)?;
+                let mut probe = one_part(parse(&source, entry, ty)?, part, name)?;
+                if part > 1 {
+                    probe.name += &format!("+{part}");
+                }
                 if ty.scalar != Scalar::F32 && !probe.scalars().contains(&ty.scalar) {
                     return Err(bad_input!(
                         "{name} does not use `T`, so it has no type {ty}; leave out --type"
@@ -172,7 +180,7 @@ impl Request {
 
     fn expression(&self, text: &str, ty: Type, catalogue: &Catalogue) -> Result<Probe> {
         let (mut source, tokens) = (Source::empty("expression", text), tokenize(text));
-        source.check_shape(&tokens)?;
+        check_shape(&source, &tokens, DEEPEST_NESTING)?;
         if let Some(token) =
             tokens.iter().find(|token| [";", "{", "}", "@"].contains(&&*token.text))
         {
@@ -201,64 +209,93 @@ impl Request {
             _ => {}
         }
         let names = free_names(&tokens, ty);
+        if names.len() > MOST_FREE_NAMES {
+            return Err(bad_input!(
+                "the expression has {} operands, over the limit of {MOST_FREE_NAMES}; use vectors, or a .wgsl file",
+                names.len()
+            ));
+        }
         let typed = |name: &&str| {
             format!("{name}: {}", self.typed.get(*name).copied().flatten().unwrap_or(ty).wgsl())
         };
         let head =
             format!("fn fc_probe({}) {{ let {RESULT} = (", join(names.iter().map(typed), ", "));
         source.declare(
-            added(&head).chain(tokens.iter().cloned()).chain(added("); }")).collect(),
-            0,
-        )?;
+            &added(&head).chain(tokens.iter().cloned()).chain(added("); }")).collect::<Vec<_>>(),
+        );
         let spelling = join(tokens.iter().map(|token| &token.text), " ");
         // An id cannot hold the expression itself, which may contain a slash.
         let name = format!("expr-{:08x}", xxhash_rust::xxh3::xxh3_64(spelling.as_bytes()) >> 32);
-        Ok(Probe { name, ..parse(&source, "fc_probe", ty)? })
+        Ok(Probe { name, ..one_part(parse(&source, &source.items[0], ty)?, 1, "expression")? })
     }
+}
+
+fn one_part(mut parts: Vec<Probe>, part: usize, label: &str) -> Result<Probe> {
+    if !(1..=parts.len()).contains(&part) {
+        return Err(bad_input!(
+            "{label}: there is no part {part}; the function's results make {}",
+            parts.len()
+        ));
+    }
+    Ok(parts.swap_remove(part - 1))
 }
 
 fn free_names(tokens: &[Token], ty: Type) -> BTreeSet<&str> {
     let is = |at: usize, text| tokens.get(at).is_some_and(|token| token.is(text));
-    let templated =
-        |at: usize| ["bitcast", "array", "vec2", "vec3", "vec4"].iter().any(|name| is(at, name));
+    let templated = |at: usize| {
+        let is_matrix =
+            tokens.get(at).is_some_and(|token| token.text.starts_with("mat")) && is(at + 1, "<");
+        is_matrix || ["bitcast", "array", "vec2", "vec3", "vec4"].iter().any(|name| is(at, name))
+    };
     let is_free = |&(at, token): &(usize, &Token)| {
         let name = &*token.text;
         let is_constant =
-            name.len() > 3 && prelude(ty).item(name).is_some_and(|item| !item.is_function);
+            name.len() > 3 && prelude(ty).item(name).is_some_and(|item| !item.is_function());
         token.kind == TokenKind::Name
             && !(is(at + 1, "(") || is(at.wrapping_sub(1), ".") || templated(at) || is_constant)
             && !(is(at.wrapping_sub(1), "<") && templated(at.wrapping_sub(2)))
-            && !(name.parse().is_ok_and(Scalar::is_in_wgsl)
-                || name.starts_with("mat") && is(at + 1, "<"))
+            && !name.parse().is_ok_and(Scalar::is_in_wgsl)
             && !["true", "false"].contains(&name)
     };
     tokens.iter().enumerate().filter(is_free).map(|(_, token)| &*token.text).collect()
 }
 
 /// The function named, or else the only one that no other calls.
-fn entry_of(source: &Source, named: Option<&str>) -> Result<String> {
+fn entry_of<'a>(source: &'a Source, named: Option<&str>) -> Result<&'a Item> {
     let label = &source.label;
-    let functions = || source.items.iter().filter(|item| item.is_function);
     if let Some(name) = named {
-        let hint = || suggestion(name, functions().map(|item| &*item.name));
-        let found = functions().find(|item| item.name == name);
-        return found
-            .map(|item| item.name.clone())
-            .ok_or_else(|| bad_input!("{label} has no function `{}`.{}", excerpt(name), hint()));
+        if let Some(found) = source.functions().find(|item| item.name == name) {
+            return Ok(found);
+        }
+        source.require_only_declarations()?;
+        let hint = suggestion(name, source.functions().map(|item| &*item.name));
+        return Err(bad_input!("{label} has no function `{}`.{hint}", excerpt(name)));
     }
+    source.require_only_declarations()?;
+    // An entry point gives no value, so what it calls is as good as uncalled.
+    let returns = |item: &&Item| {
+        item.tokens.iter().take_while(|token| !token.is("{")).any(|token| token.is("-"))
+    };
+    let callers = || {
+        source
+            .functions()
+            .filter(|item| returns(item) || !source.functions().any(|own| returns(&own)))
+    };
     let called: BTreeSet<_> =
-        functions().flat_map(|item| item.mentions().filter(|name| *name != item.name)).collect();
-    let roots: Vec<_> =
-        source.probes().map(|item| &*item.name).filter(|name| !called.contains(name)).collect();
+        callers().flat_map(|item| item.mentions().filter(|name| *name != item.name)).collect();
+    let roots: Vec<_> = callers()
+        .filter(|item| !item.name.starts_with('_') && !called.contains(&*item.name))
+        .collect();
     match roots[..] {
-        [only] => Ok(only.into()),
+        [only] => Ok(only),
         [] => Err(bad_input!(
             "{label} has no function to run; a probe looks like `fn mul(a: T, b: T) -> T {{ \
              return a * b; }}`"
         )),
         [first, ..] => Err(bad_input!(
-            "{label} has several probes ({}); name one, as in {label}:{first}",
-            excerpt(&roots.join(", "))
+            "{label} has several probes ({}); name one, as in {label}:{}",
+            excerpt(&join(roots.iter().map(|item| &item.name), ", ")),
+            first.name
         )),
     }
 }

@@ -3,6 +3,7 @@
 
 use super::accuracy::{self, Accuracy::*, Bound};
 use super::formula;
+use super::integer;
 use super::operation::{Covers, Domain::*, Exchange::*, Nature, Reference::*, Row, Spelling::*};
 use crate::float::{Class, Rounding, Scalar};
 use crate::softfloat::{Elementary, Fpu, Policy};
@@ -74,6 +75,7 @@ const P: u8 = Covers::PRESERVE.0;
 const F: u8 = Covers::FLUSH.0;
 const Z: u8 = Covers::RTZ.0;
 const CONVERT: super::Reference = Primitive(|unit, [a, ..]| unit.convert(a));
+const CHOOSE: super::Reference = Primitive(|_, [no, yes, test]| if test != 0 { yes } else { no });
 const LDEXP: super::Reference = Primitive(|unit, [a, n, _]| unit.fpu.ldexp(a, n as i32));
 
 fn instruction_fract(fpu: Fpu, a: u64) -> u64 {
@@ -104,7 +106,7 @@ operations! {
     ToBool: Convert(Scalar::Bool), Any, CONVERT, Correct, S | P, Conversion;
     Bitcast: super::Spelling::Bitcast, Any, Whole(formula::bitcast), Bits, S;
     Reinterpret: Internal, Any, Primitive(|_, [a, ..]| a), Bits, S, SameBits;
-    Select: Call("select"), Any, Primitive(|_, [no, yes, test]| if test != 0 { yes } else { no }), Bits, S, Choice;
+    Select: Call("select"), Any, CHOOSE, Bits, S, Choice;
 
     Abs: Call("abs"), Float, fpu!(abs(a)), Correct, D | P | F, Magnitude;
     Sign: Call("sign"), Float, fpu!(sign(a)), Correct, D | P, Signum;
@@ -220,6 +222,22 @@ operations! {
     Shr: Infix(">>"), Integer, Primitive(|unit, [a, b, _]| (unit.int(a) >> unit.shift(b)) as u64), Bits, 0, Shift;
     LeadingZeros: Call("countLeadingZeros"), Integer,
         Primitive(|unit, [a, ..]| (a.leading_zeros() + unit.from.width() - 64).into()), Bits, 0;
+    TrailingZeros: Call("countTrailingZeros"), Integer, Primitive(|unit, [a, ..]| a.trailing_zeros().min(unit.from.width()).into()), Bits, 0;
+    OneBits: Call("countOneBits"), Integer, Primitive(|_, [a, ..]| a.count_ones().into()), Bits, 0;
+    ReverseBits: Call("reverseBits"), Integer, Primitive(|unit, [a, ..]| a.reverse_bits() >> (64 - unit.from.width())), Bits, 0;
+    FirstLeadingBit: Call("firstLeadingBit"), Integer, Lanewise(integer::first_leading_bit), Bits, 0;
+    FirstTrailingBit: Call("firstTrailingBit"), Integer, Lanewise(integer::first_trailing_bit), Bits, 0;
+    ExtractBits: Call("extractBits"), Integer, Lanewise(integer::extract_bits), Bits, 0;
+    InsertBits: Call("insertBits"), Integer, Lanewise(integer::insert_bits), Bits, 0;
+    IntDot: Call("dot"), Integer, Whole(integer::dot), Bits, 0;
+    Dot4I8Packed: Call("dot4I8Packed"), Integer, Whole(integer::packed_dot), Bits, 0;
+    Dot4U8Packed: Call("dot4U8Packed"), Integer, Whole(integer::packed_dot), Bits, 0;
+    Pack4xI8: Call("pack4xI8"), Integer, Whole(integer::pack), Bits, 0;
+    Pack4xU8: Call("pack4xU8"), Integer, Whole(integer::pack), Bits, 0;
+    Pack4xI8Clamp: Call("pack4xI8Clamp"), Integer, Whole(integer::pack_clamped::<-128, 127>), Bits, 0;
+    Pack4xU8Clamp: Call("pack4xU8Clamp"), Integer, Whole(integer::pack_clamped::<0, 255>), Bits, 0;
+    Unpack4xI8: Call("unpack4xI8"), Integer, Whole(integer::unpack), Bits, 0;
+    Unpack4xU8: Call("unpack4xU8"), Integer, Whole(integer::unpack), Bits, 0;
     All: Call("all"), Integer, Whole(|b, args| vec![b.fold(Op::And, &args[0])]), Bits, 0;
     Any: Call("any"), Integer, Whole(|b, args| vec![b.fold(Op::Or, &args[0])]), Bits, 0;
 
@@ -232,4 +250,8 @@ operations! {
     AmdgcnFmed3: Llvm("llvm_amdgcn_fmed3"), Float, fpu!(med3(a, b, c)), Correct, S | P | F, Median;
     LibraryLdexp: Llvm("library_ldexp"), Float, LDEXP, Rounded, S | P | F, Scaling;
     Undefined: Llvm("llvm_undef"), Any, Primitive(|unit, _| unit.fpu.generated_nan()), Bits, 0, Undefined;
+
+    Branch: Call("select"), Any, CHOOSE, Bits, S, Branch;
+    Unbounded: Internal, Any, Primitive(|_, [a, ..]| a), Bits, S, Unbounded;
+    OutOfBounds: Internal, Any, Primitive(|_, [a, ..]| a), Bits, S, OutOfBounds;
 }

@@ -81,6 +81,14 @@ fn abstract_numbers_are_computed_in_f64_and_rounded_once() {
         ("T(i32(8388609.6))", 8388609.0),
         ("T(f16(1.0000001))", 1.0),
         ("select(2.0, 3.0, 0.1 + 1e-12 > 0.1)", 3.0),
+        ("T(0xffffffffu) / T(1u << 31)", 2.0),
+        ("(16777217 * 1.0 - (1 << 24))", 1.0),
+        (
+            "length(vec2(3, 4) * 1.0) * (length(vec2(1, 1)) - 1.4142135)",
+            5.0 * (2f64.sqrt() - 1.4142135),
+        ),
+        ("(mat2x2(1.0, 0.0, 0.0, 0.9999) * vec2(1.0, 1.0) - 1).y", 0.9999 - 1.0),
+        ("(array(1.0, 0.9999)[1] - 1)", 0.9999 - 1.0),
         ("(whole - 6.499999)", 2.0 * 3.25 - 6.499999),
     ] {
         let source = format!(
@@ -88,6 +96,109 @@ fn abstract_numbers_are_computed_in_f64_and_rounded_once() {
         );
         let probe = file(&source).unwrap_or_else(|error| panic!("{error}"));
         assert_eq!(at(&probe, &[1.0]), f64::from(exact as f32), "{text}");
+    }
+}
+
+#[test]
+fn a_constant_is_rounded_where_it_gets_a_type_and_no_sooner() {
+    let rounded = f64::from(0.9999f32 - 1.0);
+    for (body, wanted) in [
+        ("return NEAR - 1;", f64::from((0.9999 - 1.0) as f32)),
+        ("const own = NEAR; return own - 1;", f64::from((0.9999 - 1.0) as f32)),
+        ("let own = NEAR; return own - 1;", rounded),
+        ("const own: f32 = NEAR; return own - 1;", rounded),
+        ("return vec2f(NEAR).y - 1;", rounded),
+        ("return f32(1h * NEAR) + f32(1lf * NEAR - 1);", f64::from(1f32 + (0.9999 - 1.0) as f32)),
+        ("let NEAR = 2.0; return TWICE - NEAR;", f64::from(1.9998f32 - 2.0)),
+        ("for (var NEAR = 0; NEAR < 1; NEAR++) {} return NEAR;", f64::from(0.9999f32)),
+    ] {
+        let text =
+            format!("const NEAR = 0.9999; const TWICE = 2 * NEAR; fn p() -> f32 {{ {body} }}");
+        assert_eq!(
+            at(&file(&text).unwrap_or_else(|error| panic!("{error}")), &[]),
+            wanted,
+            "{body}"
+        );
+    }
+    assert_eq!(
+        reference(&expression("a * log(2.0)", "f64"), &[1f64.to_bits()]),
+        2f64.ln().to_bits()
+    );
+}
+
+/// Each way out of a loop, against the same function in Rust, with the loop's length fixed and not.
+#[test]
+fn the_reference_follows_each_case_through_loops_switches_and_pointers() {
+    let in_rust = |a: f32, b: f32| {
+        let mut sums = [0f32; 3];
+        for turn in 0..6 {
+            match (turn + b as i32) % 4 {
+                0 => continue,
+                1 | 3 if a > turn as f32 => sums[turn as usize % 3] += a,
+                1 | 3 => {}
+                _ if sums[0] > 4.0 => return -sums[1],
+                _ => sums[b as usize % 3] -= 1.0,
+            }
+            if sums[2] > 3.0 {
+                break;
+            }
+        }
+        sums[0] + 10.0 * sums[1] + 100.0 * sums[2]
+    };
+    for (turns, is_fixed) in [("6", true), ("6 + i32(b / 100)", false)] {
+        let probe = file(&format!(
+            "fn _add(to: ptr<function, array<f32, 3>>, at: i32, x: f32) {{ (*to)[at] += x; }}
+             fn p(a: f32, b: f32) -> f32 {{
+                var sums: array<f32, 3>;
+                for (var turn = 0; turn < {turns}; turn++) {{
+                    switch (turn + i32(b)) % 4 {{
+                        case 0: {{ continue; }}
+                        default: {{ if sums[0] > 4 {{ return -sums[1]; }} _add(&sums, i32(b) % 3, -1); }}
+                        case 1, 3: {{ if a <= f32(turn) {{ break; }} _add(&sums, turn % 3, a); }}
+                    }}
+                    if sums[2] > 3 {{ break; }}
+                }}
+                return sums[0] + 10 * sums[1] + 100 * sums[2];
+             }}"
+        ))
+        .unwrap();
+        assert_eq!(probe.follows_each_case(), !is_fixed);
+        for (a, b) in (0..14).flat_map(|a| (0..12).map(move |b| (a as f32 / 2.0, b as f32))) {
+            assert_eq!(
+                at(&probe, &[a.into(), b.into()]),
+                f64::from(in_rust(a, b)),
+                "{a} {b} {turns}"
+            );
+        }
+    }
+}
+
+#[test]
+fn only_what_a_function_reads_is_an_operand_and_nothing_else_in_its_file_matters() {
+    let probe = file(
+        "#import far::{away,\n gone}
+         struct View { unused: array<mat4x4f, 900>, to_clip: mat2x2f, gain: f32 }
+         @group(#{GROUP}) @binding(0) var<uniform> view: View;
+         @group(0) @binding(1) var picture: texture_2d<f32>;
+         override bias = 0.5;
+         fn _broken(x: nowhere::Type) -> f32 { return ((x; }
+         fn _broken() {}
+         #ifdef FLAG
+         fn p(v: vec2f) -> f32 { return away(v); }
+         #else
+         fn p(v: vec2f) -> f32 { let picture = view.to_clip[1]; return dot(picture, v) + bias; }
+         #endif",
+    )
+    .unwrap();
+    let names: Vec<_> = probe.params.iter().map(|param| &*param.name).collect();
+    assert_eq!(names, ["v", "view.to_clip[1]", "bias"]);
+    for given in [
+        &["v=1,2", "view.to_clip=0,0,3,4"][..],
+        &["v.x=1", "v[1]=2", "view.to_clip[1]=3,4", "view.gain=9", "bias=0.5"],
+        &["v=1,2", "view.to_clip=mat2x2(vec2(0, 0), vec2(3, 0))", "view.to_clip[1][1]=4"],
+    ] {
+        let case = crate::operands::Assignments::parse(given).unwrap().case(&probe).unwrap();
+        assert_eq!(reference(&probe, &case), Format::F32.nearest(11.5), "{given:?}");
     }
 }
 
@@ -101,11 +212,13 @@ fn a_users_function_is_never_taken_for_one_of_ours() {
 }
 
 #[test]
-fn what_is_not_straight_line_gets_an_error_at_its_source() {
+fn what_cannot_be_had_gets_an_error_at_its_source() {
     for (body, wanted) in [
-        ("var x = a; return x;", "`var`"),
-        ("loop { break; } return a;", "straight-line"),
-        ("let m = mat2x2(a, a, a, a); return m[0].x;", "only scalars and vectors"),
+        ("return dpdx(a);", "derivative"),
+        ("discard;  return a;", "`discard`"),
+        ("return other::gain * a;", "another file"),
+        ("return a * #{GAIN};", "preprocessor"),
+        ("workgroupBarrier(); return a;", "other invocations"),
         ("return a + c;", "`c`"),
         ("return T(u64(i32(a)));", "through u32"),
         ("return a +;", "expected expression"),
@@ -114,7 +227,11 @@ fn what_is_not_straight_line_gets_an_error_at_its_source() {
         let message =
             file(&format!("// first\nfn p(a: T) -> T {{\n{body}\n}}")).unwrap_err().to_string();
         assert!(
-            message.starts_with("p.wgsl:") && message.contains(wanted) && message.contains('^'),
+            (message.starts_with("p.wgsl:3:")
+                || wanted == "bracket"
+                || wanted.contains("expected"))
+                && message.contains(wanted)
+                && message.contains('^'),
             "{message}"
         );
     }
@@ -153,6 +270,7 @@ fn each_limit_is_a_clear_refusal() {
         format!("fn p(a: T) -> T {{ return a * 1.{}; }}", "0".repeat(2100)),
         format!("fn f0(a: T) -> T {{ return a; }}{doubling}"),
         format!("fn p(a: T) -> T {{ let x0 = a; {lets} return x4999; }}"),
+        "fn p(a: T) -> T { var big: array<array<f32, 4000>, 4000>; return big[0][i32(a)]; }".into(),
     ] {
         assert!(file(&text).unwrap_err().to_string().contains("limit"));
     }

@@ -2,8 +2,7 @@
 //!
 //! Its flags and attributes have no form there, so the device is held to WGSL and Vulkan.
 
-use super::lower::live;
-use super::{Node, NodeKind, Op, Probe};
+use super::{Node, NodeKind, Op, Probe, needed};
 use crate::float::{Format, Rounding, Scalar, Type};
 use crate::llvm::{Exit, Function, Initial, Integer, Kind, Operation, Reg, Relations, Step};
 use crate::softfloat::MinMaxNan;
@@ -67,11 +66,11 @@ impl Translation<'_> {
         } else {
             self.push(result, NodeKind::Compose, &lanes)
         };
-        Ok(live(self.nodes, last))
+        Ok(needed(&self.nodes, &[last]).0)
     }
 
     fn push(&mut self, ty: Type, kind: NodeKind, args: &[usize]) -> usize {
-        self.nodes.push(Node { ty, kind, args: args.into() });
+        self.nodes.push(Node::new(ty, kind, args.into()));
         self.nodes.len() - 1
     }
 

@@ -1,5 +1,6 @@
-//! A line for each function of LLVM IR, and what changed in them.
+//! A line for each function of a user's files, and what changed in them.
 
+use super::example::shown;
 use super::text::Text;
 use crate::report::{FunctionChange, FunctionResult, FunctionStatus, Report};
 use crate::words::{count, counted, join};
@@ -90,6 +91,52 @@ impl Report {
             text.line(
                 "Only what the compiler folds was checked. Add --emulate to execute the rest.",
             );
+        }
+    }
+}
+
+impl Report {
+    /// After `check` on two devices, the second one's results and where the two differ most.
+    pub(crate) fn show_second_device(&self, all: bool, text: &mut Text) {
+        let Some(second) = &self.second else { return };
+        text.blank();
+        text.0 += &second.show(all).0;
+        text.blank();
+        text.line("Where the two devices differ most");
+        for gap in &self.gaps {
+            let name = label(&gap.file, &gap.name);
+            let (Some(widest), Some(info)) = (&gap.widest, self.probes.get(&gap.probe)) else {
+                text.wrapped(
+                    0,
+                    &format!("{name}: they agree on all {}.", counted(gap.compared, "case")),
+                );
+                continue;
+            };
+            let among = if widest.is_ordinary {
+                "most, among ordinary values,"
+            } else {
+                "only on extreme values, and most"
+            };
+            text.wrapped(
+                0,
+                &format!(
+                    "{name}: they differ on {} of {}, and {among} here.",
+                    count(gap.differing),
+                    counted(gap.compared, "case")
+                ),
+            );
+            let operands = info
+                .operands
+                .iter()
+                .zip(&widest.operands)
+                .map(|(param, bits)| (&*param.name, shown(bits, param.ty)));
+            let names = ["reference", self.device.bare_name(), second.device.bare_name()];
+            let results = [&widest.reference, &widest.results[0], &widest.results[1]]
+                .map(|bits| shown(bits, info.result));
+            for (name, value) in operands.chain(names.into_iter().zip(results)) {
+                text.labelled(&format!("  {name:<18} "), &value);
+            }
+            text.command(2, &widest.trace);
         }
     }
 }

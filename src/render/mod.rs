@@ -20,6 +20,7 @@ mod sweep;
 mod tables;
 mod terminal;
 mod text;
+mod trace;
 
 pub use bug::BugReport;
 pub use html::html;

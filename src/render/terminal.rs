@@ -81,9 +81,10 @@ impl Report {
         if self.summary.disagreements.is_none() {
             text.wrapped(0, &self.totals());
         }
-        if !self.functions.is_empty() && self.probes.values().all(|probe| probe.origin.is_llvm()) {
+        if !self.functions.is_empty() && self.is_of_files() {
             self.show_incidents(&mut text);
             self.show_functions(all, &mut text);
+            self.show_second_device(all, &mut text);
             return text;
         }
         let groups = self.violation_groups();

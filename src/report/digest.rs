@@ -21,6 +21,9 @@ fn operations(probe: &Probe) -> String {
     if let Some(function) = &probe.ir {
         return function.text.clone();
     }
+    if let Some(written) = &probe.written {
+        return written.text.clone();
+    }
     let nodes = probe.nodes.iter().map(|node| {
         let kind = match node.kind {
             NodeKind::Operand(index) => format!(r#"{{"Operand":{index}}}"#),

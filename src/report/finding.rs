@@ -122,13 +122,8 @@ impl ProbeInfo {
         values.collect::<Result<Vec<_>, _>>().map(|values| values.concat())
     }
 
-    pub fn replay(
-        &self,
-        variant: Variant,
-        mode: Mode,
-        example: &Example,
-        device: &[String],
-    ) -> String {
+    /// The arguments that name the probe and give it these operands.
+    pub fn arguments(&self, operands: &[Hex], mode: Mode) -> Vec<String> {
         let operand = |(param, bits): (&Param, &Hex)| match self.origin {
             Origin::Expression(_) if param.ty != self.ty => {
                 format!("{}:{}={bits}", param.name, param.ty)
@@ -136,21 +131,31 @@ impl ProbeInfo {
             _ => format!("{}={bits}", param.name),
         };
         let mut words = vec![self.origin.argument()];
-        words.extend(self.operands.iter().zip(&example.operands).map(operand));
-        words.extend(
-            (self.ty.to_string() != "f32")
-                .then(|| ["--type".into(), self.ty.to_string()])
-                .into_iter()
-                .flatten(),
-        );
+        words.extend(self.operands.iter().zip(operands).map(operand));
+        if self.ty.to_string() != "f32" {
+            words.extend(["--type".into(), self.ty.to_string()]);
+        }
+        if mode != Mode::Default {
+            words.extend(["--mode".into(), mode.to_string()]);
+        }
+        words
+    }
+
+    pub fn replay(
+        &self,
+        variant: Variant,
+        mode: Mode,
+        example: &Example,
+        device: &[String],
+    ) -> String {
+        let mut words = self.arguments(&example.operands, Mode::Default);
         words.extend(["--variant".into(), variant.to_string()]);
-        words.extend(
-            (mode != Mode::Default)
-                .then(|| ["--mode".into(), mode.to_string()])
-                .into_iter()
-                .flatten(),
-        );
-        let quoted = words.iter().chain(device).map(|word| shell_word(word));
-        format!("foldcheck eval {}", join(quoted, " "))
+        if mode != Mode::Default {
+            words.extend(["--mode".into(), mode.to_string()]);
+        }
+        format!(
+            "foldcheck eval {}",
+            join(words.iter().chain(device).map(|word| shell_word(word)), " ")
+        )
     }
 }

@@ -13,6 +13,7 @@ mod equality;
 mod eval;
 mod finding;
 mod function;
+mod gap;
 mod habits;
 mod json;
 mod merge;
@@ -20,6 +21,7 @@ mod profile;
 mod selection;
 mod stored;
 mod sweep;
+mod trace;
 
 pub use baseline::Baseline;
 pub use changes::{Changes, stage};
@@ -31,6 +33,7 @@ pub use equality::{Assumption, DifferenceKind, Equality, KindExample};
 pub use eval::{Against, EvalCase, EvalResult, Evaluation};
 pub use finding::{Example, Finding, ProbeInfo};
 pub use function::{FunctionChange, FunctionResult, FunctionStatus, function_changes};
+pub use gap::{Gap, WidestGap};
 pub use habits::HABITS;
 pub use json::json;
 pub use merge::merge;
@@ -38,6 +41,7 @@ pub use profile::*;
 pub use selection::{Selection, Shard};
 pub use stored::Stored;
 pub use sweep::{Disagreements, InputRange, Sweep, Worst};
+pub use trace::{DeviceResult, RewriteKind, Rewriting, Trace, TraceStep, WholeResult};
 
 use crate::device::{DeviceInfo, Listing};
 use crate::error::Result;
@@ -90,9 +94,14 @@ pub struct Report {
     pub(crate) code: Vec<Code>,
     pub(crate) sweeps: Vec<Sweep>,
     pub(crate) incidents: Vec<Incident>,
-    /// What became of each function of the `.ll` files.
+    /// What became of each function of the user's files.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) functions: Vec<FunctionResult>,
+    /// After `check` on two devices: the second one's report, and where the two differ most.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) second: Option<Box<Report>>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) gaps: Vec<Gap>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -385,6 +394,8 @@ impl Report {
             sweeps: vec![],
             incidents: vec![],
             functions: vec![],
+            second: None,
+            gaps: vec![],
         }
     }
 
@@ -395,6 +406,11 @@ impl Report {
 
     pub(crate) fn violations(&self) -> impl Iterator<Item = &Finding> {
         self.findings.iter().filter(|finding| finding.verdict == Some(Verdict::Violation))
+    }
+
+    /// Whether every probe is a function of a user's file, as with `check`.
+    pub(crate) fn is_of_files(&self) -> bool {
+        self.probes.values().all(|probe| matches!(probe.origin, crate::probe::Origin::File { .. }))
     }
 
     /// Whether any case gave a value.

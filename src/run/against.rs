@@ -2,7 +2,7 @@
 
 use super::batching::answer;
 use crate::device::{Device, DeviceInfo, Executor};
-use crate::error::{Result, bad_input, cannot_run};
+use crate::error::{Result, cannot_run};
 use crate::float::{Format, Lanes, Value};
 use crate::judge::{Breach, Judge, Namer};
 use crate::model::{Evaluator, Model};
@@ -81,12 +81,7 @@ impl Forms {
     /// How each case parts, if it does: on the device, or by the references where nothing executes.
     pub fn compare(&self, cases: &[Case], device: &mut dyn Device) -> Result<Vec<Option<Parting>>> {
         for (probe, judge) in self.probes.iter().zip(&self.judges) {
-            if probe.ir.iter().any(|function| function.has_loop())
-                && let Some(too_long) =
-                    cases.iter().find_map(|case| judge.evaluator().evaluate_function(case)?.err())
-            {
-                return Err(bad_input!("{}: for some operands, {too_long}", probe.name));
-            }
+            judge.evaluator().require_end(&probe.name, cases)?;
         }
         if !matches!(device.info().executor(), Executor::Device | Executor::Emulator) {
             return Ok(cases.par_iter().map(|case| self.by_reference(case)).collect());

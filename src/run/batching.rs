@@ -21,6 +21,8 @@ fn pack(variant: Variant, mode: Mode, parts: &[Part]) -> Vec<(Batch, Vec<usize>)
         // What naga has folded reaches the driver as one constant.
         let ops = if variant.by_naga() { 0 } else { probe.ops().count() };
         let steps = probe.ir.as_ref().map_or(0, |function| function.steps().count());
+        // lavapipe ends the loops of a shader after 65,535 turns in all, so few of these may share one.
+        let steps = if probe.follows_each_case() { budget / 4 } else { steps };
         let cost = 1 + steps + ops * probe.ty.lanes / 2 + per_lane * result.lanes;
         let loads = if variant.all_constant() { 0 } else { 2 * probe.inputs().count() };
         let rows = part.cases.len().div_ceil(part.copies(variant));

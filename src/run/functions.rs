@@ -1,7 +1,7 @@
-//! What a job's results say of one function of LLVM IR.
+//! What a job's results say of one function of a user's file.
 
 use super::batching::listings;
-use super::examine::Examined;
+use super::examine::{Examined, Examiner};
 use crate::device::{Device, Fault};
 use crate::error::Result;
 use crate::operands::complexity;
@@ -23,14 +23,23 @@ pub struct Proof {
     pub unfolded: u64,
 }
 
+/// WGSL's judge calls the reference's own bits exact without asking whether any others were forbidden.
+fn could_fail(examiner: &Examiner, case: &[u64], examined: &Examined) -> bool {
+    match examined.judgement.verdict {
+        Some(Verdict::Exact) if examiner.probe.ir.is_none() => examiner.judge.is_bounded(case),
+        verdict => verdict != Some(Verdict::Unspecified),
+    }
+}
+
 impl Proof {
-    pub fn add(&mut self, variant: Variant, examined: &Examined) {
+    pub fn add(&mut self, examiner: &Examiner, case: &[u64], examined: &Examined) {
+        let variant = examiner.variant;
         if variant == Variant::Undef || examined.answer.bits().is_none() {
             return;
         }
         if examined.is_open {
             self.open += 1;
-        } else if examined.judgement.verdict == Some(Verdict::Unspecified) {
+        } else if !could_fail(examiner, case, examined) {
             self.unbounded += 1;
         } else {
             self.judged += 1;
@@ -63,7 +72,7 @@ fn why_skipped(findings: &[&Finding], proof: Proof, must_execute: bool) -> Optio
     Some(match first.filter(|_| !is_open) {
         Some(finding) => finding.example.note.clone().unwrap_or(finding.outcome.to_string()),
         None if proof.unbounded > 0 => {
-            "it ran, but no bound is set on its results, as under afn".into()
+            "it ran, but no bound is set on its results, as for afn or a determinant".into()
         }
         None => "every result is poison or undefined".into(),
     })

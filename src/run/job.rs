@@ -7,6 +7,7 @@ use super::functions::{Proof, function_code, function_result};
 use super::plan::{Job, Plan};
 use super::rewrites::{self, Trial};
 use super::tally::{Exemplar, Tally};
+use super::trace::Tracer;
 use super::validity::invalid_spirv;
 use crate::device::Device;
 use crate::error::Result;
@@ -38,7 +39,7 @@ struct ClassCount {
 /// Each variant's cases. Those of `runtime` include every other's, so that each has a control.
 fn cases_of(plan: &Plan, at: usize, probe: &Probe, mode: Mode) -> BTreeMap<Variant, Cases> {
     let (entry, settings) = (&plan.catalogue.entries[at], &plan.settings);
-    let of = |variant| match &entry.llvm {
+    let of = |variant| match &entry.found {
         Some(function) => {
             (variant, function_cases(&function.probe, variant, settings.level, settings.seed))
         }
@@ -99,7 +100,7 @@ impl Ledger<'_> {
     ) -> Result<()> {
         let Examiner { probe, variant, mode, .. } = examiner;
         let is_charted = *mode == Mode::Default
-            && self.entry.llvm.is_none()
+            && self.entry.found.is_none()
             && *variant != Variant::Undef
             && probe.ty.lanes == self.entry.types[0].lanes;
         let (mut tally, fixed_cases) = (Tally::new(examiner), self.fixed[variant]);
@@ -109,7 +110,9 @@ impl Ledger<'_> {
             if fixed {
                 tally.pin(index, case, &examined);
             }
-            self.proof.add(*variant, &examined);
+            if self.entry.found.is_some() {
+                self.proof.add(examiner, case, &examined);
+            }
             if is_charted {
                 let class = self.classes.entry(probe.kind_of(case)).or_default();
                 class.add(examiner, case, &examined, fixed);
@@ -154,6 +157,39 @@ impl ClassCount {
     }
 }
 
+/// Traces each compound result that is wrong or unexplained with no operand constant.
+fn blame_steps(
+    plan: &Plan,
+    probe: &Arc<Probe>,
+    entry: &Entry,
+    report: &mut Report,
+    device: &mut dyn Device,
+) -> Result<()> {
+    if probe.ir.is_some() || probe.needs_subgroups() || probe.ops().count() < 2 {
+        return Ok(());
+    }
+    let info = ProbeInfo::new(probe, entry.origin());
+    for finding in &mut report.findings {
+        let is_own = finding.variant == Variant::Runtime && finding.probe_id() == probe.id();
+        if is_own
+            && finding.outcome == Outcome::Value
+            && finding.verdict >= Some(Verdict::Unexplained)
+        {
+            let case = &info.case(&finding.example)?;
+            let tracer = Tracer {
+                probe,
+                origin: entry.origin(),
+                case,
+                mode: finding.mode,
+                model: &plan.model,
+            };
+            // The finding stands whether or not its steps can be run one by one.
+            drop(tracer.blame(finding, device));
+        }
+    }
+    Ok(())
+}
+
 pub fn run(plan: &Plan, job: &Job, device: &mut dyn Device) -> Result<Report> {
     let (mode, mut report) = (job.mode, plan.empty_report());
     let (subjects, mut ledgers): (Vec<_>, Vec<_>) =
@@ -163,10 +199,14 @@ pub fn run(plan: &Plan, job: &Job, device: &mut dyn Device) -> Result<Report> {
         ledgers[results.subject].record(plan, results, device, &mut report)
     })?;
 
+    for (subject, ledger) in subjects.iter().zip(&ledgers) {
+        blame_steps(plan, &subject.probe, ledger.entry, &mut report, device)?;
+    }
+
     let mut trials = vec![];
     for ((subject, ledger), unfolded) in subjects.iter().zip(&ledgers).zip(&unfolded) {
         let Some(&fixed) = ledger.fixed.get(&Variant::Runtime) else { continue };
-        if subject.probe.ty.lanes == 1 && ledger.entry.llvm.is_none() {
+        if subject.probe.ty.lanes == 1 && ledger.entry.found.is_none() {
             trials.push(Trial {
                 entry: ledger.entry,
                 probe: &subject.probe,
@@ -195,7 +235,7 @@ pub fn run(plan: &Plan, job: &Job, device: &mut dyn Device) -> Result<Report> {
         }
         if !wanted.is_empty() {
             let info = ProbeInfo::new(probe, ledger.entry.origin());
-            if let Some(function) = &ledger.entry.llvm {
+            if let Some(function) = &ledger.entry.found {
                 let executes =
                     plan.device.executes() && wanted.iter().any(|variant| !variant.all_constant());
                 let result = function_result(

@@ -12,15 +12,19 @@ mod eval;
 mod examine;
 mod experiment;
 mod functions;
+mod gaps;
 mod job;
 mod plan;
 mod predict;
 mod repro;
 mod rewrites;
+mod steps;
 mod tally;
 #[cfg(test)]
 mod tests;
+mod trace;
 mod validity;
+mod window;
 
 pub use against::{Forms, Kinds, Parting};
 pub use compare::compare;
@@ -28,10 +32,12 @@ pub use emulate::emulate;
 pub use eval::Question;
 pub use examine::{Examined, Examiner};
 pub use experiment::{ControlRuns, examine_alone};
+pub use gaps::widest_gap;
 pub use plan::{Job, Plan};
 pub use predict::nearest_model;
 pub use repro::reproduce;
 pub use tally::Tally;
+pub use trace::Tracer;
 pub use validity::invalid_spirv;
 
 use crate::error::Result;

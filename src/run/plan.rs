@@ -17,6 +17,8 @@ use strum::VariantArray;
 const ENTRIES_A_JOB: usize = 16;
 /// Each job starts llc once for each variant, which would take most of the time of a smaller one.
 const FUNCTIONS_A_JOB: usize = 32;
+/// Small, so that one shader's functions keep several cores busy.
+const WGSL_FUNCTIONS_A_JOB: usize = 3;
 
 pub struct Plan {
     pub catalogue: Catalogue,
@@ -35,6 +37,10 @@ pub struct Job {
     pub mode: Mode,
     /// Every input of one probe.
     pub is_sweep: bool,
+}
+
+fn is_wgsl_function(entry: &Entry) -> bool {
+    entry.found.as_ref().is_some_and(|function| function.probe.ir.is_none())
 }
 
 impl Plan {
@@ -120,7 +126,7 @@ impl Plan {
         Mode::VARIANTS.iter().copied().filter(covered).collect()
     }
 
-    /// A function in LLVM IR has attributes of its own, so it runs in another mode only if asked.
+    /// A function runs as its author would have it run, and in another mode only if that is asked for.
     fn function_modes(&self) -> Vec<Mode> {
         let asked =
             |mode: &Mode| *mode == Mode::Default || self.settings.selection.modes.contains(mode);
@@ -137,7 +143,11 @@ impl Plan {
     fn all_jobs(&self) -> Vec<Job> {
         let numbered: Vec<_> = self.catalogue.entries.iter().enumerate().collect();
         let groups = numbered.chunk_by(|a, b| a.1.family == b.1.family).flat_map(|family| {
-            family.chunks(if family[0].1.llvm.is_some() { FUNCTIONS_A_JOB } else { ENTRIES_A_JOB })
+            family.chunks(match family[0].1 {
+                entry if is_wgsl_function(entry) => WGSL_FUNCTIONS_A_JOB,
+                entry if entry.found.is_some() => FUNCTIONS_A_JOB,
+                _ => ENTRIES_A_JOB,
+            })
         });
         let (mut jobs, mut sweeps) = (vec![], vec![]);
         for (group, &format) in
@@ -147,17 +157,18 @@ impl Plan {
                 .iter()
                 .flat_map(|&(at, _)| self.probes[at].iter().map(move |probe| (at, probe.clone())));
             // Functions for llc share a job whatever their widths.
-            let are_llvm = group[0].1.llvm.is_some() && self.device.kind == DeviceKind::Llc;
+            let are_llvm = group[0].1.found.is_some() && self.device.kind == DeviceKind::Llc;
+            let are_functions = are_llvm || is_wgsl_function(group[0].1);
             let is_here = |probe: &Probe| {
                 if are_llvm { format == Format::F32 } else { probe.ty.scalar == format.into() }
             };
             let subjects: Vec<_> = probes.filter(|(_, probe)| is_here(probe)).collect();
-            let modes = if are_llvm { self.function_modes() } else { self.modes(format) };
+            let modes = if are_functions { self.function_modes() } else { self.modes(format) };
             for mode in modes.into_iter().filter(|_| !subjects.is_empty()) {
                 jobs.push(Job { subjects: subjects.clone(), mode, is_sweep: false });
                 let swept = subjects
                     .iter()
-                    .filter(|(_, probe)| group[0].1.llvm.is_none() && self.sweeps(probe, mode));
+                    .filter(|(_, probe)| group[0].1.found.is_none() && self.sweeps(probe, mode));
                 sweeps.extend(swept.map(|subject| Job {
                     subjects: vec![subject.clone()],
                     mode,
@@ -212,7 +223,9 @@ impl Plan {
             variant.applies(probe.params.len(), mode)
                 && self.device.has_variant(*variant)
                 && !(variant.by_naga() && probe.needs_subgroups())
-                && probe.ir.iter().all(|function| function.lacks_variant(*variant).is_none())
+                && probe.lacks_variant(*variant).is_none()
+                // A function of the user's is put to the driver, and naga never folds a call.
+                && !(variant.by_naga() && is_wgsl_function(&self.catalogue.entries[entry]))
                 && (all || only_naga || matches!(variant, Variant::Runtime | Variant::Constant))
         };
         Variant::VARIANTS.iter().copied().filter(runs).collect()

@@ -69,6 +69,7 @@ impl Prediction {
                 info.executor() == Executor::ConstantReader
                     && info.amd_chip().is_some()
                     && probe.ir.is_none()
+                    && probe.written.is_none()
             })
             .and_then(nearest_model);
         let chip = |model: Model| Evaluator::new(probe, &model, Variant::Runtime, mode);

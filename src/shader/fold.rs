@@ -2,6 +2,7 @@
 
 use super::layout::override_value;
 use super::print;
+use crate::error::innermost;
 use crate::float::Scalar;
 use crate::panics::quietly;
 use crate::probe::{Probe, literal_bits};
@@ -10,13 +11,6 @@ use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use naga::{Expression, Handle, Module};
 
 pub type Compiled = (Module, ModuleInfo);
-
-fn innermost(error: &(dyn std::error::Error + 'static)) -> String {
-    std::iter::successors(Some(error), |cause| cause.source())
-        .last()
-        .map(ToString::to_string)
-        .unwrap_or_default()
-}
 
 /// Parses and validates a shader, and checks that naga has left each operation for the driver.
 pub fn compile(wgsl: &str) -> Result<Compiled, String> {
@@ -113,7 +107,9 @@ impl<'a> Folder<'a> {
             return Err(unfolded(Outcome::Unsupported, "WGSL cannot spell a NaN or an infinity"));
         }
         let (module, _) = match &self.template {
-            None => parse(self.probe, "", |index, scalar| print::literal(scalar, case[index]))?,
+            None => parse(self.probe, "", |index, scalar| {
+                print::literal_in(self.probe, scalar, case[index])
+            })?,
             Some(_) if inputs().any(|(scalar, _)| scalar == Scalar::U64) => {
                 return Err(unfolded(Outcome::Unsupported, "an override cannot be a u64"));
             }

@@ -3,6 +3,7 @@
 use super::print::{self, Body};
 use super::{Batch, Part, is_constant};
 use crate::float::{Lanes, Scalar, Type};
+use crate::probe::Probe;
 use crate::terms::Variant;
 use std::collections::BTreeSet;
 
@@ -154,9 +155,9 @@ impl Writer {
         loaded
     }
 
-    fn constant(&mut self, scalar: Scalar, bits: u64) -> String {
+    fn constant(&mut self, probe: &Probe, scalar: Scalar, bits: u64) -> String {
         match self.variant {
-            Variant::Literal => print::literal(scalar, bits),
+            Variant::Literal => print::literal_in(probe, scalar, bits),
             Variant::Override => {
                 let name = format!("setting{}", self.shader.overrides.len());
                 self.head += &format!("override {name}: {scalar};\n");
@@ -171,8 +172,11 @@ impl Writer {
         let mut operands = loaded.to_vec();
         for (index, value) in part.probe.operands(&part.cases[case]).iter().enumerate() {
             if is_constant(self.variant, index) {
-                let lanes: Vec<_> =
-                    value.bits().iter().map(|&bits| self.constant(value.ty.scalar, bits)).collect();
+                let lanes: Vec<_> = value
+                    .bits()
+                    .iter()
+                    .map(|&bits| self.constant(&part.probe, value.ty.scalar, bits))
+                    .collect();
                 operands[index] = print::vector(value.ty, lanes);
             }
         }

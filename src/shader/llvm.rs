@@ -305,7 +305,8 @@ impl Writer {
                 self.call("i1", &format!("llvm.is.fpclass.{from}"), &[(t, a), ("i32", &mask)])
             }
             Undefined => "undef".into(),
-            Select => self.emit(format!("select i1 {c}, {t} {b}, {t} {a}")),
+            Unbounded | OutOfBounds => a.into(),
+            Select | Branch => self.emit(format!("select i1 {c}, {t} {b}, {t} {a}")),
             Reinterpret => self.reinterpret(from, a, step.to),
             ToF16 | ToF32 | ToF64 | ToI32 | ToU32 | ToU64 | ToBool => {
                 self.convert(from, a, step.to)
@@ -395,6 +396,9 @@ impl Writer {
             IntAbs if sign == 'u' => a.into(),
             IntAbs => self.call(t, &format!("llvm.abs.{t}"), &[(t, a), ("i1", "false")]),
             LeadingZeros => self.call(t, &format!("llvm.ctlz.{t}"), &[(t, a), ("i1", "false")]),
+            TrailingZeros => self.call(t, &format!("llvm.cttz.{t}"), &[(t, a), ("i1", "false")]),
+            OneBits => self.call(t, &format!("llvm.ctpop.{t}"), &[(t, a)]),
+            ReverseBits => self.call(t, &format!("llvm.bitreverse.{t}"), &[(t, a)]),
             Shl | Shr => {
                 let count = self.emit(format!("and i32 {b}, {}", scalar.width() - 1));
                 let count = self.cast("zext", "i32", &count, t);

@@ -1,8 +1,9 @@
-//! A probe's nodes as WGSL. Only names of our own are printed, never a user's text.
+//! A probe's nodes as WGSL. Only names of our own are printed, and a user's function only as naga has parsed it.
 
-use crate::float::{Scalar, Type, hex_float};
+use crate::float::{Format, Scalar, Type, hex_float};
 use crate::probe::{Exchange, Node, NodeKind, Op, Probe, Spelling};
 use crate::words::join;
+use std::collections::BTreeSet;
 
 pub const ENABLE_HALF: &str = "enable f16;\n";
 pub const ENABLE_DOUBLE: &str = "enable wgpu_f64;\n";
@@ -82,6 +83,9 @@ pub fn as_words(scalar: Scalar, value: &str) -> Vec<String> {
 }
 
 pub fn lanes(ty: Type, value: &str) -> Vec<String> {
+    if ty.lanes > 4 {
+        return (0..ty.lanes).map(|lane| format!("{value}[{lane}]")).collect();
+    }
     let lane = |name| if ty.lanes == 1 { value.into() } else { format!("{value}.{name}") };
     "xyzw".chars().take(ty.lanes).map(lane).collect()
 }
@@ -97,6 +101,14 @@ pub fn literal(scalar: Scalar, bits: u64) -> String {
         (Scalar::U32, _) => format!("{bits:#x}u"),
         (Scalar::U64, _) => format!("{bits:#x}lu"),
         _ => (bits != 0).to_string(),
+    }
+}
+
+/// The same for a probe's operand or constant, with no suffix if its f64s stand for abstract numbers.
+pub fn literal_in(probe: &Probe, scalar: Scalar, bits: u64) -> String {
+    match scalar {
+        Scalar::F64 if probe.is_abstract => format!("({})", hex_float(Format::F64, bits)),
+        _ => literal(scalar, bits),
     }
 }
 
@@ -127,7 +139,7 @@ pub fn inlined(probe: &Probe, operands: &[String]) -> Option<String> {
         let depth = 1 + node.args.iter().map(|&arg| printed[arg].1).max().unwrap_or(0);
         let text = match node.kind {
             NodeKind::Operand(index) => operands[index].clone(),
-            NodeKind::Constant(bits) => literal(node.ty.scalar, bits),
+            NodeKind::Constant(bits) => literal_in(probe, node.ty.scalar, bits),
             _ => expression(node, &args),
         };
         if depth > DEEPEST_INLINE || text.len() > LONGEST_INLINE {
@@ -145,6 +157,8 @@ pub struct Body {
     names: usize,
     /// Whether it reads the invocation's place in its subgroup.
     has_subgroups: bool,
+    /// The users' own functions that it calls.
+    functions: BTreeSet<String>,
 }
 
 impl Body {
@@ -167,6 +181,15 @@ impl Body {
 
     /// Binds every node, and returns the name of the result.
     pub fn probe(&mut self, probe: &Probe, operands: &[String]) -> String {
+        if let Some(written) = &probe.written {
+            if !self.functions.contains(&written.text) {
+                self.functions.insert(written.text.clone());
+            }
+            let place = |name: &String| probe.params.iter().position(|param| param.name == *name);
+            let args = written.operands.iter().filter_map(place).map(|at| &*operands[at]);
+            let args = args.chain(written.operands.is_empty().then_some("0u"));
+            return self.bind(OPERATION, &format!("{}({})", written.name, join(args, ", ")));
+        }
         let mut names: Vec<String> = vec![];
         for node in &probe.nodes {
             let args: Vec<_> = node.args.iter().map(|&arg| &*names[arg]).collect();
@@ -207,6 +230,7 @@ impl Body {
     pub fn append(&mut self, more: &Self) {
         self.text += &more.text;
         self.has_subgroups |= more.has_subgroups;
+        self.functions.extend(more.functions.iter().cloned());
     }
 
     pub fn into_shader(self, head: &str, element: &str, workgroup: u32) -> String {
@@ -214,8 +238,9 @@ impl Body {
             true => ", @builtin(subgroup_invocation_id) invocation: u32",
             false => "",
         };
+        let functions = join(&self.functions, "");
         format!(
-            "{head}@group(0) @binding(0) var<storage, read> operands: array<u32>;\n\
+            "{head}{functions}@group(0) @binding(0) var<storage, read> operands: array<u32>;\n\
              @group(0) @binding(1) var<storage, read_write> results: array<{element}>;\n\n\
              @compute @workgroup_size({workgroup})\n\
              fn main(@builtin(global_invocation_id) id: vec3<u32>, \

@@ -4,6 +4,7 @@ use super::fold::{Compiled, with_overrides};
 use crate::float::Format;
 use crate::terms::Mode;
 use naga::back::spv;
+use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
 use rspirv::binary::{Assemble, Consumer, Disassemble, ParseAction};
 use rspirv::dr::{Builder, Instruction, Loader, Module, ModuleHeader, Operand};
 use rspirv::spirv::{Capability, Decoration, ExecutionMode, Op};
@@ -32,15 +33,22 @@ pub fn to_spirv(
         flags: spv::WriterFlags::empty(),
         // Few devices have it, and a compute shader has no use for it.
         use_storage_input_output_16: false,
+        // As under wgpu, an index into a user's array cannot leave it.
+        bounds_check_policies: BoundsCheckPolicies {
+            index: BoundsCheckPolicy::Restrict,
+            ..Default::default()
+        },
         ..Default::default()
     };
     let words =
         spv::write_vec(&module, &info, &options, None).map_err(|error| error.to_string())?;
     let mut module = rspirv::dr::load_words(words).map_err(|error| error.to_string())?;
-    // Only the stand-ins for undefined operands are called without arguments.
-    for call in instructions(&mut module)
-        .filter(|it| it.class.opcode == Op::FunctionCall && it.operands.len() == 1)
-    {
+    // The entry point calls only the stand-ins for undefined operands without arguments.
+    let entry = module.entry_points[0].operands[1].id_ref_any();
+    let main = module.functions.iter_mut().filter(|function| function.def_id() == entry);
+    let steps =
+        main.flat_map(|function| &mut function.blocks).flat_map(|block| &mut block.instructions);
+    for call in steps.filter(|it| it.class.opcode == Op::FunctionCall && it.operands.len() == 1) {
         *call = Instruction::new(Op::Undef, call.result_type, call.result_id, vec![]);
     }
     Ok(if declared.mode == Mode::Default { module } else { declare(module, declared) }.assemble())
@@ -69,6 +77,10 @@ fn declare(mut module: Module, declared: &Declared) -> Module {
         Op::FNegate,
         Op::Dot,
         Op::VectorTimesScalar,
+        Op::MatrixTimesScalar,
+        Op::VectorTimesMatrix,
+        Op::MatrixTimesVector,
+        Op::MatrixTimesMatrix,
     ];
     let exact: Vec<_> = instructions(&mut module)
         .filter(|it| arithmetic.contains(&it.class.opcode))

@@ -30,9 +30,10 @@ impl SweepJob {
         [&*self.probe].into_iter().chain(self.against.as_ref().map(|(other, _)| other))
     }
 
-    /// Whether some form is LLVM IR, which is called a batch at a time however many its inputs are.
+    /// Whether some form is LLVM IR or has a loop of no fixed length, and so is called a batch at a time however many its inputs are.
     pub fn is_called(&self) -> bool {
-        self.forms().any(|form| form.ir.is_some()) && self.variant == Variant::Runtime
+        self.forms().any(|form| form.ir.is_some() || form.follows_each_case())
+            && self.variant == Variant::Runtime
     }
 
     /// The format of results that are equal if both are NaNs.
@@ -47,7 +48,9 @@ impl SweepJob {
                 .iter()
                 .all(|field| matches!(field.source, Source::Pinned(_)))
         };
-        !self.forms().any(|form| form.needs_subgroups() || form.ir.is_some())
+        !self
+            .forms()
+            .any(|form| form.needs_subgroups() || form.ir.is_some() || form.follows_each_case())
             && (self.variant == Variant::Runtime
                 || self.variant.constant_operand().is_some_and(is_pinned))
     }

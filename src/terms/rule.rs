@@ -82,6 +82,7 @@ rules! {
         "afn and powi permit an approximation with no stated bound";
     LlvmFpmath: "LLVM Language Reference, fpmath Metadata", "the error stays within the stated ULP";
     LlvmMulAdd: "LLVM Language Reference, llvm.fmuladd", "the product is rounded once or not at all";
+    OutOfBounds: "WGSL, Out-of-Bounds Access", "an index that is out of bounds may reach any element, or none";
     OpenclBound: "OpenCL C, Relative Error as ULPs",
         "LLVM fixes no accuracy for this function, so it is held to OpenCL's bound";
 }

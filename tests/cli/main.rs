@@ -21,6 +21,7 @@ mod releases;
 mod replay;
 mod run;
 mod setups;
+mod shaders;
 mod support;
 mod survey;
 mod sweep;

@@ -8,8 +8,13 @@ pub fn prelude(ty: Type) -> &'static Source {
     static PRELUDES: [OnceLock<Source>; 12] = [const { OnceLock::new() }; 12];
     let format = ty.scalar.format().unwrap_or(Format::F32);
     PRELUDES[format as usize * 4 + ty.lanes - 1].get_or_init(|| {
-        let text = definitions(format, ty.lanes) + include_str!("../../shaders/prelude.wgsl");
-        Source::new("prelude", &text).expect("the prelude is part of the binary")
+        let text = definitions(format, ty.lanes) + include_str!("../../../shaders/prelude.wgsl");
+        let mut source = Source::new("prelude", &text).expect("the prelude is part of the binary");
+        // An error or a step is shown in the user's text, and never in this one.
+        for token in source.items.iter_mut().flat_map(|item| &mut item.tokens) {
+            (token.span, token.line) = (0..0, 0);
+        }
+        source
     })
 }
 
@@ -23,6 +28,9 @@ fn definitions(format: Format, lanes: usize) -> String {
         [("T16", Scalar::F16), ("T32", Scalar::F32), ("T64", Scalar::F64), ("U64", Scalar::U64)];
     for (name, scalar) in shaped.into_iter().chain(others) {
         text += &format!("alias {name} = {};", Type::new(scalar, lanes).wgsl());
+    }
+    if lanes > 1 {
+        text += &format!("alias M = mat{lanes}x{lanes}<{format}>;");
     }
     for (name, mask) in [
         ("SIGN_MASK", format.sign_bit()),

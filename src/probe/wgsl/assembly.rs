@@ -1,0 +1,77 @@
+//! A function together with the declarations that it uses, and nothing else of its file.
+
+use super::limits::{DEEPEST_NESTING, check_shape};
+use super::prelude::prelude;
+use super::source::{Item, Source};
+use super::token::{Binding, Token};
+use crate::error::Result;
+use crate::float::Type;
+use std::collections::HashSet;
+
+/// Starts each module-scope name in the text that naga gets, so that nothing can shadow one.
+pub const PREFIX: &str = "fcu_";
+
+pub struct Assembly<'a> {
+    pub source: &'a Source,
+    /// What `T` stands for.
+    pub ty: Type,
+    /// The function comes first.
+    pub items: Vec<&'a Item>,
+}
+
+impl<'a> Assembly<'a> {
+    pub fn new(source: &'a Source, entry: &'a Item, ty: Type) -> Result<Self> {
+        let mut assembly = Self { source, ty, items: vec![] };
+        let mut wanted = vec![entry];
+        let mut seen = HashSet::from([&*entry.name]);
+        while let Some(item) = wanted.pop() {
+            assembly.check(item)?;
+            let new = item.mentions().filter(|name| seen.insert(name));
+            wanted.extend(new.filter_map(|name| assembly.named(name)));
+            assembly.items.push(item);
+        }
+        Ok(assembly)
+    }
+
+    fn check(&self, item: &Item) -> Result<()> {
+        if let Some(span) = &item.duplicate {
+            return Err(self.source.error(span.clone(), "this name is declared twice"));
+        }
+        for pair in item.tokens.windows(2) {
+            let why = match [&*pair[0].text, &*pair[1].text] {
+                [":", ":"] => "this name is from another file; copy its declaration into this one",
+                ["#", _] => "only a preprocessor knows this value; put a number in its place",
+                _ => continue,
+            };
+            return Err(self.source.error(pair[0].span.start..pair[1].span.end, why));
+        }
+        check_shape(self.source, &item.tokens, DEEPEST_NESTING)
+    }
+
+    /// A file with imports does without the prelude, whose names it may mean otherwise.
+    fn named(&self, name: &str) -> Option<&'a Item> {
+        match self.source.item(name) {
+            None if !self.source.has_imports => prelude(self.ty).item(name),
+            own => own,
+        }
+    }
+
+    /// The module-scope declaration that a token names.
+    pub fn declaration(&self, token: &Token) -> Option<&'a Item> {
+        if token.binding == Binding::Outer { self.named(&token.text) } else { None }
+    }
+
+    /// A token's text, with a name that cannot be shadowed if it is a constant's or the module's.
+    pub fn spelling(&self, token: &Token) -> String {
+        match token.binding {
+            Binding::LocalConstant(place) => format!("{PREFIX}{place}_{}", token.text),
+            _ if self.declaration(token).is_some() => format!("{PREFIX}{}", token.text),
+            _ => token.text.clone(),
+        }
+    }
+}
+
+/// A message of naga's, with the user's names as the user wrote them.
+pub fn unprefixed(message: &str) -> String {
+    message.replace(PREFIX, "")
+}

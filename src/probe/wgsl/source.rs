@@ -1,0 +1,231 @@
+//! A WGSL file as a list of declarations, and errors that point into it.
+//!
+//! A declaration is only looked into when a probe uses it, so the others may be anything.
+
+use super::directives::preprocess;
+use super::scope::{bind, declared_name};
+use super::token::{Binding, Token, TokenKind, after_closing, tokenize};
+use crate::error::{Error, Result, bad_input};
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+const KEYWORDS: [&str; 6] = ["fn", "const", "alias", "struct", "var", "override"];
+/// These bear on no function's value.
+const IGNORED: [&str; 6] = ["enable", "requires", "diagnostic", "const_assert", "import", ";"];
+
+/// One module-scope declaration.
+#[derive(Debug)]
+pub struct Item {
+    pub name: String,
+    /// From its keyword on. Attributes are left out, since a probe has no buffers and no stage.
+    pub tokens: Vec<Token>,
+    /// The `///` lines above it.
+    pub doc: Vec<String>,
+    /// The place of another declaration with its name.
+    pub duplicate: Option<Range<usize>>,
+}
+
+#[derive(Debug, Default)]
+pub struct Source {
+    pub label: String,
+    pub text: String,
+    pub items: Vec<Item>,
+    /// Whether a name that it does not declare may come from another file.
+    pub has_imports: bool,
+    index: HashMap<String, usize>,
+    /// The start of the first text that is no declaration.
+    stray: Option<Range<usize>>,
+}
+
+fn without_attributes(tokens: &[Token]) -> Vec<Token> {
+    let mut kept = vec![];
+    let mut at = 0;
+    while let Some(token) = tokens.get(at) {
+        at += if token.is("@") { 2 } else { 1 };
+        if !token.is("@") {
+            kept.push(token.clone());
+        } else if tokens.get(at).is_some_and(|next| next.is("(")) {
+            at = after_closing(tokens, at, ["(", ")"]);
+        }
+    }
+    kept
+}
+
+/// Cuts tokens into declarations. One that is never finished ends at the next `fn` or `struct`.
+fn declarations(tokens: &[Token]) -> Vec<&[Token]> {
+    let mut all = vec![];
+    let (mut start, mut depth) = (0, 0);
+    let mut has_keyword = false;
+    for (at, token) in tokens.iter().enumerate() {
+        if has_keyword && (token.is("fn") || token.is("struct")) {
+            all.push(&tokens[start..at]);
+            (start, depth) = (at, 0);
+        }
+        has_keyword |= KEYWORDS.contains(&&*token.text);
+        depth += i32::from(token.is("{")) - i32::from(token.is("}"));
+        // A brace before any keyword is that of a `#{FLAG}` in an attribute, or of an import.
+        if depth <= 0 && (token.is(";") || (token.is("}") && has_keyword)) {
+            all.push(&tokens[start..=at]);
+            (start, depth, has_keyword) = (at + 1, 0, false);
+        }
+    }
+    all.extend((start < tokens.len()).then(|| &tokens[start..]));
+    all
+}
+
+impl Source {
+    pub fn new(label: &str, text: &str) -> Result<Self> {
+        let mut source = Self::empty(label, text);
+        let tokens = tokenize(text);
+        if let Some(last) = tokens.last().filter(|last| last.text.starts_with("/*")) {
+            return Err(source.error(last.span.clone(), "this comment is never closed"));
+        }
+        let preprocessed = preprocess(tokens);
+        source.has_imports = preprocessed.has_imports;
+        let mut spans = vec![];
+        for tokens in declarations(&preprocessed.tokens) {
+            source.declare(tokens);
+            spans.push(tokens[0].span.start..tokens[tokens.len() - 1].span.end);
+        }
+        for tokens in preprocessed.other_branches.iter().flat_map(|branch| declarations(branch)) {
+            let start = tokens[0].span.start;
+            let around = spans.get(spans.partition_point(|span| span.end <= start));
+            if around.is_none_or(|span| !span.contains(&start))
+                && let Some(item) = source.item_of(tokens)
+                && source.item(&item.name).is_none()
+            {
+                source.add(item);
+            }
+        }
+        Ok(source)
+    }
+
+    /// Text that errors can point into, with no declarations yet.
+    pub fn empty(label: &str, text: &str) -> Self {
+        Self { label: label.into(), text: text.into(), ..Self::default() }
+    }
+
+    pub fn declare(&mut self, tokens: &[Token]) {
+        self.has_imports |= tokens[0].is("import");
+        match self.item_of(tokens) {
+            Some(item) => self.add(item),
+            None if IGNORED.contains(&&*tokens[0].text) => {}
+            None => self.stray = self.stray.take().or(Some(tokens[0].span.clone())),
+        }
+    }
+
+    fn add(&mut self, item: Item) {
+        match self.index.get(&item.name) {
+            Some(&first) => self.items[first].duplicate = Some(item.span()),
+            None => {
+                self.index.insert(item.name.clone(), self.items.len());
+                self.items.push(item);
+            }
+        }
+    }
+
+    fn item_of(&self, whole: &[Token]) -> Option<Item> {
+        let mut tokens = without_attributes(whole);
+        KEYWORDS.contains(&&*tokens.first()?.text).then_some(())?;
+        let name = tokens.get(declared_name(&tokens, 0))?;
+        let name = (name.kind == TokenKind::Name).then(|| name.text.clone())?;
+        bind(&mut tokens);
+        let above = self.text[..whole[0].span.start].lines().rev().map(str::trim);
+        let comments = above.take_while(|line| line.is_empty() || line.starts_with("//"));
+        let mut doc: Vec<_> =
+            comments.filter_map(|line| Some(line.strip_prefix("///")?.trim().into())).collect();
+        doc.reverse();
+        Some(Item { name, tokens, doc, duplicate: None })
+    }
+
+    /// Fails if some text is no declaration, since it may have been meant for a probe.
+    pub fn require_only_declarations(&self) -> Result<()> {
+        match &self.stray {
+            Some(span) => Err(self.error(span.clone(), "no WGSL declaration starts like this")),
+            None => Ok(()),
+        }
+    }
+
+    pub fn item(&self, name: &str) -> Option<&Item> {
+        self.index.get(name).map(|&at| &self.items[at])
+    }
+
+    /// The declarations that a function uses, on the lines that they have, and nothing else.
+    pub fn text_for(&self, function: &Item) -> String {
+        let mut seen = HashSet::from([&*function.name]);
+        let mut wanted = vec![function];
+        let mut tokens = vec![];
+        while let Some(item) = wanted.pop() {
+            wanted.extend(
+                item.mentions().filter(|name| seen.insert(name)).filter_map(|name| self.item(name)),
+            );
+            tokens.extend(&item.tokens);
+        }
+        tokens.sort_by_key(|token| token.span.start);
+        let mut text = String::new();
+        let mut line = 1;
+        for token in tokens {
+            text += &"\n".repeat((token.line - line) as usize);
+            if !token.is_joined && token.line == line && !text.is_empty() {
+                text.push(' ');
+            }
+            text += &token.text;
+            line = token.line;
+        }
+        text + "\n"
+    }
+
+    pub fn functions(&self) -> impl Iterator<Item = &Item> {
+        self.items.iter().filter(|item| item.is_function())
+    }
+
+    /// The functions that are probes and not helpers, whose names start with an underscore.
+    pub fn probes(&self) -> impl Iterator<Item = &Item> {
+        self.functions().filter(|item| !item.name.starts_with('_'))
+    }
+
+    /// `FILE:LINE:COLUMN: message`, above the line with the place marked.
+    pub fn error(&self, span: Range<usize>, message: &str) -> Error {
+        if span.is_empty() {
+            return bad_input!("{}: {message}", self.label);
+        }
+        let start = self.text[..span.start].rfind('\n').map_or(0, |at| at + 1);
+        let line = self.text[start..].lines().next().unwrap_or_default();
+        let row = self.text[..start].matches('\n').count() + 1;
+        let column = self.text[start..span.start].chars().count() + 1;
+        let mark =
+            AnnotationKind::Primary.span(span.start - start..line.len().min(span.end - start));
+        let snippet = Snippet::source(line).line_start(row).annotation(mark);
+        let group = Group::with_level(Level::ERROR).element(snippet);
+        let shown = Renderer::plain().term_width(78).render(&[group]);
+        bad_input!("{}:{row}:{column}: {message}\n{shown}", self.label)
+    }
+}
+
+impl Item {
+    pub fn is_function(&self) -> bool {
+        self.tokens[0].is("fn")
+    }
+
+    /// The place of its name.
+    pub fn span(&self) -> Range<usize> {
+        self.tokens[declared_name(&self.tokens, 0)].span.clone()
+    }
+
+    /// A function that tests a builtin cannot have its name, so a last underscore is dropped.
+    pub fn probe_name(&self) -> &str {
+        self.name.strip_suffix('_').unwrap_or(&self.name)
+    }
+
+    /// The names in it that are not its own operands, variables or members.
+    pub fn mentions(&self) -> impl Iterator<Item = &str> {
+        self.tokens.iter().filter(|token| token.binding == Binding::Outer).map(|token| &*token.text)
+    }
+
+    /// What follows `@key` on each line of the doc comment that starts with it.
+    pub fn notes<'a>(&'a self, key: &'a str) -> impl Iterator<Item = Vec<&'a str>> {
+        let lines = self.doc.iter().map(|line| line.split_whitespace().collect::<Vec<_>>());
+        lines.filter(move |words| words.first() == Some(&key)).map(|words| words[1..].into())
+    }
+}

@@ -1,0 +1,82 @@
+//! What `trace` answers: each step's value on each device, beside the function as a whole.
+
+use super::{ProbeInfo, Tool};
+use crate::device::DeviceInfo;
+use crate::float::{Hex, Type};
+use crate::probe::Op;
+use crate::terms::{Difference, Mode, Rule, Verdict};
+use crate::words::words;
+use serde::Serialize;
+
+#[derive(Debug, Serialize)]
+pub struct Trace {
+    pub format: u32,
+    /// Always `trace`.
+    pub kind: &'static str,
+    pub tool: Tool,
+    pub probe: ProbeInfo,
+    pub mode: Mode,
+    pub devices: Vec<DeviceInfo>,
+    pub operands: Vec<Hex>,
+    pub reference: Hex,
+    pub steps: Vec<TraceStep>,
+    /// The first step at which two devices differ or, if they never do, at which one differs from
+    /// the reference.
+    pub first_difference: Option<usize>,
+    /// The later step that makes that difference grow the most, if it grows much.
+    pub magnified_at: Option<usize>,
+    /// For each device, the function as it was written.
+    pub whole: Vec<WholeResult>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct TraceStep {
+    /// Null for LLVM IR and for the prelude.
+    pub line: Option<u32>,
+    pub op: Op,
+    #[serde(rename = "type")]
+    pub ty: Type,
+    /// Whether a branch or a loop tests its value.
+    pub is_condition: bool,
+    pub reference: Hex,
+    pub results: Vec<DeviceResult>,
+}
+
+/// A value, and how it differs from the reference for the operands that the device itself had.
+#[derive(Clone, Debug, Serialize)]
+pub struct DeviceResult {
+    pub device: String,
+    pub bits: Option<Hex>,
+    /// True if the emulator cannot know the last of the `bits`.
+    pub approximate: bool,
+    pub difference: Option<Difference>,
+    pub verdict: Option<Verdict>,
+    pub rule: Option<Rule>,
+    /// Why there are no bits.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct WholeResult {
+    #[serde(flatten)]
+    pub result: DeviceResult,
+    /// What its steps give one by one.
+    pub stepwise: Hex,
+    /// If those two differ.
+    pub rewrite: Option<Rewriting>,
+}
+
+words! {
+    pub enum RewriteKind { Cancelled, Fused, Other }
+}
+
+/// Steps that give another value when the compiler sees them together.
+#[derive(Debug, Serialize)]
+pub struct Rewriting {
+    pub kind: RewriteKind,
+    /// The first and the last.
+    pub lines: Option<[u32; 2]>,
+    /// Whether the function gives its steps' value in `strict`, where that was tried.
+    pub is_kept_in_strict: Option<bool>,
+}

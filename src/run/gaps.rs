@@ -1,0 +1,133 @@
+//! Searching for the operands on which two devices' results of a function lie furthest apart.
+
+use super::experiment::{ControlRuns, examine_alone};
+use super::plan::Plan;
+use crate::device::Device;
+use crate::error::Result;
+use crate::float::{Lanes, Value};
+use crate::operands::{function_cases, generator, ordinary_cases};
+use crate::probe::{Case, FunctionProbe, Probe};
+use crate::report::{Gap, ProbeInfo, WidestGap};
+use crate::terms::{Mode, Variant};
+use crate::words::{join, shell_word};
+use rand::RngExt;
+
+/// After the first cases, each round tries others near the best so far.
+const ROUNDS: usize = 2;
+const CASES_A_ROUND: usize = 512;
+
+struct Candidate {
+    /// Ordinary operands and results come first, and then the larger distance.
+    merit: (bool, f64),
+    case: Case,
+    reference: Lanes,
+    results: [Lanes; 2],
+}
+
+fn is_ordinary(probe: &Probe, case: &[u64], results: &[Lanes; 2]) -> bool {
+    let is_moderate = |(scalar, &bits): (crate::float::Scalar, &u64)| {
+        scalar.format().is_none_or(|format| {
+            format.is_zero(bits) || (1e-4..1e4).contains(&format.to_f64(bits).abs())
+        })
+    };
+    let format = probe.result().scalar.format();
+    let is_finite = |&bits: &u64| format.is_none_or(|format| format.is_finite(bits));
+    probe.inputs().zip(case).all(is_moderate) && results.iter().flatten().all(is_finite)
+}
+
+/// Absolute below 1 and relative above it, so that a result near zero does not win by its ULP alone.
+fn distance(probe: &Probe, [first, second]: &[Lanes; 2]) -> f64 {
+    let scalar = probe.result().scalar;
+    let number =
+        |bits| scalar.format().map_or(scalar.integer(bits) as f64, |format| format.to_f64(bits));
+    let lane = |(&a, &b): (&u64, &u64)| match (number(a), number(b)) {
+        (x, y) if a == b || (x.is_nan() && y.is_nan()) => 0.0,
+        (x, y) if !x.is_finite() || !y.is_finite() => f64::INFINITY,
+        (x, y) => (x - y).abs() / x.abs().max(y.abs()).max(1.0),
+    };
+    first.iter().zip(second).map(lane).fold(0.0, f64::max)
+}
+
+/// `devices` are the arguments that name both again.
+pub fn widest_gap(
+    plan: &Plan,
+    function: &FunctionProbe,
+    mut both: [&mut dyn Device; 2],
+    devices: &[String],
+) -> Result<Gap> {
+    let probe = &function.probe;
+    let mode = plan.settings.selection.modes.first().copied().unwrap_or(Mode::Default);
+    let mut gap = Gap {
+        file: function.of.file.clone(),
+        name: function.of.name.clone(),
+        probe: probe.id(),
+        compared: 0,
+        differing: 0,
+        widest: None,
+    };
+    let mut rng = generator(plan.settings.seed, "gaps");
+    let mut cases = ordinary_cases(probe, &mut rng, CASES_A_ROUND);
+    cases.extend(
+        function_cases(probe, Variant::Runtime, plan.settings.level, plan.settings.seed).fixed,
+    );
+    let mut best: Option<Candidate> = None;
+    for _ in 0..=ROUNDS {
+        let [first, second] = both.each_mut().map(|device| {
+            let taken = device.info().taking((**probe).clone()).into();
+            examine_alone(
+                &taken,
+                (Variant::Runtime, mode),
+                &plan.model,
+                &cases,
+                ControlRuns::None,
+                *device,
+            )
+        });
+        for (case, (first, second)) in cases.into_iter().zip(first?.into_iter().zip(second?)) {
+            let (Some(a), Some(b), false) =
+                (first.answer.bits(), second.answer.bits(), first.is_open)
+            else {
+                continue;
+            };
+            gap.compared += 1;
+            if first.answer.may_equal(&second.answer, probe.result().scalar) {
+                continue;
+            }
+            gap.differing += 1;
+            let merit = (is_ordinary(probe, &case, &[a, b]), distance(probe, &[a, b]));
+            if best.as_ref().is_none_or(|best| merit > best.merit) {
+                best = Some(Candidate {
+                    merit,
+                    case,
+                    reference: first.judgement.reference,
+                    results: [a, b],
+                });
+            }
+        }
+        let Some(Candidate { case, merit: (true, _), .. }) = &best else { break };
+        let mut nudged = |(scalar, &bits): (crate::float::Scalar, &u64)| {
+            let factor = 1.0 + rng.random_range(-1.0..1.0) * 0.5f64.powi(rng.random_range(2..14));
+            scalar.format().map_or(bits, |format| format.nearest(format.to_f64(bits) * factor))
+        };
+        cases = (0..CASES_A_ROUND)
+            .map(|_| probe.inputs().zip(case).map(&mut nudged).collect())
+            .collect();
+    }
+    gap.widest = best.map(|Candidate { merit, case, reference, results }| {
+        let hex = |lanes| Value { ty: probe.result(), lanes }.hex();
+        let operands: Vec<_> = probe.operands(&case).iter().map(Value::hex).collect();
+        let words = ProbeInfo::new(probe, function.origin.clone()).arguments(&operands, mode);
+        let trace = format!(
+            "foldcheck trace {}",
+            join(words.iter().chain(devices).map(|word| shell_word(word)), " ")
+        );
+        WidestGap {
+            operands,
+            is_ordinary: merit.0,
+            reference: hex(reference),
+            results: results.map(hex),
+            trace,
+        }
+    });
+    Ok(gap)
+}

@@ -1,0 +1,219 @@
+//! `trace`: the step of a function at which devices part, or the steps that a compiler rewrote.
+
+use super::experiment::{ControlRuns, examine_alone};
+use super::steps::{Rewritten, Steps, Values};
+use super::window::is_step;
+use crate::device::{Device, DeviceInfo};
+use crate::error::{Result, bad_input};
+use crate::float::{Lanes, Type, Value};
+use crate::judge::{Judge, Judgement};
+use crate::model::Model;
+use crate::probe::{Nature, NodeKind, Op, Origin, Probe};
+use crate::report::{
+    DeviceResult, Finding, ProbeInfo, RewriteKind, Rewriting, Tool, Trace, TraceStep, WholeResult,
+};
+use crate::terms::{Answer, Blame, Difference, Mode, Rule, Variant, Verdict};
+use std::sync::Arc;
+
+/// A difference that grows this many times in one step has been magnified.
+const MAGNIFIED: u64 = 16;
+
+pub struct Tracer<'a> {
+    pub probe: &'a Arc<Probe>,
+    pub origin: Origin,
+    pub case: &'a [u64],
+    pub mode: Mode,
+    pub model: &'a Model,
+}
+
+fn device_result(
+    device: &DeviceInfo,
+    ty: Type,
+    answer: &Answer,
+    judgement: Judgement,
+) -> DeviceResult {
+    DeviceResult {
+        device: device.name.clone(),
+        bits: answer.bits().map(|lanes| Value { ty, lanes }.hex()),
+        approximate: answer.is_approximate(),
+        difference: judgement.difference,
+        verdict: judgement.verdict,
+        rule: judgement.rule,
+        note: answer
+            .bits()
+            .is_none()
+            .then(|| answer.note().unwrap_or(answer.outcome().to_string())),
+    }
+}
+
+impl Tracer<'_> {
+    pub fn trace(&self, devices: &mut [&mut dyn Device]) -> Result<Trace> {
+        let in_wgsl = self
+            .probe
+            .in_wgsl()
+            .map_err(|why| bad_input!("`trace` runs a function's steps as WGSL, but {why}"))?;
+        let steps = Steps::new(&in_wgsl, self.case, self.mode)?;
+        let reference = steps.reference(self.model);
+        let (mut values, mut whole) = (vec![], vec![]);
+        for device in devices.iter_mut() {
+            let apart = steps.apart(*device)?;
+            whole.push(self.whole(&steps, &apart, *device)?);
+            values.push(apart);
+        }
+        let series: Vec<_> =
+            values.iter().map(|own| &own.lanes[..]).chain([&reference[..]]).collect();
+        let taken: Vec<_> = series.iter().map(|lanes| steps.taken(lanes)).collect();
+        let is_shown =
+            |&node: &usize| is_step(&steps.nodes[node]) && taken.iter().any(|own| own[node]);
+        let shown: Vec<_> = (0..steps.nodes.len()).filter(is_shown).collect();
+
+        // Two devices are held to each other first, and only then to the reference.
+        let parting = |[a, b]: [&[Lanes]; 2]| shown.iter().position(|&node| a[node] != b[node]);
+        let pair =
+            series.windows(2).map(|pair| [pair[0], pair[1]]).find(|&pair| parting(pair).is_some());
+        let infos: Vec<_> = devices.iter().map(|device| device.info().clone()).collect();
+        Ok(Trace {
+            format: crate::files::FORMAT,
+            kind: "trace",
+            tool: Tool::this(),
+            probe: ProbeInfo::new(self.probe, self.origin.clone()),
+            mode: self.mode,
+            operands: self.probe.operands(self.case).iter().map(Value::hex).collect(),
+            reference: Value { ty: self.probe.result(), lanes: reference[steps.result] }.hex(),
+            steps: shown
+                .iter()
+                .filter_map(|&node| self.step(&steps, node, &reference, &values, &infos))
+                .collect(),
+            first_difference: pair.and_then(parting),
+            magnified_at: pair.and_then(|pair| magnifier(&steps, &shown, pair)),
+            devices: infos,
+            whole,
+        })
+    }
+
+    fn judge(
+        &self,
+        probe: &Probe,
+        case: &[u64],
+        answer: &Answer,
+        device: &DeviceInfo,
+    ) -> Judgement {
+        Judge::new(probe, self.model, Variant::Runtime, self.mode, device.standard())
+            .judge(case, answer)
+    }
+
+    fn step(
+        &self,
+        steps: &Steps,
+        at: usize,
+        reference: &[Lanes],
+        values: &[Values],
+        devices: &[DeviceInfo],
+    ) -> Option<TraceStep> {
+        let node = &steps.nodes[at];
+        let NodeKind::Apply(op) = node.kind else { return None };
+        let result = |(values, device): (&Values, &DeviceInfo)| {
+            let (probe, case) = steps.part(at..at + 1, at, &values.lanes);
+            let answer = Answer::Bits(values.lanes[at]);
+            let result =
+                device_result(device, node.ty, &answer, self.judge(&probe, &case, &answer, device));
+            DeviceResult { approximate: values.is_approximate[at], ..result }
+        };
+        let mut users = steps.nodes[at..].iter().filter(|user| user.args.contains(&at));
+        Some(TraceStep {
+            line: (node.line > 0).then_some(node.line),
+            op,
+            ty: node.ty,
+            is_condition: at != steps.result
+                && users.all(|user| user.kind == NodeKind::Apply(Op::Branch) && user.args[2] == at),
+            reference: Value { ty: node.ty, lanes: reference[at] }.hex(),
+            results: values.iter().zip(devices).map(result).collect(),
+        })
+    }
+
+    fn as_written(&self, mode: Mode, device: &mut dyn Device) -> Result<(Answer, Judgement)> {
+        let probe = device.info().taking((**self.probe).clone()).into();
+        let way = (Variant::Runtime, mode);
+        let examined =
+            examine_alone(&probe, way, self.model, &[self.case.into()], ControlRuns::None, device)?
+                .remove(0);
+        Ok((examined.answer, examined.judgement))
+    }
+
+    fn whole(&self, steps: &Steps, apart: &Values, device: &mut dyn Device) -> Result<WholeResult> {
+        let ty = self.probe.result();
+        let (answer, judgement) = self.as_written(self.mode, device)?;
+        let stepwise = apart.lanes[steps.result];
+        let mut rewrite = None;
+        if answer.bits().is_some_and(|bits| bits != stepwise) {
+            let found = steps.rewritten(apart, device)?;
+            let nodes = found.as_ref().map_or(&steps.nodes, |found| &found.probe.nodes);
+            let lines =
+                || nodes.iter().filter(|node| is_step(node) && node.line > 0).map(|node| node.line);
+            let mut is_kept_in_strict = None;
+            if self.mode == Mode::Default {
+                is_kept_in_strict =
+                    self.as_written(Mode::Strict, device)?.0.bits().map(|bits| bits == stepwise);
+            }
+            rewrite = Some(Rewriting {
+                kind: found
+                    .as_ref()
+                    .map_or(RewriteKind::Other, |found| self.kind_of(found, device.info())),
+                lines: lines().min().zip(lines().max()).map(Into::into),
+                is_kept_in_strict,
+            });
+        }
+        let result = device_result(device.info(), ty, &answer, judgement);
+        Ok(WholeResult { result, stepwise: Value { ty, lanes: stepwise }.hex(), rewrite })
+    }
+
+    fn kind_of(&self, found: &Rewritten, device: &DeviceInfo) -> RewriteKind {
+        let judgement = self.judge(&found.probe, &found.case, &Answer::Bits(found.value), device);
+        let has = |nature| found.probe.ops().any(|op| op.row().nature == nature);
+        let is_exact = (judgement.verdict, judgement.rule)
+            == (Some(Verdict::Allowed), Some(Rule::Reassociation));
+        match judgement.difference {
+            Some(Difference::Contraction) => RewriteKind::Fused,
+            // The value is the one that the sums have with no rounding at all.
+            _ if is_exact && (has(Nature::Difference) || has(Nature::Negation)) => {
+                RewriteKind::Cancelled
+            }
+            _ => RewriteKind::Other,
+        }
+    }
+
+    /// Says in a finding of the `runtime` variant which step gives it, or which steps were rewritten.
+    pub fn blame(&self, finding: &mut Finding, device: &mut dyn Device) -> Result<()> {
+        let trace = self.trace(&mut [device])?;
+        // A result that needs the company of other probes is not the one that was traced.
+        if trace.whole[0].result.bits != finding.example.bits {
+            return Ok(());
+        }
+        if !finding.rule.is_some_and(Rule::is_nagas_choice) {
+            finding.blame = Some(if trace.whole[0].rewrite.is_some() {
+                Blame::DriverRewrite
+            } else {
+                Blame::Runtime
+            });
+        }
+        finding.example.note.get_or_insert(trace.conclusions().join(" "));
+        Ok(())
+    }
+}
+
+/// The place among `shown` of the step whose results lie furthest apart for how far its operands do.
+fn magnifier(steps: &Steps, shown: &[usize], [a, b]: [&[Lanes]; 2]) -> Option<usize> {
+    let distance = |node: usize| {
+        let ty = steps.nodes[node].ty;
+        Value { ty, lanes: a[node] }.ulp_distance(&Value { ty, lanes: b[node] }).unwrap_or(0)
+    };
+    let growth = |&node: &usize| {
+        distance(node).checked_div(steps.nodes[node].args.iter().map(|&arg| distance(arg)).max()?)
+    };
+    let (at, most) = shown
+        .iter()
+        .map(growth)
+        .enumerate()
+        .max_by_key(|&(at, growth)| (growth, std::cmp::Reverse(at)))?;
+    (most? >= MAGNIFIED).then_some(at)
+}
