@@ -4,7 +4,9 @@ use super::profile::SETTINGS;
 use super::text::listed;
 use crate::device::{DeviceInfo, Executor};
 use crate::float::{Format, Hex, Type};
-use crate::report::{Example, Finding, HABITS, ProbeInfo, Profile, Report, ReportKind, Stored};
+use crate::report::{
+    DIFFERENCE_GROUPS, Example, Finding, ProbeInfo, Profile, Report, ReportKind, Stored,
+};
 use crate::terms::{Mode, Variant};
 use crate::words::{count, join};
 use serde::Serialize;
@@ -212,7 +214,7 @@ impl<'a> Matrix<'a> {
 
     fn add_findings(&mut self) {
         for &format in Format::VARIANTS {
-            for (label, differences) in HABITS {
+            for (label, differences) in DIFFERENCE_GROUPS {
                 self.add(
                     "Differences from the reference",
                     format,
@@ -222,7 +224,7 @@ impl<'a> Matrix<'a> {
                         let variant =
                             if folded { run.device.folded_variant() } else { Variant::Runtime };
                         run.covers(format, variant).then(|| {
-                            summarised(run, &run.habit(differences, format, variant), false)
+                            summarised(run, &run.findings_with(differences, format, variant), false)
                         })
                     },
                 );

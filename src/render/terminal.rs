@@ -3,7 +3,9 @@
 use super::text::{Text, listed};
 use crate::device::{DeviceInfo, Executor};
 use crate::float::{Format, Scalar};
-use crate::report::{Applied, FalseNote, Finding, HABITS, Report, ReportKind, RewriteUse, Tool};
+use crate::report::{
+    Applied, DIFFERENCE_GROUPS, FalseNote, Finding, Report, ReportKind, RewriteUse, Tool,
+};
 use crate::terms::{Cause, Mode, Outcome, Variant, Verdict};
 use crate::words::{count, counted, join};
 use std::collections::{BTreeMap, BTreeSet};
@@ -140,10 +142,10 @@ impl Report {
             "{title:<50}{}",
             join(Format::VARIANTS.iter().map(|format| format!("{format:>10}")), "")
         ));
-        for (label, differences) in HABITS {
+        for (label, differences) in DIFFERENCE_GROUPS {
             let probes = |format, variant| match self.covers(format, variant) {
                 true => self
-                    .habit(differences, format, variant)
+                    .findings_with(differences, format, variant)
                     .iter()
                     .map(|finding| &finding.probe)
                     .collect::<BTreeSet<_>>()

@@ -1,31 +1,27 @@
 //! Cutting a whole run down to what the survey shows and a person can review.
 
-use super::{Applied, HABITS, Report};
+use super::{Applied, DIFFERENCE_GROUPS, Report};
 use crate::float::{Scalar, Type};
 use crate::terms::{Cause, Mode, Variant, Verdict};
 use std::collections::HashSet;
 
 impl Report {
-    /// Keeps the totals, every violation, and one example of each habit of each probe and width.
+    /// Keeps the totals, every violation, and for each probe and width one example of each group
+    /// of differences.
     pub(crate) fn abridge(&mut self) {
         let charted: HashSet<_> = self.classes.iter().map(|tally| tally.probe.clone()).collect();
         let variants = [Variant::Runtime, self.device.folded_variant()];
         let is_plain = |variant, mode| mode == Mode::Default && variants.contains(&variant);
 
-        let mut habits = HashSet::new();
+        let mut seen = HashSet::new();
         self.findings.retain(|finding| {
-            let habit = HABITS.iter().position(|(_, differences)| {
+            let group = DIFFERENCE_GROUPS.iter().position(|(_, differences)| {
                 finding.difference.is_some_and(|difference| differences.contains(&difference))
             });
             // Ids are sorted, so a probe's narrowest type comes first.
-            let is_first = habit.is_some()
+            let is_first = group.is_some()
                 && is_plain(finding.variant, finding.mode)
-                && habits.insert((
-                    finding.probe.clone(),
-                    finding.ty.scalar,
-                    finding.variant,
-                    habit,
-                ));
+                && seen.insert((finding.probe.clone(), finding.ty.scalar, finding.variant, group));
             is_first
                 || finding.verdict >= Some(Verdict::Unexplained)
                 || finding.cause() == Cause::Flaky

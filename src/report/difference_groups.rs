@@ -1,10 +1,12 @@
-//! The ways in which a device's results tend to differ from the reference, and which probes show each.
+//! The differences from the reference in five broad groups, and the findings that show each.
+//!
+//! Every difference but `none` is in exactly one group.
 
 use super::{Finding, Report};
 use crate::float::Format;
 use crate::terms::{Difference, Mode, Variant};
 
-pub const HABITS: [(&str, &[Difference]); 5] = [
+pub const DIFFERENCE_GROUPS: [(&str, &[Difference]); 5] = [
     ("subnormals flush", &[Difference::InputFlush, Difference::OutputFlush]),
     (
         "NaN sign, payload or quieting",
@@ -16,8 +18,8 @@ pub const HABITS: [(&str, &[Difference]); 5] = [
 ];
 
 impl Report {
-    /// How many probes show a difference, by width and by whether the driver folded them.
-    pub(crate) fn habit(
+    /// The findings of one width and variant, in the run's first mode, with any of `differences`.
+    pub(crate) fn findings_with(
         &self,
         differences: &[Difference],
         format: Format,
