@@ -1,71 +1,132 @@
-"use strict";
-// Everything from a report reaches the page through textContent, so it stays text.
-const byId = (id) => document.getElementById(id);
-const EXPONENT_BITS = { f16: 5, f32: 8, f64: 11 };
+// Unpacks the data, and keeps the page in step with its address.
+//
+// A view has `items()`, which applies the filters, and `draw(items)`. It may have `dialog(device)`,
+// `controls()`, and `differ`, which labels what that filter means for it. A view with a `section`
+// is in the HTML already.
 
-function element(tag, text, className) {
-  const made = document.createElement(tag);
-  made.textContent = text;
-  if (className) made.className = className;
-  return made;
+const devicesView = {
+  id: "devices",
+  title: "Devices",
+  section: "devices",
+  hasNoWidths: true,
+  items: () => shownDevices().filter((device) => matches(deviceText(device))),
+  draw(devices) {
+    const cards = byId("devices").querySelectorAll("article");
+    cards.forEach((card, at) => (card.hidden = !devices.includes(survey.devices[at])));
+    return [];
+  },
+};
+const keyView = { id: "key", title: "Key", section: "key" };
+const VIEWS = [overviewView, behaviourView, violationsView, heatView, ulpView, devicesView, keyView];
+
+// The address of what is drawn behind the dialog.
+let drawnAddress = null;
+// Whether the newest history entry is a search that is still being typed.
+let isTyping = false;
+
+async function unpack(text) {
+  const bytes = Uint8Array.from(atob(text), (character) => character.charCodeAt(0));
+  const stream = new Response(bytes).body.pipeThrough(new DecompressionStream("gzip"));
+  return new Response(stream).json();
 }
 
-function binary(hex) {
-  return [...hex.slice(2)].map((digit) => parseInt(digit, 16).toString(2).padStart(4, "0")).join("");
+const isFiltered = () => Object.keys(NO_FILTERS).some((name) => state[name].trim() !== "");
+
+function drawContents(current) {
+  const entry = (view) => {
+    const isCounted = view.items && (view.isCounted || queryWords().length > 0);
+    const tab = link({ view: view.id }, view.title, isCounted && [" ", el("small", {}, `${view.items().length}`)]);
+    if (view === current) tab.setAttribute("aria-current", "page");
+    return tab;
+  };
+  byId("contents").replaceChildren(...VIEWS.map(entry));
 }
 
-function drawBits(type, hex, reference) {
-  const bits = binary(hex);
-  const other = reference ? binary(reference) : bits;
-  const exponent = EXPONENT_BITS[type.split("x")[0]];
-  const fields = exponent
-    ? [["sign", 0, 1], ["exponent", 1, 1 + exponent], ["fraction", 1 + exponent, bits.length]]
-    : [["bits", 0, bits.length]];
-  const row = element("div", "", "bits");
-  for (const [name, from, to] of fields) {
-    const field = element("span", "");
-    field.title = name;
-    for (let at = from; at < to; at++) {
-      field.append(bits[at] === other[at] ? bits[at] : element("mark", bits[at]));
-    }
-    row.append(field);
+function drawFilters(view) {
+  byId("filters").hidden = !view.items;
+  // Setting it while it is typed in would move the caret.
+  if (byId("find").value !== state.q) byId("find").value = state.q;
+  byId("width").value = state.width;
+  byId("width").hidden = Boolean(view.hasNoWidths);
+  byId("differ").checked = state.differ !== "";
+  byId("differ-label").hidden = !view.differ;
+  byId("differ-label").lastElementChild.textContent = view.differ ?? "";
+  byId("reset").hidden = !isFiltered();
+  byId("reset").href = address(NO_FILTERS);
+  updatePicker();
+}
+
+function emptyMessage(view) {
+  let text = view.nothing;
+  if (queryWords().length > 0) {
+    text = `Nothing in this view matches “${state.q.trim()}”.`;
+  } else if (isFiltered()) {
+    text = "Nothing in this view matches the filters.";
   }
-  return row;
+  const others = VIEWS.filter((other) => other.items?.().length > 0);
+  const links = separated(others.map((other) => link({ view: other.id }, other.title)), ", ");
+  return el("p", { id: "empty", class: "card", role: "status" },
+    text,
+    others.length > 0 && [" There are results in: ", links, "."],
+    isFiltered() && [" ", link(NO_FILTERS, "Clear the filters"), "."]);
 }
 
-function showExample(example) {
-  byId("example-title").textContent = example.title;
-  byId("example-note").textContent = example.note;
-  byId("example-command").textContent = example.command;
-  byId("example-values").replaceChildren();
-  let reference = [];
-  for (const [label, type, hex, words] of example.values) {
-    const lanes = [hex].flat();
-    const drawn = element("div", "");
-    drawn.append(...lanes.map((lane, at) => drawBits(type, lane, reference[at])), element("small", words));
-    byId("example-values").append(element("b", label), drawn);
-    if (label === "reference") reference = lanes;
-  }
-  byId("example").showModal();
+function drawView(view) {
+  const focused = document.activeElement.id;
+  const items = view.items?.();
+  const isEmpty = items?.length === 0;
+  drawContents(view);
+  drawFilters(view);
+  for (const section of ["devices", "key"]) byId(section).hidden = view.section !== section || isEmpty;
+  byId("view").replaceChildren();
+  fill(byId("view"), {}, [view.controls?.(), isEmpty ? emptyMessage(view) : view.draw?.(items)]);
+  if (focused) byId(focused)?.focus({ preventScroll: true });
 }
 
-function filter() {
-  const [width, device] = [byId("width").value, byId("device").value];
-  const words = byId("find").value.toLowerCase();
-  for (const row of document.querySelectorAll("tr[data-differs]")) {
-    row.hidden =
-      (byId("differ").checked && row.dataset.differs === "false") ||
-      (width !== "" && row.dataset.width !== "" && !row.dataset.width.startsWith(width)) ||
-      !row.textContent.toLowerCase().includes(words);
-  }
-  for (const cell of document.querySelectorAll("[data-device]")) {
-    cell.hidden = device !== "" && cell.dataset.device !== device;
-  }
+function update() {
+  readAddress();
+  const view = VIEWS.find((view) => view.id === state.view) ?? overviewView;
+  // Opening a dialog leaves the view alone, so the reader keeps their place.
+  const viewAddress = address({ map: heatDevice()?.id ?? "" });
+  if (viewAddress !== drawnAddress) drawView(view);
+  drawnAddress = viewAddress;
+  const device = survey.devices.find((device) => device.id === state.on);
+  showDialog(device, device && view.dialog?.(device));
+  document.title = view === overviewView ? "foldcheck survey" : `${view.title}: foldcheck survey`;
 }
 
-byId("filters").addEventListener("input", filter);
-document.addEventListener("click", (event) => {
-  const source = event.target.closest("[data-example]");
-  if (source) showExample(JSON.parse(source.dataset.example));
-});
-filter();
+// One search is one step for Back, however many keys it took.
+function search() {
+  const target = address({ q: byId("find").value });
+  if (isTyping) {
+    history.replaceState(null, "", target);
+  } else {
+    history.pushState(null, "", target);
+  }
+  isTyping = true;
+  update();
+}
+
+async function start() {
+  survey = await unpack(byId("data").textContent);
+  nameDevices();
+  buildPicker();
+  watchDialog();
+  byId("filters").addEventListener("submit", (event) => event.preventDefault());
+  byId("find").addEventListener("input", search);
+  byId("find").addEventListener("change", () => (isTyping = false));
+  byId("width").addEventListener("change", () => go({ width: byId("width").value }));
+  byId("differ").addEventListener("change", () => go({ differ: byId("differ").checked ? "1" : "" }));
+  byId("view").addEventListener("click", (event) => {
+    const target = new URLSearchParams(event.target.closest("a")?.hash.slice(1));
+    if (target.has("view") && target.get("view") !== state.view) setTimeout(() => scrollTo(0, 0));
+  });
+  addEventListener("hashchange", () => {
+    isTyping = false;
+    update();
+  });
+  byId("loading").hidden = true;
+  update();
+}
+
+const started = start();

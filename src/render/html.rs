@@ -1,160 +1,163 @@
-//! The survey as one page that needs no network. The template escapes everything it is given.
+//! The survey as one page that needs no network.
+//!
+//! The list of devices is plain HTML, which the template escapes. The rest is packed data, from
+//! which the page's script draws one view at a time, and only ever as text.
 
-use super::matrix::{Column, Exhibit, MEASURED, Matrix, Row};
-use crate::float::Kind;
-use crate::report::{ClassTally, Report, Sweep};
-use crate::terms::{Mode, Verdict};
-use crate::words::count;
+use super::matrix::{Entry, Matrix, Row, Section};
+use super::page::{self, Chart, Column, Exhibit, ExhibitId, Exhibits, Fault, Gap, HeatMap, Source};
+use crate::terms::Cause;
+use crate::words::join;
 use askama::Template;
-use strum::VariantArray;
+use serde::Serialize;
 
 #[derive(Template)]
 #[template(path = "page.html")]
 struct Page<'a> {
-    matrix: &'a Matrix<'a>,
-    maps: Vec<HeatMap>,
+    columns: &'a [Column<'a>],
+    scope: String,
+    data: String,
+}
+
+#[derive(Serialize)]
+struct Data<'a> {
+    devices: Vec<DeviceData<'a>>,
+    rows: Vec<RowData<'a>>,
+    faults: Vec<FaultData<'a>>,
+    exhibits: Exhibits,
+}
+
+#[derive(Serialize)]
+struct DeviceData<'a> {
+    slug: String,
+    name: &'a str,
+    bare_name: &'a str,
+    versions: String,
+    driver_version: &'a str,
+    source: Source,
+    caveats: String,
+    heat: Option<HeatMap>,
     charts: Vec<Chart>,
 }
 
-struct HeatMap {
-    title: String,
-    /// Each `probe/type`, and a cell for each kind of operand.
-    rows: Vec<(String, Vec<Heat>)>,
+#[derive(Serialize)]
+struct RowData<'a> {
+    section: Section,
+    key: &'a str,
+    width: &'a str,
+    label: &'a str,
+    about: &'a str,
+    entries: Vec<[EntryData<'a>; 2]>,
 }
 
-#[derive(Default)]
-struct Heat {
-    text: String,
-    /// 0 to 4, by the share of results that differ.
-    level: u64,
-    is_violation: bool,
-    exhibit: Option<Exhibit>,
+#[derive(Serialize)]
+#[serde(untagged)]
+enum EntryData<'a> {
+    Answer { value: &'a str, notes: &'a [String], exceptions: bool, example: Option<ExhibitId> },
+    Gap { gap: &'a Gap },
 }
 
-struct Chart {
-    title: String,
-    /// The left edge and the height of each bar in the chart's own units, and its tooltip.
-    bars: Vec<(usize, f64, String)>,
-    span: (i32, i32),
-    most: u64,
-    exhibit: Option<Exhibit>,
+#[derive(Serialize)]
+struct FaultData<'a> {
+    title: &'a str,
+    devices: Vec<FaultOnDevice>,
 }
 
-impl Exhibit {
-    /// The value of a `data-` attribute, which the page's script reads as data.
-    fn data(&self) -> String {
-        serde_json::to_string(self).unwrap_or_default()
-    }
+#[derive(Serialize)]
+struct FaultOnDevice {
+    violations: Vec<Violation>,
+    gap: Option<Gap>,
 }
 
-fn heat(report: &Report, tally: &ClassTally) -> Heat {
-    let exhibit = tally.example.as_ref().zip(report.probes.get(&tally.probe)).map(
-        |((variant, example), info)| {
-            let title = format!(
-                "{}/{variant}, {} operands: {} of {} differ, worst {}",
-                tally.probe,
-                tally.class,
-                count(tally.differing),
-                count(tally.results),
-                tally.verdict
-            );
-            Exhibit::new(
-                title,
-                info,
-                example,
-                report.replay(&tally.probe, *variant, Mode::Default, example),
-            )
-        },
-    );
-    let percent = tally.differing.saturating_mul(100).div_ceil(tally.results.max(1)).min(100);
-    Heat {
-        text: format!("{percent}%"),
-        level: percent.div_ceil(25),
-        is_violation: tally.verdict == Verdict::Violation,
-        exhibit,
-    }
-}
-
-fn heat_map(column: &Column) -> Option<HeatMap> {
-    let report = column.run.filter(|run| !run.classes.is_empty())?;
-    let row = |tallies: &[ClassTally]| {
-        let cell = |kind: &Kind| {
-            tallies
-                .iter()
-                .find(|tally| tally.class == *kind)
-                .map(|tally| heat(report, tally))
-                .unwrap_or_default()
-        };
-        (tallies[0].probe.to_string(), Kind::VARIANTS.iter().map(cell).collect())
-    };
-    Some(HeatMap {
-        title: column.title(),
-        rows: report.classes.chunk_by(|a, b| a.probe == b.probe).map(row).collect(),
-    })
-}
-
-fn chart(column: &Column, report: &Report, sweep: &Sweep) -> Option<Chart> {
-    let (points, info) = (&sweep.ulp_by_exponent, report.probes.get(&sweep.id.probe())?);
-    let span = (points.first()?.0, points.last()?.0);
-    let most = points.iter().map(|point| point.1).max()?;
-    let height =
-        |ulp: u64| (1000.0 * (ulp as f64).ln_1p() / (most.max(1) as f64).ln_1p()).round() / 10.0;
-    let bars = points.iter().map(|&(exponent, ulp)| {
-        (
-            exponent.abs_diff(span.0) as usize,
-            height(ulp),
-            format!("2^{exponent}: {} ULP", count(ulp)),
-        )
-    });
-    let (variant, mode) = (sweep.id.variant, sweep.id.mode);
-    let exhibit = sweep.worst.as_ref().map(|worst| {
-        let title = format!("{}: the worst error, {} ULP", sweep.id, count(worst.ulp));
-        Exhibit::new(
-            title,
-            info,
-            &worst.example,
-            report.replay(&sweep.id.probe(), variant, mode, &worst.example),
-        )
-    });
-    let title = format!(
-        "{} ({}, {variant}, {mode}) on {}",
-        info.origin.argument(),
-        info.ty,
-        column.title()
-    );
-    Some(Chart { title, bars: bars.collect(), span, most, exhibit })
+#[derive(Serialize)]
+struct Violation {
+    id: String,
+    probe: String,
+    width: String,
+    count: u64,
+    is_sweep: bool,
+    note: String,
+    example: Option<ExhibitId>,
 }
 
 pub fn html(matrix: &Matrix) -> String {
-    let sweeps = matrix.columns.iter().flat_map(|column| {
-        column.reports().flat_map(move |report| {
-            report.sweeps.iter().filter_map(move |sweep| chart(column, report, sweep))
-        })
-    });
-    let page = Page {
-        matrix,
-        maps: matrix.columns.iter().filter_map(heat_map).collect(),
-        charts: sweeps.collect(),
+    let columns = &matrix.columns;
+    let mut exhibits = Exhibits::default();
+    let devices = columns.iter().map(|column| device_data(column, &mut exhibits)).collect();
+    // The page lists violations in full, in place of these rows.
+    let rows = matrix.rows.iter().filter(|row| row.section != Section::Violations);
+    let rows = rows.map(|row| row_data(row, &mut exhibits)).collect();
+    let faults =
+        matrix.faults.iter().map(|fault| fault_data(fault, columns, &mut exhibits)).collect();
+    let data = page::pack(&Data { devices, rows, faults, exhibits });
+    Page { columns, scope: page::scope(columns), data }
+        .render()
+        .expect("rendering to a string cannot fail")
+}
+
+fn device_data<'a>(column: &Column<'a>, exhibits: &mut Exhibits) -> DeviceData<'a> {
+    let device = column.device;
+    DeviceData {
+        slug: device.slug(),
+        name: &device.name,
+        bare_name: device.bare_name(),
+        versions: device.versions(),
+        driver_version: &device.driver_version,
+        source: column.source(),
+        caveats: column.caveats(),
+        heat: column.run.map(|run| page::heat_map(run, exhibits)),
+        charts: page::charts(column, exhibits),
+    }
+}
+
+fn row_data<'a>(row: &'a Row, exhibits: &mut Exhibits) -> RowData<'a> {
+    let mut entry_data = |entry: &'a Entry| match entry {
+        Ok(answer) => EntryData::Answer {
+            value: &answer.value,
+            notes: &answer.notes,
+            exceptions: answer.has_exceptions,
+            example: exhibits.add(answer.exhibit.clone()),
+        },
+        Err(gap) => EntryData::Gap { gap },
     };
-    page.render().expect("rendering to a string cannot fail")
-}
-
-impl Matrix<'_> {
-    fn starts_section(&self, row: usize) -> bool {
-        row == 0 || self.rows[row - 1].section != self.rows[row].section
+    RowData {
+        section: row.section,
+        key: &row.key,
+        width: &row.width,
+        label: &row.label,
+        about: row.about,
+        entries: row.entries.iter().map(|pair| pair.each_ref().map(&mut entry_data)).collect(),
     }
 }
 
-impl Row {
-    /// Whether a folded entry departs from the unfolded one before it.
-    fn splits_at(&self, at: usize) -> bool {
-        let (unfolded, own) = (&self.entries[at & !1].value, &self.entries[at].value);
-        self.section == MEASURED && !unfolded.is_empty() && !own.is_empty() && unfolded != own
+fn fault_data<'a>(fault: &'a Fault, columns: &[Column], exhibits: &mut Exhibits) -> FaultData<'a> {
+    let mut devices = vec![];
+    for (found, column) in fault.devices.iter().zip(columns) {
+        let mut violations = vec![];
+        for &(report, finding) in &found.findings {
+            violations.push(Violation {
+                id: finding.id.clone(),
+                probe: finding.probe.clone(),
+                width: finding.ty.scalar.to_string(),
+                count: finding.violations,
+                is_sweep: report.sweeps.iter().any(|sweep| sweep.id == finding.cell_id()),
+                note: String::new(),
+                example: exhibits.add(Exhibit::of_finding(report, finding)),
+            });
+        }
+        for crash in &found.crashes {
+            let Some(first) = crash.cells.first() else { continue };
+            violations.push(Violation {
+                id: first.finding(Cause::Outcome(crash.outcome)).to_string(),
+                probe: first.name().into(),
+                width: first.ty.scalar.to_string(),
+                count: 1,
+                is_sweep: false,
+                note: format!("{} (in one shader: {})", crash.message, join(&crash.cells, ", ")),
+                example: None,
+            });
+        }
+        let gap = if violations.is_empty() { fault.gap_at_every_stage(column) } else { None };
+        devices.push(FaultOnDevice { violations, gap });
     }
-}
-
-impl Heat {
-    fn any_differs(cells: &[Self]) -> bool {
-        cells.iter().any(|cell| cell.level > 0)
-    }
+    FaultData { title: &fault.title, devices }
 }

@@ -1,327 +1,276 @@
 //! Devices against behaviours: the table that the page, Markdown and CSV all show.
+//!
+//! Every row has two entries for each device, run time and then folded. An entry without an
+//! answer says why it has none.
 
+use super::page::{self, Column, Exhibit, Fault, Gap};
 use super::profile::SETTINGS;
 use super::text::listed;
-use crate::device::{DeviceInfo, Executor};
-use crate::float::{Format, Hex, Type};
-use crate::report::{
-    DIFFERENCE_GROUPS, Example, Finding, ProbeInfo, Profile, Report, ReportKind, Stored,
-};
-use crate::terms::{Mode, Variant};
-use crate::words::{count, join};
-use serde::Serialize;
-use std::collections::{BTreeMap, BTreeSet};
+use crate::float::Format;
+use crate::report::{DIFFERENCE_GROUPS, Finding, Profile, Report, Stored};
+use crate::terms::{Difference, Mode, Variant};
+use crate::words::{count, counted, join};
+use std::collections::BTreeSet;
 use strum::VariantArray;
 
-pub const MEASURED: &str = "Measured behaviour";
-
-/// One case, ready to be drawn bit by bit.
-#[derive(Debug, Serialize)]
-pub struct Exhibit {
-    pub title: String,
-    /// Label, type, bits, and the value and class in words.
-    pub values: Vec<(String, Type, Hex, String)>,
-    pub note: String,
-    pub command: String,
+#[derive(Clone, Copy, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Section {
+    Behaviour,
+    Differences,
+    Violations,
 }
 
-impl Exhibit {
-    pub fn new(title: String, info: &ProbeInfo, example: &Example, command: String) -> Self {
-        let operands =
-            info.operands.iter().zip(&example.operands).map(|(param, bits)| (param.ty, bits));
-        let results = [Some(&example.reference), example.bits.as_ref(), example.runtime.as_ref()]
-            .into_iter()
-            .flatten();
-        let bits = operands.chain(results.map(|bits| (info.result, bits)));
-        let values = bits
-            .zip(info.lines(example))
-            .map(|((ty, bits), (label, words))| (label, ty, bits.clone(), words))
-            .collect();
-        let permitted = example.permitted.iter().map(|set| format!("Permitted: {set}."));
-        Self { title, values, note: join(permitted.chain(example.note.clone()), " "), command }
-    }
-
-    fn of(report: &Report, finding: &Finding) -> Option<Self> {
-        let (id, example) = (finding.probe_id(), &finding.example);
-        let exhibit = Self::new(
-            finding.id.clone(),
-            report.probes.get(&id)?,
-            example,
-            report.replay_finding(finding, example),
-        );
-        let rule =
-            finding.verdict.zip(finding.rule).map(|(verdict, rule)| rule.cited(verdict) + ".");
-        Some(Self { note: join(rule.into_iter().chain([exhibit.note.clone()]), " "), ..exhibit })
+impl Section {
+    /// Scripts find rows of the CSV by these.
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Behaviour => "Measured behaviour",
+            Self::Differences => "Differences from the reference",
+            Self::Violations => "Violations",
+        }
     }
 }
 
-#[derive(Debug, Default)]
-pub struct Entry {
-    /// What is compared between columns. Empty if it was not measured.
+#[derive(Default)]
+pub struct Answer {
+    /// What is compared between devices.
     pub value: String,
+    /// Short enough for a table.
     pub detail: String,
-    pub is_violation: bool,
+    /// The whole of it, in sentences.
+    pub notes: Vec<String>,
+    /// Whether some operations do otherwise.
+    pub has_exceptions: bool,
     pub exhibit: Option<Exhibit>,
 }
 
+pub type Entry = Result<Answer, Gap>;
+
 pub struct Row {
-    pub section: &'static str,
+    pub section: Section,
+    /// A name for links, which is unique at its width.
+    pub key: String,
     /// A width, or empty.
     pub width: String,
     pub label: String,
-    /// For each device, unfolded and then folded.
-    pub entries: Vec<Entry>,
-}
-
-impl Row {
-    pub fn differs(&self) -> bool {
-        let values: BTreeSet<_> = self
-            .entries
-            .iter()
-            .map(|entry| &entry.value)
-            .filter(|value| !value.is_empty())
-            .collect();
-        values.len() > 1
-    }
-}
-
-/// One device, with whatever files are about it.
-pub struct Column<'a> {
-    pub device: &'a DeviceInfo,
-    pub run: Option<&'a Report>,
-    pub profile: Option<&'a Profile>,
-    pub sweeps: Vec<&'a Report>,
-}
-
-impl Column<'_> {
-    pub fn title(&self) -> String {
-        let mark =
-            if self.device.executor() == Executor::ConstantReader { " [compile-only]" } else { "" };
-        format!("{}, {}{mark}", self.device.name, self.device.versions())
-    }
-
-    pub fn reports(&self) -> impl Iterator<Item = &Report> {
-        self.run.into_iter().chain(self.sweeps.iter().copied())
-    }
-
-    /// What a reader must know before trusting the column.
-    pub fn caveats(&self) -> String {
-        let partial = self
-            .reports()
-            .any(|report| !report.complete)
-            .then_some("Incomplete: a run was cut short.");
-        let narrowed = self.run.filter(|run| {
-            run.settings.shard.is_some() || run.settings.selection != Default::default()
-        });
-        let narrowed = narrowed.map(|_| "The run covers only part of the catalogue.");
-        join([self.device.note.as_deref(), partial, narrowed].into_iter().flatten(), " ")
-    }
+    pub about: &'static str,
+    pub entries: Vec<[Entry; 2]>,
 }
 
 pub struct Matrix<'a> {
     pub columns: Vec<Column<'a>>,
     pub rows: Vec<Row>,
+    pub faults: Vec<Fault<'a>>,
 }
 
 impl<'a> Matrix<'a> {
     pub fn new(files: &'a [Stored]) -> Self {
-        let mut columns: Vec<Column> = vec![];
-        for file in files {
-            // A second run of one device gets a column of its own.
-            let has_room = |column: &Column| match file {
-                Stored::Profile(_) => column.profile.is_none(),
-                Stored::Report(report) => report.kind == ReportKind::Sweep || column.run.is_none(),
-            };
-            let at = columns
-                .iter()
-                .position(|column| column.device == file.device() && has_room(column))
-                .unwrap_or_else(|| {
-                    columns.push(Column {
-                        device: file.device(),
-                        run: None,
-                        profile: None,
-                        sweeps: vec![],
-                    });
-                    columns.len() - 1
-                });
-            match file {
-                Stored::Profile(profile) => columns[at].profile = Some(profile),
-                Stored::Report(report) if report.kind == ReportKind::Sweep => {
-                    columns[at].sweeps.push(report)
-                }
-                Stored::Report(report) => columns[at].run = Some(report),
-            }
-        }
-        columns.sort_by_key(|column| column.device.kind);
-        let mut matrix = Self { columns, rows: vec![] };
-        matrix.add_behaviours();
-        matrix.add_findings();
-        matrix
-    }
-
-    fn add(
-        &mut self,
-        section: &'static str,
-        width: impl ToString,
-        label: String,
-        entry: impl Fn(&Column, bool) -> Option<Entry>,
-    ) {
-        let entries = self.columns.iter().flat_map(|column| {
-            [false, true].map(|folded| entry(column, folded).unwrap_or_default())
-        });
-        let row = Row { section, width: width.to_string(), label, entries: entries.collect() };
-        if row.entries.iter().any(|entry| !entry.value.is_empty()) {
-            self.rows.push(row);
-        }
-    }
-
-    fn add_behaviours(&mut self) {
-        for format in [Format::F32, Format::F16, Format::F64] {
-            for (setting, label, _) in SETTINGS {
-                for &mode in Mode::VARIANTS {
-                    let value = |column: &Column, folded, mode| {
-                        behaviour(column.profile?, format, mode, folded, setting)
-                    };
-                    let departs = |column, folded| {
-                        value(column, folded, mode).is_some_and(|own| {
-                            Some(own.value)
-                                != value(column, folded, Mode::Default).map(|usual| usual.value)
-                        })
-                    };
-                    // Another mode gets a row only where it changes something.
-                    if mode == Mode::Default
-                        || self
-                            .columns
-                            .iter()
-                            .any(|column| departs(column, false) || departs(column, true))
-                    {
-                        let label = if mode == Mode::Default {
-                            label.into()
-                        } else {
-                            format!("{label} ({mode})")
-                        };
-                        self.add(MEASURED, format, label, |column, folded| {
-                            value(column, folded, mode)
-                        });
-                    }
-                }
-            }
-            self.add(MEASURED, format, "advertised modes".into(), |column, _| {
-                Some(Entry { value: column.profile?.advertised(format), ..Entry::default() })
-            });
-        }
-    }
-
-    fn add_findings(&mut self) {
-        for &format in Format::VARIANTS {
-            for (label, differences) in DIFFERENCE_GROUPS {
-                self.add(
-                    "Differences from the reference",
-                    format,
-                    label.into(),
-                    |column, folded| {
-                        let run = column.run?;
-                        let variant =
-                            if folded { run.device.folded_variant() } else { Variant::Runtime };
-                        run.covers(format, variant).then(|| {
-                            summarised(run, &run.findings_with(differences, format, variant), false)
-                        })
-                    },
-                );
-            }
-        }
-        let groups: Vec<BTreeMap<_, _>> = self
-            .columns
-            .iter()
-            .map(|column| {
-                column
-                    .run
-                    .or(column.sweeps.first().copied())
-                    .map(Report::violation_groups)
-                    .unwrap_or_default()
-            })
-            .collect();
-        for charge in groups.iter().flat_map(BTreeMap::keys).collect::<BTreeSet<_>>() {
-            let entry = |(column, groups): (&Column, &BTreeMap<String, Vec<&Finding>>)| {
-                [false, true].map(|folded| {
-                    let found = groups
-                        .get(charge)
-                        .into_iter()
-                        .flatten()
-                        .copied()
-                        .filter(|finding| finding.variant.is_folded() == folded);
-                    let report = column.reports().next().filter(|_| {
-                        folded
-                            || column.device.executor() != Executor::ConstantReader
-                            || found.clone().count() > 0
-                    });
-                    report
-                        .map(|report| summarised(report, &found.collect::<Vec<_>>(), true))
-                        .unwrap_or_default()
-                })
-            };
-            let entries = self.columns.iter().zip(&groups).flat_map(entry).collect();
-            self.rows.push(Row {
-                section: "Violations",
-                width: String::new(),
-                label: charge.clone(),
-                entries,
-            });
-        }
+        let columns = page::columns(files);
+        let faults = page::faults(&columns);
+        let mut rows = behaviour_rows(&columns);
+        rows.extend(difference_rows(&columns));
+        rows.retain(|row| row.entries.iter().flatten().any(Result::is_ok));
+        rows.extend(faults.iter().map(|fault| violation_row(&columns, fault)));
+        Self { columns, rows, faults }
     }
 }
 
-fn summarised(report: &Report, findings: &[&Finding], violations: bool) -> Entry {
-    let probes: BTreeSet<_> = findings.iter().map(|finding| &finding.probe).collect();
-    let simplest = findings.iter().min_by_key(|finding| (finding.ty.lanes, finding.probe.len()));
-    Entry {
-        value: match probes.len() {
-            0 => "none".into(),
-            1 => "1 probe".into(),
-            many => format!("{} probes", count(many as u64)),
-        },
-        detail: listed(simplest.map(|finding| &finding.probe).into_iter().chain(probes), 2),
-        is_violation: violations && !findings.is_empty(),
-        exhibit: simplest.and_then(|finding| Exhibit::of(report, finding)),
+fn entries(columns: &[Column], entry: impl Fn(&Column, bool) -> Entry) -> Vec<[Entry; 2]> {
+    columns.iter().map(|column| [entry(column, false), entry(column, true)]).collect()
+}
+
+fn behaviour_rows(columns: &[Column]) -> Vec<Row> {
+    let mut rows = vec![];
+    for format in [Format::F32, Format::F16, Format::F64] {
+        for (setting, label, _) in SETTINGS {
+            let row = |mode, key, label| Row {
+                section: Section::Behaviour,
+                key,
+                width: format.to_string(),
+                label,
+                about: page::about_setting(setting),
+                entries: entries(columns, |column, folded| {
+                    behaviour(column, format, mode, column.variant(folded), setting)
+                }),
+            };
+            let usual = row(Mode::Default, setting.into(), label.into());
+            // Another mode gets a row only where it changes something.
+            let others: Vec<_> = Mode::VARIANTS[1..]
+                .iter()
+                .map(|&mode| row(mode, format!("{setting}.{mode}"), format!("{label} ({mode})")))
+                .filter(|other| departs(other, &usual))
+                .collect();
+            rows.push(usual);
+            rows.extend(others);
+        }
+        rows.push(Row {
+            section: Section::Behaviour,
+            key: "advertised".into(),
+            width: format.to_string(),
+            label: "advertised modes".into(),
+            about: "The float controls that the driver says it has.",
+            entries: entries(columns, |column, _| {
+                Ok(Answer { value: profile_of(column)?.advertised(format), ..Answer::default() })
+            }),
+        });
     }
+    rows
+}
+
+fn departs(row: &Row, usual: &Row) -> bool {
+    row.entries.iter().flatten().zip(usual.entries.iter().flatten()).any(|pair| match pair {
+        (Ok(own), Ok(usual)) => own.value != usual.value,
+        (own, _) => own.is_ok(),
+    })
+}
+
+fn profile_of<'a>(column: &Column<'a>) -> Result<&'a Profile, Gap> {
+    column.profile.ok_or_else(|| Gap::no_data("no profile"))
 }
 
 fn behaviour(
-    profile: &Profile,
+    column: &Column,
     format: Format,
     mode: Mode,
-    folded: bool,
+    variant: Variant,
     setting: &str,
-) -> Option<Entry> {
-    let variant = if folded { profile.device.folded_variant() } else { Variant::Runtime };
-    let camps = profile.camps(format, mode, variant, setting);
-    let (main, others) = camps.split_first()?;
-    let exceptions = others.iter().map(|camp| {
-        format!(
-            "{} in {}",
-            camp.value,
-            listed(camp.members.iter().map(|(behaviour, _)| &behaviour.probe), 2)
-        )
+) -> Entry {
+    if let Some(gap) = column.cannot_run(format, mode, variant) {
+        return Err(gap);
+    }
+    let profile = profile_of(column)?;
+    let mut groups = profile.camps(format, mode, variant, setting);
+    if groups.is_empty() {
+        let mut behaviours = profile.behaviours.iter();
+        if behaviours
+            .any(|known| (known.format, known.mode, known.variant) == (format, mode, variant))
+        {
+            return Err(Gap::not_applicable("no result depends on it"));
+        }
+        return Err(Gap::no_data("not in the profile"));
+    }
+
+    let mut details = vec![];
+    let mut notes = vec![];
+    for group in &mut groups {
+        if let Some(words) = page::setting_value(setting, &group.members[0].1.value) {
+            group.value = words.into();
+        }
+        let probes = || group.members.iter().map(|(behaviour, _)| &behaviour.probe);
+        let evidence = group.evidence;
+        if details.is_empty() {
+            details.push(format!("{}/{}", evidence.matching, evidence.total));
+        } else {
+            details.push(format!("{} in {}", group.value, listed(probes(), 2)));
+        }
+        notes.push(format!(
+            "{}: {}. The best rule fits {} of the {} that can tell.",
+            group.value,
+            listed(probes(), usize::MAX),
+            count(evidence.matching),
+            counted(evidence.total, "case")
+        ));
+    }
+    let exhibit = groups[0].members.iter().find_map(|(behaviour, claim)| {
+        Exhibit::of_profile(profile, behaviour, claim.example.as_ref()?)
     });
-    let exhibit = main.members.iter().find_map(|(behaviour, claim)| {
-        let (info, example) = (profile.probes.get(&behaviour.id)?, claim.example.as_ref()?);
-        let command = info.replay(variant, mode, example, &profile.device_arguments);
-        let exhibit = Exhibit::new(
-            format!("{}/{variant}/{mode}: {setting} = {}", behaviour.id, claim.value),
-            info,
-            example,
-            command,
-        );
-        Some(Exhibit {
-            note: "The reference here is what another value of this setting would give.".into(),
-            ..exhibit
-        })
-    });
-    let detail = join(
-        [format!("{}/{}", main.evidence.matching, main.evidence.total)]
-            .into_iter()
-            .chain(exceptions),
-        "; ",
-    );
-    Some(Entry { value: main.value.clone(), detail, is_violation: false, exhibit })
+    Ok(Answer {
+        value: groups[0].value.clone(),
+        detail: join(details, "; "),
+        notes,
+        has_exceptions: groups.len() > 1,
+        exhibit,
+    })
+}
+
+fn difference_rows(columns: &[Column]) -> Vec<Row> {
+    let mut rows = vec![];
+    for &format in Format::VARIANTS {
+        for (label, differences) in DIFFERENCE_GROUPS {
+            rows.push(Row {
+                section: Section::Differences,
+                key: differences[0].to_string(),
+                width: format.to_string(),
+                label: label.into(),
+                about: "",
+                entries: entries(columns, |column, folded| {
+                    difference(column, format, column.variant(folded), differences)
+                }),
+            });
+        }
+    }
+    rows
+}
+
+fn difference(
+    column: &Column,
+    format: Format,
+    variant: Variant,
+    differences: &[Difference],
+) -> Entry {
+    if let Some(gap) = column.cannot_run(format, Mode::Default, variant) {
+        return Err(gap);
+    }
+    let run = column.run.ok_or_else(|| Gap::no_data("no run"))?;
+    if !run.covers(format, variant) {
+        return Err(Gap::not_run("the run left it out"));
+    }
+    let findings = run.findings_with(differences, format, variant);
+    let probes: BTreeSet<_> = findings.iter().map(|finding| finding.probe.as_str()).collect();
+    let mut answer = counted_probes(&probes);
+    let mode = run.first_mode();
+    if mode != Mode::Default {
+        answer.value += &format!(" in {mode} mode");
+    }
+    answer.exhibit = simplest(run, &findings);
+    Ok(answer)
+}
+
+fn simplest(run: &Report, findings: &[&Finding]) -> Option<Exhibit> {
+    let finding = findings.iter().min_by_key(|finding| (finding.ty.lanes, finding.probe.len()))?;
+    Exhibit::of_finding(run, finding)
+}
+
+fn counted_probes(probes: &BTreeSet<&str>) -> Answer {
+    if probes.is_empty() {
+        return Answer { value: "none".into(), ..Answer::default() };
+    }
+    Answer {
+        value: counted(probes.len() as u64, "probe"),
+        detail: listed(probes, 2),
+        notes: vec![format!("In {}.", join(probes, ", "))],
+        ..Answer::default()
+    }
+}
+
+fn violation_row(columns: &[Column], fault: &Fault) -> Row {
+    let entry = |at: usize, folded: bool| {
+        let found = &fault.devices[at];
+        let mut probes = BTreeSet::new();
+        for (_, finding) in &found.findings {
+            if finding.variant.is_folded() == folded {
+                probes.insert(finding.probe.as_str());
+            }
+        }
+        for id in found.crashes.iter().flat_map(|crash| &crash.cells) {
+            if id.variant.is_folded() == folded {
+                probes.insert(id.name());
+            }
+        }
+        if probes.is_empty()
+            && let Some(gap) = fault.gap(&columns[at], folded)
+        {
+            return Err(gap);
+        }
+        Ok(Answer { detail: join(&probes, ", "), ..counted_probes(&probes) })
+    };
+    Row {
+        section: Section::Violations,
+        key: fault.title.clone(),
+        width: String::new(),
+        label: fault.title.clone(),
+        about: "",
+        entries: (0..columns.len()).map(|at| [entry(at, false), entry(at, true)]).collect(),
+    }
 }

@@ -14,6 +14,7 @@ mod html;
 mod junit;
 mod lit;
 mod matrix;
+mod page;
 mod profile;
 mod progress;
 mod sweep;

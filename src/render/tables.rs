@@ -1,6 +1,7 @@
 //! The matrix as Markdown and as CSV. Foreign text stays text in both.
 
 use super::matrix::{Entry, Matrix};
+use super::page::scope;
 use crate::error::printable;
 use crate::words::join;
 
@@ -20,11 +21,11 @@ pub fn plain_markdown(text: &str) -> String {
     text.char_indices().map(escape).collect()
 }
 
-fn cell(entry: &Entry) -> String {
-    if entry.detail.is_empty() {
-        entry.value.clone()
-    } else {
-        format!("{} ({})", entry.value, entry.detail)
+fn entry_text(entry: &Entry) -> String {
+    match entry {
+        Ok(answer) if answer.detail.is_empty() => answer.value.clone(),
+        Ok(answer) => format!("{} ({})", answer.value, answer.detail),
+        Err(gap) => format!("{} ({})", gap.label, gap.reason),
     }
 }
 
@@ -37,27 +38,26 @@ impl Matrix<'_> {
 }
 
 pub fn markdown(matrix: &Matrix) -> String {
-    let mut text = String::from("# foldcheck survey\n\n");
+    let mut text = format!("# foldcheck survey\n\n{}\n\n", scope(&matrix.columns));
     for column in &matrix.columns {
-        let totals = join(column.reports().map(|report| report.totals() + "."), " ");
         text += &format!(
             "- **{}**. {}\n",
             plain_markdown(column.title().trim()),
-            plain_markdown(format!("{totals} {}", column.caveats()).trim())
+            plain_markdown(format!("{} {}", column.totals(), column.caveats()).trim())
         );
     }
     let line = |cells: Vec<String>| {
         format!("| {} |\n", join(cells.iter().map(|cell| plain_markdown(cell)), " | "))
     };
     for rows in matrix.rows.chunk_by(|a, b| a.section == b.section) {
-        text += &format!("\n## {}\n\n", rows[0].section);
+        text += &format!("\n## {}\n\n", rows[0].section.title());
         text += &line([String::new()].into_iter().chain(matrix.headings()).collect());
         text += &format!("|{}\n", "---|".repeat(1 + 2 * matrix.columns.len()));
         for row in rows {
             text += &line(
                 [format!("{} {}", row.width, row.label).trim().into()]
                     .into_iter()
-                    .chain(row.entries.iter().map(cell))
+                    .chain(row.entries.iter().flatten().map(entry_text))
                     .collect(),
             );
         }
@@ -80,9 +80,9 @@ pub fn csv(matrix: &Matrix) -> String {
         .chain(matrix.headings())
         .collect();
     let rows = matrix.rows.iter().map(|row| {
-        [row.section.into(), row.width.clone(), row.label.clone()]
+        [row.section.title().into(), row.width.clone(), row.label.clone()]
             .into_iter()
-            .chain(row.entries.iter().map(cell))
+            .chain(row.entries.iter().flatten().map(entry_text))
             .collect()
     });
     let mut writer = csv::Writer::from_writer(vec![]);

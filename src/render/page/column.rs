@@ -1,0 +1,176 @@
+//! One device of the survey: its files, where its results come from, and what it never ran.
+//!
+//! Every file is in exactly one column, and columns are ordered with hardware first.
+
+use crate::device::{DeviceInfo, Executor};
+use crate::float::{Format, Scalar};
+use crate::report::{Profile, Report, ReportKind, Stored};
+use crate::terms::{Mode, Variant};
+use crate::words::{count, counted, join, words};
+use strum::VariantArray;
+
+words! {
+    /// What computed a device's results.
+    pub enum Source { Hardware, Software, Emulated, CompileOnly }
+}
+
+/// Why there is no answer.
+#[derive(Clone, Debug, serde::Serialize)]
+pub struct Gap {
+    pub label: &'static str,
+    pub reason: String,
+}
+
+impl Gap {
+    pub fn not_run(reason: impl Into<String>) -> Self {
+        Self { label: "not run", reason: reason.into() }
+    }
+
+    pub fn no_data(reason: &str) -> Self {
+        Self { label: "no data", reason: reason.into() }
+    }
+
+    pub fn not_applicable(reason: &str) -> Self {
+        Self { label: "does not apply", reason: reason.into() }
+    }
+}
+
+pub struct Column<'a> {
+    pub device: &'a DeviceInfo,
+    pub run: Option<&'a Report>,
+    pub profile: Option<&'a Profile>,
+    pub sweeps: Vec<&'a Report>,
+}
+
+pub fn columns(files: &[Stored]) -> Vec<Column<'_>> {
+    let mut columns: Vec<Column> = vec![];
+    for file in files {
+        let device = file.device();
+        let known = columns.iter().position(|column| column.takes(file));
+        let at = known.unwrap_or(columns.len());
+        if known.is_none() {
+            columns.push(Column { device, run: None, profile: None, sweeps: vec![] });
+        }
+        let column = &mut columns[at];
+        match file {
+            Stored::Profile(profile) => column.profile = Some(profile),
+            Stored::Report(report) if report.kind == ReportKind::Sweep => {
+                column.sweeps.push(report)
+            }
+            Stored::Report(report) => column.run = Some(report),
+        }
+    }
+    columns.sort_by_key(|column| (column.source(), column.device.kind));
+    columns
+}
+
+/// Such as "3 software drivers, 7 emulated targets. Nothing here ran on a GPU."
+pub fn scope(columns: &[Column]) -> String {
+    let mut parts = vec![];
+    for &source in Source::VARIANTS {
+        let noun = match source {
+            Source::Hardware => "GPU",
+            Source::Software => "software driver",
+            Source::Emulated => "emulated target",
+            Source::CompileOnly => "compile-only target",
+        };
+        let count = columns.iter().filter(|column| column.source() == source).count();
+        if count > 0 {
+            parts.push(counted(count as u64, noun));
+        }
+    }
+    let has_gpu = columns.iter().any(|column| column.source() == Source::Hardware);
+    format!("{}.{}", join(parts, ", "), if has_gpu { "" } else { " Nothing here ran on a GPU." })
+}
+
+impl<'a> Column<'a> {
+    /// A second run or profile of one device gets a column of its own.
+    fn takes(&self, file: &Stored) -> bool {
+        let has_room = match file {
+            Stored::Profile(_) => self.profile.is_none(),
+            Stored::Report(report) => report.kind == ReportKind::Sweep || self.run.is_none(),
+        };
+        has_room && self.device == file.device()
+    }
+
+    pub fn source(&self) -> Source {
+        match self.device.executor() {
+            Executor::Device if self.device.is_gpu() => Source::Hardware,
+            Executor::Device => Source::Software,
+            Executor::Emulator => Source::Emulated,
+            Executor::ConstantReader | Executor::None => Source::CompileOnly,
+        }
+    }
+
+    pub fn title(&self) -> String {
+        let mark =
+            if self.device.executor() == Executor::ConstantReader { " [compile-only]" } else { "" };
+        format!("{}, {}{mark}", self.device.name, self.device.versions())
+    }
+
+    pub fn reports(&self) -> impl Iterator<Item = &'a Report> {
+        self.run.into_iter().chain(self.sweeps.iter().copied())
+    }
+
+    /// The variant that stands for run time, or for folding.
+    pub fn variant(&self, folded: bool) -> Variant {
+        if folded { self.device.folded_variant() } else { Variant::Runtime }
+    }
+
+    /// Why the device cannot have run anything at this width, in this mode and variant.
+    pub fn cannot_run(&self, format: Format, mode: Mode, variant: Variant) -> Option<Gap> {
+        let device = self.device;
+        if format != Format::F32 && !device.types.contains(&Scalar::from(format)) {
+            Some(Gap::not_run(format!("the device has no {format}")))
+        } else if mode != Mode::Default && !device.float_controls.widths(mode).contains(&format) {
+            Some(Gap::not_run(format!("the device has no {mode} mode")))
+        } else if !variant.is_folded() && !device.executes() {
+            Some(Gap::not_run("no code was executed"))
+        } else if !device.has_variant(variant) {
+            Some(Gap::not_run(format!("the device has no {variant} variant")))
+        } else {
+            None
+        }
+    }
+
+    /// The totals of all its reports, in sentences. Empty if it has only a profile.
+    pub fn totals(&self) -> String {
+        if self.reports().next().is_none() {
+            return String::new();
+        }
+        let sum = |part: fn(&Report) -> u64| self.reports().map(part).fold(0, u64::saturating_add);
+        let noun = if self.device.emulated { "emulated result" } else { "result" };
+        let mut text = format!(
+            "{}, with {}.",
+            counted(sum(|report| report.summary.results), noun),
+            counted(sum(|report| report.summary.violations), "violation")
+        );
+        let changed = sum(|report| report.summary.splits);
+        if changed > 0 {
+            let predicted = if self.device.executes() { "" } else { "predicted " };
+            text += &format!(
+                " Constant folding changes {} from the {predicted}run-time result.",
+                count(changed)
+            );
+        }
+        let approximate = sum(|report| report.summary.approximate);
+        if approximate > 0 {
+            text += &format!(" The emulator cannot know the last bits of {}.", count(approximate));
+        }
+        text
+    }
+
+    /// What a reader must know before trusting the column.
+    pub fn caveats(&self) -> String {
+        let mut caveats = Vec::from_iter(self.device.note.as_deref());
+        if self.reports().any(|report| !report.complete) {
+            caveats.push("Incomplete: a run was cut short.");
+        }
+        if let Some(run) = self.run
+            && (run.settings.shard.is_some() || run.settings.selection != Default::default())
+        {
+            caveats.push("The run covers only part of the catalogue.");
+        }
+        join(caveats, " ")
+    }
+}

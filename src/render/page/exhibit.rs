@@ -1,0 +1,210 @@
+//! One example, labelled and ready for the page to draw bit by bit.
+//!
+//! Each label says what its value really is: only a model's result is called the reference, and
+//! an emulated or predicted result is called so.
+
+use super::wording::explanation;
+use crate::device::DeviceInfo;
+use crate::float::{Hex, Type, describe};
+use crate::report::{Behaviour, Example, Finding, ProbeInfo, Profile, Report};
+use crate::terms::{Cause, CellId, Outcome, Verdict};
+use crate::words::{join, shell_word};
+use serde::Serialize;
+use std::collections::HashMap;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "kebab-case")]
+enum Role {
+    Operand,
+    /// What the results are compared with.
+    Basis,
+    Result,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+struct Line {
+    label: String,
+    role: Role,
+    #[serde(rename = "type")]
+    ty: String,
+    /// Empty where a damaged file has no bits to draw.
+    lanes: Vec<String>,
+    words: String,
+}
+
+impl Line {
+    fn new(label: &str, role: Role, ty: Type, hex: &Hex) -> Self {
+        let mut line = Self {
+            label: label.into(),
+            role,
+            ty: ty.to_string(),
+            lanes: vec![],
+            words: hex.to_string(),
+        };
+        if let Ok(value) = hex.value(ty) {
+            line.lanes = value.bits().iter().map(|&bits| ty.scalar.hex(bits)).collect();
+            line.words = describe(&value);
+        }
+        line
+    }
+}
+
+/// The part of an exhibit that many devices have in common.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+struct Case {
+    id: String,
+    lines: Vec<Line>,
+    notes: Vec<String>,
+    command: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct Exhibit {
+    case: Case,
+    /// The end of the command, which chooses the device.
+    device_arguments: String,
+}
+
+impl Exhibit {
+    fn new(
+        id: &CellId,
+        info: &ProbeInfo,
+        example: &Example,
+        device: &DeviceInfo,
+        basis_label: &str,
+        device_arguments: &[String],
+    ) -> Self {
+        let operands = info.operands.iter().zip(&example.operands);
+        let mut lines: Vec<_> = operands
+            .map(|(param, bits)| Line::new(&param.name, Role::Operand, param.ty, bits))
+            .collect();
+        lines.push(Line::new(basis_label, Role::Basis, info.result, &example.reference));
+        let mark = if device.emulated { " (emulated)" } else { "" };
+        if let Some(bits) = &example.runtime {
+            let mark = if device.executes() { mark } else { " (predicted)" };
+            lines.push(Line::new(&format!("at run time{mark}"), Role::Result, info.result, bits));
+        }
+        if let Some(bits) = &example.bits {
+            let label = if id.variant.is_folded() { "folded result" } else { "result" };
+            lines.push(Line::new(&format!("{label}{mark}"), Role::Result, info.result, bits));
+        }
+
+        let mut notes = vec![];
+        if example.approximate {
+            notes.push("The emulator cannot know the last bits of this result.".into());
+        }
+        notes.extend(example.permitted.iter().map(|set| format!("Permitted: {set}.")));
+        notes.extend(example.note.clone());
+        let command = info.replay(id.variant, id.mode, example, &[]);
+        Self {
+            case: Case { id: id.to_string(), lines, notes, command },
+            device_arguments: join(device_arguments.iter().map(|word| shell_word(word)), " "),
+        }
+    }
+
+    /// An example from a run or a sweep.
+    pub fn of_report(report: &Report, id: &CellId, example: &Example) -> Option<Self> {
+        let info = report.probes.get(&id.probe())?;
+        let label = format!("reference ({})", report.settings.model);
+        Some(Self::new(id, info, example, &report.device, &label, report.settings.for_replay()))
+    }
+
+    /// An example from a profile, which stores what a rival setting would give and no reference.
+    pub fn of_profile(profile: &Profile, behaviour: &Behaviour, example: &Example) -> Option<Self> {
+        let info = profile.probes.get(&behaviour.id)?;
+        let id = behaviour.id.cell(behaviour.variant, behaviour.mode);
+        let label = "another behaviour would give";
+        Some(Self::new(&id, info, example, &profile.device, label, &profile.device_arguments))
+    }
+
+    pub fn of_finding(report: &Report, finding: &Finding) -> Option<Self> {
+        let mut exhibit = Self::of_report(report, &finding.cell_id(), &finding.example)?;
+        let case = &mut exhibit.case;
+        match finding.cause() {
+            // The fault is not in the value, so a reference would only mislead.
+            Cause::NotRefused | Cause::InvalidSpirv => {
+                case.lines.retain(|line| line.role != Role::Basis)
+            }
+            Cause::Rewrite => {
+                case.command += " --isa";
+                // Where nothing executes, the value is worked out from the other expression.
+                if !report.device.executes()
+                    && let Some(line) = case.lines.last_mut()
+                    && line.role == Role::Result
+                {
+                    line.label = "after the rewrite (predicted)".into();
+                }
+            }
+            _ => {}
+        }
+        if let Some(verdict) = finding.verdict {
+            exhibit.add_verdict(verdict, finding);
+        }
+        exhibit.explain(finding.cause());
+        Some(exhibit)
+    }
+
+    fn add_verdict(&mut self, verdict: Verdict, finding: &Finding) {
+        let notes = &mut self.case.notes;
+        if let Some(rule) = finding.rule {
+            notes.push(format!("Verdict: {}.", rule.cited(verdict)));
+        } else {
+            notes.push(format!("Verdict: {verdict}."));
+        }
+        if finding.held_alone == Some(false) {
+            notes.push(
+                "It went away in a shader of its own, so the command may not show it.".into(),
+            );
+        }
+    }
+
+    /// An example of a tally by operand class, which has a verdict but names no cause.
+    pub fn of_tally(
+        report: &Report,
+        id: &CellId,
+        example: &Example,
+        verdict: Verdict,
+    ) -> Option<Self> {
+        let mut exhibit = Self::of_report(report, id, example)?;
+        exhibit.case.notes.push(format!("Verdict: {verdict}."));
+        // Such a tally counts only values and outputs that were never written.
+        if example.bits.is_none() {
+            exhibit.explain(Cause::Outcome(Outcome::NotWritten));
+        }
+        Some(exhibit)
+    }
+
+    fn explain(&mut self, cause: Cause) {
+        if let Some(text) = explanation(cause) {
+            self.case.notes.insert(0, text.into());
+        }
+    }
+}
+
+/// The places of an exhibit's case and of its device arguments in [`Exhibits`].
+pub type ExhibitId = (usize, usize);
+
+/// Every exhibit of a page. Devices mostly agree, so each distinct part is kept only once.
+#[derive(Default, Serialize)]
+pub struct Exhibits {
+    cases: Vec<Case>,
+    arguments: Vec<String>,
+    #[serde(skip)]
+    places: HashMap<Case, usize>,
+}
+
+impl Exhibits {
+    pub fn add(&mut self, exhibit: Option<Exhibit>) -> Option<ExhibitId> {
+        let Exhibit { case, device_arguments } = exhibit?;
+        let case_at = *self.places.entry(case).or_insert_with_key(|case| {
+            self.cases.push(case.clone());
+            self.cases.len() - 1
+        });
+        let known = self.arguments.iter().position(|known| *known == device_arguments);
+        let arguments_at = known.unwrap_or(self.arguments.len());
+        if known.is_none() {
+            self.arguments.push(device_arguments);
+        }
+        Some((case_at, arguments_at))
+    }
+}

@@ -1,0 +1,116 @@
+//! Every violation of every device, grouped by the stage that is to blame and what it did.
+//!
+//! Nothing is left out: runs and sweeps both count. A device is called free of a fault only if it
+//! ran a probe, in a mode, in which some other device shows that fault.
+
+use super::column::{Column, Gap};
+use super::wording::{cause_name, fault_title};
+use crate::device::DeviceKind;
+use crate::float::Scalar;
+use crate::report::{Finding, Incident, Report};
+use crate::terms::{Blame, Cause, CellId, Rule};
+use std::collections::{BTreeMap, BTreeSet};
+
+pub struct Fault<'a> {
+    pub title: String,
+    /// One for each column.
+    pub devices: Vec<OnDevice<'a>>,
+    /// Where it shows, on any device.
+    places: BTreeSet<CellId>,
+}
+
+#[derive(Clone, Default)]
+pub struct OnDevice<'a> {
+    /// The plainest first.
+    pub findings: Vec<(&'a Report, &'a Finding)>,
+    /// Crashes and hangs that belong to no single probe.
+    pub crashes: Vec<&'a Incident>,
+}
+
+pub fn faults<'a>(columns: &[Column<'a>]) -> Vec<Fault<'a>> {
+    let mut faults = BTreeMap::new();
+    let empty = |title: &String| Fault {
+        title: title.clone(),
+        devices: vec![OnDevice::default(); columns.len()],
+        places: BTreeSet::new(),
+    };
+    for (at, column) in columns.iter().enumerate() {
+        for report in column.reports() {
+            for finding in report.violations() {
+                let fault = faults.entry(fault_title(finding)).or_insert_with_key(empty);
+                fault.devices[at].findings.push((report, finding));
+                fault.places.insert(finding.cell_id());
+            }
+            for crash in report.incidents.iter().filter(|crash| !crash.flaky) {
+                let title = format!("The device: {}", cause_name(Cause::Incident));
+                let fault = faults.entry(title).or_insert_with_key(empty);
+                fault.devices[at].crashes.push(crash);
+                fault.places.extend(crash.cells.iter().cloned());
+            }
+        }
+    }
+    for device in faults.values_mut().flat_map(|fault| &mut fault.devices) {
+        device.findings.sort_by_key(|(_, finding)| {
+            let is_doubtful = finding.held_alone == Some(false);
+            (is_doubtful, finding.ty.scalar != Scalar::F32, finding.ty.lanes, finding.probe.len())
+        });
+    }
+    faults.into_values().collect()
+}
+
+impl Fault<'_> {
+    /// Why a device that does not show the fault, at run time or folded, cannot be called free of it.
+    pub fn gap(&self, column: &Column, folded: bool) -> Option<Gap> {
+        let is_llc = column.device.kind == DeviceKind::Llc;
+        let mut findings = self.devices.iter().flat_map(|device| &device.findings).peekable();
+        if let Some((_, first)) = findings.peek() {
+            if is_llc && matches!(first.blame, Some(Blame::NagaFolder | Blame::NagaSpirv)) {
+                return Some(Gap::not_applicable("naga takes no part"));
+            }
+            let is_llvms = |rule| (Rule::LlvmIeee..=Rule::OpenclBound).contains(&rule);
+            if !is_llc && findings.all(|(_, finding)| finding.rule.is_some_and(is_llvms)) {
+                return Some(Gap::not_applicable("the rule is LLVM's"));
+            }
+        }
+        if column.reports().next().is_none() {
+            return Some(Gap::no_data("the survey has only its profile"));
+        }
+        let mut first_gap = None;
+        for place in &self.places {
+            let is_same_stage = place.variant.is_folded() == folded;
+            let variant = if is_same_stage { place.variant } else { column.variant(folded) };
+            let gap = gap_at(column, &place.probe().cell(variant, place.mode))?;
+            first_gap.get_or_insert(gap);
+        }
+        first_gap
+    }
+
+    /// The same for the device as a whole, going by the stages at which the fault is known.
+    pub fn gap_at_every_stage(&self, column: &Column) -> Option<Gap> {
+        let stages: BTreeSet<_> = self.places.iter().map(|id| id.variant.is_folded()).collect();
+        let gaps: Option<Vec<_>> = stages.iter().map(|&folded| self.gap(column, folded)).collect();
+        gaps?.pop()
+    }
+}
+
+fn gap_at(column: &Column, id: &CellId) -> Option<Gap> {
+    if let Some(format) = id.ty.scalar.format()
+        && let Some(gap) = column.cannot_run(format, id.mode, id.variant)
+    {
+        return Some(gap);
+    }
+    let ran = |report: &Report| {
+        if report.abridged {
+            // It was a whole run, and keeps at least one type of each probe at each width.
+            let mut probes = report.probes.keys();
+            probes.any(|probe| probe.name() == id.name() && probe.ty().scalar == id.ty.scalar)
+        } else {
+            report.cells.iter().any(|cell| cell.values > 0 && cell.id == *id)
+        }
+    };
+    if column.reports().any(ran) {
+        None
+    } else {
+        Some(Gap::not_run(format!("it has no results for these probes in {} mode", id.mode)))
+    }
+}

@@ -1,0 +1,94 @@
+// The view of every behaviour. Devices that agree share a line, so it grows with the number of
+// answers and not with the number of devices.
+
+const STAGES = ["At run time", "Folded at compile time"];
+const SECTIONS = {
+  behaviour: ["Behaviour", "In default mode, and in another mode where that changes an answer. Select a device for its evidence."],
+  differences: ["Differences from the reference", "How many probes show each kind of difference. Most differences are allowed."],
+};
+
+const rowId = (row) => `${row.width}/${row.key}`;
+const entryText = (entry) => (entry.gap ? entry.gap.label : entry.value);
+
+function isChangedByFolding([runtime, folded]) {
+  return !runtime.gap && !folded.gap && runtime.value !== folded.value;
+}
+
+// The run-time and the folded answer, as two table cells that link to `target`.
+function answerCells(pair, target) {
+  return pair.map((entry, stage) => {
+    if (entry.gap) return el("td", { class: "faint answer", title: entry.gap.reason }, link(target, entry.gap.label));
+    const isChanged = stage === 1 && isChangedByFolding(pair);
+    const text = entry.value.startsWith("0x") ? el("code", {}, entry.value) : entry.value;
+    const answer = link(target, isChanged && "≠ ", text, entry.starred && "*");
+    return el("td", { class: isChanged ? "changed answer" : "answer" }, answer);
+  });
+}
+
+function drawBehaviour(row) {
+  const groups = grouped(shownDevices(), (device) => row.entries[device.at].map(entryText).join("\n"));
+  const gaps = ([, devices]) => row.entries[devices[0].at].filter((entry) => entry.gap).length;
+  groups.sort((a, b) => gaps(a) - gaps(b));
+  const target = (device) => ({ row: rowId(row), on: device.id });
+  const name = (device) =>
+    link(target(device), device.short, row.entries[device.at].some((entry) => entry.exceptions) && "*");
+  const heading = el("th", { scope: "rowgroup", rowspan: groups.length },
+    el("b", {}, `${row.width} ${row.label}`), el("small", {}, row.about));
+  const lines = groups.map(([, devices], at) =>
+    el("tr", {},
+      at === 0 && heading,
+      answerCells(row.entries[devices[0].at], target(devices[0])),
+      el("td", { class: "who" }, deviceList(devices, name))));
+  return el("tbody", { class: "item" }, lines);
+}
+
+function behaviourDialog(device) {
+  const row = survey.rows.find((row) => rowId(row) === state.row);
+  if (!row) return null;
+  const stage = (entry, at) => [
+    el("h3", {}, `${STAGES[at]}: ${entryText(entry)}`),
+    entry.gap ? el("p", {}, `Why: ${entry.gap.reason}.`) : entry.notes.map((note) => el("p", { class: "faint" }, note)),
+    drawExample(entry.example),
+  ];
+  return { title: `${row.width} ${row.label}`, body: [el("p", {}, row.about), row.entries[device.at].map(stage)] };
+}
+
+const behaviourView = {
+  id: "behaviour",
+  title: "Behaviour",
+  differ: "Only rows whose answers differ",
+  nothing: "There are no behaviours here. They come from foldcheck profile and foldcheck run.",
+  dialog: behaviourDialog,
+
+  items() {
+    const devices = shownDevices();
+    return survey.rows.filter((row) => {
+      const entries = devices.flatMap((device) => row.entries[device.at]);
+      const answers = new Set(entries.filter((entry) => !entry.gap).map(entryText));
+      const fewest = state.differ ? 2 : 1;
+      return answers.size >= fewest && hasWidth(row.width) && matches(row.width, row.label, row.about, [...answers]);
+    });
+  },
+
+  draw(rows) {
+    return grouped(rows, (row) => row.section).map(([section, own]) => {
+      const [title, about] = SECTIONS[section];
+      const head = el("tr", {},
+        el("td", { class: "wide" }),
+        STAGES.map((stage) => el("th", { scope: "col" }, stage)),
+        el("th", { scope: "col", class: "wide" }, "Devices"));
+      return [
+        el("h2", {}, title),
+        el("p", { class: "faint" }, about, " ", marksKey()),
+        el("table", { class: "behaviours" }, el("thead", {}, head), own.map(drawBehaviour)),
+      ];
+    });
+  },
+};
+
+function marksKey() {
+  return [
+    el("span", { class: "changed" }, "≠"), " constant folding changes the answer; * some operations do otherwise. ",
+    link({ view: "key" }, "Key"),
+  ];
+}

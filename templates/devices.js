@@ -1,0 +1,76 @@
+// Naming and choosing devices. Wherever one is named, the source of its results is named too.
+
+const SOURCES = {
+  hardware: "Ran on a GPU.",
+  software: "Real drivers that run on the CPU, not GPUs.",
+  emulated: "Real compilers, with their machine code emulated. No chip took part.",
+  "compile-only": "Nothing was executed, so there are only folded results.",
+};
+// More names than this in one list are folded away behind their count.
+const MOST_NAMES = 8;
+
+// The unpacked data: devices, rows, faults and exhibits.
+let survey;
+
+// Gives each device its place, and the shortest name and id that no other has.
+function nameDevices() {
+  for (const [, alike] of grouped(survey.devices, (device) => device.bare_name)) {
+    for (const device of alike) {
+      device.short = device.bare_name.replace(/^emulated /, "");
+      if (alike.length > 1) device.short += " " + device.driver_version.split(" (")[0];
+    }
+  }
+  for (const [, alike] of grouped(survey.devices, (device) => device.source + device.short)) {
+    if (alike.length > 1) alike.forEach((device, at) => (device.short += ` #${at + 1}`));
+  }
+  for (const [slug, alike] of grouped(survey.devices, (device) => device.slug || "device")) {
+    alike.forEach((device, at) => (device.id = at === 0 ? slug : `${slug}_${at + 1}`));
+  }
+  survey.devices.forEach((device, at) => (device.at = at));
+}
+
+// `devices` in the address is a list of ids and sources. Empty means all.
+function shownDevices() {
+  if (state.devices === "") return survey.devices;
+  const chosen = state.devices.split(",");
+  return survey.devices.filter(({ id, source }) => chosen.includes(id) || chosen.includes(source));
+}
+
+const bySource = (devices) => grouped(devices, (device) => device.source);
+const deviceText = (device) => [device.name, device.versions, device.source];
+const badge = (source) => el("span", { class: `badge ${source}` }, source);
+
+// Devices by source, each shown as `show` makes it.
+function deviceList(devices, show) {
+  return bySource(devices).map(([source, alike]) => {
+    const names = separated(alike.map(show), ", ");
+    if (alike.length <= MOST_NAMES) return el("div", { class: "names" }, badge(source), " ", names);
+    const summary = el("summary", {}, badge(source), " ", counted(alike.length, "device"));
+    return el("details", { class: "names" }, summary, names);
+  });
+}
+
+function buildPicker() {
+  const choice = (value, ...label) =>
+    el("label", {}, el("input", { type: "checkbox", value }), " ", label);
+  for (const [source, alike] of bySource(survey.devices)) {
+    const legend = el("legend", {}, choice(source, "All ", badge(source)));
+    const choices = alike.map((device) => choice(device.id, device.short));
+    byId("choices").append(el("fieldset", {}, legend, choices));
+  }
+  byId("choices").addEventListener("change", () => {
+    const ticked = [...byId("choices").querySelectorAll(":checked")];
+    go({ devices: ticked.map((box) => box.value).join(",") });
+  });
+  document.addEventListener("click", (event) => {
+    if (!byId("picker").contains(event.target)) byId("picker").open = false;
+  });
+}
+
+function updatePicker() {
+  const chosen = state.devices.split(",");
+  for (const box of byId("choices").querySelectorAll("input")) box.checked = chosen.includes(box.value);
+  const all = counted(survey.devices.length, "device");
+  const summary = state.devices === "" ? "All devices" : `${shownDevices().length} of ${all}`;
+  byId("picker").firstElementChild.textContent = summary;
+}

@@ -1,0 +1,87 @@
+// The first screen: for each device, whether it flushes subnormals and which NaN it makes.
+
+const QUESTIONS = [
+  ["flush_inputs", "Subnormal operands"],
+  ["flush_outputs", "Subnormal results"],
+  ["generated_nan", "The NaN it makes"],
+];
+
+function overviewAnswers(device, width, key) {
+  const row = survey.rows.find((row) => row.width === width && row.key === key);
+  const unknown = { gap: { label: "no data", reason: "not in any profile" } };
+  return (row ? row.entries[device.at] : [unknown, unknown]).map((entry) => {
+    if (entry.gap) return entry;
+    // Exactly when a result flushes is left to the dialog.
+    return { value: entry.value.replace(/^flushed .*/, "flushed"), starred: entry.exceptions };
+  });
+}
+
+function violationsCell(device, width) {
+  const isOwn = (violation) => violation.width === width;
+  const kinds = survey.faults.filter((fault) => fault.devices[device.at].violations.some(isOwn));
+  if (kinds.length === 0) {
+    return el("td", { class: "faint total" }, link({ view: "violations", devices: device.id, q: "" }, "none recorded"));
+  }
+  const target = { view: "violations", devices: device.id, width, q: "" };
+  return el("td", { class: "total" }, link(target, el("span", { class: "violation" }, "✗"), " ", counted(kinds.length, "kind")));
+}
+
+function drawOverviewLine({ device, width, answers }) {
+  const name = link({ view: "behaviour", devices: device.id, width, q: "" }, device.short);
+  const cells = QUESTIONS.map(([key, label], at) => [
+    el("td", { class: "narrow faint" }, label),
+    answerCells(answers[at], { row: `${width}/${key}`, on: device.id }),
+  ]);
+  return el("tr", { class: "item" },
+    el("th", { scope: "row" }, badge(device.source), " ", el("b", {}, name), " ", el("small", {}, device.versions)),
+    cells,
+    el("td", { class: "narrow faint" }, "Violations"),
+    violationsCell(device, width));
+}
+
+function drawOverviewTable([width, lines]) {
+  const stages = ["run time", "folded"];
+  const stageHeads = (className) => stages.map((stage) => el("th", { scope: "col", class: className }, stage));
+  const head = el("thead", {},
+    el("tr", { class: "wide" },
+      el("th", { scope: "col", rowspan: 2 }, el("h2", {}, `${width}, default mode`)),
+      QUESTIONS.map(([, label]) => el("th", { scope: "colgroup", colspan: 2 }, label)),
+      el("th", { scope: "col", rowspan: 2 }, "Violations")),
+    el("tr", { class: "wide" }, QUESTIONS.map(() => stageHeads("faint"))),
+    el("tr", { class: "narrow" }, el("th", {}, width), stageHeads("")));
+  const bodies = grouped(lines, (line) => line.device.source).map(([source, own]) => {
+    const title = source[0].toUpperCase() + source.slice(1);
+    const band = el("th", { scope: "rowgroup", colspan: 8 }, el("b", {}, `${title}. `), SOURCES[source]);
+    return el("tbody", {}, el("tr", { class: `band ${source}` }, band), own.map(drawOverviewLine));
+  });
+  return el("table", { class: "overview", "data-width": width }, head, bodies);
+}
+
+const overviewView = {
+  id: "",
+  title: "Overview",
+  differ: "Only where folding changes an answer",
+  nothing: "The overview comes from profiles, and these files have none. Make one with foldcheck profile.",
+  dialog: behaviourDialog,
+
+  items() {
+    const lines = [];
+    for (const width of WIDTHS.filter(hasWidth)) {
+      const isKnown = ([key]) => survey.rows.some((row) => row.width === width && row.key === key);
+      if (!QUESTIONS.some(isKnown)) continue;
+      for (const device of shownDevices()) {
+        const answers = QUESTIONS.map(([key]) => overviewAnswers(device, width, key));
+        const isFound = matches(width, deviceText(device), QUESTIONS, answers.flat().map(entryText));
+        if (isFound && (!state.differ || answers.some(isChangedByFolding))) lines.push({ device, width, answers });
+      }
+    }
+    return lines;
+  },
+
+  draw(lines) {
+    return [
+      el("p", { class: "faint" }, "Select an answer for its example. ", marksKey()),
+      grouped(lines, (line) => line.width).map(drawOverviewTable),
+    ];
+  },
+};

@@ -1,0 +1,36 @@
+// Searching. A text matches if it has every word of the query, or the page's own word for it.
+
+const SYNONYMS = Object.entries({
+  subnormal: ["denormals", "denorms", "denormalized", "denormalised", "subnormals"],
+  "subnormal operand": ["daz"],
+  flush: ["ftz", "flushes", "flushed", "flushing", "flush-to-zero"],
+  nan: ["nans", "qnan", "not-a-number"],
+  "signalling nan": ["snan"],
+  signalling: ["signaling"],
+  "generated nan": ["canonical"],
+  inf: ["infinity", "infinities"],
+  f16: ["half", "fp16", "float16"],
+  f32: ["single", "fp32", "float32"],
+  f64: ["double", "fp64", "float64"],
+  fus: ["fma", "fmad", "contraction"],
+  fold: ["folded", "folding"],
+  llvmpipe: ["lavapipe"],
+});
+
+function queryWords() {
+  return state.q.toLowerCase().split(/\s+/).filter(Boolean);
+}
+
+// The start of a long synonym counts, so that rows do not vanish while "denormal" is typed.
+function spellings(word) {
+  const isTyped = (synonym) => synonym === word || (word.length >= 4 && synonym.startsWith(word));
+  const known = SYNONYMS.filter(([, synonyms]) => synonyms.some(isTyped));
+  return [word, ...known.map(([own]) => own)];
+}
+
+function matches(...texts) {
+  const words = queryWords();
+  if (words.length === 0) return true;
+  const text = texts.flat(Infinity).join(" ").toLowerCase();
+  return words.every((word) => spellings(word).some((spelling) => text.includes(spelling)));
+}
