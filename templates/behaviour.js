@@ -3,8 +3,14 @@
 
 const STAGES = ["At run time", "Folded at compile time"];
 const SECTIONS = {
-  behaviour: ["Behaviour", "In default mode, and in another mode where that changes an answer. Select a device for its evidence."],
-  differences: ["Differences from the reference", "How many probes show each kind of difference. Most differences are allowed."],
+  behaviour: [
+    "Behaviour",
+    "In default mode, and in another mode where that changes an answer. Select a device for its evidence.",
+  ],
+  differences: [
+    "Differences from the reference",
+    "How many probes show each kind of difference. Most differences are allowed.",
+  ],
 };
 
 const rowId = (row) => `${row.width}/${row.key}`;
@@ -17,7 +23,12 @@ function isChangedByFolding([runtime, folded]) {
 // The run-time and the folded answer, as two table cells that link to `target`.
 function answerCells(pair, target) {
   return pair.map((entry, stage) => {
-    if (entry.gap) return el("td", { class: "faint answer", title: entry.gap.reason }, link(target, entry.gap.label));
+    if (entry.gap)
+      return el(
+        "td",
+        { class: "faint answer", title: entry.gap.reason },
+        link(target, entry.gap.label),
+      );
     const isChanged = stage === 1 && isChangedByFolding(pair);
     const text = entry.value.startsWith("0x") ? el("code", {}, entry.value) : entry.value;
     const answer = link(target, isChanged && "≠ ", text, entry.starred && "*");
@@ -26,19 +37,33 @@ function answerCells(pair, target) {
 }
 
 function drawBehaviour(row) {
-  const groups = grouped(shownDevices(), (device) => row.entries[device.at].map(entryText).join("\n"));
+  const groups = grouped(shownDevices(), (device) =>
+    row.entries[device.at].map(entryText).join("\n"),
+  );
   const gaps = ([, devices]) => row.entries[devices[0].at].filter((entry) => entry.gap).length;
   groups.sort((a, b) => gaps(a) - gaps(b));
   const target = (device) => ({ row: rowId(row), on: device.id });
   const name = (device) =>
-    link(target(device), device.short, row.entries[device.at].some((entry) => entry.exceptions) && "*");
-  const heading = el("th", { scope: "rowgroup", rowspan: groups.length },
-    el("b", {}, `${row.width} ${row.label}`), el("small", {}, row.about));
+    link(
+      target(device),
+      device.short,
+      row.entries[device.at].some((entry) => entry.exceptions) && "*",
+    );
+  const heading = el(
+    "th",
+    { scope: "rowgroup", rowspan: groups.length },
+    el("b", {}, `${row.width} ${row.label}`),
+    el("small", {}, row.about),
+  );
   const lines = groups.map(([, devices], at) =>
-    el("tr", {},
+    el(
+      "tr",
+      {},
       at === 0 && heading,
       answerCells(row.entries[devices[0].at], target(devices[0])),
-      el("td", { class: "who" }, deviceList(devices, name))));
+      el("td", { class: "who" }, deviceList(devices, name)),
+    ),
+  );
   return el("tbody", { class: "item" }, lines);
 }
 
@@ -47,10 +72,15 @@ function behaviourDialog(device) {
   if (!row) return null;
   const stage = (entry, at) => [
     el("h3", {}, `${STAGES[at]}: ${entryText(entry)}`),
-    entry.gap ? el("p", {}, `Why: ${entry.gap.reason}.`) : entry.notes.map((note) => el("p", { class: "faint" }, note)),
+    entry.gap
+      ? el("p", {}, `Why: ${entry.gap.reason}.`)
+      : entry.notes.map((note) => el("p", { class: "faint" }, note)),
     drawExample(entry.example),
   ];
-  return { title: `${row.width} ${row.label}`, body: [el("p", {}, row.about), row.entries[device.at].map(stage)] };
+  return {
+    title: `${row.width} ${row.label}`,
+    body: [el("p", {}, row.about), row.entries[device.at].map(stage)],
+  };
 }
 
 const behaviourView = {
@@ -66,17 +96,24 @@ const behaviourView = {
       const entries = devices.flatMap((device) => row.entries[device.at]);
       const answers = new Set(entries.filter((entry) => !entry.gap).map(entryText));
       const fewest = state.differ ? 2 : 1;
-      return answers.size >= fewest && hasWidth(row.width) && matches(row.width, row.label, row.about, [...answers]);
+      return (
+        answers.size >= fewest &&
+        hasWidth(row.width) &&
+        matches(row.width, row.label, row.about, [...answers])
+      );
     });
   },
 
   draw(rows) {
     return grouped(rows, (row) => row.section).map(([section, own]) => {
       const [title, about] = SECTIONS[section];
-      const head = el("tr", {},
+      const head = el(
+        "tr",
+        {},
         el("td", { class: "wide" }),
         STAGES.map((stage) => el("th", { scope: "col" }, stage)),
-        el("th", { scope: "col", class: "wide" }, "Devices"));
+        el("th", { scope: "col", class: "wide" }, "Devices"),
+      );
       return [
         el("h2", {}, title),
         el("p", { class: "faint" }, about, " ", marksKey()),
@@ -88,7 +125,8 @@ const behaviourView = {
 
 function marksKey() {
   return [
-    el("span", { class: "changed" }, "≠"), " constant folding changes the answer; * some operations do otherwise. ",
+    el("span", { class: "changed" }, "≠"),
+    " constant folding changes the answer; * some operations do otherwise. ",
     link({ view: "key" }, "Key"),
   ];
 }

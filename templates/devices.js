@@ -6,17 +6,22 @@ const SOURCES = {
   emulated: "Real compilers, with their machine code emulated. No chip took part.",
   "compile-only": "Nothing was executed, so there are only folded results.",
 };
-// More names than this in one list are folded away behind their count.
+// More names than this in one list are hidden behind their count.
 const MOST_NAMES = 8;
 
 // The unpacked data: devices, rows, faults and exhibits.
 let survey;
 
+// A badge says "emulated", so the name beside it need not.
+const withoutSource = (name) => name.replace(/^emulated /, "");
+
 // Gives each device its place, and the shortest name and id that no other has.
 function nameDevices() {
-  for (const [, alike] of grouped(survey.devices, (device) => device.bare_name)) {
+  // A GPU's brackets often hold its chip. Those of the others hold only versions.
+  const nameOf = (device) => (device.source === "hardware" ? device.name : device.bare_name);
+  for (const [name, alike] of grouped(survey.devices, nameOf)) {
     for (const device of alike) {
-      device.short = device.bare_name.replace(/^emulated /, "");
+      device.short = withoutSource(name);
       if (alike.length > 1) device.short += " " + device.driver_version.split(" (")[0];
     }
   }
@@ -43,7 +48,10 @@ const badge = (source) => el("span", { class: `badge ${source}` }, source);
 // Devices by source, each shown as `show` makes it.
 function deviceList(devices, show) {
   return bySource(devices).map(([source, alike]) => {
-    const names = separated(alike.map(show), ", ");
+    const names = separated(
+      alike.map((device) => el("span", { class: "name" }, show(device))),
+      ", ",
+    );
     if (alike.length <= MOST_NAMES) return el("div", { class: "names" }, badge(source), " ", names);
     const summary = el("summary", {}, badge(source), " ", counted(alike.length, "device"));
     return el("details", { class: "names" }, summary, names);
@@ -69,7 +77,8 @@ function buildPicker() {
 
 function updatePicker() {
   const chosen = state.devices.split(",");
-  for (const box of byId("choices").querySelectorAll("input")) box.checked = chosen.includes(box.value);
+  for (const box of byId("choices").querySelectorAll("input"))
+    box.checked = chosen.includes(box.value);
   const all = counted(survey.devices.length, "device");
   const summary = state.devices === "" ? "All devices" : `${shownDevices().length} of ${all}`;
   byId("picker").firstElementChild.textContent = summary;

@@ -12,7 +12,11 @@ function drawBits(type, hex, basis) {
   const other = basis ? binary(basis) : bits;
   const exponent = EXPONENT_BITS[type.split("x")[0]];
   const fields = exponent
-    ? [["sign", 0, 1], ["exponent", 1, 1 + exponent], ["fraction", 1 + exponent, bits.length]]
+    ? [
+        ["sign", 0, 1],
+        ["exponent", 1, 1 + exponent],
+        ["fraction", 1 + exponent, bits.length],
+      ]
     : [["bits", 0, bits.length]];
   const drawn = [...bits].map((bit, at) => (bit === other[at] ? bit : el("mark", {}, bit)));
   const field = ([title, from, to]) => el("span", { title }, drawn.slice(from, to));
@@ -38,6 +42,8 @@ function drawExample(example) {
   const [caseAt, argumentsAt] = example;
   const { id, lines, notes, command } = survey.exhibits.cases[caseAt];
   const whole = `${command} ${survey.exhibits.arguments[argumentsAt]}`.trim();
+  // A line must not break at the hyphens of a flag.
+  const parts = whole.split(" ").map((word) => el("span", {}, word));
   const basis = lines.find((line) => line.role === "basis");
   const drawLine = ({ label, role, type, lanes, words }) => {
     const compared = role === "result" && basis ? basis.lanes : [];
@@ -50,7 +56,12 @@ function drawExample(example) {
     el("dl", { class: "values" }, lines.map(drawLine)),
     el("small", {}, "Floats are drawn as sign, exponent and fraction.", key),
     notes.map((note) => el("p", {}, note)),
-    el("div", { class: "command" }, el("pre", {}, whole), copyButton("Copy", whole)),
+    el(
+      "div",
+      { class: "command" },
+      el("pre", {}, separated(parts, " ")),
+      copyButton("Copy", whole),
+    ),
   ];
 }
 
@@ -64,7 +75,15 @@ function showDialog(device, content) {
   fill(dialog, {}, [
     el("div", { class: "actions" }, copyButton("Copy link", location.href), close),
     el("h2", { id: "example-title" }, content.title),
-    el("p", { id: "example-device" }, badge(device.source), " ", el("b", {}, device.name), ", ", device.versions),
+    el(
+      "p",
+      { id: "example-device" },
+      badge(device.source),
+      " ",
+      el("b", {}, withoutSource(device.name)),
+      ", ",
+      device.versions,
+    ),
     el("small", {}, device.caveats),
     content.body,
   ]);
@@ -75,5 +94,8 @@ function showDialog(device, content) {
 
 function watchDialog() {
   // Escape closes the dialog by itself, and the address must follow.
-  byId("example").addEventListener("cancel", () => go({}));
+  const dialog = byId("example");
+  dialog.addEventListener("close", () => {
+    if (!dialog.open && state.on !== "") go({});
+  });
 }

@@ -10,9 +10,15 @@ function share({ differing, total }) {
   return `${Math.round(percent)}%`;
 }
 
+function stageOf(variant) {
+  if (variant.startsWith("constant-")) return "one constant";
+  return ["runtime", "uniform"].includes(variant) ? "run time" : "folded";
+}
+
 const heatAxis = () => (state.by === "class" ? "class" : "variant");
 const heatDevices = () => shownDevices().filter((device) => device.heat);
-const heatDevice = () => heatDevices().find((device) => device.id === state.map) ?? heatDevices()[0];
+const heatDevice = () =>
+  heatDevices().find((device) => device.id === state.map) ?? heatDevices()[0];
 
 function heatCell(device, probe, column, heat) {
   if (!heat) return el("td", { class: "faint", title: "no results" }, "–");
@@ -25,7 +31,11 @@ function heatCell(device, probe, column, heat) {
 
 function chooser(label, field, options, chosen) {
   const id = `choose-${field}`;
-  const select = el("select", { id }, options.map(([value, text]) => el("option", { value }, text)));
+  const select = el(
+    "select",
+    { id },
+    options.map(([value, text]) => el("option", { value }, text)),
+  );
   select.value = chosen;
   select.addEventListener("change", () => go({ [field]: select.value }));
   return el("label", {}, `${label} `, select);
@@ -33,10 +43,13 @@ function chooser(label, field, options, chosen) {
 
 function heatKey() {
   const levels = ["none", "up to 25%", "up to 50%", "up to 75%", "more"];
-  return el("p", { class: "scale" },
+  return el(
+    "p",
+    { class: "scale" },
     levels.map((text, level) => el("span", { class: `level${level}` }, text)),
     el("span", { class: "violation" }, "✗ a violation"),
-    el("span", { class: "faint" }, "– no results"));
+    el("span", { class: "faint" }, "– no results"),
+  );
 }
 
 const heatView = {
@@ -51,20 +64,38 @@ const heatView = {
     return Object.entries(device.heat.probes).filter(([probe, counts]) => {
       const heats = Object.values(counts[heatAxis()]);
       const causes = Object.values(counts.variant).flatMap((heat) => heat.causes ?? []);
-      const isKept = state.differ ? heats.some((heat) => heat.differing > 0 || heat.violation) : heats.length > 0;
+      const isKept = state.differ
+        ? heats.some((heat) => heat.differing > 0 || heat.violation)
+        : heats.length > 0;
       const width = probe.split("/").pop().split("x")[0];
-      return isKept && hasWidth(width) && matches(probe, causes.map(([name]) => name));
+      return (
+        isKept &&
+        hasWidth(width) &&
+        matches(
+          probe,
+          causes.map(([name]) => name),
+        )
+      );
     });
   },
 
   // Shown even when no row matches, so that the reader can choose another device.
   controls() {
     if (!heatDevice()) return [];
-    const devices = heatDevices().map((device) => [device.id, `${device.short} (${device.source})`]);
-    const axes = [["", "variant"], ["class", "operand class"]];
-    return el("p", { class: "choosers" },
+    const devices = heatDevices().map((device) => [
+      device.id,
+      `${device.short} (${device.source})`,
+    ]);
+    const axes = [
+      ["", "variant"],
+      ["class", "operand class"],
+    ];
+    return el(
+      "p",
+      { class: "choosers" },
       chooser("Device", "map", devices, heatDevice().id),
-      chooser("Columns", "by", axes, heatAxis() === "class" ? "class" : ""));
+      chooser("Columns", "by", axes, heatAxis() === "class" ? "class" : ""),
+    );
   },
 
   draw(probes) {
@@ -74,24 +105,37 @@ const heatView = {
     const columns = axis === "class" ? CLASSES : variants;
     let about = `The share of results in ${mode} mode whose bits differ from the reference (${model}), `;
     if (axis === "class") {
-      about += "by the most special operand. A report stores these counts for all variants together.";
+      about +=
+        "by the most special operand. A report stores these counts for all variants together.";
     } else {
       about += "for each variant, over the operands that every run tries.";
       if (abridged) about += " A survey's files keep one run-time and one folded variant.";
     }
-    const name = (variant) => (/^(constant|literal|override)/.test(variant) ? "folded" : "run time");
-    const head = el("tr", {},
+    const head = el(
+      "tr",
+      {},
       el("th", { scope: "col" }, "Probe"),
-      columns.map((column) => el("th", { scope: "col" }, column, axis === "variant" && el("small", {}, name(column)))));
+      columns.map((column) =>
+        el("th", { scope: "col" }, column, axis === "variant" && el("small", {}, stageOf(column))),
+      ),
+    );
     const rows = probes.map(([probe, counts]) =>
-      el("tr", { class: "item" },
+      el(
+        "tr",
+        { class: "item" },
         el("th", { scope: "row" }, probe),
-        columns.map((column) => heatCell(device, probe, column, counts[axis][column]))));
+        columns.map((column) => heatCell(device, probe, column, counts[axis][column])),
+      ),
+    );
     return [
       el("h2", {}, badge(device.source), " ", device.short),
       el("p", { class: "faint" }, about),
       heatKey(),
-      el("div", { class: "scroll" }, el("table", { class: "heat" }, el("thead", {}, head), el("tbody", {}, rows))),
+      el(
+        "div",
+        { class: "scroll" },
+        el("table", { class: "heat" }, el("thead", {}, head), el("tbody", {}, rows)),
+      ),
     ];
   },
 
@@ -103,10 +147,16 @@ const heatView = {
     return {
       title: `${state.row}, ${state.part} ${axis === "class" ? "operands in all variants" : "variant"}`,
       body: [
-        el("p", {}, `Differing from the reference: ${heat.differing} of ${counted(heat.total, "result")}.`),
+        el(
+          "p",
+          {},
+          `Differing from the reference: ${heat.differing} of ${counted(heat.total, "result")}.`,
+        ),
         el("ul", {}, causes),
         drawExample(heat.example),
-        heat.differing > 0 && !heat.example && el("p", { class: "faint" }, "The report keeps no example of these."),
+        heat.differing > 0 &&
+          !heat.example &&
+          el("p", { class: "faint" }, "The report keeps no example of these."),
       ],
     };
   },

@@ -16,52 +16,89 @@ function overviewAnswers(device, width, key) {
   });
 }
 
-function violationsCell(device, width) {
+function violationsCell({ device, width, answers }) {
   const isOwn = (violation) => violation.width === width;
   const kinds = survey.faults.filter((fault) => fault.devices[device.at].violations.some(isOwn));
-  if (kinds.length === 0) {
-    return el("td", { class: "faint total" }, link({ view: "violations", devices: device.id, q: "" }, "none recorded"));
-  }
   const target = { view: "violations", devices: device.id, width, q: "" };
-  return el("td", { class: "total" }, link(target, el("span", { class: "violation" }, "✗"), " ", counted(kinds.length, "kind")));
+  if (kinds.length === 0) {
+    const neverRan = answers.flat().every((entry) => entry.gap?.label === "not run");
+    return el("td", { class: "faint total" }, link(target, neverRan ? "not run" : "none recorded"));
+  }
+  return el(
+    "td",
+    { class: "total" },
+    link(target, el("span", { class: "violation" }, "✗"), " ", counted(kinds.length, "kind")),
+  );
 }
 
-function drawOverviewLine({ device, width, answers }) {
-  const name = link({ view: "behaviour", devices: device.id, width, q: "" }, device.short);
+function drawOverviewLine(line) {
+  const { device, width, answers } = line;
+  const name = link(
+    { view: "behaviour", devices: device.id, width, q: "", differ: "" },
+    device.short,
+  );
   const cells = QUESTIONS.map(([key, label], at) => [
     el("td", { class: "narrow faint" }, label),
     answerCells(answers[at], { row: `${width}/${key}`, on: device.id }),
   ]);
-  return el("tr", { class: "item" },
-    el("th", { scope: "row" }, badge(device.source), " ", el("b", {}, name), " ", el("small", {}, device.versions)),
+  return el(
+    "tr",
+    { class: "item" },
+    el(
+      "th",
+      { scope: "row" },
+      badge(device.source),
+      " ",
+      el("b", {}, name),
+      " ",
+      el("small", {}, device.versions),
+    ),
     cells,
-    el("td", { class: "narrow faint" }, "Violations"),
-    violationsCell(device, width));
+    el("td", { class: "narrow faint" }, "Violations, any mode"),
+    violationsCell(line),
+  );
 }
 
 function drawOverviewTable([width, lines]) {
   const stages = ["run time", "folded"];
-  const stageHeads = (className) => stages.map((stage) => el("th", { scope: "col", class: className }, stage));
-  const head = el("thead", {},
-    el("tr", { class: "wide" },
+  const stageHeads = (className) =>
+    stages.map((stage) => el("th", { scope: "col", class: className }, stage));
+  const head = el(
+    "thead",
+    {},
+    el(
+      "tr",
+      { class: "wide" },
       el("th", { scope: "col", rowspan: 2 }, el("h2", {}, `${width}, default mode`)),
       QUESTIONS.map(([, label]) => el("th", { scope: "colgroup", colspan: 2 }, label)),
-      el("th", { scope: "col", rowspan: 2 }, "Violations")),
-    el("tr", { class: "wide" }, QUESTIONS.map(() => stageHeads("faint"))),
-    el("tr", { class: "narrow" }, el("th", {}, width), stageHeads("")));
+      el("th", { scope: "col", rowspan: 2 }, "Violations", el("small", {}, "in any mode")),
+    ),
+    el(
+      "tr",
+      { class: "wide" },
+      QUESTIONS.map(() => stageHeads("faint")),
+    ),
+    el("tr", { class: "narrow" }, el("th", {}, width), stageHeads("")),
+  );
   const bodies = grouped(lines, (line) => line.device.source).map(([source, own]) => {
     const title = source[0].toUpperCase() + source.slice(1);
-    const band = el("th", { scope: "rowgroup", colspan: 8 }, el("b", {}, `${title}. `), SOURCES[source]);
+    const band = el(
+      "th",
+      { scope: "rowgroup", colspan: 8 },
+      el("b", {}, `${title}. `),
+      SOURCES[source],
+    );
     return el("tbody", {}, el("tr", { class: `band ${source}` }, band), own.map(drawOverviewLine));
   });
   return el("table", { class: "overview", "data-width": width }, head, bodies);
 }
 
 const overviewView = {
-  id: "",
+  id: "overview",
   title: "Overview",
   differ: "Only where folding changes an answer",
-  nothing: "The overview comes from profiles, and these files have none. Make one with foldcheck profile.",
+  nothing:
+    "The overview comes from profiles, and these files have none. Make one with foldcheck profile.",
   dialog: behaviourDialog,
 
   items() {
@@ -71,8 +108,14 @@ const overviewView = {
       if (!QUESTIONS.some(isKnown)) continue;
       for (const device of shownDevices()) {
         const answers = QUESTIONS.map(([key]) => overviewAnswers(device, width, key));
-        const isFound = matches(width, deviceText(device), QUESTIONS, answers.flat().map(entryText));
-        if (isFound && (!state.differ || answers.some(isChangedByFolding))) lines.push({ device, width, answers });
+        const isFound = matches(
+          width,
+          deviceText(device),
+          QUESTIONS,
+          answers.flat().map(entryText),
+        );
+        if (isFound && (!state.differ || answers.some(isChangedByFolding)))
+          lines.push({ device, width, answers });
       }
     }
     return lines;

@@ -1,8 +1,8 @@
 // Unpacks the data, and keeps the page in step with its address.
 //
 // A view has `items()`, which applies the filters, and `draw(items)`. It may have `dialog(device)`,
-// `controls()`, and `differ`, which labels what that filter means for it. A view with a `section`
-// is in the HTML already.
+// `controls()`, `differ`, which labels what that filter means for it, and `nothing`, which says why
+// it is empty. A view with a `section` is in the HTML already.
 
 const devicesView = {
   id: "devices",
@@ -17,7 +17,15 @@ const devicesView = {
   },
 };
 const keyView = { id: "key", title: "Key", section: "key" };
-const VIEWS = [overviewView, behaviourView, violationsView, heatView, ulpView, devicesView, keyView];
+const VIEWS = [
+  overviewView,
+  behaviourView,
+  violationsView,
+  heatView,
+  ulpView,
+  devicesView,
+  keyView,
+];
 
 // The address of what is drawn behind the dialog.
 let drawnAddress = null;
@@ -35,7 +43,11 @@ const isFiltered = () => Object.keys(NO_FILTERS).some((name) => state[name].trim
 function drawContents(current) {
   const entry = (view) => {
     const isCounted = view.items && (view.isCounted || queryWords().length > 0);
-    const tab = link({ view: view.id }, view.title, isCounted && [" ", el("small", {}, `${view.items().length}`)]);
+    const tab = link(
+      { view: view.id },
+      view.title,
+      isCounted && [" ", el("small", {}, `${view.items().length}`)],
+    );
     if (view === current) tab.setAttribute("aria-current", "page");
     return tab;
   };
@@ -64,11 +76,17 @@ function emptyMessage(view) {
     text = "Nothing in this view matches the filters.";
   }
   const others = VIEWS.filter((other) => other.items?.().length > 0);
-  const links = separated(others.map((other) => link({ view: other.id }, other.title)), ", ");
-  return el("p", { id: "empty", class: "card", role: "status" },
+  const links = separated(
+    others.map((other) => link({ view: other.id }, other.title)),
+    ", ",
+  );
+  return el(
+    "p",
+    { id: "empty", class: "card", role: "status" },
     text,
     others.length > 0 && [" There are results in: ", links, "."],
-    isFiltered() && [" ", link(NO_FILTERS, "Clear the filters"), "."]);
+    isFiltered() && [" ", link(NO_FILTERS, "Clear the filters"), "."],
+  );
 }
 
 function drawView(view) {
@@ -77,7 +95,8 @@ function drawView(view) {
   const isEmpty = items?.length === 0;
   drawContents(view);
   drawFilters(view);
-  for (const section of ["devices", "key"]) byId(section).hidden = view.section !== section || isEmpty;
+  for (const section of ["devices", "key"])
+    byId(section).hidden = view.section !== section || isEmpty;
   byId("view").replaceChildren();
   fill(byId("view"), {}, [view.controls?.(), isEmpty ? emptyMessage(view) : view.draw?.(items)]);
   if (focused) byId(focused)?.focus({ preventScroll: true });
@@ -107,6 +126,11 @@ function search() {
   update();
 }
 
+function startOtherViewAtTop(event) {
+  const view = new URLSearchParams(event.target.closest("a")?.hash.slice(1)).get("view");
+  if (view && view !== state.view) setTimeout(() => scrollTo(0, 0));
+}
+
 async function start() {
   survey = await unpack(byId("data").textContent);
   nameDevices();
@@ -116,11 +140,10 @@ async function start() {
   byId("find").addEventListener("input", search);
   byId("find").addEventListener("change", () => (isTyping = false));
   byId("width").addEventListener("change", () => go({ width: byId("width").value }));
-  byId("differ").addEventListener("change", () => go({ differ: byId("differ").checked ? "1" : "" }));
-  byId("view").addEventListener("click", (event) => {
-    const target = new URLSearchParams(event.target.closest("a")?.hash.slice(1));
-    if (target.has("view") && target.get("view") !== state.view) setTimeout(() => scrollTo(0, 0));
-  });
+  byId("differ").addEventListener("change", () =>
+    go({ differ: byId("differ").checked ? "1" : "" }),
+  );
+  byId("view").addEventListener("click", startOtherViewAtTop);
   addEventListener("hashchange", () => {
     isTyping = false;
     update();

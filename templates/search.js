@@ -3,7 +3,7 @@
 const SYNONYMS = Object.entries({
   subnormal: ["denormals", "denorms", "denormalized", "denormalised", "subnormals"],
   "subnormal operand": ["daz"],
-  flush: ["ftz", "flushes", "flushed", "flushing", "flush-to-zero"],
+  flush: ["ftz", "flushes", "flushed", "flushing", "flush-to-zero", "denormals", "subnormals"],
   nan: ["nans", "qnan", "not-a-number"],
   "signalling nan": ["snan"],
   signalling: ["signaling"],

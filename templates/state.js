@@ -2,7 +2,7 @@
 
 const NO_FILTERS = { q: "", width: "", devices: "", differ: "" };
 const NO_DIALOG = { row: "", on: "", part: "" };
-const DEFAULTS = { view: "", ...NO_FILTERS, map: "", by: "", ...NO_DIALOG };
+const DEFAULTS = { view: "overview", ...NO_FILTERS, map: "", by: "", ...NO_DIALOG };
 const WIDTHS = ["f32", "f16", "f64"];
 
 let state = DEFAULTS;
@@ -10,11 +10,12 @@ let state = DEFAULTS;
 function readAddress() {
   const given = new URLSearchParams(location.hash.slice(1));
   state = {};
-  for (const name of Object.keys(DEFAULTS)) state[name] = given.get(name) ?? "";
+  for (const name of Object.keys(DEFAULTS)) state[name] = given.get(name) || DEFAULTS[name];
   if (!WIDTHS.includes(state.width)) state.width = "";
 }
 
 // The address of the present view with some changes. The dialog is closed unless they open it.
+// It always names the view, since a bare "#" would scroll to the top.
 function address(changes = {}) {
   const fields = Object.entries({ ...state, ...NO_DIALOG, ...changes });
   const query = new URLSearchParams(fields.filter(([, value]) => value !== ""));

@@ -38,8 +38,18 @@ function drawPlot({ points, title }) {
   const y = (ulp) => floor - ((floor - PLOT.top) * steps(ulp)) / (ticks.length - 1);
 
   const grid = ticks.map((tick) => [
-    svg("line", { class: tick === 0 ? "axis" : "grid", x1: PLOT.left, x2: right, y1: y(tick), y2: y(tick) }),
-    svg("text", { class: "y-tick", x: PLOT.left - 6, y: y(tick) + 4 }, tick < 1e4 ? `${tick}` : `1e${Math.round(Math.log10(tick))}`),
+    svg("line", {
+      class: tick === 0 ? "axis" : "grid",
+      x1: PLOT.left,
+      x2: right,
+      y1: y(tick),
+      y2: y(tick),
+    }),
+    svg(
+      "text",
+      { class: "y-tick", x: PLOT.left - 6, y: y(tick) + 4 },
+      tick < 1e4 ? `${tick}` : `1e${Math.round(Math.log10(tick))}`,
+    ),
   ]);
   const marks = exponentTicks(first, last, width / 60).map((tick) => [
     svg("line", { class: "axis", x1: x(tick), x2: x(tick), y1: floor, y2: floor + 4 }),
@@ -47,36 +57,82 @@ function drawPlot({ points, title }) {
   ]);
   const barWidth = Math.max(1, 0.8 * slot);
   const bars = points.map(([exponent, ulp]) =>
-    svg("rect", { x: x(exponent) - barWidth / 2, y: y(ulp), width: barWidth, height: floor - y(ulp) },
-      svg("title", {}, `Exponent ${exponent}: ${ulp.toLocaleString("en-US")} ULP`)));
-  return svg("svg", { viewBox: `0 0 ${width} ${PLOT.height}`, width, role: "img", "aria-label": `ULP error of ${title}` },
-    grid, marks, bars,
+    svg(
+      "rect",
+      { x: x(exponent) - barWidth / 2, y: y(ulp), width: barWidth, height: floor - y(ulp) },
+      svg("title", {}, `Exponent ${exponent}: ${ulp.toLocaleString("en-US")} ULP`),
+    ),
+  );
+  return svg(
+    "svg",
+    {
+      viewBox: `0 0 ${width} ${PLOT.height}`,
+      width,
+      role: "img",
+      "aria-label": `ULP error of ${title}`,
+    },
+    grid,
+    marks,
+    bars,
     svg("line", { class: "axis", x1: PLOT.left, x2: PLOT.left, y1: PLOT.top, y2: floor }),
-    svg("text", { x: (PLOT.left + right) / 2, y: PLOT.height - 6 }, "Binary exponent of the operand"),
-    svg("text", { transform: `translate(12 ${(PLOT.top + floor) / 2}) rotate(-90)` }, "Largest error in ULP (log scale)"));
+    svg(
+      "text",
+      { x: (PLOT.left + right) / 2, y: PLOT.height - 6 },
+      "Binary exponent of the operand",
+    ),
+    svg(
+      "text",
+      { transform: `translate(12 ${(PLOT.top + floor) / 2}) rotate(-90)` },
+      "Largest error in ULP (log scale)",
+    ),
+  );
 }
 
 const ulpView = {
   id: "ulp",
   title: "ULP error",
-  nothing: "There is no plot, since these files have no sweep. Add the report of a foldcheck sweep.",
+  nothing:
+    "There is no plot, since these files have no sweep. Add the report of a foldcheck sweep.",
 
   items() {
-    const charts = shownDevices().flatMap((device) => device.charts.map((chart, at) => ({ device, chart, at })));
-    return charts.filter(({ device, chart }) => hasWidth(chart.width) && matches(chart.title, deviceText(device), "ulp sweep"));
+    const charts = shownDevices().flatMap((device) =>
+      device.charts.map((chart, at) => ({ device, chart, at })),
+    );
+    return charts.filter(
+      ({ device, chart }) =>
+        hasWidth(chart.width) && matches(chart.title, deviceText(device), "ulp sweep"),
+    );
   },
 
   draw(charts) {
     const figure = ({ device, chart, at }) =>
-      el("figure", { class: "card item" },
-        el("figcaption", {},
-          el("b", {}, chart.title), " on ", badge(device.source), ` ${device.short}`,
-          el("p", {}, `Up to ${chart.largest} ULP, over ${chart.coverage}. `,
-            chart.example && link({ row: chart.id, on: device.id, part: `${at}` }, "Show the worst input"))),
-        drawPlot(chart));
+      el(
+        "figure",
+        { class: "card item" },
+        el(
+          "figcaption",
+          {},
+          el("b", {}, chart.title),
+          " on ",
+          badge(device.source),
+          ` ${device.short}`,
+          el(
+            "p",
+            {},
+            `Up to ${chart.largest} ULP, over ${chart.coverage}. `,
+            chart.example &&
+              link({ row: chart.id, on: device.id, part: `${at}` }, "Show the worst input"),
+          ),
+        ),
+        drawPlot(chart),
+      );
     return [
       el("h2", {}, "ULP error by exponent"),
-      el("p", { class: "faint" }, "The largest distance from the reference at each exponent. Flushed subnormals are left out."),
+      el(
+        "p",
+        { class: "faint" },
+        "The largest distance from the reference at each exponent. Flushed subnormals are left out.",
+      ),
       charts.map(figure),
     ];
   },

@@ -29,18 +29,37 @@ function drawUnaffected(fault) {
   };
   return grouped(others, status).map(([text, devices]) => [
     el("dt", { class: "faint" }, text),
-    el("dd", { class: "faint" }, deviceList(devices, (device) => device.short)),
+    el(
+      "dd",
+      { class: "faint" },
+      deviceList(devices, (device) => device.short),
+    ),
   ]);
 }
 
 function drawFault({ fault, affected }, isOpen) {
-  const probes = new Set(affected.flatMap(({ violations }) => violations.map((each) => each.probe)));
+  const probes = new Set(
+    affected.flatMap(({ violations }) => violations.map((each) => each.probe)),
+  );
+  const what = probes.size <= 4 ? [...probes].join(", ") : counted(probes.size, "probe");
   const sources = bySource(affected.map(({ device }) => device));
-  const where = sources.map(([source, devices]) => [" ", badge(source), ` ${devices.length}`]);
-  const summary = el("summary", {},
+  const where = sources.map(([source, devices]) => [
+    counted(devices.length, "device"),
+    " ",
+    badge(source),
+  ]);
+  const summary = el(
+    "summary",
+    {},
     el("b", {}, fault.title),
-    el("small", {}, `${counted(probes.size, "probe")} on ${counted(affected.length, "device")}:`, where));
-  const list = el("dl", {}, affected.map((each) => drawAffected(fault, each)), drawUnaffected(fault));
+    el("small", {}, `In ${what}, on `, separated(where, " and ")),
+  );
+  const list = el(
+    "dl",
+    {},
+    affected.map((each) => drawAffected(fault, each)),
+    drawUnaffected(fault),
+  );
   const details = el("details", { class: "card item" }, summary, list);
   details.open = isOpen || faultId(fault) === state.row;
   return details;
@@ -56,7 +75,8 @@ const violationsView = {
     const devices = shownDevices();
     const faults = survey.faults.map((fault) => {
       const affected = devices.map((device) => {
-        const isShown = (violation) => hasWidth(violation.width) && matches(fault.title, violation.id, deviceText(device));
+        const isShown = (violation) =>
+          hasWidth(violation.width) && matches(fault.title, violation.id, deviceText(device));
         return { device, violations: fault.devices[device.at].violations.filter(isShown) };
       });
       return { fault, affected: affected.filter(({ violations }) => violations.length > 0) };
@@ -72,7 +92,12 @@ const violationsView = {
     openAll.addEventListener("click", () => cards.forEach((card) => (card.open = true)));
     return [
       el("h2", {}, `${counted(faults.length, "kind")} of violation`),
-      el("p", { class: "faint" }, "Results that break a rule of WGSL, Vulkan or LLVM, by the stage that is to blame. Select a probe for its example. ", !isShort && openAll),
+      el(
+        "p",
+        { class: "faint" },
+        "Results that break a rule of WGSL, Vulkan or LLVM, by the stage that is to blame. Select a probe for its example. ",
+        !isShort && openAll,
+      ),
       cards,
     ];
   },
@@ -83,8 +108,17 @@ const violationsView = {
     const shown = all.find((violation) => violationId(violation) === state.part);
     if (!shown) return null;
     const item = (violation) => {
-      const name = violation === shown ? el("b", {}, violation.id) : violationLink(fault, device, violation, violation.id);
-      return el("li", {}, name, `: ${counted(violation.count, "result")}`, violation.is_sweep && " in a sweep");
+      const name =
+        violation === shown
+          ? el("b", {}, violation.id)
+          : violationLink(fault, device, violation, violation.id);
+      return el(
+        "li",
+        {},
+        name,
+        `: ${counted(violation.count, "result")}`,
+        violation.is_sweep && " in a sweep",
+      );
     };
     const alike = all.filter((violation) => violation.probe === shown.probe);
     return {

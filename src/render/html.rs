@@ -5,8 +5,7 @@
 
 use super::matrix::{Entry, Matrix, Row, Section};
 use super::page::{self, Chart, Column, Exhibit, ExhibitId, Exhibits, Fault, Gap, HeatMap, Source};
-use crate::terms::Cause;
-use crate::words::join;
+use crate::words::{counted, join};
 use askama::Template;
 use serde::Serialize;
 
@@ -147,8 +146,8 @@ fn fault_data<'a>(fault: &'a Fault, columns: &[Column], exhibits: &mut Exhibits)
         for crash in &found.crashes {
             let Some(first) = crash.cells.first() else { continue };
             violations.push(Violation {
-                id: first.finding(Cause::Outcome(crash.outcome)).to_string(),
-                probe: first.name().into(),
+                id: format!("the {} of the shader that starts with {first}", crash.outcome),
+                probe: format!("a shader of {}", counted(crash.cells.len() as u64, "probe")),
                 width: first.ty.scalar.to_string(),
                 count: 1,
                 is_sweep: false,

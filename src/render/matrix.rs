@@ -84,6 +84,7 @@ fn behaviour_rows(columns: &[Column]) -> Vec<Row> {
     let mut rows = vec![];
     for format in [Format::F32, Format::F16, Format::F64] {
         for (setting, label, _) in SETTINGS {
+            let label = page::setting_label(setting).unwrap_or(label);
             let row = |mode, key, label| Row {
                 section: Section::Behaviour,
                 key,
@@ -165,7 +166,7 @@ fn behaviour(
             details.push(format!("{} in {}", group.value, listed(probes(), 2)));
         }
         notes.push(format!(
-            "{}: {}. The best rule fits {} of the {} that can tell.",
+            "{}: {}. The best rule fits {} of the {} that tell the rules apart.",
             group.value,
             listed(probes(), usize::MAX),
             count(evidence.matching),

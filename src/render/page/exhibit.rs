@@ -85,7 +85,7 @@ impl Exhibit {
             lines.push(Line::new(&format!("at run time{mark}"), Role::Result, info.result, bits));
         }
         if let Some(bits) = &example.bits {
-            let label = if id.variant.is_folded() { "folded result" } else { "result" };
+            let label = if id.variant.all_constant() { "folded result" } else { "result" };
             lines.push(Line::new(&format!("{label}{mark}"), Role::Result, info.result, bits));
         }
 

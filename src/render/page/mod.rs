@@ -17,4 +17,4 @@ pub use exhibit::{Exhibit, ExhibitId, Exhibits};
 pub use faults::{Fault, faults};
 pub use heat::{HeatMap, heat_map};
 pub use pack::pack;
-pub use wording::{about_setting, setting_value};
+pub use wording::{about_setting, setting_label, setting_value};

@@ -39,6 +39,11 @@ pub fn about_setting(setting: &str) -> &'static str {
     }
 }
 
+/// A setting's label, where the profile's own would not read well beside [`setting_value`].
+pub fn setting_label(setting: &str) -> Option<&'static str> {
+    (setting == "flush_outputs").then_some("subnormal results")
+}
+
 /// Words for the stored values that do not speak for themselves.
 pub fn setting_value(setting: &str, value: &str) -> Option<&'static str> {
     Some(match (setting, value) {
