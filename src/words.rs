@@ -20,6 +20,16 @@ pub fn join<T: ToString>(items: impl IntoIterator<Item = T>, separator: &str) ->
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
 }
 
+/// Such as "f16, f32 and f64".
+pub fn and_list<T: ToString>(items: &[T]) -> String {
+    match items {
+        [rest @ .., last] if !rest.is_empty() => {
+            format!("{} and {}", join(rest.iter().map(T::to_string), ", "), last.to_string())
+        }
+        _ => join(items.iter().map(T::to_string), ""),
+    }
+}
+
 /// Such as "1 case" or "1,024 cases".
 pub fn counted(n: u64, noun: &str) -> String {
     format!("{} {noun}{}", count(n), if n == 1 { "" } else { "s" })

@@ -40,6 +40,17 @@ pub fn print(text: impl AsRef<[u8]>) -> Result<Status> {
     }
 }
 
+/// Prints in colour if standard output is a terminal, or as `NO_COLOR` and `CLICOLOR_FORCE` say.
+pub fn show(text: &Text) -> Result<Status> {
+    // This also turns escapes on in a console of Windows.
+    let out = anstream::AutoStream::auto(std::io::stdout());
+    if out.current_choice() == anstream::ColorChoice::AlwaysAnsi {
+        print(text.coloured())
+    } else {
+        print(&text.0)
+    }
+}
+
 impl DeviceArgs {
     pub fn open(&self) -> Result<Session> {
         let options = LlcOptions {
@@ -191,7 +202,11 @@ impl OutputArgs {
         text: impl FnOnce(bool) -> Text,
     ) -> Result<()> {
         let written = self.output.as_deref().map_or(Ok(()), |path| files::write(path, json(value)));
-        print(if self.json { json(value) } else { text(self.all).0 })?;
+        if self.json {
+            print(json(value))?;
+        } else {
+            show(&text(self.all))?;
+        }
         written
     }
 }

@@ -1,45 +1,82 @@
 //! `diff`, `merge` and `report`, which need no device.
+//!
+//! `diff` exits 1 on a change, and refuses two files that have nothing to compare.
 
 use super::args::{DiffArgs, MergeArgs, ReportArgs, ReportFormat};
-use super::common::{Status, check_output, print, require_sound, status};
+use super::common::{Status, check_output, print, require_sound, show, status};
 use super::run::read_baseline;
-use crate::error::{Result, bad_input, cannot_run};
+use crate::error::{Error, Result, bad_input, cannot_run};
 use crate::files;
-use crate::render::{self, Matrix};
-use crate::report::{self, Baseline, Changes, Report, Stored};
+use crate::render::{self, Matrix, Text};
+use crate::report::{
+    self, Baseline, Changes, Comparable, EvalChanges, Profile, ProfileChanges, Report, Stored,
+    StoredEval,
+};
 use rayon::prelude::*;
 use std::path::PathBuf;
 
 pub fn diff(args: &DiffArgs) -> Result<Status> {
     args.output.check([&*args.old, &args.new])?;
-    let (old, new) = rayon::join(|| Report::read(&args.old), || Report::read(&args.new));
-    let (old, new) = (old?, new?);
-    let (baseline, names) = (Baseline::of(&old), [&args.old, &args.new].map(|path| path.display()));
+    let (old, new) = rayon::join(|| Comparable::read(&args.old), || Comparable::read(&args.new));
+    match (old?, new?) {
+        (Comparable::Report(old), Comparable::Report(new)) => diff_reports(args, &old, &new),
+        (Comparable::Profile(old), Comparable::Profile(new)) => diff_profiles(args, &old, &new),
+        (Comparable::Eval(old), Comparable::Eval(new)) => diff_evals(args, &old, &new),
+        (old, new) => Err(bad_input!(
+            "{} is {} and {} is {}; give two files of one kind",
+            args.old.display(),
+            old.noun(),
+            args.new.display(),
+            new.noun()
+        )),
+    }
+}
+
+fn nothing_in_common(args: &DiffArgs, what: &str) -> Error {
+    bad_input!("{} and {} have no {what} in common", args.old.display(), args.new.display())
+}
+
+fn diff_profiles(args: &DiffArgs, old: &Profile, new: &Profile) -> Result<Status> {
+    let changes = ProfileChanges::between(old, new);
+    if changes.compared == 0 {
+        return Err(nothing_in_common(args, "operation at the same width, mode and variant"));
+    }
+    args.output.put(&changes, |all| changes.show(old, new, all))?;
+    Ok(Status::failed_if(changes.fails()))
+}
+
+fn diff_evals(args: &DiffArgs, old: &StoredEval, new: &StoredEval) -> Result<Status> {
+    let changes = EvalChanges::between(old, new);
+    if changes.compared == 0 {
+        return Err(nothing_in_common(args, "result with the same operands, variant and mode"));
+    }
+    args.output.put(&changes, |all| changes.show(old, new, all))?;
+    Ok(Status::failed_if(!changes.changed.is_empty()))
+}
+
+fn diff_reports(args: &DiffArgs, old: &Report, new: &Report) -> Result<Status> {
+    let baseline = Baseline::of(old);
+    let names = [&args.old, &args.new].map(|path| path.display());
     baseline.check_settings(
         &names[0].to_string(),
         new.settings.level.into(),
         &new.settings.model,
     )?;
-    let changes = Changes {
-        functions: report::function_changes(&old, &new),
-        ..Changes::between(&baseline, &new)
-    };
+    let changes = Changes::between_reports(&baseline, old, new);
     if changes.compared == 0 && !changes.fails() {
-        return Err(bad_input!(
-            "{} and {} have no probe with the same operands in common",
-            names[0],
-            names[1]
-        ));
+        return Err(nothing_in_common(args, "probe with the same operands"));
     }
     args.output.put(&changes, |all| {
         let mut text = changes.show_with_versions(all, true);
-        for (name, report) in names.iter().zip([&old, &new]) {
+        for (name, report) in names.iter().zip([old, new]) {
             if !report.complete || report.abridged {
                 let state = if report.complete { "abridged" } else { "incomplete" };
                 text.wrapped(0, &format!("{name} is {state}, so only part was compared."));
             }
         }
-        if let Some(shard) = new.settings.shard.filter(|_| changes.left_out > 0) {
+        if let Some(shard) = new.settings.shard
+            && changes.left_out > 0
+        {
             text.wrapped(
                 0,
                 &format!(
@@ -82,7 +119,17 @@ pub fn report(args: &ReportArgs) -> Result<Status> {
         ReportFormat::Markdown => render::markdown(&Matrix::new(&stored)),
         ReportFormat::Csv => render::csv(&Matrix::new(&stored)),
         ReportFormat::Text => {
-            crate::words::join(stored.iter().map(|file| file.show(args.all).0), "\n")
+            let mut text = Text::default();
+            for (file, path) in stored.iter().zip(&args.files) {
+                if !text.0.is_empty() {
+                    text.blank();
+                }
+                text.append(file.show(args.all, path));
+            }
+            if args.output.is_none() {
+                return show(&text);
+            }
+            text.0
         }
         ReportFormat::Junit => {
             let mut suites = vec![];

@@ -1,4 +1,6 @@
 //! `run` and `repro`.
+//!
+//! A bad baseline is refused before the work starts, and a report is shown even if it cannot be saved.
 
 use super::args::{BaselineArgs, DeviceArgs, ModelArgs, OutputArgs, PlanArgs, ReproArgs, RunArgs};
 use super::common::{
@@ -10,7 +12,7 @@ use crate::files;
 use crate::model::Model;
 use crate::render::listed;
 use crate::report::{Baseline, Changes, Finding, Report, Selection, Settings, Shard};
-use crate::run::{Plan, reproduce};
+use crate::run::{Plan, reproduce, reproduce_since};
 use crate::terms::{FailOn, Level};
 use crate::worker::Session;
 use clap::Parser;
@@ -27,7 +29,8 @@ impl PlanArgs {
     ) -> Result<Plan> {
         let replay =
             [device.for_replay(session), files_for_replay(&self.catalogue, &self.model)].concat();
-        let (catalogue, model) = (self.catalogue.load()?, self.model.load(session.info())?);
+        let catalogue = self.catalogue.load()?;
+        let model = self.model.load(session.info())?;
         let selection = Selection {
             filters: self.filters.clone(),
             types: self.types.clone(),
@@ -69,8 +72,8 @@ impl BaselineArgs {
         self.save_baseline.as_deref().map(files::check_writable).transpose()?;
         let read = |path: &Path| read_baseline(path, settings);
         let existing = self.save_baseline.as_deref().filter(|path| files::has_content(path));
-        let (known, saved) =
-            (self.baseline.as_deref().map(read).transpose()?, existing.map(read).transpose()?);
+        let known = self.baseline.as_deref().map(read).transpose()?;
+        let saved = existing.map(read).transpose()?;
         let overwritten = existing.zip(saved.as_ref().filter(|saved| !saved.is_of(device)));
         let mistaken = self
             .baseline
@@ -94,8 +97,8 @@ impl BaselineArgs {
 
 impl Baselines<'_> {
     /// Shows and saves a report, and returns what has changed if there is a baseline to judge by.
-    pub fn conclude(self, report: &Report, output: &OutputArgs) -> Result<Option<Changes>> {
-        let changes = self.known.map(|known| Changes::between(&known, report));
+    pub fn conclude(&self, report: &Report, output: &OutputArgs) -> Result<Option<Changes>> {
+        let changes = self.known.as_ref().map(|known| Changes::between(known, report));
         output.put(report, |all| match &changes {
             Some(changes) if report.complete => {
                 let mut text =
@@ -103,20 +106,22 @@ impl Baselines<'_> {
                 report.show_false_notes(&mut text);
                 text
             }
-            _ => report.show(all),
+            _ => report.show_saved(all, output.output.as_deref()),
         })?;
-        if let Some(changes) = changes.as_ref().filter(|_| output.json) {
+        if let Some(changes) = &changes
+            && output.json
+        {
             eprint!("{}", changes.show_with_versions(false, false).0);
         }
         require_whole(report)?;
         if let Some(path) = &self.args.save_baseline {
             require_values(report)?;
-            Baseline::update_file(path, self.previous, report)?;
+            Baseline::update_file(path, self.previous.clone(), report)?;
         } else if !report.cells.is_empty()
             && changes.as_ref().is_some_and(|changes| changes.compared == 0)
         {
             return Err(cannot_run!(
-                "the baseline has none of this run's cells; save it again with --save-baseline"
+                "the baseline has nothing that this run tested; save it again with --save-baseline"
             ));
         }
         Ok(changes)
@@ -146,33 +151,38 @@ pub fn run(args: &RunArgs) -> Result<Status> {
             args.baseline.save_baseline.is_none() && report.summary.fails(args.plan.fail_on),
         );
     };
-    if let Some(folder) = &args.repros {
+    if let Some(folder) = &args.repros
+        && let Some(known) = &baselines.known
+    {
         let mut device = session.device();
-        for finding in newest(&report, &changes) {
-            let name = finding.id.replace('/', ".");
-            reproduce(
-                &report,
-                finding,
-                (&plan.catalogue, &plan.model),
-                &mut device,
-                &folder.join(name),
-            )?;
+        for finding in newest(&report, &changes, known) {
+            let folder = folder.join(finding.id.replace('/', "."));
+            let using = (&plan.catalogue, &plan.model);
+            reproduce_since(Some(known), &report, finding, using, &mut device, &folder)?;
         }
     }
     status(&report, args.plan.fail_on != FailOn::Never && changes.fails())
 }
 
 /// New violations, then findings in cells that changed: one for each probe.
-fn newest<'a>(report: &'a Report, changes: &Changes) -> Vec<&'a Finding> {
+fn newest<'a>(report: &'a Report, changes: &Changes, known: &Baseline) -> Vec<&'a Finding> {
     let changed: HashSet<_> = changes.changed.values().flatten().collect();
     let violations = report
         .findings
         .iter()
         .filter(|finding| changes.new_violations.contains(&finding.finding_id()));
-    let others = report
+    let mut others: Vec<_> = report
         .findings
         .iter()
-        .filter(|finding| finding.verdict.is_some() && changed.contains(&finding.cell_id()));
+        .filter(|finding| finding.verdict.is_some() && changed.contains(&finding.cell_id()))
+        .collect();
+    // A cause that is as common as it was is least likely to be what changed.
+    others.sort_by_cached_key(|finding| {
+        let id = finding.cell_id();
+        let counts = [known.cell(&id), report.cell(&id)]
+            .map(|cell| cell.and_then(|cell| cell.causes.get(&finding.cause())));
+        counts[0] == counts[1]
+    });
     let mut probes = HashSet::new();
     violations
         .chain(others)
@@ -260,7 +270,8 @@ pub fn repro(args: &ReproArgs) -> Result<Status> {
             ));
         }
     };
-    let (model_args, session) = (ModelArgs { model: model.into() }, device.open()?);
+    let model_args = ModelArgs { model: model.into() };
+    let session = device.open()?;
     let model = model_args.load(session.info())?;
     // The replay line is for the device and the files that were asked now.
     let mut report = report.clone();
@@ -273,12 +284,12 @@ pub fn repro(args: &ReproArgs) -> Result<Status> {
         &mut session.device(),
         &args.output,
     )?;
-    let verdict = if confirmed { "Confirmed alone" } else { "NOT confirmed alone" };
+    let seen = if confirmed { "Reproduced" } else { "NOT reproduced" };
     let mut text = crate::render::Text::default();
     text.wrapped(
         0,
         &format!(
-            "{verdict} on {}. Wrote {}",
+            "{seen} in a shader of its own on {}. Wrote {}",
             session.info().name,
             args.output.join("bug.md").display()
         ),

@@ -1,28 +1,19 @@
 //! Where two forms differ: a row for each kind, and a sentence on whether they are equal.
+//!
+//! The sentence names the inputs that were tried, and what gave the results.
 
 use super::example::shown;
 use super::text::Text;
 use crate::device::{DeviceInfo, Executor};
-use crate::report::{Assumption, DifferenceKind, Equality, ProbeInfo};
-use crate::words::{count, join};
-
-fn in_words(assumptions: &[Assumption]) -> String {
-    match assumptions {
-        [rest @ .., last] if !rest.is_empty() => format!("{} and {last}", join(rest, ", ")),
-        _ => join(assumptions, ""),
-    }
-}
+use crate::report::{DifferenceKind, Equality, ProbeInfo};
+use crate::words::{and_list, count, counted};
 
 impl Equality {
     pub(super) fn show_kinds(&self, info: &ProbeInfo, text: &mut Text) {
         for kind in &self.kinds {
             text.blank();
             let about = if self.is_estimated { "about " } else { "" };
-            text.line(format!(
-                "{}: {about}{}",
-                kind.difference,
-                crate::words::counted(kind.count, "input")
-            ));
+            text.line(format!("{}: {about}{}", kind.difference, counted(kind.count, "input")));
             for (param, bits) in info.operands.iter().zip(&kind.example.operands) {
                 text.labelled(&format!("  {:<9} ", param.name), &shown(bits, param.ty));
             }
@@ -60,7 +51,7 @@ impl Equality {
             None => "The forms are not equal, even given nnan, ninf, nsz and flushing".into(),
             Some(none) if none.is_empty() && self.is_refinement => format!("{equal}: they are equal wherever the first is defined{but}"),
             Some(none) if none.is_empty() => format!("{equal}{but}"),
-            Some(given) => format!("The forms are equal given {}{but}", in_words(given)),
+            Some(given) => format!("The forms are equal given {}{but}", and_list(given)),
         };
         let examined = if self.is_estimated {
             format!(

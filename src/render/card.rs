@@ -1,6 +1,8 @@
 //! What a card's owner is told: its NaNs and subnormals, its model's claims, and the emulator's match.
+//!
+//! A stand-in's results are marked as emulated, and a width that did not run as not measured.
 
-use super::profile::Camp;
+use super::profile::Consensus;
 use super::text::{Text, listed};
 use crate::float::Format;
 use crate::report::{Comparison, Mismatch, NO_RULE, Profile, Report};
@@ -33,15 +35,15 @@ fn subject(setting: &str) -> &str {
 impl View<'_> {
     /// What multiplication does about a setting, and which operations do otherwise.
     fn clause(&self, setting: &str, words: impl Fn(&str) -> String) -> Option<String> {
-        let camps = self.profile.camps(self.format, self.mode, self.variant, setting);
-        let names = |camp: &Camp| {
-            camp.members.iter().map(|(behaviour, _)| behaviour.probe.clone()).collect::<Vec<_>>()
+        let groups = self.profile.consensus(self.format, self.mode, self.variant, setting);
+        let names = |group: &Consensus| {
+            group.members.iter().map(|(behaviour, _)| behaviour.probe.clone()).collect::<Vec<_>>()
         };
-        let main = camps.iter().find(|camp| names(camp).contains(&"mul".into()))?;
+        let main = groups.iter().find(|group| names(group).contains(&"mul".into()))?;
         if main.value == NO_RULE {
             return Some(format!("no one rule fits {}", subject(setting)));
         }
-        let others = camps.iter().filter(|camp| words(&camp.value) != words(&main.value));
+        let others = groups.iter().filter(|group| words(&group.value) != words(&main.value));
         let except = listed(others.flat_map(names), 4);
         let except = if except.is_empty() { except } else { format!(" (but not in {except})") };
         Some(words(&main.value) + &except)
@@ -52,8 +54,8 @@ impl View<'_> {
     }
 
     fn nans(&self) -> Option<String> {
-        let signs = self.profile.camps(self.format, self.mode, self.variant, "keep_nan_sign");
-        let canonical = if signs.iter().any(|camp| camp.value == "kept") {
+        let signs = self.profile.consensus(self.format, self.mode, self.variant, "keep_nan_sign");
+        let canonical = if signs.iter().any(|group| group.value == "kept") {
             "not canonical, since an operand's payload is dropped but its sign can be passed on"
         } else {
             "canonical, since any NaN operand gives one fixed NaN"
@@ -76,7 +78,8 @@ impl View<'_> {
             self.either("flush_inputs", "kept", ["operands are kept", "operands count as zero"]);
         let results =
             self.either("flush_outputs", "never", ["results are kept", "results become zero"]);
-        Some(join([operands, results].into_iter().flatten(), "; ")).filter(|both| !both.is_empty())
+        let both = join([operands, results].into_iter().flatten(), "; ");
+        (!both.is_empty()).then_some(both)
     }
 }
 
@@ -85,8 +88,8 @@ impl Profile {
     pub fn show_verdict(&self, text: &mut Text) {
         for &format in Format::VARIANTS {
             let view = |mode, variant| View { profile: self, format, mode, variant };
-            let (runtime, folded) =
-                (view(Mode::Default, Variant::Runtime), view(Mode::Default, Variant::Constant));
+            let runtime = view(Mode::Default, Variant::Runtime);
+            let folded = view(Mode::Default, Variant::Constant);
             let lines = [
                 ("NaNs at run time", runtime.nans()),
                 ("NaNs when folded", folded.nans()),

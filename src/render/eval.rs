@@ -1,8 +1,10 @@
 //! What `eval` prints: every variant's bits beside the reference, for each case.
+//!
+//! A row says so if its bits are emulated, or are compared with a prediction.
 
 use super::example::shown;
 use super::terminal::device_block;
-use super::text::Text;
+use super::text::{BAD, Text};
 use crate::report::{EvalResult, Evaluation};
 use crate::terms::{Difference, Mode, Rule, Variant, Verdict};
 use crate::words::{count, counted, join};
@@ -17,7 +19,7 @@ impl EvalResult {
         }
     }
 
-    fn remarks(&self) -> String {
+    fn remarks(&self, is_emulated: bool) -> String {
         let ulp = self.ulp.map(|ulp| format!("{ulp} ULP"));
         let difference = self
             .difference
@@ -26,22 +28,21 @@ impl EvalResult {
         let verdict = self.verdict.map(|verdict| {
             if verdict == Verdict::Violation { "VIOLATION".into() } else { verdict.to_string() }
         });
-        let split = self
-            .split
-            .then(|| if self.predicted.is_some() { "predicted split" } else { "split" }.into());
-        let blame = self.blame.filter(|_| {
-            self.verdict == Some(Verdict::Violation)
-                || self
-                    .rule
-                    .is_some_and(|rule| rule.is_nagas_choice() || rule == Rule::Reassociation)
-        });
+        let split = match self.predicted {
+            Some(_) => "unlike the predicted run time",
+            None => "unlike run time",
+        };
+        let is_blamed = self.verdict == Some(Verdict::Violation)
+            || self.rule.is_some_and(|rule| rule.is_nagas_choice() || rule == Rule::Reassociation);
+        let blame = if is_blamed { self.blame } else { None };
         join(
             [
                 verdict,
                 ulp.or(difference),
                 self.approximate.then(|| "approximate".into()),
-                split,
+                self.split.then(|| split.into()),
                 blame.map(|blame| format!("by {}", blame.phrase())),
+                (is_emulated && self.bits.is_some()).then(|| "emulated".into()),
             ]
             .into_iter()
             .flatten(),
@@ -70,8 +71,10 @@ impl Evaluation {
         let width = results().map(|result| result.label().len()).max().unwrap_or(0).max(11);
         for case in &self.cases {
             text.blank();
-            let mut row =
-                |label: &str, value: &str| text.labelled(&format!("{label:<width$}  "), value);
+            let mut row = |label: &str, value: &str| {
+                let label = format!("{label:<width$}  ");
+                text.with_word("VIOLATION", BAD, |text| text.labelled(&label, value));
+            };
             self.probe
                 .operands
                 .iter()
@@ -101,7 +104,7 @@ impl Evaluation {
                     .as_ref()
                     .map_or(result.outcome.to_string(), |bits| shown(bits, self.probe.result));
                 let remarks = join(
-                    [result.remarks()]
+                    [result.remarks(self.device.emulated)]
                         .into_iter()
                         .chain(result.note.clone())
                         .filter(|remark| !remark.is_empty()),
@@ -114,9 +117,11 @@ impl Evaluation {
                     .iter()
                     .for_each(|bits| row("  reference", &shown(bits, self.probe.result)));
                 result.permitted.iter().for_each(|set| row("  permitted", set));
-                result.predicted.iter().filter(|_| result.split).for_each(|bits| {
-                    row("  predicted", &format!("{} at run time", shown(bits, self.probe.result)))
-                });
+                if let Some(bits) = &result.predicted
+                    && result.split
+                {
+                    row("  predicted", &format!("{} at run time", shown(bits, self.probe.result)));
+                }
             }
             case.results.iter().for_each(|result| self.show_code(result, text));
         }
@@ -130,9 +135,14 @@ impl Evaluation {
                     rewrite.mode, rewrite.to, rewrite.verdict
                 ),
             );
-            let example = rewrite.example.iter().filter(|_| rewrite.verdict == Verdict::Violation);
-            for (label, value) in example.flat_map(|example| self.probe.lines(example)) {
-                text.labelled(&format!("  {label:<9} "), &value);
+            if let Some(example) = &rewrite.example
+                && rewrite.verdict == Verdict::Violation
+            {
+                for (label, value) in self.probe.lines(example) {
+                    // The value is the reference's for the other form, which did not run.
+                    let label = if label == "got" { "predicted" } else { &label };
+                    text.labelled(&format!("  {label:<9} "), &value);
+                }
             }
         }
         for note in self.invalid_spirv.iter().flat_map(|finding| &finding.example.note) {
@@ -186,15 +196,15 @@ impl Evaluation {
             .map(|format| listing.infinities(format))
             .unwrap_or_default();
         facts.extend(
-            (!infinities.is_empty()).then(|| format!("materializes {}", infinities.join(" "))),
+            (!infinities.is_empty())
+                .then(|| format!("holds {} as a literal", infinities.join(" "))),
         );
         text.blank();
         text.wrapped(0, &format!("{}: {}", result.label(), facts.join("; ")));
-        let ir =
-            listing.ir.iter().filter(|_| self.device.standard() == crate::judge::Standard::Llvm);
-        ir.flat_map(|ir| ir.lines())
-            .filter(|line| !line.is_empty())
-            .for_each(|line| text.line(format!("    ; {line}")));
+        if self.device.standard() == crate::judge::Standard::Llvm {
+            let ir = listing.ir.iter().flat_map(|ir| ir.lines()).filter(|line| !line.is_empty());
+            ir.for_each(|line| text.line(format!("    ; {line}")));
+        }
         listing.text.lines().for_each(|line| text.line(format!("    {line}")));
     }
 }

@@ -1,4 +1,6 @@
 //! JUnit XML: a test case for each probe, type and mode.
+//!
+//! Whatever fails a run fails a test case here, and the XML holds no colour.
 
 use super::text::Text;
 use crate::error::{Result, cannot_run};
@@ -36,9 +38,9 @@ fn suite(report: &Report, changes: Option<&Changes>) -> TestSuite {
         tests.entry(key(&finding.cell_id())).or_default().violations.push(finding);
     }
     for (sentence, cells) in changes.iter().flat_map(|changes| &changes.changed) {
-        cells.iter().for_each(|cell| {
-            tests.entry(key(cell)).or_default().changes.push(format!("{cell}: {sentence}"))
-        });
+        for cell in cells {
+            tests.entry(key(cell)).or_default().changes.push(format!("{cell}: {sentence}"));
+        }
     }
     let mut suite = TestSuite::new(report.device.headline());
     for function in
@@ -70,7 +72,7 @@ fn suite(report: &Report, changes: Option<&Changes>) -> TestSuite {
         if let Some(first) = test
             .violations
             .first()
-            .map(|finding| format!("{}: {}", finding.id, finding.charge()))
+            .map(|finding| format!("{}: {}", finding.id, report.sentence(finding)))
             .or(test.changes.first().cloned())
         {
             let mut text = Text::default();
@@ -99,7 +101,7 @@ fn suite(report: &Report, changes: Option<&Changes>) -> TestSuite {
         .incidents
         .iter()
         .filter(|incident| !incident.flaky && is_new(incident))
-        .map(|incident| ("incident", incident.message.as_str()));
+        .map(|incident| ("shader that failed as a whole", incident.message.as_str()));
     let ours = report.findings.iter().filter(|finding| finding.outcome == Outcome::InternalError);
     let incidents = incidents.chain(ours.map(|finding| ("internal error", &*finding.id)));
     let incidents =

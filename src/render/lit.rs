@@ -1,22 +1,29 @@
 //! A reproducer for llc as one of LLVM's own tests, which needs no foldcheck.
+//!
+//! It passes on the llc that it was made with, and nothing that a user named reads as a directive.
 
 use super::text::Text;
 use crate::device::DeviceInfo;
 
-/// As LLVM's habit is with a known fault, it checks the code as it stands under a FIXME. `facts`
-/// are labelled values, and `code` is missing if llc gave none.
+/// The shell command that compiles `file` as the device's tools did.
+pub fn llc_command(device: &DeviceInfo, file: &str) -> String {
+    let cpu = device.name.rsplit(':').next().unwrap_or_default();
+    let tools = device.compiler.as_deref().unwrap_or("llc");
+    match tools.split_once(", ") {
+        Some((opt, llc)) => format!("{opt} -S -mcpu={cpu} < {file} | {llc} -mcpu={cpu}"),
+        None => format!("{tools} -mcpu={cpu} < {file}"),
+    }
+}
+
+/// As LLVM does with a known fault, it checks the code as it stands under a FIXME. `facts` are
+/// labelled values, and `code` is missing if llc gave none.
 pub fn lit_test(
     ir: &str,
     device: &DeviceInfo,
     facts: &[(String, String)],
     code: Option<&str>,
 ) -> String {
-    let cpu = device.name.rsplit(':').next().unwrap_or_default();
-    let tools = device.compiler.as_deref().unwrap_or("llc");
-    let command = match tools.split_once(", ") {
-        Some((opt, llc)) => format!("{opt} -S -mcpu={cpu} < %s | {llc} -mcpu={cpu}"),
-        None => format!("{tools} -mcpu={cpu} < %s"),
-    };
+    let command = llc_command(device, "%s");
     let mut text = Text::default();
     text.line(format!("; RUN: {command}{}", if code.is_some() { " | FileCheck %s" } else { "" }));
     text.blank();

@@ -141,7 +141,7 @@ fn behaviour(
         return Err(gap);
     }
     let profile = profile_of(column)?;
-    let mut groups = profile.camps(format, mode, variant, setting);
+    let mut groups = profile.consensus(format, mode, variant, setting);
     if groups.is_empty() {
         let mut behaviours = profile.behaviours.iter();
         if behaviours

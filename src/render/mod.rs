@@ -3,12 +3,17 @@
 //! Nothing here computes a result. Whatever a user or a driver wrote stays text in each of them.
 
 mod against;
+mod basics;
 mod bug;
 mod card;
 mod changes;
+mod claims;
+mod compiler;
 mod emulation;
 mod eval;
+mod eval_changes;
 mod example;
+mod finding;
 mod functions;
 mod html;
 mod junit;
@@ -16,7 +21,12 @@ mod lit;
 mod matrix;
 mod page;
 mod profile;
+mod profile_changes;
 mod progress;
+mod recipe;
+mod report;
+mod sentence;
+mod summary;
 mod sweep;
 mod tables;
 mod terminal;
@@ -29,13 +39,15 @@ pub use junit::junit;
 pub use lit::lit_test;
 pub use matrix::Matrix;
 pub use progress::Progress;
+pub use recipe::Recipe;
 pub use tables::{csv, markdown};
 pub use text::{Text, listed};
 
 impl crate::report::Stored {
-    pub fn show(&self, all: bool) -> Text {
+    /// `file` is where it lies.
+    pub fn show(&self, all: bool, file: &std::path::Path) -> Text {
         match self {
-            Self::Report(report) => report.show(all),
+            Self::Report(report) => report.show_saved(all, Some(file)),
             Self::Profile(profile) => profile.show(all),
         }
     }

@@ -1,4 +1,6 @@
 //! A profile as a person reads it: one screen for each width.
+//!
+//! Every value comes with its evidence, and with how many operations do otherwise.
 
 use super::terminal::device_block;
 use super::text::{Text, listed};
@@ -33,7 +35,7 @@ pub const SETTINGS: [(&str, &str, [&str; 2]); 24] = [
     ("neg_flips_nan", "-NaN flips sign", ["no", "yes"]),
     ("min_max_nan", "min, max with NaN", ["", ""]),
     ("min_max_zero", "min, max of zeros", ["", ""]),
-    ("fused_fma", "fma", ["split", "fused"]),
+    ("fused_fma", "fma", ["not fused", "fused"]),
     ("contract", "a * b + c", ["apart", "fused"]),
     ("rounding", "rounding", ["", ""]),
     ("fract_below_one", "fract reaches", ["1", "below 1"]),
@@ -44,28 +46,35 @@ pub const SETTINGS: [(&str, &str, [&str; 2]); 24] = [
     ("pack_ties", "packing ties", ["", ""]),
 ];
 
+const AT_FULL_PRECISION: &str = "at full precision";
+
 impl Claim {
     pub fn in_words(&self, format: Format) -> String {
-        let hex = |bits| Scalar::from(format).hex(bits);
-        let words = SETTINGS
-            .iter()
-            .find(|(name, ..)| *name == self.setting)
-            .map_or(["no", "yes"], |(_, _, words)| *words);
-        match (&*self.setting, &*self.value) {
-            ("generated_nan", "positive") => hex(format.quiet_nan()),
-            ("generated_nan", "negative") => hex(format.quiet_nan() | format.sign_bit()),
-            ("generated_nan", "all-ones") => hex(format.sign_bit() - 1),
-            (_, "number-unless-signalling") => "number, or sNaN".into(),
-            (_, "after-unbounded-rounding") => "unbounded-rounding".into(),
-            (_, "false") => words[0].into(),
-            (_, "true") => words[1].into(),
-            (_, value) => value.into(),
-        }
+        value_in_words(&self.setting, &self.value, format)
+    }
+}
+
+pub fn value_in_words(setting: &str, value: &str, format: Format) -> String {
+    let hex = |bits| Scalar::from(format).hex(bits);
+    let words = SETTINGS
+        .iter()
+        .find(|(name, ..)| *name == setting)
+        .map_or(["no", "yes"], |(_, _, words)| *words);
+    match (setting, value) {
+        ("generated_nan", "positive") => hex(format.quiet_nan()),
+        ("generated_nan", "negative") => hex(format.quiet_nan() | format.sign_bit()),
+        ("generated_nan", "all-ones") => hex(format.sign_bit() - 1),
+        (_, "number-unless-signalling") => "number, or sNaN".into(),
+        (_, "after-unbounded-rounding") => AT_FULL_PRECISION.into(),
+        (_, "last-common") => "largest exact int".into(),
+        (_, "false") => words[0].into(),
+        (_, "true") => words[1].into(),
+        (_, value) => value.into(),
     }
 }
 
 /// The operations that agree on one value of a setting.
-pub struct Camp<'a> {
+pub struct Consensus<'a> {
     pub value: String,
     pub evidence: Evidence,
     pub members: Vec<(&'a Behaviour, &'a Claim)>,
@@ -73,14 +82,14 @@ pub struct Camp<'a> {
 
 impl Profile {
     /// The values of a setting among the operations, the commonest first.
-    pub fn camps(
+    pub fn consensus(
         &self,
         format: Format,
         mode: Mode,
         variant: Variant,
         setting: &str,
-    ) -> Vec<Camp<'_>> {
-        let mut camps: Vec<Camp> = vec![];
+    ) -> Vec<Consensus<'_>> {
+        let mut groups: Vec<Consensus> = vec![];
         for behaviour in self
             .behaviours
             .iter()
@@ -95,15 +104,15 @@ impl Profile {
                 continue;
             }
             let value = claim.in_words(format);
-            let at = camps.iter().position(|camp| camp.value == value).unwrap_or_else(|| {
-                camps.push(Camp { value, evidence: Evidence::default(), members: vec![] });
-                camps.len() - 1
+            let at = groups.iter().position(|group| group.value == value).unwrap_or_else(|| {
+                groups.push(Consensus { value, evidence: Evidence::default(), members: vec![] });
+                groups.len() - 1
             });
-            camps[at].evidence += claim.evidence;
-            camps[at].members.push((behaviour, claim));
+            groups[at].evidence += claim.evidence;
+            groups[at].members.push((behaviour, claim));
         }
-        camps.sort_by_key(|camp| std::cmp::Reverse(camp.members.len()));
-        camps
+        groups.sort_by_key(|group| std::cmp::Reverse(group.members.len()));
+        groups
     }
 
     /// The modes that the driver advertises for a width.
@@ -111,13 +120,14 @@ impl Profile {
         let modes = Mode::VARIANTS[1..]
             .iter()
             .filter(|&&mode| self.device.float_controls.widths(mode).contains(&format));
-        Some(join(modes, ", ")).filter(|list| !list.is_empty()).unwrap_or("none".into())
+        let list = join(modes, ", ");
+        if list.is_empty() { "none".into() } else { list }
     }
 
     pub fn show(&self, all: bool) -> Text {
         let mut text = device_block(&self.device, &self.tool);
         for (label, evidence) in
-            [("unfolded", self.runtime_predicted), ("folded", self.folded_predicted)]
+            [("run-time", self.runtime_predicted), ("folded", self.folded_predicted)]
         {
             if evidence.total > 0 {
                 text.line(format!("The fitted model predicts {evidence} fresh {label} results."));
@@ -145,6 +155,12 @@ impl Profile {
             self.show_width(format, mode, &mut text);
         }
         text.blank();
+        if text.0.contains(AT_FULL_PRECISION) {
+            text.wrapped(0, &format!(
+                "\"{AT_FULL_PRECISION}\": a result flushes if it is still subnormal once rounded to \
+                 as many bits as a normal number has."
+            ));
+        }
         if all {
             self.behaviours.iter().for_each(|behaviour| self.show_behaviour(behaviour, &mut text));
         } else {
@@ -155,20 +171,23 @@ impl Profile {
     }
 
     fn show_width(&self, format: Format, mode: Mode, text: &mut Text) {
-        text.line(format!("{:<21}{:<30}folded", format!("{format}, {mode} mode"), "run time"));
+        let basis = if self.device.emulated { " (emulated)" } else { "" };
+        let title = format!("{format}, {mode} mode");
+        text.heading(&format!("{title:<21}{:<30}folded{basis}", format!("run time{basis}")));
         for (setting, label, _) in SETTINGS {
             let [unfolded, folded] =
                 [Variant::Runtime, self.device.folded_variant()].map(|variant| {
-                    let camps = self.camps(format, mode, variant, setting);
-                    let others = camps.iter().skip(1).map(|camp| camp.members.len()).sum::<usize>();
+                    let groups = self.consensus(format, mode, variant, setting);
+                    let others =
+                        groups.iter().skip(1).map(|group| group.members.len()).sum::<usize>();
                     let others = if others > 0 { format!(" +{others}") } else { String::new() };
-                    let cell = |camp: &Camp| {
+                    let cell = |group: &Consensus| {
                         format!(
                             "{:.18}{others} {}/{}",
-                            camp.value, camp.evidence.matching, camp.evidence.total
+                            group.value, group.evidence.matching, group.evidence.total
                         )
                     };
-                    camps.first().map_or("-".into(), cell)
+                    groups.first().map_or("-".into(), cell)
                 });
             if unfolded != "-" || folded != "-" {
                 text.line(format!(" {label:<19} {unfolded:<29} {folded}"));

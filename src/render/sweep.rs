@@ -1,11 +1,12 @@
 //! A sweep's part of a report, as text.
+//!
+//! It says how many inputs were checked, and draws no conclusion from a sweep that was cut short.
 
 use super::example::shown;
 use super::text::Text;
 use crate::float::Hex;
 use crate::report::{Report, Sweep};
-use crate::words::counted;
-use crate::words::{count, join};
+use crate::words::{count, counted, join};
 use std::collections::BTreeMap;
 
 fn counts<K: std::fmt::Display>(counts: &BTreeMap<K, u64>) -> String {
@@ -45,14 +46,18 @@ impl Sweep {
                 row("differences", &counts(&report.summary.differences));
                 row("verdicts", &counts(&report.summary.verdicts));
             }
-            let in_domain =
-                self.worst_in_domain.as_ref().filter(|_| self.worst_in_domain != self.worst);
+            let in_domain = if self.worst_in_domain == self.worst {
+                None
+            } else {
+                self.worst_in_domain.as_ref()
+            };
+            let basis = if report.device.emulated { " (emulated)" } else { "" };
             for (label, worst) in [("worst error", self.worst.as_ref()), ("in domain", in_domain)] {
                 worst.iter().for_each(|worst| {
                     row(
                         label,
                         &format!(
-                            "{} ULP at {}",
+                            "{} ULP{basis} at {}",
                             count(worst.ulp),
                             operands(&worst.example.operands)
                         ),
@@ -106,9 +111,10 @@ impl Sweep {
                 checked => format!("exhaustive: all {checked} inputs of this sweep"),
             };
             equality.show_kinds(info, text);
-            match self.checked < self.inputs {
-                true => text.line("There is no conclusion, since the sweep was cut short."),
-                false => equality.show_conclusion(&inputs, &report.device, text),
+            if self.checked < self.inputs {
+                text.line("There is no conclusion, since the sweep was cut short.");
+            } else {
+                equality.show_conclusion(&inputs, &report.device, text);
             }
         }
     }

@@ -1,14 +1,24 @@
 //! Text for a terminal of 80 columns.
+//!
+//! Colour is kept beside the text and never in it, so that files get none and foreign text adds none.
 
 use crate::error::printable;
 use crate::words::{join, shell_word};
+use anstyle::{AnsiColor, Style};
 use std::collections::HashSet;
+use std::ops::Range;
 
 const WIDTH: usize = 80;
 
+pub const BAD: Style = AnsiColor::Red.on_default().bold();
+pub const GOOD: Style = AnsiColor::Green.on_default();
+pub const WARNING: Style = AnsiColor::Yellow.on_default();
+const COMMAND: Style = AnsiColor::Cyan.on_default();
+pub const STRONG: Style = Style::new().bold();
+
 /// Lines with no control characters in them, whatever a driver or a file supplied.
 #[derive(Debug, Default)]
-pub struct Text(pub String);
+pub struct Text(pub String, Vec<(Range<usize>, Style)>);
 
 impl Text {
     pub fn line(&mut self, line: impl AsRef<str>) {
@@ -18,6 +28,58 @@ impl Text {
 
     pub fn blank(&mut self) {
         self.0.push('\n');
+    }
+
+    pub fn heading(&mut self, heading: &str) {
+        self.styled(STRONG, |text| text.wrapped(0, heading));
+    }
+
+    /// Gives a style to all that `write` adds.
+    pub fn styled(&mut self, style: Style, write: impl FnOnce(&mut Self)) {
+        let start = self.0.len();
+        write(self);
+        self.1.push((start..self.0.len(), style));
+    }
+
+    /// Gives a style to the first `word` in what `write` adds.
+    pub fn with_word(&mut self, word: &str, style: Style, write: impl FnOnce(&mut Self)) {
+        let start = self.0.len();
+        write(self);
+        if let Some(at) = self.0[start..].find(word) {
+            self.1.push((start + at..start + at + word.len(), style));
+        }
+    }
+
+    pub fn append(&mut self, more: Self) {
+        let by = self.0.len();
+        self.0 += &more.0;
+        self.1.extend(more.1.into_iter().map(|(at, style)| (at.start + by..at.end + by, style)));
+    }
+
+    pub fn height(&self) -> usize {
+        self.0.lines().count()
+    }
+
+    /// The text with its styles as escapes. Each line ends its own, so that a pager can cut anywhere.
+    pub fn coloured(&self) -> String {
+        let mut coloured = String::new();
+        let mut done = 0;
+        for (range, style) in &self.1 {
+            // Of two styles for the same text, the first holds.
+            let (Some(before), Some(own)) =
+                (self.0.get(done..range.start), self.0.get(range.clone()))
+            else {
+                continue;
+            };
+            let paint = |line: &str| match line {
+                "" => String::new(),
+                _ => format!("{style}{line}{style:#}"),
+            };
+            coloured += before;
+            coloured += &join(own.split('\n').map(paint), "\n");
+            done = range.end;
+        }
+        coloured + &self.0[done..]
     }
 
     /// A paragraph whose later lines hang two columns further in.
@@ -42,7 +104,12 @@ impl Text {
 
     /// A shell command, continued with backslashes so that it can still be pasted.
     pub fn command(&mut self, indent: usize, command: &str) {
-        let (mut line, words) = (" ".repeat(indent), shlex::split(command).unwrap_or_default());
+        self.styled(COMMAND, |text| text.continued(indent, command));
+    }
+
+    fn continued(&mut self, indent: usize, command: &str) {
+        let mut line = " ".repeat(indent);
+        let words = shlex::split(command).unwrap_or_default();
         let words: Vec<_> = words.iter().map(|word| shell_word(word)).collect();
         // A flag stays beside its value.
         for word in words.chunk_by(|flag, value| flag.starts_with("--") && !value.starts_with("--"))
@@ -65,4 +132,12 @@ pub fn listed<T: AsRef<str>>(names: impl IntoIterator<Item = T>, most: usize) ->
         names.into_iter().filter(|name| seen.insert(name.as_ref().to_string())).collect();
     let head = join(distinct.iter().take(most).map(AsRef::as_ref), ", ");
     if distinct.len() > most { format!("{head} and {} more", distinct.len() - most) } else { head }
+}
+
+/// Foreign text cut to `most` characters, where a screen has no room for more.
+pub fn clipped(text: &str, most: usize) -> String {
+    match text.char_indices().nth(most) {
+        Some((end, _)) => format!("{}...", &text[..end]),
+        None => text.into(),
+    }
 }

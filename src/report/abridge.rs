@@ -22,7 +22,12 @@ impl Report {
             let is_first = group.is_some()
                 && is_plain(finding.variant, finding.mode)
                 && seen.insert((finding.probe.clone(), finding.ty.scalar, finding.variant, group));
+            // The summary says what the device does with NaNs from these.
+            let is_basic = is_plain(finding.variant, finding.mode)
+                && finding.probe == "mul"
+                && finding.ty.lanes == 1;
             is_first
+                || is_basic
                 || finding.verdict >= Some(Verdict::Unexplained)
                 || finding.cause() == Cause::Flaky
         });

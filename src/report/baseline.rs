@@ -1,4 +1,6 @@
 //! Baselines: a sorted text file of what a device is known to do.
+//!
+//! Every earlier release's file still parses, and a save keeps what people wrote in it.
 
 use super::{AnswerDigest, Cell, Incident, Report, ReportKind, first_rules};
 use crate::device::{DeviceInfo, Identity, bare};
@@ -145,8 +147,8 @@ impl Baseline {
                 Some(entry) => (entry.reason, entry.comments) = (old.reason, old.comments),
                 None if report.cell(cell).map_or_else(|| report.has_lost(cell), is_settled) => {}
                 None => {
-                    let rules = Some(self.rules_of(cell))
-                        .filter(|&own| own != new.rules && old.cell.is_some());
+                    let own = self.rules_of(cell);
+                    let rules = (own != new.rules && old.cell.is_some()).then_some(own);
                     new.entries.insert(id, Entry { rules, ..old });
                 }
             }
@@ -166,8 +168,10 @@ impl Baseline {
     }
 
     pub fn parse(name: &str, text: &str) -> Result<Self> {
-        let (mut baseline, mut comments, mut started, mut ended) =
-            (Self { rules: first_rules(), ..Self::default() }, vec![], false, false);
+        let mut baseline = Self { rules: first_rules(), ..Self::default() };
+        let mut comments = vec![];
+        let mut started = false;
+        let mut ended = false;
         for (number, line) in
             (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| !line.is_empty())
         {
@@ -207,8 +211,8 @@ impl Baseline {
                     let fields = &fields[..fields.len() - usize::from(rules.is_some())];
                     let (key, cell) = entry(id, fields).ok_or_else(|| {
                         fail(
-                            "expected `CELL QUESTION ANSWER CAUSE=COUNT ...` or `FINDING \
-                             violation`, then an optional `# reason`",
+                            "expected `PROBE/TYPE/VARIANT/MODE DIGEST DIGEST CAUSE=COUNT ...` or \
+                             `FINDING violation`, then an optional `# reason`",
                         )
                     })?;
                     if baseline
@@ -245,21 +249,26 @@ fn entry(id: &str, fields: &[&str]) -> Option<(Key, Option<Cell>)> {
             let id: FindingId = id.parse().ok()?;
             Some(((id.cell, Some(id.cause)), None))
         }
-        [question, answer, causes @ ..]
+        [question, answer, rest @ ..]
             if is_digest(question) && (is_digest(answer) || *answer == AnswerDigest::FLAKY) =>
         {
-            let cause = |field: &&str| {
-                let (cause, count) = field.split_once('=')?;
-                Some((cause.parse().ok()?, count.parse().ok()?))
-            };
-            let cell = Cell {
+            let mut cell = Cell {
                 id: id.parse().ok()?,
                 question: question.to_lowercase(),
                 answer: answer.to_lowercase(),
                 departures: Default::default(),
                 values: 0,
-                causes: causes.iter().map(cause).collect::<Option<_>>()?,
+                causes: BTreeMap::new(),
+                samples: BTreeMap::new(),
             };
+            for field in rest {
+                if let Some((cause, sample)) = field.split_once('@') {
+                    cell.samples.insert(cause.parse().ok()?, sample.parse().ok()?);
+                } else {
+                    let (cause, count) = field.split_once('=')?;
+                    cell.causes.insert(cause.parse().ok()?, count.parse().ok()?);
+                }
+            }
             Some(((cell.id.clone(), None), Some(cell)))
         }
         _ => None,
@@ -280,6 +289,7 @@ impl std::fmt::Display for Baseline {
             if let Some(cell) = &entry.cell {
                 write!(f, "{id} {} {}", cell.question, cell.answer)?;
                 cell.causes.iter().try_for_each(|(cause, count)| write!(f, " {cause}={count}"))?;
+                cell.samples.iter().try_for_each(|(cause, case)| write!(f, " {cause}@{case}"))?;
                 entry.rules.iter().try_for_each(|version| write!(f, " rules={version}"))?;
             } else if let Some(cause) = cause {
                 write!(f, "{} violation", id.finding(*cause))?;
@@ -292,7 +302,7 @@ impl std::fmt::Display for Baseline {
 }
 
 impl Report {
-    pub(super) fn cell(&self, id: &CellId) -> Option<&Cell> {
+    pub(crate) fn cell(&self, id: &CellId) -> Option<&Cell> {
         self.cells.binary_search_by(|known| known.id.cmp(id)).ok().map(|at| &self.cells[at])
     }
 
@@ -327,7 +337,7 @@ mod tests {
         level standard\n\
         model ieee\n\
         seed 1\n\
-        mul/f32/runtime/default 0123abcd 0123456789abcdef nan-sign=4\n\
+        mul/f32/runtime/default 0123abcd 0123456789abcdef nan-sign=4 nan-sign@7f800000,0:7fc00000:ffc00000\n\
         # see the bug tracker\n\
         mul/f32/runtime/default/value violation  # known # twice\n\
         end\n";

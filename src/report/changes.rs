@@ -1,10 +1,15 @@
 //! What changed between a baseline, or an older report, and a new report.
+//!
+//! Only results for the same probe and operands are compared. A finding is in at most one list.
 
-use super::{AnswerDigest, Baseline, Cell, Report};
-use super::{Applied, RewriteUse};
+use super::old_bits::{BitsChange, Sides};
+use super::{AnswerDigest, Applied, Baseline, Cell, Report, RewriteUse, function_changes};
 use crate::terms::{Cause, CellId, Difference, FindingId, Outcome, Variant};
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
+
+/// How many of a change's cells are searched for a case whose old bits are known.
+const MOST_SEARCHED: usize = 12;
 
 #[derive(Debug, Default, Serialize)]
 pub struct Changes {
@@ -14,6 +19,8 @@ pub struct Changes {
     /// For an emulated device, what a reader must know.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
+    /// Whether the new side's results are emulated.
+    pub emulated: bool,
     /// How many cells were compared.
     pub compared: usize,
     /// Findings' ids.
@@ -32,6 +39,9 @@ pub struct Changes {
     pub other_device: bool,
     /// Cells' ids, under a sentence that names the cause.
     pub changed: BTreeMap<String, Vec<CellId>>,
+    /// One case with its old and new bits, under a sentence of `changed` or the id of a new or
+    /// fixed violation.
+    pub bits: BTreeMap<String, BitsChange>,
     /// Cells that the old side lacks, or asked with other operands.
     pub new_coverage: Vec<CellId>,
     /// Violations that fail nothing: in new coverage, or beside a known one and from another seed.
@@ -49,12 +59,15 @@ pub struct Changes {
 pub fn stage(variant: Variant) -> &'static str {
     match variant {
         Variant::Runtime | Variant::Uniform => "at run time",
-        Variant::Literal | Variant::Override => "in naga's folder",
+        Variant::Literal | Variant::Override => "when naga folds it",
         Variant::Constant => "when folded",
         Variant::Undef => "with an undefined operand",
         _ => "with one constant operand",
     }
 }
+
+const OTHER_BITS: &str = "results differ as before, but in other bits";
+const STILL_WRONG: &str = "known violations give other results";
 
 /// What is said of a cause that has appeared, or vanished.
 fn phrase(cause: Cause, appeared: bool) -> String {
@@ -68,6 +81,7 @@ fn phrase(cause: Cause, appeared: bool) -> String {
         Cause::Difference(ZeroSign) => format!("zero signs {when} differ from the reference"),
         Cause::Difference(Contraction) => format!("fusion {when} differs from the reference"),
         Cause::Difference(Rounding | Value) => format!("values {when} differ from the reference"),
+        Cause::NotRefused => format!("compile errors are {when} missing"),
         other => format!("cases are {when} {other}"),
     }
 }
@@ -79,7 +93,7 @@ fn sentences(old: &Cell, new: &Cell) -> BTreeSet<String> {
     let mut found =
         &(&kinds(new, true) - &kinds(old, true)) | &(&kinds(old, false) - &kinds(new, false));
     if found.is_empty() {
-        found.insert("results differ as before, but in other bits".into());
+        found.insert(OTHER_BITS.into());
     }
     found
 }
@@ -114,6 +128,41 @@ fn is_unchecked(cause: Cause, cell: &Cell, report: &Report) -> bool {
 
 impl Changes {
     pub fn between(old: &Baseline, report: &Report) -> Self {
+        let mut changes = Self::by_digests(old, report);
+        changes.add_bits(&Sides { baseline: old, old: None, new: report });
+        changes
+    }
+
+    /// An old report knows more than its baseline does: its examples, and its functions' code.
+    pub fn between_reports(baseline: &Baseline, old: &Report, new: &Report) -> Self {
+        let mut changes = Self::by_digests(baseline, new);
+        changes.add_bits(&Sides { baseline, old: Some(old), new });
+        changes.functions = function_changes(old, new);
+        changes
+    }
+
+    fn add_bits(&mut self, sides: &Sides) {
+        for id in self.new_violations.iter().chain(&self.fixed) {
+            if let Some(change) = sides.of_finding(id) {
+                self.bits.insert(id.to_string(), change);
+            }
+        }
+        for (sentence, cells) in &self.changed {
+            let mut plainest: Vec<_> = cells.iter().collect();
+            plainest.sort_by_key(|cell| (cell.ty.lanes, cell.mode, cell.name().len()));
+            let is_general = [OTHER_BITS, STILL_WRONG].iter().any(|end| sentence.contains(end));
+            let is_meant = |cause: Cause| {
+                is_general
+                    || [true, false].iter().any(|&now| sentence.contains(&phrase(cause, now)))
+            };
+            let mut searched = plainest.into_iter().take(MOST_SEARCHED);
+            if let Some(change) = searched.find_map(|cell| sides.simplest(cell, is_meant)) {
+                self.bits.insert(sentence.clone(), change);
+            }
+        }
+    }
+
+    fn by_digests(old: &Baseline, report: &Report) -> Self {
         let new = Baseline::of(report);
         let (once, always): (Vec<_>, Vec<_>) =
             report.incidents.iter().partition(|incident| incident.flaky);
@@ -125,7 +174,8 @@ impl Changes {
             old: old.headers.clone(),
             new: new.headers.clone(),
             other_device: !old.is_of(&report.device),
-            note: report.device.note.clone().filter(|_| report.device.emulated),
+            note: if report.device.emulated { report.device.note.clone() } else { None },
+            emulated: report.device.emulated,
             incidents,
             flaky: once.into_iter().flat_map(|incident| incident.cells.clone()).collect(),
             ..Self::default()
@@ -139,10 +189,13 @@ impl Changes {
                 continue;
             };
             changes.compared += 1;
-            let (was, is) = (old.violations(&cell.id), new.violations(&cell.id));
+            let was = old.violations(&cell.id);
+            let is = new.violations(&cell.id);
             let flaky = before.answer == AnswerDigest::FLAKY || cell.answer == AnswerDigest::FLAKY;
             let same = flaky || before.answer == cell.answer;
-            changes.flaky.extend(flaky.then(|| cell.id.clone()));
+            if flaky {
+                changes.flaky.push(cell.id.clone());
+            }
             if before.answer == cell.answer && !flaky && old.rules_of(&cell.id) != report.tool.rules
             {
                 // A crash is one under any rules.
@@ -150,7 +203,9 @@ impl Changes {
                     (&is - &was).into_iter().partition(|id| id.cause.is_fault());
                 changes.new_violations.extend(faults);
                 changes.newly_judged.extend(others);
-                changes.no_longer_violations.extend((&was - &is).into_iter().filter(|_| same_seed));
+                if same_seed {
+                    changes.no_longer_violations.extend(&was - &is);
+                }
                 changes.known_violations.extend(&is & &was);
                 continue;
             }
@@ -187,7 +242,7 @@ impl Changes {
                 && !checks_less
                 && (crashed || total(cell) <= total(before));
             if !was.is_disjoint(&is) {
-                changes.note(&cell.id, "known violations give other answers");
+                changes.note(&cell.id, STILL_WRONG);
             } else if !only_fixed {
                 sentences(before, cell)
                     .iter()

@@ -1,4 +1,6 @@
 //! The results of a cell that are not the reference's, from which the rest follow.
+//!
+//! Only so many are kept, and a result past that cut is unknown, never taken for the reference's.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

@@ -1,4 +1,6 @@
-//! What `eval` answers: every variant's bits beside the reference, for each case.
+//! What `eval` finds: every variant's bits beside the reference, for each case.
+//!
+//! Scripts read its JSON, so fields are only ever added.
 
 use super::{ProbeInfo, Summary, Tool};
 use crate::device::{DeviceInfo, Listing};
@@ -7,6 +9,7 @@ use crate::terms::{Blame, Difference, Mode, Outcome, Rule, Variant, Verdict};
 use serde::Serialize;
 
 #[derive(Debug, Serialize)]
+#[serde(tag = "kind", rename = "eval")]
 pub struct Evaluation {
     pub format: u32,
     pub names: Vec<String>,

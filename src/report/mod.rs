@@ -4,6 +4,7 @@
 
 mod abridge;
 mod baseline;
+mod basics;
 mod changes;
 mod comparison;
 mod departures;
@@ -12,18 +13,26 @@ mod digest;
 mod emulation;
 mod equality;
 mod eval;
+mod eval_changes;
+mod fault;
 mod finding;
 mod function;
 mod gap;
 mod json;
+mod known;
 mod merge;
+mod old_bits;
 mod profile;
+mod profile_changes;
+mod rebuild;
+mod sample;
 mod selection;
 mod stored;
 mod sweep;
 mod trace;
 
 pub use baseline::Baseline;
+pub use basics::{Arithmetic, Nans, PassedNan};
 pub use changes::{Changes, stage};
 pub use comparison::{Agreement, Comparison, Mismatch};
 pub use departures::Departures;
@@ -32,14 +41,19 @@ pub use digest::{AnswerDigest, QuestionDigest};
 pub use emulation::{Emulation, Registers};
 pub use equality::{Assumption, DifferenceKind, Equality, KindExample};
 pub use eval::{Against, EvalCase, EvalResult, Evaluation};
+pub use eval_changes::{EvalChanges, StoredEval};
+pub use fault::Fault;
 pub use finding::{Example, Finding, ProbeInfo};
 pub use function::{FunctionChange, FunctionResult, FunctionStatus, function_changes};
 pub use gap::{Gap, WidestGap};
 pub use json::json;
 pub use merge::merge;
+pub use old_bits::BitsChange;
 pub use profile::*;
+pub use profile_changes::ProfileChanges;
+pub use sample::Sample;
 pub use selection::{Selection, Shard};
-pub use stored::Stored;
+pub use stored::{Comparable, Stored};
 pub use sweep::{Disagreements, InputRange, Sweep, Worst};
 pub use trace::{DeviceResult, RewriteKind, Rewriting, Trace, TraceStep, WholeResult};
 
@@ -264,6 +278,9 @@ pub struct Cell {
     /// For LLVM IR, from which `diff` takes the old and the new bits. Baselines leave this out.
     #[serde(default, skip_serializing_if = "Departures::is_empty")]
     pub departures: Departures,
+    /// For each cause, the simplest of the cases, from which a comparison takes the old bits.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub samples: BTreeMap<Cause, Sample>,
 }
 
 /// A scalar probe's `default` mode results for operands whose most special kind is `class`.

@@ -1,4 +1,6 @@
 //! Profiles: what a device was measured to do, and the model that predicts it.
+//!
+//! Each claim carries its evidence, and every result that no rule fits is counted.
 
 use super::{Example, ProbeInfo, Tool};
 use crate::device::DeviceInfo;
@@ -37,8 +39,8 @@ pub struct Evidence {
 
 impl std::ops::AddAssign for Evidence {
     fn add_assign(&mut self, other: Self) {
-        (self.matching, self.total) =
-            (self.matching.saturating_add(other.matching), self.total.saturating_add(other.total));
+        self.matching = self.matching.saturating_add(other.matching);
+        self.total = self.total.saturating_add(other.total);
     }
 }
 

@@ -35,7 +35,7 @@ pub use experiment::{ControlRuns, examine_alone};
 pub use gaps::widest_gap;
 pub use plan::{Job, Plan};
 pub use predict::nearest_model;
-pub use repro::reproduce;
+pub use repro::{reproduce, reproduce_since};
 pub use tally::Tally;
 pub use trace::Tracer;
 pub use validity::invalid_spirv;

@@ -1,4 +1,6 @@
 //! From a finding to a folder that can be attached to a bug report.
+//!
+//! What the folder says was asked of the device again, and `bug.md` needs none of the other files.
 
 use super::examine::{Examined, Examiner};
 use super::experiment::{ControlRuns, examine_alone};
@@ -7,27 +9,43 @@ use super::validity::invalid_spirv;
 use crate::device::{CompilerInput, Device, Executor};
 use crate::error::{Result, bad_input};
 use crate::files::{create_folder, write};
+use crate::float::{Scalar, Value};
 use crate::judge::Judgement;
 use crate::model::Model;
 use crate::operands::{Breadth, complexity, edges};
-use crate::probe::{Case, Catalogue, Request};
-use crate::render::{BugReport, lit_test};
-use crate::report::{Example, Finding, Report};
-use crate::shader::{Batch, Shader, Stores, disassemble};
-use crate::terms::{Answer, Cause, Outcome};
-use crate::words::join;
+use crate::probe::{Case, Catalogue};
+use crate::render::{BugReport, Recipe, lit_test};
+use crate::report::{Baseline, Example, Finding, Report};
+use crate::shader::{Batch, Shader, Stores, disassemble, folded_constant};
+use crate::terms::{Answer, Blame, Cause, Outcome};
 use std::path::Path;
 
 /// Each try compiles a shader.
 const MOST_TRIES: usize = 80;
 const FILES: [&str; 5] = ["shader.wgsl", "shader.spv", "shader.spvasm", "shader.ll", "shader.isa"];
 
+/// A normal number with exponents of 1, 2, 4, 8 and so on, which lead to the edge of an overflow.
+fn nearer_one(scalar: Scalar, bits: u64) -> Vec<u64> {
+    let Some(format) = scalar.format() else { return vec![] };
+    if !format.is_normal(bits) {
+        return vec![];
+    }
+    let exponent = format.exponent_field(bits) - format.bias();
+    let distances = (0..10).map(|power| 1 << power).filter(|&distance| distance < exponent.abs());
+    let with = |distance: i32| {
+        let field = (format.bias() + distance * exponent.signum()) as u64;
+        bits & !format.infinity() | field << format.fraction_bits()
+    };
+    distances.map(with).collect()
+}
+
 /// The cases one change away that are simpler, the simplest first.
 fn simpler(examiner: &Examiner, case: &Case) -> Vec<Case> {
-    let (probe, mut found) = (&examiner.probe, vec![]);
+    let probe = &examiner.probe;
+    let mut found = vec![];
     for (at, scalar) in probe.inputs().enumerate() {
-        let (bits, format) =
-            (case[at], probe.ty.scalar.format().unwrap_or(crate::float::Format::F32));
+        let bits = case[at];
+        let format = probe.ty.scalar.format().unwrap_or(crate::float::Format::F32);
         let trimmed = (1..scalar.width())
             .step_by(4)
             .map(|cut| bits >> cut << cut)
@@ -36,6 +54,7 @@ fn simpler(examiner: &Examiner, case: &Case) -> Vec<Case> {
             edges(scalar, format, Breadth::Core)
                 .into_iter()
                 .chain(trimmed)
+                .chain(nearer_one(scalar, bits))
                 .map(|bits| [&case[..at], &[bits], &case[at + 1..]].concat()),
         );
     }
@@ -63,7 +82,8 @@ fn shrunk(
     device: &mut dyn Device,
 ) -> Result<Reduced> {
     let mut alone = |case: &Case| -> Result<Examined> {
-        let (way, cases) = ((finding.variant, finding.mode), std::slice::from_ref(case));
+        let way = (finding.variant, finding.mode);
+        let cases = std::slice::from_ref(case);
         let controls = ControlRuns::for_splits(finding.variant);
         Ok(examine_alone(&examiner.probe, way, model, cases, controls, device)?.remove(0))
     };
@@ -71,14 +91,18 @@ fn shrunk(
         examined.cause() == Some(finding.cause()) && examined.judgement.verdict == finding.verdict
     };
     let mut examined = alone(&case)?;
-    let (confirmed, mut queue) = (holds(&examined), simpler(examiner, &case).into_iter());
+    let confirmed = holds(&examined);
+    let mut queue = simpler(examiner, &case).into_iter();
     // Where there is no value, any operands would do, and the finding's own say the most.
     let shrinks = confirmed && !matches!(finding.outcome, Outcome::Timeout | Outcome::NotExecuted);
-    for _ in (0..MOST_TRIES).take_while(|_| shrinks) {
+    let tries = if shrinks { MOST_TRIES } else { 0 };
+    for _ in 0..tries {
         let Some(candidate) = queue.next() else { break };
         let tried = alone(&candidate)?;
         if holds(&tried) {
-            (queue, case, examined) = (simpler(examiner, &candidate).into_iter(), candidate, tried);
+            queue = simpler(examiner, &candidate).into_iter();
+            case = candidate;
+            examined = tried;
         }
     }
     let example = examiner.example(&case, &examined);
@@ -93,8 +117,9 @@ fn rewritten(
     case: Case,
     device: &mut dyn Device,
 ) -> Result<Reduced> {
-    let (probe, example, cases) =
-        (&examiner.probe, finding.example.clone(), std::slice::from_ref(&case));
+    let probe = &examiner.probe;
+    let example = finding.example.clone();
+    let cases = std::slice::from_ref(&case);
     let trial = |entry| Trial { entry, probe, cases, runtime: &[], opaque: &[], wanted: true };
     let trials: Vec<_> = catalogue.get(&probe.name).map(trial).into_iter().collect();
     let confirmed = !study(&trials, finding.mode, device)?.findings.is_empty();
@@ -111,13 +136,23 @@ pub fn reproduce(
     device: &mut dyn Device,
     folder: &Path,
 ) -> Result<bool> {
+    reproduce_since(None, report, finding, (catalogue, model), device, folder)
+}
+
+/// The same, with what the case gave when `baseline` was saved.
+pub fn reproduce_since(
+    baseline: Option<&Baseline>,
+    report: &Report,
+    finding: &Finding,
+    (catalogue, model): (&Catalogue, &Model),
+    device: &mut dyn Device,
+    folder: &Path,
+) -> Result<bool> {
     let info = report
         .probes
         .get(&finding.probe_id())
         .ok_or_else(|| bad_input!("the report does not describe the probe of {}", finding.id))?;
-    let typed = info.operands.iter().map(|param| (param.name.clone(), Some(param.ty))).collect();
-    let probe =
-        Request { origin: info.origin.clone(), ty: Some(info.ty), typed }.resolve(catalogue)?;
+    let probe = info.request().resolve(catalogue)?;
     if probe.params != info.operands || finding.example.operands.len() != probe.params.len() {
         return Err(bad_input!("`{}` has other operands now than in the report", probe.name));
     }
@@ -140,18 +175,33 @@ pub fn reproduce(
         }
         _ => shrunk(&examiner, finding, model, case, device)?,
     };
-    create_folder(folder)?;
-    let (batch, mut written) =
-        (Batch::of(&examiner.probe, finding.variant, finding.mode, vec![case]), vec![]);
-    for (name, contents) in FILES.into_iter().zip(sources(&batch, &info.lines(&example), device)) {
-        match contents {
-            Some(contents) => {
-                written.push(write(&folder.join(name), contents).map(|()| format!("`{name}`"))?)
-            }
-            // A file of an earlier reproducer would be taken for this one's.
-            None => drop(std::fs::remove_file(folder.join(name))),
+    let constant = smallest_constant(&examiner, finding, &case, &example, &judgement);
+    let batch = Batch::of(&examiner.probe, finding.variant, finding.mode, vec![case]);
+    let listing = device.listings(&batch).ok().and_then(|mut listings| listings.pop());
+    let code = listing.as_ref().map(|listing| listing.text.clone());
+    let mut files = vec![];
+    let recipe = match device.input(&batch) {
+        Ok(CompilerInput::LlvmIr(ir)) => {
+            let facts = info.marked_lines(finding, &example, device.info());
+            files.push(("shader.ll", lit_test(&ir, device.info(), &facts, code.as_deref()).into()));
+            Recipe::Llvm(ir)
         }
-    }
+        input => {
+            let words =
+                if let Ok(CompilerInput::Spirv(words)) = input { Some(words) } else { None };
+            let spirv = words.as_deref().map(disassemble);
+            let is_read = device.info().executor() == Executor::ConstantReader;
+            let stores = if is_read { Stores::AtFixedOffsets } else { Stores::ByInvocation };
+            let recipe = Recipe::shader(&batch, Shader::new(&batch, stores), spirv.clone());
+            files.push(("shader.wgsl", recipe.source().into()));
+            files.extend(words.map(|words| ("shader.spv", bytemuck::cast_slice(&words).to_vec())));
+            files.extend(spirv.map(|text| ("shader.spvasm", text.into())));
+            files.extend(listing.and_then(|own| own.ir).map(|ir| ("shader.ll", ir.into())));
+            constant.map_or(recipe, Recipe::Constant)
+        }
+    };
+    files.extend(code.as_ref().map(|code| ("shader.isa", format!("{code}\n").into())));
+    write_beside(folder, &files)?;
     let bug = BugReport {
         report,
         finding,
@@ -160,52 +210,38 @@ pub fn reproduce(
         example,
         judgement,
         confirmed,
-        attached: written,
+        recipe,
+        code,
+        baseline,
+        attached: files.iter().map(|&(name, _)| name).collect(),
     };
     write(&folder.join("bug.md"), bug.markdown()).map(|()| confirmed)
 }
 
-/// The contents of each of [`FILES`] that applies. `facts` are the example's labelled values.
-fn sources(
-    batch: &Batch,
-    facts: &[(String, String)],
-    device: &mut dyn Device,
-) -> [Option<Vec<u8>>; 5] {
-    let listing = device.listings(batch).ok().and_then(|mut listings| listings.pop());
-    let isa = listing.as_ref().map(|listing| format!("{}\n", listing.text).into());
-    let words = match device.input(batch) {
-        Ok(CompilerInput::LlvmIr(ir)) => {
-            let test =
-                lit_test(&ir, device.info(), facts, listing.as_ref().map(|listing| &*listing.text));
-            return [None, None, None, Some(test.into()), isa];
+/// One line of WGSL that shows a fault of naga's constant folding, if naga does the same with it.
+fn smallest_constant(
+    examiner: &Examiner,
+    finding: &Finding,
+    case: &Case,
+    example: &Example,
+    judgement: &Judgement,
+) -> Option<String> {
+    if finding.blame != Some(Blame::NagaFolder) {
+        return None;
+    }
+    let (source, answer) = folded_constant(&examiner.probe, case)?;
+    let bits = answer.bits().map(|lanes| Value { ty: examiner.probe.result(), lanes }.hex());
+    (answer.outcome() == judgement.outcome && bits == example.bits).then_some(source)
+}
+
+fn write_beside(folder: &Path, files: &[(&str, Vec<u8>)]) -> Result<()> {
+    create_folder(folder)?;
+    for name in FILES {
+        match files.iter().find(|(own, _)| *own == name) {
+            Some((_, contents)) => write(&folder.join(name), contents)?,
+            // A file of an earlier reproducer would be taken for this one's.
+            None => drop(std::fs::remove_file(folder.join(name))),
         }
-        Ok(CompilerInput::Spirv(words)) => Some(words),
-        Err(_) => None,
-    };
-    let shader = Shader::new(
-        batch,
-        if device.info().executor() == Executor::ConstantReader {
-            Stores::AtFixedOffsets
-        } else {
-            Stores::ByInvocation
-        },
-    );
-    let settings = shader
-        .overrides
-        .iter()
-        .map(|(name, value)| format!("// Set the override {name} to {value:?}.\n"));
-    let rows = if batch.is_by_workgroup() { 1 } else { 64 };
-    let input = join(
-        shader.input.iter().take(shader.input.len() / rows).map(|word| format!("{word:#010x}")),
-        " ",
-    );
-    let input =
-        (!input.is_empty()).then(|| format!("// Each invocation's words in `operands`: {input}\n"));
-    [
-        Some((join(settings.chain(input), "") + &shader.wgsl).into()),
-        words.as_ref().map(|words| bytemuck::cast_slice(words).into()),
-        words.map(|words| disassemble(&words).into()),
-        listing.and_then(|listing| listing.ir).map(Into::into),
-        isa,
-    ]
+    }
+    Ok(())
 }

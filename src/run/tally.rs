@@ -1,13 +1,14 @@
 //! From the results of one `probe/type/variant/mode` to its findings and its cell.
+//!
+//! Only fixed cases reach what a baseline pins, so that no seed can change it.
 
 use super::examine::{Examined, Examiner};
 use crate::float::Value;
 use crate::judge::Judgement;
 use crate::operands::complexity;
 use crate::probe::Case;
-use crate::report::{AnswerDigest, Cell, Finding, QuestionDigest, Report, Summary};
-use crate::terms::Difference;
-use crate::terms::{Answer, Cause, Outcome, Variant, Verdict};
+use crate::report::{AnswerDigest, Cell, Finding, QuestionDigest, Report, Sample, Summary};
+use crate::terms::{Answer, Cause, Difference, Outcome, Variant, Verdict};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
@@ -53,6 +54,8 @@ pub struct Tally<'a> {
     pub question: QuestionDigest,
     pub answer: AnswerDigest,
     cell: Cell,
+    /// The complexity of each of the cell's samples.
+    simplest: BTreeMap<Cause, u32>,
 }
 
 impl Summary {
@@ -68,10 +71,9 @@ impl Summary {
             self.results += count;
             self.folded_results += count * u64::from(variant.all_constant());
         }
-        judgement
-            .verdict
-            .iter()
-            .for_each(|&verdict| *self.verdicts.entry(verdict).or_default() += count);
+        if let Some(verdict) = judgement.verdict {
+            *self.verdicts.entry(verdict).or_default() += count;
+        }
         self.violations += count * u64::from(examined.is_violation());
         self.approximate += count * u64::from(examined.answer.is_approximate());
         self.splits += count * u64::from(examined.split_from.is_some());
@@ -89,6 +91,7 @@ impl<'a> Tally<'a> {
             values: 0,
             causes: BTreeMap::new(),
             departures: Default::default(),
+            samples: BTreeMap::new(),
         };
         Self {
             examiner,
@@ -97,13 +100,14 @@ impl<'a> Tally<'a> {
             question: QuestionDigest::new(&examiner.probe),
             answer: AnswerDigest::default(),
             cell,
+            simplest: BTreeMap::new(),
         }
     }
 
     /// Puts the fixed case at `index`, and its answer, into the digests that a baseline pins.
     pub fn pin(&mut self, index: usize, case: &[u64], examined: &Examined) {
-        let (probe, Judgement { outcome, difference, .. }) =
-            (&self.examiner.probe, examined.judgement);
+        let probe = &self.examiner.probe;
+        let Judgement { outcome, difference, .. } = examined.judgement;
         self.question.add_case(case);
         // An undefined operand may give other bits each time, and poison with each compiler.
         if examined.is_open || (self.examiner.variant == Variant::Undef && !examined.is_violation())
@@ -121,6 +125,28 @@ impl<'a> Tally<'a> {
                 value.map_or(outcome.to_string(), |value| value.hex().to_string())
             });
         }
+        self.offer_sample(case, examined);
+    }
+
+    /// Keeps the simplest case of each cause, so that a later run can be told what it gave.
+    fn offer_sample(&mut self, case: &[u64], examined: &Examined) {
+        let Some(cause) = examined.cause() else { return };
+        if !Sample::is_kept_for(cause) {
+            return;
+        }
+        let own = complexity(&self.examiner.probe, case);
+        if self.simplest.get(&cause).is_some_and(|&simplest| simplest <= own) {
+            return;
+        }
+        self.simplest.insert(cause, own);
+        let result = self.examiner.probe.result();
+        let bits = |lanes| Value { ty: result, lanes }.bits().to_vec();
+        let sample = Sample {
+            case: case.into(),
+            reference: bits(examined.judgement.reference),
+            bits: examined.answer.bits().map(bits),
+        };
+        self.cell.samples.insert(cause, sample);
     }
 
     /// Adds `count` results like this one, and returns their group if they belong to a finding.

@@ -48,7 +48,7 @@ pub fn with_overrides(
 }
 
 /// The lanes of an expression that is a constant in the IR.
-fn constant(
+pub fn constant(
     module: &Module,
     arena: &naga::Arena<Expression>,
     handle: Handle<Expression>,

@@ -5,6 +5,7 @@ mod frexp;
 mod layout;
 mod llvm;
 mod print;
+mod spell;
 mod spirv;
 mod sweep;
 #[cfg(test)]
@@ -14,6 +15,7 @@ pub use fold::{Folder, compile};
 pub use frexp::has_invalid_spirv;
 pub use layout::{Place, Shader, Stores, WORKGROUP};
 pub use llvm::{Functions, has_llvm_form};
+pub use spell::{folded_constant, plain_number, written_out};
 pub use spirv::{Declared, disassemble, to_spirv};
 pub use sweep::SweepShader;
 

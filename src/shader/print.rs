@@ -112,7 +112,7 @@ pub fn literal_in(probe: &Probe, scalar: Scalar, bits: u64) -> String {
     }
 }
 
-fn expression(node: &Node, args: &[&str]) -> String {
+pub fn expression(node: &Node, args: &[&str]) -> String {
     let (list, ty) = (args.join(", "), node.ty.wgsl());
     match node.kind {
         NodeKind::Lane(lane) => format!("{}.{}", args[0], &"xyzw"[lane..=lane]),

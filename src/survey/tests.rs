@@ -80,7 +80,7 @@ fn a_folder_that_departs_from_the_run_time_gets_its_own_claims() {
         &[Mode::Default],
     );
     let flushes = |format, variant| {
-        profile.camps(format, Mode::Default, variant, "flush_inputs").remove(0).value
+        profile.consensus(format, Mode::Default, variant, "flush_inputs").remove(0).value
     };
     assert_eq!(variants.map(|variant| flushes(Format::F32, variant)), ["flush", "kept"]);
     assert_eq!(flushes(Format::F64, Variant::Runtime), "kept");

@@ -175,9 +175,9 @@ words! {
 impl Blame {
     pub fn phrase(self) -> &'static str {
         match self {
-            Self::NagaFolder => "naga's folder",
+            Self::NagaFolder => "naga's constant folding",
             Self::NagaSpirv => "naga's SPIR-V",
-            Self::DriverFolder => "the driver's folder",
+            Self::DriverFolder => "the driver's constant folding",
             Self::DriverRewrite => "a driver rewrite",
             Self::Runtime => "the run-time instructions",
         }

@@ -35,7 +35,7 @@ rules! {
     CorrectResult: ACCURACY, "the operation gives exactly its defined result";
     CorrectlyRounded: ACCURACY, "the result is the exact value or one of its two neighbours";
     ErrorBound: ACCURACY, "the error stays within the operation's ULP or absolute bound";
-    Inherited: ACCURACY, "the result is as accurate as the operation's formula";
+    Inherited: ACCURACY, "the result is as accurate as the formula that WGSL gives for it";
     OutsideDomain: ACCURACY, "no accuracy is promised for these operands";
     Fusion: REASSOCIATION, "a multiplication and an addition may be fused or kept apart";
     FusedConversion: REASSOCIATION,
@@ -44,7 +44,7 @@ rules! {
     RearrangementBound: REASSOCIATION,
         "the result is one that some reassociation, distribution or fusion can give";
     Untraceable: "foldcheck's limits", "a step has too many permitted values to follow each of them";
-    Definition: BUILTINS, "the result is one that the builtin's definition permits";
+    Definition: BUILTINS, "the result is one that WGSL's description of the builtin permits";
     ConstError: DIFFERENCES,
         "a const- or override-expression is an error if it overflows, gives NaN or infinity, \
          or breaks a builtin's limits, and not otherwise";

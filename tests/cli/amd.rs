@@ -68,7 +68,10 @@ fn constants_read_back_from_llc() {
 fn radv_folds_a_subnormal_that_the_chip_would_flush() {
     for device in ["radv-aco:navi21", "radv-llvm:navi21"] {
         let line = format!("eval 'a * b' a=0x00000001 b=2 --isa --device {device}");
-        foldcheck(&line).says("nothing ran on hardware").says("NIR").says("predicted split");
+        foldcheck(&line)
+            .says("nothing ran on hardware")
+            .says("NIR")
+            .says("unlike the predicted run time");
         let evaluation = foldcheck(&format!("{line} --json")).json();
         let [folded, unfolded] =
             ["constant", "runtime"].map(|variant| result(&evaluation, variant));

@@ -62,7 +62,7 @@ fn a_new_violation_fails_and_a_new_probe_does_not() {
 #[test]
 fn a_whole_run_cannot_pass_on_a_baseline_that_judges_none_of_it() {
     let ran = saved().run("run --level quick --device none --shard 9/20 --baseline base");
-    ran.says("Nothing was compared").refuses(3, "none of this run's cells");
+    ran.says("Nothing was compared").refuses(3, "nothing that this run tested");
 }
 
 #[test]
@@ -125,7 +125,10 @@ fn a_reproducer_is_shrunk_confirmed_and_can_be_replayed() {
     let found = findings.iter_mut().find(|found| found["id"] == KNOWN).unwrap();
     found["example"]["operands"][0] = "0xd5abcdef".into();
     folder.write("first", report.to_string());
-    folder.run(&format!("repro {KNOWN} --from first -o bug")).exits(0).says("Confirmed alone");
+    folder
+        .run(&format!("repro {KNOWN} --from first -o bug"))
+        .exits(0)
+        .says("Reproduced in a shader of its own");
     let bug = folder.read("bug/bug.md");
     assert!(bug.contains("Mesa") && bug.contains("WGSL") && !bug.contains("0xd5abcdef"), "{bug}");
     let replay = bug.lines().find_map(|line| line.strip_prefix("    foldcheck ")).unwrap();

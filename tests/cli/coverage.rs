@@ -24,7 +24,7 @@ fn a_probe_or_a_type_that_vanishes_fails() {
 #[test]
 fn a_run_that_compares_or_tests_nothing_cannot_pass() {
     let folder = saved();
-    folder.run(&format!("{RUN} ^neg/ --baseline base")).refuses(3, "none of this run's cells");
+    folder.run(&format!("{RUN} ^neg/ --baseline base")).refuses(3, "nothing that this run tested");
     let line = "run ^add/f32/runtime --level quick --device llc:gfx1030 --save-baseline empty";
     folder.run(line).refuses(3, "nothing was tested");
     assert!(!folder.path("empty").exists());
@@ -35,10 +35,10 @@ fn a_run_that_compares_or_tests_nothing_cannot_pass() {
 fn a_comparison_says_what_it_left_out_and_which_devices_it_compared() {
     let folder = saved();
     let line = "run ^mine/f32 --level quick --catalogue c --baseline base";
-    folder.on_lavapipe(line).says("These are different devices").says("cells left out");
+    folder.on_lavapipe(line).says("These are different devices").says(" left out");
     folder.run(&format!("{RUN} ^add/ ^floor/ ^sin/ -o whole")).exits(0);
     folder.run(&format!("{RUN} ^add/ ^floor/ ^sin/ --shard 1/2 -o part")).exits(0);
-    folder.run("diff whole part").says("cells left out").says("only shard 1/2");
+    folder.run("diff whole part").says(" left out").says("only shard 1/2");
 }
 
 #[cfg(unix)]

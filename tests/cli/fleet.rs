@@ -68,5 +68,6 @@ fn a_night_insists_on_its_device_and_files_what_it_finds() {
     night("lavapipe", "bad").exits(1).says(id);
     assert!(filed("bad", "junit.xml").contains("failures=\"1\""));
     assert!(filed("bad", "run.json").contains(id));
-    assert!(filed("bad", &format!("repros/{}/bug.md", id.replace('/', "."))).contains("Replay"));
+    let bug = filed("bad", &format!("repros/{}/bug.md", id.replace('/', ".")));
+    assert!(bug.contains("Replay") && bug.contains("Since the baseline"), "{bug}");
 }

@@ -3,9 +3,11 @@
 mod against;
 mod amd;
 mod baselines;
+mod bug_reports;
 mod card;
 mod check;
 mod coverage;
+mod diff;
 mod emulator;
 mod eval;
 #[cfg(target_os = "linux")]
@@ -22,6 +24,7 @@ mod replay;
 mod run;
 mod setups;
 mod shaders;
+mod summary;
 mod support;
 mod survey;
 mod sweep;

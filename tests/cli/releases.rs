@@ -46,7 +46,7 @@ fn reports_profiles_and_models_open_whole() {
 fn a_baseline_of_naga_compares_every_cell() {
     let line = "run ^pack4x8snorm/ ^atanh/ ^fract_nan_guarded/ ^to_f16/ --device none";
     let ran = released().run(&format!("{line} --baseline naga.baseline"));
-    ran.exits(0).says("No change: 16 cells compared");
+    ran.exits(0).says("No change: 16 combinations compared");
 }
 
 /// The answers are the driver's, so on another version of it cells change. All are still compared.
@@ -70,9 +70,9 @@ fn assert_compares(line: &str, name: &str, cells: usize) {
     let ran = folder.run(&format!("run {line} --baseline {name}.baseline -o now.json"));
     let version = folder.json("now.json")["device"]["driver_version"].clone();
     if folder.read(&format!("{name}.baseline")).contains(version.as_str().unwrap()) {
-        ran.exits(0).says(&format!("No change: {cells} cells compared"));
+        ran.exits(0).says(&format!("No change: {cells} combinations compared"));
     } else {
-        ran.says(&format!(" {cells} cells"));
+        ran.says(&format!(" {cells} combinations"));
     }
 }
 
@@ -85,7 +85,7 @@ fn sweeps_ask_the_same_questions_and_get_the_same_digests() {
         ("fract_sub --against fract_clamped --type f16 --device none", "against.json"),
     ] {
         folder.run(&format!("sweep {line} -o now.json")).exits(0);
-        folder.run(&format!("diff {name} now.json")).exits(0).says("No change: 1 cell");
+        folder.run(&format!("diff {name} now.json")).exits(0).says("No change: 1 combination");
     }
 }
 

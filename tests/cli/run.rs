@@ -86,7 +86,11 @@ fn the_whole_catalogue_runs_and_nothing_unfolded_is_falsely_accused() {
     let folder = Folder::new();
     let ran = folder.on_lavapipe("run --level quick --fail-on never -o r").exits(0);
     assert!(ran.out.lines().all(|line| line.chars().count() <= 80), "{}", ran.out);
-    assert!(ran.out.lines().take(24).any(|line| line.contains("subnormals flush")), "{}", ran.out);
+    let screen = crate::summary::last_screen(&ran.out);
+    for words in ["Subnormals at run time", "NaNs at run time", "worst first", "foldcheck repro"] {
+        assert!(screen.contains(words), "{screen}");
+    }
+    assert!(!screen.contains("not measured"), "{screen}");
     let (report, probes) = (folder.json("r"), foldcheck("list --json").json());
     for probe in list(&probes["probes"]).iter().filter(|probe| probe["llc_only"] == false) {
         for ty in list(&probe["types"]) {

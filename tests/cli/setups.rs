@@ -31,12 +31,15 @@ fn nagas_invalid_frexp_is_its_fault_and_never_reaches_the_driver() {
     let line = "run ^frexp_exp/ --level quick --device lavapipe -o r.json";
     verbose(&folder, &mut folder.command(line))
         .exits(1)
-        .says("naga's SPIR-V: valid-spirv in frexp_exp");
+        .says("`i32(frexp(1).exp)` makes naga write invalid SPIR-V")
+        .says("points to naga's SPIR-V");
     let report = folder.json("r.json");
     let accused = list(&report["findings"]).iter().filter(|own| own["verdict"] == "violation");
     assert!(accused.into_iter().all(|own| own["blame"] == "naga-spirv" && !own["id"].as_str().unwrap().contains("f32")));
     folder.run("repro frexp_exp/f64/runtime/default/invalid-spirv --from r.json").exits(0);
-    on_lavapipe("run ^frexp_exp/f16/constant/ --level quick").exits(1).says("valid-spirv");
+    on_lavapipe("run ^frexp_exp/f16/constant/ --level quick")
+        .exits(1)
+        .says("makes naga write invalid SPIR-V");
     let ran = on_lavapipe("eval frexp_exp a=6 --type f16 --variant runtime --fail-on violation");
     ran.exits(1).says("runtime 0x00000003").says("naga's SPIR-V for this is invalid");
 }

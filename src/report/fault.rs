@@ -1,0 +1,123 @@
+//! A report's violations gathered by cause, the worst first.
+//!
+//! Each violation is in exactly one fault. A known fault is gathered as our findings say. Any other
+//! takes in the probes that break the same rule at the same stage and contain its operations.
+
+use super::known::known_fault;
+use super::{Finding, Report};
+use crate::float::Scalar;
+use crate::probe::Op;
+use crate::terms::{Blame, Cause, Difference, Mode, Outcome, ProbeId};
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+pub struct Fault<'a> {
+    /// Never empty, and the plainest first.
+    pub findings: Vec<&'a Finding>,
+    known: Option<[&'static str; 2]>,
+}
+
+impl<'a> Fault<'a> {
+    /// The finding that shows it most plainly.
+    pub fn plainest(&self) -> &'a Finding {
+        self.findings[0]
+    }
+
+    /// Whether docs/findings.md describes it.
+    pub fn is_known(&self) -> bool {
+        self.known.is_some()
+    }
+}
+
+/// From the most harmful to the least.
+fn harm(finding: &Finding) -> u8 {
+    match finding.cause() {
+        cause if cause.is_fault() => 0,
+        Cause::Outcome(Outcome::NotWritten) => 1,
+        Cause::Difference(Difference::Value) => 2,
+        Cause::Difference(Difference::ZeroSign) => 4,
+        Cause::Difference(difference) if difference.is_of_nan_bits() => 5,
+        _ => 3,
+    }
+}
+
+/// A driver that dies comes first, then what any application can meet, the device's before naga's.
+fn rank(fault: &Fault) -> impl Ord + use<> {
+    let finding = fault.plainest();
+    let is_nagas = matches!(finding.blame, Some(Blame::NagaFolder | Blame::NagaSpirv));
+    (
+        !finding.cause().is_fault() || is_nagas,
+        finding.held_alone == Some(false),
+        finding.mode != Mode::Default,
+        is_nagas,
+        harm(finding),
+        finding.ty.scalar != Scalar::F32,
+        Reverse(fault.findings.iter().map(|own| u128::from(own.violations)).sum::<u128>()),
+    )
+}
+
+impl Report {
+    /// The operations of each probe with a violation. LLVM IR has none, and so stands alone.
+    fn operations(&self) -> BTreeMap<ProbeId, Vec<Op>> {
+        let mut operations = BTreeMap::new();
+        for finding in self.violations() {
+            operations.entry(finding.probe_id()).or_insert_with_key(|id| {
+                let wgsl = self.probes.get(id).filter(|info| !info.origin.is_llvm());
+                let probe = wgsl.and_then(|info| info.rebuilt());
+                probe.map(|probe| probe.ops().collect()).unwrap_or_default()
+            });
+        }
+        operations
+    }
+
+    pub(crate) fn faults(&self) -> Vec<Fault<'_>> {
+        let operations = self.operations();
+        let operations = |finding: &Finding| &operations[&finding.probe_id()];
+        let mut violations: Vec<_> = self.violations().collect();
+        violations.sort_by_cached_key(|finding| {
+            (
+                finding.held_alone == Some(false),
+                finding.mode != Mode::Default,
+                operations(finding).len(),
+                harm(finding),
+                finding.ty.scalar != Scalar::F32,
+                finding.ty.lanes,
+                finding.mode,
+                // The table of operations starts with the most familiar.
+                operations(finding).clone(),
+                finding.variant,
+                finding.probe.len(),
+            )
+        });
+        let shares_cause = |plain: &Finding, other: &Finding| {
+            let needed = operations(plain);
+            let contains_it =
+                !needed.is_empty() && needed.iter().all(|op| operations(other).contains(op));
+            let is_same_rule = (plain.blame, plain.rule) == (other.blame, other.rule);
+            plain.outcome == other.outcome
+                && ((plain.probe == other.probe && plain.blame == other.blame)
+                    || (is_same_rule && (contains_it || plain.probe == other.probe)))
+        };
+        let mut faults: Vec<Fault> = vec![];
+        for finding in violations {
+            let known = self.known_fault(finding);
+            let is_its = |fault: &&mut Fault| {
+                fault.known == known && (known.is_some() || shares_cause(fault.plainest(), finding))
+            };
+            match faults.iter_mut().find(is_its) {
+                Some(fault) => fault.findings.push(finding),
+                None => faults.push(Fault { findings: vec![finding], known }),
+            }
+        }
+        faults.sort_by_cached_key(rank);
+        faults
+    }
+
+    /// A user's probe may go by a built-in one's name, and is never known.
+    fn known_fault(&self, finding: &Finding) -> Option<[&'static str; 2]> {
+        match self.probes.get(&finding.probe_id())?.origin {
+            crate::probe::Origin::Catalogue(_) => known_fault(finding, &self.device),
+            _ => None,
+        }
+    }
+}

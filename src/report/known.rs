@@ -1,0 +1,123 @@
+//! The faults that docs/findings.md describes, so that a run can say which of its own are known.
+//!
+//! `known.tsv` lists them. A test holds it to that page and to every report in `results/`.
+
+use super::Finding;
+use crate::device::{DeviceInfo, DeviceKind};
+use crate::terms::Blame;
+use std::sync::LazyLock;
+
+/// One line of the file. Lines with the same family and name are one fault.
+struct Row {
+    family: &'static str,
+    name: &'static str,
+    /// Each of these is a list of words.
+    rules: &'static str,
+    causes: &'static str,
+    widths: &'static str,
+    probes: &'static str,
+}
+
+static ROWS: LazyLock<Vec<Row>> = LazyLock::new(|| {
+    let row = |line: &'static str| {
+        let fields: Vec<_> = line.split('\t').collect();
+        let [family, name, rules, causes, widths, probes] =
+            fields.try_into().expect("known.tsv is part of the binary");
+        Row { family, name, rules, causes, widths, probes }
+    };
+    include_str!("known.tsv").lines().filter(|line| !line.starts_with('#')).map(row).collect()
+});
+
+/// Whose fault a finding is, whatever the version.
+fn family(finding: &Finding, device: &DeviceInfo) -> &'static str {
+    match &*device.driver {
+        _ if matches!(finding.blame, Some(Blame::NagaFolder | Blame::NagaSpirv)) => "naga",
+        _ if device.kind == DeviceKind::Llc => "LLVM",
+        "llvmpipe" => "lavapipe",
+        "radv" => "RADV",
+        driver if driver.starts_with("SwiftShader") => "SwiftShader",
+        _ => "",
+    }
+}
+
+impl Row {
+    fn covers(&self, finding: &Finding, device: &DeviceInfo) -> bool {
+        let has = |list: &str, word: &str| list.split(' ').any(|own| own == word);
+        self.family == family(finding, device)
+            && has(self.probes, &finding.probe)
+            && has(self.causes, finding.cause().as_str())
+            && has(self.rules, finding.rule.map_or("-", Into::into))
+            && has(self.widths, finding.ty.scalar.into())
+    }
+}
+
+/// The family and the name of the known fault that a violation shows.
+pub fn known_fault(finding: &Finding, device: &DeviceInfo) -> Option<[&'static str; 2]> {
+    ROWS.iter().find(|row| row.covers(finding, device)).map(|row| [row.family, row.name])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::probe::Catalogue;
+    use crate::report::Report;
+    use std::path::Path;
+
+    /// Faults of Mesa 22's ACO and of LLVM 19, of which `results/` holds no report.
+    const NOT_STORED: [&str; 3] =
+        ["mantissa in the high word", "only 16 bits converted", "frem expanded"];
+
+    fn stored() -> Vec<Report> {
+        let folders = Path::new(env!("CARGO_MANIFEST_DIR")).join("results").read_dir().unwrap();
+        let files = folders.map(|folder| folder.unwrap().path().join("run.json"));
+        files.filter(|file| file.exists()).map(|file| Report::read(file).unwrap()).collect()
+    }
+
+    #[test]
+    fn the_list_and_the_stored_results_hold_the_same_faults() {
+        let reports = stored();
+        let violations = || {
+            reports.iter().flat_map(|report| report.violations().map(|own| (own, &report.device)))
+        };
+        let unknown = violations().filter(|(own, device)| known_fault(own, device).is_none());
+        let unknown: Vec<_> = unknown.map(|(own, device)| (&device.name, &own.id)).collect();
+        assert!(unknown.is_empty(), "add these to known.tsv and docs/findings.md: {unknown:#?}");
+        for row in ROWS.iter() {
+            let is_stored = violations().any(|(own, device)| row.covers(own, device));
+            assert_eq!(is_stored, !NOT_STORED.contains(&row.name), "{}", row.name);
+        }
+    }
+
+    #[test]
+    fn each_fault_is_in_its_section_of_the_findings() {
+        let page = include_str!("../../docs/findings.md");
+        let catalogue = Catalogue::built_in();
+        for row in ROWS.iter() {
+            assert!(
+                row.probes.split(' ').all(|name| catalogue.get(name).is_some()),
+                "{}",
+                row.name
+            );
+            let sections = page.split("\n## ").filter(|section| section.starts_with(row.family));
+            let mut words = sections.flat_map(|section| section.split(['`', ' ']));
+            let own =
+                ROWS.iter().filter(|other| (other.family, other.name) == (row.family, row.name));
+            let probes: Vec<_> = own.flat_map(|other| other.probes.split(' ')).collect();
+            let is_named = |word: &str| probes.contains(&word);
+            assert!(words.any(is_named), "docs/findings.md lacks {}: {}", row.family, row.name);
+        }
+    }
+
+    #[test]
+    fn a_fault_of_another_driver_or_width_is_not_known() {
+        let reports = stored();
+        let report = reports.iter().find(|report| report.device.driver == "llvmpipe").unwrap();
+        let mut round = report.violations().find(|own| own.probe == "round").unwrap().clone();
+        let mut device = report.device.clone();
+        assert!(known_fault(&round, &device).is_some());
+        device.driver = "NVIDIA".into();
+        assert!(known_fault(&round, &device).is_none());
+        round.ty = "f32".parse().unwrap();
+        assert!(known_fault(&round, &report.device).is_none());
+    }
+}

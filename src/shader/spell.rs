@@ -1,0 +1,152 @@
+//! A probe written out on its operands, for a person to read.
+//!
+//! Every number reads back as the same bits, but for a NaN's payload. Nothing here reaches a device.
+
+use super::fold::constant;
+use super::print;
+use crate::float::{Scalar, Value, decimal, lanes};
+use crate::panics::quietly;
+use crate::probe::{NodeKind, Probe, Spelling};
+use crate::terms::{Answer, Outcome};
+use crate::words::join;
+
+/// Past these many characters an expression is no help: in a sentence, and as a line of source.
+const LONGEST_IN_SENTENCE: usize = 72;
+const LONGEST_IN_SOURCE: usize = 2_000;
+
+/// Such as `-0.5`, `65536`, `inf`, `sNaN` or `0xc0`.
+pub fn plain_number(scalar: Scalar, bits: u64) -> String {
+    match scalar.format() {
+        Some(format) if format.is_nan(bits) => {
+            let sign = if format.is_negative(bits) { "-" } else { "" };
+            format!("{sign}{}", if format.is_signalling(bits) { "sNaN" } else { "NaN" })
+        }
+        // Most unsigned values here are packed lanes, which only hex shows.
+        None if matches!(scalar, Scalar::U32 | Scalar::U64) && bits > 9 => format!("{bits:#x}"),
+        _ => decimal(scalar, bits).trim_end_matches(".0").into(),
+    }
+}
+
+/// A finite value as a typed WGSL literal, such as `65536f`.
+fn typed_number(scalar: Scalar, bits: u64) -> String {
+    let suffix = match scalar {
+        Scalar::F16 => "h",
+        Scalar::F32 => "f",
+        Scalar::F64 => "lf",
+        // The least i32 has no literal of its own.
+        Scalar::I32 if bits != 1 << 31 => "i",
+        _ => return print::literal(scalar, bits),
+    };
+    plain_number(scalar, bits) + suffix
+}
+
+fn expression(
+    probe: &Probe,
+    operands: &[String],
+    number: fn(Scalar, u64) -> String,
+    longest: usize,
+) -> Option<String> {
+    let mut printed: Vec<String> = vec![];
+    for (at, node) in probe.nodes.iter().enumerate() {
+        let args: Vec<_> = node.args.iter().map(|&arg| &*printed[arg]).collect();
+        let spelling = match node.kind {
+            NodeKind::Apply(op) => Some(op.row().spelling),
+            _ => None,
+        };
+        let mut text = match (&node.kind, spelling) {
+            (NodeKind::Operand(index), _) => operands[*index].clone(),
+            (NodeKind::Constant(bits), _) => number(node.ty.scalar, *bits),
+            // `--` is another operator.
+            (_, Some(Spelling::Prefix(mark))) if args[0].starts_with('-') => {
+                format!("({mark}({}))", args[0])
+            }
+            _ => print::expression(node, &args),
+        };
+        let is_bracketed = matches!(spelling, Some(Spelling::Infix(_) | Spelling::Prefix(_)));
+        if is_bracketed && at + 1 == probe.nodes.len() {
+            text = text[1..text.len() - 1].into();
+        }
+        if text.len() > longest {
+            return None;
+        }
+        printed.push(text);
+    }
+    printed.pop()
+}
+
+/// Such as `pack4x8snorm(-0.5, 0, 0, 0)` or `inf * 0`. Where the probe is not at hand, is LLVM IR
+/// or is too long, it is a call of `name`.
+pub fn written_out(name: &str, probe: Option<&Probe>, operands: &[Value]) -> String {
+    let numbers = |value: &Value| {
+        join(value.bits().iter().map(|&bits| plain_number(value.ty.scalar, bits)), ", ")
+    };
+    let is_one_call = probe.is_none_or(|probe| match probe.nodes.last().map(|node| &node.kind) {
+        Some(NodeKind::Apply(op)) => {
+            probe.nodes.len() == 2 && matches!(op.row().spelling, Spelling::Call(_))
+        }
+        _ => false,
+    });
+    let operand = |value: &Value| {
+        if value.ty.lanes == 1 || (is_one_call && operands.len() == 1) {
+            numbers(value)
+        } else {
+            format!("vec{}({})", value.ty.lanes, numbers(value))
+        }
+    };
+    let operands: Vec<_> = operands.iter().map(operand).collect();
+    let wgsl = probe.filter(|probe| probe.ir.is_none() && probe.params.len() == operands.len());
+    wgsl.and_then(|probe| expression(probe, &operands, plain_number, LONGEST_IN_SENTENCE))
+        .unwrap_or_else(|| format!("{name}({})", operands.join(", ")))
+}
+
+/// A whole WGSL module of one constant, such as `const x = f16(65536f);`, and what naga makes of it.
+pub fn folded_constant(probe: &Probe, case: &[u64]) -> Option<(String, Answer)> {
+    let operand = |value: &Value| {
+        let numbers = value.bits().iter().map(|&bits| typed_number(value.ty.scalar, bits));
+        print::vector(value.ty, numbers)
+    };
+    let operands: Vec<_> = probe.operands(case).iter().map(operand).collect();
+    let value = expression(probe, &operands, typed_number, LONGEST_IN_SOURCE)?;
+    let source = format!("{}const x = {value};\n", print::directives([probe]));
+    let answer = match quietly(|| naga::front::wgsl::parse_str(&source)) {
+        Err(panic) => Answer::missing(Outcome::Crash, panic),
+        Ok(Err(error)) => Answer::missing(Outcome::Refused, error.message()),
+        Ok(Ok(module)) => {
+            let (_, named) = module.constants.iter().next()?;
+            Answer::Bits(lanes(&constant(&module, &module.global_expressions, named.init)?))
+        }
+    };
+    Some((source, answer))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::probe::expression as probe;
+
+    #[test]
+    fn a_probe_reads_as_its_operation_on_its_operands() {
+        for (text, ty, case, expected) in [
+            ("pack4x8snorm", "f32x4", &[0xbf00_0000, 0, 0, 0][..], "pack4x8snorm(-0.5, 0, 0, 0)"),
+            ("mul", "f16", &[0x7c00, 0x8000], "inf * -0"),
+            ("a * b + 2", "f32", &[0x7f80_0001, 1], "(sNaN * 1e-45) + 2"),
+            ("neg", "f32", &[0xbf80_0000], "-(-1)"),
+            ("add", "f16x2", &[0x3c00, 0, 0, 0x4000], "vec2(1, 0) + vec2(0, 2)"),
+        ] {
+            let probe = probe(text, ty);
+            assert_eq!(written_out(text, Some(&probe), &probe.operands(case)), expected);
+        }
+        let long = probe(&format!("a{}", " + a".repeat(40)), "f32");
+        assert_eq!(written_out("long", Some(&long), &long.operands(&[0])), "long(0)");
+    }
+
+    #[test]
+    fn a_constant_is_one_line_that_naga_folds_to_the_same_bits() {
+        let (source, _) = folded_constant(&probe("to_f16", "f32"), &[0x4780_0000]).unwrap();
+        assert_eq!(source, "enable f16;\nconst x = f16(65536f);\n");
+        for (ty, bits) in [("f16", 0x8001), ("f32", 0xbf7f_ffff), ("f32", 1), ("f64", 1 << 63)] {
+            let (source, answer) = folded_constant(&probe("a", ty), &[bits]).unwrap();
+            assert_eq!(answer, Answer::Bits(lanes(&[bits])), "{source}");
+        }
+    }
+}
