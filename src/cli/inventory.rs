@@ -84,7 +84,7 @@ pub fn devices(as_json: bool) -> Result<Status> {
     let mut text = Text::default();
     text.blank();
     text.line("Without hardware");
-    text.labelled("  none            ", "naga's folder and the reference");
+    text.labelled("  none            ", "naga's constant folding and the reference");
     for (kind, opened) in &kinds {
         let about = match opened {
             Ok(info) if *kind == "llc" => format!(

@@ -176,12 +176,12 @@ fn newest<'a>(report: &'a Report, changes: &Changes, known: &Baseline) -> Vec<&'
         .iter()
         .filter(|finding| finding.verdict.is_some() && changed.contains(&finding.cell_id()))
         .collect();
-    // A cause that is as common as it was is least likely to be what changed.
+    // A cause that is as common as it was is least likely to be what changed. Then the worst.
     others.sort_by_cached_key(|finding| {
         let id = finding.cell_id();
         let counts = [known.cell(&id), report.cell(&id)]
             .map(|cell| cell.and_then(|cell| cell.causes.get(&finding.cause())));
-        counts[0] == counts[1]
+        (counts[0] == counts[1], std::cmp::Reverse((finding.verdict, finding.difference)))
     });
     let mut probes = HashSet::new();
     violations

@@ -66,11 +66,8 @@ impl Text {
         let mut done = 0;
         for (range, style) in &self.1 {
             // Of two styles for the same text, the first holds.
-            let (Some(before), Some(own)) =
-                (self.0.get(done..range.start), self.0.get(range.clone()))
-            else {
-                continue;
-            };
+            let Some(before) = self.0.get(done..range.start) else { continue };
+            let own = &self.0[range.clone()];
             let paint = |line: &str| match line {
                 "" => String::new(),
                 _ => format!("{style}{line}{style:#}"),

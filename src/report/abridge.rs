@@ -14,6 +14,7 @@ impl Report {
         let is_plain = |variant, mode| mode == Mode::Default && variants.contains(&variant);
 
         let mut seen = HashSet::new();
+        let arithmetic = self.arithmetic().map(|arithmetic| arithmetic.probe);
         self.findings.retain(|finding| {
             let group = DIFFERENCE_GROUPS.iter().position(|(_, differences)| {
                 finding.difference.is_some_and(|difference| differences.contains(&difference))
@@ -24,7 +25,7 @@ impl Report {
                 && seen.insert((finding.probe.clone(), finding.ty.scalar, finding.variant, group));
             // The summary says what the device does with NaNs from these.
             let is_basic = is_plain(finding.variant, finding.mode)
-                && finding.probe == "mul"
+                && Some(&*finding.probe) == arithmetic
                 && finding.ty.lanes == 1;
             is_first
                 || is_basic

@@ -13,7 +13,7 @@ use crate::terms::{Cause, Difference, Outcome, ProbeId, Variant, Verdict};
 /// A probe that can speak for arithmetic.
 #[derive(Clone, Copy)]
 pub struct Arithmetic {
-    probe: &'static str,
+    pub probe: &'static str,
     pub noun: &'static str,
     /// Its simplest operation that makes a NaN.
     pub invalid: &'static str,

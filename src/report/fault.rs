@@ -93,10 +93,8 @@ impl Report {
             let needed = operations(plain);
             let contains_it =
                 !needed.is_empty() && needed.iter().all(|op| operations(other).contains(op));
-            let is_same_rule = (plain.blame, plain.rule) == (other.blame, other.rule);
-            plain.outcome == other.outcome
-                && ((plain.probe == other.probe && plain.blame == other.blame)
-                    || (is_same_rule && (contains_it || plain.probe == other.probe)))
+            (plain.outcome, plain.blame) == (other.outcome, other.blame)
+                && (plain.probe == other.probe || (plain.rule == other.rule && contains_it))
         };
         let mut faults: Vec<Fault> = vec![];
         for finding in violations {

@@ -295,7 +295,7 @@ fn a_baseline_sees_each_kind_of_change() {
     assert!(
         against(&failing, &wrong(0x3f00_0000))
             .changed
-            .contains_key("f32 known violations give other answers at run time")
+            .contains_key("f32 known violations give other results at run time")
     );
 
     let legal = single(Policy { flush_inputs: true, ..Policy::IEEE });

@@ -40,9 +40,9 @@ fn a_nightly_run_and_its_reproducer_take_the_old_bits_from_the_baseline() {
     let folder = Folder::new();
     let line = "run ^add/f32/constant/strict --level quick --device llc:gfx1030 --llc ./llc";
     folder.wrap_llc("ir=${ir//= fadd /= fsub }").run(&format!("{line} --save-baseline b")).exits(0);
-    // Neither side gives the reference's 1, so the old bits can only come from the file.
+    // Neither side gives the reference's 2, so the old bits can only come from the file.
     folder.wrap_llc("ir=${ir//= fadd /= fmul }");
-    let change = "`0 + 1` was 0xbf800000 and is now 0x00000000";
+    let change = "`1 + 1` was 0x00000000 and is now 0x3f800000";
     folder.run(&format!("{line} --baseline b --repros bugs")).exits(1).says(change);
     let bug = folder.read("bugs/add.f32.constant.strict.value/bug.md");
     assert!(bug.contains(change), "{bug}");
@@ -54,7 +54,7 @@ fn a_nightly_run_and_its_reproducer_take_the_old_bits_from_the_baseline() {
     };
     folder.write("b", folder.read("b").lines().map(bare).collect::<String>());
     let ran = folder.run(&format!("{line} --baseline b --repros bugs")).exits(1);
-    assert!(!ran.out.contains("0xbf800000"), "{}", ran.out);
+    assert!(!ran.out.contains("was 0x00000000"), "{}", ran.out);
     let bug = folder.read("bugs/add.f32.constant.strict.value/bug.md");
     assert!(bug.contains("the old bits were not stored"), "{bug}");
 }
@@ -74,7 +74,7 @@ fn two_profiles_differ_in_their_settings() {
 fn two_evals_differ_in_their_bits_and_the_first_releases_opens() {
     let folder = Folder::new();
     let old = std::fs::read(in_repository("tests/releases/2b67e07/eval.json")).unwrap();
-    folder.write("old", old).run("diff old old").exits(0).says("No change: 7 results");
+    folder.write("old", old).run("diff old old").exits(0).says("No change: 8 results");
     folder.on_lavapipe("eval 'a * b' a=0x7f800001 b=1 --variant runtime -o new").exits(0);
     let mut new = folder.json("new");
     assert_eq!(new["kind"], "eval");
@@ -83,7 +83,7 @@ fn two_evals_differ_in_their_bits_and_the_first_releases_opens() {
         .write("new", new.to_string())
         .run("diff old new")
         .exits(1)
-        .says("1 of 1 result changed; 6 left out")
+        .says("1 of 1 result changed; 7 left out")
         .says("`sNaN * 1`, variant runtime, mode default old 0x7fc00001 (nan, qnan), exact new 0x7fffffff");
     folder.run("eval 'a * b' a=2 b=1 --device none -o other").exits(0);
     folder.run("diff old other").refuses(2, "have no result with the same operands");
