@@ -1,6 +1,6 @@
 //! Speed as ratios measured in one run. `harness/bench` calls this.
 //!
-//! Usage: `cargo bench --features bench -- [reference | contract | sweep PROBE [DEVICE] | reports RUN]`
+//! Usage: `cargo bench --features bench -- [reference | contract | sweep PROBE [DEVICE] | reports RUN | hunt LLC]`
 
 use foldcheck::{Error, Report, bench};
 use serde_json::{Value, json};
@@ -13,6 +13,7 @@ fn main() -> Result<(), Error> {
         ["sweep", probe, device @ ..] => sweep(probe, device.first().copied()),
         ["contract"] => contract(),
         ["reports", run] => reports(run),
+        ["hunt", llc] => hunt(llc),
         _ => reference().and_then(|()| sweep("floor", None)),
     }
 }
@@ -32,6 +33,36 @@ fn contract() -> Result<(), Error> {
         true => Ok(()),
         false => Err(Error::Run("the contract fails its property tests".into())),
     }
+}
+
+/// Programs a second on one core: for llc alone on random programs, and for a hunt with its shrinking.
+fn hunt(llc: &str) -> Result<(), Error> {
+    const PROGRAMS: usize = 10_000;
+    let folder = tempfile::tempdir().expect("a scratch folder");
+    let rate = |command: &mut Command| {
+        let start = std::time::Instant::now();
+        let status =
+            command.current_dir(&folder).stdout(Stdio::null()).stderr(Stdio::null()).status();
+        assert!(status.is_ok_and(|status| matches!(status.code(), Some(0 | 1))), "{command:?}");
+        PROGRAMS as f64 / start.elapsed().as_secs_f64()
+    };
+    std::fs::write(folder.path().join("all.ll"), bench::sample_module(PROGRAMS)).expect("room");
+    let alone = rate(Command::new(llc).args([
+        "-mtriple=amdgcn-amd-amdhsa",
+        "-mcpu=gfx1030",
+        "-O2",
+        "all.ll",
+    ]));
+    assert!(folder.path().join("all.s").exists(), "llc could not compile the sample");
+    let line = format!(
+        "hunt --device llc:gfx1030 --emulate --jobs 1 --no-catalogue --programs {PROGRAMS} -o found --llc {llc}"
+    );
+    let hunting = rate(Command::new(env!("CARGO_BIN_EXE_foldcheck")).args(line.split(' ')));
+    println!(
+        "hunt: {hunting:.0} programs/s against {alone:.0} for llc alone, {:.2}x",
+        hunting / alone
+    );
+    Ok(())
 }
 
 /// Times the commands that read reports, on a whole run and on ten copies of it under new names.

@@ -55,4 +55,5 @@ pub fn sweep(text: &str, device: Option<&str>) -> Result<(String, Duration, Dura
     Ok((format!("{}, {}", info.name, info.versions()), unchecked, start.elapsed() - unchecked))
 }
 
+pub use crate::hunt::sample_module;
 pub use crate::judge::standin::{Trial, corruptions, legal_choices};

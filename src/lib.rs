@@ -73,6 +73,7 @@ mod run;
 
 mod sweep;
 
+mod hunt;
 mod survey;
 
 mod api;

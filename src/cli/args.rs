@@ -79,6 +79,11 @@ pub enum Command {
         foldcheck check fold.ll --device llc:gfx1030 --emulate\n  \
         foldcheck check tests/ --device llc:gfx1100 --emulate --llc bin/llc -o new.json")]
     Check(CheckArgs),
+    /// Search small programs for miscompiles, and write a bug report for each cause
+    #[command(after_help = "Examples:\n  \
+        foldcheck hunt --device llc:gfx1030 --emulate --time 600 -o found\n  \
+        foldcheck hunt mine.wgsl --programs 20000 --known known.txt -o tonight")]
+    Hunt(HuntArgs),
     /// Check every input of a probe, or find where two forms disagree
     #[command(after_help = "Examples:\n  \
         foldcheck sweep sin --range -3.14..3.14\n  \
@@ -269,6 +274,42 @@ pub struct CheckArgs {
     pub baseline: BaselineArgs,
     #[command(flatten)]
     pub output: OutputArgs,
+    #[command(flatten)]
+    pub device: DeviceArgs,
+}
+
+#[derive(Args)]
+pub struct HuntArgs {
+    /// .wgsl and .ll files or folders of your own, whose functions are mutated too
+    #[arg(value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// How long to search [default: 60]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, conflicts_with = "programs")]
+    pub time: Option<std::time::Duration>,
+    /// Try this many programs, which gives the same result on any number of cores
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
+    pub programs: Option<u64>,
+    /// Of the random programs
+    #[arg(long, default_value = "1")]
+    pub seed: u64,
+    /// Leave out the mutations of the built-in catalogue
+    #[arg(long)]
+    pub no_catalogue: bool,
+    /// Fail only on causes that this file lacks. Each hunt writes one, as known.txt
+    #[arg(long, value_name = "FILE")]
+    pub known: Option<PathBuf>,
+    /// Do part I of N of the search. --time and --programs are for this part
+    #[arg(long, value_name = "I/N")]
+    pub shard: Option<Shard>,
+    /// The folder for the faults and the report
+    #[arg(short, long, value_name = "DIR")]
+    pub output: PathBuf,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+    /// Show the known faults too
+    #[arg(long)]
+    pub all: bool,
     #[command(flatten)]
     pub device: DeviceArgs,
 }

@@ -12,7 +12,12 @@ use crate::terms::FailOn;
 use crate::worker::{Session, interrupted};
 
 fn plan(args: &CheckArgs, catalogue: &Catalogue, session: &Session) -> Result<Plan> {
-    if session.info().kind == DeviceKind::None {
+    let has_ir = catalogue
+        .entries
+        .iter()
+        .flat_map(|entry| &entry.found)
+        .any(|function| function.probe.ir.is_some());
+    if session.info().kind == DeviceKind::None && has_ir {
         return Err(bad_input!(
             "`check` needs a compiler; give --device llc:CHIP --emulate, or a Vulkan device"
         ));

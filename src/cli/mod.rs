@@ -8,6 +8,7 @@ mod deqp;
 mod emulate;
 mod eval;
 mod forms;
+mod hunt;
 mod inventory;
 mod reports;
 mod run;
@@ -60,6 +61,7 @@ fn dispatch(command: Command) -> Result<Status> {
         Command::Run(args) => run::run(&args),
         Command::Sweep(args) => sweep::sweep(&args),
         Command::Trace(args) => trace::trace(&args),
+        Command::Hunt(args) => hunt::hunt(&args),
         Command::Check(args) => check::check(&args),
         Command::Emulate(args) => emulate::emulate(&args),
         Command::Profile(args) => survey::profile(&args),

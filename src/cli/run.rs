@@ -12,7 +12,7 @@ use crate::files;
 use crate::model::Model;
 use crate::render::listed;
 use crate::report::{Baseline, Changes, Finding, Report, Selection, Settings, Shard};
-use crate::run::{Plan, reproduce, reproduce_since};
+use crate::run::{Plan, Reproduced, reproduce, reproduce_since};
 use crate::terms::{FailOn, Level};
 use crate::worker::Session;
 use clap::Parser;
@@ -277,7 +277,7 @@ pub fn repro(args: &ReproArgs) -> Result<Status> {
     let mut report = report.clone();
     report.settings.replay_arguments =
         [device.for_replay(&session), files_for_replay(&args.catalogue, &model_args)].concat();
-    let confirmed = reproduce(
+    let Reproduced { confirmed, .. } = reproduce(
         &report,
         finding,
         (&args.catalogue.load()?, &model),

@@ -14,7 +14,7 @@ use crate::shader::{Batch, Functions};
 use crate::terms::{Mode, Outcome, Variant};
 use crate::words::words;
 use serde::{Deserialize, Serialize};
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
@@ -36,6 +36,9 @@ pub struct LlcOptions {
     pub opt: bool,
 }
 
+/// The IR that llc was given, and the assembly of each function by its number.
+type Assembled = (String, HashMap<usize, String>);
+
 pub struct Llc {
     llc: PathBuf,
     opt: Option<PathBuf>,
@@ -43,6 +46,8 @@ pub struct Llc {
     flags: Vec<String>,
     info: DeviceInfo,
     uniform_registers: OnceCell<Vec<Register>>,
+    /// The last IR that was assembled, with its outcome. A hunt asks for the code of what it has just run.
+    last: RefCell<Option<(String, Assembled)>>,
     /// `None` if it obeys neither.
     denormals: Option<DenormalSyntax>,
 }
@@ -118,6 +123,7 @@ impl Llc {
             flags,
             info,
             uniform_registers: OnceCell::new(),
+            last: RefCell::default(),
             denormals: None,
         };
         let major = found.split('.').next().and_then(|major| major.parse().ok());
@@ -221,12 +227,7 @@ impl Llc {
         Err(Fault::new(outcome, format!("{} ({})", crate::words::join(first, " "), output.status)))
     }
 
-    /// The IR that llc was given, and the assembly of each function by its number.
-    fn assemble(
-        &self,
-        ir: &str,
-        executor: Executor,
-    ) -> Result<(String, HashMap<usize, String>), Fault> {
+    fn assemble(&self, ir: &str, executor: Executor) -> Result<Assembled, Fault> {
         let mut ir = match &self.opt {
             Some(opt) => self.tool(opt, &["-O2".into(), "-S".into()], ir)?,
             None => ir.into(),
@@ -251,7 +252,7 @@ impl Llc {
         batch: &Batch,
         ir: &str,
         executor: Executor,
-    ) -> Result<(String, HashMap<usize, String>), Fault> {
+    ) -> Result<Assembled, Fault> {
         self.assemble(ir, executor).map_err(|fault| match fault {
             Fault::Batch(outcome, why)
                 if batch.is_llvm()
@@ -319,7 +320,9 @@ impl Compiler for Llc {
 
     fn compile(&self, batch: &Batch, executor: Executor) -> Result<Compiled, Fault> {
         let functions = self.functions(batch)?;
-        let code = self.assemble_batch(batch, &functions.ir, executor)?.1;
+        let assembled = self.assemble_batch(batch, &functions.ir, executor)?;
+        let code = assembled.1.clone();
+        self.last.replace(Some((functions.ir.clone(), assembled)));
         if batch.is_llvm() {
             let is_scalar = batch.variant == Variant::Uniform
                 || batch
@@ -358,7 +361,10 @@ impl Compiler for Llc {
 
     fn listings(&self, batch: &Batch, executor: Executor) -> Result<Vec<Listing>, Fault> {
         let functions = self.functions(batch)?;
-        let (ir, code) = self.assemble_batch(batch, &functions.ir, executor)?;
+        let (ir, code) = match self.last.take() {
+            Some((given, assembled)) if given == functions.ir => assembled,
+            _ => self.assemble_batch(batch, &functions.ir, executor)?,
+        };
         let listing = |numbers: &Vec<Option<usize>>| {
             let text = numbers.first().and_then(|number| code.get(number.as_ref()?));
             let listing = Listing::of_function(

@@ -15,7 +15,7 @@ pub struct Cases {
 }
 
 /// Every combination of one value from each list or, if there are more than `most`, a fixed sample.
-fn crossed(lists: &[Vec<u64>], most: usize) -> Vec<Case> {
+pub(super) fn crossed(lists: &[Vec<u64>], most: usize) -> Vec<Case> {
     let total = lists.iter().fold(1usize, |total, list| total.saturating_mul(list.len()));
     if total > most {
         let mut rng = generator(0, "sample");

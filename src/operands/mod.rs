@@ -18,7 +18,7 @@ pub use cases::{Cases, complexity, edge_cases};
 pub use edges::{Breadth, edges};
 pub use function::function_cases;
 pub use random::{generator, ordinary_cases, random_cases};
-pub use related::telling_cases;
+pub use related::{crossed_classes, crossed_hints, telling_cases};
 pub use space::{Field, Source, Space};
 pub use table::{Table, TableFormat};
 

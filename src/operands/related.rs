@@ -1,11 +1,12 @@
 //! Operands that bear on each other or on a probe's own constants, which is where patterns match.
 
-use super::cases::{distinct, edge_cases, in_every_lane};
+use super::cases::{crossed, distinct, edge_cases, in_every_lane};
 use super::{Breadth, edges, generator};
-use crate::float::{Format, Scalar};
-use crate::probe::{Case, NodeKind, Probe};
+use crate::float::{Class, Format, Scalar};
+use crate::probe::{Case, NodeKind, Param, Probe};
 use rand::RngExt;
 use rand::seq::SliceRandom;
+use std::collections::HashSet;
 
 /// The constants that a probe's operations use, each with its type.
 fn constants(probe: &Probe) -> Vec<(Option<Format>, i128, u64)> {
@@ -109,4 +110,43 @@ pub fn related_cases(probe: &Probe, most: usize) -> Vec<Case> {
 pub fn telling_cases(probe: &Probe, most: usize) -> Vec<Case> {
     let related = related_cases(probe, most / 3);
     distinct([edge_cases(probe, (most - related.len()).max(1)), related].concat())
+}
+
+/// A value of each class, crossed with each other in every operand.
+pub fn crossed_classes(probe: &Probe) -> Vec<Case> {
+    let one_of_each = |param: &Param| {
+        let mut values = edges(param.ty.scalar, Format::F32, Breadth::Core);
+        let mut classes = HashSet::new();
+        values.retain(|&bits| {
+            param.ty.scalar.format().is_none_or(|format| classes.insert(Class::of(format, bits)))
+        });
+        values
+    };
+    let lists: Vec<_> = probe.params.iter().map(one_of_each).collect();
+    crossed(&lists, 4000).iter().map(|row| in_every_lane(probe, row)).collect()
+}
+
+/// At most `most` cases in which each lane has one of the values of its type, or 1 if there is none.
+pub fn crossed_hints(probe: &Probe, hints: &[(Scalar, u64)], most: usize) -> Vec<Case> {
+    if hints.is_empty() {
+        return vec![];
+    }
+    let list = |scalar: Scalar| {
+        let as_own = |&(from, bits): &(Scalar, u64)| match (from.format(), scalar.format()) {
+            _ if from == scalar => Some(vec![bits]),
+            (Some(from), Some(to)) if hints.iter().all(|hint| hint.0 != scalar) => {
+                Some(vec![to.nearest(from.to_f64(bits))])
+            }
+            _ => None,
+        };
+        let values = distinct(hints.iter().filter_map(as_own).collect()).concat();
+        if values.is_empty() { vec![scalar.format().map_or(1, Format::one)] } else { values }
+    };
+    let lists: Vec<_> = probe.inputs().map(list).collect();
+    // The values in the order in which they were given come first, since those are known to hit.
+    let mut unused = hints.to_vec();
+    let mut in_order =
+        |scalar| unused.iter().position(|hint| hint.0 == scalar).map(|at| unused.remove(at).1);
+    let given: Option<Case> = probe.inputs().map(&mut in_order).collect();
+    distinct(given.into_iter().chain(crossed(&lists, most)).collect())
 }

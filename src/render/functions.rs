@@ -100,7 +100,7 @@ impl Report {
     pub(crate) fn show_second_device(&self, all: bool, text: &mut Text) {
         let Some(second) = &self.second else { return };
         text.blank();
-        text.0 += &second.show(all).0;
+        text.append(second.show(all));
         text.blank();
         text.line("Where the two devices differ most");
         for gap in &self.gaps {

@@ -1,7 +1,7 @@
 //! Progress on standard error.
 
 use crate::words::count;
-use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
+use indicatif::{HumanDuration, ProgressBar, ProgressFinish, ProgressStyle};
 use std::cell::Cell;
 use std::io::Write;
 use std::time::Duration;
@@ -36,22 +36,54 @@ impl Progress {
     pub fn reach(&self, position: u64) {
         let bar = &self.bar;
         bar.set_position(position);
-        if bar.is_hidden() && bar.elapsed() > self.logged.get() + Duration::from_secs(10) {
-            self.logged.set(bar.elapsed());
+        log_now_and_then(bar, &self.logged, || {
             let [done, total] = [position, bar.length().unwrap_or(0)].map(count);
-            let rate = rate(bar.per_sec());
-            let _ = writeln!(
-                std::io::stderr(),
-                "{done} of {total} {}, {rate}/s, {:#} left",
+            format!(
+                "{done} of {total} {}, {}/s, {:#} left",
                 self.unit,
+                rate(bar.per_sec()),
                 HumanDuration(bar.eta())
-            );
-        }
+            )
+        });
     }
 }
 
 impl Drop for Progress {
     fn drop(&mut self) {
         self.bar.finish_and_clear();
+    }
+}
+
+/// One line that says how work with no fixed end is going.
+pub struct StatusLine {
+    bar: ProgressBar,
+    logged: Cell<Duration>,
+}
+
+impl StatusLine {
+    pub fn new() -> Self {
+        let style =
+            ProgressStyle::with_template("{elapsed_precise} {msg}").expect("the template is fixed");
+        Self {
+            bar: ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear),
+            logged: Cell::default(),
+        }
+    }
+
+    pub fn seconds(&self) -> f64 {
+        self.bar.elapsed().as_secs_f64()
+    }
+
+    pub fn show(&self, status: String) {
+        log_now_and_then(&self.bar, &self.logged, || format!("{:.0} s: {status}", self.seconds()));
+        self.bar.set_message(status);
+    }
+}
+
+/// Where no bar can be drawn, as in CI, a plain line takes its place.
+fn log_now_and_then(bar: &ProgressBar, logged: &Cell<Duration>, line: impl FnOnce() -> String) {
+    if bar.is_hidden() && bar.elapsed() > logged.get() + Duration::from_secs(10) {
+        logged.set(bar.elapsed());
+        let _ = writeln!(std::io::stderr(), "{}", line());
     }
 }

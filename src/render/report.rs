@@ -17,12 +17,16 @@ impl Report {
 
     /// `file` is where the report lies, if it does, for the commands that are suggested.
     pub(crate) fn show_saved(&self, all: bool, file: Option<&Path>) -> Text {
-        let is_of_functions =
-            !self.functions.is_empty() && self.probes.values().all(|probe| probe.origin.is_llvm());
-        if is_of_functions {
+        if let Some(faults) = &self.faults {
+            let mut text = device_block(&self.device, &self.tool);
+            self.show_if_incomplete(&mut text);
+            self.show_hunt(faults, all, &mut text);
+            return text;
+        } else if !self.functions.is_empty() && self.is_of_files() {
             let mut text = self.heading();
             self.show_incidents(&mut text);
             self.show_functions(all, &mut text);
+            self.show_second_device(all, &mut text);
             return text;
         }
         let faults = self.faults();

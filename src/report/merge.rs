@@ -1,6 +1,6 @@
 //! Putting the reports of jobs, and of shards, together.
 
-use super::{Report, ReportKind, Settings};
+use super::{HuntedFault, Report, Settings};
 use crate::error::{Result, bad_input};
 use crate::words::join;
 
@@ -19,6 +19,15 @@ impl Report {
         self.sweeps.extend(other.sweeps);
         self.incidents.extend(other.incidents);
         self.functions.extend(other.functions);
+        self.programs = self.programs.into_iter().chain(other.programs).reduce(u64::saturating_add);
+        self.faults = self
+            .faults
+            .take()
+            .into_iter()
+            .chain(other.faults)
+            .reduce(|own, more| [own, more].concat());
+        self.unconfirmed += other.unconfirmed;
+        self.unsorted += other.unsorted;
         for check in other.claims {
             match self.claims.iter_mut().find(|known| known.claim == check.claim) {
                 Some(known) => {
@@ -40,6 +49,13 @@ impl Report {
         self.code.sort_by(|a, b| (&a.probe, a.mode).cmp(&(&b.probe, b.mode)));
         self.sweeps.sort_by(|a, b| a.id.cmp(&b.id));
         self.incidents.sort();
+        if let Some(faults) = &mut self.faults {
+            HuntedFault::join(faults);
+            // Shards may each have found a cause, and one finding stands for it.
+            self.findings.dedup_by(|a, b| a.id == b.id);
+            self.findings.retain(|finding| faults.iter().any(|fault| fault.finding == finding.id));
+            self.cells.dedup_by(|a, b| a.id == b.id);
+        }
         self.functions = super::FunctionResult::joined(std::mem::take(&mut self.functions));
         // Each mode's job finds the same ones.
         self.false_notes.sort_by(|a, b| (&a.probe, &a.to).cmp(&(&b.probe, &b.to)));
@@ -70,6 +86,7 @@ pub fn merge(shards: Vec<(String, Report)>) -> Result<Report> {
         };
         let own = &report.settings;
         let mismatch = [
+            ("command", report.kind != first.kind),
             ("device or driver", report.device != first.device),
             ("version of foldcheck", report.tool != first.tool),
             ("number of shards", usize::from(shard.count) != owners.len()),
@@ -102,7 +119,7 @@ pub fn merge(shards: Vec<(String, Report)>) -> Result<Report> {
     }
     let mut whole = Report {
         tool: first.tool.clone(),
-        ..Report::new(ReportKind::Run, first.device.clone(), settings)
+        ..Report::new(first.kind, first.device.clone(), settings)
     };
     shards.into_iter().for_each(|(_, report)| whole.absorb(report));
     whole.sort();

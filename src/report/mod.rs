@@ -18,6 +18,7 @@ mod fault;
 mod finding;
 mod function;
 mod gap;
+mod hunted;
 mod json;
 mod known;
 mod merge;
@@ -46,6 +47,7 @@ pub use fault::Fault;
 pub use finding::{Example, Finding, ProbeInfo};
 pub use function::{FunctionChange, FunctionResult, FunctionStatus, function_changes};
 pub use gap::{Gap, WidestGap};
+pub use hunted::HuntedFault;
 pub use json::json;
 pub use merge::merge;
 pub use old_bits::BitsChange;
@@ -72,7 +74,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 words! {
-    pub enum ReportKind { Run, Sweep }
+    pub enum ReportKind { Run, Sweep, Hunt }
 }
 
 /// What `run` or `sweep` found on one device.
@@ -116,6 +118,17 @@ pub struct Report {
     pub(crate) second: Option<Box<Report>>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) gaps: Vec<Gap>,
+    /// After `hunt`: how many programs were tried, and the causes for which some failed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) programs: Option<u64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) faults: Option<Vec<HuntedFault>>,
+    /// A hunt's programs that failed, but not again in a shader of their own.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub(crate) unconfirmed: u64,
+    /// Those that failed, and for which there was no time to find a cause.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub(crate) unsorted: u64,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -126,6 +139,10 @@ pub struct Tool {
     /// Goes up whenever a release judges the same bits differently.
     #[serde(default = "first_rules")]
     pub rules: u32,
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
 }
 
 pub fn first_rules() -> u32 {
@@ -413,12 +430,16 @@ impl Report {
             functions: vec![],
             second: None,
             gaps: vec![],
+            programs: None,
+            faults: None,
+            unconfirmed: 0,
+            unsorted: 0,
         }
     }
 
     /// Reads a report that `run`, `sweep` or `merge` wrote.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
-        read_json(path.as_ref(), &["run", "sweep"])
+        read_json(path.as_ref(), &["run", "sweep", "hunt"])
     }
 
     pub(crate) fn violations(&self) -> impl Iterator<Item = &Finding> {

@@ -19,7 +19,8 @@ impl Stored {
         let text = read_text(path, JSON_LIMIT)?;
         match &*kind_of(&text, path)? {
             "profile" => parse_json(&text, "profile", path, &["profile"]).map(Self::Profile),
-            kind => parse_json(&text, kind, path, &["run", "sweep", "profile"]).map(Self::Report),
+            kind => parse_json(&text, kind, path, &["run", "sweep", "hunt", "profile"])
+                .map(Self::Report),
         }
     }
 

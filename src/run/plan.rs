@@ -213,6 +213,10 @@ impl Plan {
             && self.only.as_ref().is_none_or(|only| only.contains(&cell))
     }
 
+    fn asks_for(&self, variant: Variant) -> bool {
+        self.device.kind == DeviceKind::None || self.settings.selection.variants.contains(&variant)
+    }
+
     pub fn variants(&self, entry: usize, probe: &Probe, mode: Mode) -> Vec<Variant> {
         let narrowest: Option<&Type> = self.catalogue.entries[entry].types.first();
         let all = probe.ty.lanes == 1 || self.settings.level == Level::Thorough;
@@ -224,8 +228,8 @@ impl Plan {
                 && self.device.has_variant(*variant)
                 && !(variant.by_naga() && probe.needs_subgroups())
                 && probe.lacks_variant(*variant).is_none()
-                // A function of the user's is put to the driver, and naga never folds a call.
-                && !(variant.by_naga() && is_wgsl_function(&self.catalogue.entries[entry]))
+                // naga never folds a call, so it gets a user's function only where that is asked for.
+                && (!variant.by_naga() || !is_wgsl_function(&self.catalogue.entries[entry]) || self.asks_for(*variant))
                 && (all || only_naga || matches!(variant, Variant::Runtime | Variant::Constant))
         };
         Variant::VARIANTS.iter().copied().filter(runs).collect()

@@ -81,28 +81,37 @@ fn shrunk(
     mut case: Case,
     device: &mut dyn Device,
 ) -> Result<Reduced> {
-    let mut alone = |case: &Case| -> Result<Examined> {
+    let mut examine = |cases: &[Case]| {
         let way = (finding.variant, finding.mode);
-        let cases = std::slice::from_ref(case);
-        let controls = ControlRuns::for_splits(finding.variant);
-        Ok(examine_alone(&examiner.probe, way, model, cases, controls, device)?.remove(0))
+        examine_alone(
+            &examiner.probe,
+            way,
+            model,
+            cases,
+            ControlRuns::for_splits(finding.variant),
+            device,
+        )
     };
     let holds = |examined: &Examined| {
         examined.cause() == Some(finding.cause()) && examined.judgement.verdict == finding.verdict
     };
-    let mut examined = alone(&case)?;
+    let mut examined = examine(std::slice::from_ref(&case))?.remove(0);
     let confirmed = holds(&examined);
     let mut queue = simpler(examiner, &case).into_iter();
     // Where there is no value, any operands would do, and the finding's own say the most.
     let shrinks = confirmed && !matches!(finding.outcome, Outcome::Timeout | Outcome::NotExecuted);
     let tries = if shrinks { MOST_TRIES } else { 0 };
+    // Loaded operands do not change the code, so any number can be tried in one shader.
+    let at_once = if finding.variant.is_folded() { 1 } else { 1000 };
     for _ in 0..tries {
-        let Some(candidate) = queue.next() else { break };
-        let tried = alone(&candidate)?;
-        if holds(&tried) {
-            queue = simpler(examiner, &candidate).into_iter();
-            case = candidate;
-            examined = tried;
+        let candidates: Vec<_> = queue.by_ref().take(at_once).collect();
+        if candidates.is_empty() {
+            break;
+        }
+        let tried = examine(&candidates)?;
+        if let Some(simplest) = candidates.into_iter().zip(tried).find(|(_, tried)| holds(tried)) {
+            (case, examined) = simplest;
+            queue = simpler(examiner, &case).into_iter();
         }
     }
     let example = examiner.example(&case, &examined);
@@ -128,14 +137,22 @@ fn rewritten(
     Ok(Reduced { case, example, judgement, confirmed })
 }
 
-/// Writes the folder, and returns whether the finding showed in a shader of its own.
+/// What a bug report says of its finding.
+pub struct Reproduced {
+    /// Whether it showed in a shader of its own.
+    pub confirmed: bool,
+    /// With the simplest operands.
+    pub example: Example,
+}
+
+/// Writes the folder.
 pub fn reproduce(
     report: &Report,
     finding: &Finding,
     (catalogue, model): (&Catalogue, &Model),
     device: &mut dyn Device,
     folder: &Path,
-) -> Result<bool> {
+) -> Result<Reproduced> {
     reproduce_since(None, report, finding, (catalogue, model), device, folder)
 }
 
@@ -147,7 +164,7 @@ pub fn reproduce_since(
     (catalogue, model): (&Catalogue, &Model),
     device: &mut dyn Device,
     folder: &Path,
-) -> Result<bool> {
+) -> Result<Reproduced> {
     let info = report
         .probes
         .get(&finding.probe_id())
@@ -207,7 +224,7 @@ pub fn reproduce_since(
         finding,
         probe: info,
         device: device.info(),
-        example,
+        example: example.clone(),
         judgement,
         confirmed,
         recipe,
@@ -215,7 +232,7 @@ pub fn reproduce_since(
         baseline,
         attached: files.iter().map(|&(name, _)| name).collect(),
     };
-    write(&folder.join("bug.md"), bug.markdown()).map(|()| confirmed)
+    write(&folder.join("bug.md"), bug.markdown()).map(|()| Reproduced { confirmed, example })
 }
 
 /// One line of WGSL that shows a fault of naga's constant folding, if naga does the same with it.

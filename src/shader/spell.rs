@@ -94,7 +94,9 @@ pub fn written_out(name: &str, probe: Option<&Probe>, operands: &[Value]) -> Str
         }
     };
     let operands: Vec<_> = operands.iter().map(operand).collect();
-    let wgsl = probe.filter(|probe| probe.ir.is_none() && probe.params.len() == operands.len());
+    let wgsl = probe.filter(|probe| {
+        probe.ir.is_none() && probe.written.is_none() && probe.params.len() == operands.len()
+    });
     wgsl.and_then(|probe| expression(probe, &operands, plain_number, LONGEST_IN_SENTENCE))
         .unwrap_or_else(|| format!("{name}({})", operands.join(", ")))
 }
@@ -102,7 +104,10 @@ pub fn written_out(name: &str, probe: Option<&Probe>, operands: &[Value]) -> Str
 /// A whole WGSL module of one constant, such as `const x = f16(65536f);`, and what naga makes of it.
 pub fn folded_constant(probe: &Probe, case: &[u64]) -> Option<(String, Answer)> {
     let operand = |value: &Value| {
-        let numbers = value.bits().iter().map(|&bits| typed_number(value.ty.scalar, bits));
+        let numbers = value.bits().iter().map(|&bits| match probe.is_abstract {
+            true => decimal(value.ty.scalar, bits),
+            false => typed_number(value.ty.scalar, bits),
+        });
         print::vector(value.ty, numbers)
     };
     let operands: Vec<_> = probe.operands(case).iter().map(operand).collect();

@@ -48,6 +48,21 @@ impl<D: Device> Device for Guarded<D> {
         if batch.parts.len() == 1 {
             return Ok(answers);
         }
+        // llc compiles each function by itself, so a crash is found by halves. A hang costs too much for that.
+        if batch.is_llvm()
+            && outcome == Outcome::Crash
+            && batch.parts.len() > 8
+            && !wanted.contains(&false)
+        {
+            let (first, second) = batch.parts.split_at(batch.parts.len() / 2);
+            let [first, second] =
+                [first, second].map(|parts| self.run(&Batch { parts: parts.into(), ..*batch }));
+            let halves = [first?, second?].concat();
+            if halves.iter().flatten().all(|answer| answer.outcome() != outcome) {
+                self.record(batch, (outcome, why), false);
+            }
+            return Ok(halves);
+        }
         let (mut is_pinned, mut others) = (false, Batch { parts: vec![], ..*batch });
         for ((single, own), &is_wanted) in batch.singly().zip(&mut answers).zip(wanted) {
             if !is_wanted {

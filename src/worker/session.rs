@@ -14,8 +14,8 @@ use std::time::Duration;
 pub struct Session {
     route: Route,
     workers: usize,
-    /// The worker that first opened the device, until it is put to work.
-    first: Mutex<Option<Worker>>,
+    /// Workers that have the device open, and no work.
+    idle: Mutex<Vec<Worker>>,
 }
 
 /// How a session's workers are run.
@@ -50,7 +50,7 @@ impl Session {
                     let cores = std::thread::available_parallelism().map_or(1, Into::into);
                     let workers = workers.unwrap_or(usual_workers(cores, &info));
                     let route = Route { target, launch, info, timeout };
-                    return Ok(Self { route, workers, first: Some(worker).into() });
+                    return Ok(Self { route, workers, idle: vec![worker].into() });
                 }
                 Err(error) => failures.push(error),
             }
@@ -83,8 +83,18 @@ impl Session {
     pub fn device(&self) -> Guarded<Remote<'_>> {
         Guarded::new(Remote {
             route: &self.route,
-            worker: self.first.lock().ok().and_then(|mut first| first.take()),
+            worker: self.idle.lock().ok().and_then(|mut idle| idle.pop()),
         })
+    }
+
+    /// Lends the device, and keeps its worker for later work.
+    pub fn with_device<R>(&self, work: impl FnOnce(&mut Guarded<Remote>) -> R) -> R {
+        let mut device = self.device();
+        let result = work(&mut device);
+        if let Ok(mut idle) = self.idle.lock() {
+            idle.extend(device.inner.worker);
+        }
+        result
     }
 
     /// Does each job on some worker. After an interrupt, those not finished are dropped.
@@ -100,16 +110,17 @@ impl Session {
             for sender in std::iter::repeat_n(sender, self.workers.min(jobs.len())) {
                 let (next, work) = (&next, &work);
                 scope.spawn(move || {
-                    let mut device = self.device();
-                    while let Some(job) =
-                        jobs.get(next.fetch_add(1, Ordering::Relaxed)).filter(|_| !interrupted())
-                    {
-                        let result = work(&mut device, job);
-                        if result.is_err() {
-                            next.store(jobs.len(), Ordering::Relaxed);
+                    self.with_device(|device| {
+                        while !interrupted()
+                            && let Some(job) = jobs.get(next.fetch_add(1, Ordering::Relaxed))
+                        {
+                            let result = work(device, job);
+                            if result.is_err() {
+                                next.store(jobs.len(), Ordering::Relaxed);
+                            }
+                            let _ = sender.send(result);
                         }
-                        let _ = sender.send(result);
-                    }
+                    })
                 });
             }
             let failures: Vec<_> =

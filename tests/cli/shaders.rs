@@ -83,7 +83,7 @@ fn trace_finds_the_lines_that_a_compiler_cancels() {
     let folder = Folder::new();
     folder.write(
         "rest.wgsl",
-        "fn rest(large: f32, little: f32) -> f32 {\n  let term = sqrt(little);\n  var sum = large + term;\n  sum -= large;\n  return 2 * (sum + 3);\n}",
+        "fn rest(large: f32, little: f32) -> f32 {\n  let term = sqrt(little);\n  var sum = large + term;\n  sum -= large;\n  return floor(sum * 8);\n}",
     );
     let ran =
         folder.on_lavapipe("trace rest.wgsl large=16777216 little=0.25 -o trace.json").exits(0);

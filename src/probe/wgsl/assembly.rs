@@ -66,6 +66,8 @@ impl<'a> Assembly<'a> {
         match token.binding {
             Binding::LocalConstant(place) => format!("{PREFIX}{place}_{}", token.text),
             _ if self.declaration(token).is_some() => format!("{PREFIX}{}", token.text),
+            // This is what naga used to call that address space.
+            Binding::Outer if token.is("push_constant") => "immediate".into(),
             _ => token.text.clone(),
         }
     }

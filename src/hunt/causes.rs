@@ -1,0 +1,60 @@
+//! The causes that a hunt knows, each with the patterns by which it is recognised.
+
+use super::pattern::{Likeness, Pattern, Way};
+use super::program::Program;
+use super::shrink::{Shrunk, Suspect};
+
+/// Past this many, a cause is recognised well enough, and memory must not grow.
+const MOST_PATTERNS: usize = 64;
+
+pub struct Cause {
+    pub id: String,
+    pub patterns: Vec<Pattern>,
+    pub example: Suspect,
+    /// The programs that failed for it.
+    pub count: u64,
+    /// Those that were not run, since they hold it.
+    pub avoided: u64,
+}
+
+#[derive(Default)]
+pub struct Causes(pub Vec<Cause>);
+
+impl Causes {
+    pub fn find(&mut self, program: &Program, way: Way, likeness: Likeness) -> Option<&mut Cause> {
+        self.0.iter_mut().find(|cause| {
+            cause.patterns.iter().any(|pattern| pattern.is_in(program, way, likeness))
+        })
+    }
+
+    pub fn patterns(&self) -> Vec<&Pattern> {
+        self.0.iter().flat_map(|cause| &cause.patterns).collect()
+    }
+
+    /// Returns the cause, if it is a new one.
+    pub fn add(&mut self, Shrunk { patterns, plainest }: Shrunk) -> Option<&Cause> {
+        let id = format!(
+            "{}{}",
+            plainest.pattern.cause(),
+            if plainest.has_crashed { "-crash" } else { "" }
+        );
+        let is_same = |cause: &Cause| {
+            let holds = |known: &Pattern| {
+                patterns.iter().any(|own| known.is_in(&own.program, own.way, Likeness::Loose))
+            };
+            cause.example.has_crashed == plainest.has_crashed
+                && (cause.id == id || cause.patterns.iter().any(holds))
+        };
+        let Some(cause) = self.0.iter_mut().find(|cause| is_same(cause)) else {
+            self.0.push(Cause { id, patterns, example: plainest, count: 1, avoided: 0 });
+            return self.0.last();
+        };
+        cause.count += 1;
+        for pattern in patterns {
+            if cause.patterns.len() < MOST_PATTERNS && !cause.patterns.contains(&pattern) {
+                cause.patterns.push(pattern);
+            }
+        }
+        None
+    }
+}

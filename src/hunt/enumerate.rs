@@ -1,0 +1,94 @@
+//! Every program up to three operations, the smallest first.
+
+use super::operators::{FEW_CONSTANTS, FLOATS, Form, Language, constants};
+use super::program::{Arg, Program, Step};
+use crate::float::Type;
+
+/// The programs of so many steps and distinct constants, that start at some of [`FLOATS`].
+struct Tier {
+    steps: usize,
+    constants: usize,
+    floats: std::ops::Range<usize>,
+}
+
+const fn tier(steps: usize, constants: usize, floats: std::ops::Range<usize>) -> Tier {
+    Tier { steps, constants, floats }
+}
+
+static TIERS: [Tier; 11] = [
+    tier(1, 0, 0..5),
+    tier(1, 1, 0..3),
+    tier(2, 0, 0..1),
+    tier(1, 1, 3..5),
+    tier(2, 1, 0..1),
+    tier(2, 0, 1..5),
+    tier(1, 2, 0..5),
+    tier(2, 1, 1..5),
+    tier(3, 0, 0..5),
+    tier(2, 2, 0..5),
+    tier(3, 1, 0..5),
+];
+
+/// The arguments that a new step may have in a place of this type.
+fn choices(program: &Program, ty: Type, tier: &Tier) -> Vec<Arg> {
+    let steps = (0..program.steps.len()).map(Arg::Step);
+    let mut all: Vec<_> = steps.chain(program.operands()).chain(program.constants()).collect();
+    all.retain(|&arg| program.type_of(arg) == ty);
+    all.push(program.fresh(ty));
+    if program.constants().len() < tier.constants {
+        let most = if tier.steps + tier.constants == 2 { usize::MAX } else { FEW_CONSTANTS };
+        let new = constants(ty.scalar).into_iter().take(most).map(|bits| Arg::Constant(bits, ty));
+        all.extend(new.filter(|arg| !program.constants().contains(arg)));
+    }
+    all
+}
+
+/// The program with one more step of this form, which uses its last one.
+fn extended(program: &Program, form: &Form, tier: &Tier) -> Vec<Program> {
+    let last = program.steps.len().checked_sub(1);
+    if last.is_some_and(|last| !form.args.contains(&program.steps[last].result)) {
+        return vec![];
+    }
+    let mut started = program.clone();
+    started.push(Step::new(form, vec![]));
+    let mut all = vec![started];
+    for &ty in &form.args {
+        let with_each = |so_far: Program| {
+            let with = |arg| {
+                let mut longer = so_far.clone();
+                longer.steps[program.steps.len()].args.push(arg);
+                longer
+            };
+            choices(&so_far, ty, tier).into_iter().map(with).collect::<Vec<_>>()
+        };
+        all = all.into_iter().flat_map(with_each).collect();
+    }
+    all.retain(|own| last.is_none_or(|last| own.steps[last + 1].args.contains(&Arg::Step(last))));
+    all
+}
+
+pub type Programs<'a> = Box<dyn Iterator<Item = Program> + Send + 'a>;
+
+fn completed<'a>(
+    program: Program,
+    forms: &'a [&'static Form],
+    tier: &'static Tier,
+) -> Programs<'a> {
+    if program.steps.len() == tier.steps {
+        return Box::new(
+            (program.constants().len() == tier.constants).then_some(program).into_iter(),
+        );
+    }
+    // A later step has whatever types the first one leads to.
+    let is_first = program.steps.is_empty();
+    let fitting = forms
+        .iter()
+        .filter(move |form| !is_first || FLOATS[tier.floats.clone()].contains(&form.float));
+    let longer = fitting.flat_map(move |form| extended(&program, form, tier));
+    Box::new(longer.flat_map(move |longer| completed(longer, forms, tier)))
+}
+
+pub fn every_program<'a>(forms: &'a [&'static Form], language: Language) -> Programs<'a> {
+    let all = TIERS.iter().flat_map(|tier| completed(Program::default(), forms, tier));
+    Box::new(all.filter(move |program| program.is_valid(language)).map(|program| program.tidy()))
+}

@@ -1,0 +1,154 @@
+//! Finding a shrunk program inside a larger one, and naming what shrunk programs have in common.
+
+use super::operators::Signature;
+use super::program::{Arg, Program, Step};
+use crate::float::{Kind, Type};
+use crate::terms::{Mode, Variant};
+use crate::words::join;
+use std::collections::BTreeSet;
+
+/// How a program is run.
+pub type Way = (Variant, Mode);
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Pattern {
+    pub program: Program,
+    pub way: Way,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Likeness {
+    /// The same operators, types and constants. Such a program is not worth running.
+    Exact,
+    /// Operators of the same families, and constants of the same kinds. If such a program fails, it
+    /// is taken to fail for the same cause.
+    Loose,
+}
+
+fn kind(bits: u64, ty: Type) -> &'static str {
+    match ty.scalar.format().map(|format| Kind::of(format, bits)) {
+        None | Some(Kind::Normal) => "constant",
+        Some(kind) => kind.into(),
+    }
+}
+
+struct Matcher<'a> {
+    pattern: &'a Program,
+    program: &'a Program,
+    likeness: Likeness,
+}
+
+/// What each of the pattern's operands and steps has been found to be.
+type Bindings = Vec<(Arg, Arg)>;
+
+impl Matcher<'_> {
+    fn arg(&self, wanted: Arg, found: Arg, bindings: &mut Bindings) -> bool {
+        if let Some(&(_, bound)) = bindings.iter().find(|(own, _)| *own == wanted) {
+            return bound == found;
+        }
+        let is_exact = self.likeness == Likeness::Exact;
+        let matches = match (wanted, found) {
+            (Arg::Constant(..), _) if is_exact => return wanted == found,
+            (Arg::Constant(a, own), Arg::Constant(b, other)) => {
+                return kind(a, own) == kind(b, other);
+            }
+            // With a constant there, the compiler may take another course.
+            (Arg::Operand(..), Arg::Constant(..)) => !is_exact,
+            (Arg::Operand(..), _) => true,
+            (Arg::Step(own), Arg::Step(other)) => {
+                self.step(&self.pattern.steps[own], &self.program.steps[other], bindings)
+            }
+            _ => false,
+        };
+        bindings.push((wanted, found));
+        matches
+    }
+
+    fn step(&self, wanted: &Step, found: &Step, bindings: &mut Bindings) -> bool {
+        let is_alike = match self.likeness {
+            Likeness::Exact => {
+                let types =
+                    [self.pattern.type_of(wanted.args[0]), self.program.type_of(found.args[0])];
+                (wanted.operator, wanted.result, wanted.flag)
+                    == (found.operator, found.result, found.flag)
+                    && types[0] == types[1]
+            }
+            Likeness::Loose => {
+                // A fault that needs another width than f32 says nothing of the others.
+                let is_wide_enough = wanted.result.scalar.width() == 32
+                    || wanted.result.scalar == found.result.scalar;
+                wanted.operator().family == found.operator().family
+                    && is_wide_enough
+                    && (wanted.flag.is_none() || wanted.flag == found.flag)
+            }
+        };
+        if !is_alike || wanted.args.len() != found.args.len() {
+            return false;
+        }
+        let count = wanted.args.len();
+        let swaps = self.likeness == Likeness::Loose
+            && count > 1
+            && !matches!(wanted.operator().family, "sub" | "div" | "rem" | "ldexp");
+        let first = usize::from(wanted.operator().signature == Signature::Choose);
+        let before = bindings.len();
+        (0..if swaps { count - first } else { 1 }).any(|turn| {
+            bindings.truncate(before);
+            let place = |at: usize| {
+                if at < first { at } else { first + (at - first + turn) % (count - first) }
+            };
+            (0..count).all(|at| self.arg(wanted.args[at], found.args[place(at)], bindings))
+        })
+    }
+}
+
+impl Pattern {
+    /// Whether some step of the program is this one's result.
+    pub fn is_in(&self, program: &Program, (variant, mode): Way, likeness: Likeness) -> bool {
+        let (own_variant, own_mode) = self.way;
+        // What goes wrong at run time, and with no control on subnormals or rounding, goes wrong in the other ways too.
+        let is_same_way = match likeness {
+            Likeness::Exact => {
+                own_variant == variant
+                    && (own_mode == mode || own_mode <= Mode::Strict && mode > Mode::Strict)
+            }
+            Likeness::Loose => {
+                [Variant::Runtime, variant].contains(&own_variant)
+                    && (own_mode <= Mode::Strict || own_mode == mode)
+            }
+        };
+        let matcher = Matcher { pattern: &self.program, program, likeness };
+        let root = &self.program.steps[self.program.steps.len() - 1];
+        is_same_way && program.steps.iter().any(|step| matcher.step(root, step, &mut vec![]))
+    }
+
+    /// The id of its cause, such as `compare-select-zero`: its families, then whatever else it needs.
+    pub fn cause(&self) -> String {
+        let Self { program, way: (variant, mode) } = self;
+        let families: BTreeSet<_> =
+            program.steps.iter().map(|step| step.operator().family).collect();
+        let constant =
+            |arg| if let Arg::Constant(bits, ty) = arg { Some(kind(bits, ty)) } else { None };
+        let constants: BTreeSet<_> = program.args().filter_map(constant).collect();
+        let flags: BTreeSet<_> = program.steps.iter().filter_map(Step::flag).collect();
+        let types = program
+            .args()
+            .map(|arg| program.type_of(arg))
+            .chain(program.steps.iter().map(|step| step.result));
+        let widths: BTreeSet<&str> =
+            types.filter(|ty| ty.scalar.width() != 32).map(|ty| ty.scalar.into()).collect();
+        let way = [
+            (*variant != Variant::Runtime)
+                .then(|| if variant.is_folded() { "folded" } else { variant.into() }),
+            (*mode > Mode::Strict).then(|| mode.into()),
+        ];
+        join(
+            families
+                .into_iter()
+                .chain(constants)
+                .chain(flags)
+                .chain(widths)
+                .chain(way.into_iter().flatten()),
+            "-",
+        )
+    }
+}

@@ -1,0 +1,187 @@
+//! A small program: typed steps over operands and constants, of which the last is the result.
+
+use super::operators::{FLAGS, Form, Language, OPERATORS, Operator, Signature, constants, forms};
+use crate::float::Type;
+use std::collections::HashMap;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Arg {
+    Operand(usize, Type),
+    Step(usize),
+    /// The same bits in every lane.
+    Constant(u64, Type),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Step {
+    /// Its place in [`OPERATORS`].
+    pub operator: usize,
+    pub args: Vec<Arg>,
+    pub result: Type,
+    /// The place in [`FLAGS`] of its one fast-math flag.
+    pub flag: Option<usize>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Program {
+    pub steps: Vec<Step>,
+}
+
+impl Step {
+    pub fn new(form: &Form, args: Vec<Arg>) -> Self {
+        Self { operator: form.operator, args, result: form.result, flag: None }
+    }
+
+    pub fn operator(&self) -> &'static Operator {
+        &OPERATORS[self.operator]
+    }
+
+    pub fn flag(&self) -> Option<&'static str> {
+        self.flag.map(|at| FLAGS[at])
+    }
+}
+
+impl Program {
+    pub fn type_of(&self, arg: Arg) -> Type {
+        match arg {
+            Arg::Operand(_, ty) | Arg::Constant(_, ty) => ty,
+            Arg::Step(at) => self.steps[at].result,
+        }
+    }
+
+    pub fn args(&self) -> impl Iterator<Item = Arg> {
+        self.steps.iter().flat_map(|step| step.args.iter().copied())
+    }
+
+    /// Each operand once, in the order of their first uses.
+    pub fn operands(&self) -> Vec<Arg> {
+        self.distinct(|arg| matches!(arg, Arg::Operand(..)))
+    }
+
+    pub fn constants(&self) -> Vec<Arg> {
+        self.distinct(|arg| matches!(arg, Arg::Constant(..)))
+    }
+
+    fn distinct(&self, is_wanted: fn(&Arg) -> bool) -> Vec<Arg> {
+        let mut found = vec![];
+        for arg in self.args().filter(is_wanted) {
+            if !found.contains(&arg) {
+                found.push(arg);
+            }
+        }
+        found
+    }
+
+    /// An operand that it does not have yet.
+    pub fn fresh(&self, ty: Type) -> Arg {
+        let number = |arg| if let Arg::Operand(at, _) = arg { at + 1 } else { 0 };
+        Arg::Operand(self.args().map(number).max().unwrap_or(0), ty)
+    }
+
+    pub fn push(&mut self, step: Step) -> Arg {
+        self.steps.push(step);
+        Arg::Step(self.steps.len() - 1)
+    }
+
+    pub fn map_args(&self, mut change: impl FnMut(Arg) -> Arg) -> Self {
+        let mut changed = self.clone();
+        changed
+            .steps
+            .iter_mut()
+            .flat_map(|step| &mut step.args)
+            .for_each(|arg| *arg = change(*arg));
+        changed
+    }
+
+    /// With `new` in each place of `old`.
+    pub fn with(&self, old: Arg, new: Arg) -> Self {
+        self.map_args(|arg| if arg == old { new } else { arg })
+    }
+
+    /// The program that computes one step, in the one spelling that all like it share.
+    pub fn ending_at(&self, last: usize) -> Self {
+        let mut tidy = Self::default();
+        self.copy(Arg::Step(last), &mut tidy, &mut HashMap::new());
+        tidy
+    }
+
+    pub fn tidy(&self) -> Self {
+        self.ending_at(self.steps.len() - 1)
+    }
+
+    fn copy(&self, arg: Arg, tidy: &mut Self, copies: &mut HashMap<Arg, Arg>) -> Arg {
+        if let Some(&copy) = copies.get(&arg) {
+            return copy;
+        }
+        let copy = match arg {
+            Arg::Constant(..) => return arg,
+            Arg::Operand(_, ty) => Arg::Operand(
+                copies.keys().filter(|own| matches!(own, Arg::Operand(..))).count(),
+                ty,
+            ),
+            Arg::Step(at) => {
+                let args =
+                    self.steps[at].args.iter().map(|&own| self.copy(own, tidy, copies)).collect();
+                tidy.push(Step { args, ..self.steps[at].clone() })
+            }
+        };
+        copies.insert(arg, copy);
+        copy
+    }
+
+    /// The form that a step has in a language, if its types are valid there.
+    pub fn form(&self, step: &Step, language: Language) -> Option<&'static Form> {
+        let types = || step.args.iter().map(|&arg| self.type_of(arg));
+        forms(language).iter().find(|form| {
+            form.operator == step.operator
+                && form.result == step.result
+                && form.args.iter().copied().eq(types())
+        })
+    }
+
+    /// Whether a language can spell it, and it leaves something to be done at run time.
+    pub fn is_valid(&self, language: Language) -> bool {
+        let is_constant = |arg: &Arg| matches!(arg, Arg::Constant(..));
+        let is_valid = |step: &Step| {
+            let has_mask =
+                step.operator().signature != Signature::Classify || is_constant(&step.args[1]);
+            let may_have_flag = step.flag.is_none()
+                || (language == Language::Llvm && step.operator().takes_flags());
+            self.form(step, language).is_some()
+                && has_mask
+                && may_have_flag
+                && !step.args.iter().all(is_constant)
+        };
+        !self.steps.is_empty()
+            && self.steps.iter().all(is_valid)
+            && self.operands().len() <= MOST_OPERANDS
+    }
+
+    /// Lower for a program that a person would rather read.
+    pub fn complexity(&self) -> [usize; 7] {
+        let sum = |measure: fn(&Step) -> usize| self.steps.iter().map(measure).sum();
+        let types = || {
+            self.args()
+                .map(|arg| self.type_of(arg))
+                .chain(self.steps.iter().map(|step| step.result))
+        };
+        let rank = |arg| match arg {
+            Arg::Constant(bits, ty) => {
+                constants(ty.scalar).iter().position(|&own| own == bits).unwrap_or(99)
+            }
+            _ => 0,
+        };
+        [
+            self.steps.len(),
+            types().filter(|ty| ty.lanes > 1).count() + sum(|step| step.flag.iter().len()),
+            self.args().filter(|arg| matches!(arg, Arg::Constant(..))).count(),
+            types().filter(|ty| ty.scalar.width() != 32).count(),
+            sum(|step| step.operator),
+            self.args().map(rank).sum(),
+            MOST_OPERANDS.saturating_sub(self.operands().len()),
+        ]
+    }
+}
+
+pub const MOST_STEPS: usize = 6;
+pub const MOST_OPERANDS: usize = 4;

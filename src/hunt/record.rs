@@ -1,0 +1,78 @@
+//! From a cause to its folder: the function's file, and a bug report beside it.
+
+use super::causes::Cause;
+use super::operators::Language;
+use super::print::probe_of;
+use crate::device::Device;
+use crate::error::Result;
+use crate::files::{create_folder, write};
+use crate::model::Model;
+use crate::probe::{Catalogue, Origin, Probe};
+use crate::report::{HuntedFault, ProbeInfo, Report};
+use crate::run::{ControlRuns, Examiner, Tally, examine_alone, reproduce};
+use std::path::Path;
+use std::sync::Arc;
+
+/// Writes the folder. Returns the report on the fault alone, which has no fault if it does not show again.
+pub fn record(
+    cause: &Cause,
+    language: Language,
+    mut report: Report,
+    folder: &Path,
+    device: &mut dyn Device,
+) -> Result<Report> {
+    let program = &cause.example.pattern.program;
+    let (variant, mode) = cause.example.pattern.way;
+    // Shards may share a folder, and each may have its own program for a cause.
+    let digest = xxhash_rust::xxh3::xxh3_64(program.to_string().as_bytes()) >> 48;
+    let stem = format!("{}-{digest:04x}", cause.id);
+    let origin = program.origin(language, &stem);
+    let probe = Arc::new(Probe { name: stem.clone(), ..probe_of(origin.clone())? });
+
+    let model = Model::ieee();
+    let cases = std::slice::from_ref(&cause.example.witness);
+    let examined = examine_alone(
+        &probe,
+        (variant, mode),
+        &model,
+        cases,
+        ControlRuns::UnfoldedAndTwin,
+        device,
+    )?
+    .remove(0);
+    if !examined.is_violation() {
+        return Ok(report);
+    }
+    let examiner = Examiner::new(&probe, variant, mode, &model, device.info());
+    let mut tally = Tally::new(&examiner);
+    tally.add(&cases[0], &examined, true, 1);
+    tally.finish(&mut report, |_| Ok::<_, crate::Error>(Some(true)))?;
+    let info = ProbeInfo::new(&probe, origin.clone());
+    report.probes.insert(probe.id(), info.clone());
+
+    let own = folder.join(&stem);
+    create_folder(&own)?;
+    let Origin::File { name, text, .. } = origin else { return Ok(report) };
+    write(&own.join(&name), text)?;
+    let finding = &report.findings[0];
+    let reproduced = reproduce(&report, finding, (&Catalogue::default(), &model), device, &own)?;
+    report.findings[0].example = reproduced.example;
+
+    let finding = &report.findings[0];
+    let mut replay = vec!["eval".into()];
+    replay.extend(info.arguments(&finding.example.operands, mode));
+    replay.extend(["--variant", variant.into(), "--fail-on", "violation"].map(String::from));
+    replay.extend(report.settings.for_replay().iter().cloned());
+    report.faults = Some(vec![HuntedFault {
+        cause: cause.id.clone(),
+        file: format!("{stem}/{name}"),
+        report: format!("{stem}/bug.md"),
+        operations: program.steps.len(),
+        count: cause.count,
+        avoided: cause.avoided,
+        known: false,
+        finding: finding.id.clone(),
+        replay,
+    }]);
+    Ok(report)
+}

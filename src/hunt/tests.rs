@@ -1,0 +1,101 @@
+use super::enumerate::every_program;
+use super::operators::{Language, OPERATORS, forms};
+use super::pattern::{Likeness, Pattern};
+use super::program::Program;
+use super::random::Generator;
+use super::seeds::seeds;
+use crate::model::Evaluator;
+use crate::operands::{edge_cases, generator};
+use crate::probe::expression;
+use crate::terms::{Mode, Variant};
+
+fn some_programs(language: Language) -> Vec<Program> {
+    let all: Vec<_> = forms(language).iter().collect();
+    let mut generator = Generator { forms: &all, language, rng: generator(1, "test") };
+    let mut programs: Vec<_> = every_program(&all, language).take(all.len() * 2).collect();
+    for _ in 0..600 {
+        programs.extend(generator.program());
+        programs.extend(generator.mutation(&programs[programs.len() - 1]));
+    }
+    programs
+}
+
+#[test]
+fn every_program_is_valid_in_its_language_and_reads_back_from_its_notation() {
+    for language in [Language::Wgsl, Language::Llvm] {
+        let programs = some_programs(language);
+        for program in &programs {
+            program
+                .probe(language)
+                .unwrap_or_else(|error| panic!("{error}\n{}", program.text(language)));
+            assert_eq!(Program::parse(&program.to_string()).as_ref(), Some(program));
+        }
+        let is_used =
+            |at: usize| programs.iter().flat_map(|own| &own.steps).any(|step| step.operator == at);
+        assert!((0..OPERATORS.len()).all(|at| is_used(at) == OPERATORS[at].is_in(language)));
+    }
+}
+
+/// The two printers and the two references were written apart.
+#[test]
+fn a_program_means_the_same_in_both_languages() {
+    let same = [
+        "mul", "add", "sub", "neg", "abs", "convert", "select", "compare", "div", "round", "fma",
+        "from-int", "lanes", "logic",
+    ];
+    let is_alike = |program: &&Program| {
+        program.is_valid(Language::Llvm)
+            && program.steps.iter().all(|step| same.contains(&step.operator().family))
+    };
+    let programs = some_programs(Language::Wgsl);
+    assert!(programs.iter().filter(is_alike).count() > 300);
+    for program in programs.iter().filter(is_alike) {
+        let probes =
+            [Language::Wgsl, Language::Llvm].map(|language| program.probe(language).unwrap());
+        let evaluators = probes.each_ref().map(Evaluator::ieee);
+        let is_nan =
+            |bits| probes[0].result().scalar.format().is_some_and(|format| format.is_nan(bits));
+        for case in edge_cases(&probes[0], 40) {
+            let [own, other] = evaluators.each_ref().map(|evaluator| evaluator.evaluate(&case));
+            assert!(
+                own.iter().zip(other).all(|(&a, b)| a == b || (is_nan(a) && is_nan(b))),
+                "{program} on {case:x?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_pattern_is_found_only_where_its_operands_and_constants_agree() {
+    let way = (Variant::Runtime, Mode::Default);
+    let pattern = Pattern {
+        program: Program::parse("bool=lt(f32:a,f32:0) f32=select(0,f32:a,f32:0)").unwrap(),
+        way,
+    };
+    assert_eq!(pattern.cause(), "compare-select-zero");
+    for (program, wanted) in [
+        ("f32=neg(f32:a) bool=lt(0,f32:0) f32=select(1,0,f32:0) f32=abs(2)", [true, true]),
+        ("bool=ge(f16:-0,f16:a) f16=select(0,f16:0,f16:a)", [false, true]),
+        ("bool=lt(f32:a,f32:0) f32=select(0,f32:b,f32:0)", [false, false]),
+        ("bool=lt(f32:a,f32:1) f32=select(0,f32:a,f32:1)", [false, false]),
+    ] {
+        let program = Program::parse(program).unwrap();
+        assert_eq!(
+            [Likeness::Exact, Likeness::Loose]
+                .map(|likeness| pattern.is_in(&program, way, likeness)),
+            wanted,
+            "{program}"
+        );
+    }
+}
+
+#[test]
+fn seeds_are_cut_from_functions_in_either_language() {
+    let program =
+        Program::parse("f32=floor(f32:a) bool=lt(0,f32:2) f32=select(1,f32:a,0)").unwrap();
+    for from in [Language::Wgsl, Language::Llvm] {
+        assert_eq!(seeds([program.probe(from).unwrap()], Language::Llvm)[0], program, "{from:?}");
+    }
+    let long = expression("abs(a * a * a * a * a * a * a * a + length(vec2(a, b)))", "f32");
+    assert!(seeds([(*long).clone()], Language::Wgsl).iter().any(|seed| seed.steps.len() == 6));
+}
