@@ -6,7 +6,7 @@ use crate::float::Type;
 use crate::model::Evaluator;
 use crate::probe::{Catalogue, Origin, Request};
 use crate::run::{ControlRuns, Examined, examine_alone};
-use crate::terms::{Difference, Mode, Outcome, Variant, Verdict};
+use crate::vocabulary::{Difference, Mode, Outcome, Variant, Verdict};
 use std::sync::Arc;
 
 /// A device's float behaviour as data, under which a [`Probe`] has a reference value.

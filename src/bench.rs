@@ -6,7 +6,7 @@ use crate::model::{BLOCK, BlockEvaluator, Column, Evaluator, Model};
 use crate::operands::Space;
 use crate::probe::{Catalogue, Origin, Probe, Request};
 use crate::sweep::{SweepJob, execute, floor};
-use crate::terms::{Mode, Variant};
+use crate::vocabulary::{Mode, Variant};
 use std::time::{Duration, Instant};
 
 fn probe(text: &str) -> Result<Probe> {

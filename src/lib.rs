@@ -43,7 +43,7 @@ mod files;
 
 mod float;
 
-mod terms;
+mod vocabulary;
 
 mod softfloat;
 
@@ -74,6 +74,7 @@ mod run;
 mod sweep;
 
 mod hunt;
+
 mod survey;
 
 mod api;
@@ -88,7 +89,7 @@ pub use api::{Device, Measurement, Model, Probe};
 pub use device::DeviceInfo;
 pub use error::Error;
 pub use report::{Finding, Report, Summary};
-pub use terms::{Difference, Mode, Outcome, Variant, Verdict};
+pub use vocabulary::{Difference, Mode, Outcome, Variant, Verdict};
 
 /// The `foldcheck` program. It is here only for the crate's own binary.
 #[doc(hidden)]

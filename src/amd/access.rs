@@ -66,7 +66,7 @@ pub fn decode(statement: &Statement, isa: Isa) -> Option<Access> {
     };
     let flat = if space == "scratch" { Addressing::Private } else { Addressing::Flat };
     let mut wave_offset = Place::Constant(0);
-    let (data, addressing, mut terms) = match (space, is_store, &statement.operands[..]) {
+    let (data, addressing, mut address_parts) = match (space, is_store, &statement.operands[..]) {
         ("buffer", _, &[data, lane, descriptor, wave]) => {
             wave_offset = term(wave)?;
             (data, buffer(descriptor, !statement.modifiers.contains(&"addr64"))?, vec![term(lane)?])
@@ -84,7 +84,7 @@ pub fn decode(statement: &Statement, isa: Isa) -> Option<Access> {
         }
         _ => return None,
     };
-    terms.push(Place::Constant(offset as u64));
+    address_parts.push(Place::Constant(offset as u64));
 
     let bare = Bare::of(data);
     let data = register(bare.text, 8 * bytes as u32)?;
@@ -95,7 +95,9 @@ pub fn decode(statement: &Statement, isa: Isa) -> Option<Access> {
     let is_scalar = matches!(data, Register::Scalar(_));
     let is_sound = is_scalar == ["s", "s_buffer"].contains(&space)
         && !(is_scalar
-            && terms.iter().any(|term| matches!(term, Place::Register(Register::Vector(_)))));
+            && address_parts
+                .iter()
+                .any(|term| matches!(term, Place::Register(Register::Vector(_)))));
     is_sound.then_some(Access {
         is_store,
         data,
@@ -103,7 +105,7 @@ pub fn decode(statement: &Statement, isa: Isa) -> Option<Access> {
         field,
         is_signed,
         addressing,
-        terms,
+        address_parts,
         wave_offset,
     })
 }

@@ -5,7 +5,7 @@ use super::{Denormals, Generation, ModeSettings, Round, Snippet};
 use crate::float::{Format, Rounding};
 use crate::model::{Evaluator, Model};
 use crate::probe::expression;
-use crate::terms::{Mode, Variant};
+use crate::vocabulary::{Mode, Variant};
 
 #[derive(Debug, serde::Deserialize)]
 struct Row {

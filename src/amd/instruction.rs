@@ -137,7 +137,7 @@ pub struct Operation {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Addressing {
-    /// The terms are the address.
+    /// The parts add up to the address.
     Flat,
     /// They are an offset into the buffer that the descriptor in these registers describes.
     Buffer { descriptor: Register, is_checked: bool },
@@ -155,7 +155,7 @@ pub struct Access {
     pub field: Field,
     pub is_signed: bool,
     pub addressing: Addressing,
-    pub terms: Vec<Place>,
+    pub address_parts: Vec<Place>,
     /// A buffer instruction's scalar offset, which for private memory counts a whole wave's bytes.
     pub wave_offset: Place,
 }

@@ -76,7 +76,10 @@ impl Addresses {
         };
         let shift = if matches!(base, Base::Private) { wave.ilog2() } else { 0 };
         self.add(registers, access.wave_offset, is_scalar, shift)?;
-        access.terms.iter().try_for_each(|&term| self.add(registers, term, is_scalar, 0))?;
+        access
+            .address_parts
+            .iter()
+            .try_for_each(|&term| self.add(registers, term, is_scalar, 0))?;
         Ok(base)
     }
 

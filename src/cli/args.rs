@@ -5,7 +5,7 @@ use crate::device::{Backend, Isel};
 use crate::float::Type;
 use crate::operands::TableFormat;
 use crate::report::Shard;
-use crate::terms::{FailOn, Level, Mode, Variant};
+use crate::vocabulary::{FailOn, Level, Mode, Variant};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 use std::path::PathBuf;

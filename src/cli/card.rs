@@ -12,7 +12,7 @@ use crate::render::Text;
 use crate::report::{Report, Selection, Settings, json};
 use crate::run::{Plan, nearest_model};
 use crate::survey::{SAMPLES, Scope};
-use crate::terms::{Level, Variant};
+use crate::vocabulary::{Level, Variant};
 use crate::worker::{Session, interrupted};
 
 /// Whether a step could be tried at all. The text says why not.

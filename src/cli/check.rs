@@ -8,7 +8,7 @@ use crate::model::Model;
 use crate::probe::{Catalogue, find_functions};
 use crate::report::{FunctionStatus, Report, Selection, Settings};
 use crate::run::{Plan, widest_gap};
-use crate::terms::FailOn;
+use crate::vocabulary::FailOn;
 use crate::worker::{Session, interrupted};
 
 fn plan(args: &CheckArgs, catalogue: &Catalogue, session: &Session) -> Result<Plan> {

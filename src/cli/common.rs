@@ -9,7 +9,7 @@ use crate::probe::Catalogue;
 use crate::render::Text;
 use crate::report::{Report, Selection, Settings, Summary, json};
 use crate::run::nearest_model;
-use crate::terms::{Level, Outcome};
+use crate::vocabulary::{Level, Outcome};
 use crate::words::{counted, join};
 use crate::worker::{Conduct, Session, interrupted};
 use std::collections::BTreeMap;

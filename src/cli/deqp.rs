@@ -10,7 +10,7 @@ use crate::error::{Result, bad_input, excerpt};
 use crate::files::{read_text, write};
 use crate::probe::Catalogue;
 use crate::report::Report;
-use crate::terms::{CellId, FailOn, Mode, Outcome, ProbeId};
+use crate::vocabulary::{CellId, FailOn, Mode, Outcome, ProbeId};
 use crate::words::join;
 use crate::worker::Session;
 use clap::Parser;
@@ -106,7 +106,7 @@ pub fn serve(words: Vec<OsString>) -> Result<Status> {
         !ignored(&word) && !is_value
     });
     let args = Args::parse_from(kept);
-    if args.plan.level == crate::terms::Level::Thorough {
+    if args.plan.level == crate::vocabulary::Level::Thorough {
         return Err(bad_input!(
             "--level thorough includes sweeps, which outlast deqp-runner's time-outs; use \
              `foldcheck run`"
@@ -150,7 +150,7 @@ pub fn serve(words: Vec<OsString>) -> Result<Status> {
         }
     }
     let cells = wanted.iter().map(|name| &tests[name]).flat_map(|(probe, mode)| {
-        <crate::terms::Variant as strum::VariantArray>::VARIANTS
+        <crate::vocabulary::Variant as strum::VariantArray>::VARIANTS
             .iter()
             .map(move |&variant| probe.cell(variant, *mode))
     });

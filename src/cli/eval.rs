@@ -8,7 +8,7 @@ use crate::model::Evaluator;
 use crate::operands::{Assignments, Table};
 use crate::probe::Probe;
 use crate::run::Question;
-use crate::terms::{Mode, Variant};
+use crate::vocabulary::{Mode, Variant};
 use std::collections::BTreeSet;
 use std::path::Path;
 use strum::VariantArray;
@@ -75,14 +75,14 @@ pub fn eval(args: &EvalArgs) -> Result<Status> {
     }
     args.output.put(&evaluation, |_| evaluation.show())?;
     require_sound(&evaluation.summary)?;
-    if args.fail_on.is_some_and(|rule| rule != crate::terms::FailOn::Never)
+    if args.fail_on.is_some_and(|rule| rule != crate::vocabulary::FailOn::Never)
         && evaluation.summary.is_empty()
         && evaluation.against.is_none()
     {
         return Err(cannot_run!("nothing was tested: no variant gave a value on this device"));
     }
     let wrong_expectation = evaluation.expected_mismatches.is_some_and(|count| count > 0)
-        && args.fail_on != Some(crate::terms::FailOn::Never);
+        && args.fail_on != Some(crate::vocabulary::FailOn::Never);
     Ok(Status::failed_if(
         wrong_expectation || args.fail_on.is_some_and(|rule| evaluation.summary.fails(rule)),
     ))

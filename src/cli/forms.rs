@@ -6,7 +6,7 @@ use crate::error::{Error, Result, bad_input};
 use crate::model::Model;
 use crate::operands::{Assignments, Table};
 use crate::probe::{Catalogue, Origin, Probe, Request};
-use crate::terms::Variant;
+use crate::vocabulary::Variant;
 use std::path::Path;
 
 pub struct Forms {

@@ -8,7 +8,7 @@ use crate::float::{Format, Type};
 use crate::probe::{Catalogue, Entry, Rewrite};
 use crate::render::Text;
 use crate::report::{Selection, json};
-use crate::terms::{Mode, ProbeId};
+use crate::vocabulary::{Mode, ProbeId};
 use crate::words::join;
 use crate::worker::{Conduct, Session};
 use rayon::prelude::*;

@@ -13,7 +13,7 @@ use crate::model::Model;
 use crate::render::listed;
 use crate::report::{Baseline, Changes, Finding, Report, Selection, Settings, Shard};
 use crate::run::{Plan, Reproduced, reproduce, reproduce_since};
-use crate::terms::{FailOn, Level};
+use crate::vocabulary::{FailOn, Level};
 use crate::worker::Session;
 use clap::Parser;
 use std::collections::HashSet;

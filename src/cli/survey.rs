@@ -10,7 +10,7 @@ use crate::render::{Matrix, html, markdown};
 use crate::report::{Selection, Stored, json};
 use crate::run::Plan;
 use crate::survey::{SAMPLES, Scope};
-use crate::terms::Mode;
+use crate::vocabulary::Mode;
 use std::path::{Path, PathBuf};
 
 pub fn profile(args: &ProfileArgs) -> Result<Status> {

@@ -8,7 +8,7 @@ use crate::error::{Result, bad_input, cannot_run};
 use crate::model::Evaluator;
 use crate::operands::Assignments;
 use crate::run::Tracer;
-use crate::terms::Variant;
+use crate::vocabulary::Variant;
 use crate::worker::Session;
 
 pub fn trace(args: &TraceArgs) -> Result<Status> {

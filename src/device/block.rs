@@ -8,7 +8,7 @@ use crate::amd::{Arguments, Dispatch, Machine, Program, Register, Stop, Tries};
 use crate::float::Type;
 use crate::model::{BLOCK, Column};
 use crate::shader::{Batch, Place, WORKGROUP, loaded_words};
-use crate::terms::{Answer, Outcome};
+use crate::vocabulary::{Answer, Outcome};
 
 /// One probe's code in one variant, decoded once and run on block after block of operands.
 pub struct BlockCode {

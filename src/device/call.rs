@@ -11,7 +11,7 @@ use crate::float::Type;
 use crate::llvm::{Function, Kind, UNWRITTEN};
 use crate::probe::Case;
 use crate::shader::{Answers, Batch, Part, Place};
-use crate::terms::{Answer, Outcome};
+use crate::vocabulary::{Answer, Outcome};
 use std::collections::{BTreeMap, HashMap};
 
 /// One copy of a function, compiled.

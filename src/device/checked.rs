@@ -11,8 +11,8 @@ use crate::judge::ends;
 use crate::model::too_many_steps;
 use crate::operands::{Breadth, edges};
 use crate::probe::{Case, Probe};
-use crate::shader::{Answers, Batch, Folder, Part};
-use crate::terms::{Answer, Mode, Outcome, Variant};
+use crate::shader::{Answers, Batch, ConstEvaluator, Part};
+use crate::vocabulary::{Answer, Mode, Outcome, Variant};
 use std::collections::BTreeSet;
 
 pub struct Checked {
@@ -154,10 +154,10 @@ impl Checked {
         } else if !batch.variant.by_naga() {
             return vec![None; part.cases.len()];
         }
-        let folder = Folder::new(&part.probe, batch.variant);
+        let evaluator = ConstEvaluator::new(&part.probe, batch.variant);
         let is_final =
             |answer: &Answer| answer.bits().is_none() || self.info().kind == DeviceKind::None;
-        part.cases.iter().map(|case| Some(folder.fold(case)).filter(is_final)).collect()
+        part.cases.iter().map(|case| Some(evaluator.fold(case)).filter(is_final)).collect()
     }
 }
 

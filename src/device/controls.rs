@@ -2,7 +2,7 @@
 
 use crate::float::Format;
 use crate::shader::Declared;
-use crate::terms::Mode;
+use crate::vocabulary::Mode;
 use crate::words::words;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;

@@ -3,7 +3,7 @@
 use crate::amd::{Generation, ModeRegister, Register};
 use crate::float::Format;
 use crate::llvm::{Convention, Environment, Extension, Function, Home, Kind, Ty};
-use crate::terms::Variant;
+use crate::vocabulary::Variant;
 
 /// What a narrow argument's register holds above it, if nothing is promised there.
 const STRAY_BITS: u64 = 0x6c35_9a00;

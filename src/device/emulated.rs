@@ -5,7 +5,7 @@ use super::output::{Output, answer_at};
 use crate::amd::{Buffer, Program, Stop, Tries};
 use crate::float::Type;
 use crate::shader::Place;
-use crate::terms::{Answer, Outcome};
+use crate::vocabulary::{Answer, Outcome};
 
 /// What some code left in its output on each try.
 pub struct Outputs<'a> {

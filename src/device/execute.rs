@@ -9,7 +9,7 @@ use crate::amd::{
 };
 
 use crate::shader::{Answers, Batch, Functions, Part, Place, WORKGROUP, loaded_words};
-use crate::terms::{Answer, Outcome, Variant};
+use crate::vocabulary::{Answer, Outcome, Variant};
 use std::collections::BTreeMap;
 
 /// Runs a shader over the sentinel. Only a second try can tell whether a result that equals it was written.

@@ -9,7 +9,7 @@ use crate::error::{Result, cannot_run};
 use crate::float::Format;
 use crate::panics::quietly;
 use crate::shader::{Answers, Batch, Shader, Stores, compile, to_spirv};
-use crate::terms::{Mode, Outcome, Variant};
+use crate::vocabulary::{Mode, Outcome, Variant};
 use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 use wgpu::{BufferUsages, Features};

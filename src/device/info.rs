@@ -7,7 +7,7 @@ use crate::float::{Format, Scalar};
 use crate::judge::Standard;
 use crate::probe::Probe;
 use crate::shader::has_llvm_form;
-use crate::terms::{Mode, Variant};
+use crate::vocabulary::{Mode, Variant};
 use crate::words::words;
 use serde::{Deserialize, Serialize};
 

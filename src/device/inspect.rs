@@ -4,7 +4,7 @@ use super::vulkan::Inspector;
 use super::{Fault, FloatControls, Listing};
 use crate::panics::quietly;
 use crate::shader::{Batch, Shader, compile, to_spirv};
-use crate::terms::Outcome;
+use crate::vocabulary::Outcome;
 
 /// The SPIR-V of a batch's shader, with the float controls of its mode.
 pub fn spirv(shader: &Shader, batch: &Batch, controls: &FloatControls) -> Result<Vec<u32>, Fault> {

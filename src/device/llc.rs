@@ -11,7 +11,7 @@ use crate::error::{Result, bad_input, cannot_run};
 use crate::float::Format;
 use crate::llvm::DenormalSyntax;
 use crate::shader::{Batch, Functions};
-use crate::terms::{Mode, Outcome, Variant};
+use crate::vocabulary::{Mode, Outcome, Variant};
 use crate::words::words;
 use serde::{Deserialize, Serialize};
 use std::cell::{OnceCell, RefCell};

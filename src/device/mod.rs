@@ -48,7 +48,7 @@ pub use vulkan::VALIDATION_LAYER;
 
 pub use crate::amd::Listing;
 use crate::shader::{Answers, Batch};
-use crate::terms::{Answer, Outcome};
+use crate::vocabulary::{Answer, Outcome};
 use serde::{Deserialize, Serialize};
 
 /// Why a whole batch gave no answers.

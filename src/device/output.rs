@@ -2,7 +2,7 @@
 
 use crate::float::Type;
 use crate::shader::Place;
-use crate::terms::{Answer, Outcome};
+use crate::vocabulary::{Answer, Outcome};
 
 /// Outputs are filled with this, and on a second try with its complement. An element that keeps
 /// both was not written. Each 16-bit part is a signalling NaN, which arithmetic rarely returns.

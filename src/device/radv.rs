@@ -10,7 +10,7 @@ use crate::amd::{Chip, Generation, Isa, ModeRegister, Program};
 use crate::error::{Error, Result, cannot_run};
 use crate::float::{Format, Scalar};
 use crate::shader::{Batch, Shader, Stores};
-use crate::terms::Outcome;
+use crate::vocabulary::Outcome;
 use std::cell::OnceCell;
 use std::path::Path;
 

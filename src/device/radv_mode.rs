@@ -7,7 +7,7 @@ use crate::amd::ModeRegister;
 use crate::float::{Format, Rounding, Type};
 use crate::probe::Probe;
 use crate::shader::{Batch, Shader, Stores};
-use crate::terms::{Mode, Outcome, Variant};
+use crate::vocabulary::{Mode, Outcome, Variant};
 
 /// What follows from the float controls that a batch's shader declares.
 pub fn declared_mode(info: &DeviceInfo, batch: &Batch) -> Result<ModeRegister, Fault> {

@@ -4,7 +4,7 @@ use super::{Device, DeviceInfo, DeviceKind, Fault, FloatControls};
 use crate::float::Format;
 use crate::model::{Evaluator, Model};
 use crate::shader::{Answers, Batch, Part};
-use crate::terms::Answer;
+use crate::vocabulary::Answer;
 use strum::VariantArray;
 
 pub struct Soft {

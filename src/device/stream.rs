@@ -4,7 +4,7 @@ use super::output::{sentinel, sentinels};
 use super::{Fault, Gpu};
 use crate::float::Format;
 use crate::shader::SweepShader;
-use crate::terms::{Mode, Variant};
+use crate::vocabulary::{Mode, Variant};
 use std::collections::{BTreeSet, VecDeque};
 use wgpu::BufferUsages;
 

@@ -11,7 +11,7 @@ use crate::amd::{Chip, Generation};
 use crate::error::{Error, printable};
 use crate::error::{Result, bad_input};
 use crate::shader::{Answers, Batch};
-use crate::terms::Outcome;
+use crate::vocabulary::Outcome;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -5,7 +5,7 @@ use crate::float::lanes;
 use crate::float::{Format, Scalar};
 use crate::model::Model;
 use crate::probe::expression;
-use crate::terms::{Mode, Variant};
+use crate::vocabulary::{Mode, Variant};
 use soft::{Faulty, Soft};
 
 #[test]

@@ -29,9 +29,9 @@ static TIERS: [Tier; 11] = [
     tier(3, 1, 0..5),
 ];
 
-/// The arguments that a new step may have in a place of this type.
+/// The arguments that the last step may have in its next place, which is of this type.
 fn choices(program: &Program, ty: Type, tier: &Tier) -> Vec<Arg> {
-    let steps = (0..program.steps.len()).map(Arg::Step);
+    let steps = (0..program.steps.len() - 1).map(Arg::Step);
     let mut all: Vec<_> = steps.chain(program.operands()).chain(program.constants()).collect();
     all.retain(|&arg| program.type_of(arg) == ty);
     all.push(program.fresh(ty));

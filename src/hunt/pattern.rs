@@ -3,7 +3,7 @@
 use super::operators::Signature;
 use super::program::{Arg, Program, Step};
 use crate::float::{Kind, Type};
-use crate::terms::{Mode, Variant};
+use crate::vocabulary::{Mode, Variant};
 use crate::words::join;
 use std::collections::BTreeSet;
 

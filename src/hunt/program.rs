@@ -143,8 +143,8 @@ impl Program {
     pub fn is_valid(&self, language: Language) -> bool {
         let is_constant = |arg: &Arg| matches!(arg, Arg::Constant(..));
         let is_valid = |step: &Step| {
-            let has_mask =
-                step.operator().signature != Signature::Classify || is_constant(&step.args[1]);
+            let has_mask = step.operator().signature != Signature::Classify
+                || step.args.get(1).is_some_and(is_constant);
             let may_have_flag = step.flag.is_none()
                 || (language == Language::Llvm && step.operator().takes_flags());
             self.form(step, language).is_some()

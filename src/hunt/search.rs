@@ -14,7 +14,7 @@ use super::trial::{Effort, Trial, Tried};
 use crate::device::{Device, DeviceInfo, DeviceKind, Listing};
 use crate::error::Result;
 use crate::run::batching::listings;
-use crate::terms::{Mode, Variant};
+use crate::vocabulary::{Mode, Variant};
 use crate::worker::{Session, interrupted};
 use std::time::Instant;
 

@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::float::Type;
 use crate::model::Evaluator;
 use crate::probe::Case;
-use crate::terms::{Mode, Variant};
+use crate::vocabulary::{Mode, Variant};
 
 /// A program with a case that breaks a rule.
 #[derive(Clone, Debug)]

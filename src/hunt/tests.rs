@@ -7,7 +7,7 @@ use super::seeds::seeds;
 use crate::model::Evaluator;
 use crate::operands::{edge_cases, generator};
 use crate::probe::expression;
-use crate::terms::{Mode, Variant};
+use crate::vocabulary::{Mode, Variant};
 
 fn some_programs(language: Language) -> Vec<Program> {
     let all: Vec<_> = forms(language).iter().collect();

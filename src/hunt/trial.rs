@@ -10,7 +10,7 @@ use crate::model::Model;
 use crate::operands::{complexity, crossed_classes, crossed_hints, telling_cases};
 use crate::probe::{Case, Probe};
 use crate::run::{ControlRuns, Experiment, Subject};
-use crate::terms::{Outcome, Variant};
+use crate::vocabulary::{Outcome, Variant};
 use std::sync::Arc;
 
 /// Values on which a program like these has failed.

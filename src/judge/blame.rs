@@ -2,7 +2,7 @@
 
 use super::Judgement;
 use crate::float::Scalar;
-use crate::terms::{Answer, Blame, Outcome, Rule, Variant, Verdict};
+use crate::vocabulary::{Answer, Blame, Outcome, Rule, Variant, Verdict};
 
 /// What the unfolded forms gave for the same operands.
 #[derive(Clone, Copy)]

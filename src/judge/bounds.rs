@@ -3,7 +3,7 @@
 use super::set::{Set, Span};
 use crate::float::{Format, Rounding};
 use crate::probe::{Bound, Nature, Op, Tolerance};
-use crate::terms::Rule;
+use crate::vocabulary::Rule;
 use smallvec::SmallVec;
 
 /// The specifications' ULP: the smallest gap between two finite values that enclose `value`.

@@ -3,13 +3,13 @@
 use super::bounds::mirrored;
 use super::expansion::{Expansion, Loss};
 use super::operation::{Argument, admit, apply, flush};
+use super::semantics::{Flush, Leniency, Order, Semantics, Standard};
 use super::set::{Permitted, Set};
-use super::terms::{Flush, Latitude, Order, Standard, Terms};
 use crate::float::Format;
 use crate::probe::{
     Accuracy, Builder, Nature, Node, Op, Oracle, Probe, Program, Purpose, Step, StepKind,
 };
-use crate::terms::{Mode, Rule};
+use crate::vocabulary::{Mode, Rule};
 use smallvec::SmallVec;
 
 pub struct Contract {
@@ -32,38 +32,38 @@ struct Context<'a> {
     steps: &'a [Step],
     registers: &'a [Register],
     nominal: u64,
-    terms: Terms,
+    semantics: Semantics,
 }
 
 type Registers = SmallVec<[Register; 4]>;
 
 /// Gives each step a register that has none yet.
 #[inline]
-fn advance(registers: &mut Registers, steps: &[Step], case: &[u64], terms: Terms) {
+fn advance(registers: &mut Registers, steps: &[Step], case: &[u64], semantics: Semantics) {
     for step in &steps[registers.len()..] {
         let nominal = step.nominal(case, |reg| registers[reg].nominal);
-        registers.push(Context { step, steps, registers, nominal, terms }.register());
+        registers.push(Context { step, steps, registers, nominal, semantics }.register());
     }
 }
 
 /// Decides a condition only if every permitted value takes one case the same way.
 pub struct Ways<'a> {
     case: &'a [u64],
-    terms: Terms,
+    semantics: Semantics,
     builder: Builder,
     registers: Registers,
 }
 
 impl<'a> Ways<'a> {
-    pub fn new(probe: &Probe, case: &'a [u64], terms: Terms) -> Self {
-        let builder = Builder::new(&probe.params, purpose(terms.standard));
-        Self { case, terms, builder, registers: Registers::new() }
+    pub fn new(probe: &Probe, case: &'a [u64], semantics: Semantics) -> Self {
+        let builder = Builder::new(&probe.params, purpose(semantics.standard));
+        Self { case, semantics, builder, registers: Registers::new() }
     }
 }
 
 impl Oracle for Ways<'_> {
     fn decide(&mut self, nodes: &[Node], node: usize) -> Option<u64> {
-        advance(&mut self.registers, self.builder.extend(nodes), self.case, self.terms);
+        advance(&mut self.registers, self.builder.extend(nodes), self.case, self.semantics);
         let register = &self.registers[self.builder.lanes(node)[0]];
         let (first, last) = register.permitted.as_ref().ok()?.hull();
         let bits = nodes[node].ty.scalar.at_rank(first);
@@ -82,12 +82,17 @@ impl Contract {
     }
 
     /// The permitted values of each lane of the result.
-    pub fn permitted(&self, case: &[u64], terms: Terms) -> SmallVec<[Permitted; 1]> {
+    pub fn permitted(&self, case: &[u64], semantics: Semantics) -> SmallVec<[Permitted; 1]> {
         let mut registers = Registers::with_capacity(self.program.steps.len());
-        advance(&mut registers, &self.program.steps, case, terms);
+        advance(&mut registers, &self.program.steps, case, semantics);
         let lane = |&reg: &usize| {
             let mut set = registers[reg].permitted.clone()?;
-            admit(&mut set, self.program.steps[reg].to, terms.honours_specials(Op::Select), terms)?;
+            admit(
+                &mut set,
+                self.program.steps[reg].to,
+                semantics.honours_specials(Op::Select),
+                semantics,
+            )?;
             Ok(set)
         };
         self.program.results.iter().map(lane).collect()
@@ -118,7 +123,7 @@ impl Context<'_> {
             None => (self.permitted(), self.passed_on()),
         };
         // LLVM is given no flag that lets it reassociate.
-        let expansion = expansion.filter(|_| !self.terms.is_llvm() && permitted.is_ok());
+        let expansion = expansion.filter(|_| !self.semantics.is_llvm() && permitted.is_ok());
         Register { permitted, nominal: self.nominal, is_product, expansion }
     }
 
@@ -127,16 +132,16 @@ impl Context<'_> {
         let (Register { permitted, expansion, .. }, format) = (self.arg(at), self.step.format());
         expansion.or_else(|| {
             let mut set = permitted.clone().ok()?;
-            flush(&mut set, format.into(), self.terms.input_flush(Op::Mul, self.step));
+            flush(&mut set, format.into(), self.semantics.input_flush(Op::Mul, self.step));
             Expansion::factor(&set, format)
         })
     }
 
     fn loss(&self, op: Op) -> Loss {
-        let (format, terms) = (self.step.format(), self.terms);
-        let precise_as = if terms.is_llvm() { format } else { format.min(Format::F32) };
-        let flushes = terms.output_flush(op, self.step) != Flush::Never;
-        match terms.order {
+        let (format, semantics) = (self.step.format(), self.semantics);
+        let precise_as = if semantics.is_llvm() { format } else { format.min(Format::F32) };
+        let flushes = semantics.output_flush(op, self.step) != Flush::Never;
+        match semantics.order {
             Order::Any => Loss {
                 relative: 0.5f64.powi(precise_as.fraction_bits() as i32),
                 underflow: format.to_f64(if flushes { format.min_normal() } else { 1 }),
@@ -145,11 +150,11 @@ impl Context<'_> {
         }
     }
 
-    /// What arithmetic on numbers can give in any order, if the terms let it be rearranged.
+    /// What arithmetic on numbers can give in any order, if the rules let it be rearranged.
     fn rearranged(&self) -> Option<Result<(Set, Expansion), Rule>> {
         let StepKind::Apply(op) = self.step.kind else { return None };
         let (nature, format) = (op.row().nature, self.step.format());
-        if !nature.is_arithmetic() || !self.terms.may_rearrange(self.step) {
+        if !nature.is_arithmetic() || !self.semantics.may_rearrange(self.step) {
             return None;
         }
         let (a, b, loss) = (self.expansion(0)?, self.expansion(1)?, self.loss(op));
@@ -164,25 +169,25 @@ impl Context<'_> {
             return Some(Err(Rule::Reassociation));
         };
         // Fusion, which is all that LLVM may do to these, needs only their neighbours.
-        if self.terms.is_llvm() && nature != Nature::Quotient {
+        if self.semantics.is_llvm() && nature != Nature::Quotient {
             return None;
         }
         let mut set = Set::of(span);
         set.ignore_zero_sign();
-        flush(&mut set, self.step.to, self.terms.output_flush(op, self.step));
+        flush(&mut set, self.step.to, self.semantics.output_flush(op, self.step));
         Some(Ok((set, whole)))
     }
 
     /// The sums and products that a step hands on as they are, or with another sign.
     fn passed_on(&self) -> Option<Expansion> {
-        if !self.terms.may_rearrange(self.step) {
+        if !self.semantics.may_rearrange(self.step) {
             return None;
         }
         match self.step.kind {
             StepKind::Either => Some(self.arg(0).expansion?.or(self.arg(1).expansion?)),
             StepKind::UndefinedInSpirvIf => self.arg(0).expansion,
             StepKind::Finish(op) => {
-                let is_open = self.terms.mode == Mode::Default
+                let is_open = self.semantics.mode == Mode::Default
                     && self.absolute_error(op).unwrap_or(0.0) == 0.0;
                 self.last().expansion.filter(|_| is_open)
             }
@@ -217,22 +222,22 @@ impl Context<'_> {
     }
 
     fn permitted(&self) -> Permitted {
-        let Self { step, terms, nominal, .. } = *self;
+        let Self { step, semantics, nominal, .. } = *self;
         let arg = |at: usize| self.arg(at).permitted.clone();
         match step.kind {
             StepKind::Input(_) | StepKind::Constant(_) => {
                 let mut set = Set::point(step.to.rank(nominal));
                 // Vulkan does not promise a NaN's bits even across a copy.
                 if let Some(format) =
-                    step.to.format().filter(|f| f.is_nan(nominal) && !terms.is_llvm())
+                    step.to.format().filter(|f| f.is_nan(nominal) && !semantics.is_llvm())
                 {
                     set.add_nans(format);
                 }
                 Ok(set)
             }
-            StepKind::EitherInSpirv if !terms.in_spirv() => arg(0),
+            StepKind::EitherInSpirv if !semantics.in_spirv() => arg(0),
             StepKind::Either | StepKind::EitherInSpirv => Ok(arg(0)?.union(&arg(1)?)),
-            StepKind::UndefinedInSpirvIf if terms.in_spirv() && arg(1)?.contains(1) => {
+            StepKind::UndefinedInSpirvIf if semantics.in_spirv() && arg(1)?.contains(1) => {
                 Err(Rule::SpirvBounds)
             }
             StepKind::UndefinedInSpirvIf => arg(0),
@@ -245,9 +250,14 @@ impl Context<'_> {
                 let (test, mut set) = (arg(2)?, Set::default());
                 for side in [0, 1] {
                     // Without the float controls even the arm that is not taken may be assumed finite.
-                    if test.contains(side as i64) || !terms.honours_specials(op) {
+                    if test.contains(side as i64) || !semantics.honours_specials(op) {
                         let mut arm = arg(side)?;
-                        admit(&mut arm, step.to, terms.honours_specials(step.origin), terms)?;
+                        admit(
+                            &mut arm,
+                            step.to,
+                            semantics.honours_specials(step.origin),
+                            semantics,
+                        )?;
                         set = if test.contains(side as i64) { set.union(&arm) } else { set };
                     }
                 }
@@ -257,7 +267,7 @@ impl Context<'_> {
                 let argument =
                     |at| Ok(Argument { set: arg(at)?, is_product: self.arg(at).is_product });
                 let args = (0..step.args.len()).map(argument).collect::<Result<_, _>>()?;
-                let set = apply(op, step, args, terms)?;
+                let set = apply(op, step, args, semantics)?;
                 match self.fused_conversion(op) {
                     Some(fused) => Ok(set.union(&fused?)),
                     None => Ok(set),
@@ -269,7 +279,7 @@ impl Context<'_> {
     /// What a conversion gives if the rounding of one before it is dropped.
     fn fused_conversion(&self, op: Op) -> Option<Permitted> {
         let inner = self.step.fusable_conversion(self.steps)?;
-        if !self.terms.may_fuse_conversions() {
+        if !self.semantics.may_fuse_conversions() {
             return None;
         }
         let source = self.registers[inner.args[0]].permitted.clone();
@@ -278,15 +288,15 @@ impl Context<'_> {
         }
         let direct = Step { from: inner.from, ..self.step.clone() };
         let argument = |set| smallvec::smallvec![Argument { set, is_product: false }];
-        Some(source.and_then(|set| apply(op, &direct, argument(set), self.terms)))
+        Some(source.and_then(|set| apply(op, &direct, argument(set), self.semantics)))
     }
 
     /// From what an operation's formula can give to what the operation may.
     fn finished(&self, op: Op) -> Permitted {
-        let Self { step, terms, nominal, .. } = *self;
+        let Self { step, semantics, nominal, .. } = *self;
         let (mut set, format) = (self.last().permitted.clone()?, step.format());
         if let Some(absolute) = self.absolute_error(op) {
-            let honours = terms.honours_specials(op);
+            let honours = semantics.honours_specials(op);
             if honours && !set.has_number(format) && !format.is_finite(nominal) {
                 // No inherited error can make a number of a special value.
                 set.insert((format.rank(nominal), format.rank(nominal)));
@@ -295,13 +305,14 @@ impl Context<'_> {
                 if !set.is_finite(format) || !format.is_finite(nominal) {
                     return Err(is_open);
                 }
-                set = mirrored(set, format, nominal, absolute, terms.latitude == Latitude::Hull);
+                set =
+                    mirrored(set, format, nominal, absolute, semantics.leniency == Leniency::Hull);
                 // A formula's terms may be added to a zero of either sign.
                 let keeps_signs = honours && matches!(op.row().accuracy, Accuracy::Inherited(..));
-                admit(&mut set, step.to, keeps_signs, terms).or(Err(is_open))?;
+                admit(&mut set, step.to, keeps_signs, semantics).or(Err(is_open))?;
             }
         }
-        flush(&mut set, step.to, terms.output_flush(op, step));
+        flush(&mut set, step.to, semantics.output_flush(op, step));
         Ok(set)
     }
 }

@@ -5,10 +5,10 @@ use crate::model::Evaluator;
 use crate::probe::Op;
 use crate::softfloat::OutputFlush::{AfterRounding, BeforeRounding, Never};
 use crate::softfloat::Policy;
-use crate::terms::Difference;
+use crate::vocabulary::Difference;
 
 /// The reference, and the same probe with one habit changed, to see which would explain a result.
-pub struct Namer {
+pub struct Classifier {
     pub reference: Evaluator,
     result: Type,
     explanations: Vec<(Difference, Evaluator)>,
@@ -31,7 +31,7 @@ pub fn between_nans(format: Format, a: u64, b: u64) -> Difference {
     }
 }
 
-impl Namer {
+impl Classifier {
     pub fn new(reference: Evaluator, result: Type) -> Self {
         use Difference::{Contraction, InputFlush, OutputFlush};
         let flushing = |inputs: Option<bool>, outputs: Option<_>| {

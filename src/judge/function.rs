@@ -4,7 +4,7 @@ use super::llvm::FunctionContract;
 use super::{Judge, Judgement, Ruling};
 use crate::float::Lanes;
 use crate::llvm::Definedness;
-use crate::terms::{Answer, Difference, Outcome, Rule, Verdict};
+use crate::vocabulary::{Answer, Difference, Outcome, Rule, Verdict};
 use std::cell::LazyCell;
 
 /// How one function fails to stand for another.

@@ -3,12 +3,12 @@
 //! Where a permitted error could take a branch or a loop either way, both ways are kept.
 
 use super::contract::Ways;
-use super::terms::{Latitude, Order, Standard, Terms};
+use super::semantics::{Leniency, Order, Semantics, Standard};
 use super::{Judge, Judgement};
 use crate::model::{Follower, Model};
 use crate::probe::{Oracle, Probe};
 use crate::softfloat::{OutputFlush, Policy};
-use crate::terms::{Answer, Difference, Mode, Outcome, Rule, Variant, Verdict};
+use crate::vocabulary::{Answer, Difference, Mode, Outcome, Rule, Variant, Verdict};
 
 pub struct Looping {
     pub probe: Probe,
@@ -25,8 +25,8 @@ pub fn every_way<'a>(
     standard: Standard,
     mode: Mode,
 ) -> impl Oracle + use<'a> {
-    let terms = Terms::new(standard, mode).with(Latitude::Hull);
-    Ways::new(probe, case, Terms { order: Order::Any, ..terms })
+    let semantics = Semantics::new(standard, mode).with(Leniency::Hull);
+    Ways::new(probe, case, Semantics { order: Order::Any, ..semantics })
 }
 
 /// Whether a case can be given to a device: it must end with subnormals kept and with them flushed.

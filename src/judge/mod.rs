@@ -14,31 +14,31 @@ mod looping;
 mod operation;
 mod refusal;
 mod ruling;
+mod semantics;
 mod set;
 mod shortcut;
 #[cfg(any(test, feature = "bench"))]
 pub mod standin;
-mod terms;
 #[cfg(test)]
 mod tests;
 
 pub use blame::{Controls, blame};
-pub use difference::Namer;
+pub use difference::Classifier;
 pub use function::Breach;
 pub use looping::{ends, every_way};
+pub use semantics::Standard;
 pub use shortcut::Shortcut;
-pub use terms::Standard;
 
 use crate::float::{Format, Lanes, Type};
 use crate::model::{Evaluator, Model};
 use crate::probe::{Accuracy, Nature, Op, Probe, Program};
-use crate::terms::{Answer, Difference, Mode, Outcome, Rule, Variant, Verdict};
+use crate::vocabulary::{Answer, Difference, Mode, Outcome, Rule, Variant, Verdict};
 use contract::Contract;
 use llvm::FunctionContract;
 use looping::Looping;
 use refusal::{Refusal, refusal};
+use semantics::{Leniency, Semantics};
 use set::Permitted;
-use terms::{Latitude, Terms};
 
 /// Goes up whenever a release judges the same bits differently, which a baseline must then allow for.
 pub const RULES_VERSION: u32 = 2;
@@ -59,11 +59,11 @@ type Ruling = (Verdict, Option<Rule>);
 
 pub struct Judge {
     variant: Variant,
-    terms: Terms,
+    semantics: Semantics,
     result: Type,
-    model: Namer,
+    model: Classifier,
     /// The default model's view, if another is in use. Rules are named from it.
-    ieee: Option<Namer>,
+    ieee: Option<Classifier>,
     contract: Contract,
     /// Takes the place of `contract` for LLVM IR.
     function: Option<FunctionContract>,
@@ -88,13 +88,14 @@ impl Judge {
         standard: Standard,
     ) -> Self {
         let standard = if variant.by_naga() { Standard::Wgsl } else { standard };
-        let namer =
-            |model: &Model| Namer::new(Evaluator::new(probe, model, variant, mode), probe.result());
+        let classifier = |model: &Model| {
+            Classifier::new(Evaluator::new(probe, model, variant, mode), probe.result())
+        };
         let ops: Vec<_> =
             probe.ops().filter(|op| !matches!(op.row().accuracy, Accuracy::Bits)).collect();
         let rounds = |op: &Op| !matches!(op.row().accuracy, Accuracy::Correct | Accuracy::Defined);
         let compound = ops.len() > 1 && ops.iter().any(rounds);
-        let model_namer = namer(model);
+        let model_namer = classifier(model);
         let program: &Program = &model_namer.reference.program;
         let in_formulas = program.applied().filter(|(op, step)| {
             rounds(op) && matches!(step.origin.row().accuracy, Accuracy::Formula)
@@ -103,9 +104,9 @@ impl Judge {
         let divides = program.applied().any(|(op, _)| op.row().nature == Nature::Quotient);
         Self {
             variant,
-            terms: Terms::new(standard, mode),
+            semantics: Semantics::new(standard, mode),
             result: probe.result(),
-            ieee: (!model.is_ieee()).then(|| namer(&Model::ieee())),
+            ieee: (!model.is_ieee()).then(|| classifier(&Model::ieee())),
             contract: Contract::new(probe, standard),
             function: probe.ir.as_ref().map(|function| FunctionContract::new(function, mode)),
             looping: probe.follows_each_case().then(|| Looping {
@@ -138,19 +139,19 @@ impl Judge {
     /// The default model's evaluator, if another is in use. A result that matches the model but
     /// not this one still has to be judged.
     pub fn ieee_evaluator(&self) -> Option<&Evaluator> {
-        self.ieee.as_ref().map(|namer| &namer.reference)
+        self.ieee.as_ref().map(|classifier| &classifier.reference)
     }
 
     /// Whether some result would be a violation for this case, so that a right one proves something.
     pub fn is_bounded(&self, case: &[u64]) -> bool {
         match &self.looping {
             Some(looping) => looping.judge_of(case).is_some_and(|judge| judge.is_bounded(case)),
-            None => self.contract.permitted(case, self.terms).iter().any(Result::is_ok),
+            None => self.contract.permitted(case, self.semantics).iter().any(Result::is_ok),
         }
     }
 
     pub fn shortcut(&self) -> Option<Shortcut> {
-        Shortcut::new(&self.model.reference.program, self.terms)
+        Shortcut::new(&self.model.reference.program, self.semantics)
             .filter(|_| self.ieee.is_none() && self.variant != Variant::Undef)
     }
 
@@ -182,7 +183,7 @@ impl Judge {
         };
         match ruling {
             Some((verdict, rule)) => {
-                let own = |rule: Rule| if self.terms.is_llvm() { rule.in_llvm() } else { rule };
+                let own = |rule: Rule| if self.semantics.is_llvm() { rule.in_llvm() } else { rule };
                 (judgement.verdict, judgement.rule) = (Some(verdict), rule.map(own));
             }
             None if judgement.outcome == Outcome::Refused => judgement.outcome = Outcome::NotFolded,
@@ -228,7 +229,7 @@ impl Judge {
         let named = |lane| self.model.name(case, lane, &judgement.reference, got);
         let plain =
             self.ieee.as_ref().map_or(judgement.reference, |ieee| ieee.reference.evaluate(case));
-        let permitted = std::cell::LazyCell::new(|| self.contract.permitted(case, self.terms));
+        let permitted = std::cell::LazyCell::new(|| self.contract.permitted(case, self.semantics));
         let lane = |lane: usize| {
             let (difference, ulp) = named(lane);
             let from_ieee =
@@ -280,7 +281,7 @@ impl Judge {
     }
 
     fn refused(&self, case: &[u64]) -> Option<Ruling> {
-        let is_open = || self.contract.permitted(case, self.terms).iter().any(Result::is_err);
+        let is_open = || self.contract.permitted(case, self.semantics).iter().any(Result::is_err);
         let verdict = match self.refusal(case) {
             _ if self.beyond_wgsl => return Some((Verdict::Unspecified, None)),
             Refusal::OnlyUntaken => return None,
@@ -304,10 +305,10 @@ impl Judge {
             let broken = matches!(answer, Answer::Partial(lanes) if permitted.iter().zip(lanes).any(is_broken));
             permitted.iter().find_map(|lane| lane.as_ref().err().copied()).filter(|_| !broken)
         };
-        let at = |terms| excuse(&self.contract.permitted(case, terms));
-        match at(self.terms.with(Latitude::Hull)) {
+        let at = |semantics| excuse(&self.contract.permitted(case, semantics));
+        match at(self.semantics.with(Leniency::Hull)) {
             Some(rule) => (Verdict::Unspecified, Some(rule)),
-            None if at(Terms { mode: Mode::Default, ..self.terms }).is_some() => {
+            None if at(Semantics { mode: Mode::Default, ..self.semantics }).is_some() => {
                 (Verdict::Violation, Some(Rule::SpecialsPreserved))
             }
             None => (Verdict::Violation, Some(self.accuracy_rule())),

@@ -1,12 +1,12 @@
 //! The results that one operation may give for sets of operands, by its row of the table.
 
 use super::bounds::{as_single, bounded};
+use super::semantics::{Flush, Semantics};
 use super::set::{Permitted, Set, Span};
-use super::terms::{Flush, Terms};
 use crate::float::{Format, Rounding, Scalar};
 use crate::probe::{Accuracy, Bound, Nature, Op, Reference, Step};
 use crate::softfloat::{MinMaxNan, Policy};
-use crate::terms::Rule;
+use crate::vocabulary::Rule;
 use smallvec::SmallVec;
 
 pub struct Argument {
@@ -18,12 +18,17 @@ pub struct Argument {
 const ZEROS: Span = (-1, 0);
 
 /// Applies the rules on special values to what enters or leaves a step.
-pub fn admit(set: &mut Set, scalar: Scalar, honours: bool, terms: Terms) -> Result<(), Rule> {
+pub fn admit(
+    set: &mut Set,
+    scalar: Scalar,
+    honours: bool,
+    semantics: Semantics,
+) -> Result<(), Rule> {
     let Some(format) = scalar.format() else { return Ok(()) };
     if !honours && !set.is_finite(format) {
         return Err(Rule::FiniteMath);
     }
-    if !honours || terms.ignores_zero_sign() {
+    if !honours || semantics.ignores_zero_sign() {
         set.ignore_zero_sign();
     }
     Ok(())
@@ -45,13 +50,18 @@ struct Operation<'a> {
     nature: Nature,
     step: &'a Step,
     format: Format,
-    terms: Terms,
+    semantics: Semantics,
     honours: bool,
 }
 
-pub fn apply(op: Op, step: &Step, mut args: SmallVec<[Argument; 3]>, terms: Terms) -> Permitted {
-    let (nature, honours) = (op.row().nature, terms.honours_specials(step.origin));
-    let operation = Operation { op, nature, step, format: step.format(), terms, honours };
+pub fn apply(
+    op: Op,
+    step: &Step,
+    mut args: SmallVec<[Argument; 3]>,
+    semantics: Semantics,
+) -> Permitted {
+    let (nature, honours) = (op.row().nature, semantics.honours_specials(step.origin));
+    let operation = Operation { op, nature, step, format: step.format(), semantics, honours };
     operation.check_domain(&args)?;
     let (mut set, input_flush) = (operation.alternatives(&mut args), operation.input_flush(&args));
     let mut pieces: SmallVec<[SmallVec<[Span; 4]>; 3]> = SmallVec::new();
@@ -60,14 +70,14 @@ pub fn apply(op: Op, step: &Step, mut args: SmallVec<[Argument; 3]>, terms: Term
         // Keeping both neighbours of a value apart is what rules out a fused result.
         let few = match nature {
             _ if !step.is_monotonic(op) => 16,
-            Nature::Sum | Nature::Difference if terms.may_fuse(op, step, *is_product) => {
+            Nature::Sum | Nature::Difference if semantics.may_fuse(op, step, *is_product) => {
                 fuses_inexact |= arg.hull().0 != arg.hull().1;
                 1
             }
             _ => 2,
         };
         let scalar = step.argument(op, at);
-        admit(arg, scalar, honours, terms)?;
+        admit(arg, scalar, honours, semantics)?;
         flush(arg, scalar, input_flush);
         pieces.push(arg.pieces(scalar, few));
     }
@@ -83,18 +93,18 @@ pub fn apply(op: Op, step: &Step, mut args: SmallVec<[Argument; 3]>, terms: Term
     if fuses_inexact && set.meets(ZEROS) {
         set.add_zeros();
     }
-    if nature == Nature::Signum && !terms.is_llvm() {
+    if nature == Nature::Signum && !semantics.is_llvm() {
         set.ignore_zero_sign();
     }
-    admit(&mut set, step.to, honours, terms)?;
-    flush(&mut set, step.to, terms.output_flush(op, step));
+    admit(&mut set, step.to, honours, semantics)?;
+    flush(&mut set, step.to, semantics.output_flush(op, step));
     Ok(set)
 }
 
 impl Operation<'_> {
     /// The rule under which nothing is promised for some of these operands.
     fn check_domain(&self, args: &[Argument]) -> Result<(), Rule> {
-        let (format, llvm) = (self.format, self.terms.is_llvm());
+        let (format, llvm) = (self.format, self.semantics.is_llvm());
         let has_nan = || args.iter().any(|arg| arg.set.has_nan(format));
         let is_outside = match self.nature {
             Nature::Undefined => return Err(Rule::Undefined),
@@ -115,7 +125,7 @@ impl Operation<'_> {
 
     /// The results that its definition permits beside the reference's.
     fn alternatives(&self, args: &mut [Argument]) -> Set {
-        let (format, llvm, mut set) = (self.format, self.terms.is_llvm(), Set::default());
+        let (format, llvm, mut set) = (self.format, self.semantics.is_llvm(), Set::default());
         match (self.nature, args) {
             (Nature::Scaling, [_, n]) if !llvm && n.set.hull().0 <= -i64::from(format.bias()) => {
                 set.add_zeros()
@@ -129,7 +139,7 @@ impl Operation<'_> {
                 }
                 let is_tiny = |arg: &Set| arg.has_magnitude(0, format.min_normal() - 1);
                 if !llvm
-                    && self.terms.input_flush(self.op, self.step) == Flush::May
+                    && self.semantics.input_flush(self.op, self.step) == Flush::May
                     && is_tiny(a)
                     && is_tiny(b)
                 {
@@ -157,7 +167,7 @@ impl Operation<'_> {
             Nature::Quotient => is_one(&args[1]),
             _ => false,
         };
-        match self.terms.input_flush(self.op, self.step) {
+        match self.semantics.input_flush(self.op, self.step) {
             Flush::Must if is_droppable() => Flush::May,
             rule => rule,
         }
@@ -174,7 +184,8 @@ impl Operation<'_> {
         if is_wide && !self.step.is_monotonic(self.op) {
             return Err(if is_nan { Rule::NanBits } else { Rule::Untraceable });
         }
-        if let (Accuracy::Bounded(bound), false) = (self.op.row().accuracy, self.terms.is_llvm())
+        if let (Accuracy::Bounded(bound), false) =
+            (self.op.row().accuracy, self.semantics.is_llvm())
             && !self.is_dictated(bound, pieces)?
         {
             let span = bounded(self.op, bound, self.format, pieces);
@@ -222,8 +233,8 @@ impl Operation<'_> {
 
     /// Adds everything between the results at the pieces' ends.
     fn at_corners(&self, pieces: &[Span], policy: Policy, set: &mut Set) -> Result<(), Rule> {
-        let Self { op, step, terms, .. } = *self;
-        let may_flush = terms.output_flush(op, step) != Flush::Never;
+        let Self { op, step, semantics, .. } = *self;
+        let may_flush = semantics.output_flush(op, step) != Flush::Never;
         let (mut low, mut high) = (i64::MAX, i64::MIN);
         let is_corner = |corner: &usize| {
             (0..pieces.len()).all(|at| corner >> at & 1 == 0 || pieces[at].0 != pieces[at].1)
@@ -234,7 +245,7 @@ impl Operation<'_> {
             };
             let args = std::array::from_fn(|at| pieces.get(at).map_or(0, |&piece| end(at, piece)));
             let rounded = |rounding| op.apply(&step.unit(Policy { rounding, ..policy }), args);
-            let [mut down, up] = terms.roundings(step).map(rounded);
+            let [mut down, up] = semantics.roundings(step).map(rounded);
             if let Some(to) = step.to.format() {
                 if to.is_nan(up) && !self.keeps_nan_bits(pieces) {
                     self.add_nans(to, pieces, set);
@@ -256,7 +267,7 @@ impl Operation<'_> {
             (low, high) = (low.min(step.to.rank(down)), high.max(step.to.rank(up)));
         }
         if low <= high {
-            set.insert(if terms.is_only_single(op, step) {
+            set.insert(if semantics.is_only_single(op, step) {
                 as_single((low, high))
             } else {
                 (low, high)
@@ -268,14 +279,14 @@ impl Operation<'_> {
     /// GLSL leaves the result of `ldexp` open if it is too large.
     fn overflows(&self, args: [u64; 3], rounded: &impl Fn(Rounding) -> u64) -> bool {
         let away = if self.format.is_negative(args[0]) { Rounding::Down } else { Rounding::Up };
-        !self.terms.is_llvm()
+        !self.semantics.is_llvm()
             && self.format.is_finite(args[0])
             && self.format.is_infinite(rounded(away))
     }
 
     fn keeps_nan_bits(&self, pieces: &[Span]) -> bool {
         let moves_bits = self.nature == Nature::SameBits || self.nature.is_sign_change();
-        self.terms.is_llvm() && moves_bits && pieces[0].0 == pieces[0].1
+        self.semantics.is_llvm() && moves_bits && pieces[0].0 == pieces[0].1
     }
 
     /// In LLVM a result can be signalling only if an operand is.
@@ -286,7 +297,7 @@ impl Operation<'_> {
                 Set::of(piece).has_signalling(format)
             })
         };
-        if self.terms.is_llvm() && !pieces.iter().enumerate().any(signals) {
+        if self.semantics.is_llvm() && !pieces.iter().enumerate().any(signals) {
             set.add_quiet_nans(to);
         } else {
             set.add_nans(to);

@@ -1,10 +1,10 @@
 //! Which reading of the contract first permits a value, or which rule it breaks.
 
+use super::semantics::{Leniency, Order, Semantics};
 use super::set::Permitted;
-use super::terms::{Latitude, Order, Terms};
 use super::{Judge, Ruling};
 use crate::probe::{Accuracy, Nature, Op, Spelling};
-use crate::terms::{Answer, Difference, Mode, Rule, Verdict};
+use crate::vocabulary::{Answer, Difference, Mode, Rule, Verdict};
 use crate::words::join;
 
 /// One lane of one result.
@@ -21,8 +21,8 @@ fn is_flush(difference: Difference) -> bool {
 }
 
 impl Lane<'_> {
-    fn under(&self, terms: Terms) -> Permitted {
-        self.judge.contract.permitted(self.case, terms).swap_remove(self.index)
+    fn under(&self, semantics: Semantics) -> Permitted {
+        self.judge.contract.permitted(self.case, semantics).swap_remove(self.index)
     }
 
     fn is_in(&self, permitted: &Permitted) -> bool {
@@ -30,37 +30,37 @@ impl Lane<'_> {
     }
 
     /// Whether it cannot be proved wrong.
-    fn passes(&self, terms: Terms) -> bool {
-        let permitted = self.under(terms);
+    fn passes(&self, semantics: Semantics) -> bool {
+        let permitted = self.under(semantics);
         permitted.is_err() || self.is_in(&permitted)
     }
 
     fn ruling(&self, tight: &Permitted) -> Ruling {
-        let terms = self.judge.terms;
+        let semantics = self.judge.semantics;
         let (verdict, rule) = match tight {
             Err(Rule::Untraceable) => (Verdict::Unexplained, Rule::Untraceable),
             Err(rule) => (Verdict::Unspecified, *rule),
             _ if self.is_in(tight) => (Verdict::Allowed, self.permitting_rule()),
-            _ if terms.is_llvm() => self.in_llvm(),
+            _ if semantics.is_llvm() => self.in_llvm(),
             _ => self.in_wgsl(tight).unwrap_or_else(|| (Verdict::Violation, self.broken_rule())),
         };
         (verdict, Some(rule))
     }
 
     fn permitting_rule(&self) -> Rule {
-        let (judge, terms) = (self.judge, self.judge.terms);
-        let may_fuse = judge.ops.len() > 1 && terms.mode == Mode::Default;
+        let (judge, semantics) = (self.judge, self.judge.semantics);
+        let may_fuse = judge.ops.len() > 1 && semantics.mode == Mode::Default;
         match self.difference {
             Difference::NanSign | Difference::NanQuieting | Difference::NanPayload => Rule::NanBits,
-            Difference::ZeroSign if terms.ignores_zero_sign() || terms.is_vulkan() => {
+            Difference::ZeroSign if semantics.ignores_zero_sign() || semantics.is_vulkan() => {
                 Rule::ZeroSign
             }
-            _ if judge.has_round_trip && !self.passes(terms.with(Latitude::Stepwise)) => {
+            _ if judge.has_round_trip && !self.passes(semantics.with(Leniency::Stepwise)) => {
                 Rule::FusedConversion
             }
             Difference::InputFlush | Difference::OutputFlush => Rule::MayFlush,
             Difference::Contraction if may_fuse => Rule::Fusion,
-            _ if may_fuse && !self.passes(terms.with(Latitude::Stepwise)) => Rule::Fusion,
+            _ if may_fuse && !self.passes(semantics.with(Leniency::Stepwise)) => Rule::Fusion,
             _ => judge.accuracy_rule(),
         }
     }
@@ -82,8 +82,8 @@ impl Lane<'_> {
 
     /// The first of the more generous readings that leaves room for the value.
     fn in_wgsl(&self, tight: &Permitted) -> Option<(Verdict, Rule)> {
-        let (judge, terms) = (self.judge, self.judge.terms);
-        let in_spirv = self.under(terms.with(Latitude::Spirv));
+        let (judge, semantics) = (self.judge, self.judge.semantics);
+        let in_spirv = self.under(semantics.with(Leniency::Spirv));
         match in_spirv {
             Err(Rule::Untraceable) => return Some((Verdict::Unexplained, Rule::Untraceable)),
             Err(rule) => return Some((Verdict::Allowed, rule)),
@@ -100,7 +100,8 @@ impl Lane<'_> {
         }
         // A flush or a fusion that is forbidden is no matter of precision.
         let is_numeric = matches!(self.difference, Difference::Rounding | Difference::Value);
-        if judge.uses_f64 && is_numeric && self.is_in(&self.under(terms.with(Latitude::Double))) {
+        if judge.uses_f64 && is_numeric && self.is_in(&self.under(semantics.with(Leniency::Double)))
+        {
             return Some((Verdict::Allowed, Rule::DoublePrecision));
         }
         // No order of a lone formula's steps turns an operand's NaN or infinity into a number.
@@ -110,26 +111,26 @@ impl Lane<'_> {
                     && tight.as_ref().is_ok_and(|set| !set.has_number(format))
             });
         if judge.rearrangeable && !loses_special {
-            if self.is_in(&self.under(Terms { order: Order::Exact, ..terms })) {
+            if self.is_in(&self.under(Semantics { order: Order::Exact, ..semantics })) {
                 return Some((Verdict::Allowed, Rule::Reassociation));
             } else if self.passes(judge.rearranged()) {
                 return Some((Verdict::Unexplained, Rule::Reassociation));
             }
         }
-        let is_inherited = is_numeric && self.passes(terms.with(Latitude::Hull));
+        let is_inherited = is_numeric && self.passes(semantics.with(Leniency::Hull));
         is_inherited.then_some((Verdict::Unexplained, Rule::Inherited))
     }
 
     /// The rule of the weakest mode which forbids the result.
     fn broken_rule(&self) -> Rule {
-        let (judge, terms) = (self.judge, self.judge.terms.with(Latitude::Spirv));
-        let is_legal_in_strict = || self.passes(Terms { mode: Mode::Strict, ..terms });
+        let (judge, semantics) = (self.judge, self.judge.semantics.with(Leniency::Spirv));
+        let is_legal_in_strict = || self.passes(Semantics { mode: Mode::Strict, ..semantics });
         let loses_subnormal = judge.result.scalar.format().is_some_and(|format| {
             format.is_zero(self.got) && self.case.iter().any(|&bits| format.is_subnormal(bits))
         });
         let (in_default, is_compound) =
-            (Terms { mode: Mode::Default, ..terms }, judge.ops.len() > 1);
-        match terms.mode {
+            (Semantics { mode: Mode::Default, ..semantics }, judge.ops.len() > 1);
+        match semantics.mode {
             Mode::Preserve if is_legal_in_strict() => Rule::DenormPreserve,
             Mode::Flush if is_legal_in_strict() => Rule::DenormFlush,
             Mode::Rtz if is_legal_in_strict() => Rule::RoundTowardZero,
@@ -140,7 +141,7 @@ impl Lane<'_> {
                 Rule::SpecialsPreserved
             }
             Mode::Default if is_compound && judge.rearrangeable => Rule::RearrangementBound,
-            _ if is_compound && self.passes(Terms { order: Order::Any, ..in_default }) => {
+            _ if is_compound && self.passes(Semantics { order: Order::Any, ..in_default }) => {
                 Rule::NoContraction
             }
             _ => judge.accuracy_rule(),
@@ -161,8 +162,8 @@ impl Judge {
     }
 
     /// The most generous reading.
-    fn rearranged(&self) -> Terms {
-        Terms { order: Order::Any, ..self.terms.with(Latitude::Hull) }
+    fn rearranged(&self) -> Semantics {
+        Semantics { order: Order::Any, ..self.semantics.with(Leniency::Hull) }
     }
 
     /// The rule of the probe's least exact operation.
@@ -171,7 +172,7 @@ impl Judge {
             return function.rule(Difference::Rounding);
         }
         let rule = |op: &Op| match (op.row().accuracy, op.row().nature) {
-            _ if self.terms.is_llvm() => match op.row().spelling {
+            _ if self.semantics.is_llvm() => match op.row().spelling {
                 Spelling::Llvm(name) if name.starts_with("llvm_amdgcn") => {
                     (1, Rule::AmdgpuInstruction)
                 }
@@ -185,7 +186,7 @@ impl Judge {
                 (4, Rule::Inherited)
             }
         };
-        let plainest = if self.terms.is_llvm() { Rule::LlvmIeee } else { Rule::CorrectResult };
+        let plainest = if self.semantics.is_llvm() { Rule::LlvmIeee } else { Rule::CorrectResult };
         self.ops.iter().map(rule).max().map_or(plainest, |(_, rule)| rule)
     }
 
@@ -197,12 +198,12 @@ impl Judge {
             return "an error, and no value".into();
         }
         let (scalar, got) = (self.result.scalar, answer.bits());
-        let latitudes = [Latitude::Hull, Latitude::Double, Latitude::Spirv, Latitude::Fused];
+        let leniencies = [Leniency::Hull, Leniency::Double, Leniency::Spirv, Leniency::Fused];
         let readings = self.rearrangeable.then(|| self.rearranged()).into_iter();
-        let readings = readings.chain(latitudes.map(|latitude| self.terms.with(latitude)));
+        let readings = readings.chain(leniencies.map(|leniency| self.semantics.with(leniency)));
         let readings: Vec<_> = match &self.function {
             Some(function) => vec![function.permitted(case).into()],
-            None => readings.map(|terms| self.contract.permitted(case, terms)).collect(),
+            None => readings.map(|semantics| self.contract.permitted(case, semantics)).collect(),
         };
         let lane = |lane: usize| {
             let sets = || readings.iter().filter_map(move |lanes| lanes[lane].as_ref().ok());

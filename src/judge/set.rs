@@ -4,7 +4,7 @@
 //! lie beyond the infinities. A flush adds the zeros without adding what lies between.
 
 use crate::float::{Format, Scalar};
-use crate::terms::Rule;
+use crate::vocabulary::Rule;
 use smallvec::SmallVec;
 
 /// First and last rank, both included.

@@ -4,10 +4,10 @@
 //! bound or outside its domain. Whatever is close or special is left to the contract.
 
 use super::difference::{between_nans, is_nearby, nearby};
-use super::terms::Terms;
+use super::semantics::Semantics;
 use crate::float::Format;
 use crate::probe::{Accuracy, Op, Program, StepKind, Tolerance};
-use crate::terms::{Difference, Verdict};
+use crate::vocabulary::{Difference, Verdict};
 
 type Bound = fn(Format, f64, f64) -> Option<Tolerance>;
 
@@ -24,11 +24,11 @@ pub struct Shortcut {
 
 impl Shortcut {
     /// For a probe with operands and one float result.
-    pub fn new(program: &Program, terms: Terms) -> Option<Self> {
+    pub fn new(program: &Program, semantics: Semantics) -> Option<Self> {
         let [result] = program.results[..] else { return None };
         let step = &program.steps[result];
         let has_operands = program.steps.iter().any(|step| matches!(step.kind, StepKind::Input(_)));
-        let format = step.to.format().filter(|_| has_operands && terms.is_vulkan())?;
+        let format = step.to.format().filter(|_| has_operands && semantics.is_vulkan())?;
         let input = |reg: Option<&usize>| match program.steps[*reg?].kind {
             StepKind::Input(input) => Some(input),
             _ => None,
@@ -43,7 +43,7 @@ impl Shortcut {
             (StepKind::Apply(_), Accuracy::Bounded(bound)) => Some(bound.tolerance),
             _ => None,
         };
-        let nan_is_open = !terms.honours_specials(step.origin);
+        let nan_is_open = !semantics.honours_specials(step.origin);
         Some(Self {
             format,
             nan_is_open,
@@ -101,7 +101,7 @@ impl Shortcut {
 
 /// The f32 results of a block that differ in one way: how many, and the largest distance.
 #[derive(Clone, Copy, Default)]
-pub struct Lot {
+pub struct DifferenceCount {
     pub count: u32,
     pub ulp: u32,
 }
@@ -114,7 +114,7 @@ impl Shortcut {
         operands: [&[u32]; 2],
         reference: &[u32],
         got: &[u32],
-    ) -> Option<(Verdict, [Lot; 2])> {
+    ) -> Option<(Verdict, [DifferenceCount; 2])> {
         let (f, bound) = (self.format, self.bound.filter(|_| self.format == Format::F32)?);
         let [xs, ys] = operands.map(|bits| {
             let [low, high] = extremes(bits).map(u64::from);
@@ -142,7 +142,7 @@ impl Shortcut {
             Some(Tolerance::Ulp(ulps)) => (Verdict::Allowed, [ulps, 0.0]),
             Some(Tolerance::Absolute(error)) => (Verdict::Allowed, [0.0, error]),
         };
-        sort_block(reference, got, allowance).map(|lots| (verdict, lots))
+        sort_block(reference, got, allowance).map(|counts| (verdict, counts))
     }
 }
 
@@ -157,11 +157,12 @@ fn extremes(bits: &[u32]) -> [u32; 2] {
 
 /// `allowance` is in ULPs and then absolute. No branches, so that it vectorises.
 #[multiversion::multiversion(targets("x86_64+avx2"))]
-fn sort_block(reference: &[u32], got: &[u32], allowance: [f64; 2]) -> Option<[Lot; 2]> {
+fn sort_block(reference: &[u32], got: &[u32], allowance: [f64; 2]) -> Option<[DifferenceCount; 2]> {
     const F: Format = Format::F32;
     let (least, infinity) = (F.min_normal() as u32, F.infinity() as u32);
     let number = |bits: u32| f64::from(f32::from_bits(bits));
-    let (mut near, mut far, mut doubtful) = (Lot::default(), Lot::default(), 0);
+    let (mut near, mut far, mut doubtful) =
+        (DifferenceCount::default(), DifferenceCount::default(), 0);
     for (&want, &got) in reference.iter().zip(got) {
         let (x, y) = (want << 1 >> 1, got << 1 >> 1);
         let (centre, above, below) =

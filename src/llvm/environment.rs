@@ -3,7 +3,7 @@
 use super::token::{Token, TokenKind};
 use crate::float::Format;
 use crate::softfloat::{FlushedZero, OutputFlush, Policy};
-use crate::terms::Mode;
+use crate::vocabulary::Mode;
 use serde::{Deserialize, Serialize};
 
 /// What becomes of subnormal operands, or of subnormal results.

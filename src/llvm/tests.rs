@@ -1,6 +1,6 @@
 use super::oracle_tests::random_function;
 use super::*;
-use crate::terms::{Mode, Variant};
+use crate::vocabulary::{Mode, Variant};
 use rand::rngs::ChaCha8Rng;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};

@@ -4,7 +4,7 @@ use super::environment::DenormalSyntax;
 use super::function::{Convention, Function, Home};
 use super::types::Kind;
 use crate::float::{Scalar, Type};
-use crate::terms::{Mode, Variant};
+use crate::vocabulary::{Mode, Variant};
 use crate::words::join;
 
 impl Kind {

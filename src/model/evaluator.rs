@@ -8,7 +8,7 @@ use crate::probe::{
     Builder, Case, Node, Op, Oracle, Probe, Program, Purpose, STEP_LIMIT, Step, StepKind, Unit,
 };
 use crate::softfloat::Policy;
-use crate::terms::{Mode, Variant};
+use crate::vocabulary::{Mode, Variant};
 use crate::words::count;
 use smallvec::SmallVec;
 use std::sync::Arc;

@@ -13,7 +13,7 @@ use crate::error::{Result, bad_input, excerpt, suggestion};
 use crate::float::{Format, Rounding};
 use crate::probe::{Covers, Op, Step, StepKind};
 use crate::softfloat::{OutputFlush, Patch, Policy};
-use crate::terms::{Mode, Variant};
+use crate::vocabulary::{Mode, Variant};
 use serde::{Deserialize, Serialize};
 use std::path::Path;
 

@@ -3,7 +3,7 @@
 use super::{Breadth, edges, generator, random_cases};
 use crate::float::{Format, Kind, Scalar};
 use crate::probe::{Case, Entry, Probe};
-use crate::terms::{Level, Variant};
+use crate::vocabulary::{Level, Variant};
 use rand::RngExt;
 use std::collections::HashSet;
 

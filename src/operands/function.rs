@@ -5,7 +5,7 @@ use super::related::{near_constants, telling_cases};
 use super::{Breadth, edges, generator, ordinary_cases, random_cases};
 use crate::float::Format;
 use crate::probe::{Case, Probe};
-use crate::terms::{Level, Variant};
+use crate::vocabulary::{Level, Variant};
 
 /// A function's probe with only some of its operands, and the way back to whole cases.
 struct Narrowed<'a> {

@@ -67,7 +67,7 @@ fn witnesses(entry: &Entry, rewrite: &Rewrite, flushing: bool) -> [BTreeSet<BTre
                     entry,
                     &probe,
                     crate::Variant::Runtime,
-                    crate::terms::Level::Standard,
+                    crate::vocabulary::Level::Standard,
                     1,
                 )
                 .fixed,

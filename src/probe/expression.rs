@@ -4,7 +4,7 @@ use super::wgsl::{Oracle, Written};
 use super::{Op, Spelling};
 use crate::float::{Format, Kind, Scalar, Type, Value};
 use crate::llvm::Function;
-use crate::terms::{ProbeId, Variant};
+use crate::vocabulary::{ProbeId, Variant};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use std::sync::Arc;

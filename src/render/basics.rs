@@ -7,7 +7,7 @@ use crate::device::Executor;
 use crate::float::{Format, Scalar};
 use crate::report::{Arithmetic, Nans, PassedNan, Report};
 use crate::shader::plain_number;
-use crate::terms::{Cause, Difference, Mode, Variant};
+use crate::vocabulary::{Cause, Difference, Mode, Variant};
 use crate::words::{and_list, join};
 use strum::VariantArray;
 

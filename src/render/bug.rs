@@ -10,7 +10,7 @@ use crate::device::DeviceInfo;
 use crate::error::printable;
 use crate::judge::Judgement;
 use crate::report::{Baseline, Example, Finding, ProbeInfo, Report, Tool};
-use crate::terms::{Mode, Verdict};
+use crate::vocabulary::{Mode, Verdict};
 use crate::words::join;
 
 pub struct BugReport<'a> {

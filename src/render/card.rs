@@ -6,7 +6,7 @@ use super::profile::Consensus;
 use super::text::{Text, listed};
 use crate::float::Format;
 use crate::report::{Comparison, Mismatch, NO_RULE, Profile, Report};
-use crate::terms::{Mode, Variant};
+use crate::vocabulary::{Mode, Variant};
 use crate::words::{count, counted, join};
 use std::collections::{BTreeMap, BTreeSet};
 use strum::VariantArray;

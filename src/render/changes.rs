@@ -6,7 +6,7 @@
 use super::text::{BAD, GOOD, Text, listed};
 use crate::device::DeviceInfo;
 use crate::report::{BitsChange, Changes, Tool, stage};
-use crate::terms::FindingId;
+use crate::vocabulary::FindingId;
 use crate::words::{count, counted};
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -4,7 +4,7 @@
 
 use super::text::{Text, listed};
 use crate::report::{Applied, Report, RewriteUse};
-use crate::terms::{Mode, Verdict};
+use crate::vocabulary::{Mode, Verdict};
 use crate::words::{counted, join};
 use strum::VariantArray;
 

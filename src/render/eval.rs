@@ -6,7 +6,7 @@ use super::example::shown;
 use super::terminal::device_block;
 use super::text::{BAD, Text};
 use crate::report::{EvalResult, Evaluation};
-use crate::terms::{Difference, Mode, Rule, Variant, Verdict};
+use crate::vocabulary::{Difference, Mode, Rule, Variant, Verdict};
 use crate::words::{count, counted, join};
 use std::collections::BTreeSet;
 

@@ -5,7 +5,7 @@
 use crate::device::{DeviceInfo, Executor};
 use crate::float::{Hex, Type, describe};
 use crate::report::{Example, Finding, ProbeInfo};
-use crate::terms::{Blame, Cause, Outcome};
+use crate::vocabulary::{Blame, Cause, Outcome};
 
 /// Bits, value and class or, from a damaged file, the text as it stands.
 pub fn shown(hex: &Hex, ty: Type) -> String {

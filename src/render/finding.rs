@@ -4,7 +4,7 @@
 
 use super::text::{STRONG, Text};
 use crate::report::{Finding, Report};
-use crate::terms::Verdict;
+use crate::vocabulary::Verdict;
 use crate::words::counted;
 
 impl Report {

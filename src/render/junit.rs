@@ -5,7 +5,7 @@
 use super::text::Text;
 use crate::error::{Result, cannot_run};
 use crate::report::{Changes, Finding, FunctionStatus, Incident, Report};
-use crate::terms::{CellId, Outcome};
+use crate::vocabulary::{CellId, Outcome};
 use crate::words::join;
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 use std::collections::{BTreeMap, HashSet};

@@ -8,7 +8,7 @@ use super::profile::SETTINGS;
 use super::text::listed;
 use crate::float::Format;
 use crate::report::{DIFFERENCE_GROUPS, Finding, Profile, Report, Stored};
-use crate::terms::{Difference, Mode, Variant};
+use crate::vocabulary::{Difference, Mode, Variant};
 use crate::words::{count, counted, join};
 use std::collections::BTreeSet;
 use strum::VariantArray;

@@ -6,7 +6,7 @@ use super::terminal::device_block;
 use super::text::{Text, listed};
 use crate::float::{Format, Scalar};
 use crate::report::{Behaviour, Claim, Evidence, Profile};
-use crate::terms::{Mode, Variant};
+use crate::vocabulary::{Mode, Variant};
 use crate::words::{count, join};
 use strum::VariantArray;
 

@@ -7,7 +7,7 @@ use super::profile::{SETTINGS, value_in_words};
 use super::text::{GOOD, Text, listed};
 use crate::float::Format;
 use crate::report::{Profile, ProfileChanges, stage};
-use crate::terms::Variant;
+use crate::vocabulary::Variant;
 use crate::words::{count, counted};
 use strum::VariantArray;
 

@@ -8,7 +8,7 @@ use crate::error::printable;
 use crate::float::Type;
 use crate::report::Finding;
 use crate::shader::{Batch, Shader, WORKGROUP};
-use crate::terms::{Cause, Mode, Outcome, Variant};
+use crate::vocabulary::{Cause, Mode, Outcome, Variant};
 use crate::words::{counted, join};
 
 pub enum Recipe {

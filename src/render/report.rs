@@ -5,7 +5,7 @@
 use super::terminal::device_block;
 use super::text::{Text, listed};
 use crate::report::{FalseNote, Finding, Report, ReportKind};
-use crate::terms::{Cause, Outcome, Verdict};
+use crate::vocabulary::{Cause, Outcome, Verdict};
 use crate::words::join;
 use std::collections::BTreeSet;
 use std::path::Path;

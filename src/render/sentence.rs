@@ -6,7 +6,7 @@ use crate::device::{DeviceInfo, DeviceKind};
 use crate::float::{Hex, Scalar, Type};
 use crate::report::{Example, Finding, ProbeInfo, Report};
 use crate::shader::plain_number;
-use crate::terms::{Blame, Cause, Mode, Outcome, Variant, Verdict};
+use crate::vocabulary::{Blame, Cause, Mode, Outcome, Variant, Verdict};
 use crate::words::join;
 
 /// A result. Unlike an operand, a zero shows either sign and a NaN its bits.

@@ -4,7 +4,7 @@
 
 use super::text::{BAD, GOOD, STRONG, Text, WARNING, clipped, listed};
 use crate::report::{Fault, Finding, Report};
-use crate::terms::Level;
+use crate::vocabulary::Level;
 use crate::words::{count, counted, join, shell_word};
 use std::path::Path;
 

@@ -4,11 +4,9 @@
 
 use super::text::{Text, WARNING};
 use crate::device::{DeviceInfo, Executor};
-use crate::float::Scalar;
 use crate::report::{Finding, Report, Tool};
-use crate::terms::{Outcome, Rule};
+use crate::vocabulary::{Outcome, Rule};
 use crate::words::{count, counted};
-use std::collections::BTreeMap;
 
 pub fn device_block(device: &DeviceInfo, tool: &Tool) -> Text {
     let mut text = Text::default();
@@ -83,25 +81,5 @@ impl Report {
             count(summary.splits),
             if is_predicted { "the predicted " } else { "" }
         )
-    }
-
-    /// Violations by stage and rule, each group's plainest example first.
-    pub(crate) fn violation_groups(&self) -> BTreeMap<String, Vec<&Finding>> {
-        let mut groups = BTreeMap::<_, Vec<_>>::new();
-        self.violations()
-            .for_each(|finding| groups.entry(finding.charge()).or_default().push(finding));
-        for group in groups.values_mut() {
-            let operands = |finding: &Finding| finding.example.operands.len();
-            group.sort_by_key(|f| {
-                (
-                    f.held_alone == Some(false),
-                    f.ty.scalar != Scalar::F32,
-                    f.ty.lanes,
-                    f.probe.len(),
-                    operands(f),
-                )
-            });
-        }
-        groups
     }
 }

@@ -1,11 +1,11 @@
 //! What `trace` prints: a row for each step, then in sentences where and why the values part.
 
 use super::example::shown;
-use super::text::Text;
+use super::text::{Text, clipped};
 use crate::float::{Hex, Type, decimal};
 use crate::probe::{Op, Origin, Spelling};
 use crate::report::{DeviceResult, RewriteKind, Trace, TraceStep, WholeResult};
-use crate::terms::Verdict;
+use crate::vocabulary::Verdict;
 use crate::words::{count, join};
 
 /// Past this many, only the steps around the first difference are shown without `--all`.
@@ -214,25 +214,23 @@ impl Trace {
                 && let Some(line) = step.line
             {
                 let code = source.get(line as usize - 1).map_or("", |code| code.trim());
-                text.line(format!("line {line}: {}", code.chars().take(68).collect::<String>()));
+                text.labelled(&format!("line {line}: "), &clipped(code, 200));
             }
             last_line = step.line;
-            let reference = numbers(&step.reference, step.ty);
-            for lane in 0..step.ty.lanes {
+            for (lane, reference) in numbers(&step.reference, step.ty).into_iter().enumerate() {
                 let column = |result: &DeviceResult| {
                     let bits =
                         result.bits.as_ref().and_then(|bits| bits.value(step.ty).ok())?.lanes[lane];
                     let is_same = step.reference.value(step.ty).ok()?.lanes[lane] == bits;
                     let own = match decimal(step.ty.scalar, bits) {
                         _ if is_same => "same".into(),
-                        own if own == reference[lane] => step.ty.scalar.hex(bits),
+                        own if own == reference => step.ty.scalar.hex(bits),
                         own => own,
                     };
                     Some(if result.approximate { format!("~{own}") } else { own })
                 };
-                let values = [Some(reference[lane].clone())]
-                    .into_iter()
-                    .chain(step.results.iter().map(column));
+                let values =
+                    [Some(reference.clone())].into_iter().chain(step.results.iter().map(column));
                 let mark = if lane == 0 && Some(at) == self.first_difference { ">" } else { "" };
                 let name = if lane == 0 { spelling(step.op) } else { String::new() };
                 text.line(row(

@@ -2,7 +2,7 @@
 
 use super::{Applied, DIFFERENCE_GROUPS, Report};
 use crate::float::{Scalar, Type};
-use crate::terms::{Cause, Mode, Variant, Verdict};
+use crate::vocabulary::{Cause, Mode, Variant, Verdict};
 use std::collections::HashSet;
 
 impl Report {

@@ -6,7 +6,7 @@ use super::{AnswerDigest, Cell, Incident, Report, ReportKind, first_rules};
 use crate::device::{DeviceInfo, Identity, bare};
 use crate::error::{Result, bad_input, excerpt, printable};
 use crate::files::{FORMAT, has_content, lock_folder_of, read_text, write};
-use crate::terms::{Cause, CellId, FindingId};
+use crate::vocabulary::{Cause, CellId, FindingId};
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;

@@ -8,7 +8,7 @@ use crate::float::{Format, Type};
 use crate::model::Evaluator;
 use crate::operands::complexity;
 use crate::probe::{Case, Probe};
-use crate::terms::{Cause, Difference, Outcome, ProbeId, Variant, Verdict};
+use crate::vocabulary::{Cause, Difference, Outcome, ProbeId, Variant, Verdict};
 
 /// A probe that can speak for arithmetic.
 #[derive(Clone, Copy)]

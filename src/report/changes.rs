@@ -4,7 +4,7 @@
 
 use super::old_bits::{BitsChange, Sides};
 use super::{AnswerDigest, Applied, Baseline, Cell, Report, RewriteUse, function_changes};
-use crate::terms::{Cause, CellId, Difference, FindingId, Outcome, Variant};
+use crate::vocabulary::{Cause, CellId, Difference, FindingId, Outcome, Variant};
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
 

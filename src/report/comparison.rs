@@ -3,7 +3,7 @@
 use super::Tool;
 use crate::device::DeviceInfo;
 use crate::float::Hex;
-use crate::terms::CellId;
+use crate::vocabulary::CellId;
 use serde::Serialize;
 
 #[derive(Debug, Serialize)]

@@ -4,7 +4,7 @@
 
 use super::{Finding, Report};
 use crate::float::Format;
-use crate::terms::{Difference, Mode, Variant};
+use crate::vocabulary::{Difference, Mode, Variant};
 
 pub const DIFFERENCE_GROUPS: [(&str, &[Difference]); 5] = [
     ("subnormals flush", &[Difference::InputFlush, Difference::OutputFlush]),

@@ -5,7 +5,7 @@
 
 use crate::operands::{Source, Space};
 use crate::probe::{NodeKind, Probe};
-use crate::terms::Outcome;
+use crate::vocabulary::Outcome;
 use crate::words::join;
 use xxhash_rust::xxh3::Xxh3;
 

@@ -5,7 +5,7 @@
 use super::{ProbeInfo, Summary, Tool};
 use crate::device::{DeviceInfo, Listing};
 use crate::float::Hex;
-use crate::terms::{Blame, Difference, Mode, Outcome, Rule, Variant, Verdict};
+use crate::vocabulary::{Blame, Difference, Mode, Outcome, Rule, Variant, Verdict};
 use serde::Serialize;
 
 #[derive(Debug, Serialize)]

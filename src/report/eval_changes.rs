@@ -5,7 +5,7 @@
 use super::{ProbeInfo, Tool};
 use crate::device::DeviceInfo;
 use crate::float::Hex;
-use crate::terms::{Mode, Outcome, Variant, Verdict};
+use crate::vocabulary::{Mode, Outcome, Variant, Verdict};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 

@@ -7,7 +7,7 @@ use super::known::known_fault;
 use super::{Finding, Report};
 use crate::float::Scalar;
 use crate::probe::Op;
-use crate::terms::{Blame, Cause, Difference, Mode, Outcome, ProbeId};
+use crate::vocabulary::{Blame, Cause, Difference, Mode, Outcome, ProbeId};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 

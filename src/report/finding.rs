@@ -2,7 +2,7 @@
 
 use crate::float::{Hex, Type};
 use crate::probe::{Case, Origin, Param, Probe};
-use crate::terms::{
+use crate::vocabulary::{
     Blame, Cause, CellId, Difference, FailOn, FindingId, Mode, Outcome, ProbeId, Rule, Variant,
     Verdict,
 };

@@ -5,7 +5,7 @@ use crate::float::{Hex, Value, parse_value};
 use crate::model::Evaluator;
 use crate::operands::{complexity, function_cases};
 use crate::probe::{Catalogue, Request};
-use crate::terms::{CellId, ProbeId};
+use crate::vocabulary::{CellId, ProbeId};
 use crate::words::words;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

@@ -1,7 +1,7 @@
 //! Where two devices differ most on one function.
 
 use crate::float::Hex;
-use crate::terms::ProbeId;
+use crate::vocabulary::ProbeId;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

@@ -4,7 +4,7 @@
 
 use super::Finding;
 use crate::device::{DeviceInfo, DeviceKind};
-use crate::terms::Blame;
+use crate::vocabulary::Blame;
 use std::sync::LazyLock;
 
 /// One line of the file. Lines with the same family and name are one fault.

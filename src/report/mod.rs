@@ -64,7 +64,7 @@ use crate::error::Result;
 use crate::files::{FORMAT, read_json};
 use crate::float::{Class, Hex, Kind};
 use crate::probe::Probe;
-use crate::terms::{
+use crate::vocabulary::{
     Cause, CellId, Difference, FailOn, Level, Mode, Outcome, ProbeId, Rule, Variant, Verdict,
 };
 use crate::words::words;

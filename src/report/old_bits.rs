@@ -7,7 +7,7 @@ use super::{AnswerDigest, Baseline, Cell, Finding, ProbeInfo, Report, Sample};
 use crate::float::{Hex, Value};
 use crate::operands::complexity;
 use crate::probe::{Case, Probe};
-use crate::terms::{Cause, CellId, Difference, FindingId, Outcome, Variant};
+use crate::vocabulary::{Cause, CellId, Difference, FindingId, Outcome, Variant};
 use serde::Serialize;
 use std::cell::LazyCell;
 

@@ -6,7 +6,7 @@ use super::{Example, ProbeInfo, Tool};
 use crate::device::DeviceInfo;
 use crate::float::Format;
 use crate::model::Model;
-use crate::terms::{Difference, Mode, ProbeId, Variant};
+use crate::vocabulary::{Difference, Mode, ProbeId, Variant};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;

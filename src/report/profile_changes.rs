@@ -4,7 +4,7 @@
 
 use super::{Behaviour, Claim, Profile};
 use crate::float::{Format, Hex};
-use crate::terms::{Mode, ProbeId, Variant};
+use crate::vocabulary::{Mode, ProbeId, Variant};
 use serde::Serialize;
 use std::collections::BTreeMap;
 

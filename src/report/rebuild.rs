@@ -7,7 +7,7 @@ use crate::float::{Hex, Value};
 use crate::operands::Cases;
 use crate::probe::{Case, Catalogue, Origin, Probe, Request};
 use crate::shader::written_out;
-use crate::terms::{Level, Variant};
+use crate::vocabulary::{Level, Variant};
 use crate::words::join;
 use std::sync::LazyLock;
 

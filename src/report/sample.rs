@@ -4,7 +4,7 @@
 
 use crate::error::{Error, bad_input, excerpt};
 use crate::probe::Case;
-use crate::terms::{Cause, Difference};
+use crate::vocabulary::{Cause, Difference};
 use crate::words::join;
 use serde::{Deserialize, Serialize};
 

@@ -2,7 +2,7 @@
 
 use crate::error::{Error, bad_input};
 use crate::float::Type;
-use crate::terms::{Cause, CellId, Mode, Variant};
+use crate::vocabulary::{Cause, CellId, Mode, Variant};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

@@ -2,7 +2,7 @@
 
 use super::Example;
 use crate::float::Hex;
-use crate::terms::CellId;
+use crate::vocabulary::CellId;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;

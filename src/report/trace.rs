@@ -4,7 +4,7 @@ use super::{ProbeInfo, Tool};
 use crate::device::DeviceInfo;
 use crate::float::{Hex, Type};
 use crate::probe::Op;
-use crate::terms::{Difference, Mode, Rule, Verdict};
+use crate::vocabulary::{Difference, Mode, Rule, Verdict};
 use crate::words::words;
 use serde::Serialize;
 

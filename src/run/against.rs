@@ -4,14 +4,14 @@ use super::batching::answer;
 use crate::device::{Device, DeviceInfo, Executor};
 use crate::error::{Result, cannot_run};
 use crate::float::{Format, Lanes, Value};
-use crate::judge::{Breach, Judge, Namer};
+use crate::judge::{Breach, Classifier, Judge};
 use crate::model::{Evaluator, Model};
 use crate::operands::complexity;
 use crate::probe::{Case, Probe};
 use crate::report::{Assumption, DifferenceKind, Equality, KindExample};
 use crate::shader::Part;
 use crate::softfloat::OutputFlush;
-use crate::terms::{Answer, Difference, Mode, Outcome, Variant};
+use crate::vocabulary::{Answer, Difference, Mode, Outcome, Variant};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
@@ -23,7 +23,7 @@ pub struct Forms {
     judges: [Judge; 2],
     /// Each form's reference with subnormals flushed.
     flushing: [Evaluator; 2],
-    namer: Namer,
+    classifier: Classifier,
     way: (Variant, Mode),
     ignores_nan_bits: bool,
 }
@@ -74,8 +74,8 @@ impl Forms {
                 (policy.flush_inputs, policy.flush_outputs) = (true, OutputFlush::AfterRounding)
             })
         });
-        let namer = Namer::new(judges[0].evaluator().clone(), probes[0].result());
-        Self { probes, judges, flushing, namer, way: (variant, mode), ignores_nan_bits }
+        let classifier = Classifier::new(judges[0].evaluator().clone(), probes[0].result());
+        Self { probes, judges, flushing, classifier, way: (variant, mode), ignores_nan_bits }
     }
 
     /// How each case parts, if it does: on the device, or by the references where nothing executes.
@@ -157,7 +157,7 @@ impl Forms {
         let mut difference = None;
         if let Some(second) = second {
             let lanes =
-                (0..result.lanes).map(|lane| self.namer.name(case, lane, &first, &second).0);
+                (0..result.lanes).map(|lane| self.classifier.name(case, lane, &first, &second).0);
             difference = lanes.max().filter(|&worst| {
                 worst != Difference::None && !(self.ignores_nan_bits && worst.is_of_nan_bits())
             });

@@ -4,7 +4,7 @@ use crate::device::{Device, Fault, Listing};
 use crate::error::Result;
 use crate::probe::Probe;
 use crate::shader::{Answers, Batch, Part};
-use crate::terms::{Mode, Outcome, Variant};
+use crate::vocabulary::{Mode, Outcome, Variant};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 

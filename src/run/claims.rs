@@ -7,7 +7,7 @@ use crate::model::{Evaluator, Model, Override};
 use crate::probe::Origin;
 use crate::report::{ClaimCheck, ProbeInfo};
 use crate::softfloat::{Patch, Policy};
-use crate::terms::{Mode, Rule, Variant};
+use crate::vocabulary::{Mode, Rule, Variant};
 
 pub fn check(plan: &Plan, trials: &[Trial], mode: Mode) -> Vec<ClaimCheck> {
     let claims = plan.model.overrides.iter().enumerate().filter(|_| plan.device.executes());

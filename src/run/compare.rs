@@ -12,7 +12,7 @@ use crate::probe::{Case, Origin};
 use crate::render::Progress;
 use crate::report::{Agreement, Comparison, Mismatch, ProbeInfo, Tool};
 use crate::shader::Batch;
-use crate::terms::{Answer, Outcome, Variant};
+use crate::vocabulary::{Answer, Outcome, Variant};
 use crate::worker::{Session, interrupted};
 use std::collections::BTreeMap;
 use std::sync::Mutex;

@@ -14,7 +14,7 @@ use crate::probe::{Case, Entry, Origin, Probe};
 use crate::report::Against;
 use crate::report::{Applied, EvalCase, EvalResult, Evaluation, ProbeInfo, Summary, Tool};
 use crate::shader::Batch;
-use crate::terms::{Answer, Mode, Outcome, Variant, Verdict};
+use crate::vocabulary::{Answer, Mode, Outcome, Variant, Verdict};
 use std::sync::Arc;
 
 pub struct Question {

@@ -7,8 +7,8 @@ use crate::judge::{Controls, Judge, Judgement, blame};
 use crate::model::Model;
 use crate::probe::Probe;
 use crate::report::Example;
-use crate::shader::Folder;
-use crate::terms::{Answer, Blame, Cause, Difference, Mode, Outcome, Rule, Variant, Verdict};
+use crate::shader::ConstEvaluator;
+use crate::vocabulary::{Answer, Blame, Cause, Difference, Mode, Outcome, Rule, Variant, Verdict};
 use std::sync::Arc;
 
 pub struct Examiner {
@@ -75,7 +75,7 @@ impl Examiner {
         if !self.variant.by_naga() || !is_off {
             return false;
         }
-        let folded = Folder::new(&self.probe, self.variant).fold(case);
+        let folded = ConstEvaluator::new(&self.probe, self.variant).fold(case);
         folded.bits().is_some()
             && folded != *answer
             && self.judge.judge(case, &folded).verdict != Some(Verdict::Violation)

@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::model::Model;
 use crate::probe::{Case, Probe};
 use crate::shader::Part;
-use crate::terms::{Answer, Mode, Variant};
+use crate::vocabulary::{Answer, Mode, Variant};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 

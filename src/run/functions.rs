@@ -8,7 +8,7 @@ use crate::operands::complexity;
 use crate::probe::{FunctionName, Probe};
 use crate::report::{Code, Finding, FunctionResult, FunctionStatus, ProbeInfo, Report};
 use crate::shader::Batch;
-use crate::terms::{Mode, Outcome, Variant, Verdict};
+use crate::vocabulary::{Mode, Outcome, Variant, Verdict};
 use std::sync::Arc;
 
 /// Counts of one probe's results.

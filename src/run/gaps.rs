@@ -8,7 +8,7 @@ use crate::float::{Lanes, Value};
 use crate::operands::{function_cases, generator, ordinary_cases};
 use crate::probe::{Case, FunctionProbe, Probe};
 use crate::report::{Gap, ProbeInfo, WidestGap};
-use crate::terms::{Mode, Variant};
+use crate::vocabulary::{Mode, Variant};
 use crate::words::{join, shell_word};
 use rand::RngExt;
 

@@ -15,7 +15,7 @@ use crate::float::Kind;
 use crate::operands::{Cases, function_cases};
 use crate::probe::{Case, Entry, Probe};
 use crate::report::{ClassTally, ProbeInfo, Report};
-use crate::terms::{Difference, Mode, Outcome, Variant, Verdict};
+use crate::vocabulary::{Difference, Mode, Outcome, Variant, Verdict};
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 

@@ -43,7 +43,7 @@ pub use validity::invalid_spirv;
 use crate::error::Result;
 use crate::render::Progress;
 use crate::report::Report;
-use crate::terms::Outcome;
+use crate::vocabulary::Outcome;
 use crate::worker::{Guarded, Remote, Session, interrupted};
 
 /// Runs a plan's jobs on every worker. `sweep` does those that are sweeps, and `each` sees every

@@ -9,7 +9,7 @@ use crate::float::{Format, Scalar, Type};
 use crate::model::Model;
 use crate::probe::{Catalogue, Entry, Probe};
 use crate::report::{FunctionResult, Report, ReportKind, Selection, Settings};
-use crate::terms::{CellId, Level, Mode, ProbeId, Variant};
+use crate::vocabulary::{CellId, Level, Mode, ProbeId, Variant};
 use std::collections::HashSet;
 use std::sync::Arc;
 use strum::VariantArray;

@@ -6,7 +6,7 @@ use crate::device::{Device, DeviceInfo, DeviceKind, Executor};
 use crate::error::Result;
 use crate::model::{Evaluator, Model};
 use crate::probe::{Op, Probe, Reference};
-use crate::terms::{Answer, Mode, Variant};
+use crate::vocabulary::{Answer, Mode, Variant};
 use std::sync::Arc;
 
 #[derive(Clone)]

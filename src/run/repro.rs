@@ -17,7 +17,7 @@ use crate::probe::{Case, Catalogue};
 use crate::render::{BugReport, Recipe, lit_test};
 use crate::report::{Baseline, Example, Finding, Report};
 use crate::shader::{Batch, Shader, Stores, disassemble, folded_constant};
-use crate::terms::{Answer, Blame, Cause, Outcome};
+use crate::vocabulary::{Answer, Blame, Cause, Outcome};
 use std::path::Path;
 
 /// Each try compiles a shader.

@@ -15,7 +15,7 @@ use crate::model::{Evaluator, Model};
 use crate::probe::{Case, Entry, Probe, Rewrite};
 use crate::report::{Applied, Code, Example, Finding, Incident, RewriteUse};
 use crate::shader::Part;
-use crate::terms::{Answer, Blame, Cause, Mode, Outcome, Variant, Verdict};
+use crate::vocabulary::{Answer, Blame, Cause, Mode, Outcome, Variant, Verdict};
 use std::sync::Arc;
 
 /// A scalar probe with its fixed cases, and its unfolded answers to them if it is wanted.

@@ -9,7 +9,7 @@ use crate::judge::{Standard, every_way};
 use crate::model::{Follower, Model, too_many_steps};
 use crate::probe::{Case, Node, NodeKind, Op, Param, Probe};
 use crate::shader::Part;
-use crate::terms::{Mode, Variant};
+use crate::vocabulary::{Mode, Variant};
 use std::ops::Range;
 
 /// Compiling grows faster than a shader does, so a long function runs in pieces.

@@ -8,7 +8,7 @@ use crate::judge::Judgement;
 use crate::operands::complexity;
 use crate::probe::Case;
 use crate::report::{AnswerDigest, Cell, Finding, QuestionDigest, Report, Sample, Summary};
-use crate::terms::{Answer, Cause, Difference, Outcome, Variant, Verdict};
+use crate::vocabulary::{Answer, Cause, Difference, Outcome, Variant, Verdict};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 

@@ -10,7 +10,7 @@ use crate::probe::Catalogue;
 use crate::report::{Applied, Baseline, Changes, Finding, Selection, Settings};
 use crate::shader::{Answers, Batch};
 use crate::softfloat::{Fpu, Policy};
-use crate::terms::{
+use crate::vocabulary::{
     Answer, Blame, Cause, CellId, FailOn, FindingId, Level, Mode, Outcome, Rule, Variant, Verdict,
 };
 

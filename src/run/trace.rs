@@ -12,7 +12,7 @@ use crate::probe::{Nature, NodeKind, Op, Origin, Probe};
 use crate::report::{
     DeviceResult, Finding, ProbeInfo, RewriteKind, Rewriting, Tool, Trace, TraceStep, WholeResult,
 };
-use crate::terms::{Answer, Blame, Difference, Mode, Rule, Variant, Verdict};
+use crate::vocabulary::{Answer, Blame, Difference, Mode, Rule, Variant, Verdict};
 use std::sync::Arc;
 
 /// A difference that grows this many times in one step has been magnified.

@@ -6,7 +6,7 @@ use crate::model::Evaluator;
 use crate::probe::Probe;
 use crate::report::{Example, Finding};
 use crate::shader::has_invalid_spirv;
-use crate::terms::{Blame, Cause, Mode, Outcome, Rule, Variant, Verdict};
+use crate::vocabulary::{Blame, Cause, Mode, Outcome, Rule, Variant, Verdict};
 use std::sync::Arc;
 
 const NOTE: &str = "naga's SPIR-V for this is invalid, since it gives the exponent of frexp the \

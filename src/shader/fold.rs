@@ -6,7 +6,7 @@ use crate::error::innermost;
 use crate::float::Scalar;
 use crate::panics::quietly;
 use crate::probe::{Probe, literal_bits};
-use crate::terms::{Answer, Outcome, Variant};
+use crate::vocabulary::{Answer, Outcome, Variant};
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use naga::{Expression, Handle, Module};
 
@@ -76,13 +76,13 @@ pub fn constant(
 }
 
 /// Folds one probe's cases one at a time, so that a refusal or a panic costs only its own.
-pub struct Folder<'a> {
+pub struct ConstEvaluator<'a> {
     probe: &'a Probe,
     /// The shader whose overrides each case sets, unless the variant is `literal`.
     template: Option<Result<Compiled, Unfolded>>,
 }
 
-impl<'a> Folder<'a> {
+impl<'a> ConstEvaluator<'a> {
     pub fn new(probe: &'a Probe, variant: Variant) -> Self {
         let declare = |(index, scalar)| format!("override setting{index}: {scalar};\n");
         let template = (variant == Variant::Override).then(|| {

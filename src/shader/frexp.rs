@@ -2,7 +2,7 @@
 
 use super::{Batch, Shader, Stores};
 use crate::probe::{Nature, Probe};
-use crate::terms::{Mode, Variant};
+use crate::vocabulary::{Mode, Variant};
 use naga::{Handle, Module, PredeclaredType, Scalar, Type, TypeInner};
 use std::sync::Arc;
 

@@ -4,7 +4,7 @@ use super::print::{self, Body};
 use super::{Batch, Part, is_constant};
 use crate::float::{Lanes, Scalar, Type};
 use crate::probe::Probe;
-use crate::terms::Variant;
+use crate::vocabulary::Variant;
 use std::collections::BTreeSet;
 
 /// Even for one case, so that AMD's compilers cannot move an operand to the scalar unit.

@@ -4,7 +4,7 @@ use super::{Batch, Part, is_constant, loaded_words};
 use crate::float::{Exact, Format, Rounding, Scalar};
 use crate::llvm::DenormalSyntax;
 use crate::probe::{Op, Probe, Program, Purpose, Reference, Step, StepKind};
-use crate::terms::{Mode, Variant};
+use crate::vocabulary::{Mode, Variant};
 use crate::words::join;
 use std::collections::BTreeSet;
 

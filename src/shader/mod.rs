@@ -11,7 +11,7 @@ mod sweep;
 #[cfg(test)]
 mod tests;
 
-pub use fold::{Folder, compile};
+pub use fold::{ConstEvaluator, compile};
 pub use frexp::has_invalid_spirv;
 pub use layout::{Place, Shader, Stores, WORKGROUP};
 pub use llvm::{Functions, has_llvm_form};
@@ -21,7 +21,7 @@ pub use sweep::SweepShader;
 
 use crate::float::Format;
 use crate::probe::{Case, Probe};
-use crate::terms::{Answer, Mode, Variant};
+use crate::vocabulary::{Answer, Mode, Variant};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;

@@ -7,7 +7,7 @@ use super::print;
 use crate::float::{Scalar, Value, decimal, lanes};
 use crate::panics::quietly;
 use crate::probe::{NodeKind, Probe, Spelling};
-use crate::terms::{Answer, Outcome};
+use crate::vocabulary::{Answer, Outcome};
 use crate::words::join;
 
 /// Past these many characters an expression is no help: in a sentence, and as a line of source.

@@ -2,7 +2,7 @@
 
 use super::fold::{Compiled, with_overrides};
 use crate::float::Format;
-use crate::terms::Mode;
+use crate::vocabulary::Mode;
 use naga::back::spv;
 use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
 use rspirv::binary::{Assemble, Consumer, Disassemble, ParseAction};

@@ -5,7 +5,7 @@ use crate::float::{Format, Scalar};
 use crate::model::BLOCK;
 use crate::operands::{Field, Source, Space};
 use crate::probe::Probe;
-use crate::terms::Variant;
+use crate::vocabulary::Variant;
 use crate::words::join;
 use rayon::prelude::*;
 

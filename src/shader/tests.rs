@@ -4,7 +4,7 @@ use crate::float::lanes;
 use crate::model::Model;
 use crate::operands::edge_cases;
 use crate::probe::{Catalogue, Origin, Request, expression};
-use crate::terms::Outcome;
+use crate::vocabulary::Outcome;
 use std::process::Command;
 use strum::VariantArray;
 
@@ -39,7 +39,7 @@ fn catalogue_batches(variant: Variant, mode: Mode) -> Vec<Batch> {
             let cases = edge_cases(&probe, 1);
             let is_spelt = !variant.by_naga()
                 || (!probe.needs_subgroups()
-                    && Folder::new(&probe, variant).fold(&cases[0]).bits().is_some());
+                    && ConstEvaluator::new(&probe, variant).fold(&cases[0]).bits().is_some());
             if !probe.needs_llvm() && variant.applies(probe.params.len(), mode) && is_spelt {
                 let shelf =
                     (probe.formats(), probe.result().scalar.width(), probe.needs_subgroups());
@@ -115,8 +115,9 @@ fn each_mode_declares_its_controls() {
 
 #[test]
 fn folding_is_read_from_nagas_ir() {
-    let fold =
-        |name, ty, variant, case: &[u64]| Folder::new(&expression(name, ty), variant).fold(case);
+    let fold = |name, ty, variant, case: &[u64]| {
+        ConstEvaluator::new(&expression(name, ty), variant).fold(case)
+    };
     for variant in [Variant::Literal, Variant::Override] {
         assert_eq!(fold("mul", "f32", variant, &[1, 0x4000_0000]), Answer::Bits(lanes(&[2])));
         assert_eq!(fold("mul", "f64", variant, &[1, 1]).outcome(), Outcome::NotFolded);

@@ -12,7 +12,7 @@ use crate::report::{
     Behaviour, Claim, Evidence, Example, Exception, NO_RULE, Nearest, ProbeInfo, Profile, Tool,
 };
 use crate::softfloat::{NanOrder, Patch, Policy};
-use crate::terms::{Answer, Difference, Mode, Variant};
+use crate::vocabulary::{Answer, Difference, Mode, Variant};
 use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet};
 use strum::VariantArray;

@@ -8,7 +8,7 @@ use crate::probe::{Case, Catalogue, Probe};
 use crate::report::Selection;
 use crate::run::batching::answer;
 use crate::shader::Part;
-use crate::terms::{Answer, Mode, Variant};
+use crate::vocabulary::{Answer, Mode, Variant};
 use std::sync::Arc;
 use strum::VariantArray;
 

@@ -7,7 +7,7 @@ use crate::model::{Model, Override};
 use crate::report::{Behaviour, Selection};
 use crate::shader::Batch;
 use crate::softfloat::{Patch, Policy};
-use crate::terms::{Answer, Mode, Variant};
+use crate::vocabulary::{Answer, Mode, Variant};
 use rand::seq::IndexedRandom;
 use strum::VariantArray;
 

@@ -6,7 +6,7 @@ use crate::device::{BlockCode, BlockResults, Fault};
 use crate::model::{BLOCK, BlockEvaluator, Column, Evaluator};
 use crate::operands::Space;
 use crate::probe::Probe;
-use crate::terms::Outcome;
+use crate::vocabulary::Outcome;
 use rayon::prelude::*;
 use std::convert::Infallible;
 use std::sync::atomic::{AtomicU64, Ordering};

@@ -11,7 +11,7 @@ use crate::model::{BLOCK, BlockEvaluator, Column};
 use crate::operands::Source;
 use crate::probe::Case;
 use crate::run::{Examined, Examiner};
-use crate::terms::{Answer, Difference, Outcome};
+use crate::vocabulary::{Answer, Difference, Outcome};
 use rayon::prelude::*;
 use smallvec::SmallVec;
 use std::convert::Infallible;
@@ -235,11 +235,15 @@ impl<'a> Checker<'a> {
                 let distance = |at| Format::F32.ulp_distance(expected[0].get(at), got[0].get(at));
                 sample((0..count).find(|&at| distance(at) == u64::from(ulp)).unwrap_or(0))
             };
-            for (difference, lot) in [(Difference::Rounding, near), (Difference::Value, far)] {
-                if lot.count > 0 {
+            for (difference, counted) in [(Difference::Rounding, near), (Difference::Value, far)] {
+                if counted.count > 0 {
                     let key = Key::of_value(difference, verdict);
-                    tally.add(key, lot.count.into(), Some(lot.ulp.into()), || off_by(lot.ulp));
-                    exponent(0).into_iter().for_each(|at| tally.note_exponent(at, lot.ulp.into()));
+                    tally.add(key, counted.count.into(), Some(counted.ulp.into()), || {
+                        off_by(counted.ulp)
+                    });
+                    exponent(0)
+                        .into_iter()
+                        .for_each(|at| tally.note_exponent(at, counted.ulp.into()));
                 }
             }
             let exact = count as u64 - u64::from(near.count + far.count);

@@ -12,7 +12,7 @@ use crate::model::BLOCK;
 use crate::probe::Probe;
 use crate::run::{ControlRuns, examine_alone};
 use crate::shader::{Batch, SweepShader};
-use crate::terms::{Outcome, Variant};
+use crate::vocabulary::{Outcome, Variant};
 use crate::worker::Task;
 use std::time::{Duration, Instant};
 

@@ -3,7 +3,7 @@
 use crate::model::Model;
 use crate::operands::{Source, Space};
 use crate::probe::Probe;
-use crate::terms::{Mode, Variant};
+use crate::vocabulary::{Mode, Variant};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 

@@ -8,7 +8,7 @@ use crate::operands::Space;
 use crate::probe::{Origin, Probe};
 use crate::report::{Disagreements, ProbeInfo, Report, Sweep, Worst};
 use crate::run::{Examiner, Job, Plan, Tally};
-use crate::terms::{Answer, Variant};
+use crate::vocabulary::{Answer, Variant};
 use crate::worker::{Remote, Session, defer_interrupts, interrupted};
 
 impl SweepTally {

@@ -2,7 +2,7 @@
 
 use super::disagreements::DisagreementTally;
 use crate::probe::Case;
-use crate::terms::{Answer, Difference, Outcome, Rule, Verdict};
+use crate::vocabulary::{Answer, Difference, Outcome, Rule, Verdict};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 

@@ -8,8 +8,8 @@ use crate::model::Evaluator;
 use crate::model::Model;
 use crate::operands::Space;
 use crate::probe::expression;
-use crate::terms::{Mode, Variant};
-use crate::terms::{Outcome, Verdict};
+use crate::vocabulary::{Mode, Variant};
+use crate::vocabulary::{Outcome, Verdict};
 use std::collections::BTreeMap;
 
 fn job(

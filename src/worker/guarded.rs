@@ -3,7 +3,7 @@
 use crate::device::{CompilerInput, Device, DeviceInfo, Fault, Listing, uniformly};
 use crate::report::Incident;
 use crate::shader::{Answers, Batch};
-use crate::terms::{Answer, Outcome};
+use crate::vocabulary::{Answer, Outcome};
 
 pub struct Guarded<D> {
     pub inner: D,

@@ -4,7 +4,7 @@ use super::interrupt::interrupted;
 use super::protocol::{MARK, Reply, Request, WORKER_COMMAND};
 use crate::device::{Environment, Fault, KillCount, shortage, tells_of_no_memory};
 use crate::error::cannot_run;
-use crate::terms::Outcome;
+use crate::vocabulary::Outcome;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};

@@ -5,7 +5,7 @@ use super::protocol::{Reply, Request, Task, decode, encode};
 use crate::device::{CompilerInput, Device, DeviceInfo, Fault, Listing, Target};
 use crate::error::{Result, cannot_run};
 use crate::shader::{Answers, Batch};
-use crate::terms::Outcome;
+use crate::vocabulary::Outcome;
 use std::time::Duration;
 
 /// Loading a driver is not what `--timeout` is about.

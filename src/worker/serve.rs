@@ -5,7 +5,7 @@ use super::protocol::{MARK, Reply, Request, Task, decode, encode, misunderstood}
 use crate::device::{Checked, Device, Fault, available};
 use crate::error::cannot_run;
 use crate::panics::quietly;
-use crate::terms::Outcome;
+use crate::vocabulary::Outcome;
 use std::io::Write;
 
 fn send(reply: &Reply) {

@@ -4,7 +4,7 @@ use crate::float::{Format, Rounding, Scalar};
 use crate::judge::set::{Permitted, Set, Span};
 use crate::llvm::{Instruction, Kind, Operation, Step, Transcendental};
 use crate::softfloat::Policy;
-use crate::terms::Rule;
+use crate::vocabulary::Rule;
 use smallvec::SmallVec;
 
 /// How a step's results are found from its arguments' ends.

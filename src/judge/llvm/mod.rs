@@ -6,7 +6,7 @@ mod step;
 
 use super::set::{Permitted, Set};
 use crate::llvm::{Environment, Exit, Flags, Function, Initial, Kind, Operation, STEP_LIMIT, Step};
-use crate::terms::{Difference, Mode, Rule};
+use crate::vocabulary::{Difference, Mode, Rule};
 use std::sync::Arc;
 use step::{Known, Reading};
 

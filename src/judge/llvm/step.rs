@@ -6,7 +6,7 @@ use crate::judge::expansion::{Expansion, Loss};
 use crate::judge::set::{Permitted, Set};
 use crate::llvm::{Denormals, Environment, Flags, Instruction, Kind, Operation, Step};
 use crate::softfloat::MinMaxNan;
-use crate::terms::Rule;
+use crate::vocabulary::Rule;
 use smallvec::SmallVec;
 
 /// What is known of one register.

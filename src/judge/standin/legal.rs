@@ -1,18 +1,18 @@
 //! A device that makes any permitted choice, afresh at each step.
 
 use super::super::bounds::ulp;
-use super::super::terms::Terms;
+use super::super::semantics::Semantics;
 use crate::float::{Format, Lanes, Rounding};
 use crate::probe::{Accuracy, Covers, Nature, Op, Probe, Program, Purpose, Step, StepKind};
 use crate::softfloat::{FlushedZero, MinMaxNan, MinMaxZero, OutputFlush, Policy};
-use crate::terms::Mode;
+use crate::vocabulary::Mode;
 use rand::{Rng, RngExt};
 use strum::VariantArray;
 
 pub struct Device {
     /// With the formulas that builtins inherit their accuracy from, any of which it may follow.
     program: Program,
-    terms: Terms,
+    semantics: Semantics,
 }
 
 fn any<T: Copy>(rng: &mut impl Rng, choices: &[T]) -> T {
@@ -20,8 +20,8 @@ fn any<T: Copy>(rng: &mut impl Rng, choices: &[T]) -> T {
 }
 
 impl Device {
-    pub fn new(probe: &Probe, terms: Terms) -> Self {
-        Self { program: Program::new(probe, Purpose::Contract), terms }
+    pub fn new(probe: &Probe, semantics: Semantics) -> Self {
+        Self { program: Program::new(probe, Purpose::Contract), semantics }
     }
 
     pub fn run(&self, case: &[u64], rng: &mut impl Rng) -> Lanes {
@@ -45,7 +45,7 @@ impl Device {
 
     /// What `flush` demands of an operation's result.
     fn flushed(&self, op: Op, step: &Step, value: u64) -> u64 {
-        let must = self.terms.mode == Mode::Flush
+        let must = self.semantics.mode == Mode::Flush
             && op == step.origin
             && op.row().covers.has(Covers::FLUSH);
         match step.to.format() {
@@ -55,7 +55,7 @@ impl Device {
     }
 
     fn policy(&self, step: &Step, rng: &mut impl Rng) -> Policy {
-        let (mode, origin) = (self.terms.mode, step.origin.row());
+        let (mode, origin) = (self.semantics.mode, step.origin.row());
         let is_preserved = mode == Mode::Preserve && origin.covers.has(Covers::PRESERVE);
         let may_flush = !is_preserved && !matches!(origin.accuracy, Accuracy::Bits);
         let is_toward_zero = mode == Mode::Rtz && origin.covers.has(Covers::RTZ);
@@ -84,7 +84,7 @@ impl Device {
     fn apply(&self, op: Op, step: &Step, values: &[u64], rng: &mut impl Rng) -> u64 {
         let (policy, args) = (self.policy(step, rng), step.gather(|reg| values[reg]));
         let may_fuse = op == Op::Add
-            && (self.terms.mode == Mode::Default || step.origin != op)
+            && (self.semantics.mode == Mode::Default || step.origin != op)
             && rng.random();
         let product = step.args.first().map(|&reg| &self.program.steps[reg]);
         let factors =
@@ -105,7 +105,7 @@ impl Device {
                     .unwrap_or(value);
         }
         let is_loose =
-            !self.terms.honours_specials(step.origin) && op.row().nature != Nature::SameBits;
+            !self.semantics.honours_specials(step.origin) && op.row().nature != Nature::SameBits;
         match value {
             _ if is_loose && !format.is_finite(value) => any(rng, &[value, 0, format.one()]),
             _ if is_loose && format.is_zero(value) => format.sign(rng.random()),

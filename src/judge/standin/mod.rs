@@ -10,7 +10,7 @@ use crate::float::{Format, Type};
 use crate::model::Model;
 use crate::operands::{edge_cases, generator, random_cases};
 use crate::probe::{Case, Catalogue, Probe};
-use crate::terms::{Answer, Mode, Variant, Verdict};
+use crate::vocabulary::{Answer, Mode, Variant, Verdict};
 use rand::{Rng, RngExt, rngs::ChaCha8Rng, seq::IndexedRandom};
 use rayon::prelude::*;
 use strum::VariantArray;
@@ -99,24 +99,24 @@ fn in_every_mode(
 /// and the reference's own values. A failure is a violation.
 pub fn legal_choices(seed: u64, cases: usize) -> Trial {
     in_every_mode(seed, |subject, judge, rng, trial| {
-        let (probe, terms) = (&subject.probe, judge.terms);
+        let (probe, semantics) = (&subject.probe, judge.semantics);
         let mut all = [edge_cases(probe, cases / 3), random_cases(probe, rng, cases / 3)].concat();
         all.resize_with(cases, || ordinary_case(probe, rng));
-        let mut forms = vec![legal::Device::new(probe, terms)];
+        let mut forms = vec![legal::Device::new(probe, semantics)];
         // What the front end has made one operation of must meet that operation's own bound.
-        let may_rearrange = terms.mode == Mode::Default && probe.ops().count() > 1;
+        let may_rearrange = semantics.mode == Mode::Default && probe.ops().count() > 1;
         for tree in subject.tree.iter().filter(|_| may_rearrange).cycle().take(4) {
             let rearranged =
                 tree.rearranged(rng).probe(probe.ty.scalar.format().unwrap_or(Format::F32));
             forms.extend(
-                rearranged.map(|other| legal::Device::new(&other.over(&probe.params), terms)),
+                rearranged.map(|other| legal::Device::new(&other.over(&probe.params), semantics)),
             );
         }
         for case in all {
             let Some(device) = forms.choose(rng) else { continue };
             trial.results += 1;
             // The judge excuses the reference's bits unseen, so the contract is asked directly.
-            let permitted = judge.contract.permitted(&case, terms);
+            let permitted = judge.contract.permitted(&case, semantics);
             for got in [device.run(&case, rng), judge.evaluator().evaluate(&case)] {
                 for (lane, tight) in permitted.iter().enumerate() {
                     let reference = judge.evaluator().evaluate(&case);
@@ -125,9 +125,9 @@ pub fn legal_choices(seed: u64, cases: usize) -> Trial {
                         judge.lane(&case, lane, got[lane], difference, tight)
                     {
                         let label = subject.label();
-                        trial
-                            .failures
-                            .push(format!("{label} {terms:?} {case:x?} gave {got:x?}: {rule:?}"));
+                        trial.failures.push(format!(
+                            "{label} {semantics:?} {case:x?} gave {got:x?}: {rule:?}"
+                        ));
                     }
                 }
             }
@@ -147,7 +147,7 @@ pub fn corruptions(seed: u64, cases: usize) -> Trial {
             trial.results += 1;
             let judgement = judge.judge(&case, &Answer::Bits(got));
             if judgement.verdict != Some(Verdict::Violation) {
-                let (label, mode) = (subject.label(), judge.terms.mode);
+                let (label, mode) = (subject.label(), judge.semantics.mode);
                 trial
                     .failures
                     .push(format!("{label} {mode} {case:x?} gave {got:x?}: {judgement:x?}"));

@@ -5,7 +5,7 @@
 use super::column::Column;
 use super::exhibit::{Exhibit, ExhibitId, Exhibits};
 use crate::report::{Report, Sweep};
-use crate::terms::CellId;
+use crate::vocabulary::CellId;
 use crate::words::{count, counted};
 use serde::Serialize;
 

@@ -5,7 +5,7 @@
 use crate::device::{DeviceInfo, Executor};
 use crate::float::{Format, Scalar};
 use crate::report::{Profile, Report, ReportKind, Stored};
-use crate::terms::{Mode, Variant};
+use crate::vocabulary::{Mode, Variant};
 use crate::words::{count, counted, join, words};
 use strum::VariantArray;
 

@@ -7,7 +7,7 @@ use super::wording::explanation;
 use crate::device::DeviceInfo;
 use crate::float::{Hex, Type, describe};
 use crate::report::{Behaviour, Example, Finding, ProbeInfo, Profile, Report};
-use crate::terms::{Cause, CellId, Outcome, Verdict};
+use crate::vocabulary::{Cause, CellId, Outcome, Verdict};
 use crate::words::{join, shell_word};
 use serde::Serialize;
 use std::collections::HashMap;

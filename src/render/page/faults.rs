@@ -8,7 +8,7 @@ use super::wording::{cause_name, fault_title};
 use crate::device::DeviceKind;
 use crate::float::Scalar;
 use crate::report::{Finding, Incident, Report};
-use crate::terms::{Blame, Cause, CellId, Rule};
+use crate::vocabulary::{Blame, Cause, CellId, Rule};
 use std::collections::{BTreeMap, BTreeSet};
 
 pub struct Fault<'a> {

@@ -7,7 +7,7 @@ use super::exhibit::{Exhibit, ExhibitId, Exhibits};
 use super::wording::cause_name;
 use crate::float::Kind;
 use crate::report::{Cell, ClassTally, Finding, Report};
-use crate::terms::{Cause, CellId, Mode, Outcome, ProbeId, Variant, Verdict};
+use crate::vocabulary::{Cause, CellId, Mode, Outcome, ProbeId, Variant, Verdict};
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 

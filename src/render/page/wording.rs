@@ -3,7 +3,7 @@
 //! Ids and stored values keep their names. A reader sees these words in their place.
 
 use crate::report::Finding;
-use crate::terms::{Blame, Cause, Difference, Outcome, Rule};
+use crate::vocabulary::{Blame, Cause, Difference, Outcome, Rule};
 
 /// What a setting decides, for a reader who has not seen the manual.
 pub fn about_setting(setting: &str) -> &'static str {

@@ -2,7 +2,7 @@
 
 use crate::float::{Rounding, Scalar};
 use crate::probe::{Accuracy, Covers, Nature, Op, Spelling, Step};
-use crate::terms::Mode;
+use crate::vocabulary::Mode;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Standard {
@@ -18,7 +18,7 @@ pub enum Standard {
 
 /// Ever more generous readings. A result is named after the first that permits it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Latitude {
+pub enum Leniency {
     /// Each operation is rounded by itself.
     Stepwise,
     /// A product may be fused with a sum.
@@ -49,20 +49,20 @@ pub enum Flush {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Terms {
+pub struct Semantics {
     pub standard: Standard,
     pub mode: Mode,
-    pub latitude: Latitude,
+    pub leniency: Leniency,
     pub order: Order,
 }
 
-impl Terms {
+impl Semantics {
     pub fn new(standard: Standard, mode: Mode) -> Self {
-        Self { standard, mode, latitude: Latitude::Fused, order: Order::AsWritten }
+        Self { standard, mode, leniency: Leniency::Fused, order: Order::AsWritten }
     }
 
-    pub fn with(self, latitude: Latitude) -> Self {
-        Self { latitude, ..self }
+    pub fn with(self, leniency: Leniency) -> Self {
+        Self { leniency, ..self }
     }
 
     pub fn is_llvm(self) -> bool {
@@ -75,7 +75,7 @@ impl Terms {
 
     /// Whether the SPIR-V instruction's own rule is in force.
     pub fn in_spirv(self) -> bool {
-        self.is_vulkan() && self.latitude >= Latitude::Spirv
+        self.is_vulkan() && self.leniency >= Leniency::Spirv
     }
 
     /// Whether NaNs, infinities and zero signs bind the probe's operation `origin`.
@@ -99,7 +99,7 @@ impl Terms {
             false => {
                 is_in_formula
                     || (self.mode == Mode::Default
-                        && self.latitude >= Latitude::Fused
+                        && self.leniency >= Leniency::Fused
                         && is_product)
             }
         }
@@ -109,7 +109,7 @@ impl Terms {
     /// cannot forbid that, since it decorates only arithmetic. FPFastMathDefault does.
     pub fn may_fuse_conversions(self) -> bool {
         let is_free = self.mode == Mode::Default || self.standard == Standard::Vulkan;
-        is_free && !self.is_llvm() && self.latitude >= Latitude::Fused
+        is_free && !self.is_llvm() && self.leniency >= Leniency::Fused
     }
 
     /// Whether a step may trade places with its neighbours. Inside a builtin's formula it always may.
@@ -178,7 +178,7 @@ impl Terms {
         let rounds = nature.is_arithmetic() || nature == Nature::Integral || is_from_integer;
         rounds
             && step.to == Scalar::F64
-            && self.latitude >= Latitude::Double
+            && self.leniency >= Leniency::Double
             && (self.mode != Mode::Rtz || !step.origin.row().covers.has(Covers::RTZ))
             && !self.is_llvm()
     }
