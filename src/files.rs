@@ -86,7 +86,10 @@ pub fn check_apart<'a>(output: &Path, others: impl IntoIterator<Item = &'a Path>
         let other = resolved(other);
         other == target || (is_shader && target.parent() == Some(&other))
     };
-    match others.into_iter().filter(|_| !is_stream).find(is_hit) {
+    if is_stream {
+        return Ok(());
+    }
+    match others.into_iter().find(is_hit) {
         Some(other) => Err(bad_input!(
             "-o {} would overwrite {}, which this command also uses; name another file",
             output.display(),

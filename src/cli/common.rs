@@ -125,7 +125,10 @@ impl ModelArgs {
 
 /// What must be said if a device's model is only that of the nearest generation.
 pub fn note_on_model(device: &DeviceInfo, model: &Model) -> Option<String> {
-    let chip = device.chip.as_deref().filter(|_| device.amd_chip().is_none())?;
+    if device.amd_chip().is_some() {
+        return None;
+    }
+    let chip = device.chip.as_deref()?;
     Some(format!(
         "foldcheck does not know the chip {}, so it takes {}, the model of the nearest generation.",
         excerpt(chip),

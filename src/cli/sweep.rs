@@ -61,10 +61,8 @@ pub fn sweep(args: &SweepArgs) -> Result<Status> {
     }
     let only_reference = (job.streams() || (job.is_called() && job.against.is_some()))
         && session.info().kind == DeviceKind::None;
-    if let Some(why) = job
-        .forms()
-        .find_map(|form| session.info().obstacle(form, variant, mode))
-        .filter(|_| !only_reference)
+    if !only_reference
+        && let Some(why) = job.forms().find_map(|form| session.info().obstacle(form, variant, mode))
     {
         return Err(cannot_run!("unsupported: {why}"));
     }

@@ -63,10 +63,12 @@ impl FloatControls {
         let lacking = |mode, widths: &BTreeSet<Format>| {
             widths.iter().copied().find(|format| !self.widths(mode).contains(format))
         };
-        match lacking(Mode::Strict, &formats)
-            .or(lacking(mode, &tied))
-            .filter(|_| mode != Mode::Default)
-        {
+        let lacked = if mode == Mode::Default {
+            None
+        } else {
+            lacking(Mode::Strict, &formats).or(lacking(mode, &tied))
+        };
+        match lacked {
             Some(_) if self.widths(mode).is_empty() => {
                 Err(format!("the device does not offer `{mode}`"))
             }

@@ -261,11 +261,8 @@ impl DeviceInfo {
 
     /// A folder name for the device and its driver.
     pub(crate) fn slug(&self) -> String {
-        let backend = self
-            .compiler
-            .as_deref()
-            .filter(|_| self.driver == "radv" && self.executor() == Executor::Device)
-            .unwrap_or("");
+        let is_radv_card = self.driver == "radv" && self.executor() == Executor::Device;
+        let backend = if is_radv_card { self.compiler.as_deref().unwrap_or("") } else { "" };
         let chip = Some(chip_in(&self.name)).filter(|chip| !chip.is_empty()).or(self.pci());
         let (name, version) = (bare(&self.name), bare(&self.driver_version));
         let text =

@@ -146,10 +146,10 @@ impl Llc {
             }
         }
         this.denormals = denormals;
-        match failure.filter(|_| !compiles) {
-            Some(why) => Err(cannot_run!("this llc cannot compile for {cpu}: {why}")),
-            None => Ok(this),
+        if !compiles && let Some(why) = failure {
+            return Err(cannot_run!("this llc cannot compile for {cpu}: {why}"));
         }
+        Ok(this)
     }
 
     /// Whether an empty kernel that asks to flush is set up to do so. That rests on no fold.

@@ -85,7 +85,7 @@ pub fn choose(devices: &[DeviceInfo], wanted: Option<&str>) -> Result<usize> {
     }
     let wanted = wanted.unwrap_or_default();
     // A long number is a model, as in 7900.
-    let index = wanted.parse::<usize>().ok().filter(|_| wanted.len() < 3);
+    let index = if wanted.len() < 3 { wanted.parse::<usize>().ok() } else { None };
     let matches = |&(at, info): &(usize, &DeviceInfo)| {
         index.map_or(is_named(info, wanted), |index| index == at)
     };

@@ -53,14 +53,16 @@ impl Gpu {
         let launch = |start: u64, second_try: bool, readback: &wgpu::Buffer| {
             self.queue.write_buffer(&input, 0, bytemuck::cast_slice(&shader.input(start)));
             let mut encoder = self.device.create_command_encoder(&Default::default());
-            for offset in (0..bytes).step_by(FILL_BYTES as usize).filter(|_| guarded) {
-                encoder.copy_buffer_to_buffer(
-                    &fills[usize::from(second_try)],
-                    0,
-                    &output,
-                    offset,
-                    FILL_BYTES.min(bytes - offset),
-                );
+            if guarded {
+                for offset in (0..bytes).step_by(FILL_BYTES as usize) {
+                    encoder.copy_buffer_to_buffer(
+                        &fills[usize::from(second_try)],
+                        0,
+                        &output,
+                        offset,
+                        FILL_BYTES.min(bytes - offset),
+                    );
+                }
             }
             Self::dispatch(&mut encoder, &pipeline, &bindings, shader.workgroups());
             encoder.copy_buffer_to_buffer(&output, 0, readback, 0, bytes);

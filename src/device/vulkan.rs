@@ -188,7 +188,8 @@ pub fn open(
     let f16_subgroups = info.subgroup_types.contains(&Format::F16);
     let is_usual = !float_controls2 && !f16_subgroups && modules == Modules::Compiled;
     // SAFETY: the adapter outlives the borrow, and nothing of it is destroyed.
-    let Some(hal) = (unsafe { adapter.as_hal::<Vulkan>() }).filter(|_| !is_usual) else {
+    let hal = if is_usual { None } else { unsafe { adapter.as_hal::<Vulkan>() } };
+    let Some(hal) = hal else {
         return pollster::block_on(adapter.request_device(descriptor))
             .map_err(|error| error.to_string());
     };

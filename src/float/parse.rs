@@ -113,7 +113,7 @@ pub fn parse_number(text: &str, format: Format) -> Option<u64> {
         text.strip_prefix("0x").map_or((10, 'e', text), |hex| (16, 'p', hex));
     let can_have_suffix = radix == 10 || text.contains('p');
     let bare = ["lf", "f", "h"].iter().find_map(|suffix| text.strip_suffix(suffix));
-    let text = bare.filter(|_| can_have_suffix).unwrap_or(text);
+    let text = if can_have_suffix { bare.unwrap_or(text) } else { text };
     let (mantissa, exponent) = text.split_once(marker).unwrap_or((text, "0"));
     let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
     let digits = [whole, fraction].concat();

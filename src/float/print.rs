@@ -21,7 +21,8 @@ pub fn decimal(scalar: Scalar, bits: u64) -> String {
                 .map(|digits| format!("{exact:.digits$e}"))
                 .find(|text| parse_scalar(text, scalar).is_ok_and(|back| back == bits));
             // An integer is shown whole: 65504 is known by that name, not as 65500.
-            let short = short.filter(|_| exact.fract() != 0.0).and_then(|text| text.parse().ok());
+            let short =
+                if exact.fract() == 0.0 { None } else { short.and_then(|text| text.parse().ok()) };
             format!("{:?}", short.unwrap_or(exact))
         }
     }

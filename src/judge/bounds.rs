@@ -85,8 +85,11 @@ pub fn bounded(op: Op, bound: Bound, format: Format, pieces: &[Span]) -> Result<
 pub fn mirrored(mut set: Set, format: Format, centre: u64, absolute: f64, whole: bool) -> Set {
     let (rank, value) = (format.rank(centre), format.to_f64(centre));
     let distance = |&(low, high): &Span| rank.clamp(low, high).abs_diff(rank);
-    let nearest =
-        set.spans().iter().copied().min_by_key(distance).filter(|_| !whole).unwrap_or(set.hull());
+    let nearest = if whole {
+        set.hull()
+    } else {
+        set.spans().iter().copied().min_by_key(distance).unwrap_or(set.hull())
+    };
     let error = |rank| (format.to_f64(format.at_rank(rank)) - value).abs();
     let error = error(nearest.0).max(error(nearest.1)).max(absolute);
     set.insert((rank, rank));

@@ -123,9 +123,10 @@ impl Judge {
                 .spans()
                 .iter()
                 .all(|&(first, last)| last.abs_diff(first) <= 1 || is_nan(scalar.at_rank(first)));
-            let ends = possible[lane]
-                .iter()
-                .filter(|_| is_sharp)
+            let sharp = if is_sharp { Some(&possible[lane]) } else { None };
+            let ends = sharp
+                .into_iter()
+                .flatten()
                 .flat_map(|own| own.spans())
                 .flat_map(|&(first, last)| [first, last]);
             if let Some(rank) = [scalar.rank(new.lanes[lane])]

@@ -151,8 +151,10 @@ impl Judge {
     }
 
     pub fn shortcut(&self) -> Option<Shortcut> {
+        if self.ieee.is_some() || self.variant == Variant::Undef {
+            return None;
+        }
         Shortcut::new(&self.model.reference.program, self.semantics)
-            .filter(|_| self.ieee.is_none() && self.variant != Variant::Undef)
     }
 
     pub fn judge(&self, case: &[u64], answer: &Answer) -> Judgement {
@@ -223,7 +225,9 @@ impl Judge {
     }
 
     fn value(&self, case: &[u64], got: &Lanes, judgement: &mut Judgement) -> Ruling {
-        if let Some(contract) = self.function.as_ref().filter(|_| self.variant != Variant::Undef) {
+        if self.variant != Variant::Undef
+            && let Some(contract) = &self.function
+        {
             return self.function_value(contract, case, got, judgement);
         }
         let named = |lane| self.model.name(case, lane, &judgement.reference, got);
@@ -303,7 +307,11 @@ impl Judge {
                 })
             };
             let broken = matches!(answer, Answer::Partial(lanes) if permitted.iter().zip(lanes).any(is_broken));
-            permitted.iter().find_map(|lane| lane.as_ref().err().copied()).filter(|_| !broken)
+            if broken {
+                None
+            } else {
+                permitted.iter().find_map(|lane| lane.as_ref().err().copied())
+            }
         };
         let at = |semantics| excuse(&self.contract.permitted(case, semantics));
         match at(self.semantics.with(Leniency::Hull)) {

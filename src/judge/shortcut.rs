@@ -28,13 +28,19 @@ impl Shortcut {
         let [result] = program.results[..] else { return None };
         let step = &program.steps[result];
         let has_operands = program.steps.iter().any(|step| matches!(step.kind, StepKind::Input(_)));
-        let format = step.to.format().filter(|_| has_operands && semantics.is_vulkan())?;
+        if !has_operands || !semantics.is_vulkan() {
+            return None;
+        }
+        let format = step.to.format()?;
         let input = |reg: Option<&usize>| match program.steps[*reg?].kind {
             StepKind::Input(input) => Some(input),
             _ => None,
         };
-        let inputs =
-            input(step.args.first()).zip(input(step.args.last())).filter(|_| format != Format::F64);
+        let inputs = if format == Format::F64 {
+            None
+        } else {
+            input(step.args.first()).zip(input(step.args.last()))
+        };
         let bound = match (step.kind, step.origin.row().accuracy) {
             // Its formula permits a little more than this.
             (StepKind::Apply(Op::Sqrt), Accuracy::Inherited(..)) => {
@@ -47,7 +53,7 @@ impl Shortcut {
         Some(Self {
             format,
             nan_is_open,
-            bound: bound.filter(|_| inputs.is_some()),
+            bound: if inputs.is_some() { bound } else { None },
             inputs: inputs.unwrap_or_default().into(),
         })
     }
@@ -115,7 +121,11 @@ impl Shortcut {
         reference: &[u32],
         got: &[u32],
     ) -> Option<(Verdict, [DifferenceCount; 2])> {
-        let (f, bound) = (self.format, self.bound.filter(|_| self.format == Format::F32)?);
+        let f = self.format;
+        if f != Format::F32 {
+            return None;
+        }
+        let bound = self.bound?;
         let [xs, ys] = operands.map(|bits| {
             let [low, high] = extremes(bits).map(u64::from);
             let is_plain = (low ^ high) < f.min_normal()

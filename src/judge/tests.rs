@@ -322,7 +322,9 @@ fn the_shortcut_says_what_the_contract_says() {
                 let got = [near, near, 0, rng.random()].choose(&mut rng).unwrap() & mask;
                 let quick =
                     shortcut.judge(shortcut.inputs.map(|input| case[input]), reference, got);
-                if let Some((difference, verdict)) = quick.filter(|_| got != reference) {
+                if got != reference
+                    && let Some((difference, verdict)) = quick
+                {
                     let full = judge.judge(&case, &bits(got));
                     assert_eq!(
                         (Some(difference), Some(verdict)),

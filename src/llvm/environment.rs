@@ -77,7 +77,7 @@ pub type Policies = [Policy; 3];
 
 impl Environment {
     pub fn denormals(&self, format: Format) -> DenormalMode {
-        self.single.filter(|_| format == Format::F32).unwrap_or(self.general)
+        if format == Format::F32 { self.single.unwrap_or(self.general) } else { self.general }
     }
 
     /// `preserve` and `flush` take the place of the function's own denormal modes.

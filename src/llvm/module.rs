@@ -50,7 +50,9 @@ impl File<'_> {
             } else if token.span.start > end {
                 out.push(' ');
             }
-            match self.groups.get(token.text).filter(|_| token.kind == TokenKind::Group) {
+            let group =
+                if token.kind == TokenKind::Group { self.groups.get(token.text) } else { None };
+            match group {
                 Some(group) => {
                     Self { groups: HashMap::new(), nodes: HashMap::new(), ..*self }.copy(group, out)
                 }

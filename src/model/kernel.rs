@@ -264,9 +264,12 @@ pub fn run(op: Op, unit: &Unit, args: [&[u32]; 3], out: &mut [u32]) -> bool {
                     Format::F16 => floats::<Half>(op, unit, masks, args, out),
                     _ => floats::<Single>(op, unit, masks, args, out),
                 };
-            if done && policy.flush_outputs > OutputFlush::AfterRounding {
+            if done
+                && policy.flush_outputs > OutputFlush::AfterRounding
+                && matches!(op, Op::Mul | Op::Div | Op::Fma)
+            {
                 // Only a result that rounded up to the smallest normal can tell the rules apart.
-                for at in (0..out.len()).filter(|_| matches!(op, Op::Mul | Op::Div | Op::Fma)) {
+                for at in 0..out.len() {
                     if format.magnitude(out[at].into()) == format.min_normal() {
                         out[at] = op.apply(unit, args.map(|arg| arg[at].into())) as u32;
                     }

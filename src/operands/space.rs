@@ -185,7 +185,8 @@ fn count_into(out: &mut [u32], start: u32, field: [u32; 4]) {
 
 fn parse_range(text: &str, scalar: Scalar) -> Result<(i64, i64)> {
     let shown = excerpt(text);
-    let (low, high) = text.split_once("..").filter(|_| !text.contains("...")).ok_or_else(|| {
+    let ends = if text.contains("...") { None } else { text.split_once("..") };
+    let (low, high) = ends.ok_or_else(|| {
         bad_input!("write the range `{shown}` as LO..HI, such as -1..1 or 0x00000001..0x007fffff")
     })?;
     let (low, high) =

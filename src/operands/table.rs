@@ -197,10 +197,8 @@ impl Table {
             let words: Vec<_> = words.filter(is_name).map(spelt).collect();
             let is_other_order =
                 |run: &&[&str]| *run != operands && operands.iter().all(|name| run.contains(name));
-            if let Some(run) = words
-                .windows(operands.len().max(1))
-                .find(is_other_order)
-                .filter(|_| operands.len() > 1)
+            if operands.len() > 1
+                && let Some(run) = words.windows(operands.len()).find(is_other_order)
             {
                 let (named, read) = (run.join(", "), operands.join(", "));
                 let why = format!(
@@ -298,7 +296,7 @@ fn header(
         .params
         .iter()
         .zip(pins)
-        .map(|(param, pin)| column(&param.name).filter(|_| pin.is_none()));
+        .map(|(param, pin)| if pin.is_none() { column(&param.name) } else { None });
     Ok(Some(Layout { delimiter, columns: columns.collect(), width: heads.len() }))
 }
 

@@ -92,5 +92,5 @@ pub fn arctangent(format: Format, _: f64, _: f64) -> Option<Tolerance> {
 
 pub fn arctangent2(format: Format, y: f64, x: f64) -> Option<Tolerance> {
     let in_domain = is_safe_divisor(format, x) && y.abs() >= format.to_f64(format.min_normal());
-    arctangent(format, y, x).filter(|_| in_domain)
+    if in_domain { arctangent(format, y, x) } else { None }
 }

@@ -24,10 +24,10 @@ fn every_operation_has_a_probe_in_every_type_that_naga_accepts() {
     assert!(missing.is_empty(), "no probe has {missing:?}");
 
     for &op in Op::VARIANTS.iter().filter(needs_probe) {
-        let Some(entry) = catalogue
-            .get(&op.to_string())
-            .filter(|_| !matches!(op.row().spelling, Spelling::Llvm(_) | Spelling::Subgroup(_)))
-        else {
+        if matches!(op.row().spelling, Spelling::Llvm(_) | Spelling::Subgroup(_)) {
+            continue;
+        }
+        let Some(entry) = catalogue.get(&op.to_string()) else {
             continue;
         };
         for ty in Format::VARIANTS

@@ -73,7 +73,10 @@ impl Step {
             step.kind == StepKind::Apply(step.origin)
                 && step.origin.row().nature == Nature::Conversion
         };
-        let inner = &steps[*self.args.first().filter(|_| converts(self))?];
+        if !converts(self) {
+            return None;
+        }
+        let inner = &steps[*self.args.first()?];
         (converts(inner) && inner.to.format().is_some()).then_some(inner)
     }
 

@@ -14,7 +14,9 @@ fn readings(code: &str, Registers(all): &Registers, at: usize) -> String {
     };
     let number = |name: &str| name.get(1..)?.parse::<u32>().ok();
     let mut readings = vec![];
-    if let Some(own) = number(name).filter(|_| name != "m0") {
+    if name != "m0"
+        && let Some(own) = number(name)
+    {
         readings.push(read(Scalar::F32, (*bits).into()));
         readings.extend((1..=0xffff).contains(bits).then(|| read(Scalar::F16, (*bits).into())));
         let is_paired = |(other, _): &&(String, u32)| {

@@ -160,7 +160,7 @@ impl FunctionChange {
                 ),
             );
         }
-        for [old, new] in self.code.iter().filter(|_| all) {
+        if all && let Some([old, new]) = &self.code {
             show_code(old, "-", all, text);
             show_code(new, "+", all, text);
         }

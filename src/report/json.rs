@@ -44,7 +44,7 @@ impl Shallow {
         bracket: &str,
     ) -> std::io::Result<()> {
         self.depth -= 1;
-        let gap = ["\n", "\n "].get(self.depth).filter(|_| self.has_members).unwrap_or(&"");
+        let gap = if self.has_members { ["\n", "\n "].get(self.depth).unwrap_or(&"") } else { "" };
         self.has_members = true;
         write!(out, "{gap}{bracket}")
     }

@@ -121,8 +121,11 @@ impl Forms {
             };
         }
         let is_open = |judge: &Judge| matches!(judge.evaluator().evaluate_function(case), Some(Ok(own)) if own.is_open());
-        let second = Some(target.evaluator().evaluate(case)).filter(|_| !is_open(target));
-        self.parting(case, first, second).filter(|_| !is_open(source))
+        if is_open(source) {
+            return None;
+        }
+        let second = if is_open(target) { None } else { Some(target.evaluator().evaluate(case)) };
+        self.parting(case, first, second)
     }
 
     fn by_answers(&self, case: &[u64], answers: [Answer; 2]) -> Result<Option<Parting>> {

@@ -61,7 +61,9 @@ pub fn answer(
         let own: Vec<_> = positions.iter().map(|&at| wanted(at)).collect();
         let all = device.run_for(&batch, &own).map_err(Fault::into_error)?;
         for (position, more) in positions.into_iter().zip(all) {
-            answers[position].extend(more.into_iter().filter(|_| wanted(position)));
+            if wanted(position) {
+                answers[position].extend(more);
+            }
         }
     }
     Ok(answers)

@@ -10,7 +10,10 @@ use crate::softfloat::{Patch, Policy};
 use crate::vocabulary::{Mode, Rule, Variant};
 
 pub fn check(plan: &Plan, trials: &[Trial], mode: Mode) -> Vec<ClaimCheck> {
-    let claims = plan.model.overrides.iter().enumerate().filter(|_| plan.device.executes());
+    if !plan.device.executes() {
+        return vec![];
+    }
+    let claims = plan.model.overrides.iter().enumerate();
     claims
         .filter_map(|(at, each)| Some(check_one(plan, trials, mode, at, each.claim.clone()?)))
         .collect()

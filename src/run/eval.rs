@@ -147,9 +147,8 @@ impl Question {
         }
         match device.listings(&Batch::of(&self.probe, variant, mode, vec![case.clone()])) {
             Ok(mut listings) => Ok((listings.pop().map(Box::new), None)),
-            Err(Fault::Batch(_, why)) => {
-                Ok((None, Some(why).filter(|_| self.ways[0] == (variant, mode))))
-            }
+            Err(Fault::Batch(_, why)) if self.ways[0] == (variant, mode) => Ok((None, Some(why))),
+            Err(Fault::Batch(..)) => Ok((None, None)),
             Err(Fault::Fatal(error)) => Err(error),
         }
     }

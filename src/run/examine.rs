@@ -52,7 +52,8 @@ impl Examiner {
     }
 
     pub fn predicting(self, prediction: Option<Prediction>) -> Self {
-        Self { prediction: prediction.filter(|_| self.variant.is_folded()), ..self }
+        let prediction = if self.variant.is_folded() { prediction } else { None };
+        Self { prediction, ..self }
     }
 
     /// Of a flaky result's two tries, the one with the worse verdict comes first.
@@ -92,10 +93,12 @@ impl Examiner {
         let (answer, mut judgement) = self.worse_try(case, self.judge.settled(case, answer));
         let is_open = self.probe.ir.is_some()
             && matches!(judgement.rule, Some(Rule::LlvmPoison | Rule::LlvmUndefined));
-        let settled = runtime
-            .filter(|_| self.probe.ir.is_some())
-            .map(|own| self.judge.settled(case, own.clone()));
-        let runtime = settled.as_ref().or(runtime).filter(|_| !is_open);
+        let settled = if self.probe.ir.is_some() {
+            runtime.map(|own| self.judge.settled(case, own.clone()))
+        } else {
+            None
+        };
+        let runtime = if is_open { None } else { settled.as_ref().or(runtime) };
         let predicted = answer.bits().and_then(|_| self.prediction.as_ref()?.of(case));
         let runtime = runtime
             .filter(|runtime| runtime.outcome() != Outcome::NotExecuted)
@@ -110,13 +113,18 @@ impl Examiner {
         if controls.is_drivers_doing && judgement.rule == Some(Rule::ConstError) {
             judgement.rule = Some(Rule::CorrectResult);
         }
-        let split_from =
-            runtime.and_then(Answer::bits).filter(|_| controls.splits(self.variant, &answer));
+        let split_from = if controls.splits(self.variant, &answer) {
+            runtime.and_then(Answer::bits)
+        } else {
+            None
+        };
         let mut examined =
             Examined { judgement, answer, blame: None, split_from, unfolded: None, is_open };
         if examined.cause().is_some() {
             examined.blame = blame(self.variant, &examined.answer, &judgement, controls);
-            examined.unfolded = runtime.filter(|_| self.variant.is_folded()).cloned().map(Box::new);
+            if self.variant.is_folded() {
+                examined.unfolded = runtime.cloned().map(Box::new);
+            }
         }
         examined
     }

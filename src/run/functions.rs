@@ -69,7 +69,8 @@ fn why_skipped(findings: &[&Finding], proof: Proof, must_execute: bool) -> Optio
     let first = missing.min_by_key(|finding| (finding.variant, std::cmp::Reverse(finding.count)));
     let is_open = proof.open + proof.unbounded > 0
         && first.is_none_or(|finding| finding.variant != Variant::Runtime);
-    Some(match first.filter(|_| !is_open) {
+    let first = if is_open { None } else { first };
+    Some(match first {
         Some(finding) => finding.example.note.clone().unwrap_or(finding.outcome.to_string()),
         None if proof.unbounded > 0 => {
             "it ran, but no bound is set on its results, as for afn or a determinant".into()
@@ -99,7 +100,7 @@ pub fn function_result(
             complexity(probe, &case(finding)),
         )
     });
-    let why = why_skipped(&findings, proof, executes).filter(|_| worst.is_none());
+    let why = if worst.is_none() { why_skipped(&findings, proof, executes) } else { None };
     let mut code = None;
     if let Some(finding) = worst.filter(|finding| finding.outcome == Outcome::Value) {
         match device.listings(&Batch::of(probe, finding.variant, finding.mode, vec![case(finding)]))

@@ -75,7 +75,8 @@ impl Plan {
         {
             let name = filter.trim_start_matches('^').split('/').next().unwrap_or_default();
             let is_offered = cells.iter().any(|cell| cell.as_str().split('/').next() == Some(name));
-            let hint = match self.catalogue.get(name).filter(|_| !is_offered) {
+            let left_out = if is_offered { None } else { self.catalogue.get(name) };
+            let hint = match left_out {
                 Some(entry) if entry.probe(entry.types[0])?.needs_subgroups() => {
                     " It needs a Vulkan device that has subgroup operations.".into()
                 }
@@ -164,16 +165,18 @@ impl Plan {
             };
             let subjects: Vec<_> = probes.filter(|(_, probe)| is_here(probe)).collect();
             let modes = if are_functions { self.function_modes() } else { self.modes(format) };
-            for mode in modes.into_iter().filter(|_| !subjects.is_empty()) {
-                jobs.push(Job { subjects: subjects.clone(), mode, is_sweep: false });
-                let swept = subjects
-                    .iter()
-                    .filter(|(_, probe)| group[0].1.found.is_none() && self.sweeps(probe, mode));
-                sweeps.extend(swept.map(|subject| Job {
-                    subjects: vec![subject.clone()],
-                    mode,
-                    is_sweep: true,
-                }));
+            if !subjects.is_empty() {
+                for mode in modes {
+                    jobs.push(Job { subjects: subjects.clone(), mode, is_sweep: false });
+                    let swept = subjects.iter().filter(|(_, probe)| {
+                        group[0].1.found.is_none() && self.sweeps(probe, mode)
+                    });
+                    sweeps.extend(swept.map(|subject| Job {
+                        subjects: vec![subject.clone()],
+                        mode,
+                        is_sweep: true,
+                    }));
+                }
             }
         }
         jobs.extend(sweeps);

@@ -166,12 +166,10 @@ impl Pair<'_> {
             let case = &self.trial.cases[at];
             exemplar.offer(&examiner, case, &examiner.examine(case, answer, None, None), true);
         }
-        let differs = self
-            .rewrite
-            .flushing
-            .as_ref()
-            .filter(|_| mode == Mode::Flush)
-            .unwrap_or(&self.rewrite.differs);
+        let differs = match &self.rewrite.flushing {
+            Some(flushing) if mode == Mode::Flush => flushing,
+            _ => &self.rewrite.differs,
+        };
         let judgement = exemplar.best.as_ref().map(|(_, examined)| examined.judgement);
         let rewrite = RewriteUse {
             from: self.trial.probe.id(),

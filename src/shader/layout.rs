@@ -88,11 +88,10 @@ impl Shader {
         let instances: Vec<_> = batch.parts.iter().map(|part| part.instances(variant)).collect();
         let rows = instances.iter().map(|found| found.rows.len()).max().unwrap_or(1);
         let in_words = variant.all_constant() || stores == Stores::AtFixedOffsets;
-        let element = batch
-            .parts
-            .first()
-            .filter(|_| !in_words)
-            .map_or(32, |part| part.probe.result().scalar.width());
+        let element = match batch.parts.first() {
+            Some(part) if !in_words => part.probe.result().scalar.width(),
+            _ => 32,
+        };
         let mut writer = Writer {
             variant,
             stores,

@@ -157,9 +157,11 @@ fn claims(seen: &Observation, evaluator: &Evaluator, model: &Model) -> Vec<Claim
         .settings()
         .remove(0);
         let value = if 2 * evidence.matching > evidence.total { value } else { NO_RULE.into() };
-        let example = simplest
-            .filter(|_| seen.variant != Variant::Uniform)
-            .map(|(_, _, result, other)| seen.example(result, other));
+        let example = if seen.variant == Variant::Uniform {
+            None
+        } else {
+            simplest.map(|(_, _, result, other)| seen.example(result, other))
+        };
         (evidence.total > 0).then_some(Claim { setting: setting.into(), value, evidence, example })
     };
     Policy::choices().into_iter().filter_map(claim).collect()
@@ -257,7 +259,9 @@ pub fn infer(mut observations: Vec<Observation>, device: &DeviceInfo, seed: u64)
                 claim.setting.clone(),
                 claim.value.clone(),
             ));
-            claim.example = claim.example.take().filter(|_| is_first);
+            if !is_first {
+                claim.example = None;
+            }
         }
     }
     Profile {

@@ -115,14 +115,18 @@ pub fn mark_emulated(
             }
             let has_approximations = both.iter().any(BlockResults::has_approximations);
             let mut open = 0;
-            for at in (0..cases).filter(|_| has_approximations) {
-                let (word, bit) = (&mut marks[at / 32], 1 << (at % 32));
-                if *word & bit != 0 && both[0].answer(at).may_equal(&both[1].answer(at), ty.scalar)
-                {
-                    *word ^= bit;
+            if has_approximations {
+                for at in 0..cases {
+                    let (word, bit) = (&mut marks[at / 32], 1 << (at % 32));
+                    if *word & bit != 0
+                        && both[0].answer(at).may_equal(&both[1].answer(at), ty.scalar)
+                    {
+                        *word ^= bit;
+                    }
+                    open += u64::from(
+                        *word & bit == 0 && both.iter().any(|form| form.is_approximate(at)),
+                    );
                 }
-                open +=
-                    u64::from(*word & bit == 0 && both.iter().any(|form| form.is_approximate(at)));
             }
             undecided.fetch_add(open, Ordering::Relaxed);
             Ok(())

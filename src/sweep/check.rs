@@ -272,7 +272,7 @@ impl<'a> Checker<'a> {
                 continue;
             }
             let same_unfolded = unfolded.first().is_none_or(|plane| plane.get(at) == bits);
-            let shortcut = self.shortcut.as_ref().filter(|_| plain && same_unfolded);
+            let shortcut = if plain && same_unfolded { self.shortcut.as_ref() } else { None };
             let (key, ulp) = match shortcut.and_then(|quick| {
                 quick.judge(quick.inputs.map(|input| inputs[input].get(at)), reference, bits)
             }) {
@@ -307,13 +307,10 @@ impl<'a> Checker<'a> {
     /// The largest distance between finite lanes, unless a flush explains it.
     #[inline]
     fn distance(&self, difference: Difference, reference: &[u64], got: &[u64]) -> Option<u64> {
-        let format = self
-            .job
-            .probe
-            .result()
-            .scalar
-            .format()
-            .filter(|_| difference >= Difference::Contraction)?;
+        if difference < Difference::Contraction {
+            return None;
+        }
+        let format = self.job.probe.result().scalar.format()?;
         let finite = reference
             .iter()
             .zip(got)

@@ -38,7 +38,7 @@ impl SweepJob {
 
     /// The format of results that are equal if both are NaNs.
     pub fn equal_nans(&self) -> Option<crate::float::Format> {
-        self.probe.result().scalar.format().filter(|_| self.ignores_nan_bits)
+        if self.ignores_nan_bits { self.probe.result().scalar.format() } else { None }
     }
 
     /// Whether one shader can make all of the operands that vary.

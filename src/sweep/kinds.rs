@@ -91,7 +91,9 @@ impl<'a> Sorter<'a> {
         for (case, parting) in
             cases.iter().zip(self.forms.compare(&cases, device).map_err(Fault::Fatal)?)
         {
-            if let Some(parting) = parting.filter(|_| self.is_new(case)) {
+            if let Some(parting) = parting
+                && self.is_new(case)
+            {
                 tally.disagreements.add_case(space, case);
                 tally.kinds.add(&self.job.probe, case, parting, 1);
             }

@@ -71,7 +71,7 @@ pub struct SweepTally {
 impl SweepTally {
     /// Adds results that are alike. `sample` gives the one with the largest distance, `ulp`.
     pub fn add(&mut self, key: Key, count: u64, ulp: Option<u64>, sample: impl Fn() -> Sample) {
-        let rounding = ulp.filter(|_| key.difference == Some(Difference::Rounding));
+        let rounding = if key.difference == Some(Difference::Rounding) { ulp } else { None };
         match self.slots.iter_mut().find(|slot| slot.key == key) {
             Some(slot) => {
                 (slot.count, slot.max_ulp) = (slot.count + count, slot.max_ulp.max(rounding))

@@ -53,7 +53,7 @@ impl Answer {
 
     /// The bits, if every one of them is known.
     pub fn exact_bits(&self) -> Option<Lanes> {
-        self.bits().filter(|_| !self.is_approximate())
+        if self.is_approximate() { None } else { self.bits() }
     }
 
     /// The ranks of the lowest and the highest value that a lane may have.

@@ -125,7 +125,7 @@ impl Session {
             }
             let failures: Vec<_> =
                 results.iter().filter_map(|result| result.map(&mut done).err()).collect();
-            failures.into_iter().next().filter(|_| !interrupted()).map_or(Ok(()), Err)
+            if interrupted() { Ok(()) } else { failures.into_iter().next().map_or(Ok(()), Err) }
         })
     }
 }

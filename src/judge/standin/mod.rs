@@ -105,12 +105,15 @@ pub fn legal_choices(seed: u64, cases: usize) -> Trial {
         let mut forms = vec![legal::Device::new(probe, semantics)];
         // What the front end has made one operation of must meet that operation's own bound.
         let may_rearrange = semantics.mode == Mode::Default && probe.ops().count() > 1;
-        for tree in subject.tree.iter().filter(|_| may_rearrange).cycle().take(4) {
-            let rearranged =
-                tree.rearranged(rng).probe(probe.ty.scalar.format().unwrap_or(Format::F32));
-            forms.extend(
-                rearranged.map(|other| legal::Device::new(&other.over(&probe.params), semantics)),
-            );
+        if may_rearrange {
+            for tree in subject.tree.iter().cycle().take(4) {
+                let rearranged =
+                    tree.rearranged(rng).probe(probe.ty.scalar.format().unwrap_or(Format::F32));
+                forms.extend(
+                    rearranged
+                        .map(|other| legal::Device::new(&other.over(&probe.params), semantics)),
+                );
+            }
         }
         for case in all {
             let Some(device) = forms.choose(rng) else { continue };

@@ -40,7 +40,8 @@ impl Tree {
         let Some(mut left) = size.checked_sub(1) else {
             return Leaf(LEAVES[rng.random_range(0..LEAVES.len())]);
         };
-        let call = CALLS.choose(rng).filter(|_| rng.random_bool(0.3));
+        let call = CALLS.choose(rng);
+        let call = if rng.random_bool(0.3) { call } else { None };
         let arity = call.map_or(2, |call| call.1);
         let operand = |at: usize| {
             let own = if at + 1 == arity { left } else { rng.random_range(0..=left) };

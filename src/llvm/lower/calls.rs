@@ -143,20 +143,19 @@ impl<'a> Lowering<'a> {
     /// An integer as an i32, or the nearest one that is.
     fn as_word(&mut self, value: &Value) -> Parsed<Value> {
         let (kind, mut value) = (value.integer()?, value.clone());
-        for (operation, limit) in [(Integer::Smin, i32::MAX), (Integer::Smax, i32::MIN)]
-            .into_iter()
-            .filter(|_| kind.bits() > 32)
-        {
-            let limit = Value {
-                ty: Ty::Lanes(kind, 1),
-                registers: vec![self.constant(kind, limit as u64)],
-            };
-            value = self.lanewise(
-                Operation::Integer(operation),
-                Flags::empty(),
-                &[&value, &limit],
-                kind,
-            )?;
+        if kind.bits() > 32 {
+            for (operation, limit) in [(Integer::Smin, i32::MAX), (Integer::Smax, i32::MIN)] {
+                let limit = Value {
+                    ty: Ty::Lanes(kind, 1),
+                    registers: vec![self.constant(kind, limit as u64)],
+                };
+                value = self.lanewise(
+                    Operation::Integer(operation),
+                    Flags::empty(),
+                    &[&value, &limit],
+                    kind,
+                )?;
+            }
         }
         if kind == Kind::WORD {
             Ok(value)

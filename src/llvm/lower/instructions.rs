@@ -263,8 +263,10 @@ impl Lowering<'_> {
                 .map(|(&source, &target)| (from, source, target));
             self.function.blocks[self.block].phis.extend(moves);
         }
-        for register in registers.iter_mut().filter(|_| !flags.is_empty()) {
-            *register = self.emit(Operation::Copy, flags, &[*register], self.kind(*register));
+        if !flags.is_empty() {
+            for register in &mut registers {
+                *register = self.emit(Operation::Copy, flags, &[*register], self.kind(*register));
+            }
         }
         Ok(Value { ty, registers })
     }

@@ -9,7 +9,7 @@ use crate::llvm::token::TokenKind;
 use crate::llvm::types::{Kind, Ty};
 
 fn hex(text: &str) -> Option<u64> {
-    u64::from_str_radix(text, 16).ok().filter(|_| !text.starts_with('+'))
+    if text.starts_with('+') { None } else { u64::from_str_radix(text, 16).ok() }
 }
 
 /// The narrower float with a double's value, or with its NaN's leading bits.
@@ -38,11 +38,14 @@ fn float(text: &str, payload: Option<u64>, format: Format) -> Option<u64> {
         }
         _ if let Some(digits) = text.strip_prefix("f0x") => hex(digits)?,
         _ if let Some(digits) = text.strip_prefix("0xH") => {
-            hex(digits).filter(|_| format == Format::F16)?
+            if format != Format::F16 {
+                return None;
+            }
+            hex(digits)?
         }
         _ if let Some(double) = text.strip_prefix("0x").and_then(hex) => narrowed(double, format)?,
-        _ => parse_number(&body.to_lowercase(), format)
-            .filter(|_| body.len() <= crate::float::LONGEST_NUMBER)?,
+        _ if body.len() > crate::float::LONGEST_NUMBER => return None,
+        _ => parse_number(&body.to_lowercase(), format)?,
     };
     (bits <= Kind::Float(format).mask()).then_some(sign | bits)
 }
@@ -81,10 +84,10 @@ impl Lowering<'_> {
             Kind::Float(format) => float(token.text, payload, format),
             Kind::Integer(_) => integer(token.text).map(|bits| bits & kind.mask()),
         };
-        match bits.filter(|_| token.kind == TokenKind::Word) {
-            Some(bits) => Ok(bits),
-            None if self.cursor.is("(") => Err("it has a constant expression".into()),
-            None => invalid(&format!("`{}` is no constant of type {kind}", excerpt(token.text))),
+        match bits {
+            Some(bits) if token.kind == TokenKind::Word => Ok(bits),
+            _ if self.cursor.is("(") => Err("it has a constant expression".into()),
+            _ => invalid(&format!("`{}` is no constant of type {kind}", excerpt(token.text))),
         }
     }
 

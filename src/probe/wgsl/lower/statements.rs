@@ -307,7 +307,7 @@ impl Walk<'_> {
                 self.each_node(argument, Graph::seal);
                 self.each_node(argument, Graph::place);
             }
-            let intrinsic = Op::of_prelude(own).filter(|_| self.meaning.is_intrinsic(own));
+            let intrinsic = if self.meaning.is_intrinsic(own) { Op::of_prelude(own) } else { None };
             let Some(op) = intrinsic else { return self.call(function, arguments) };
             let args =
                 arguments.iter().map(|argument| self.node(argument)).collect::<Walked<Vec<_>>>()?;
