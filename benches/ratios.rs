@@ -20,7 +20,8 @@ fn main() -> Result<(), Error> {
 
 /// The long form of the contract's two property tests.
 fn contract() -> Result<(), Error> {
-    let (mut legal, mut corrupted) = (bench::Trial::default(), bench::Trial::default());
+    let mut legal = bench::Trial::default();
+    let mut corrupted = bench::Trial::default();
     for seed in 2..12 {
         legal.absorb(bench::legal_choices(seed, 220));
         corrupted.absorb(bench::corruptions(seed, 100));

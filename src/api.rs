@@ -52,7 +52,8 @@ impl Probe {
     }
 
     fn check(&self, operands: &[u64]) -> Result<()> {
-        let (wanted, given) = (self.0.inputs().count(), operands.len());
+        let wanted = self.0.inputs().count();
+        let given = operands.len();
         match self.0.inputs().zip(operands).find(|(scalar, bits)| **bits > scalar.mask()) {
             _ if wanted != given => {
                 Err(bad_input!("the probe takes {wanted} bit patterns, but {given} were given"))
@@ -118,7 +119,8 @@ impl Device {
             difference: judgement.difference,
             verdict: judgement.verdict,
         };
-        let (way, controls) = ((variant, mode), ControlRuns::None);
+        let way = (variant, mode);
+        let controls = ControlRuns::None;
         let examined = examine_alone(
             &self.info().taking((*probe.0).clone()).into(),
             way,

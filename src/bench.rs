@@ -35,8 +35,8 @@ pub fn batch_reference(text: &str, operands: &[Vec<u32>], rounds: usize) -> Resu
 
 /// The device's name, and the times of the floor and of a whole checked sweep of an f32 probe.
 pub fn sweep(text: &str, device: Option<&str>) -> Result<(String, Duration, Duration)> {
-    let (probe, mut device) =
-        (probe(text)?, Target::parse(device, None, LlcOptions::default())?.open()?);
+    let probe = probe(text)?;
+    let mut device = Target::parse(device, None, LlcOptions::default())?.open()?;
     let space = Space::new(&probe, &[None], None, None, 0)?;
     let job = SweepJob {
         probe: probe.into(),

@@ -162,7 +162,8 @@ pub fn parse_json<T: serde::de::DeserializeOwned>(
 ) -> Result<T> {
     let name = path.display();
     if !kinds.contains(&kind) {
-        let (kind, wanted) = (crate::error::excerpt(kind), kinds.join("` or `"));
+        let kind = crate::error::excerpt(kind);
+        let wanted = kinds.join("` or `");
         return Err(bad_input!("{name} is of kind `{kind}`, but `{wanted}` is needed here"));
     }
     serde_json::from_str(text)

@@ -8,7 +8,8 @@
 //!
 //! # fn main() -> Result<(), foldcheck::Error> {
 //! let probe = Probe::new("a * b", "f32")?;
-//! let (smallest, two) = (0x0000_0001, 0x4000_0000);
+//! let smallest = 0x0000_0001;
+//! let two = 0x4000_0000;
 //!
 //! let ieee = Model::load("ieee")?;
 //! assert_eq!(probe.reference(&ieee, Mode::Default, &[smallest, two])?, [2]);

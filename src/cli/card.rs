@@ -54,7 +54,8 @@ fn open(device: &DeviceArgs) -> Result<Session> {
 
 impl Visit<'_> {
     fn plan(&self, model: Model, variants: Vec<Variant>) -> Result<Plan> {
-        let (args, catalogue) = (self.args, Catalogue::built_in());
+        let args = self.args;
+        let catalogue = Catalogue::built_in();
         let selection = Selection {
             filters: args.filters.clone(),
             types: args.types.clone(),

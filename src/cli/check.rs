@@ -37,7 +37,8 @@ fn plan(args: &CheckArgs, catalogue: &Catalogue, session: &Session) -> Result<Pl
 fn add_second(report: &mut Report, plans: &[Plan], sessions: &[Session]) -> Result<()> {
     let second = crate::run::run(&plans[1], &sessions[1], crate::sweep::of_job, |_| ())?;
     let names = [report.settings.for_replay(), second.settings.for_replay()].concat();
-    let (mut first_device, mut second_device) = (sessions[0].device(), sessions[1].device());
+    let mut first_device = sessions[0].device();
+    let mut second_device = sessions[1].device();
     for function in plans[0].catalogue.entries.iter().flat_map(|entry| &entry.found) {
         if report.probes.contains_key(&function.probe.id()) && !interrupted() {
             let gap =

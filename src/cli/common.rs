@@ -139,7 +139,8 @@ pub fn note_on_model(device: &DeviceInfo, model: &Model) -> Option<String> {
 impl DeviceArgs {
     /// The arguments that choose the session's device again.
     pub fn for_replay(&self, session: &Session) -> Vec<String> {
-        let (mut words, info) = (session.target().arguments(), session.info());
+        let mut words = session.target().arguments();
+        let info = session.info();
         if let Target::Vulkan { wanted, .. } = session.target() {
             // Only an index tells two cards of one kind apart.
             let index =

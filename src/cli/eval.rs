@@ -39,8 +39,8 @@ pub fn eval(args: &EvalArgs) -> Result<Status> {
     let inputs =
         args.inputs.as_deref().map(|path| if path == "-" { Path::new("/dev/stdin") } else { path });
     args.output.check(args.probe.files(&args.against).chain(inputs))?;
-    let (catalogue, given) =
-        (args.probe.catalogue.load()?, Assignments::parse(&args.probe.operands)?);
+    let catalogue = args.probe.catalogue.load()?;
+    let given = Assignments::parse(&args.probe.operands)?;
     let table =
         args.inputs.as_deref().map(|path| Table::read(path, args.inputs_format)).transpose()?;
     let forms = args.probe.forms(&args.against, &catalogue, &given, table.as_ref())?;
@@ -57,10 +57,9 @@ pub fn eval(args: &EvalArgs) -> Result<Status> {
     let session = args.device.open()?;
     let (Forms { probe, origin, against }, model) = forms.on(session.info(), &args.probe)?;
     let ways = ways(args, &probe)?;
-    let (question, mut device) = (
-        Question { probe: probe.into(), origin, model, cases, expected, ways, isa: args.isa },
-        session.device(),
-    );
+    let question =
+        Question { probe: probe.into(), origin, model, cases, expected, ways, isa: args.isa };
+    let mut device = session.device();
     let mut evaluation = question.answer(&mut device)?;
     if let Some(entry) = catalogue.get(&args.probe.probe).filter(|entry| {
         entry.found.is_none()

@@ -48,7 +48,8 @@ impl ProbeArgs {
     ) -> Result<Forms> {
         let typed = table.map(Table::types).into_iter().flatten().chain(given.types()).collect();
         let request = Request { origin: Origin::find(&self.probe, catalogue)?, ty: self.ty, typed };
-        let (probe, origin) = (request.resolve(catalogue)?, request.origin);
+        let probe = request.resolve(catalogue)?;
+        let origin = request.origin;
         if let Some(parts) = unnamed_parts(&self.probe, &probe) {
             match against.form {
                 Some(_) => return Err(bad_input!("{parts}, and compare each in turn")),
@@ -78,10 +79,8 @@ impl Forms {
     /// As the device takes them, with the model that they are held to.
     pub fn on(self, device: &DeviceInfo, args: &ProbeArgs) -> Result<(Self, Model)> {
         let model = args.model.load(device)?;
-        let (probe, against) = (
-            device.taking(self.probe),
-            self.against.map(|(other, origin)| (device.taking(other), origin)),
-        );
+        let probe = device.taking(self.probe);
+        let against = self.against.map(|(other, origin)| (device.taking(other), origin));
         if !model.is_ieee()
             && [&probe]
                 .into_iter()

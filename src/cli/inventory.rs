@@ -131,7 +131,8 @@ pub fn list(filter: Option<&str>, catalogue: &Catalogue, as_json: bool) -> Resul
             suggestion(wanted, catalogue.names())
         ));
     }
-    let (mut text, mut listed) = (Text::default(), vec![]);
+    let mut text = Text::default();
+    let mut listed = vec![];
     for family in entries.chunk_by(|a, b| a.family == b.family) {
         text.line(&family[0].family);
         for entry in family {

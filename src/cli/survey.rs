@@ -21,16 +21,17 @@ pub fn profile(args: &ProfileArgs) -> Result<Status> {
         variants: args.ways.variants.clone(),
         modes: args.ways.modes.clone(),
     };
-    let (session, scope) =
-        (args.device.open()?, Scope { selection, seed: args.seed, samples: args.samples as usize });
+    let session = args.device.open()?;
+    let scope = Scope { selection, seed: args.seed, samples: args.samples as usize };
     let profile = crate::survey::profile(&session, &scope, args.device.for_replay(&session))?;
     args.output.put(&profile, |all| profile.show(all)).map(|()| Status::Passed)
 }
 
 pub fn survey(args: &SurveyArgs) -> Result<Status> {
     if !args.index_only {
-        let (session, catalogue, model) =
-            (args.device.open()?, Catalogue::built_in(), Model::ieee());
+        let session = args.device.open()?;
+        let catalogue = Catalogue::built_in();
+        let model = Model::ieee();
         create_folder(&args.folder)?;
         let settings = settings(&session, &catalogue, &model, 1, args.device.for_replay(&session));
         let mut report = crate::run::run(
@@ -45,7 +46,8 @@ pub fn survey(args: &SurveyArgs) -> Result<Status> {
             &Scope { selection: Selection::default(), seed: 1, samples: SAMPLES as usize },
             report.settings.replay_arguments.clone(),
         )?;
-        let (folder, summary) = (args.folder.join(session.info().slug()), report.show(false).0);
+        let folder = args.folder.join(session.info().slug());
+        let summary = report.show(false).0;
         let habits = profile.show(false).0;
         report.abridge();
         if report.device.emulated {
@@ -70,7 +72,8 @@ pub fn survey(args: &SurveyArgs) -> Result<Status> {
             args.folder.display()
         ));
     }
-    let (matrix, page) = (Matrix::new(&files), args.folder.join("index.html"));
+    let matrix = Matrix::new(&files);
+    let page = args.folder.join("index.html");
     write(&args.folder.join("index.md"), markdown(&matrix))?;
     write(&page, html(&matrix))?;
     print(format!("Wrote {}, and index.md beside it\n", page.display()))

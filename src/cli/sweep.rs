@@ -12,10 +12,11 @@ use crate::sweep::{MOST_BATCHED, SweepJob};
 
 pub fn sweep(args: &SweepArgs) -> Result<Status> {
     args.output.check(args.probe.files(&args.against))?;
-    let (catalogue, given) =
-        (args.probe.catalogue.load()?, Assignments::parse(&args.probe.operands)?);
-    let (forms, variant, mode) =
-        (args.probe.forms(&args.against, &catalogue, &given, None)?, args.variant, args.mode);
+    let catalogue = args.probe.catalogue.load()?;
+    let given = Assignments::parse(&args.probe.operands)?;
+    let forms = args.probe.forms(&args.against, &catalogue, &given, None)?;
+    let variant = args.variant;
+    let mode = args.mode;
     if !variant.applies(forms.probe.params.len(), mode) {
         return Err(inapplicable(variant, &forms.probe));
     }

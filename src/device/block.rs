@@ -60,8 +60,10 @@ impl BlockCode {
         let word = |&(input, shift): &(usize, u32)| {
             if shift > 0 { &inputs[input].high[..] } else { &inputs[input].low }
         };
-        let (words, program): (Vec<_>, _) = (self.words.iter().map(word).collect(), self.program());
-        let (code, result) = ((program, self.compiled.mode), self.result);
+        let words: Vec<_> = self.words.iter().map(word).collect();
+        let program = self.program();
+        let code = (program, self.compiled.mode);
+        let result = self.result;
         let (tries, width, first, stride) = match &self.compiled.code {
             Code::Shader(_, shader) => {
                 let mut input = vec![0; BLOCK * words.len()];
@@ -80,8 +82,8 @@ impl BlockCode {
                 (tries, shader.element, shader.places[0][0], stride)
             }
             _ => {
-                let (first, words): (_, Vec<_>) =
-                    (Place::packed(0, result), words.into_iter().map(Some).collect());
+                let first = Place::packed(0, result);
+                let words: Vec<_> = words.into_iter().map(Some).collect();
                 let result_words = first.elements(result).len();
                 let results = &Register::first_vectors(result_words);
                 let arguments = Arguments { words: &words, calls: BLOCK, uniform: None, results };
@@ -134,8 +136,8 @@ impl BlockResults<'_> {
 
     /// Whether a case's result changed when the approximate instructions were pushed.
     pub fn is_approximate(&self, at: usize) -> bool {
-        let (Tries { first, pushed, .. }, size) =
-            (&self.outputs.tries, self.outputs.width as usize / 8);
+        let Tries { first, pushed, .. } = &self.outputs.tries;
+        let size = self.outputs.width as usize / 8;
         let bytes = at * self.stride * size..(at + 1) * self.stride * size;
         pushed.iter().any(|other| other.bytes[bytes.clone()] != first.bytes[bytes.clone()])
     }

@@ -75,7 +75,8 @@ impl Calls {
     }
 
     pub fn answer(&self, batch: &Batch, executor: Executor) -> Answers {
-        let (mut machine, mut all) = (Machine::new(self.isa), vec![]);
+        let mut machine = Machine::new(self.isa);
+        let mut all = vec![];
         for (part, copies) in batch.parts.iter().zip(&self.parts) {
             let mut answers = vec![Answer::missing(Outcome::NotExecuted, ""); part.cases.len()];
             for (callee, places) in copies {
@@ -143,7 +144,8 @@ impl Callee {
         };
         let (returned, usage) = machine.call((&self.program, self.mode), &arguments, attempt)?;
 
-        let (kind, memory) = (Kind::of(ty.scalar), &machine.memory.buffers[0]);
+        let kind = Kind::of(ty.scalar);
+        let memory = &machine.memory.buffers[0];
         let per_lane = kind.bits().div_ceil(32) as usize;
         let mut results = Buffer::new(vec![0; 4 * per_lane * ty.lanes * cases.len()]);
         let lanes =

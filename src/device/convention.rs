@@ -169,7 +169,8 @@ impl Plan {
                 }
                 Home::Memory(address) => Some(planner.regions[address.argument] + address.offset),
             };
-            let (kind, lanes) = (Kind::of(operand.ty.scalar), operand.ty.lanes);
+            let kind = Kind::of(operand.ty.scalar);
+            let lanes = operand.ty.lanes;
             if start.is_some() && kind == Kind::BOOL && lanes > 1 {
                 return Err("foldcheck cannot pass a vector of i1 to a kernel");
             }
@@ -259,9 +260,10 @@ impl Planner<'_> {
             _ => (0..40).map(Register::Scalar).collect(),
         };
         let most_vectors = if function.convention.is_shader() { 128 } else { 31 };
-        let (mut scalars, mut vectors) =
-            (scalars.into_iter(), (0..most_vectors).map(Register::Vector));
-        let (mut homes, mut has_uniform) = (vec![], false);
+        let mut scalars = scalars.into_iter();
+        let mut vectors = (0..most_vectors).map(Register::Vector);
+        let mut homes = vec![];
+        let mut has_uniform = false;
         for (at, argument) in function.arguments.iter().enumerate() {
             let is_uniform = argument.is_uniform || variant == Variant::Uniform;
             for word in self.words_of(at) {
@@ -286,14 +288,16 @@ impl Planner<'_> {
     }
 
     fn results(&mut self) -> Result<(), &'static str> {
-        let (function, mut returned, mut used) = (self.function, vec![], [0, 0]);
+        let function = self.function;
+        let mut returned = vec![];
+        let mut used = [0, 0];
         for leaf in function.returns.leaves() {
             let &Ty::Lanes(kind, lanes) = leaf else { continue };
             // A shader returns in scalar registers whatever is split into integers.
             let is_scalar =
                 function.convention.is_shader() && (kind.format().is_none() || kind.bits() == 64);
-            let ((places, words), next) =
-                (in_words(kind, lanes), &mut used[usize::from(is_scalar)]);
+            let (places, words) = in_words(kind, lanes);
+            let next = &mut used[usize::from(is_scalar)];
             let first = self.plan.results.len();
             returned.extend(
                 places.into_iter().map(|(word, shift)| Found::Register { at: first + word, shift }),

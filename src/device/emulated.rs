@@ -36,7 +36,8 @@ impl Outputs<'_> {
     /// It is flaky if some bit comes from a register that was never written.
     pub fn answer_or_flaky(&self, place: Place, ty: Type) -> Answer {
         let Tries { first, second, pushed } = &self.tries;
-        let (size, elements) = (self.width as usize / 8, place.elements(ty));
+        let size = self.width as usize / 8;
+        let elements = place.elements(ty);
         let mut all = [first].into_iter().chain(pushed);
         if let Some(culprit) =
             all.find_map(|own| own.culprit(size * elements.start, size * elements.len()))

@@ -41,9 +41,10 @@ fn call_part(
     numbers: &[Result<usize, &str>],
 ) -> Vec<Answer> {
     let Code::Functions { programs, uniform, .. } = &compiled.code else { return vec![] };
-    let (ty, results) =
-        (part.probe.result(), &Register::first_vectors(Functions::result_words(&part.probe)));
-    let (mut answers, mut callers) = (vec![], BTreeMap::<usize, Vec<usize>>::new());
+    let ty = part.probe.result();
+    let results = &Register::first_vectors(Functions::result_words(&part.probe));
+    let mut answers = vec![];
+    let mut callers = BTreeMap::<usize, Vec<usize>>::new();
     for (at, number) in numbers.iter().enumerate() {
         answers.push(Answer::missing(Outcome::Unsupported, number.err().unwrap_or_default()));
         number.iter().for_each(|&number| callers.entry(number).or_default().push(at));
@@ -89,7 +90,8 @@ pub fn execute(compiled: &Compiled, batch: &Batch, executor: Executor) -> Answer
                 input: bytemuck::cast_slice(&shader.input),
                 is_one_lane: executor != Executor::Emulator,
             };
-            let (code, size) = ((program, compiled.mode), (shader.element, shader.elements));
+            let code = (program, compiled.mode);
+            let size = (shader.element, shader.elements);
             let outputs = match dispatch(&mut Machine::new(program.isa), code, &launch, size) {
                 Ok(tries) => Outputs { program, executor, tries, width: shader.element },
                 Err(stop) => return uniformly(batch, &not_executed(program, executor, Some(stop))),

@@ -54,8 +54,10 @@ impl Gpu {
         };
         let (device, queue) = vulkan::open(adapter, &descriptor, &info, modules)
             .map_err(|why| cannot_run!("cannot open {}: {why}. Try another --device", info.name))?;
-        let (loss, failure) = (Arc::new(OnceLock::new()), Arc::new(OnceLock::new()));
-        let (on_loss, on_error) = (loss.clone(), failure.clone());
+        let loss = Arc::new(OnceLock::new());
+        let failure = Arc::new(OnceLock::new());
+        let on_loss = loss.clone();
+        let on_error = failure.clone();
         device.set_device_lost_callback(move |_, why| {
             drop(on_loss.set(Fault::crash(format!("the device was lost: {why}"))))
         });

@@ -264,7 +264,8 @@ impl DeviceInfo {
         let is_radv_card = self.driver == "radv" && self.executor() == Executor::Device;
         let backend = if is_radv_card { self.compiler.as_deref().unwrap_or("") } else { "" };
         let chip = Some(chip_in(&self.name)).filter(|chip| !chip.is_empty()).or(self.pci());
-        let (name, version) = (bare(&self.name), bare(&self.driver_version));
+        let name = bare(&self.name);
+        let version = bare(&self.driver_version);
         let text =
             format!("{name} {} {version} {backend}", chip.unwrap_or_default()).to_lowercase();
         let words = text

@@ -133,7 +133,9 @@ impl Llc {
             syntaxes.reverse();
         }
         let tries = syntaxes.into_iter().map(|syntax| (syntax, this.flushes_with(syntax)));
-        let (mut failure, mut compiles, mut denormals) = (None, false, None);
+        let mut failure = None;
+        let mut compiles = false;
+        let mut denormals = None;
         for (syntax, flushes) in tries {
             match flushes {
                 Ok(true) => {

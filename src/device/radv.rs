@@ -82,7 +82,8 @@ impl Radv {
             driver == "radv" && processor(Chip::in_device_name(name)) == processor(Chip::find(chip))
         };
         let inspector = Inspector::open(is_wanted).map_err(|why| unavailable(chip, &why))?;
-        let ([name, driver, version], controls) = (&inspector.names, &inspector.controls);
+        let [name, driver, version] = &inspector.names;
+        let controls = &inspector.controls;
         let compiler = select::compiler(driver, name, version);
         if (compiler.as_deref() == Some("ACO")) != (backend == Backend::Aco) {
             return Err(unavailable(chip, "it was built without that back end"));

@@ -35,11 +35,13 @@ pub struct ModeFinder {
 fn cached_shader(inspector: &Inspector, words: &[u32]) -> Option<Vec<u32>> {
     let bytes = inspector.cached(words).ok()?;
     let number = |at: usize| Some(u32::from_ne_bytes(*bytes.get(at..)?.first_chunk()?) as usize);
-    let (header, mut largest) = (number(0)?, &bytes[..0]);
+    let header = number(0)?;
+    let mut largest = &bytes[..0];
     let mut at = header + 4;
     for _ in 0..number(header)? {
         at = at.next_multiple_of(4);
-        let (key, size) = (number(at + 4)?, number(at + 8)?);
+        let key = number(at + 4)?;
+        let size = number(at + 8)?;
         let start = (at + 12 + key).next_multiple_of(8);
         at = start + size;
         largest = std::cmp::max_by_key(largest, bytes.get(start..at)?, |data| data.len());

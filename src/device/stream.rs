@@ -71,7 +71,8 @@ impl Gpu {
         let mut idle: Vec<_> =
             (0..IN_FLIGHT).map(|_| self.buffer(bytes, BufferUsages::MAP_READ)).collect();
         let spare = self.buffer(bytes, BufferUsages::MAP_READ);
-        let (mut starts, mut queued) = ((0..count).step_by(shader.chunk), VecDeque::new());
+        let mut starts = (0..count).step_by(shader.chunk);
+        let mut queued = VecDeque::new();
         loop {
             for (readback, start) in idle.drain(..).zip(&mut starts) {
                 queued.push_back((start, launch(start, false, &readback), readback));

@@ -212,8 +212,8 @@ pub fn open(
         create = create.push_next(&mut types);
     }
     let names: Vec<_> = extensions.iter().map(|name| name.as_ptr()).collect();
-    let (instance, create) =
-        (hal.shared_instance().raw_instance(), create.enabled_extension_names(&names));
+    let instance = hal.shared_instance().raw_instance();
+    let create = create.enabled_extension_names(&names);
     // SAFETY: the extensions and features are wgpu's own for this adapter, and others that are offered.
     // The function that is replaced has the same signature. wgpu takes over the device, and destroys it.
     unsafe {
@@ -303,7 +303,8 @@ impl Inspector {
             if !physical.has(khr::pipeline_executable_properties::NAME) {
                 return Err("this driver does not offer its machine code".into());
             }
-            let (names, controls) = (physical.names(), physical.float_controls());
+            let names = physical.names();
+            let controls = physical.float_controls();
             let mut extensions = vec![khr::pipeline_executable_properties::NAME.as_ptr()];
             let mut one = vk::PhysicalDeviceVulkan11Features::default();
             let mut two = vk::PhysicalDeviceVulkan12Features::default();

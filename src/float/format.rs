@@ -118,7 +118,8 @@ impl Format {
 
     /// How many representable steps apart two numbers are. The zeros count as one point.
     pub const fn ulp_distance(self, a: u64, b: u64) -> u64 {
-        let (x, y) = (self.magnitude(a), self.magnitude(b));
+        let x = self.magnitude(a);
+        let y = self.magnitude(b);
         if self.is_negative(a) == self.is_negative(b) { x.abs_diff(y) } else { x + y }
     }
 

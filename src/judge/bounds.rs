@@ -24,8 +24,8 @@ pub fn between(format: Format, low: f64, high: f64) -> Span {
         };
         format.rank(format.round_f64(outward_too, rounding))
     };
-    let (first, last) =
-        (inward(low, Rounding::Up, Rounding::Down), inward(high, Rounding::Down, Rounding::Up));
+    let first = inward(low, Rounding::Up, Rounding::Down);
+    let last = inward(high, Rounding::Down, Rounding::Up);
     (if first == 0 { -1 } else { first }, if last == -1 { 0 } else { last })
 }
 
@@ -48,10 +48,14 @@ pub fn bounded(op: Op, bound: Bound, format: Format, pieces: &[Span]) -> Result<
             [low, high].map(|rank| format.to_f64(format.at_rank(rank)))
         })
     };
-    let (xs, ys) = (ends(0), ends(1));
+    let xs = ends(0);
+    let ys = ends(1);
     let distinct = |ends: [f64; 2]| ends.into_iter().take(1 + usize::from(ends[0] != ends[1]));
-    let (mut low, mut high, mut absolute) = (f64::INFINITY, f64::NEG_INFINITY, 0f64);
-    let (mut least, mut most) = (low, high);
+    let mut low = f64::INFINITY;
+    let mut high = f64::NEG_INFINITY;
+    let mut absolute = 0f64;
+    let mut least = low;
+    let mut most = high;
     let mut tolerances = SmallVec::<[Tolerance; 4]>::new();
     for (x, y) in distinct(xs).flat_map(|x| distinct(ys).map(move |y| (x, y))) {
         let ideal = (bound.ideal)(x, y);
@@ -83,7 +87,8 @@ pub fn bounded(op: Op, bound: Bound, format: Format, pieces: &[Span]) -> Result<
 /// Inherited accuracy: an error that the formula can make in one direction is permitted in the
 /// other. Unless `whole`, values that only a flush can give stay apart, as single alternatives.
 pub fn mirrored(mut set: Set, format: Format, centre: u64, absolute: f64, whole: bool) -> Set {
-    let (rank, value) = (format.rank(centre), format.to_f64(centre));
+    let rank = format.rank(centre);
+    let value = format.to_f64(centre);
     let distance = |&(low, high): &Span| rank.clamp(low, high).abs_diff(rank);
     let nearest = if whole {
         set.hull()

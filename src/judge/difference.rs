@@ -69,7 +69,9 @@ impl Classifier {
         reference: &Lanes,
         got: &Lanes,
     ) -> (Difference, Option<u64>) {
-        let (want, got, format) = (reference[lane], got[lane], self.result.scalar.format());
+        let want = reference[lane];
+        let got = got[lane];
+        let format = self.result.scalar.format();
         let same_kind = |other: u64| {
             other == got
                 || format

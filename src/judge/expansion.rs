@@ -90,7 +90,8 @@ impl Expansion {
 
     /// `None` if it could be a division by zero, or by a value for which nothing is promised.
     pub fn reciprocal(self, format: Format, loss: Loss) -> Option<Self> {
-        let (error, least) = (self.error(loss), format.to_f64(format.min_normal()));
+        let error = self.error(loss);
+        let least = format.to_f64(format.min_normal());
         let is_safe =
             self.centre.abs() > error && self.smallest >= least && self.largest <= 1.0 / least;
         let own = Self::between(1.0 / (self.centre + error), 1.0 / (self.centre - error));

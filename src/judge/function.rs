@@ -89,19 +89,20 @@ impl Judge {
 
     /// For two functions: how `target` does what this one may not, if it is found to.
     pub fn unrefined(&self, target: &Self, case: &[u64]) -> Option<Breach> {
-        let (own, other) = (self.function.as_ref()?, target.function.as_ref()?);
-        let (source, new) = (
-            self.evaluator().evaluate_function(case)?.ok()?,
-            target.evaluator().evaluate_function(case)?.ok()?,
-        );
-        let (scalar, mut found) = (self.result.scalar, None);
+        let own = self.function.as_ref()?;
+        let other = target.function.as_ref()?;
+        let source = self.evaluator().evaluate_function(case)?.ok()?;
+        let new = target.evaluator().evaluate_function(case)?.ok()?;
+        let scalar = self.result.scalar;
+        let mut found = None;
         let is_nan = |bits| scalar.format().is_some_and(|format| format.is_nan(bits));
         let is_far =
             |lane| self.model.name(case, lane, &source.lanes, &new.lanes).0 == Difference::Value;
-        let (permitted, possible) =
-            (LazyCell::new(|| own.permitted(case)), LazyCell::new(|| other.permitted(case)));
+        let permitted = LazyCell::new(|| own.permitted(case));
+        let possible = LazyCell::new(|| other.permitted(case));
         for lane in 0..self.result.lanes {
-            let (before, after) = (source.definedness[lane], new.definedness[lane]);
+            let before = source.definedness[lane];
+            let after = new.definedness[lane];
             let is_same = source.lanes[lane] == new.lanes[lane] && !is_nan(new.lanes[lane]);
             let set = match before {
                 Definedness::Frozen | Definedness::Arbitrary if after > before => {

@@ -17,7 +17,8 @@ pub enum Refusal {
 }
 
 pub fn refusal(ieee: &Evaluator, case: &[u64]) -> Refusal {
-    let (steps, values) = (&ieee.program.steps, ieee.trace(case));
+    let steps = &ieee.program.steps;
+    let values = ieee.trace(case);
     let mut taken = vec![false; steps.len()];
     ieee.program.results.iter().for_each(|&reg| taken[reg] = true);
     let mut worst = Refusal::Forbidden;

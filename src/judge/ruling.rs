@@ -48,7 +48,8 @@ impl Lane<'_> {
     }
 
     fn permitting_rule(&self) -> Rule {
-        let (judge, semantics) = (self.judge, self.judge.semantics);
+        let judge = self.judge;
+        let semantics = self.judge.semantics;
         let may_fuse = judge.ops.len() > 1 && semantics.mode == Mode::Default;
         match self.difference {
             Difference::NanSign | Difference::NanQuieting | Difference::NanPayload => Rule::NanBits,
@@ -82,7 +83,8 @@ impl Lane<'_> {
 
     /// The first of the more generous readings that leaves room for the value.
     fn in_wgsl(&self, tight: &Permitted) -> Option<(Verdict, Rule)> {
-        let (judge, semantics) = (self.judge, self.judge.semantics);
+        let judge = self.judge;
+        let semantics = self.judge.semantics;
         let in_spirv = self.under(semantics.with(Leniency::Spirv));
         match in_spirv {
             Err(Rule::Untraceable) => return Some((Verdict::Unexplained, Rule::Untraceable)),
@@ -123,13 +125,14 @@ impl Lane<'_> {
 
     /// The rule of the weakest mode which forbids the result.
     fn broken_rule(&self) -> Rule {
-        let (judge, semantics) = (self.judge, self.judge.semantics.with(Leniency::Spirv));
+        let judge = self.judge;
+        let semantics = self.judge.semantics.with(Leniency::Spirv);
         let is_legal_in_strict = || self.passes(Semantics { mode: Mode::Strict, ..semantics });
         let loses_subnormal = judge.result.scalar.format().is_some_and(|format| {
             format.is_zero(self.got) && self.case.iter().any(|&bits| format.is_subnormal(bits))
         });
-        let (in_default, is_compound) =
-            (Semantics { mode: Mode::Default, ..semantics }, judge.ops.len() > 1);
+        let in_default = Semantics { mode: Mode::Default, ..semantics };
+        let is_compound = judge.ops.len() > 1;
         match semantics.mode {
             Mode::Preserve if is_legal_in_strict() => Rule::DenormPreserve,
             Mode::Flush if is_legal_in_strict() => Rule::DenormFlush,
@@ -197,7 +200,8 @@ impl Judge {
         } else if rule == Some(Rule::ConstError) && answer.bits().is_some() {
             return "an error, and no value".into();
         }
-        let (scalar, got) = (self.result.scalar, answer.bits());
+        let scalar = self.result.scalar;
+        let got = answer.bits();
         let leniencies = [Leniency::Hull, Leniency::Double, Leniency::Spirv, Leniency::Fused];
         let readings = self.rearrangeable.then(|| self.rearranged()).into_iter();
         let readings = readings.chain(leniencies.map(|leniency| self.semantics.with(leniency)));

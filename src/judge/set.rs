@@ -140,8 +140,9 @@ impl Set {
     pub fn describe(&self, scalar: Scalar) -> String {
         let mut numbers = self.clone();
         let nans = scalar.format().and_then(|format| {
-            let (signalling, quiet, last) =
-                (format.infinity() + 1, format.quiet_nan(), format.sign_bit() - 1);
+            let signalling = format.infinity() + 1;
+            let quiet = format.quiet_nan();
+            let last = format.sign_bit() - 1;
             let holds = |&(low, _): &(u64, &str)| {
                 let mut all = Self::default();
                 all.add_magnitudes(low, last);

@@ -134,7 +134,8 @@ impl Shortcut {
             is_plain.then(|| [low, high].map(|bits| f.to_f64(bits)))
         });
         // Within a binade each bound is monotonic, and its domain is one interval.
-        let (xs, ys) = (xs?, ys?);
+        let xs = xs?;
+        let ys = ys?;
         let mut corners = xs.into_iter().flat_map(|x| ys.map(|y| bound(f, x, y)));
         let first = corners.next()?;
         let least = corners.try_fold(first, |least, next| match (least, next) {
@@ -158,7 +159,8 @@ impl Shortcut {
 
 #[multiversion::multiversion(targets("x86_64+avx2"))]
 fn extremes(bits: &[u32]) -> [u32; 2] {
-    let (mut low, mut high) = (u32::MAX, 0);
+    let mut low = u32::MAX;
+    let mut high = 0;
     for &bits in bits {
         (low, high) = (low.min(bits), high.max(bits));
     }
@@ -169,14 +171,18 @@ fn extremes(bits: &[u32]) -> [u32; 2] {
 #[multiversion::multiversion(targets("x86_64+avx2"))]
 fn sort_block(reference: &[u32], got: &[u32], allowance: [f64; 2]) -> Option<[DifferenceCount; 2]> {
     const F: Format = Format::F32;
-    let (least, infinity) = (F.min_normal() as u32, F.infinity() as u32);
+    let least = F.min_normal() as u32;
+    let infinity = F.infinity() as u32;
     let number = |bits: u32| f64::from(f32::from_bits(bits));
-    let (mut near, mut far, mut doubtful) =
-        (DifferenceCount::default(), DifferenceCount::default(), 0);
+    let mut near = DifferenceCount::default();
+    let mut far = DifferenceCount::default();
+    let mut doubtful = 0;
     for (&want, &got) in reference.iter().zip(got) {
-        let (x, y) = (want << 1 >> 1, got << 1 >> 1);
-        let (centre, above, below) =
-            (number(x), number(x.wrapping_add(1)), number(x.wrapping_sub(1)));
+        let x = want << 1 >> 1;
+        let y = got << 1 >> 1;
+        let centre = number(x);
+        let above = number(x.wrapping_add(1));
+        let below = number(x.wrapping_sub(1));
         let error = (number(got) - number(want)).abs() + (above - centre) / 2.0;
         let is_within = error <= allowance[0] * (centre - below) + allowance[1];
         let is_ordinary = (x > least)

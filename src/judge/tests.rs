@@ -255,7 +255,8 @@ fn legal_policy(rng: &mut impl rand::Rng, probe: &Probe, mode: Mode) -> Policy {
 
 #[test]
 fn softfloat_under_any_legal_policy_draws_no_violation() {
-    let (mut rng, mut alarms) = (generator(1, "legal"), vec![]);
+    let mut rng = generator(1, "legal");
+    let mut alarms = vec![];
     for probe in all_probes() {
         let count = 1200 / (1 + probe.nodes.len() / 10) / probe.ty.lanes;
         let cases = [edge_cases(&probe, count), random_cases(&probe, &mut rng, count / 2)].concat();
@@ -308,15 +309,16 @@ fn a_model_never_turns_a_result_into_a_violation_or_out_of_one() {
 
 #[test]
 fn the_shortcut_says_what_the_contract_says() {
-    let (mut rng, mut taken) = (generator(1, "shortcut"), 0);
+    let mut rng = generator(1, "shortcut");
+    let mut taken = 0;
     for probe in all_probes().filter(|probe| probe.ops().count() <= 3) {
         for mode in [Plain, Strict, Flush] {
             let judge =
                 Judge::new(&probe, &Model::ieee(), Variant::Runtime, mode, Standard::Vulkan);
             let Some(shortcut) = judge.shortcut() else { continue };
             for case in [edge_cases(&probe, 500), random_cases(&probe, &mut rng, 2000)].concat() {
-                let (reference, mask) =
-                    (judge.evaluator().evaluate(&case)[0], probe.result().scalar.mask());
+                let reference = judge.evaluator().evaluate(&case)[0];
+                let mask = probe.result().scalar.mask();
                 let reach = 1 << rng.random_range(0..16);
                 let near = reference.wrapping_add_signed(rng.random_range(-reach..=reach));
                 let got = [near, near, 0, rng.random()].choose(&mut rng).unwrap() & mask;

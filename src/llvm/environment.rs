@@ -122,7 +122,8 @@ impl Environment {
             DenormalSyntax::Quoted => format!("{},{}", mode.output, mode.input),
             DenormalSyntax::Fpenv => format!("{}|{}", mode.output, mode.input).replace('-', ""),
         };
-        let (general, single) = (spelt(self.general), self.single.map(spelt));
+        let general = spelt(self.general);
+        let single = self.single.map(spelt);
         match (syntax, single) {
             _ if self.is_ieee_on_subnormals() => String::new(),
             (DenormalSyntax::Quoted, None) => format!(r#" "denormal-fp-math"="{general}""#),

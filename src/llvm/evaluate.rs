@@ -103,7 +103,8 @@ fn execute(step: &Step, registers: &[Register], policies: &Policies) -> Option<R
 impl Function {
     /// Returns whether its behaviour is defined.
     fn walk(&self, registers: &mut [Register], policies: &Policies) -> Result<bool, TooLong> {
-        let (mut at, mut steps) = (0, 0);
+        let mut at = 0;
+        let mut steps = 0;
         while steps <= STEP_LIMIT {
             let block = &self.blocks[at];
             steps += block.steps.len() + block.phis.len() + 1;

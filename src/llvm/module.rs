@@ -37,7 +37,8 @@ fn end_of_definition(tokens: &[Token], start: usize) -> usize {
 
 impl File<'_> {
     fn copy(&self, tokens: &[Token], out: &mut String) {
-        let (mut at, mut end) = (0, tokens.first().map_or(0, |first| first.span.start));
+        let mut at = 0;
+        let mut end = tokens.first().map_or(0, |first| first.span.start);
         while let Some(token) = tokens.get(at) {
             let next = |ahead: usize| tokens.get(at + ahead);
             if let Some(length) = self.attachment(&tokens[at..], out).or(left_out(&tokens[at..])) {
@@ -67,7 +68,8 @@ impl File<'_> {
     /// If the tokens start with attached metadata, how many that takes. `!fpmath` is written out.
     fn attachment(&self, tokens: &[Token], out: &mut String) -> Option<usize> {
         let at = usize::from(tokens[0].is(","));
-        let (name, node) = (tokens.get(at)?, tokens.get(at + 1)?);
+        let name = tokens.get(at)?;
+        let node = tokens.get(at + 1)?;
         if name.kind != TokenKind::Metadata
             || name.text.is_empty()
             || node.kind != TokenKind::Metadata
@@ -101,7 +103,8 @@ fn left_out(tokens: &[Token]) -> Option<usize> {
 pub fn definitions(text: &str) -> Vec<Definition> {
     let tokens = tokenize(text);
     let mut file = File { text, groups: HashMap::new(), nodes: HashMap::new() };
-    let (mut at, mut found) = (0, vec![]);
+    let mut at = 0;
+    let mut found = vec![];
     while let Some(token) = tokens.get(at) {
         let is = |ahead: usize, text| tokens.get(at + ahead).is_some_and(|token| token.is(text));
         let open = if token.kind == TokenKind::Metadata { 3 } else { 2 };

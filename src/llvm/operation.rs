@@ -293,9 +293,12 @@ impl Kind {
 impl Integer {
     /// Without wrapping, for operands read as signed or as unsigned.
     fn unbounded(self, kind: Kind, [a, b]: [u64; 2], is_signed: bool) -> i128 {
-        let (x, y) = (kind.integer(a, is_signed), kind.integer(b, is_signed));
-        let (s, t) = (kind.integer(a, true), kind.integer(b, true));
-        let (count, spare) = (b.min(63) as u32, 64 - kind.bits());
+        let x = kind.integer(a, is_signed);
+        let y = kind.integer(b, is_signed);
+        let s = kind.integer(a, true);
+        let t = kind.integer(b, true);
+        let count = b.min(63) as u32;
+        let spare = 64 - kind.bits();
         match self {
             Self::Add => x + y,
             Self::Sub => x - y,
@@ -388,7 +391,8 @@ impl Step {
     /// Its value, poison apart. Arguments that it does not have are zero.
     pub fn value(&self, [a, b, c]: [u64; 3], policies: &Policies) -> u64 {
         use Operation::*;
-        let (f, to) = (self.format(), self.to);
+        let f = self.format();
+        let to = self.to;
         let fpu = Fpu { format: f, policy: policies[f as usize] };
         let with = |policy| Fpu { format: f, policy };
         let factors =
@@ -463,7 +467,8 @@ impl Step {
 
     /// Whether these arguments make it poison, `nnan` and `ninf` apart.
     pub fn is_poison(&self, [a, b, _]: [u64; 3]) -> bool {
-        let (from, flags) = (self.from, self.flags);
+        let from = self.from;
+        let flags = self.flags;
         let is_negative = |bits| from.signed(bits) < 0;
         let wraps = |flag, is_signed| {
             let value = from.integer(a, is_signed);

@@ -80,7 +80,8 @@ impl Writer<'_> {
 
     /// A float that is no NaN, for what would show a NaN's bits.
     fn number(&mut self, kind: Kind, depth: u32) -> String {
-        let (value, ty) = (self.value(kind, depth), self.ty(kind));
+        let value = self.value(kind, depth);
+        let ty = self.ty(kind);
         let test = self.emit(format!("fcmp ord {ty} {value}, {value}"));
         let number = self.emit(format!(
             "select {} {test}, {ty} {value}, {ty} zeroinitializer",
@@ -90,7 +91,8 @@ impl Writer<'_> {
     }
 
     fn value(&mut self, kind: Kind, depth: u32) -> String {
-        let (ty, Some(depth)) = (self.ty(kind), depth.checked_sub(1)) else {
+        let ty = self.ty(kind);
+        let Some(depth) = depth.checked_sub(1) else {
             if self.rng.random_ratio(1, 4) || self.arguments.len() == 6 || kind == Kind::BOOL {
                 let bits: Vec<_> = (0..self.lanes).map(|_| some_bits(self.rng, kind)).collect();
                 return constant(kind, &bits);
@@ -105,8 +107,8 @@ impl Writer<'_> {
             }
             (1, _) if self.lanes == 1 => self.branches(kind, depth),
             (1, _) => {
-                let ([a, b], lanes) =
-                    ([kind; 2].map(|own| self.typed(own, depth)), self.lanes as u64);
+                let [a, b] = [kind; 2].map(|own| self.typed(own, depth));
+                let lanes = self.lanes as u64;
                 let mask: Vec<_> =
                     (0..lanes).map(|_| self.rng.random_range(0..2 * lanes)).collect();
                 let mixed = self.emit(format!(
@@ -125,8 +127,8 @@ impl Writer<'_> {
 
     fn branches(&mut self, kind: Kind, depth: u32) -> String {
         let is_switch = self.rng.random();
-        let (test, at) =
-            (self.typed(if is_switch { INTEGERS[0] } else { Kind::BOOL }, depth), self.names + 1);
+        let test = self.typed(if is_switch { INTEGERS[0] } else { Kind::BOOL }, depth);
+        let at = self.names + 1;
         self.names = at;
         self.body += &match is_switch {
             true => format!(
@@ -145,12 +147,15 @@ impl Writer<'_> {
     }
 
     fn binary(&mut self, names: &'static str, kind: Kind, depth: u32) -> String {
-        let (name, a, b) = (self.word(names), self.typed(kind, depth), self.value(kind, depth));
+        let name = self.word(names);
+        let a = self.typed(kind, depth);
+        let b = self.value(kind, depth);
         self.emit(format!("{name} {a}, {b}"))
     }
 
     fn test(&mut self, depth: u32) -> String {
-        let (float, integer) = (self.pick(&FLOATS), self.pick(&INTEGERS));
+        let float = self.pick(&FLOATS);
+        let integer = self.pick(&INTEGERS);
         let (name, kind) = match self.rng.random_range(0..4) {
             0 => {
                 let args =
@@ -166,12 +171,15 @@ impl Writer<'_> {
                 float,
             ),
         };
-        let (a, b) = (self.typed(kind, depth), self.value(kind, depth));
+        let a = self.typed(kind, depth);
+        let b = self.value(kind, depth);
         self.emit(format!("{name} {a}, {b}"))
     }
 
     fn float(&mut self, kind: Kind, depth: u32) -> String {
-        let (ty, other, integer) = (self.ty(kind), self.pick(&FLOATS), self.pick(&INTEGERS));
+        let ty = self.ty(kind);
+        let other = self.pick(&FLOATS);
+        let integer = self.pick(&INTEGERS);
         let (name, args) = match self.rng.random_range(0..12) {
             0 => (
                 self.word("fabs sqrt floor ceil trunc rint round roundeven nearbyint"),
@@ -198,10 +206,8 @@ impl Writer<'_> {
                     7 => ("bitcast", Kind::Integer(kind.bits())),
                     _ => ("fneg", kind),
                 };
-                let (value, to) = (
-                    self.typed(from, depth),
-                    if from == kind { String::new() } else { format!(" to {ty}") },
-                );
+                let value = self.typed(from, depth);
+                let to = if from == kind { String::new() } else { format!(" to {ty}") };
                 return self.emit(format!("{name} {value}{to}"));
             }
             _ => return self.binary("fadd fsub fmul fdiv frem", kind, depth),
@@ -210,7 +216,9 @@ impl Writer<'_> {
     }
 
     fn integer(&mut self, kind: Kind, depth: u32) -> String {
-        let (ty, float, other) = (self.ty(kind), self.pick(&FLOATS), self.pick(&INTEGERS));
+        let ty = self.ty(kind);
+        let float = self.pick(&FLOATS);
+        let other = self.pick(&INTEGERS);
         let (name, value) = match self.rng.random_range(0..8) {
             0 => (self.word("fptosi fptoui"), self.typed(float, depth)),
             1 if float.bits() == kind.bits() => ("bitcast", self.number(float, depth)),
@@ -219,20 +227,19 @@ impl Writer<'_> {
                 self.typed(other, depth),
             ),
             3 => {
-                let (name, args) =
-                    (self.word("smin smax umin umax"), [kind; 2].map(|own| self.typed(own, depth)));
+                let name = self.word("smin smax umin umax");
+                let args = [kind; 2].map(|own| self.typed(own, depth));
                 return self.call(kind, name, &args);
             }
             4 => {
-                let (name, value) = (self.word("fptosi.sat fptoui.sat"), self.typed(float, depth));
+                let name = self.word("fptosi.sat fptoui.sat");
+                let value = self.typed(float, depth);
                 return self.call(kind, name, &[value]);
             }
             5 => {
-                let (name, a, count) = (
-                    self.word("shl lshr ashr udiv urem sdiv srem"),
-                    self.typed(kind, depth),
-                    self.rng.random_range(1..8),
-                );
+                let name = self.word("shl lshr ashr udiv urem sdiv srem");
+                let a = self.typed(kind, depth);
+                let count = self.rng.random_range(1..8);
                 return self.emit(format!("{name} {a}, {}", self.splat(kind, count)));
             }
             _ => return self.binary("add sub mul and or xor", kind, depth),
@@ -263,15 +270,18 @@ pub fn random_function(rng: &mut ChaCha8Rng, name: &str) -> (String, Kind, usize
 
 /// Statements that call a function and print each lane of its result.
 fn printed_call(function: &Function, name: &str, case: &[u64], id: usize) -> String {
-    let (result, mut rest) = (function.result(), case);
+    let result = function.result();
+    let mut rest = case;
     let arguments = function.operands.iter().map(|operand| {
-        let (kind, own) =
-            (Kind::of(operand.ty.scalar), rest.split_off(..operand.ty.lanes).unwrap());
+        let kind = Kind::of(operand.ty.scalar);
+        let own = rest.split_off(..operand.ty.lanes).unwrap();
         format!("{} {}", type_of(kind, own.len()), constant(kind, own))
     });
-    let (kind, lanes) = (Kind::of(result.scalar), result.lanes);
-    let (ty, bits, words) =
-        (type_of(kind, lanes), format!("<{lanes} x i{}>", kind.bits()), format!("<{lanes} x i64>"));
+    let kind = Kind::of(result.scalar);
+    let lanes = result.lanes;
+    let ty = type_of(kind, lanes);
+    let bits = format!("<{lanes} x i{}>", kind.bits());
+    let words = format!("<{lanes} x i64>");
     let widen = if kind.bits() < 64 { "zext" } else { "bitcast" };
     let print = |lane| {
         format!(
@@ -291,9 +301,11 @@ fn a_thousand_random_functions_give_what_lli_gives() {
     let mut module =
         "@format = constant [6 x i8] c\"%llx\\0A\\00\"\ndeclare i32 @printf(ptr, ...)\n"
             .to_string();
-    let (mut main, mut expected) = (String::new(), vec![]);
+    let mut main = String::new();
+    let mut expected = vec![];
     for number in 0..1000 {
-        let (name, mut calls) = (format!("f{number}"), String::new());
+        let name = format!("f{number}");
+        let mut calls = String::new();
         let (text, kind, lanes) = random_function(&mut rng, &name);
         let function = lower(&text).unwrap_or_else(|why| panic!("{why}:\n{text}"));
         for id in 0..6 {
@@ -327,7 +339,8 @@ fn a_thousand_random_functions_give_what_lli_gives() {
     assert_eq!(printed.lines().count(), expected.len());
     let mut compared = 0;
     for (line, (ours, kind, source)) in printed.lines().zip(expected) {
-        let (Some(ours), theirs) = (ours, u64::from_str_radix(line, 16).unwrap()) else { continue };
+        let theirs = u64::from_str_radix(line, 16).unwrap();
+        let Some(ours) = ours else { continue };
         let are_nans =
             kind.format().is_some_and(|format| format.is_nan(ours) && format.is_nan(theirs));
         assert!(ours == theirs || are_nans, "{ours:#x}, and lli has {theirs:#x}, for {source}");

@@ -45,7 +45,8 @@ fn constants_are_read_as_llvm_19_to_23_write_them() {
 
 #[test]
 fn flags_and_attributes_make_poison_and_flush() {
-    let (nan, infinity) = (0x7fc0_0000, 0x7f80_0000);
+    let nan = 0x7fc0_0000;
+    let infinity = 0x7f80_0000;
     let doubled = |argument: &str, flags: &str, attributes: &str, bits| {
         let text = format!(
             "define float @f(float {argument} %x) #0 {{\n %r = fadd {flags} float %x, %x\n ret float %r\n}}\nattributes #0 = {{ {attributes} }}"
@@ -113,7 +114,8 @@ fn a_kernels_loads_are_operands_and_its_stores_are_results() {
          }",
     );
     assert_eq!(kernel.operands.iter().map(|own| &*own.name).collect::<Vec<_>>(), ["y", "x"]);
-    let (case, policies) = ([0x3f80_0000, 0x4040_0000], kernel.environment.policies());
+    let case = [0x3f80_0000, 0x4040_0000];
+    let policies = kernel.environment.policies();
     assert_eq!(kernel.evaluate(&case, &policies).unwrap().lanes[0], 0x4000_0000);
     let folded =
         kernel.print("g", (Variant::Constant, Mode::Default), &case, DenormalSyntax::Quoted);
@@ -142,7 +144,8 @@ fn damaged_text_is_refused_or_can_be_evaluated_and_printed() {
         let text = if round % 2 == 0 { kernel.into() } else { random_function(&mut rng, "f").0 };
         let mut words: Vec<_> = text.split_inclusive([' ', '(', ')', ',', '\n']).collect();
         for _ in 0..rng.random_range(1..4) {
-            let (at, other) = (rng.random_range(0..words.len()), *words.choose(&mut rng).unwrap());
+            let at = rng.random_range(0..words.len());
+            let other = *words.choose(&mut rng).unwrap();
             words[at] = [other, "", marks.choose(&mut rng).unwrap()][rng.random_range(0..3)];
         }
         for own in definitions(&words.concat())

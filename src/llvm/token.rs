@@ -56,7 +56,9 @@ fn name(rest: &str) -> (&str, usize) {
 
 /// Any text gives tokens. What is no IR is refused by whatever reads them.
 pub fn tokenize(text: &str) -> Vec<Token<'_>> {
-    let (mut tokens, mut at, mut starts_line) = (vec![], 0, true);
+    let mut tokens = vec![];
+    let mut at = 0;
+    let mut starts_line = true;
     while let Some(first) = text[at..].chars().next() {
         let rest = &text[at..];
         if first.is_whitespace() || first == ';' || rest.starts_with("/*") {

@@ -163,7 +163,8 @@ impl Ty {
 
     /// Where each member starts, and then where the last one ends.
     pub fn offsets<'a>(members: impl IntoIterator<Item = &'a Self>) -> Vec<usize> {
-        let (mut offsets, mut end) = (vec![], 0usize);
+        let mut offsets = vec![];
+        let mut end = 0usize;
         for member in members {
             let start = end.next_multiple_of(member.alignment());
             offsets.push(start);

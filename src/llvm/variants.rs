@@ -112,7 +112,8 @@ impl Function {
         }
 
         edits.sort_by_key(|(span, _)| span.start);
-        let (mut text, mut copied) = (String::new(), 0);
+        let mut text = String::new();
+        let mut copied = 0;
         for (span, replacement) in edits {
             text.extend([&self.text[copied..span.start], &replacement]);
             copied = span.end;

@@ -188,7 +188,8 @@ pub fn too_many_steps() -> String {
 
 #[inline]
 fn value_of(steps: &[Step], unit: &Unit, index: usize, value: impl Fn(usize) -> u64) -> u64 {
-    let (step, fpu) = (&steps[index], &unit.fpu);
+    let step = &steps[index];
+    let fpu = &unit.fpu;
     let args = step.gather(&value);
     match step.kind {
         StepKind::Constant(bits) => bits,

@@ -103,7 +103,8 @@ impl Masks {
 
     #[inline(always)]
     fn extreme<W: Width>(self, a: u32, b: u32, wants_less: bool) -> u32 {
-        let (x, y) = (Self::flush::<W>(a, self.input), Self::flush::<W>(b, self.input));
+        let x = Self::flush::<W>(a, self.input);
+        let y = Self::flush::<W>(b, self.input);
         let rank =
             |bits: u32| if bits & W::SIGN == 0 { bits as i32 } else { !(bits & !W::SIGN) as i32 };
         let second = W::is_nan(a) | (!W::is_nan(b) & ((rank(y) < rank(x)) == wants_less));
@@ -238,7 +239,8 @@ pub fn run(op: Op, unit: &Unit, args: [&[u32]; 3], out: &mut [u32]) -> bool {
         Op::IntEq => map(args, out, |[a, b, _]| (a == b).into()),
         Op::IntNe => map(args, out, |[a, b, _]| (a != b).into()),
         _ => {
-            let (policy, Some(format)) = (unit.fpu.policy, unit.from.format()) else {
+            let policy = unit.fpu.policy;
+            let Some(format) = unit.from.format() else {
                 return false;
             };
             let flushes = policy.flush_outputs != OutputFlush::Never;

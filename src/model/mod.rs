@@ -130,7 +130,8 @@ impl Model {
         if let Some(model) = Self::built_in(name) {
             return Ok(model);
         }
-        let (path, known) = (Path::new(name), crate::words::join(Self::names(), ", "));
+        let path = Path::new(name);
+        let known = crate::words::join(Self::names(), ", ");
         if !path.exists() {
             let hint = suggestion(name, Self::names());
             return Err(bad_input!(

@@ -134,7 +134,8 @@ fn assert_blocks_match(label: &str, evaluator: &Evaluator, widths: &[u32], cases
 
 #[test]
 fn the_batch_path_is_bit_equal_to_the_scalar_one() {
-    let (mut rng, choices) = (generator(1, "policies"), Policy::choices());
+    let mut rng = generator(1, "policies");
+    let choices = Policy::choices();
     for entry in &Catalogue::built_in().entries {
         for &ty in entry.types.iter().filter(|ty| ty.lanes == entry.types[0].lanes) {
             let probe = entry.probe(ty).unwrap();

@@ -71,7 +71,8 @@ fn quoted_cells(line: &str, delimiter: u8) -> Vec<String> {
         /// Building a reader costs far more than reading one line.
         static READERS: RefCell<BTreeMap<u8, Reader>> = RefCell::default();
     }
-    let (mut text, mut ends) = (vec![0; line.len() + 1], vec![0; line.len() + 2]);
+    let mut text = vec![0; line.len() + 1];
+    let mut ends = vec![0; line.len() + 2];
     let (_, _, written, found) = READERS.with_borrow_mut(|readers| {
         let build = || ReaderBuilder::new().delimiter(delimiter).build();
         let reader = readers.entry(delimiter).or_insert_with(build);

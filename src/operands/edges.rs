@@ -34,8 +34,12 @@ pub fn edges(scalar: Scalar, format: Format, breadth: Breadth) -> Vec<u64> {
 }
 
 fn floats(f: Format) -> [Vec<u64>; 4] {
-    let (sign, one, least, quiet) = (f.sign_bit(), f.one(), f.min_normal(), f.quiet_nan());
-    let (n, ulp) = (|value| f.nearest(value), 0.5f64.powi(f.fraction_bits() as i32));
+    let sign = f.sign_bit();
+    let one = f.one();
+    let least = f.min_normal();
+    let quiet = f.quiet_nan();
+    let n = |value| f.nearest(value);
+    let ulp = 0.5f64.powi(f.fraction_bits() as i32);
     let signalling = f.infinity() | 1;
     let both = |values: Vec<u64>| {
         values.into_iter().flat_map(|bits| [bits, bits ^ sign]).collect::<Vec<_>>()
@@ -117,7 +121,8 @@ fn floats(f: Format) -> [Vec<u64>; 4] {
 }
 
 fn integers(scalar: Scalar, f: Format) -> [Vec<u64>; 4] {
-    let (bias, digits) = (i64::from(f.bias()), i64::from(f.fraction_bits()));
+    let bias = i64::from(f.bias());
+    let digits = i64::from(f.fraction_bits());
     let top = 1 << (scalar.width() - 1);
     let near = |centres: &[i64]| {
         centres

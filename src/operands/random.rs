@@ -11,8 +11,11 @@ pub fn generator(seed: u64, label: &str) -> ChaCha8Rng {
 
 /// Uniform bits alone would almost never give an f64 subnormal, a tie or a cancellation.
 pub fn random_bits(rng: &mut ChaCha8Rng, scalar: Scalar) -> u64 {
-    let (bits, choice) = (rng.random::<u64>() & scalar.mask(), rng.random::<u32>());
-    let (kind, shift, offset) = (choice % 16, choice / 16 % 64, u64::from(choice >> 10));
+    let bits = rng.random::<u64>() & scalar.mask();
+    let choice = rng.random::<u32>();
+    let kind = choice % 16;
+    let shift = choice / 16 % 64;
+    let offset = u64::from(choice >> 10);
     let Some(f) = scalar.format() else {
         let small = bits >> (shift % scalar.free_bits());
         return match kind {
@@ -21,8 +24,9 @@ pub fn random_bits(rng: &mut ChaCha8Rng, scalar: Scalar) -> u64 {
             _ => small.wrapping_neg() & scalar.mask(),
         };
     };
-    let (sign, fraction, shift) =
-        (bits & f.sign_bit(), f.fraction(bits), shift % (f.fraction_bits() + 1));
+    let sign = bits & f.sign_bit();
+    let fraction = f.fraction(bits);
+    let shift = shift % (f.fraction_bits() + 1);
     let moderate = (f.bias() as u64 - 6 + offset % 16) << f.fraction_bits();
     match kind {
         0..6 => bits,

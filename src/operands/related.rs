@@ -72,7 +72,8 @@ pub fn related_cases(probe: &Probe, most: usize) -> Vec<Case> {
     let format = probe.ty.scalar.format().unwrap_or(Format::F32);
     let lists: Vec<_> =
         scalars.iter().map(|&scalar| edges(scalar, format, Breadth::Core)).collect();
-    let (mut rng, mut rows) = (generator(0, "related"), vec![]);
+    let mut rng = generator(0, "related");
+    let mut rows = vec![];
     // Beside ones, which hide nothing, and then beside other edges.
     let mut add = |chosen: &[(usize, u64)]| {
         for is_plain in [true, false] {

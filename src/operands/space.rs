@@ -189,8 +189,8 @@ fn parse_range(text: &str, scalar: Scalar) -> Result<(i64, i64)> {
     let (low, high) = ends.ok_or_else(|| {
         bad_input!("write the range `{shown}` as LO..HI, such as -1..1 or 0x00000001..0x007fffff")
     })?;
-    let (low, high) =
-        (parse_scalar(low, scalar)?, parse_scalar(high.trim_start_matches('='), scalar)?);
+    let low = parse_scalar(low, scalar)?;
+    let high = parse_scalar(high.trim_start_matches('='), scalar)?;
     match (scalar.rank(low), scalar.rank(high)) {
         (first, last) if first <= last => Ok((first, last)),
         _ => Err(bad_input!(

@@ -127,7 +127,8 @@ impl Table {
     }
 
     fn cases(&self, probe: &Probe, pins: &[Option<Value>]) -> Result<Vec<Case>> {
-        let (head, mut found) = (self.lines().take(HEAD).collect::<Vec<_>>(), None);
+        let head = self.lines().take(HEAD).collect::<Vec<_>>();
+        let mut found = None;
         for (at, &(number, line)) in head.iter().enumerate() {
             let below = head.get(at + 1).map(|(_, line)| *line);
             if let Some(layout) =
@@ -149,8 +150,8 @@ impl Table {
                 Err(_) if is_above && is_title(line, &layout) => {
                     if header_line.is_none() && cells(line, layout.delimiter).len() == layout.width
                     {
-                        let (text, names) =
-                            (excerpt(line.trim()), join(unpinned(probe, pins), ", "));
+                        let text = excerpt(line.trim());
+                        let names = join(unpinned(probe, pins), ", ");
                         let why = format!(
                             "the header `{text}` does not name the operands {names}; {AS_TITLE}"
                         );
@@ -200,7 +201,8 @@ impl Table {
             if operands.len() > 1
                 && let Some(run) = words.windows(operands.len()).find(is_other_order)
             {
-                let (named, read) = (run.join(", "), operands.join(", "));
+                let named = run.join(", ");
+                let read = operands.join(", ");
                 let why = format!(
                     "this comment has the order {named}, but without a header the columns are {read}; \
                      that is ambiguous, so add a header"
@@ -263,7 +265,8 @@ fn header(
     probe: &Probe,
     pins: &[Option<Value>],
 ) -> Result<Option<Layout>> {
-    let (delimiter, wanted) = (delimiter_of(line), unpinned(probe, pins));
+    let delimiter = delimiter_of(line);
+    let wanted = unpinned(probe, pins);
     let heads = cells(line, delimiter);
     let names: Vec<_> =
         heads.iter().map(|cell| cell.split([':', '(']).next().unwrap_or_default().trim()).collect();

@@ -87,14 +87,13 @@ fn testfloat_lines() {
 
 #[test]
 fn printed_tables_parse_back_and_damaged_ones_never_panic() {
-    let (probe, mut rng) = (expression("a * b", "f32"), generator(1, "tables"));
+    let probe = expression("a * b", "f32");
+    let mut rng = generator(1, "tables");
     let parse = |text: String, format| Table::new("t", text, format).rows(&probe, &[None, None]);
     for _ in 0..2000 {
         let cases = random_cases(&probe, &mut rng, 3);
-        let (gap, quote) = (
-            [",", ";", "\t", " ", ", ", " ; "].choose(&mut rng).unwrap(),
-            ["", "\""].choose(&mut rng).unwrap(),
-        );
+        let gap = [",", ";", "\t", " ", ", ", " ; "].choose(&mut rng).unwrap();
+        let quote = ["", "\""].choose(&mut rng).unwrap();
         let mut text = if rng.random() { format!("a{gap}b\n") } else { String::new() };
         text.extend(cases.iter().map(|case| {
             format!("{quote}{:#x}{quote}{gap}{quote}{:#x}{quote}\n", case[0], case[1])
@@ -116,7 +115,8 @@ fn printed_tables_parse_back_and_damaged_ones_never_panic() {
 
 #[test]
 fn a_range_holds_both_its_ends_in_total_order() {
-    let (probe, mut rng) = (expression("-a", "f16"), generator(1, "ranges"));
+    let probe = expression("-a", "f16");
+    let mut rng = generator(1, "ranges");
     let space = |range: &str| Space::new(&probe, &[None], Some(range), None, 0);
     assert_eq!(space("-0..0").unwrap().count, 2);
     assert!(space("1...2").is_err() && space("1").is_err() && space("..").is_err());

@@ -34,7 +34,8 @@ fn exception(probe: &Probe, flags: &str) -> Option<&'static str> {
 }
 
 fn line(text: &str, probe: &Probe) -> Result<(Case, Option<Expected>)> {
-    let (fields, operands) = (text.split_whitespace().collect::<Vec<_>>(), probe.inputs().count());
+    let fields = text.split_whitespace().collect::<Vec<_>>();
+    let operands = probe.inputs().count();
     if ![operands, operands + 2].contains(&fields.len()) || probe.result().lanes > 1 {
         return Err(bad_input!(
             "found {} fields, but every line needs the {operands} operands of a scalar probe, \
@@ -69,7 +70,9 @@ pub fn read<'a>(
     lines: impl Iterator<Item = (usize, &'a str)>,
     probe: &Probe,
 ) -> Result<(Vec<Case>, Vec<Expected>), (usize, Error)> {
-    let (mut cases, mut results, mut lines) = (vec![], vec![], lines.peekable());
+    let mut cases = vec![];
+    let mut results = vec![];
+    let mut lines = lines.peekable();
     // `testfloat_gen -prefix` writes one line of its own first.
     let is_field = |word: &str| {
         word.starts_with(|c: char| c.is_ascii_digit()) || u64::from_str_radix(word, 16).is_ok()

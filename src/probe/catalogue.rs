@@ -204,7 +204,8 @@ impl Entry {
     }
 
     pub fn rewritten(&self, rewrite: &Rewrite, ty: Type) -> Result<Probe> {
-        let (from, to) = (self.probe(ty)?, self.function(&rewrite.to, ty)?);
+        let from = self.probe(ty)?;
+        let to = self.function(&rewrite.to, ty)?;
         if !from.inputs().eq(to.inputs()) || from.result() != to.result() {
             return Err(bad_input!(
                 "{}: `{}` and its rewrite `{}` have different signatures",
@@ -238,7 +239,8 @@ fn parse_all<T: std::str::FromStr + Ord>(words: &[&str]) -> Option<Vec<T>> {
 
 fn every(words: &[&str]) -> Option<(String, RangeInclusive<i64>)> {
     let [name, low, high] = words else { return None };
-    let (low, high) = (low.parse().ok()?, high.parse().ok()?);
+    let low = low.parse().ok()?;
+    let high = high.parse().ok()?;
     (low <= high).then(|| (name.to_string(), low..=high))
 }
 

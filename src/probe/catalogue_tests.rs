@@ -112,8 +112,8 @@ fn each_rewrite_differs_on_the_classes_that_it_declares_and_no_others() {
     let mut wrong = vec![];
     for entry in &Catalogue::built_in().entries {
         for rewrite in &entry.rewrites {
-            let ([values, nans], [flushed, _]) =
-                (witnesses(entry, rewrite, false), witnesses(entry, rewrite, true));
+            let [values, nans] = witnesses(entry, rewrite, false);
+            let [flushed, _] = witnesses(entry, rewrite, true);
             let flushing = rewrite.flushing.as_ref().unwrap_or(&rewrite.differs);
             for (key, declared, witnesses) in [
                 ("differs", &rewrite.differs, values),

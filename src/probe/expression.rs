@@ -55,7 +55,8 @@ pub fn needed(nodes: &[Node], roots: &[usize]) -> (Vec<Node>, Vec<usize>) {
             is_needed[arg] |= is_needed[index];
         }
     }
-    let (mut kept, mut places) = (vec![], vec![]);
+    let mut kept = vec![];
+    let mut places = vec![];
     for (node, is_needed) in nodes.iter().zip(is_needed) {
         places.push(kept.len());
         if is_needed {

@@ -187,7 +187,8 @@ fn cause(error: &Error, file: &str) -> String {
 }
 
 pub fn find_functions(paths: &[impl AsRef<Path>]) -> Found {
-    let (mut whole, mut seen) = (Found::default(), HashSet::new());
+    let mut whole = Found::default();
+    let mut seen = HashSet::new();
     let mut all: Vec<_> =
         paths.iter().flat_map(|path| files(path.as_ref(), &mut whole.errors)).collect();
     all.retain(|file| {

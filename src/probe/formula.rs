@@ -60,28 +60,35 @@ pub fn moved(b: &mut Builder, args: &[Reg]) -> Reg {
 }
 
 pub fn step(b: &mut Builder, args: &[Reg]) -> Reg {
-    let (edge, x) = (args[0], args[1]);
+    let edge = args[0];
+    let x = args[1];
     let written = f!(b edge; Select(0.0, 1.0, Le(edge, x)));
     // GLSL's own test is the opposite one, which shows on a NaN.
     b.or(written, |b| f!(b edge; Select(1.0, 0.0, Lt(x, edge))))
 }
 
 pub fn clamp(b: &mut Builder, args: &[Reg]) -> Reg {
-    let (x, low, high) = (args[0], args[1], args[2]);
+    let x = args[0];
+    let low = args[1];
+    let high = args[2];
     let chained = f!(b x; Min(Max(x, low), high));
     let either = b.or(chained, |b| f!(b x; Max(Min(x, low), chained)));
     b.undefined_in_spirv_if(either, |b| f!(b x; Gt(low, high)))
 }
 
 pub fn mix(b: &mut Builder, args: &[Reg]) -> Reg {
-    let (x, y, t) = (args[0], args[1], args[2]);
+    let x = args[0];
+    let y = args[1];
+    let t = args[2];
     let written = f!(b x; Add(Mul(x, Sub(1.0, t)), Mul(y, t)));
     let factored = b.or(written, |b| f!(b x; Add(x, Mul(Sub(y, x), t))));
     b.or(factored, |b| f!(b x; Add(Sub(x, Mul(x, t)), Mul(y, t))))
 }
 
 pub fn smoothstep(b: &mut Builder, args: &[Reg]) -> Reg {
-    let (low, high, x) = (args[0], args[1], args[2]);
+    let low = args[0];
+    let high = args[1];
+    let x = args[2];
     let t = f!(b x; Saturate(Div(Sub(x, low), Sub(high, low))));
     let written = f!(b x; Mul(Mul(t, t), Sub(3.0, Mul(2.0, t))));
     let either = b.or(written, |b| f!(b x; Mul(t, Mul(t, Sub(3.0, Mul(2.0, t))))));
@@ -112,7 +119,10 @@ pub fn dot(b: &mut Builder, args: &[Vec<Reg>]) -> Vec<Reg> {
 
 pub fn cross(b: &mut Builder, args: &[Vec<Reg>]) -> Vec<Reg> {
     let lane = |(i, j): (usize, usize)| {
-        let (xi, xj, yi, yj) = (args[0][i], args[0][j], args[1][i], args[1][j]);
+        let xi = args[0][i];
+        let xj = args[0][j];
+        let yi = args[1][i];
+        let yj = args[1][j];
         f!(b xi; Sub(Mul(xi, yj), Mul(xj, yi)))
     };
     [(1, 2), (2, 0), (0, 1)].map(lane).into()
@@ -152,7 +162,8 @@ pub fn reflect(b: &mut Builder, args: &[Vec<Reg>]) -> Vec<Reg> {
 }
 
 pub fn refract(b: &mut Builder, args: &[Vec<Reg>]) -> Vec<Reg> {
-    let (d, z) = (inner(b, &args[1], &args[0]), args[2][0]);
+    let d = inner(b, &args[1], &args[0]);
+    let z = args[2][0];
     let k = f!(b z; Sub(1.0, Mul(Mul(z, z), Sub(1.0, Mul(d, d)))));
     let reflected = f!(b z; Lt(k, 0.0));
     // A negative k must give exactly zero, so the root that is then unused must not be a NaN.
@@ -166,7 +177,8 @@ pub fn refract(b: &mut Builder, args: &[Vec<Reg>]) -> Vec<Reg> {
 pub fn join(b: &mut Builder, fields: &[Reg]) -> Reg {
     let width = 32 / fields.len() as u64;
     let place = |(&field, index): (&Reg, u64)| {
-        let (mask, shift) = (b.word((1 << width) - 1), b.word(index * width));
+        let mask = b.word((1 << width) - 1);
+        let shift = b.word(index * width);
         let bits = b.reinterpret(field, Scalar::U32);
         f!(b bits; Shl(And(bits, mask), shift))
     };
@@ -175,12 +187,14 @@ pub fn join(b: &mut Builder, fields: &[Reg]) -> Reg {
 }
 
 fn halves(b: &mut Builder, word: Reg) -> [Reg; 2] {
-    let (word, sixteen) = (b.reinterpret(word, Scalar::U32), b.word(16));
+    let word = b.reinterpret(word, Scalar::U32);
+    let sixteen = b.word(16);
     [word, b.apply(Shr, &[word, sixteen])].map(|half| b.reinterpret(half, Scalar::F16))
 }
 
 pub fn bitcast(b: &mut Builder, args: &[Vec<Reg>]) -> Vec<Reg> {
-    let (lanes, to) = (&args[0], b.result);
+    let lanes = &args[0];
+    let to = b.result;
     let regrouped: Vec<Reg> = match lanes.len().cmp(&to.lanes) {
         std::cmp::Ordering::Equal => lanes.clone(),
         std::cmp::Ordering::Greater => lanes.chunks(2).map(|pair| join(b, pair)).collect(),
@@ -214,7 +228,8 @@ pub fn pack<const SIGNED: bool>(b: &mut Builder, args: &[Vec<Reg>]) -> Vec<Reg> 
 
 pub fn pack_round(b: &mut Builder, args: &[Reg]) -> Reg {
     let x = args[0];
-    let (up, down) = (f!(b x; Floor(Add(0.5, x))), f!(b x; Ceil(Sub(x, 0.5))));
+    let up = f!(b x; Floor(Add(0.5, x)));
+    let down = f!(b x; Ceil(Sub(x, 0.5)));
     b.or_in_spirv(up, down)
 }
 
@@ -223,9 +238,11 @@ pub fn unpack<const SIGNED: bool>(b: &mut Builder, args: &[Vec<Reg>]) -> Vec<Reg
     let width = 32 / lanes as u64;
     let word = b.reinterpret(args[0][0], if SIGNED { Scalar::I32 } else { Scalar::U32 });
     let lane = |index: u64| {
-        let (up, down) = (b.word(32 - width * (index + 1)), b.word(32 - width));
+        let up = b.word(32 - width * (index + 1));
+        let down = b.word(32 - width);
         let x = f!(b word; ToF32(Shr(Shl(word, up), down)));
-        let (scale, low) = (b.number(x, largest_field(lanes, SIGNED)), b.number(x, -1.0));
+        let scale = b.number(x, largest_field(lanes, SIGNED));
+        let low = b.number(x, -1.0);
         f!(b x; Max(UnpackScale(x, scale), low))
     };
     (0..lanes as u64).map(lane).collect()

@@ -42,7 +42,8 @@ pub fn split_part(function: &str) -> (&str, usize) {
 
 /// The definition that is named, or else the only one.
 pub fn choose(path: &Path, function: Option<&str>) -> Result<Definition> {
-    let (mut all, label) = (read_definitions(path)?, path.display());
+    let mut all = read_definitions(path)?;
+    let label = path.display();
     let names = || all.iter().map(|definition| &*definition.name);
     let at = match function.map(|function| split_part(function).0.trim_start_matches('@')) {
         Some(name) => names().position(|own| own == name).ok_or_else(|| {

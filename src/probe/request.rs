@@ -179,7 +179,8 @@ impl Request {
     }
 
     fn expression(&self, text: &str, ty: Type, catalogue: &Catalogue) -> Result<Probe> {
-        let (mut source, tokens) = (Source::empty("expression", text), tokenize(text));
+        let mut source = Source::empty("expression", text);
+        let tokens = tokenize(text);
         check_shape(&source, &tokens, DEEPEST_NESTING)?;
         if let Some(token) =
             tokens.iter().find(|token| [";", "{", "}", "@"].contains(&&*token.text))

@@ -282,7 +282,8 @@ fn garbage_is_refused_or_can_be_evaluated() {
                          T bitcast modf fract é /* // ; { } fn \n llvm.undef"
         .split(' ')
         .collect();
-    let (mut rng, mut accepted) = (generator(1, "garbage"), 0);
+    let mut rng = generator(1, "garbage");
+    let mut accepted = 0;
     for _ in 0..20_000 {
         let text: String =
             (0..rng.random_range(0..8)).map(|_| *words.choose(&mut rng).unwrap()).collect();

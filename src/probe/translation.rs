@@ -41,7 +41,8 @@ impl Probe {
 
 impl Translation<'_> {
     fn nodes(mut self) -> Spelt<Vec<Node>> {
-        let (function, result) = (self.function, self.probe.result());
+        let function = self.function;
+        let result = self.probe.result();
         for ty in self.probe.params.iter().map(|param| param.ty).chain([result]) {
             scalar(Kind::of(ty.scalar))?;
             if ty.lanes > 4 {
@@ -112,7 +113,8 @@ impl Translation<'_> {
 
     fn step(&mut self, step: &Step, args: &[usize]) -> Spelt<usize> {
         use Operation::*;
-        let (from, to) = (scalar(step.from)?, scalar(step.to)?);
+        let from = scalar(step.from)?;
+        let to = scalar(step.to)?;
         let conversion = [(Scalar::F16, Op::ToF16), (Scalar::F64, Op::ToF64)]
             .into_iter()
             .find(|own| own.0 == to)
@@ -165,7 +167,8 @@ impl Translation<'_> {
             Resize { is_signed: false } if from == Scalar::Bool => Op::ToI32,
             CopySign if to == Scalar::F32 => {
                 let mut part = |arg, mask| {
-                    let (bits, mask) = (self.unsigned(arg), self.constant(Scalar::U32, mask));
+                    let bits = self.unsigned(arg);
+                    let mask = self.constant(Scalar::U32, mask);
                     self.apply(Op::And, &[bits, mask], Scalar::U32)
                 };
                 let parts = [part(args[0], 0x7fff_ffff), part(args[1], 0x8000_0000)];

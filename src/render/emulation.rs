@@ -33,7 +33,8 @@ fn readings(code: &str, Registers(all): &Registers, at: usize) -> String {
 
 impl Emulation {
     pub fn show(&self) -> Text {
-        let (mut text, mode) = (Text::default(), self.mode);
+        let mut text = Text::default();
+        let mode = self.mode;
         text.wrapped(
             0,
             &format!("emulated {} (nothing ran on hardware). {}", self.chip, self.note),

@@ -15,7 +15,8 @@ fn label(file: &str, name: &str) -> String {
 }
 
 fn show_code(code: &str, mark: &str, all: bool, text: &mut Text) {
-    let (lines, most) = (code.lines().count(), if all { usize::MAX } else { LONGEST_CODE });
+    let lines = code.lines().count();
+    let most = if all { usize::MAX } else { LONGEST_CODE };
     code.lines().take(most).for_each(|line| text.line(format!("  {mark} {line}")));
     if lines > most {
         text.line(format!("    ... --all shows its {lines} lines"));
@@ -39,10 +40,8 @@ impl Report {
         let mut causes = BTreeMap::<_, u64>::new();
         text.blank();
         for function in &self.functions {
-            let (name, why) = (
-                label(&function.file, &function.name),
-                function.why.as_deref().unwrap_or_default(),
-            );
+            let name = label(&function.file, &function.name);
+            let why = function.why.as_deref().unwrap_or_default();
             let others =
                 [(function.poison, "poison or undefined"), (function.unbounded, "with no bound")];
             let others = others.iter().filter(|(results, _)| *results > 0);

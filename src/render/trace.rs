@@ -126,7 +126,8 @@ impl Trace {
         };
         let agrees =
             self.steps.iter().all(|step| step.results[at].bits.as_ref() == Some(&step.reference));
-        let (whole_value, stepwise) = (whole.result.bits.as_ref()?, &whole.stepwise);
+        let whole_value = whole.result.bits.as_ref()?;
+        let stepwise = &whole.stepwise;
         let [as_written, stepwise] =
             match [whole_value, stepwise].map(|bits| number(bits, self.probe.result)) {
                 [a, b] if a == b => [whole_value.to_string(), stepwise.to_string()],

@@ -42,7 +42,9 @@ pub struct FunctionResult {
 
 impl FunctionResult {
     pub fn skipped(file: &str, name: &str, why: &str) -> Self {
-        let (file, name, why) = (file.into(), name.into(), Some(why.into()));
+        let file = file.into();
+        let name = name.into();
+        let why = Some(why.into());
         Self {
             file,
             name,
@@ -180,8 +182,8 @@ pub fn function_changes(old: &Report, new: &Report) -> Vec<FunctionChange> {
             Some([codes[0].get(probe)?, codes[1].get(probe)?].map(|text| text.to_string()))
         });
         let cells = function.probes.iter().filter_map(|probe| moved.get(probe)).flatten();
-        let (code, has_moved) =
-            (code.filter(|[old, new]| old != new), cells.clone().next().is_some());
+        let code = code.filter(|[old, new]| old != new);
+        let has_moved = cells.clone().next().is_some();
         let results = cells.filter_map(|&cells| result_change(new, cells)).collect();
         (status[0] != status[1] || code.is_some() || has_moved).then(|| FunctionChange {
             file: function.file.clone(),

@@ -155,7 +155,8 @@ impl Forms {
     }
 
     fn parting(&self, case: &[u64], first: Lanes, second: Option<Lanes>) -> Option<Parting> {
-        let (probe, result) = (&self.probes[0], self.probes[0].result());
+        let probe = &self.probes[0];
+        let result = self.probes[0].result();
 
         let mut difference = None;
         if let Some(second) = second {

@@ -17,7 +17,8 @@ fn pack(variant: Variant, mode: Mode, parts: &[Part]) -> Vec<(Batch, Vec<usize>)
     let budget = if parts.iter().any(|part| part.probe.ir.is_some()) { 8000 } else { budget };
     let mut shelves = BTreeMap::<_, (usize, Vec<(Batch, Vec<usize>)>)>::new();
     for (position, part) in parts.iter().enumerate().filter(|(_, part)| !part.cases.is_empty()) {
-        let (probe, result) = (&part.probe, part.probe.result());
+        let probe = &part.probe;
+        let result = part.probe.result();
         // What naga has folded reaches the driver as one constant.
         let ops = if variant.by_naga() { 0 } else { probe.ops().count() };
         let steps = probe.ir.as_ref().map_or(0, |function| function.steps().count());

@@ -37,7 +37,8 @@ fn rivals(model: &Model, at: usize) -> Vec<Model> {
 fn check_one(plan: &Plan, trials: &[Trial], mode: Mode, at: usize, claim: String) -> ClaimCheck {
     let others = (0..plan.model.overrides.len()).filter(|&other| other != at);
     let elsewhere: Vec<_> = others.flat_map(|other| rivals(&plan.model, other)).collect();
-    let (own, rivals) = (&plan.model.overrides[at], rivals(&plan.model, at));
+    let own = &plan.model.overrides[at];
+    let rivals = rivals(&plan.model, at);
     let mut check = ClaimCheck {
         claim,
         source: own.source.clone().unwrap_or_default(),
@@ -74,7 +75,8 @@ fn check_one(plan: &Plan, trials: &[Trial], mode: Mode, at: usize, claim: String
             Examiner::new(probe, Variant::Runtime, mode, &plan.model, &plan.device)
         });
         for (case, answer) in cases.iter().zip(*runtime) {
-            let (Some(got), predicted) = (answer.exact_bits(), claimed.evaluate(case)) else {
+            let predicted = claimed.evaluate(case);
+            let Some(got) = answer.exact_bits() else {
                 continue;
             };
             let mut others =

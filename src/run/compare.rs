@@ -32,7 +32,8 @@ impl Findings<'_> {
         on_device: Vec<Answer>,
         emulator: &mut dyn Device,
     ) -> Result<()> {
-        let (probe, mut different) = (&results.examiner.probe, vec![]);
+        let probe = &results.examiner.probe;
+        let mut different = vec![];
         let has_run =
             |answer: &Answer| matches!(answer.outcome(), Outcome::Value | Outcome::NotWritten);
         for ((case, examined), answer) in results.examined.zip(on_device) {
@@ -129,9 +130,10 @@ impl Findings<'_> {
 pub fn compare(plan: &Plan, session: &Session, emulator: &Session) -> Result<Comparison> {
     let mut jobs = plan.jobs();
     jobs.retain(|job| !job.is_sweep);
-    let (progress, emulator_arguments) =
-        (Progress::new("jobs", jobs.len() as u64), &emulator.target().arguments());
-    let (mut counts, mut mismatches) = (Agreement::default(), vec![]);
+    let progress = Progress::new("jobs", jobs.len() as u64);
+    let emulator_arguments = &emulator.target().arguments();
+    let mut counts = Agreement::default();
+    let mut mismatches = vec![];
     // Each thread needs a worker of the emulator's too, which outlasts a job.
     let idle = Mutex::new(vec![]);
     session.in_parallel(

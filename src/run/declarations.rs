@@ -10,7 +10,8 @@ use crate::words::join;
 
 /// Each note whose two forms differ in value on operands of no class that it names.
 pub fn false_notes(entry: &Entry, probe: &Probe) -> Result<Vec<FalseNote>> {
-    let (mut found, result) = (vec![], probe.result());
+    let mut found = vec![];
+    let result = probe.result();
     for rewrite in entry.rewrites.iter().filter(|rewrite| rewrite.is_declared) {
         let to = entry.rewritten(rewrite, probe.ty)?;
         let forms = [probe, &to].map(Evaluator::ieee);

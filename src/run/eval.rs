@@ -30,8 +30,10 @@ pub struct Question {
 
 impl Question {
     pub fn answer(&self, device: &mut dyn Device) -> Result<Evaluation> {
-        let (probe, info) = (&self.probe, device.info().clone());
-        let (mut cases, mut summary) = (self.blank_cases(), Summary::default());
+        let probe = &self.probe;
+        let info = device.info().clone();
+        let mut cases = self.blank_cases();
+        let mut summary = Summary::default();
         for ways in self.ways.chunk_by(|a, b| a.1 == b.1) {
             let variants: Vec<_> = ways.iter().map(|way| way.0).collect();
             let subjects =
@@ -77,8 +79,10 @@ impl Question {
         examined: &Examined,
         device: &mut dyn Device,
     ) -> Result<EvalResult> {
-        let (variant, mode) = (examiner.variant, examiner.mode);
-        let (example, judgement) = (examiner.example(case, examined), examined.judgement);
+        let variant = examiner.variant;
+        let mode = examiner.mode;
+        let example = examiner.example(case, examined);
+        let judgement = examined.judgement;
         let (isa, no_isa) = self.code(device, (variant, mode), case, &examined.answer)?;
         let is_prediction = device.info().executor() == Executor::ConstantReader;
         Ok(EvalResult {
@@ -105,10 +109,11 @@ impl Question {
     /// The reference shown is that of the first variant and mode.
     fn blank_cases(&self) -> Vec<EvalCase> {
         let (variant, mode) = self.ways[0];
-        let (evaluator, ty) =
-            (Evaluator::new(&self.probe, &self.model, variant, mode), self.probe.result());
+        let evaluator = Evaluator::new(&self.probe, &self.model, variant, mode);
+        let ty = self.probe.result();
         let blank = |(at, case): (usize, &Case)| {
-            let (reference, expected) = (evaluator.evaluate(case), self.expected.get(at));
+            let reference = evaluator.evaluate(case);
+            let expected = self.expected.get(at);
             // TestFloat's NaNs are those of whichever machine it was built for.
             let both_nan = |other: &Lanes| {
                 ty.scalar
@@ -161,7 +166,9 @@ impl Question {
         device: &mut dyn Device,
         evaluation: &mut Evaluation,
     ) -> Result<()> {
-        let (model, cases, ways) = (self.model.clone(), self.cases.clone(), self.ways.clone());
+        let model = self.model.clone();
+        let cases = self.cases.clone();
+        let ways = self.ways.clone();
         let second = Self {
             probe: other.into(),
             origin,
@@ -178,7 +185,8 @@ impl Question {
             device.info(),
             ignores_nan_bits,
         );
-        let (mut kinds, mut count) = (Kinds::default(), 0);
+        let mut kinds = Kinds::default();
+        let mut count = 0;
         for (case, parting) in self.cases.iter().zip(forms.compare(&self.cases, device)?) {
             count += u64::from(parting.is_some());
             parting.into_iter().for_each(|parting| kinds.add(&self.probe, case, parting, 1));
@@ -197,7 +205,8 @@ impl Question {
         device: &mut dyn Device,
         evaluation: &mut Evaluation,
     ) -> Result<()> {
-        let (cases, mut found) = (edge_cases(&self.probe, 2800), vec![]);
+        let cases = edge_cases(&self.probe, 2800);
+        let mut found = vec![];
         let trial = [Trial {
             entry,
             probe: &self.probe,

@@ -114,7 +114,8 @@ impl Experiment<'_> {
     ) -> Result<Vec<Unfolded>> {
         let Self { subjects, mode, model } = *self;
         let unfolded = self.unfolded(device)?;
-        let (mut positions, mut predictions) = (vec![], vec![]);
+        let mut positions = vec![];
+        let mut predictions = vec![];
         for subject in subjects {
             let cases = subject.rounds(Variant::Runtime).iter().flatten();
             let is_folded = subject.wanted.iter().any(|variant| variant.is_folded());
@@ -136,7 +137,8 @@ impl Experiment<'_> {
                 _ => self.answers(subjects, variant, is_wanted, device)?,
             };
             for (at, answers) in answers.into_iter().enumerate().filter(|(at, _)| is_wanted(*at)) {
-                let (subject, Unfolded { runtime, twin }) = (&subjects[at], &unfolded[at]);
+                let subject = &subjects[at];
+                let Unfolded { runtime, twin } = &unfolded[at];
                 let examiner = Examiner::new(&subject.probe, variant, mode, model, device.info())
                     .predicting(predictions[at].clone());
                 let cases = subject.rounds(variant).iter().flatten().zip(answers).enumerate();

@@ -38,7 +38,8 @@ struct ClassCount {
 
 /// Each variant's cases. Those of `runtime` include every other's, so that each has a control.
 fn cases_of(plan: &Plan, at: usize, probe: &Probe, mode: Mode) -> BTreeMap<Variant, Cases> {
-    let (entry, settings) = (&plan.catalogue.entries[at], &plan.settings);
+    let entry = &plan.catalogue.entries[at];
+    let settings = &plan.settings;
     let of = |variant| match &entry.found {
         Some(function) => {
             (variant, function_cases(&function.probe, variant, settings.level, settings.seed))
@@ -103,7 +104,8 @@ impl Ledger<'_> {
             && self.entry.found.is_none()
             && *variant != Variant::Undef
             && probe.ty.lanes == self.entry.types[0].lanes;
-        let (mut tally, fixed_cases) = (Tally::new(examiner), self.fixed[variant]);
+        let mut tally = Tally::new(examiner);
+        let fixed_cases = self.fixed[variant];
         for (index, (case, examined)) in examined.enumerate() {
             let fixed = index < fixed_cases;
             tally.add(case, &examined, fixed, 1);
@@ -119,7 +121,8 @@ impl Ledger<'_> {
             }
         }
         tally.finish(report, |case: &Case| {
-            let (way, cases) = ((*variant, *mode), std::slice::from_ref(case));
+            let way = (*variant, *mode);
+            let cases = std::slice::from_ref(case);
             let again = examine_alone(probe, way, &plan.model, cases, ControlRuns::None, device)?;
             Ok(again.first().map(Examined::is_violation))
         })
@@ -191,7 +194,8 @@ fn blame_steps(
 }
 
 pub fn run(plan: &Plan, job: &Job, device: &mut dyn Device) -> Result<Report> {
-    let (mode, mut report) = (job.mode, plan.empty_report());
+    let mode = job.mode;
+    let mut report = plan.empty_report();
     let (subjects, mut ledgers): (Vec<_>, Vec<_>) =
         job.subjects.iter().map(|(at, probe)| prepare(plan, *at, probe, mode)).unzip();
     let experiment = Experiment { subjects: &subjects, mode, model: &plan.model };

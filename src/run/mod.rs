@@ -54,7 +54,8 @@ pub fn run(
     sweep: fn(&Plan, &Job, &mut Remote) -> Result<Report>,
     mut each: impl FnMut(&Report),
 ) -> Result<Report> {
-    let (jobs, mut whole) = (plan.jobs(), plan.empty_report());
+    let jobs = plan.jobs();
+    let mut whole = plan.empty_report();
     let progress = Progress::new("jobs", jobs.len() as u64);
     let work = |device: &mut Guarded<Remote>, job: &Job| {
         let mut report = match job.is_sweep {

@@ -66,7 +66,8 @@ impl Plan {
 
     /// A filter that matches nothing is a mistake, even if the others match.
     fn check_selection(&self) -> Result<()> {
-        let (selection, all) = (&self.settings.selection, self.all_jobs());
+        let selection = &self.settings.selection;
+        let all = self.all_jobs();
         let cells = self.cells(&all);
         if let Some(filter) = selection
             .filters
@@ -150,7 +151,8 @@ impl Plan {
                 _ => ENTRIES_A_JOB,
             })
         });
-        let (mut jobs, mut sweeps) = (vec![], vec![]);
+        let mut jobs = vec![];
+        let mut sweeps = vec![];
         for (group, &format) in
             groups.flat_map(|group| Format::VARIANTS.iter().map(move |format| (group, format)))
         {

@@ -82,7 +82,8 @@ impl Prediction {
 
     /// Of an approximate operation, a model can tell only that a subnormal operand is taken for zero.
     pub fn of(&self, case: &[u64]) -> Option<Answer> {
-        let (chip, result) = (&self.chip, self.probe.result());
+        let chip = &self.chip;
+        let result = self.probe.result();
         let bits = chip.evaluate(case);
         let special = || {
             result.scalar.format().is_some_and(|format| {

@@ -113,7 +113,8 @@ pub fn study(trials: &[Trial], mode: Mode, device: &mut dyn Device) -> Result<St
         listings(device, &trials.iter().map(|trial| trial.probe).collect::<Vec<_>>(), mode)?;
     let after = listings(device, &pairs.iter().map(|pair| &pair.to).collect::<Vec<_>>(), mode)?;
     for (trial, own) in trials.into_iter().zip(before) {
-        let (Ok(own), mut finding) = (own, None) else { continue };
+        let Ok(own) = own else { continue };
+        let mut finding = None;
         study.code.push(Code::new(trial.probe, mode, &own));
         for (pair, other) in
             pairs.iter().zip(&after).filter(|(pair, _)| std::ptr::eq(pair.trial, trial))
@@ -158,10 +159,8 @@ impl Pair<'_> {
         mode: Mode,
         device: &dyn Device,
     ) -> Judged {
-        let (examiner, mut exemplar) = (
-            Examiner::new(probe, Variant::Runtime, mode, &Model::ieee(), device.info()),
-            Exemplar::default(),
-        );
+        let examiner = Examiner::new(probe, Variant::Runtime, mode, &Model::ieee(), device.info());
+        let mut exemplar = Exemplar::default();
         for (at, answer) in results {
             let case = &self.trial.cases[at];
             exemplar.offer(&examiner, case, &examiner.examine(case, answer, None, None), true);
@@ -219,7 +218,9 @@ impl Pair<'_> {
         let alike = |a: Lanes, b: Lanes| {
             a == b || format.is_some_and(|format| format.is_nan(a[0]) && format.is_nan(b[0]))
         };
-        let (witnesses, mut evidence, mut refuted) = (self.witnesses(mode), vec![], false);
+        let witnesses = self.witnesses(mode);
+        let mut evidence = vec![];
+        let mut refuted = false;
         for &(at, reference, _) in &witnesses {
             let Some((got, rewritten)) = runtime[at].bits().zip(other[at].bits()) else { continue };
             // Without a twin, a flush or a NaN's bits could be the instructions' own doing.

@@ -167,7 +167,8 @@ impl<'a> Steps<'a> {
         let range = |first: usize, last: usize| steps[first]..steps[last] + 1;
         let mut found = None;
         // The earliest end that shows a change, by steps that double, and then the latest start.
-        let (mut low, mut last) = (0, 0);
+        let mut low = 0;
+        let mut last = 0;
         while found.is_none() && low < steps.len() {
             last = (4 * low + 3).min(steps.len() - 1);
             found = self.changed(range(0, last), apart, device)?;
@@ -175,7 +176,8 @@ impl<'a> Steps<'a> {
         }
         let Some((mut node, mut value)) = found else { return Ok(None) };
         last = steps.partition_point(|&step| step <= node).clamp(1, last + 1) - 1;
-        let (mut first, mut high) = (0, last);
+        let mut first = 0;
+        let mut high = last;
         while first < high {
             let middle = (first + high).div_ceil(2);
             match self.changed(range(middle, last), apart, device)? {

@@ -167,8 +167,8 @@ fn one_wrong_lane_in_a_million() {
             bits[2] += 1;
         }
     };
-    let (origin, ways) =
-        (crate::probe::Origin::Catalogue("add".into()), vec![(Variant::Runtime, Mode::Default)]);
+    let origin = crate::probe::Origin::Catalogue("add".into());
+    let ways = vec![(Variant::Runtime, Mode::Default)];
     let question =
         Question { probe, origin, model: Model::ieee(), cases, expected: vec![], ways, isa: false };
     let evaluation =
@@ -281,7 +281,8 @@ fn a_baseline_sees_each_kind_of_change() {
     let wrong = |answer| {
         altered(cell, move |case, bits| if case == [0x4000_0000; 2] { answer } else { bits })
     };
-    let (sound, failing) = (altered(cell, |_, bits| bits), wrong(0x3f80_0000));
+    let sound = altered(cell, |_, bits| bits);
+    let failing = wrong(0x3f80_0000);
     let against = |old: &Report, new: &Report| {
         Changes::between(&Baseline::parse("b", &Baseline::of(old).to_string()).unwrap(), new)
     };
@@ -289,7 +290,8 @@ fn a_baseline_sees_each_kind_of_change() {
     let own = &id[0].cell;
 
     assert_eq!(against(&sound, &failing).new_violations, id);
-    let (known, mended) = (against(&failing, &failing), against(&failing, &sound));
+    let known = against(&failing, &failing);
+    let mended = against(&failing, &sound);
     assert!(known.known_violations == id && !known.fails());
     assert!(mended.fixed == id && !mended.fails());
     assert!(
@@ -326,7 +328,8 @@ fn a_baseline_sees_each_kind_of_change() {
         };
         Report { incidents: vec![incident], ..sound.clone() }
     };
-    let (once, always) = (with_incident(true), with_incident(false));
+    let once = with_incident(true);
+    let always = with_incident(false);
     assert!(against(&sound, &once).flaky == [own.clone()] && !against(&sound, &once).fails());
     assert!(against(&sound, &always).fails() && !against(&always, &always).fails());
 }

@@ -54,7 +54,8 @@ impl Tracer<'_> {
             .map_err(|why| bad_input!("`trace` runs a function's steps as WGSL, but {why}"))?;
         let steps = Steps::new(&in_wgsl, self.case, self.mode)?;
         let reference = steps.reference(self.model);
-        let (mut values, mut whole) = (vec![], vec![]);
+        let mut values = vec![];
+        let mut whole = vec![];
         for device in devices.iter_mut() {
             let apart = steps.apart(*device)?;
             whole.push(self.whole(&steps, &apart, *device)?);

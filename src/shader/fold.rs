@@ -158,7 +158,8 @@ fn parse(
     let operands: Vec<_> = probe.params.iter().enumerate().map(operand).collect();
     let expression = print::inlined(probe, &operands)
         .ok_or(unfolded(Outcome::Unsupported, "too big to write as one expression"))?;
-    let (directives, ty) = (print::directives([probe]), probe.result().wgsl());
+    let directives = print::directives([probe]);
+    let ty = probe.result().wgsl();
     guarded(|| {
         compile(&format!(
             "{directives}{declarations}var<private> result: {ty};\n\

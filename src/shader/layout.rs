@@ -137,7 +137,8 @@ impl Writer {
     fn load(&mut self, part: &Part, cases: &[usize]) -> Vec<String> {
         let mut loaded = vec![String::new(); part.probe.params.len()];
         for (operand, param) in part.probe.params.iter().enumerate() {
-            let (ty, mut lanes) = (param.ty, vec![]);
+            let ty = param.ty;
+            let mut lanes = vec![];
             if self.variant == Variant::Undef && operand == 0 {
                 self.undefined.insert(ty);
                 loaded[0] = self.body.bind("operand", &format!("undefined_{ty}()"));
@@ -188,7 +189,8 @@ impl Writer {
             Some(expression) => self.body.bind("folded", &expression),
             None => self.body.probe(&part.probe, &operands),
         };
-        let (ty, first) = (part.probe.result(), self.outputs);
+        let ty = part.probe.result();
+        let first = self.outputs;
         // When naga folds the choice of an override's lane, it loses track of the expressions beside it.
         if self.variant == Variant::Override && ty.lanes > 1 {
             self.body.line(&format!("var held{first} = {result};"));
@@ -224,7 +226,8 @@ impl Writer {
     }
 
     fn finish(mut self) -> Shader {
-        let (mut body, uniform) = (Body::default(), self.is_by_workgroup);
+        let mut body = Body::default();
+        let uniform = self.is_by_workgroup;
         let chooses = self.variant.all_constant() && self.stores == Stores::ByInvocation;
         body.line(if uniform { "let row = group.x;" } else { "let row = id.x;" });
         if chooses {

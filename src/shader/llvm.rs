@@ -71,12 +71,14 @@ impl Functions {
         let flags = if batch.mode == Mode::Default { " nsz arcp contract" } else { "" };
         let mut writer =
             Writer { flags, text: String::new(), declarations: BTreeSet::new(), values: 0 };
-        let (mut functions, mut numbers) = (vec![], vec![]);
+        let mut functions = vec![];
+        let mut numbers = vec![];
         for part in &batch.parts {
-            let (found, program) =
-                (part.instances(batch.variant), Program::new(&part.probe, Purpose::Reference));
+            let found = part.instances(batch.variant);
+            let program = Program::new(&part.probe, Purpose::Reference);
             let mut copy = |&case: &usize| {
-                let (number, way) = (functions.len(), (batch.variant, batch.mode));
+                let number = functions.len();
+                let way = (batch.variant, batch.mode);
                 functions.push(match &part.probe.ir {
                     Some(own) => {
                         own.print(&format!("probe{number}"), way, &part.cases[case], denormals)
@@ -94,7 +96,8 @@ impl Functions {
             return Self { ir, numbers };
         }
         let denormals = denormals.attribute(batch.mode);
-        let (functions, declarations) = (functions.join("\n"), join(writer.declarations, "\n"));
+        let functions = functions.join("\n");
+        let declarations = join(writer.declarations, "\n");
         let ir = format!(
             "target triple = \"amdgcn-amd-amdhsa\"\n\n\
              {functions}\n\
@@ -221,7 +224,8 @@ impl Writer {
             };
             values.push(value);
         }
-        let (scalar, mut words) = (probe.result().scalar, vec![]);
+        let scalar = probe.result().scalar;
+        let mut words = vec![];
         for &reg in &program.results {
             words.push(self.reinterpret(scalar, &values[reg], Scalar::U32));
             if scalar.width() == 64 {
@@ -230,7 +234,8 @@ impl Writer {
                 words.push(self.cast("trunc", "i64", &high, "i32"));
             }
         }
-        let (ty, mut result) = (format!("[{} x i32]", words.len()), "poison".to_string());
+        let ty = format!("[{} x i32]", words.len());
+        let mut result = "poison".to_string();
         for (index, word) in words.iter().enumerate() {
             result = self.emit(format!("insertvalue {ty} {result}, i32 {word}, {index}"));
         }
@@ -243,14 +248,17 @@ impl Writer {
     }
 
     fn select(&mut self, test: String, scalar: Scalar, yes: &str, no: &str) -> String {
-        let (test, ty) = (self.emit(test), type_name(scalar));
+        let test = self.emit(test);
+        let ty = type_name(scalar);
         self.emit(format!("select i1 {test}, {ty} {yes}, {ty} {no}"))
     }
 
     fn apply(&mut self, op: Op, step: &Step, [a, b, c]: [&str; 3]) -> Option<String> {
         use Op::*;
-        let (t, from, flags, format) =
-            (&*type_name(step.from), step.from, self.flags, step.format());
+        let t = &*type_name(step.from);
+        let from = step.from;
+        let flags = self.flags;
+        let format = step.format();
         let number = |value| constant(from, format.nearest(value));
         let intrinsic = |this: &mut Self, name: &str, args: &[&str]| {
             this.call(
@@ -316,7 +324,8 @@ impl Writer {
     }
 
     fn library_ldexp(&mut self, format: Format, x: &str, n: &str, lanes: usize) -> Option<String> {
-        let (t, code) = (type_name(format.into()), ["Dh", "f", "d"][format as usize]);
+        let t = type_name(format.into());
+        let code = ["Dh", "f", "d"][format as usize];
         if lanes == 1 {
             return Some(self.call(&t, &format!("_Z5ldexp{code}i"), &[(&t, x), ("i32", n)]));
         }
@@ -338,7 +347,8 @@ impl Writer {
     }
 
     fn convert(&mut self, from: Scalar, a: &str, to: Scalar) -> String {
-        let (t, target) = (type_name(from), type_name(to));
+        let t = type_name(from);
+        let target = type_name(to);
         let sign = |scalar| if scalar == Scalar::I32 { 's' } else { 'u' };
         let widens = from.free_bits() < to.free_bits();
         match (from.format(), to.format()) {
@@ -369,7 +379,8 @@ impl Writer {
                             .round(format, Rounding::TowardZero),
                     )
                 };
-                let (low, high) = (limit(to.ranks().0), limit(to.ranks().1));
+                let low = limit(to.ranks().0);
+                let high = limit(to.ranks().1);
                 let raised = self.select(format!("fcmp olt {t} {a}, {low}"), from, &low, a);
                 let inside =
                     self.select(format!("fcmp ogt {t} {raised}, {high}"), from, &high, &raised);
@@ -384,7 +395,8 @@ impl Writer {
 
     fn integer(&mut self, op: Op, scalar: Scalar, a: &str, b: &str) -> Option<String> {
         use Op::*;
-        let (t, sign) = (&*type_name(scalar), if scalar == Scalar::I32 { 's' } else { 'u' });
+        let t = &*type_name(scalar);
+        let sign = if scalar == Scalar::I32 { 's' } else { 'u' };
         let name = op.to_string().replace("int_", "");
         Some(match op {
             IntAdd | IntSub | IntMul | And | Or | Xor => self.emit(format!("{name} {t} {a}, {b}")),

@@ -111,7 +111,8 @@ impl Part {
             None if variant.all_constant() => 0..self.probe.inputs().count(),
             None => 0..0,
         };
-        let (mut copies, mut rows) = (HashMap::new(), HashMap::new());
+        let mut copies = HashMap::new();
+        let mut rows = HashMap::new();
         for (index, case) in self.cases.iter().enumerate() {
             let first_seen = |list: &mut Vec<usize>| {
                 list.push(index);

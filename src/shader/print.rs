@@ -113,7 +113,8 @@ pub fn literal_in(probe: &Probe, scalar: Scalar, bits: u64) -> String {
 }
 
 pub fn expression(node: &Node, args: &[&str]) -> String {
-    let (list, ty) = (args.join(", "), node.ty.wgsl());
+    let list = args.join(", ");
+    let ty = node.ty.wgsl();
     match node.kind {
         NodeKind::Lane(lane) => format!("{}.{}", args[0], &"xyzw"[lane..=lane]),
         // naga's front end gives the exponent of an f16 or an f64 that float's width.

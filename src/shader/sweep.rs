@@ -127,7 +127,8 @@ impl SweepShader {
             "source",
             &format!("{}u + ({row}) * {}u", HEADER + form * self.stride / 2, self.stride),
         );
-        let (mut offset, mut operands) = (0, vec![]);
+        let mut offset = 0;
+        let mut operands = vec![];
         for (operand, param) in probe.params.iter().enumerate() {
             let mut lanes = vec![];
             for &Field { scalar, source: from } in &self.space.fields[probe.lanes_of(operand)] {
@@ -194,7 +195,8 @@ fn differs(left: &[String], right: &[String], equal_nans: Option<Format>) -> Str
         join(left.iter().zip(right).map(|(left, right)| format!("({left} != {right})")), " | ");
     let Some(format) = equal_nans else { return words };
     let is_nan = |words: &[String]| {
-        let (shift, high) = (format.width().saturating_sub(32), &words[words.len() - 1]);
+        let shift = format.width().saturating_sub(32);
+        let high = &words[words.len() - 1];
         let low = if shift > 0 { format!(" | u32({} != 0u)", words[0]) } else { String::new() };
         format!(
             "((({high} & {:#x}u){low}) > {:#x}u)",

@@ -101,8 +101,8 @@ fn each_mode_declares_its_controls() {
         (Mode::Flush, "DenormFlushToZero 32"),
         (Mode::Rtz, "RoundingModeRTZ 32"),
     ] {
-        let (first, second) =
-            (text(Variant::Runtime, mode, false), text(Variant::Runtime, mode, true));
+        let first = text(Variant::Runtime, mode, false);
+        let second = text(Variant::Runtime, mode, true);
         assert!(first.contains(control) && first.matches("NoContraction").count() == 2, "{first}");
         assert!(
             second.contains("FPFastMathDefault")

@@ -40,7 +40,8 @@ impl Fpu {
             _ => {}
         }
         // A product has at most 106 bits, so bits are lost only when too few can cancel to matter.
-        let (x, y) = (x.aligned(125), y.aligned(125));
+        let x = x.aligned(125);
+        let y = y.aligned(125);
         let (large, small) = if (x.exponent, x.significand) >= (y.exponent, y.significand) {
             (x, y)
         } else {
@@ -58,7 +59,8 @@ impl Fpu {
     }
 
     fn product(&self, a: u64, b: u64) -> Exact {
-        let (x, y) = (self.exact(a), self.exact(b));
+        let x = self.exact(a);
+        let y = self.exact(b);
         Exact {
             negative: x.negative != y.negative,
             significand: x.significand * y.significand,
@@ -72,7 +74,9 @@ impl Fpu {
     }
 
     pub fn mul(&self, a: u64, b: u64) -> u64 {
-        let (f, a, b) = (self.format, self.input(a), self.input(b));
+        let f = self.format;
+        let a = self.input(a);
+        let b = self.input(b);
         if f.is_finite(a) && f.is_finite(b) {
             self.finish(self.product(a, b))
         } else if let Some(nan) = self.propagate(&[a, b]) {
@@ -100,7 +104,10 @@ impl Fpu {
 
     /// `(a * b + c) * 2^n`, rounded once.
     pub fn fused_and_scaled(&self, a: u64, b: u64, c: u64, n: i32) -> u64 {
-        let (f, a, b, c) = (self.format, self.input(a), self.input(b), self.input(c));
+        let f = self.format;
+        let a = self.input(a);
+        let b = self.input(b);
+        let c = self.input(c);
         if self.policy.invalid_product_wins && self.is_invalid_product(a, b) {
             self.generated_nan()
         } else if let Some(nan) = self.propagate(&[a, b, c]) {
@@ -118,7 +125,9 @@ impl Fpu {
     }
 
     pub fn div(&self, a: u64, b: u64) -> u64 {
-        let (f, a, b) = (self.format, self.input(a), self.input(b));
+        let f = self.format;
+        let a = self.input(a);
+        let b = self.input(b);
         let sign = (a ^ b) & f.sign_bit();
         if let Some(nan) = self.propagate(&[a, b]) {
             nan
@@ -129,7 +138,8 @@ impl Fpu {
         } else if f.is_zero(a) || f.is_infinite(b) {
             sign
         } else {
-            let (x, y) = (self.exact(a).aligned(126), self.exact(b));
+            let x = self.exact(a).aligned(126);
+            let y = self.exact(b);
             let quotient = x.significand / y.significand;
             self.finish(Exact {
                 negative: sign != 0,
@@ -141,7 +151,9 @@ impl Fpu {
 
     /// The exact remainder of truncating division, with the sign of `a`.
     pub fn rem(&self, a: u64, b: u64) -> u64 {
-        let (f, a, b) = (self.format, self.input(a), self.input(b));
+        let f = self.format;
+        let a = self.input(a);
+        let b = self.input(b);
         if let Some(nan) = self.propagate(&[a, b]) {
             return nan;
         } else if f.is_infinite(a) || f.is_zero(b) {
@@ -149,8 +161,10 @@ impl Fpu {
         } else if f.magnitude(a) < f.magnitude(b) {
             return self.output(a);
         }
-        let (x, y) = (self.exact(a), self.exact(b));
-        let (mut significand, mut left) = (x.significand % y.significand, x.exponent - y.exponent);
+        let x = self.exact(a);
+        let y = self.exact(b);
+        let mut significand = x.significand % y.significand;
+        let mut left = x.exponent - y.exponent;
         while left > 0 {
             significand = (significand << left.min(64)) % y.significand;
             left -= 64;
@@ -159,7 +173,8 @@ impl Fpu {
     }
 
     pub fn sqrt(&self, a: u64) -> u64 {
-        let (f, a) = (self.format, self.input(a));
+        let f = self.format;
+        let a = self.input(a);
         if f.is_nan(a) {
             return self.pass_nan(a);
         } else if f.is_zero(a) || a == f.infinity() {
@@ -176,7 +191,8 @@ impl Fpu {
 
     /// `floor`, `ceil`, `trunc` or `round`, by the direction given.
     pub fn integral(&self, a: u64, direction: Rounding) -> u64 {
-        let (f, a) = (self.format, self.input(a));
+        let f = self.format;
+        let a = self.input(a);
         if f.is_nan(a) {
             return self.pass_nan(a);
         }
@@ -207,7 +223,8 @@ impl Fpu {
     }
 
     pub fn ldexp(&self, a: u64, n: i32) -> u64 {
-        let (f, a) = (self.format, self.input(a));
+        let f = self.format;
+        let a = self.input(a);
         if f.is_nan(a) {
             self.pass_nan(a)
         } else if f.is_infinite(a) {
@@ -220,7 +237,8 @@ impl Fpu {
 
     /// Zero, infinity and NaN have the exponent 0.
     pub fn frexp(&self, a: u64) -> (u64, i32) {
-        let (f, a) = (self.format, self.input(a));
+        let f = self.format;
+        let a = self.input(a);
         if f.is_nan(a) {
             (self.pass_nan(a), 0)
         } else if f.is_zero(a) || f.is_infinite(a) {

@@ -6,7 +6,8 @@ use crate::float::{Exact, Format, Rounding, Scalar};
 impl Fpu {
     /// Converts from this unit's format. A NaN keeps its sign and the top of its payload.
     pub fn to_format(self, a: u64, format: Format) -> u64 {
-        let (from, target) = (self.format, Self { format, ..self });
+        let from = self.format;
+        let target = Self { format, ..self };
         if self.policy.narrows_twice && (from, format) == (Format::F64, Format::F16) {
             let single = self.to_format(a, Format::F32);
             return Self { format: Format::F32, ..self }.to_format(single, format);
@@ -32,7 +33,8 @@ impl Fpu {
     pub fn to_integer(self, a: u64, to: Scalar) -> u64 {
         let f = self.format;
         let limit = |rank| to.integer(to.at_rank(rank));
-        let (least, most) = (limit(to.ranks().0), limit(to.ranks().1));
+        let least = limit(to.ranks().0);
+        let most = limit(to.ranks().1);
         let truncated = |bits| {
             let x = Exact::of(f, bits);
             let huge = f.is_infinite(bits) || x.exponent > 64;

@@ -14,7 +14,9 @@ impl Fpu {
     /// Always rounds to nearest, since no specification ties these functions to a rounding mode.
     #[inline]
     pub fn elementary(&self, function: Elementary, a: u64, b: u64) -> u64 {
-        let (f, a, b) = (self.format, self.input(a), self.input(b));
+        let f = self.format;
+        let a = self.input(a);
+        let b = self.input(b);
         if f.is_signalling(a) || f.is_signalling(b) {
             return self.propagate(&[a, b]).unwrap_or(a);
         }

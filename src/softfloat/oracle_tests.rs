@@ -33,7 +33,9 @@ fn triples(format: Format) -> Vec<[u64; 3]> {
     }
     let fpu = Fpu { format, policy: Policy::IEEE };
     for case in random("fma(a, b, c)", format, 40_000) {
-        let [a, b, c] = [case[0], case[1], case[2]];
+        let a = case[0];
+        let b = case[1];
+        let c = case[2];
         // The last two cancel almost exactly, in a fused product and in a sum.
         cases.extend([[a, b, c], [a, b, fpu.neg(fpu.mul(a, b))], [a, fpu.neg(a) ^ (c & 7), c]]);
     }
@@ -66,10 +68,12 @@ mod berkeley {
 
     fn agree<T: Float<Payload: Into<u64>>>(format: Format, of: fn(u64) -> T) {
         let bits = |value: T| value.to_bits().into();
-        let (singles, triples) = (singles(format), triples(format));
+        let singles = singles(format);
+        let triples = triples(format);
         for (fpu, mode) in units(format) {
             for &[a, b, c] in &triples {
-                let (x, y) = (of(a), of(b));
+                let x = of(a);
+                let y = of(b);
                 let theirs = [
                     x.add(&y, mode),
                     x.sub(&y, mode),
@@ -101,7 +105,8 @@ mod berkeley {
                     assert_eq!(fpu.to_format(a, to), theirs, "{format} to {to} {mode:?} {a:#x}");
                 }
                 // Out of range, Berkeley follows x86 and WGSL does not.
-                let (value, truncate) = (format.to_f64(a), RoundingMode::TowardZero);
+                let value = format.to_f64(a);
+                let truncate = RoundingMode::TowardZero;
                 if value.abs() < 2f64.powi(31) {
                     assert_eq!(fpu.to_integer(a, Scalar::I32) as i32, x.to_i32(truncate, false));
                 }
@@ -152,7 +157,8 @@ fn agree_with_apfloat<T: Float + FloatConvert<ieee::Half>>(format: Format) {
             );
         };
         for (at, case @ [a, b, c]) in triples(format).into_iter().enumerate().step_by(3) {
-            let (x, y) = (of(a), of(b));
+            let x = of(a);
+            let y = of(b);
             check("add", &case, fpu.add(a, b), x.add_r(y, round).value);
             check("mul", &case, fpu.mul(a, b), x.mul_r(y, round).value);
             check("div", &case, fpu.div(a, b), x.div_r(y, round).value);
@@ -223,7 +229,8 @@ fn core_math_for_the_transcendentals() {
                 for case in
                     cases.iter().filter(|case| !case.iter().any(|&bits| format.is_signalling(bits)))
                 {
-                    let (a, b) = (format.to_f64(case[0]), format.to_f64(case[1]));
+                    let a = format.to_f64(case[0]);
+                    let b = format.to_f64(case[1]);
                     let theirs = match format {
                         // Powers can be exact ties. So can atan2's double, far below the normals.
                         Format::F16

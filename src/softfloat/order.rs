@@ -22,7 +22,8 @@ impl Fpu {
     }
 
     pub fn sign(&self, a: u64) -> u64 {
-        let (f, a) = (self.format, self.input(a));
+        let f = self.format;
+        let a = self.input(a);
         if f.is_nan(a) {
             self.pass_nan(a)
         } else if f.is_zero(a) {
@@ -34,7 +35,9 @@ impl Fpu {
 
     /// `None` if either operand is a NaN.
     pub fn compare(&self, a: u64, b: u64) -> Option<Ordering> {
-        let (f, a, b) = (self.format, self.input(a), self.input(b));
+        let f = self.format;
+        let a = self.input(a);
+        let b = self.input(b);
         if f.is_nan(a) || f.is_nan(b) {
             None
         } else if f.is_zero(a) && f.is_zero(b) {
@@ -57,7 +60,9 @@ impl Fpu {
     }
 
     fn extreme(&self, a: u64, b: u64, wanted: Ordering) -> u64 {
-        let (f, a, b) = (self.format, self.input(a), self.input(b));
+        let f = self.format;
+        let a = self.input(a);
+        let b = self.input(b);
         let chosen = if let Some(passed) = self.propagate(&[a, b]) {
             let (nan, number) = if f.is_nan(a) { (a, b) } else { (b, a) };
             match self.policy.min_max_nan {

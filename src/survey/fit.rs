@@ -26,7 +26,8 @@ pub fn fit(start: &Evaluator, results: &Results) -> Patch {
         .iter()
         .enumerate()
         .flat_map(|(at, first)| singles[..at].iter().map(|second| first.and(second)));
-    let (pairs, mut found): (Vec<_>, _) = (pairs.collect(), Patch::default());
+    let pairs: Vec<_> = pairs.collect();
+    let mut found = Patch::default();
     loop {
         let current = patched(start, &[found]);
         let wrong: Results = misses(&current, results).cloned().collect();

@@ -78,7 +78,8 @@ fn contraction(seen: &Observation, all: &[Observation], model: &Model) -> Patch 
     let wrong = |set: &Patch| {
         let mut model = model.clone();
         model.overrides.push(seen.narrowly(*set));
-        let (mut numbers, mut all) = (0, 0);
+        let mut numbers = 0;
+        let mut all = 0;
         for each in [seen].into_iter().chain(sum) {
             for (_, bits) in misses(&each.under(&model), &each.fit) {
                 (numbers, all) = (numbers + usize::from(!seen.format.is_nan(bits[0])), all + 1);
@@ -135,8 +136,9 @@ fn claims(seen: &Observation, evaluator: &Evaluator, model: &Model) -> Vec<Claim
     let predicted: Vec<_> = seen.fit.iter().map(|(case, _)| evaluator.evaluate(case)).collect();
     let claim = |values: Vec<Patch>| {
         let rivals: Vec<_> = values.iter().map(|&value| patched(evaluator, &[value])).collect();
-        let (mut evidence, mut departures, mut simplest) =
-            (Evidence::default(), vec![0; values.len()], None);
+        let mut evidence = Evidence::default();
+        let mut departures = vec![0; values.len()];
+        let mut simplest = None;
         for (result, &own) in seen.fit.iter().zip(&predicted) {
             let others: smallvec::SmallVec<[_; 6]> =
                 rivals.iter().map(|rival| rival.evaluate(&result.0)).collect();
@@ -168,7 +170,8 @@ fn claims(seen: &Observation, evaluator: &Evaluator, model: &Model) -> Vec<Claim
 }
 
 fn behaviour(seen: &Observation, model: &Model) -> Behaviour {
-    let (evaluator, mut exceptions) = (seen.under(model), BTreeMap::<Difference, Vec<_>>::new());
+    let evaluator = seen.under(model);
+    let mut exceptions = BTreeMap::<Difference, Vec<_>>::new();
     let judge = Judge::new(&seen.probe, model, seen.variant, seen.mode, Standard::Vulkan);
     for result in misses(&evaluator, &seen.fit).chain(misses(&evaluator, &seen.fresh)) {
         exceptions
@@ -242,8 +245,9 @@ pub fn infer(mut observations: Vec<Observation>, device: &DeviceInfo, seed: u64)
     let model = model_of(&observations, device.slug());
     let mut behaviours: Vec<_> =
         observations.par_iter().map(|seen| behaviour(seen, &model)).collect();
-    let (mut runtime_predicted, mut folded_predicted, mut shown) =
-        (Evidence::default(), Evidence::default(), BTreeSet::new());
+    let mut runtime_predicted = Evidence::default();
+    let mut folded_predicted = Evidence::default();
+    let mut shown = BTreeSet::new();
     for behaviour in &mut behaviours {
         *if behaviour.variant.is_folded() {
             &mut folded_predicted

@@ -15,8 +15,10 @@ pub use observe::{SAMPLES, Scope};
 
 /// `device_arguments` choose the device again, in the lines that replay an example.
 pub fn profile(session: &Session, scope: &Scope, device_arguments: Vec<String>) -> Result<Profile> {
-    let (catalogue, jobs) = (Catalogue::built_in(), scope.jobs(session.info()));
-    let (progress, mut observations) = (Progress::new("jobs", jobs.len() as u64), vec![]);
+    let catalogue = Catalogue::built_in();
+    let jobs = scope.jobs(session.info());
+    let progress = Progress::new("jobs", jobs.len() as u64);
+    let mut observations = vec![];
     session.in_parallel(
         &jobs,
         |device, job| scope.observe(&catalogue, *job, device),

@@ -47,7 +47,8 @@ pub struct Observation {
 
 /// Products beside the smallest normal, which tell apart the three moments at which to flush.
 fn boundary_cases(probe: &Probe, f: Format) -> Vec<Case> {
-    let (least, one) = (f.min_normal(), f.one());
+    let least = f.min_normal();
+    let one = f.one();
     let products = [
         [least, one - 1],
         [least + 1, one - 2],
@@ -100,7 +101,8 @@ impl Scope {
         (format, mode, variant): (Format, Mode, Variant),
         device: &mut dyn Device,
     ) -> Result<Vec<Observation>> {
-        let (mut parts, mut fitted) = (vec![], vec![]);
+        let mut parts = vec![];
+        let mut fitted = vec![];
         for entry in SIMPLE.iter().chain(&COMPOUND).filter_map(|name| catalogue.get(name)) {
             let Some(&ty) = entry.types.iter().find(|ty| ty.scalar == format.into()) else {
                 continue;

@@ -14,7 +14,8 @@ use strum::VariantArray;
 fn profile_of(device: &mut dyn Device, variants: &[Variant], modes: &[Mode]) -> Profile {
     let selection =
         Selection { variants: variants.into(), modes: modes.into(), ..Selection::default() };
-    let (scope, catalogue) = (Scope { selection, seed: 1, samples: 2000 }, Catalogue::built_in());
+    let scope = Scope { selection, seed: 1, samples: 2000 };
+    let catalogue = Catalogue::built_in();
     let jobs = scope.jobs(device.info());
     let observations =
         jobs.into_iter().flat_map(|job| scope.observe(&catalogue, job, device).unwrap()).collect();

@@ -25,7 +25,8 @@ pub fn tally_marks(
         let mut tally = SweepTally::default();
         let firsts = (start + (task * BLOCKS_A_TASK * BLOCK) as u64..space.count).step_by(BLOCK);
         for (first, marks) in firsts.zip(marks.as_chunks::<WORDS_A_BLOCK>().0) {
-            let (mut marks, count) = (*marks, (space.count - first).min(BLOCK as u64));
+            let mut marks = *marks;
+            let count = (space.count - first).min(BLOCK as u64);
             (count as usize..BLOCK).for_each(|past| marks[past / 32] &= !(1 << (past % 32)));
             tally.checked += count;
             if marks != [0; WORDS_A_BLOCK] {
@@ -59,7 +60,8 @@ fn mark_blocks<F: FnMut(&[Column], usize, &mut [u32]) -> Result<(), E>, E: Send>
     let mut marks = vec![0; blocks * WORDS_A_BLOCK];
     let tasks = marks.par_chunks_mut(BLOCKS_A_TASK * WORDS_A_BLOCK).enumerate();
     tasks.try_for_each(|(number, marks)| {
-        let (mut mark, mut inputs) = (task(), space.columns());
+        let mut mark = task();
+        let mut inputs = space.columns();
         let first = start / BLOCK as u64 + (number * BLOCKS_A_TASK) as u64;
         (first..).zip(marks.chunks_mut(WORDS_A_BLOCK)).try_for_each(|(block, marks)| {
             space.fill(block, &mut inputs);
@@ -99,7 +101,8 @@ pub fn mark_emulated(
     start: u64,
     count: usize,
 ) -> Result<(Vec<u32>, u64), Fault> {
-    let (ty, undecided) = (job.probe.result(), &AtomicU64::new(0));
+    let ty = job.probe.result();
+    let undecided = &AtomicU64::new(0);
     let marks = mark_blocks(&job.space, (start, count), || {
         let mut machine = forms[0].machine();
         let mut columns = [0, 1].map(|_| vec![Column::new(ty.scalar.width()); ty.lanes]);
@@ -117,7 +120,8 @@ pub fn mark_emulated(
             let mut open = 0;
             if has_approximations {
                 for at in 0..cases {
-                    let (word, bit) = (&mut marks[at / 32], 1 << (at % 32));
+                    let word = &mut marks[at / 32];
+                    let bit = 1 << (at % 32);
                     if *word & bit != 0
                         && both[0].answer(at).may_equal(&both[1].answer(at), ty.scalar)
                     {

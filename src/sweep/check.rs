@@ -93,7 +93,8 @@ impl<'a> Checker<'a> {
                 machine: None,
             };
             for start in (*first..end).step_by(BLOCK).take(BLOCKS_A_TASK) {
-                let (block, count) = (start / BLOCK as u64, BLOCK.min((end - start) as usize));
+                let block = start / BLOCK as u64;
+                let count = BLOCK.min((end - start) as usize);
                 self.job.space.fill(block, &mut bench.inputs);
                 std::iter::once(&mut bench.model)
                     .chain(&mut bench.ieee)
@@ -155,8 +156,8 @@ impl<'a> Checker<'a> {
     /// `cases` is how many the chunk has room for. `None` asks for a second try.
     pub fn chunk(&self, chunk: Chunk, cases: usize) -> Option<SweepTally> {
         let result = self.job.probe.result();
-        let (width, planes) =
-            (result.scalar.width(), result.lanes * (1 + usize::from(self.job.variant.is_folded())));
+        let width = result.scalar.width();
+        let planes = result.lanes * (1 + usize::from(self.job.variant.is_folded()));
         let checked = self.blocks(chunk.start, cases, |bench, block, count, tally| {
             let first =
                 |plane: usize| plane * cases + (block * BLOCK as u64 - chunk.start) as usize;
@@ -194,7 +195,8 @@ impl<'a> Checker<'a> {
         Block { number: block, planes, is_doubtful: doubtful, special }: Block,
         tally: &mut SweepTally,
     ) {
-        let (lanes, count) = (self.job.probe.result().lanes, planes[0].0.len());
+        let lanes = self.job.probe.result().lanes;
+        let count = planes[0].0.len();
         let (got, unfolded) = planes.split_at(lanes);
         tally.digest = tally.digest.wrapping_add(digest(block, got));
         let references = std::iter::once(model).chain(ieee).flat_map(|evaluator| {
@@ -260,9 +262,11 @@ impl<'a> Checker<'a> {
                 .into_iter()
                 .for_each(|(exponent, ulp)| tally.note_exponent(exponent, ulp));
         };
-        let (mut exact, mut an_exact) = (0, 0);
+        let mut exact = 0;
+        let mut an_exact = 0;
         for at in 0..count {
-            let (bits, reference) = (got[0].get(at), expected[0].get(at));
+            let bits = got[0].get(at);
+            let reference = expected[0].get(at);
             let plain = !doubtful || special(0, at).is_none_or(|answer| answer.bits().is_some());
             if bits == reference
                 && (simple
@@ -325,7 +329,8 @@ impl<'a> Checker<'a> {
             .zip(answer.bits())
             .and_then(|(difference, bits)| self.distance(difference, &judgement.reference, &bits));
         let Judgement { outcome, difference, verdict, rule, .. } = *judgement;
-        let (splits, is_flaky) = (split_from.is_some(), matches!(answer, Answer::Flaky(..)));
+        let splits = split_from.is_some();
+        let is_flaky = matches!(answer, Answer::Flaky(..));
         (Key { outcome, difference, verdict, rule, splits, is_flaky }, ulp)
     }
 

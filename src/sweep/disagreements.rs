@@ -85,7 +85,8 @@ impl DisagreementTally {
             .zip(marks)
             .flat_map(|(base, &word)| ones(word).map(move |(at, count)| (base + at, count)));
         if let Some(classes) = uniform {
-            let (tag, room) = (tag(&classes), self.runs.len() <= MOST_RANGES);
+            let tag = tag(&classes);
+            let room = self.runs.len() <= MOST_RANGES;
             self.count(classes, marks.iter().map(|word| u64::from(word.count_ones())).sum());
             return marked
                 .take_while(|_| room)

@@ -41,7 +41,8 @@ pub fn execute(
     device: &mut Checked,
     mut so_far: impl FnMut(&SweepTally),
 ) -> Result<SweepTally, Fault> {
-    let (mut whole, mut reported) = (SweepTally::default(), Instant::now());
+    let mut whole = SweepTally::default();
+    let mut reported = Instant::now();
     let mut append = |next: SweepTally| {
         whole = std::mem::take(&mut whole).then(next);
         if reported.elapsed() > REPORT_EVERY {
@@ -62,7 +63,8 @@ fn check(
     device: &mut Checked,
     mut append: impl FnMut(SweepTally),
 ) -> Result<(), Fault> {
-    let (checker, count) = (Checker::new(job, device.info()), job.space.count);
+    let checker = Checker::new(job, device.info());
+    let count = job.space.count;
     let strides = (0..count).step_by(STRIDE);
     match device.info().executor() {
         _ if !job.streams() => {
@@ -95,7 +97,8 @@ fn compare(
     device: &mut Checked,
     mut append: impl FnMut(SweepTally),
 ) -> Result<(), Fault> {
-    let (mut sorter, count) = (Sorter::new(job, other, device), job.space.count);
+    let mut sorter = Sorter::new(job, other, device);
+    let count = job.space.count;
     append(sorter.telling_cases(device)?);
     let strides = (0..count).step_by(STRIDE);
     match device.info().executor() {
@@ -175,8 +178,8 @@ fn stream(
 
 /// `None` asks for a second try.
 fn marks<'a>(chunk: &'a Chunk, dropped: &mut bool) -> Option<&'a [u32]> {
-    let (words, sentinel): (&[u32], _) =
-        (bytemuck::cast_slice(chunk.output), chunk.sentinel as u32);
+    let words: &[u32] = bytemuck::cast_slice(chunk.output);
+    let sentinel = chunk.sentinel as u32;
     if holds(words, sentinel) {
         let again: &[u32] = bytemuck::cast_slice(chunk.retried?);
         *dropped |= words
@@ -196,7 +199,8 @@ fn batched(
     let blocks =
         start / BLOCK as u64..job.space.count.min(start + stride as u64).div_ceil(BLOCK as u64);
     let cases: Vec<_> = blocks.clone().flat_map(|block| job.space.cases(block, 0..BLOCK)).collect();
-    let (way, controls) = ((job.variant, job.mode), ControlRuns::for_splits(job.variant));
+    let way = (job.variant, job.mode);
+    let controls = ControlRuns::for_splits(job.variant);
     let results = examine_alone(&job.probe, way, &job.model, &cases, controls, device)
         .map_err(Fault::Fatal)?;
     let mut results = results.into_iter();

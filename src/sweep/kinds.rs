@@ -36,7 +36,8 @@ fn marked(marks: &[u32]) -> impl Iterator<Item = usize> {
 
 impl<'a> Sorter<'a> {
     pub fn new(job: &'a SweepJob, other: &Probe, device: &dyn Device) -> Self {
-        let (probes, info) = ([job.probe.clone(), other.clone().into()], device.info());
+        let probes = [job.probe.clone(), other.clone().into()];
+        let info = device.info();
         Self {
             job,
             forms: Forms::new(
@@ -64,7 +65,8 @@ impl<'a> Sorter<'a> {
 
     /// Random samples rarely meet an edge, and almost never each other.
     pub fn telling_cases(&mut self, device: &mut dyn Device) -> Result<SweepTally, Fault> {
-        let (space, mut tally) = (&self.job.space, SweepTally::default());
+        let space = &self.job.space;
+        let mut tally = SweepTally::default();
         if !space.is_sampled() {
             return Ok(tally);
         }
@@ -197,8 +199,8 @@ impl<'a> Sorter<'a> {
     pub fn finish(mut self, device: &mut dyn Device) -> Result<SweepTally, Fault> {
         let (cases, counts): (Vec<_>, Vec<_>) =
             std::mem::take(&mut self.waiting).into_iter().unzip();
-        let (partings, mut tally) =
-            (self.forms.compare(&cases, device).map_err(Fault::Fatal)?, SweepTally::default());
+        let partings = self.forms.compare(&cases, device).map_err(Fault::Fatal)?;
+        let mut tally = SweepTally::default();
         for ((case, parting), count) in cases.iter().zip(partings).zip(counts) {
             self.add(&mut tally.kinds, case, parting, count);
         }

@@ -28,7 +28,8 @@ pub struct Key {
 
 impl Key {
     pub const fn of_value(difference: Difference, verdict: Verdict) -> Self {
-        let (difference, verdict) = (Some(difference), Some(verdict));
+        let difference = Some(difference);
+        let verdict = Some(verdict);
         Self {
             outcome: Outcome::Value,
             difference,

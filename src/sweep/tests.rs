@@ -44,8 +44,8 @@ fn open(name: &str) -> crate::device::Checked {
 #[test]
 fn one_wrong_result_is_found_wherever_it_is() {
     let job = job("a * b", "f32", &[None, Some("2")], Some("0x3f800000..0x3f831234"), None);
-    let (checker, evaluator) =
-        (Checker::new(&job, open("none").info()), Evaluator::ieee(&job.probe));
+    let checker = Checker::new(&job, open("none").info());
+    let evaluator = Evaluator::ieee(&job.probe);
     let right: Vec<u32> =
         (0..1 << 18).map(|number| evaluator.evaluate(&job.space.case(number))[0] as u32).collect();
     let check = |output: &[u32], retried: Option<&[u32]>| {
@@ -82,8 +82,8 @@ fn one_wrong_result_is_found_wherever_it_is() {
 #[test]
 fn one_result_past_the_bound_is_found_among_approximate_ones() {
     let job = job("exp2", "f32", &[None], Some("0x3f000000..0x3f000fff"), None);
-    let (checker, evaluator) =
-        (Checker::new(&job, open("none").info()), Evaluator::ieee(&job.probe));
+    let checker = Checker::new(&job, open("none").info());
+    let evaluator = Evaluator::ieee(&job.probe);
     for number in [0, 1500, 4095] {
         let result = |at| {
             evaluator.evaluate(&job.space.case(at))[0] as u32 + if at == number { 5 } else { 2 }
@@ -134,7 +134,8 @@ fn a_streamed_sweep_counts_what_judging_each_case_counts() {
         .unwrap()
         .concat();
         let judge = Judge::new(&job.probe, &job.model, job.variant, job.mode, Standard::Vulkan);
-        let (mut one_by_one, mut streamed) = (BTreeMap::<_, u64>::new(), BTreeMap::new());
+        let mut one_by_one = BTreeMap::<_, u64>::new();
+        let mut streamed = BTreeMap::new();
         for (case, answer) in cases.iter().zip(&answers) {
             let found = judge.judge(case, answer);
             *one_by_one.entry((found.outcome, found.difference, found.verdict)).or_default() += 1;

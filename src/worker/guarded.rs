@@ -63,7 +63,8 @@ impl<D: Device> Device for Guarded<D> {
             }
             return Ok(halves);
         }
-        let (mut is_pinned, mut others) = (false, Batch { parts: vec![], ..*batch });
+        let mut is_pinned = false;
+        let mut others = Batch { parts: vec![], ..*batch };
         for ((single, own), &is_wanted) in batch.singly().zip(&mut answers).zip(wanted) {
             if !is_wanted {
                 others.parts.extend(single.parts);

@@ -57,9 +57,11 @@ impl Worker {
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
         let mut child = command.spawn().map_err(failed)?;
-        let (stdin, stdout, stderr) =
-            (child.stdin.take(), child.stdout.take(), child.stderr.take());
-        let ((requests, outbox), (inbox, replies)) = (channel(), channel());
+        let stdin = child.stdin.take();
+        let stdout = child.stdout.take();
+        let stderr = child.stderr.take();
+        let (requests, outbox) = channel();
+        let (inbox, replies) = channel();
         let pid = child.id();
         let pass_on = move |line: &String| {
             if is_verbose && !line.starts_with(MARK) && !line.trim().is_empty() {

@@ -105,10 +105,12 @@ impl Session {
         mut done: impl FnMut(R),
     ) -> Result<()> {
         defer_interrupts();
-        let (next, (sender, results)) = (AtomicUsize::new(0), std::sync::mpsc::channel());
+        let next = AtomicUsize::new(0);
+        let (sender, results) = std::sync::mpsc::channel();
         std::thread::scope(|scope| {
             for sender in std::iter::repeat_n(sender, self.workers.min(jobs.len())) {
-                let (next, work) = (&next, &work);
+                let next = &next;
+                let work = &work;
                 scope.spawn(move || {
                     self.with_device(|device| {
                         while !interrupted()

@@ -105,7 +105,8 @@ fn no_wrong_fold_in_llvm_ir_is_called_right() {
             "sweep f.ll:src --against f.ll:tgt --samples 500 --fail-on difference --device {more}"
         ))
     };
-    let (unary, itself) = ("half(half %x)", "ret half %x");
+    let unary = "half(half %x)";
+    let itself = "ret half %x";
     let halved = "%r = fdiv fast half %x, 2.0\nret half %r";
     compare(unary, [halved, "ret half 42.0"], "none").exits(1).says("Undecided");
     compare(unary, [halved, "%r = fmul fast half %x, 0.5\nret half %r"], "none").exits(0);

@@ -34,7 +34,8 @@ fn assert_constants_read_back(device: &str) {
     // RADV offers no f16 on Polaris.
     let lacks_half = device.starts_with("radv") && device.ends_with("polaris10");
     for width in [16, 32, 64].into_iter().skip(lacks_half.into()) {
-        let (folder, constants) = (Folder::new(), constants(width));
+        let folder = Folder::new();
+        let constants = constants(width);
         let sent = constants.as_chunks().0;
         let row = |[x, y, z, w]: &[u64; 4]| format!("\"{x:#x},{y:#x},{z:#x},{w:#x}\"\n");
         folder.write("cases", sent.iter().map(row).collect::<String>());

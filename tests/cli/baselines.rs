@@ -42,7 +42,8 @@ fn a_quiet_night_is_one_line_for_any_seed_or_part() {
 
 #[test]
 fn nagas_overflow_faults_are_known_whatever_the_seed() {
-    let (folder, line) = (Folder::new(), "run /f16 --device none");
+    let folder = Folder::new();
+    let line = "run /f16 --device none";
     folder.run(&format!("{line} --save-baseline base")).exits(0);
     for seed in 2..12 {
         folder.run(&format!("{line} --baseline base --seed {seed}")).exits(0);
@@ -80,7 +81,8 @@ fn an_update_keeps_reasons_and_what_the_run_left_out() {
 #[test]
 fn a_bad_file_is_named_with_its_cause_and_left_alone() {
     let folder = saved();
-    let (base, report) = (folder.read("base"), folder.read("first"));
+    let base = folder.read("base");
+    let report = folder.read("first");
     for (text, cause) in [
         (base[..base.len() - 4].to_string(), "bad is empty or truncated"),
         (base.replace("baseline 1", "baseline 2"), "bad:1: baseline format 2 is newer"),

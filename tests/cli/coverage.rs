@@ -14,7 +14,8 @@ fn saved() -> Folder {
 
 #[test]
 fn a_probe_or_a_type_that_vanishes_fails() {
-    let (folder, line) = (saved(), format!("{RUN} ^mine --baseline base"));
+    let folder = saved();
+    let line = format!("{RUN} ^mine --baseline base");
     folder.run(&line).exits(0).says("No change");
     folder.write("c/p.wgsl", MINE).run(&line).exits(1).says("No longer run: mine_too");
     folder.write("c/p.wgsl", format!("/// @types f32\n{MINE}"));

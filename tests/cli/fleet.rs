@@ -45,7 +45,8 @@ fn deqp_runner_drives_a_run_with_its_own_baseline_and_skips() {
 #[cfg(unix)]
 #[test]
 fn a_night_insists_on_its_device_and_files_what_it_finds() {
-    let (folder, part) = (Folder::new(), "^to_f16/f32/ --level quick");
+    let folder = Folder::new();
+    let part = "^to_f16/f32/ --level quick";
     folder.on_lavapipe(&format!("run {part} --save-baseline base")).exits(0);
     let night = |device: &str, results: &str| {
         let line = format!("{device} base {part}");

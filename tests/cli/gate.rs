@@ -53,7 +53,8 @@ fn a_users_rewrite_is_judged_and_a_false_note_is_an_error() {
              fn _negated(a: T, b: T) -> T {{ return (-a) * b; }}\n"
         )
     };
-    let (folder, line) = (Folder::new(), "run ^from_zero/ --catalogue c --level quick");
+    let folder = Folder::new();
+    let line = "run ^from_zero/ --catalogue c --level quick";
     folder.write("c/p.wgsl", probes("differs=zero"));
     let report = folder.run(&format!("{line} --mode strict {LLC} --json")).exits(1).json();
     assert_eq!(finding(&report, "from_zero/f32/runtime/strict/rewrite")["verdict"], "violation");

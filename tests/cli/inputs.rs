@@ -22,7 +22,8 @@ fn a_spreadsheets_table_gives_what_a_clean_one_gives() {
 
 #[test]
 fn testfloats_expected_results_are_checked() {
-    let (folder, right) = (Folder::new(), "3C00 3C00 4000 00\n7C00 FC00 FE00 10\n");
+    let folder = Folder::new();
+    let right = "3C00 3C00 4000 00\n7C00 FC00 FE00 10\n";
     let line = "eval add --type f16 --inputs cases --inputs-format testfloat";
     folder
         .write("cases", right)
@@ -51,7 +52,8 @@ fn input_past_a_limit_is_refused_with_memory_capped() {
         .write("many", "1\n".repeat(20_000_000))
         .write("wide", "1,".repeat(20_000_000));
     let doubled = (1..=24).map(|n| format!("const c{n} = array(c{0}, c{0});\n", n - 1));
-    let (doubled, index) = (doubled.collect::<String>(), "[0]".repeat(24));
+    let doubled = doubled.collect::<String>();
+    let index = "[0]".repeat(24);
     folder.write(
         "doubled.wgsl",
         format!("const c0 = 1.0;\n{doubled}fn p(a: T) -> T {{ return a * c24{index}; }}"),

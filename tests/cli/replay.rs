@@ -5,7 +5,8 @@ use crate::support::*;
 
 /// The commands in some output, as a reader would copy them.
 fn printed(text: &str) -> Vec<String> {
-    let (mut found, mut lines) = (vec![], text.lines());
+    let mut found = vec![];
+    let mut lines = text.lines();
     while let Some(line) = lines.next() {
         let Some(rest) = line.trim_start().strip_prefix("foldcheck eval ") else { continue };
         let mut command = format!("\"$FOLDCHECK\" eval {rest}");

@@ -11,7 +11,8 @@ fn is_mesa_22(report: &Value) -> bool {
 fn a_report_names_its_device_and_versions_and_no_place() {
     let folder = Folder::new();
     let ran = folder.on_lavapipe("run ^neg/ --level quick --seed 7 --fail-on never -o r --json");
-    let (report, text) = (ran.exits(0).json(), folder.read("r"));
+    let report = ran.exits(0).json();
+    let text = folder.read("r");
     assert_eq!(report, folder.json("r"));
     assert_eq!([&report["format"], &report["settings"]["seed"]], [1, 7]);
     assert!(report["device"]["name"].as_str().unwrap().starts_with("llvmpipe"));
@@ -91,7 +92,8 @@ fn the_whole_catalogue_runs_and_nothing_unfolded_is_falsely_accused() {
         assert!(screen.contains(words), "{screen}");
     }
     assert!(!screen.contains("not measured"), "{screen}");
-    let (report, probes) = (folder.json("r"), foldcheck("list --json").json());
+    let report = folder.json("r");
+    let probes = foldcheck("list --json").json();
     for probe in list(&probes["probes"]).iter().filter(|probe| probe["llc_only"] == false) {
         for ty in list(&probe["types"]) {
             let id = format!("{}/{}", probe["name"].as_str().unwrap(), ty.as_str().unwrap());

@@ -9,8 +9,10 @@ use rand::{Rng, RngExt, seq::IndexedRandom};
 /// The step's value with the wrong sign, the wrong exponent, its operands swapped, one of them
 /// dropped, or another operation.
 fn corrupted(op: Op, step: &Step, args: [u64; 3], rng: &mut impl Rng) -> u64 {
-    let (unit, format) = (step.unit(Policy::IEEE), step.format());
-    let (right, [a, b, c]) = (op.apply(&unit, args), args);
+    let unit = step.unit(Policy::IEEE);
+    let format = step.format();
+    let right = op.apply(&unit, args);
+    let [a, b, c] = args;
     let other = match op {
         Op::Add => Op::Sub,
         Op::Mul => Op::Div,
@@ -30,7 +32,8 @@ fn corrupted(op: Op, step: &Step, args: [u64; 3], rng: &mut impl Rng) -> u64 {
 /// Whether a step is finite and inside its domain, and keeps at least a quarter of what it adds.
 fn is_ordinary(step: &Step, value: u64, args: [u64; 3]) -> bool {
     let (StepKind::Apply(op), Some(format)) = (step.kind, step.to.format()) else { return true };
-    let ([x, y, z], result) = (args.map(|bits| step.format().to_f64(bits)), format.to_f64(value));
+    let [x, y, z] = args.map(|bits| step.format().to_f64(bits));
+    let result = format.to_f64(value);
     let largest_term = match (op, op.row().nature) {
         (Op::Fma, _) => (x * y).abs().max(z.abs()),
         (Op::Rem | Op::Fract, _) => x.abs(),
@@ -48,7 +51,8 @@ fn is_ordinary(step: &Step, value: u64, args: [u64; 3]) -> bool {
 
 /// The result with one step corrupted, if the case is an ordinary one and that is off by over 1%.
 pub fn plainly_wrong(reference: &Evaluator, case: &[u64], rng: &mut impl Rng) -> Option<Lanes> {
-    let (program, right) = (&reference.program, reference.trace(case));
+    let program = &reference.program;
+    let right = reference.trace(case);
     let steps = || program.steps.iter().enumerate();
     steps()
         .all(|(at, step)| is_ordinary(step, right[at], step.gather(|reg| right[reg])))

@@ -55,7 +55,8 @@ impl Device {
     }
 
     fn policy(&self, step: &Step, rng: &mut impl Rng) -> Policy {
-        let (mode, origin) = (self.semantics.mode, step.origin.row());
+        let mode = self.semantics.mode;
+        let origin = step.origin.row();
         let is_preserved = mode == Mode::Preserve && origin.covers.has(Covers::PRESERVE);
         let may_flush = !is_preserved && !matches!(origin.accuracy, Accuracy::Bits);
         let is_toward_zero = mode == Mode::Rtz && origin.covers.has(Covers::RTZ);
@@ -82,7 +83,8 @@ impl Device {
     }
 
     fn apply(&self, op: Op, step: &Step, values: &[u64], rng: &mut impl Rng) -> u64 {
-        let (policy, args) = (self.policy(step, rng), step.gather(|reg| values[reg]));
+        let policy = self.policy(step, rng);
+        let args = step.gather(|reg| values[reg]);
         let may_fuse = op == Op::Add
             && (self.semantics.mode == Mode::Default || step.origin != op)
             && rng.random();
@@ -120,7 +122,8 @@ fn approximated(op: Op, format: Format, args: [u64; 3], rng: &mut impl Rng) -> O
     let [x, y, _] = args.map(|bits| format.to_f64(bits));
     let ideal = Some((bound.ideal)(x, y)).filter(|ideal| ideal.is_normal() && x.is_finite())?;
     let error = (bound.tolerance)(format, x, y)?.at(format, ulp(format, ideal));
-    let (anywhere, above): (f64, bool) = (rng.random(), rng.random());
+    let anywhere: f64 = rng.random();
+    let above: bool = rng.random();
     let offset = any(rng, &[anywhere, 1.0]) * if above { error } else { -error };
     let bits = format.round_f64(ideal + offset, if above { Rounding::Down } else { Rounding::Up });
     let is_within = (format.to_f64(bits) - ideal).abs() <= error;

@@ -80,7 +80,8 @@ fn in_every_mode(
     each: impl Fn(&Subject, &Judge, &mut ChaCha8Rng, &mut Trial) + Sync,
 ) -> Trial {
     let one = |subject: &Subject| {
-        let (mut trial, mut rng) = (Trial::default(), generator(seed, &subject.label()));
+        let mut trial = Trial::default();
+        let mut rng = generator(seed, &subject.label());
         for &mode in Mode::VARIANTS {
             let standard = if rng.random() { Standard::Vulkan } else { Standard::VulkanControls2 };
             let judge =
@@ -99,7 +100,8 @@ fn in_every_mode(
 /// and the reference's own values. A failure is a violation.
 pub fn legal_choices(seed: u64, cases: usize) -> Trial {
     in_every_mode(seed, |subject, judge, rng, trial| {
-        let (probe, semantics) = (&subject.probe, judge.semantics);
+        let probe = &subject.probe;
+        let semantics = judge.semantics;
         let mut all = [edge_cases(probe, cases / 3), random_cases(probe, rng, cases / 3)].concat();
         all.resize_with(cases, || ordinary_case(probe, rng));
         let mut forms = vec![legal::Device::new(probe, semantics)];
@@ -150,7 +152,8 @@ pub fn corruptions(seed: u64, cases: usize) -> Trial {
             trial.results += 1;
             let judgement = judge.judge(&case, &Answer::Bits(got));
             if judgement.verdict != Some(Verdict::Violation) {
-                let (label, mode) = (subject.label(), judge.semantics.mode);
+                let label = subject.label();
+                let mode = judge.semantics.mode;
                 trial
                     .failures
                     .push(format!("{label} {mode} {case:x?} gave {got:x?}: {judgement:x?}"));

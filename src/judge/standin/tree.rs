@@ -61,7 +61,8 @@ impl Tree {
 
     /// `None` if WGSL does not have it at this width.
     pub fn probe(&self, format: Format) -> Option<Probe> {
-        let (origin, ty) = (Origin::Expression(self.to_string()), Some(Type::new(format, 1)));
+        let origin = Origin::Expression(self.to_string());
+        let ty = Some(Type::new(format, 1));
         Request { origin, ty, typed: Default::default() }.resolve(&Catalogue::default()).ok()
     }
 

@@ -74,7 +74,8 @@ fn uniform_operation(name: &str) -> Option<(Operation, usize)> {
 
 impl<'a> Lowering<'a> {
     pub(super) fn call(&mut self) -> Parsed<Given> {
-        let (flags, mut result) = (self.flags(), Default::default());
+        let flags = self.flags();
+        let mut result = Default::default();
         while !self.cursor.is_type() {
             if !self.attribute(&mut result)? {
                 self.cursor.take()?;
@@ -129,7 +130,8 @@ impl<'a> Lowering<'a> {
                 call.notes.push(self.cursor.expect_kind(TokenKind::Text, "a string")?);
                 continue;
             }
-            let (ty, attributes) = (self.cursor.ty()?, self.attributes()?);
+            let ty = self.cursor.ty()?;
+            let attributes = self.attributes()?;
             let value = self.value(&ty)?;
             call.args.push(if attributes == Default::default() {
                 value
@@ -142,7 +144,8 @@ impl<'a> Lowering<'a> {
 
     /// An integer as an i32, or the nearest one that is.
     fn as_word(&mut self, value: &Value) -> Parsed<Value> {
-        let (kind, mut value) = (value.integer()?, value.clone());
+        let kind = value.integer()?;
+        let mut value = value.clone();
         if kind.bits() > 32 {
             for (operation, limit) in [(Integer::Smin, i32::MAX), (Integer::Smax, i32::MIN)] {
                 let limit = Value {
@@ -170,7 +173,9 @@ impl<'a> Lowering<'a> {
     }
 
     fn intrinsic(&mut self, call: &Call) -> Parsed<Value> {
-        let (name, flags, returns) = (&*call.name, call.flags, &call.returns);
+        let name = &*call.name;
+        let flags = call.flags;
+        let returns = &call.returns;
         let args: Vec<_> = call.args.iter().collect();
         // A constrained intrinsic's rounding is only what it may assume, and cases run to nearest.
         let rounding = match call.notes.iter().find_map(|note| note.strip_prefix("round.")) {
@@ -208,10 +213,8 @@ impl<'a> Lowering<'a> {
                 a.float().and_then(|_| self.lanewise(operation, flags, &args, Kind::BOOL))
             }
             ("ldexp" | "amdgcn.ldexp" | "powi", [a, exponent]) => {
-                let (exponent, operation) = (
-                    self.as_word(exponent)?,
-                    if name == "powi" { Operation::Powi } else { Operation::Ldexp },
-                );
+                let exponent = self.as_word(exponent)?;
+                let operation = if name == "powi" { Operation::Powi } else { Operation::Ldexp };
                 self.lanewise(operation, flags, &[a, &exponent], a.float()?)
             }
             ("is.fpclass" | "amdgcn.class", [a, mask]) if mask.integer()? == Kind::WORD => {
@@ -280,7 +283,8 @@ impl<'a> Lowering<'a> {
     }
 
     fn two_results(&mut self, call: &Call, a: &Value) -> Parsed<Value> {
-        let (kind, flags) = (a.float()?, call.flags);
+        let kind = a.float()?;
+        let flags = call.flags;
         let parts = match (&*call.name, &call.returns) {
             ("frexp", Ty::Aggregate(members)) if members.len() == 2 => [
                 self.lanewise(Operation::Significand, flags, &[a], kind)?,
@@ -298,8 +302,8 @@ impl<'a> Lowering<'a> {
                     ty: Ty::Lanes(kind, 1),
                     registers: vec![this.constant(kind, bits)],
                 };
-                let (infinities, zero) =
-                    (constant(self, Kind::WORD, 0x204), constant(self, kind, 0));
+                let infinities = constant(self, Kind::WORD, 0x204);
+                let zero = constant(self, kind, 0);
                 let is_infinite =
                     self.lanewise(Operation::Class, flags, &[a, &infinities], Kind::BOOL)?;
                 let rest = self.lanewise(Operation::Sub, Flags::empty(), &[a, &whole], kind)?;

@@ -161,7 +161,8 @@ impl Lowering<'_> {
 
     /// Reads up to the body, and its brace.
     fn function_attributes(&mut self) -> Parsed<()> {
-        let (cursor, environment) = (&mut self.cursor, &mut self.function.environment);
+        let cursor = &mut self.cursor;
+        let environment = &mut self.function.environment;
         (environment.is_ieee, environment.has_dx10_clamp) =
             (!self.function.convention.is_shader(), true);
         let unknown_mode =
@@ -194,10 +195,12 @@ impl Lowering<'_> {
 
     /// `body` is the place of the body's first token.
     fn argument(&mut self, body: usize) -> Parsed<()> {
-        let (ty, type_end) = (self.cursor.ty()?, self.cursor.end());
+        let ty = self.cursor.ty()?;
+        let type_end = self.cursor.end();
         let attributes @ Attributes { is_uniform, extension, .. } = self.attributes()?;
         let written = self.cursor.eat_kind(TokenKind::Local);
-        let (name, index) = (self.name(written), self.function.arguments.len());
+        let name = self.name(written);
+        let index = self.function.arguments.len();
         let is_use = |token: &&Token| token.kind == TokenKind::Local && token.text == name;
         let uses: Vec<_> = self.cursor.tokens[body..]
             .iter()

@@ -126,12 +126,13 @@ impl Lowering<'_> {
                 self.lanewise(Operation::Neg, flags, &[&a], a.float()?)
             }
             "fcmp" => {
-                let (operation, [a, b]) =
-                    (float_predicate(self.cursor.take()?.text)?, self.pair()?);
+                let operation = float_predicate(self.cursor.take()?.text)?;
+                let [a, b] = self.pair()?;
                 a.float().and_then(|_| self.lanewise(operation, flags, &[&a, &b], Kind::BOOL))
             }
             "icmp" => {
-                let (name, [a, b]) = (self.cursor.take()?.text, self.pair()?);
+                let name = self.cursor.take()?.text;
+                let [a, b] = self.pair()?;
                 let Some(holds) = relations(name.trim_start_matches(['s', 'u'])) else {
                     return invalid("icmp has no such predicate");
                 };
@@ -163,7 +164,8 @@ impl Lowering<'_> {
         value: &Value,
         to: &Ty,
     ) -> Parsed<Value> {
-        let ((from, lanes), (kind, wanted)) = (value.ty.lanes()?, to.lanes()?);
+        let (from, lanes) = value.ty.lanes()?;
+        let (kind, wanted) = to.lanes()?;
         if lanes != wanted || [from, kind].map(|kind| kind.format().is_some()) != floats {
             return invalid("a cast has the wrong types");
         }
@@ -180,8 +182,10 @@ impl Lowering<'_> {
 
     /// The first lane lies in the lowest bits.
     pub(super) fn bitcast(&mut self, value: &Value, to: &Ty) -> Parsed<Value> {
-        let ((from, count), (kind, lanes)) = (value.ty.lanes()?, to.lanes()?);
-        let (have, want) = (from.bits(), kind.bits());
+        let (from, count) = value.ty.lanes()?;
+        let (kind, lanes) = to.lanes()?;
+        let have = from.bits();
+        let want = kind.bits();
         if have as usize * count != want as usize * lanes
             || !have.max(want).is_multiple_of(have.min(want))
         {
@@ -191,8 +195,8 @@ impl Lowering<'_> {
                 value.registers.iter().map(|&lane| self.reinterpret(lane, kind)).collect();
             return Ok(Value { ty: to.clone(), registers });
         }
-        let (wide, resize) =
-            (Kind::Integer(have.max(want)), Operation::Resize { is_signed: false });
+        let wide = Kind::Integer(have.max(want));
+        let resize = Operation::Resize { is_signed: false };
         let parts: Vec<_> = value
             .registers
             .iter()
@@ -228,7 +232,9 @@ impl Lowering<'_> {
     }
 
     fn select(&mut self, flags: Flags) -> Parsed<Value> {
-        let (test, yes, no) = (self.typed()?, self.next_typed()?, self.next_typed()?);
+        let test = self.typed()?;
+        let yes = self.next_typed()?;
+        let no = self.next_typed()?;
         let tests = &test.registers;
         if test.integer()? != Kind::BOOL
             || yes.ty != no.ty
@@ -277,11 +283,13 @@ impl Lowering<'_> {
         let (kind, lanes) = vector.ty.lanes()?;
         let new = inserts.then(|| self.next_typed()).transpose()?;
         let index = self.next_typed()?;
-        let (counter, lane) = (index.integer()?, Ty::Lanes(kind, 1));
+        let counter = index.integer()?;
+        let lane = Ty::Lanes(kind, 1);
         if new.as_ref().is_some_and(|new| new.ty != lane) || index.registers.len() > 1 {
             return invalid("a vector's element or index has the wrong type");
         }
-        let (index, new) = (index.registers[0], new.map(|new| new.registers[0]));
+        let index = index.registers[0];
+        let new = new.map(|new| new.registers[0]);
         if let Some(&known) = self.known.get(&index).filter(|&&known| known < lanes as u64) {
             let own = &mut vector.registers[known as usize];
             *own = new.unwrap_or(*own);
@@ -301,8 +309,8 @@ impl Lowering<'_> {
                 Kind::BOOL,
             )
         };
-        let (poison, is_inside) =
-            (self.register(kind, Initial::Poison), is(self, Relations::LESS, lanes));
+        let poison = self.register(kind, Initial::Poison);
+        let is_inside = is(self, Relations::LESS, lanes);
         let mut chosen = poison;
         for (at, own) in vector.registers.iter_mut().enumerate() {
             let is_this = is(self, Relations::EQUAL, at);
@@ -318,13 +326,16 @@ impl Lowering<'_> {
     }
 
     fn shuffle(&mut self) -> Parsed<Value> {
-        let (first, second, mask) = (self.typed()?, self.next_typed()?, self.next_typed()?);
-        let ((kind, _), (_, lanes)) = (first.ty.lanes()?, mask.ty.lanes()?);
+        let first = self.typed()?;
+        let second = self.next_typed()?;
+        let mask = self.next_typed()?;
+        let (kind, _) = first.ty.lanes()?;
+        let (_, lanes) = mask.ty.lanes()?;
         if first.ty != second.ty {
             return invalid("a shuffle's vectors have different types");
         }
-        let (both, poison) =
-            ([first.registers, second.registers].concat(), self.register(kind, Initial::Poison));
+        let both = [first.registers, second.registers].concat();
+        let poison = self.register(kind, Initial::Poison);
         let pick = |index| {
             self.known
                 .get(index)
@@ -340,7 +351,8 @@ impl Lowering<'_> {
     fn member_of(&mut self, inserts: bool) -> Parsed<Value> {
         let mut whole = self.typed()?;
         let new = inserts.then(|| self.next_typed()).transpose()?;
-        let (mut ty, mut start) = (whole.ty.clone(), 0);
+        let mut ty = whole.ty.clone();
+        let mut start = 0;
         while self.cursor.eat(",") {
             let index = self.cursor.number()?;
             let Ty::Aggregate(members) = ty else {
@@ -397,7 +409,9 @@ impl Lowering<'_> {
             "br" if self.cursor.is("label") => Exit::Jump(self.label()?),
             "br" | "switch" => {
                 let value = self.typed()?;
-                let (kind, first, mut cases) = (value.integer()?, self.next_label()?, vec![]);
+                let kind = value.integer()?;
+                let first = self.next_label()?;
+                let mut cases = vec![];
                 if opcode == "br" {
                     return Ok(Some(Exit::Switch(
                         value.registers[0],

@@ -34,7 +34,8 @@ impl Lowering<'_> {
         }
         let mut ty = self.cursor.ty()?;
         self.cursor.expect(",")?;
-        let (base, mut is_first) = (self.pointer()?, true);
+        let base = self.pointer()?;
+        let mut is_first = true;
         let mut offset = base.offset as i128;
         while self.cursor.is(",")
             && self
@@ -81,7 +82,8 @@ impl Lowering<'_> {
     /// Reads the pointer and the alignment, and gives the address of each lane of `ty` there.
     fn lanes_at(&mut self, ty: &Ty) -> Parsed<Vec<Address>> {
         self.cursor.expect(",")?;
-        let (start, (kind, lanes)) = (self.pointer()?, ty.lanes()?);
+        let start = self.pointer()?;
+        let (kind, lanes) = ty.lanes()?;
         if self.cursor.is(",")
             && self.cursor.tokens.get(self.cursor.at + 1).is_some_and(|next| next.is("align"))
         {
@@ -118,7 +120,8 @@ impl Lowering<'_> {
         let start = self.cursor.tokens[self.cursor.at - 1].span.start;
         self.access()?;
         let ty = self.cursor.ty()?;
-        let (addresses, (kind, _)) = (self.lanes_at(&ty)?, ty.lanes()?);
+        let addresses = self.lanes_at(&ty)?;
+        let (kind, _) = ty.lanes()?;
         if !addresses.iter().any(|address| self.cells.contains_key(address)) {
             let registers = self.operand(name, &ty, Home::Memory(addresses[0]))?;
             let span = start..self.cursor.end();

@@ -269,7 +269,8 @@ impl Lowering<'_> {
     }
 
     fn step(&self, operation: Operation, flags: Flags, args: &[Reg], target: Reg) -> Step {
-        let (from, to) = (self.kind(args[0]), self.kind(target));
+        let from = self.kind(args[0]);
+        let to = self.kind(target);
         let inherited =
             if from.format().or(to.format()).is_some() { self.flags } else { Flags::empty() };
         Step { operation, flags: flags | inherited, ulps: 0.0, args: args.into(), target, from, to }
@@ -349,7 +350,8 @@ impl Lowering<'_> {
 
     /// Registers for the lanes of a new operand.
     fn operand(&mut self, name: &str, ty: &Ty, home: Home) -> Parsed<Vec<Reg>> {
-        let (own, (kind, lanes)) = (ty.as_operand()?, ty.lanes()?);
+        let own = ty.as_operand()?;
+        let (kind, lanes) = ty.lanes()?;
         let first: usize = self.function.operands.iter().map(|operand| operand.ty.lanes).sum();
         if first + lanes > MOST_INPUTS {
             return Err(format!(

@@ -14,7 +14,8 @@ fn hex(text: &str) -> Option<u64> {
 
 /// The narrower float with a double's value, or with its NaN's leading bits.
 fn narrowed(bits: u64, format: Format) -> Option<u64> {
-    let (double, cut) = (Format::F64, Format::F64.fraction_bits() - format.fraction_bits());
+    let double = Format::F64;
+    let cut = Format::F64.fraction_bits() - format.fraction_bits();
     if double.is_nan(bits) {
         let payload = double.fraction(bits) >> cut;
         let is_whole = payload << cut == double.fraction(bits);
@@ -26,8 +27,8 @@ fn narrowed(bits: u64, format: Format) -> Option<u64> {
 }
 
 fn float(text: &str, payload: Option<u64>, format: Format) -> Option<u64> {
-    let (sign, body) =
-        (format.sign(text.starts_with('-')), text.strip_prefix(['-', '+']).unwrap_or(text));
+    let sign = format.sign(text.starts_with('-'));
+    let body = text.strip_prefix(['-', '+']).unwrap_or(text);
     let is_payload = |payload: &u64| *payload < format.quiet_bit();
     let bits = match body {
         "inf" => format.infinity(),

@@ -55,7 +55,8 @@ fn without_attributes(tokens: &[Token]) -> Vec<Token> {
 /// Cuts tokens into declarations. One that is never finished ends at the next `fn` or `struct`.
 fn declarations(tokens: &[Token]) -> Vec<&[Token]> {
     let mut all = vec![];
-    let (mut start, mut depth) = (0, 0);
+    let mut start = 0;
+    let mut depth = 0;
     let mut has_keyword = false;
     for (at, token) in tokens.iter().enumerate() {
         if has_keyword && (token.is("fn") || token.is("struct")) {

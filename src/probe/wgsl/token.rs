@@ -76,7 +76,8 @@ fn number_length(text: &str) -> usize {
 
 /// `None` if the comment is never closed.
 fn block_comment_length(text: &str) -> Option<usize> {
-    let (mut depth, mut at) = (1, 2);
+    let mut depth = 1;
+    let mut at = 2;
     while depth > 0 {
         match text.as_bytes().get(at..at + 2)? {
             b"/*" => (depth, at) = (depth + 1, at + 2),
@@ -124,7 +125,8 @@ fn next(text: &str, first: char) -> (Option<TokenKind>, usize) {
 
 pub fn tokenize(text: &str) -> Vec<Token> {
     let mut tokens: Vec<Token> = vec![];
-    let (mut at, mut line) = (0, 1);
+    let mut at = 0;
+    let mut line = 1;
     while let Some(first) = text[at..].chars().next() {
         let (kind, length) = next(&text[at..], first);
         let own = &text[at..at + length];

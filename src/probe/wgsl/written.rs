@@ -115,7 +115,9 @@ impl<'a> Text<'a> {
     }
 
     fn caller(&self, name: &str, params: &[Param], outputs: &[Output], ty: Type) -> String {
-        let (mut outer, mut body, mut arguments) = (String::new(), String::new(), vec![]);
+        let mut outer = String::new();
+        let mut body = String::new();
+        let mut arguments = vec![];
         for root in self.roots.iter().filter(|root| root.is_parameter) {
             let declaration = format!("{}: {};\n", self.variable(root), self.type_of(root));
             match root.pointer {

@@ -258,7 +258,8 @@ impl Walk<'_> {
             "||" => "|",
             mark => mark,
         });
-        let [left, right] = [self.leaves(&operands[0])?, self.leaves(&operands[1])?];
+        let left = self.leaves(&operands[0])?;
+        let right = self.leaves(&operands[1])?;
         let is_scalar = |nodes: &[usize]| self.graph.ty(nodes[0]).lanes == 1;
         let is_product = op == BinaryOperator::Multiply && !is_scalar(&left) && !is_scalar(&right);
         let count = left.len().max(right.len());

@@ -77,7 +77,8 @@ impl Meaning {
                 .is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
         };
         let root = self.roots().into_iter().find(|root| leads_there(&root.name))?;
-        let (mut name, mut shape) = (root.name, Shape::Of(root.ty));
+        let mut name = root.name;
+        let mut shape = Shape::Of(root.ty);
         while let (true, Layout::Parts(count)) = (name != wanted, shape.layout(module).ok()?) {
             let parts = (0..count).map(|at| shape.part(module, at));
             let mut parts = parts.map(|(suffix, part)| (format!("{name}{suffix}"), part));

@@ -83,7 +83,8 @@ impl Walk<'_> {
         for (statement, &span) in block.span_iter() {
             self.move_to(span);
             self.spend(1)?;
-            let (reached, waiting) = (frame.reached, frame.waiting());
+            let reached = frame.reached;
+            let waiting = frame.waiting();
             if !self.statement(frame, statement)? {
                 return Ok(false);
             }
@@ -162,7 +163,8 @@ impl Walk<'_> {
         if let Some(holds) = self.decide(test) {
             return self.block(frame, if holds == 1 { accept } else { reject });
         }
-        let (before, line) = (self.path(frame), self.graph.line);
+        let before = self.path(frame);
+        let line = self.graph.line;
         let mut arms = vec![];
         for (block, wanted) in [(accept, true), (reject, false)] {
             self.memory = before.memory.clone();
@@ -223,7 +225,8 @@ impl Walk<'_> {
         [body, continuing]: [&Block; 2],
         break_if: Option<Handle<Expression>>,
     ) -> GoesOn {
-        let (leave, stay) = (Block::from_vec(vec![Statement::Break]), Block::new());
+        let leave = Block::from_vec(vec![Statement::Break]);
+        let stay = Block::new();
         frame.breaks.push(vec![]);
         loop {
             self.spend(1)?;
