@@ -113,9 +113,9 @@ impl Device {
         if !variant.applies(probe.0.params.len(), mode) {
             return Err(bad_input!("`{variant}` does not apply to this probe in `{mode}` mode"));
         }
-        let measure = |Examined { judgement, answer, .. }| Measurement {
+        let measure = |Examined { judgement, actual, .. }| Measurement {
             outcome: judgement.outcome,
-            bits: answer.bits().map(|bits| bits[..probe.0.result().lanes].into()),
+            bits: actual.bits().map(|bits| bits[..probe.0.result().lanes].into()),
             difference: judgement.difference,
             verdict: judgement.verdict,
         };

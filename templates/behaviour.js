@@ -1,11 +1,11 @@
 // The view of every behaviour. Devices that agree share a line, so it grows with the number of
-// answers and not with the number of devices.
+// values and not with the number of devices.
 
 const STAGES = ["At run time", "Folded at compile time"];
 const SECTIONS = {
   behaviour: [
     "Behaviour",
-    "In default mode, and in another mode where that changes an answer. Select a device for its evidence.",
+    "In default mode, and in another mode where that changes a result. Select a device for its evidence.",
   ],
   differences: [
     "Differences from the reference",
@@ -86,7 +86,7 @@ function behaviourDialog(device) {
 const behaviourView = {
   id: "behaviour",
   title: "Behaviour",
-  differ: "Only rows whose answers differ",
+  differ: "Only rows whose entries differ",
   nothing: "There are no behaviours here. They come from foldcheck profile and foldcheck run.",
   dialog: behaviourDialog,
 
@@ -126,7 +126,7 @@ const behaviourView = {
 function marksKey() {
   return [
     el("span", { class: "changed" }, "≠"),
-    " constant folding changes the answer; * some operations do otherwise. ",
+    " constant folding changes the result; * some operations do otherwise. ",
     link({ view: "key" }, "Key"),
   ];
 }

@@ -1,4 +1,4 @@
-// The dialog that shows one answer on one device: its examples bit by bit, and how to replay them.
+// The dialog that shows one entry on one device: its examples bit by bit, and how to replay them.
 
 const EXPONENT_BITS = { f16: 5, f32: 8, f64: 11 };
 

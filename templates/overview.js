@@ -1,6 +1,6 @@
 // The first screen: for each device, whether it flushes subnormals and which NaN it makes.
 
-const QUESTIONS = [
+const TOPICS = [
   ["flush_inputs", "Subnormal operands"],
   ["flush_outputs", "Subnormal results"],
   ["generated_nan", "The NaN it makes"],
@@ -37,7 +37,7 @@ function drawOverviewLine(line) {
     { view: "behaviour", devices: device.id, width, q: "", differ: "" },
     device.short,
   );
-  const cells = QUESTIONS.map(([key, label], at) => [
+  const cells = TOPICS.map(([key, label], at) => [
     el("td", { class: "narrow faint" }, label),
     answerCells(answers[at], { row: `${width}/${key}`, on: device.id }),
   ]);
@@ -70,13 +70,13 @@ function drawOverviewTable([width, lines]) {
       "tr",
       { class: "wide" },
       el("th", { scope: "col", rowspan: 2 }, el("h2", {}, `${width}, default mode`)),
-      QUESTIONS.map(([, label]) => el("th", { scope: "colgroup", colspan: 2 }, label)),
+      TOPICS.map(([, label]) => el("th", { scope: "colgroup", colspan: 2 }, label)),
       el("th", { scope: "col", rowspan: 2 }, "Violations", el("small", {}, "in any mode")),
     ),
     el(
       "tr",
       { class: "wide" },
-      QUESTIONS.map(() => stageHeads("faint")),
+      TOPICS.map(() => stageHeads("faint")),
     ),
     el("tr", { class: "narrow" }, el("th", {}, width), stageHeads("")),
   );
@@ -96,7 +96,7 @@ function drawOverviewTable([width, lines]) {
 const overviewView = {
   id: "overview",
   title: "Overview",
-  differ: "Only where folding changes an answer",
+  differ: "Only where folding changes a result",
   nothing:
     "The overview comes from profiles, and these files have none. Make one with foldcheck profile.",
   dialog: behaviourDialog,
@@ -105,13 +105,13 @@ const overviewView = {
     const lines = [];
     for (const width of WIDTHS.filter(hasWidth)) {
       const isKnown = ([key]) => survey.rows.some((row) => row.width === width && row.key === key);
-      if (!QUESTIONS.some(isKnown)) continue;
+      if (!TOPICS.some(isKnown)) continue;
       for (const device of shownDevices()) {
-        const answers = QUESTIONS.map(([key]) => overviewAnswers(device, width, key));
+        const answers = TOPICS.map(([key]) => overviewAnswers(device, width, key));
         const isFound = matches(
           width,
           deviceText(device),
-          QUESTIONS,
+          TOPICS,
           answers.flat().map(entryText),
         );
         if (isFound && (!state.differ || answers.some(isChangedByFolding)))
@@ -123,7 +123,7 @@ const overviewView = {
 
   draw(lines) {
     return [
-      el("p", { class: "faint" }, "Select an answer for its example. ", marksKey()),
+      el("p", { class: "faint" }, "Select an entry for its example. ", marksKey()),
       grouped(lines, (line) => line.width).map(drawOverviewTable),
     ];
   },

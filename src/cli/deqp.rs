@@ -175,14 +175,14 @@ fn announce(job: &Report, fail_on: FailOn) {
             .findings
             .iter()
             .filter(|finding| name_of(&finding.cell_id()) == name && finding.fails(fail_on));
-        let incident = job.incidents.iter().find(|incident| {
-            !incident.flaky && incident.cells.iter().any(|cell| name_of(cell) == name)
+        let failure = job.shader_failures.iter().find(|failure| {
+            !failure.flaky && failure.cells.iter().any(|cell| name_of(cell) == name)
         });
         let ours = job.findings.iter().find(|finding| {
             finding.outcome == Outcome::InternalError && name_of(&finding.cell_id()) == name
         });
         let (status, detail) = match failing.max_by_key(|finding| finding.outcome) {
-            _ if let Some(incident) = incident => ("Crash", &*incident.message),
+            _ if let Some(failure) = failure => ("Crash", &*failure.message),
             _ if let Some(ours) = ours => ("InternalError", &*ours.id),
             Some(finding) if finding.outcome == Outcome::Timeout => ("Timeout", &*finding.id),
             Some(finding) if finding.outcome == Outcome::Crash => ("Crash", &*finding.id),

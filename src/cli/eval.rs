@@ -7,7 +7,7 @@ use crate::error::{Result, cannot_run};
 use crate::model::Evaluator;
 use crate::operands::{Assignments, Table};
 use crate::probe::Probe;
-use crate::run::Question;
+use crate::run::EvalRequest;
 use crate::vocabulary::{Mode, Variant};
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -57,20 +57,20 @@ pub fn eval(args: &EvalArgs) -> Result<Status> {
     let session = args.device.open()?;
     let (Forms { probe, origin, against }, model) = forms.on(session.info(), &args.probe)?;
     let ways = ways(args, &probe)?;
-    let question =
-        Question { probe: probe.into(), origin, model, cases, expected, ways, isa: args.isa };
+    let request =
+        EvalRequest { probe: probe.into(), origin, model, cases, expected, ways, isa: args.isa };
     let mut device = session.device();
-    let mut evaluation = question.answer(&mut device)?;
+    let mut evaluation = request.evaluate(&mut device)?;
     if let Some(entry) = catalogue.get(&args.probe.probe).filter(|entry| {
         entry.found.is_none()
             && args.isa
             && session.info().shows_code()
-            && question.probe.ty.lanes == 1
+            && request.probe.ty.lanes == 1
     }) {
-        question.add_rewrites(entry, &mut device, &mut evaluation)?;
+        request.add_rewrites(entry, &mut device, &mut evaluation)?;
     }
     if let Some(other) = against {
-        question.add_against(other, args.against.ignore_nan_bits, &mut device, &mut evaluation)?;
+        request.add_against(other, args.against.ignore_nan_bits, &mut device, &mut evaluation)?;
     }
     args.output.put(&evaluation, |_| evaluation.show())?;
     require_sound(&evaluation.summary)?;

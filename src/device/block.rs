@@ -8,7 +8,7 @@ use crate::amd::{Arguments, Dispatch, Machine, Program, Register, Stop, Tries};
 use crate::float::Type;
 use crate::model::{BLOCK, Column};
 use crate::shader::{Batch, Place, WORKGROUP, loaded_words};
-use crate::vocabulary::{Answer, Outcome};
+use crate::vocabulary::{CaseResult, Outcome};
 
 /// One probe's code in one variant, decoded once and run on block after block of operands.
 pub struct BlockCode {
@@ -152,7 +152,7 @@ impl BlockResults<'_> {
         (0..count).filter(|&at| self.is_approximate(at)).count() as u64
     }
 
-    pub fn answer(&self, at: usize) -> Answer {
-        self.outputs.answer(self.first.after(at * self.stride), self.result)
+    pub fn case_result(&self, at: usize) -> CaseResult {
+        self.outputs.case_result(self.first.after(at * self.stride), self.result)
     }
 }

@@ -10,8 +10,8 @@ use crate::amd::{
 use crate::float::Type;
 use crate::llvm::{Function, Kind, UNWRITTEN};
 use crate::probe::Case;
-use crate::shader::{Answers, Batch, Part, Place};
-use crate::vocabulary::{Answer, Outcome};
+use crate::shader::{Batch, BatchResults, Part, Place};
+use crate::vocabulary::{CaseResult, Outcome};
 use std::collections::{BTreeMap, HashMap};
 
 /// One copy of a function, compiled.
@@ -74,20 +74,21 @@ impl Calls {
         Self { isa, parts: batch.parts.iter().zip(numbers).map(of_part).collect() }
     }
 
-    pub fn answer(&self, batch: &Batch, executor: Executor) -> Answers {
+    pub fn execute(&self, batch: &Batch, executor: Executor) -> BatchResults {
         let mut machine = Machine::new(self.isa);
         let mut all = vec![];
         for (part, copies) in batch.parts.iter().zip(&self.parts) {
-            let mut answers = vec![Answer::missing(Outcome::NotExecuted, ""); part.cases.len()];
+            let mut case_results =
+                vec![CaseResult::missing(Outcome::NotExecuted, ""); part.cases.len()];
             for (callee, places) in copies {
                 let cases: Vec<_> = places.iter().map(|&at| &part.cases[at]).collect();
                 let own = match callee {
                     Ok(callee) => callee.call(&mut machine, &cases, part.probe.result(), executor),
-                    Err(why) => vec![Answer::missing(Outcome::Unsupported, why); cases.len()],
+                    Err(why) => vec![CaseResult::missing(Outcome::Unsupported, why); cases.len()],
                 };
-                places.iter().zip(own).for_each(|(&at, answer)| answers[at] = answer);
+                places.iter().zip(own).for_each(|(&at, actual)| case_results[at] = actual);
             }
-            all.push(answers);
+            all.push(case_results);
         }
         all
     }
@@ -178,22 +179,26 @@ impl Callee {
         cases: &[&Case],
         ty: Type,
         executor: Executor,
-    ) -> Vec<Answer> {
+    ) -> Vec<CaseResult> {
         let in_step = if self.plan.homes.is_some() { 16 } else { 512 };
-        let mut answers = vec![];
+        let mut case_results = vec![];
         for cases in cases.chunks(in_step) {
             match Tries::of(|attempt| self.try_once(machine, cases, (ty, executor), attempt)) {
                 Ok(tries) => {
                     let outputs = Outputs { program: &self.program, executor, tries, width: 32 };
-                    answers.extend(
+                    case_results.extend(
                         (0..cases.len())
-                            .map(|call| outputs.answer_or_flaky(Place::packed(call, ty), ty)),
+                            .map(|call| outputs.result_or_flaky(Place::packed(call, ty), ty)),
                     );
                 }
-                Err(stop) => answers
-                    .extend(vec![not_executed(&self.program, executor, Some(stop)); cases.len()]),
+                Err(stop) => {
+                    case_results.extend(vec![
+                        not_executed(&self.program, executor, Some(stop));
+                        cases.len()
+                    ])
+                }
             }
         }
-        answers
+        case_results
     }
 }

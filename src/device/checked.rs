@@ -11,8 +11,8 @@ use crate::judge::ends;
 use crate::model::too_many_steps;
 use crate::operands::{Breadth, edges};
 use crate::probe::{Case, Probe};
-use crate::shader::{Answers, Batch, ConstEvaluator, Part};
-use crate::vocabulary::{Answer, Mode, Outcome, Variant};
+use crate::shader::{Batch, BatchResults, ConstEvaluator, Part};
+use crate::vocabulary::{CaseResult, Mode, Outcome, Variant};
 use std::collections::BTreeSet;
 
 pub struct Checked {
@@ -64,9 +64,9 @@ impl Checked {
                 Mode::Default,
                 sent.iter().map(|&bits| vec![bits]).collect(),
             );
-            let answers = self.inner.run(&batch)?.concat();
-            if answers.iter().all(|answer| {
-                answer.outcome() == Outcome::NotWritten || *answer == Answer::Bits(lanes(&[]))
+            let results = self.inner.run(&batch)?.concat();
+            if results.iter().all(|actual| {
+                actual.outcome() == Outcome::NotWritten || *actual == CaseResult::Bits(lanes(&[]))
             }) {
                 return Err(Fault::Fatal(cannot_run!(
                     "{} executes nothing: a shader that copies {format} numbers gave none of them \
@@ -74,16 +74,16 @@ impl Checked {
                     self.info().name
                 )));
             }
-            if let Some((bits, answer)) = sent
+            if let Some((bits, actual)) = sent
                 .iter()
-                .zip(answers)
-                .find(|(bits, answer)| *answer != Answer::Bits(lanes(&[**bits])))
+                .zip(results)
+                .find(|(bits, actual)| *actual != CaseResult::Bits(lanes(&[**bits])))
             {
                 let missing = crate::words::join(
-                    [answer.outcome().to_string()].into_iter().chain(answer.note()),
+                    [actual.outcome().to_string()].into_iter().chain(actual.note()),
                     ": ",
                 );
-                let back = answer.bits().map_or(missing, |lanes| describe(&Value { ty, lanes }));
+                let back = actual.bits().map_or(missing, |lanes| describe(&Value { ty, lanes }));
                 return Err(Fault::Fatal(cannot_run!(
                     "{format} operands do not survive a plain copy on this device: {} came back \
                      as {back}. No {format} result could be trusted; test the other widths with \
@@ -97,7 +97,7 @@ impl Checked {
     }
 
     /// Halves a refused batch until each refusal stands alone.
-    fn run_accepted(&mut self, batch: &Batch) -> Result<Answers, Fault> {
+    fn run_accepted(&mut self, batch: &Batch) -> Result<BatchResults, Fault> {
         let (outcome, why) = match self.inner.run(batch) {
             Err(Fault::Batch(outcome @ (Outcome::Refused | Outcome::Unsupported), why)) => {
                 (outcome, why)
@@ -115,7 +115,7 @@ impl Checked {
                         .concat(),
                 ])
             }
-            [_] => Ok(uniformly(batch, &Answer::Missing(outcome, why))),
+            [_] => Ok(uniformly(batch, &CaseResult::Missing(outcome, why))),
             // Starting llc costs more than compiling a function does.
             parts if batch.is_llvm() => {
                 let half = |parts: &[Part]| Batch { parts: parts.into(), ..*batch };
@@ -127,9 +127,9 @@ impl Checked {
     }
 
     /// What is known of each case without the device, which is then asked for the rest.
-    fn screen(&self, batch: &Batch, part: &Part) -> Vec<Option<Answer>> {
+    fn screen(&self, batch: &Batch, part: &Part) -> Vec<Option<CaseResult>> {
         if let Some(why) = self.info().obstacle(&part.probe, batch.variant, batch.mode) {
-            return vec![Some(Answer::Missing(Outcome::Unsupported, why)); part.cases.len()];
+            return vec![Some(CaseResult::Missing(Outcome::Unsupported, why)); part.cases.len()];
         } else if let Some(function) =
             part.probe.ir.as_ref().filter(|function| function.blocks.len() > 1)
         {
@@ -144,19 +144,19 @@ impl Checked {
             return part
                 .cases
                 .iter()
-                .map(|case| Some(Answer::Missing(Outcome::NotExecuted, why(case)?)))
+                .map(|case| Some(CaseResult::Missing(Outcome::NotExecuted, why(case)?)))
                 .collect();
         } else if part.probe.follows_each_case() {
             let endless =
                 |case: &Case| !ends(&part.probe, case, self.info().standard(), batch.mode);
-            let missing = || Answer::Missing(Outcome::NotExecuted, too_many_steps());
+            let missing = || CaseResult::Missing(Outcome::NotExecuted, too_many_steps());
             return part.cases.iter().map(|case| endless(case).then(missing)).collect();
         } else if !batch.variant.by_naga() {
             return vec![None; part.cases.len()];
         }
         let evaluator = ConstEvaluator::new(&part.probe, batch.variant);
         let is_final =
-            |answer: &Answer| answer.bits().is_none() || self.info().kind == DeviceKind::None;
+            |actual: &CaseResult| actual.bits().is_none() || self.info().kind == DeviceKind::None;
         part.cases.iter().map(|case| Some(evaluator.fold(case)).filter(is_final)).collect()
     }
 }
@@ -166,9 +166,9 @@ impl Device for Checked {
         self.inner.info()
     }
 
-    fn run(&mut self, batch: &Batch) -> Result<Answers, Fault> {
+    fn run(&mut self, batch: &Batch) -> Result<BatchResults, Fault> {
         let known: Vec<_> = batch.parts.iter().map(|part| self.screen(batch, part)).collect();
-        let open = |(part, known): (&Part, &Vec<Option<Answer>>)| {
+        let open = |(part, known): (&Part, &Vec<Option<CaseResult>>)| {
             let cases = part
                 .cases
                 .iter()
@@ -184,7 +184,7 @@ impl Device for Checked {
         let mut asked = if rest.parts.is_empty() { vec![] } else { self.run_accepted(&rest)? }
             .into_iter()
             .flatten();
-        let mut merge = |known: Vec<Option<Answer>>| {
+        let mut merge = |known: Vec<Option<CaseResult>>| {
             known.into_iter().filter_map(|known| known.or_else(|| asked.next())).collect()
         };
         Ok(known.into_iter().map(&mut merge).collect())
@@ -193,9 +193,9 @@ impl Device for Checked {
     fn listings(&mut self, batch: &Batch) -> Result<Vec<Listing>, Fault> {
         let mut known = batch.parts.iter().flat_map(|part| self.screen(batch, part)).flatten();
         match known
-            .find(|answer| answer.bits().is_none() && answer.outcome() != Outcome::NotExecuted)
+            .find(|actual| actual.bits().is_none() && actual.outcome() != Outcome::NotExecuted)
         {
-            Some(answer) => Err(Fault::new(answer.outcome(), answer.note().unwrap_or_default())),
+            Some(actual) => Err(Fault::new(actual.outcome(), actual.note().unwrap_or_default())),
             None => self.inner.listings(batch),
         }
     }

@@ -31,7 +31,7 @@ pub enum Code {
     Functions {
         isa: Isa,
         programs: Vec<Program>,
-        /// By part and case, the function that answers it, or why there is none.
+        /// By part and case, the function that computes it, or why there is none.
         numbers: Vec<Vec<Result<usize, &'static str>>>,
         /// The register of each word of the arguments, if they are `inreg`.
         uniform: Option<Vec<Register>>,

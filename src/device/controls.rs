@@ -44,7 +44,7 @@ impl FloatControls {
         }
     }
 
-    /// Never more than is advertised: lavapipe's folder obeys a control that its run time ignores.
+    /// Never more than is advertised: lavapipe obeys a control when folding that it ignores at run time.
     pub fn declare(&self, mode: Mode, formats: BTreeSet<Format>) -> Result<Declared, String> {
         let independence = match mode {
             Mode::Default | Mode::Strict => Independence::All,

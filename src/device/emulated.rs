@@ -1,11 +1,11 @@
-//! Reading each case's answer from what the emulator's tries left.
+//! Reading each case's result from what the emulator's tries left.
 
 use super::Executor;
-use super::output::{Output, answer_at};
+use super::output::{Output, result_at};
 use crate::amd::{Buffer, Program, Stop, Tries};
 use crate::float::Type;
 use crate::shader::Place;
-use crate::vocabulary::{Answer, Outcome};
+use crate::vocabulary::{CaseResult, Outcome};
 
 /// What some code left in its output on each try.
 pub struct Outputs<'a> {
@@ -16,25 +16,25 @@ pub struct Outputs<'a> {
     pub width: u32,
 }
 
-pub fn not_executed(program: &Program, executor: Executor, stop: Option<Stop>) -> Answer {
+pub fn not_executed(program: &Program, executor: Executor, stop: Option<Stop>) -> CaseResult {
     let why = match (executor, stop) {
         (Executor::Emulator, Some(stop)) => program.explain(stop),
-        (Executor::Emulator, None) => Answer::UNSET.into(),
+        (Executor::Emulator, None) => CaseResult::UNSET.into(),
         _ => "add --emulate to execute it".into(),
     };
-    Answer::Missing(Outcome::NotExecuted, why)
+    CaseResult::Missing(Outcome::NotExecuted, why)
 }
 
 impl Outputs<'_> {
-    pub fn answer(&self, place: Place, ty: Type) -> Answer {
-        match self.answer_or_flaky(place, ty) {
-            Answer::Flaky(..) => not_executed(self.program, self.executor, None),
-            answer => answer,
+    pub fn case_result(&self, place: Place, ty: Type) -> CaseResult {
+        match self.result_or_flaky(place, ty) {
+            CaseResult::Flaky(..) => not_executed(self.program, self.executor, None),
+            actual => actual,
         }
     }
 
     /// It is flaky if some bit comes from a register that was never written.
-    pub fn answer_or_flaky(&self, place: Place, ty: Type) -> Answer {
+    pub fn result_or_flaky(&self, place: Place, ty: Type) -> CaseResult {
         let Tries { first, second, pushed } = &self.tries;
         let size = self.width as usize / 8;
         let elements = place.elements(ty);
@@ -45,17 +45,17 @@ impl Outputs<'_> {
             return not_executed(self.program, self.executor, Some(Stop::Unknown(culprit)));
         }
         let output = |buffer| self.output(buffer);
-        match answer_at(place, ty, [first, second.as_ref().unwrap_or(first)].map(output)) {
-            Answer::Bits(bits) => {
+        match result_at(place, ty, [first, second.as_ref().unwrap_or(first)].map(output)) {
+            CaseResult::Bits(bits) => {
                 let read = |buffer| place.read(ty, |at| output(buffer).element(at));
                 let mut others: Vec<_> =
                     pushed.iter().map(read).filter(|other| *other != bits).collect();
                 others.sort();
                 others.dedup();
                 if others.is_empty() {
-                    Answer::Bits(bits)
+                    CaseResult::Bits(bits)
                 } else {
-                    Answer::Approximate(bits, others)
+                    CaseResult::Approximate(bits, others)
                 }
             }
             other => other,

@@ -8,8 +8,8 @@ use crate::amd::{
     Arguments, Buffer, Dispatch, Machine, ModeRegister, Program, Register, Stop, Tries, Try, Usage,
 };
 
-use crate::shader::{Answers, Batch, Functions, Part, Place, WORKGROUP, loaded_words};
-use crate::vocabulary::{Answer, Outcome, Variant};
+use crate::shader::{Batch, BatchResults, Functions, Part, Place, WORKGROUP, loaded_words};
+use crate::vocabulary::{CaseResult, Outcome, Variant};
 use std::collections::BTreeMap;
 
 /// Runs a shader over the sentinel. Only a second try can tell whether a result that equals it was written.
@@ -39,14 +39,15 @@ fn call_part(
     (compiled, executor): (&Compiled, Executor),
     (part, variant): (&Part, Variant),
     numbers: &[Result<usize, &str>],
-) -> Vec<Answer> {
+) -> Vec<CaseResult> {
     let Code::Functions { programs, uniform, .. } = &compiled.code else { return vec![] };
     let ty = part.probe.result();
     let results = &Register::first_vectors(Functions::result_words(&part.probe));
-    let mut answers = vec![];
+    let mut case_results = vec![];
     let mut callers = BTreeMap::<usize, Vec<usize>>::new();
     for (at, number) in numbers.iter().enumerate() {
-        answers.push(Answer::missing(Outcome::Unsupported, number.err().unwrap_or_default()));
+        case_results
+            .push(CaseResult::missing(Outcome::Unsupported, number.err().unwrap_or_default()));
         number.iter().for_each(|&number| callers.entry(number).or_default().push(at));
     }
     if uniform
@@ -54,7 +55,7 @@ fn call_part(
         .is_some_and(|homes| loaded_words(&part.probe, variant).count() > homes.len())
     {
         let why = "the emulator cannot pass so many `inreg` operands";
-        return vec![Answer::missing(Outcome::NotExecuted, why); numbers.len()];
+        return vec![CaseResult::missing(Outcome::NotExecuted, why); numbers.len()];
     }
     let is_emulated = executor == Executor::Emulator;
     for (number, cases) in callers {
@@ -72,16 +73,16 @@ fn call_part(
             Tries::of(|attempt| machine.call((program, compiled.mode), &arguments, attempt));
         let outputs = tries.map(|tries| Outputs { program, executor, tries, width: 32 });
         for (call, at) in cases.into_iter().enumerate() {
-            answers[at] = match &outputs {
-                Ok(outputs) => outputs.answer(Place::packed(call % calls, ty), ty),
+            case_results[at] = match &outputs {
+                Ok(outputs) => outputs.case_result(Place::packed(call % calls, ty), ty),
                 Err(stop) => not_executed(program, executor, Some(*stop)),
             };
         }
     }
-    answers
+    case_results
 }
 
-pub fn execute(compiled: &Compiled, batch: &Batch, executor: Executor) -> Answers {
+pub fn execute(compiled: &Compiled, batch: &Batch, executor: Executor) -> BatchResults {
     match &compiled.code {
         Code::Shader(program, shader) => {
             let launch = Dispatch {
@@ -97,11 +98,14 @@ pub fn execute(compiled: &Compiled, batch: &Batch, executor: Executor) -> Answer
                 Err(stop) => return uniformly(batch, &not_executed(program, executor, Some(stop))),
             };
             let parts = batch.parts.iter().zip(&shader.places).map(|(part, places)| {
-                places.iter().map(|&place| outputs.answer(place, part.probe.result())).collect()
+                places
+                    .iter()
+                    .map(|&place| outputs.case_result(place, part.probe.result()))
+                    .collect()
             });
             parts.collect()
         }
-        Code::Calls(calls) => calls.answer(batch, executor),
+        Code::Calls(calls) => calls.execute(batch, executor),
         Code::Functions { numbers, isa, .. } => {
             let mut machine = Machine::new(*isa);
             let parts = batch.parts.iter().zip(numbers);

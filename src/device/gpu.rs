@@ -1,14 +1,14 @@
 //! Running a batch on a Vulkan device through wgpu.
 
 use super::inspect::{listing, refusable, spirv};
-use super::output::{Output, answer_at, sentinels};
+use super::output::{Output, result_at, sentinels};
 use super::select::OPTIONAL_TYPES;
 use super::vulkan::{self, Inspector, Modules};
 use super::{CompilerInput, Device, DeviceInfo, Fault, Listing};
 use crate::error::{Result, cannot_run};
 use crate::float::Format;
 use crate::panics::quietly;
-use crate::shader::{Answers, Batch, Shader, Stores, compile, to_spirv};
+use crate::shader::{Batch, BatchResults, Shader, Stores, compile, to_spirv};
 use crate::vocabulary::{Mode, Outcome, Variant};
 use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
@@ -231,11 +231,11 @@ impl Gpu {
     }
 }
 
-/// Reads each case's answer from the outputs of two tries.
-pub(super) fn decode(batch: &Batch, shader: &Shader, tries: &[Vec<u8>; 2]) -> Answers {
+/// Reads each case's result from the outputs of two tries.
+pub(super) fn decode(batch: &Batch, shader: &Shader, tries: &[Vec<u8>; 2]) -> BatchResults {
     let outputs = tries.each_ref().map(|bytes| Output { bytes, width: shader.element });
     let parts = batch.parts.iter().zip(&shader.places).map(|(part, places)| {
-        places.iter().map(|&place| answer_at(place, part.probe.result(), outputs)).collect()
+        places.iter().map(|&place| result_at(place, part.probe.result(), outputs)).collect()
     });
     parts.collect()
 }
@@ -245,7 +245,7 @@ impl Device for Gpu {
         &self.info
     }
 
-    fn run(&mut self, batch: &Batch) -> Result<Answers, Fault> {
+    fn run(&mut self, batch: &Batch) -> Result<BatchResults, Fault> {
         let shader = Shader::new(batch, Stores::ByInvocation);
         let outputs = quietly(|| self.twice(&shader, batch));
         let outputs = outputs.unwrap_or_else(|panic| {

@@ -1,4 +1,4 @@
-//! Whatever can answer a batch: a Vulkan device, a compiler without its hardware, or naga alone.
+//! Whatever can run a batch: a Vulkan device, a compiler without its hardware, or naga alone.
 
 #[allow(unsafe_code)]
 mod allocator;
@@ -47,11 +47,11 @@ pub use target::Target;
 pub use vulkan::VALIDATION_LAYER;
 
 pub use crate::amd::Listing;
-use crate::shader::{Answers, Batch};
-use crate::vocabulary::{Answer, Outcome};
+use crate::shader::{Batch, BatchResults};
+use crate::vocabulary::{CaseResult, Outcome};
 use serde::{Deserialize, Serialize};
 
-/// Why a whole batch gave no answers.
+/// Why a whole batch gave no results.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Fault {
     /// Its shader was refused, or killed or hung the compiler. Other batches can still run.
@@ -115,10 +115,10 @@ pub enum CompilerInput {
 pub trait Device {
     fn info(&self) -> &DeviceInfo;
 
-    fn run(&mut self, batch: &Batch) -> Result<Answers, Fault>;
+    fn run(&mut self, batch: &Batch) -> Result<BatchResults, Fault>;
 
-    /// The same, where only some parts' answers will be looked at. The rest keep them company.
-    fn run_for(&mut self, batch: &Batch, _wanted: &[bool]) -> Result<Answers, Fault> {
+    /// The same, where only some parts' results will be looked at. The rest keep them company.
+    fn run_for(&mut self, batch: &Batch, _wanted: &[bool]) -> Result<BatchResults, Fault> {
         self.run(batch)
     }
 
@@ -143,7 +143,7 @@ pub trait Device {
     }
 }
 
-/// The same answer for every case.
-pub fn uniformly(batch: &Batch, answer: &Answer) -> Answers {
-    batch.parts.iter().map(|part| vec![answer.clone(); part.cases.len()]).collect()
+/// The same result for every case.
+pub fn uniformly(batch: &Batch, actual: &CaseResult) -> BatchResults {
+    batch.parts.iter().map(|part| vec![actual.clone(); part.cases.len()]).collect()
 }

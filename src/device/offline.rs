@@ -4,7 +4,7 @@ use super::block::BlockCode;
 use super::compiled::Compiler;
 use super::execute::execute;
 use super::{CompilerInput, Device, DeviceInfo, Fault, Listing};
-use crate::shader::{Answers, Batch};
+use crate::shader::{Batch, BatchResults};
 
 pub struct Offline<C> {
     compiler: C,
@@ -31,7 +31,7 @@ impl<C: Compiler> Device for Offline<C> {
         &self.info
     }
 
-    fn run(&mut self, batch: &Batch) -> Result<Answers, Fault> {
+    fn run(&mut self, batch: &Batch) -> Result<BatchResults, Fault> {
         let executor = self.info.executor();
         Ok(execute(&self.compiler.compile(batch, executor)?, batch, executor))
     }

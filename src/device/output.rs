@@ -2,7 +2,7 @@
 
 use crate::float::Type;
 use crate::shader::Place;
-use crate::vocabulary::{Answer, Outcome};
+use crate::vocabulary::{CaseResult, Outcome};
 
 /// Outputs are filled with this, and on a second try with its complement. An element that keeps
 /// both was not written. Each 16-bit part is a signalling NaN, which arithmetic rarely returns.
@@ -35,8 +35,8 @@ impl Output<'_> {
     }
 }
 
-/// One case's answer, from the outputs of two tries.
-pub fn answer_at(place: Place, ty: Type, [first, second]: [Output; 2]) -> Answer {
+/// One case's result, from the outputs of two tries.
+pub fn result_at(place: Place, ty: Type, [first, second]: [Output; 2]) -> CaseResult {
     let width = first.width;
     // lavapipe can drop just one word of a 64-bit store.
     let kept = |at: usize| {
@@ -47,10 +47,10 @@ pub fn answer_at(place: Place, ty: Type, [first, second]: [Output; 2]) -> Answer
     match [first, second].map(|output| place.read(ty, |at| output.element(at))) {
         [once, _] if ty.lanes > 1 && place.elements(ty).any(kept) => {
             let written = |lane| lane < ty.lanes && !place.lane(lane).any(kept);
-            Answer::Partial(std::array::from_fn(|lane| written(lane).then_some(once[lane])))
+            CaseResult::Partial(std::array::from_fn(|lane| written(lane).then_some(once[lane])))
         }
-        _ if place.elements(ty).any(kept) => Answer::missing(Outcome::NotWritten, ""),
-        [once, again] if once == again => Answer::Bits(once),
-        [once, again] => Answer::Flaky(once, again),
+        _ if place.elements(ty).any(kept) => CaseResult::missing(Outcome::NotWritten, ""),
+        [once, again] if once == again => CaseResult::Bits(once),
+        [once, again] => CaseResult::Flaky(once, again),
     }
 }

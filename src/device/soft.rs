@@ -1,10 +1,10 @@
-//! Stand-ins for tests: softfloat as a device, and any device with faults put into its answers.
+//! Stand-ins for tests: softfloat as a device, and any device with faults put into its results.
 
 use super::{Device, DeviceInfo, DeviceKind, Fault, FloatControls};
 use crate::float::Format;
 use crate::model::{Evaluator, Model};
-use crate::shader::{Answers, Batch, Part};
-use crate::vocabulary::Answer;
+use crate::shader::{Batch, BatchResults, Part};
+use crate::vocabulary::CaseResult;
 use strum::VariantArray;
 
 pub struct Soft {
@@ -39,33 +39,33 @@ impl Device for Soft {
         &self.info
     }
 
-    fn run(&mut self, batch: &Batch) -> Result<Answers, Fault> {
-        let answers = |part: &Part| {
+    fn run(&mut self, batch: &Batch) -> Result<BatchResults, Fault> {
+        let results = |part: &Part| {
             let evaluator = Evaluator::new(&part.probe, &self.model, batch.variant, batch.mode);
-            part.cases.iter().map(|case| Answer::Bits(evaluator.evaluate(case))).collect()
+            part.cases.iter().map(|case| CaseResult::Bits(evaluator.evaluate(case))).collect()
         };
-        Ok(batch.parts.iter().map(answers).collect())
+        Ok(batch.parts.iter().map(results).collect())
     }
 }
 
-/// `tamper` gets each case with its answer.
+/// `tamper` gets each case with its result.
 pub struct Faulty<D, F> {
     pub inner: D,
     pub tamper: F,
 }
 
-impl<D: Device, F: FnMut(&Batch, &[u64], &mut Answer)> Device for Faulty<D, F> {
+impl<D: Device, F: FnMut(&Batch, &[u64], &mut CaseResult)> Device for Faulty<D, F> {
     fn info(&self) -> &DeviceInfo {
         self.inner.info()
     }
 
-    fn run(&mut self, batch: &Batch) -> Result<Answers, Fault> {
-        let mut answers = self.inner.run(batch)?;
-        for (case, answer) in
-            batch.parts.iter().flat_map(|part| &part.cases).zip(answers.iter_mut().flatten())
+    fn run(&mut self, batch: &Batch) -> Result<BatchResults, Fault> {
+        let mut results = self.inner.run(batch)?;
+        for (case, actual) in
+            batch.parts.iter().flat_map(|part| &part.cases).zip(results.iter_mut().flatten())
         {
-            (self.tamper)(batch, case, answer);
+            (self.tamper)(batch, case, actual);
         }
-        Ok(answers)
+        Ok(results)
     }
 }

@@ -10,7 +10,7 @@ use super::{shortage, tells_of_no_memory};
 use crate::amd::{Chip, Generation};
 use crate::error::{Error, printable};
 use crate::error::{Result, bad_input};
-use crate::shader::{Answers, Batch};
+use crate::shader::{Batch, BatchResults};
 use crate::vocabulary::Outcome;
 use serde::{Deserialize, Serialize};
 
@@ -228,7 +228,7 @@ impl Target {
     }
 }
 
-/// `--device none`. naga's folding is answered before any device is asked.
+/// `--device none`. naga folds before any device is reached.
 struct Absent(DeviceInfo);
 
 impl Device for Absent {
@@ -236,7 +236,7 @@ impl Device for Absent {
         &self.0
     }
 
-    fn run(&mut self, _: &Batch) -> Result<Answers, Fault> {
+    fn run(&mut self, _: &Batch) -> Result<BatchResults, Fault> {
         Err(Fault::new(Outcome::Unsupported, "this variant needs a device"))
     }
 }

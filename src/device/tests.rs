@@ -61,8 +61,9 @@ fn a_type_that_the_device_lacks_is_unsupported() {
 
 #[test]
 fn a_device_that_changes_operands_in_transit_is_not_trusted() {
-    let quieting = |_: &Batch, case: &[u64], answer: &mut Answer| {
-        *answer = Answer::Bits(lanes(&[case[0] | u64::from(Format::F32.is_nan(case[0])) << 22]));
+    let quieting = |_: &Batch, case: &[u64], actual: &mut CaseResult| {
+        *actual =
+            CaseResult::Bits(lanes(&[case[0] | u64::from(Format::F32.is_nan(case[0])) << 22]));
     };
     let mut device =
         Checked::new(Box::new(Faulty { inner: Soft::new(Model::ieee()), tamper: quieting }));
@@ -82,14 +83,14 @@ fn two_tries_tell_an_unwritten_output_from_a_flaky_one_and_from_the_sentinels_ow
     let shader = crate::shader::Shader::new(&batch, crate::shader::Stores::ByInvocation);
     let [first, second] = [false, true].map(|second_try| output::sentinel(32, second_try));
     let bytes = |words: [u64; 3]| bytemuck::cast_slice(&words.map(|word| word as u32)).to_vec();
-    let answers =
+    let results =
         gpu::decode(&batch, &shader, &[[first, first, 1], [second, first, 2]].map(bytes)).concat();
     let expected = [
-        Answer::missing(Outcome::NotWritten, ""),
-        Answer::Bits(lanes(&[first])),
-        Answer::Flaky(lanes(&[1]), lanes(&[2])),
+        CaseResult::missing(Outcome::NotWritten, ""),
+        CaseResult::Bits(lanes(&[first])),
+        CaseResult::Flaky(lanes(&[1]), lanes(&[2])),
     ];
-    assert_eq!(answers, expected);
+    assert_eq!(results, expected);
 }
 
 #[test]
@@ -97,7 +98,7 @@ fn a_lost_device_is_a_crash_and_never_a_result() {
     let mut gpu = select::open(Some("lavapipe"), None).unwrap();
     let batch =
         Batch::of(&expression("neg", "f32"), Variant::Runtime, Mode::Default, vec![vec![0]]);
-    assert_eq!(gpu.run(&batch).unwrap(), [[Answer::Bits(lanes(&[0x8000_0000]))]]);
+    assert_eq!(gpu.run(&batch).unwrap(), [[CaseResult::Bits(lanes(&[0x8000_0000]))]]);
     gpu.device.destroy();
     assert!(matches!(gpu.run(&batch), Err(Fault::Batch(Outcome::Crash, _))));
 }

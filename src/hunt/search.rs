@@ -141,7 +141,7 @@ impl<'a> Search<'a> {
                 } else {
                     Some(work(item, device)?)
                 };
-                device.incidents.clear();
+                device.shader_failures.clear();
                 Ok((at, result))
             },
             |(at, result)| results[at] = result,

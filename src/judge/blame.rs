@@ -2,16 +2,16 @@
 
 use super::Judgement;
 use crate::float::Scalar;
-use crate::vocabulary::{Answer, Blame, Outcome, Rule, Variant, Verdict};
+use crate::vocabulary::{Blame, CaseResult, Outcome, Rule, Variant, Verdict};
 
 /// What the unfolded forms gave for the same operands.
 #[derive(Clone, Copy)]
 pub struct Controls<'a> {
     /// The type of the result's lanes.
     pub scalar: Scalar,
-    pub runtime: Option<&'a Answer>,
+    pub runtime: Option<&'a CaseResult>,
     /// The probe with its own constants and repeated operands hidden from the compiler.
-    pub opaque: Option<&'a Answer>,
+    pub opaque: Option<&'a CaseResult>,
     /// Nothing was executed, so there is a value only where the compiler made one.
     pub only_constants: bool,
     /// In one of naga's variants: its IR holds a sound constant, and the device gave something else.
@@ -19,25 +19,25 @@ pub struct Controls<'a> {
 }
 
 impl Controls<'_> {
-    pub fn splits(&self, variant: Variant, answer: &Answer) -> bool {
+    pub fn splits(&self, variant: Variant, actual: &CaseResult) -> bool {
         let runtime =
-            self.runtime.filter(|runtime| runtime.bits().is_some() && answer.bits().is_some());
+            self.runtime.filter(|runtime| runtime.bits().is_some() && actual.bits().is_some());
         variant.is_folded()
-            && runtime.is_some_and(|runtime| !runtime.may_equal(answer, self.scalar))
+            && runtime.is_some_and(|runtime| !runtime.may_equal(actual, self.scalar))
     }
 }
 
 pub fn blame(
     variant: Variant,
-    answer: &Answer,
+    actual: &CaseResult,
     judgement: &Judgement,
     controls: Controls,
 ) -> Option<Blame> {
-    let departs = |control: Option<&Answer>| {
-        control.is_some_and(|control| !control.may_equal(answer, controls.scalar))
+    let departs = |control: Option<&CaseResult>| {
+        control.is_some_and(|control| !control.may_equal(actual, controls.scalar))
     };
     let is_fault = matches!(judgement.outcome, Outcome::Crash | Outcome::Timeout);
-    let is_right = answer.bits() == Some(judgement.reference);
+    let is_right = actual.bits() == Some(judgement.reference);
     Some(match variant {
         _ if matches!(
             judgement.outcome,
@@ -47,16 +47,16 @@ pub fn blame(
             return None;
         }
         // When the folded result is the reference's, it is the unfolded one that strays.
-        _ if is_right && controls.splits(variant, answer) && judgement.rule.is_none() => {
+        _ if is_right && controls.splits(variant, actual) && judgement.rule.is_none() => {
             Blame::Runtime
         }
-        _ if controls.is_drivers_doing => Blame::DriverFolder,
-        Variant::Literal | Variant::Override => Blame::NagaFolder,
+        _ if controls.is_drivers_doing => Blame::DriverFolding,
+        Variant::Literal | Variant::Override => Blame::NagaFolding,
         _ if is_fault && matches!(variant, Variant::Runtime | Variant::Uniform) => Blame::Runtime,
         _ if judgement.rule.is_some_and(Rule::is_nagas_choice) => Blame::NagaSpirv,
-        Variant::Undef => Blame::DriverFolder,
+        Variant::Undef => Blame::DriverFolding,
         Variant::Constant if departs(controls.runtime) || controls.only_constants => {
-            Blame::DriverFolder
+            Blame::DriverFolding
         }
         _ if controls.only_constants || (variant.is_folded() && departs(controls.runtime)) => {
             Blame::DriverRewrite

@@ -7,7 +7,7 @@ use crate::softfloat::OutputFlush::{AfterRounding, BeforeRounding, Never};
 use crate::softfloat::Policy;
 use crate::vocabulary::Difference;
 
-/// The reference, and the same probe with one habit changed, to see which would explain a result.
+/// The reference, and the same probe with one setting changed, to see which would explain a result.
 pub struct Classifier {
     pub reference: Evaluator,
     result: Type,

@@ -4,7 +4,7 @@ use super::llvm::FunctionContract;
 use super::{Judge, Judgement, Ruling};
 use crate::float::Lanes;
 use crate::llvm::Definedness;
-use crate::vocabulary::{Answer, Difference, Outcome, Rule, Verdict};
+use crate::vocabulary::{CaseResult, Difference, Outcome, Rule, Verdict};
 use std::cell::LazyCell;
 
 /// How one function fails to stand for another.
@@ -19,24 +19,24 @@ pub enum Breach {
 }
 
 impl Judge {
-    /// An answer with zero in each lane that is promised no value. Where none is, it has its first try's bits.
-    pub fn settled(&self, case: &[u64], answer: Answer) -> Answer {
-        if self.result.lanes == 1 && !matches!(answer, Answer::Flaky(..)) {
-            return answer;
+    /// A result with zero in each lane that is promised no value. Where none is, it has its first try's bits.
+    pub fn settled(&self, case: &[u64], actual: CaseResult) -> CaseResult {
+        if self.result.lanes == 1 && !matches!(actual, CaseResult::Flaky(..)) {
+            return actual;
         }
-        let Some(Ok(evaluation)) = self.evaluator().evaluate_function(case) else { return answer };
+        let Some(Ok(evaluation)) = self.evaluator().evaluate_function(case) else { return actual };
         let defined = |lanes| evaluation.defined_part(lanes);
-        match answer {
-            Answer::Flaky(once, _) if evaluation.is_open() => Answer::Bits(once),
-            _ if evaluation.is_open() => answer,
-            Answer::Flaky(once, again) if defined(once) != defined(again) => {
-                Answer::missing(Outcome::NotExecuted, Answer::UNSET)
+        match actual {
+            CaseResult::Flaky(once, _) if evaluation.is_open() => CaseResult::Bits(once),
+            _ if evaluation.is_open() => actual,
+            CaseResult::Flaky(once, again) if defined(once) != defined(again) => {
+                CaseResult::missing(Outcome::NotExecuted, CaseResult::UNSET)
             }
-            Answer::Bits(bits) | Answer::Flaky(bits, _) => Answer::Bits(defined(bits)),
-            Answer::Approximate(bits, others) => {
-                Answer::Approximate(defined(bits), others.into_iter().map(defined).collect())
+            CaseResult::Bits(bits) | CaseResult::Flaky(bits, _) => CaseResult::Bits(defined(bits)),
+            CaseResult::Approximate(bits, others) => {
+                CaseResult::Approximate(defined(bits), others.into_iter().map(defined).collect())
             }
-            _ => answer,
+            _ => actual,
         }
     }
 

@@ -8,7 +8,7 @@ use super::{Judge, Judgement};
 use crate::model::{Follower, Model};
 use crate::probe::{Oracle, Probe};
 use crate::softfloat::{OutputFlush, Policy};
-use crate::vocabulary::{Answer, Difference, Mode, Outcome, Rule, Variant, Verdict};
+use crate::vocabulary::{CaseResult, Difference, Mode, Outcome, Rule, Variant, Verdict};
 
 pub struct Looping {
     pub probe: Probe,
@@ -54,8 +54,8 @@ impl Looping {
     }
 
     /// `blank` has the outcome and the reference.
-    pub fn judge(&self, case: &[u64], answer: &Answer, blank: Judgement) -> Judgement {
-        let is_same = answer.bits().map(|bits| bits == blank.reference);
+    pub fn judge(&self, case: &[u64], actual: &CaseResult, blank: Judgement) -> Judgement {
+        let is_same = actual.bits().map(|bits| bits == blank.reference);
         let difference =
             is_same.map(|is_same| if is_same { Difference::None } else { Difference::Value });
         let untraced = Judgement {
@@ -72,7 +72,7 @@ impl Looping {
             Outcome::Timeout => untraced,
             Outcome::Unsupported | Outcome::NotExecuted | Outcome::InternalError => blank,
             Outcome::Crash => Judgement { verdict: Some(Verdict::Violation), ..blank },
-            _ => self.judge_of(case).map_or(untraced, |judge| judge.judge(case, answer)),
+            _ => self.judge_of(case).map_or(untraced, |judge| judge.judge(case, actual)),
         }
     }
 }

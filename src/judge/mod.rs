@@ -1,4 +1,4 @@
-//! From a device's answer to a difference, a verdict and the rule behind it.
+//! From a device's result to a difference, a verdict and the rule behind it.
 //!
 //! The model decides only the difference. The verdict comes from the contract, which knows nothing
 //! of models, so no model can excuse or accuse a result.
@@ -32,7 +32,7 @@ pub use shortcut::Shortcut;
 use crate::float::{Format, Lanes, Type};
 use crate::model::{Evaluator, Model};
 use crate::probe::{Accuracy, Nature, Op, Probe, Program};
-use crate::vocabulary::{Answer, Difference, Mode, Outcome, Rule, Variant, Verdict};
+use crate::vocabulary::{CaseResult, Difference, Mode, Outcome, Rule, Variant, Verdict};
 use contract::Contract;
 use llvm::FunctionContract;
 use looping::Looping;
@@ -73,7 +73,7 @@ pub struct Judge {
     uses_f64: bool,
     /// Whether it converts what it has just converted.
     has_round_trip: bool,
-    /// WGSL has neither f64 nor u64, so it says nothing of what a folder must do with them.
+    /// WGSL has neither f64 nor u64, so it says nothing of how they must be folded.
     beyond_wgsl: bool,
     /// Whether a compiler that may rearrange could reach values that the contract does not hold.
     rearrangeable: bool,
@@ -157,10 +157,10 @@ impl Judge {
         Shortcut::new(&self.model.reference.program, self.semantics)
     }
 
-    pub fn judge(&self, case: &[u64], answer: &Answer) -> Judgement {
+    pub fn judge(&self, case: &[u64], actual: &CaseResult) -> Judgement {
         let reference = self.model.reference.evaluate(case);
         let mut judgement = Judgement {
-            outcome: answer.outcome(),
+            outcome: actual.outcome(),
             reference,
             difference: None,
             ulp: None,
@@ -168,18 +168,18 @@ impl Judge {
             rule: None,
         };
         if let Some(looping) = &self.looping {
-            return looping.judge(case, answer, judgement);
+            return looping.judge(case, actual, judgement);
         }
-        let ruling = match (answer.bits(), answer.outcome()) {
+        let ruling = match (actual.bits(), actual.outcome()) {
             (Some(got), _) => {
                 let ruling = self.value(case, &got, &mut judgement);
-                Some(self.mildest(ruling, case, answer, judgement))
+                Some(self.mildest(ruling, case, actual, judgement))
             }
             (_, Outcome::Crash | Outcome::Timeout) => Some((Verdict::Violation, None)),
             (_, Outcome::NotWritten) if self.variant == Variant::Undef => {
                 Some((Verdict::Unspecified, Some(Rule::Undefined)))
             }
-            (_, Outcome::NotWritten) => Some(self.not_written(case, answer)),
+            (_, Outcome::NotWritten) => Some(self.not_written(case, actual)),
             (_, Outcome::Refused) => self.refused(case),
             _ => None,
         };
@@ -192,7 +192,7 @@ impl Judge {
             None => {}
         }
         // Such a shader hides its operands from naga, so it is our printing of it that was refused.
-        if answer.outcome() == Outcome::Refused
+        if actual.outcome() == Outcome::Refused
             && !self.variant.by_naga()
             && judgement.verdict == Some(Verdict::Violation)
         {
@@ -211,13 +211,13 @@ impl Judge {
         &self,
         first: Ruling,
         case: &[u64],
-        answer: &Answer,
+        actual: &CaseResult,
         mut judgement: Judgement,
     ) -> Ruling {
-        let Answer::Approximate(_, others) = answer else { return first };
+        let CaseResult::Approximate(_, others) = actual else { return first };
         if first.0 < Verdict::Unexplained {
             return first;
-        } else if answer.may_equal(&Answer::Bits(judgement.reference), self.result.scalar) {
+        } else if actual.may_equal(&CaseResult::Bits(judgement.reference), self.result.scalar) {
             return (Verdict::Allowed, Some(self.accuracy_rule()));
         }
         let rulings = others.iter().map(|bits| self.value(case, bits, &mut judgement));
@@ -297,7 +297,7 @@ impl Judge {
 
     /// A lane's store may be dropped only if it was promised no value. If it is not known which
     /// lanes were dropped, one open lane could explain it.
-    fn not_written(&self, case: &[u64], answer: &Answer) -> Ruling {
+    fn not_written(&self, case: &[u64], actual: &CaseResult) -> Ruling {
         let excuse = |permitted: &[Permitted]| {
             let is_broken = |(permitted, lane): (&Permitted, &Option<u64>)| {
                 permitted.as_ref().is_ok_and(|set| {
@@ -306,7 +306,7 @@ impl Judge {
                     })
                 })
             };
-            let broken = matches!(answer, Answer::Partial(lanes) if permitted.iter().zip(lanes).any(is_broken));
+            let broken = matches!(actual, CaseResult::Partial(lanes) if permitted.iter().zip(lanes).any(is_broken));
             if broken {
                 None
             } else {

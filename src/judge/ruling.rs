@@ -4,7 +4,7 @@ use super::semantics::{Leniency, Order, Semantics};
 use super::set::Permitted;
 use super::{Judge, Ruling};
 use crate::probe::{Accuracy, Nature, Op, Spelling};
-use crate::vocabulary::{Answer, Difference, Mode, Rule, Verdict};
+use crate::vocabulary::{CaseResult, Difference, Mode, Rule, Verdict};
 use crate::words::join;
 
 /// One lane of one result.
@@ -194,14 +194,14 @@ impl Judge {
     }
 
     /// In words, what a violation should have been: for each lane, the widest reading that rules it out.
-    pub fn permitted(&self, case: &[u64], answer: &Answer, rule: Option<Rule>) -> String {
+    pub fn permitted(&self, case: &[u64], actual: &CaseResult, rule: Option<Rule>) -> String {
         if let Some(unrolled) = self.looping.as_ref().and_then(|looping| looping.judge_of(case)) {
-            return unrolled.permitted(case, answer, rule);
-        } else if rule == Some(Rule::ConstError) && answer.bits().is_some() {
+            return unrolled.permitted(case, actual, rule);
+        } else if rule == Some(Rule::ConstError) && actual.bits().is_some() {
             return "an error, and no value".into();
         }
         let scalar = self.result.scalar;
-        let got = answer.bits();
+        let got = actual.bits();
         let leniencies = [Leniency::Hull, Leniency::Double, Leniency::Spirv, Leniency::Fused];
         let readings = self.rearrangeable.then(|| self.rearranged()).into_iter();
         let readings = readings.chain(leniencies.map(|leniency| self.semantics.with(leniency)));

@@ -124,7 +124,7 @@ impl Semantics {
             let moves_bits = matches!(row.accuracy, Accuracy::Bits) || row.nature.is_sign_change();
             return match row.nature {
                 _ if self.mode != Mode::Flush || moves_bits => Flush::Never,
-                // LangRef requires operands to flush, but LLVM's own folder does so only for these.
+                // LangRef requires operands to flush, but LLVM's constant folding does so only for these.
                 nature if nature.is_arithmetic() || nature == Nature::Canonical => Flush::Must,
                 _ => Flush::May,
             };

@@ -20,8 +20,8 @@ fn judge(text: &str, variant: Variant, mode: Mode) -> Judge {
     Judge::new(&expression(text, ty), &Model::ieee(), variant, mode, Standard::Vulkan)
 }
 
-fn bits(value: u64) -> Answer {
-    Answer::Bits(lanes(&[value]))
+fn bits(value: u64) -> CaseResult {
+    CaseResult::Bits(lanes(&[value]))
 }
 
 #[test]
@@ -174,9 +174,9 @@ fn each_difference_is_named() {
 
 #[test]
 fn what_naga_must_refuse_and_what_it_must_not() {
-    let refused = Answer::missing(Outcome::Refused, "");
-    let ruling = |text, case: &[u64], answer: &Answer| {
-        let found = judge(text, Variant::Literal, Plain).judge(case, answer);
+    let refused = CaseResult::missing(Outcome::Refused, "");
+    let ruling = |text, case: &[u64], actual: &CaseResult| {
+        let found = judge(text, Variant::Literal, Plain).judge(case, actual);
         (found.outcome, found.verdict)
     };
     assert_eq!(ruling("div", &[ONE, 0], &refused), (Outcome::Refused, Some(Allowed)));
@@ -196,7 +196,7 @@ fn what_naga_must_refuse_and_what_it_must_not() {
 fn a_dropped_store_is_a_violation_only_where_a_value_was_promised() {
     let verdict = |mode, case: [u64; 2]| {
         judge("div", Variant::ConstantB, mode)
-            .judge(&case, &Answer::missing(Outcome::NotWritten, ""))
+            .judge(&case, &CaseResult::missing(Outcome::NotWritten, ""))
             .verdict
             .unwrap()
     };
@@ -209,8 +209,9 @@ fn a_dropped_store_is_a_violation_only_where_a_value_was_promised() {
 #[test]
 fn an_open_lane_does_not_excuse_its_neighbour() {
     let judge = judge("vec2(a / b, a)", Variant::ConstantB, Plain);
-    let verdict =
-        |copy| judge.judge(&[ONE, 0], &Answer::Partial([None, copy, None, None])).verdict.unwrap();
+    let verdict = |copy| {
+        judge.judge(&[ONE, 0], &CaseResult::Partial([None, copy, None, None])).verdict.unwrap()
+    };
     assert_eq!([Some(ONE), Some(TWO), None].map(verdict), [Unspecified, Violation, Violation]);
 }
 
@@ -266,9 +267,9 @@ fn softfloat_under_any_legal_policy_draws_no_violation() {
             let alarm = (0..if mode == Plain { 8 } else { 3 }).find_map(|_| {
                 let policy = legal_policy(&mut rng, &probe, mode);
                 let device = judge.evaluator().adjusted(|own| *own = policy);
-                let mut judged = cases
-                    .iter()
-                    .map(|case| (case, judge.judge(case, &Answer::Bits(device.evaluate(case)))));
+                let mut judged = cases.iter().map(|case| {
+                    (case, judge.judge(case, &CaseResult::Bits(device.evaluate(case))))
+                });
                 let (case, found) = judged.find(|(_, found)| found.verdict == Some(Violation))?;
                 Some(format!(
                     "{} {mode} {case:x?}: {:x?}, {:?}, {} {} {}",
@@ -298,9 +299,9 @@ fn a_model_never_turns_a_result_into_a_violation_or_out_of_one() {
             for case in edge_cases(&probe, 100) {
                 let mut got = judges.choose(&mut rng).unwrap().evaluator().evaluate(&case);
                 got[0] ^= rng.random_range(0..2);
-                let accused = judges
-                    .each_ref()
-                    .map(|judge| judge.judge(&case, &Answer::Bits(got)).verdict == Some(Violation));
+                let accused = judges.each_ref().map(|judge| {
+                    judge.judge(&case, &CaseResult::Bits(got)).verdict == Some(Violation)
+                });
                 assert_eq!(accused, [accused[0]; 3], "{} {mode} {case:x?} {got:x?}", probe.id());
             }
         }

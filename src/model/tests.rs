@@ -93,7 +93,7 @@ fn modes_overlay_only_what_vulkan_covers() {
 fn amd_generations_differ_where_their_sources_say() {
     let generations =
         ["radv-gfx8", "radv-gfx9", "radv-gfx10", "radv-gfx10.3", "radv-gfx11", "radv-gfx12"];
-    let all = |question| generations.map(|model| value(model, Mode::Default, question));
+    let all = |call| generations.map(|model| value(model, Mode::Default, call));
     assert_eq!(all(("a * b", "f32", "a=0 b=inf")), [0xffc0_0000; 6]);
     assert_eq!(all(("a * b", "f32", "a=0x00800000 b=0x3f7fffff")), [0; 6]);
     assert_eq!(all(("a * b", "f16", "a=0x0001 b=2")), [2; 6]);

@@ -138,7 +138,7 @@ impl Cases {
                 (scale([[14, 36, 36][arity], standard, 2800]) / weight, scale([0, 2, 32]))
             }
             Variant::Literal => (scale([14, standard, 2800]) / weight, scale([0, 2, 32])),
-            // The same folder as for `literal`, reached by another road.
+            // naga folds these with the same constant evaluator as for `literal`.
             Variant::Override => (scale([14, 36, 2800]) / weight, scale([0, 2, 32])),
             _ => (scale([36, 216, 2800]), 0),
         };

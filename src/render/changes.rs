@@ -59,8 +59,8 @@ impl Changes {
         self.show_causes(all, &mut text);
         self.show_unjudged(&mut text);
         self.functions.iter().for_each(|function| function.show(all, &mut text));
-        if self.incidents > 0 {
-            let shaders = counted(self.incidents as u64, "shader");
+        if self.shader_failures > 0 {
+            let shaders = counted(self.shader_failures as u64, "shader");
             text.line(format!("{shaders} crashed or hung only as a whole; see the report."));
         }
         let most = if all { usize::MAX } else { MOST_IDS };

@@ -89,7 +89,7 @@ impl Finding {
     /// The mark of its result, if neither a device nor a compiler gave that.
     pub(super) fn basis(&self, device: &DeviceInfo) -> &'static str {
         let is_compilers = self.outcome != Outcome::Value && self.outcome != Outcome::NotWritten;
-        if is_compilers || matches!(self.blame, Some(Blame::NagaFolder)) {
+        if is_compilers || matches!(self.blame, Some(Blame::NagaFolding)) {
             ""
         } else if self.cause() == Cause::Rewrite {
             // Its example is the reference's value of the form that the code was matched with.

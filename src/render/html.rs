@@ -51,7 +51,7 @@ struct RowData<'a> {
 #[derive(Serialize)]
 #[serde(untagged)]
 enum EntryData<'a> {
-    Answer { value: &'a str, notes: &'a [String], exceptions: bool, example: Option<ExhibitId> },
+    Shown { value: &'a str, notes: &'a [String], exceptions: bool, example: Option<ExhibitId> },
     Gap { gap: &'a Gap },
 }
 
@@ -110,11 +110,11 @@ fn device_data<'a>(column: &Column<'a>, exhibits: &mut Exhibits) -> DeviceData<'
 
 fn row_data<'a>(row: &'a Row, exhibits: &mut Exhibits) -> RowData<'a> {
     let mut entry_data = |entry: &'a Entry| match entry {
-        Ok(answer) => EntryData::Answer {
-            value: &answer.value,
-            notes: &answer.notes,
-            exceptions: answer.has_exceptions,
-            example: exhibits.add(answer.exhibit.clone()),
+        Ok(shown) => EntryData::Shown {
+            value: &shown.value,
+            notes: &shown.notes,
+            exceptions: shown.has_exceptions,
+            example: exhibits.add(shown.exhibit.clone()),
         },
         Err(gap) => EntryData::Gap { gap },
     };

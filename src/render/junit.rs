@@ -4,7 +4,7 @@
 
 use super::text::Text;
 use crate::error::{Result, cannot_run};
-use crate::report::{Changes, Finding, FunctionStatus, Incident, Report};
+use crate::report::{Changes, Finding, FunctionStatus, Report, ShaderFailure};
 use crate::vocabulary::{CellId, Outcome};
 use crate::words::join;
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
@@ -85,29 +85,29 @@ fn suite(report: &Report, changes: Option<&Changes>) -> TestSuite {
         case.set_classname(format!("foldcheck.{probe}"));
         suite.add_test_case(case);
     }
-    for incident in report.incidents.iter().filter(|incident| incident.flaky) {
+    for failure in report.shader_failures.iter().filter(|failure| failure.flaky) {
         let mut case =
-            TestCase::new(format!("flaky {}", incident.outcome), TestCaseStatus::success());
-        case.set_system_out(format!("{}: {}", join(&incident.cells, " "), incident.message));
+            TestCase::new(format!("flaky {}", failure.outcome), TestCaseStatus::success());
+        case.set_system_out(format!("{}: {}", join(&failure.cells, " "), failure.message));
         suite.add_test_case(case);
     }
-    let is_new = |incident: &Incident| {
+    let is_new = |failure: &ShaderFailure| {
         fresh.as_ref().is_none_or(|fresh| {
-            let ids = report.incident_ids(incident);
+            let ids = report.failure_ids(failure);
             ids.is_empty() || ids.iter().any(|id| fresh.contains(id))
         })
     };
-    let incidents = report
-        .incidents
+    let errors = report
+        .shader_failures
         .iter()
-        .filter(|incident| !incident.flaky && is_new(incident))
-        .map(|incident| ("shader that failed as a whole", incident.message.as_str()));
+        .filter(|failure| !failure.flaky && is_new(failure))
+        .map(|failure| ("shader that failed as a whole", failure.message.as_str()));
     let ours = report.findings.iter().filter(|finding| finding.outcome == Outcome::InternalError);
-    let incidents = incidents.chain(ours.map(|finding| ("internal error", &*finding.id)));
-    let incidents =
-        incidents.chain(report.false_notes.iter().map(|note| ("false @rewrite note", &*note.to)));
+    let errors = errors.chain(ours.map(|finding| ("internal error", &*finding.id)));
+    let errors =
+        errors.chain(report.false_notes.iter().map(|note| ("false @rewrite note", &*note.to)));
     for (name, message) in
-        incidents.chain((!report.complete).then_some(("complete", "the run was cut short")))
+        errors.chain((!report.complete).then_some(("complete", "the run was cut short")))
     {
         let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
         status.set_message(message);

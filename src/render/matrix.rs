@@ -1,7 +1,7 @@
 //! Devices against behaviours: the table that the page, Markdown and CSV all show.
 //!
 //! Every row has two entries for each device, run time and then folded. An entry without an
-//! answer says why it has none.
+//! value says why it has none.
 
 use super::page::{self, Column, Exhibit, Fault, Gap};
 use super::profile::SETTINGS;
@@ -33,7 +33,7 @@ impl Section {
 }
 
 #[derive(Default)]
-pub struct Answer {
+pub struct Shown {
     /// What is compared between devices.
     pub value: String,
     /// Short enough for a table.
@@ -45,7 +45,7 @@ pub struct Answer {
     pub exhibit: Option<Exhibit>,
 }
 
-pub type Entry = Result<Answer, Gap>;
+pub type Entry = Result<Shown, Gap>;
 
 pub struct Row {
     pub section: Section,
@@ -112,7 +112,7 @@ fn behaviour_rows(columns: &[Column]) -> Vec<Row> {
             label: "advertised modes".into(),
             about: "The float controls that the driver says it has.",
             entries: entries(columns, |column, _| {
-                Ok(Answer { value: profile_of(column)?.advertised(format), ..Answer::default() })
+                Ok(Shown { value: profile_of(column)?.advertised(format), ..Shown::default() })
             }),
         });
     }
@@ -176,7 +176,7 @@ fn behaviour(
     let exhibit = groups[0].members.iter().find_map(|(behaviour, claim)| {
         Exhibit::of_profile(profile, behaviour, claim.example.as_ref()?)
     });
-    Ok(Answer {
+    Ok(Shown {
         value: groups[0].value.clone(),
         detail: join(details, "; "),
         notes,
@@ -219,13 +219,13 @@ fn difference(
     }
     let findings = run.findings_with(differences, format, variant);
     let probes: BTreeSet<_> = findings.iter().map(|finding| finding.probe.as_str()).collect();
-    let mut answer = counted_probes(&probes);
+    let mut shown = counted_probes(&probes);
     let mode = run.first_mode();
     if mode != Mode::Default {
-        answer.value += &format!(" in {mode} mode");
+        shown.value += &format!(" in {mode} mode");
     }
-    answer.exhibit = simplest(run, &findings);
-    Ok(answer)
+    shown.exhibit = simplest(run, &findings);
+    Ok(shown)
 }
 
 fn simplest(run: &Report, findings: &[&Finding]) -> Option<Exhibit> {
@@ -233,15 +233,15 @@ fn simplest(run: &Report, findings: &[&Finding]) -> Option<Exhibit> {
     Exhibit::of_finding(run, finding)
 }
 
-fn counted_probes(probes: &BTreeSet<&str>) -> Answer {
+fn counted_probes(probes: &BTreeSet<&str>) -> Shown {
     if probes.is_empty() {
-        return Answer { value: "none".into(), ..Answer::default() };
+        return Shown { value: "none".into(), ..Shown::default() };
     }
-    Answer {
+    Shown {
         value: counted(probes.len() as u64, "probe"),
         detail: listed(probes, 2),
         notes: vec![format!("In {}.", join(probes, ", "))],
-        ..Answer::default()
+        ..Shown::default()
     }
 }
 
@@ -264,7 +264,7 @@ fn violation_row(columns: &[Column], fault: &Fault) -> Row {
         {
             return Err(gap);
         }
-        Ok(Answer { detail: join(&probes, ", "), ..counted_probes(&probes) })
+        Ok(Shown { detail: join(&probes, ", "), ..counted_probes(&probes) })
     };
     Row {
         section: Section::Violations,

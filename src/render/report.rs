@@ -24,7 +24,7 @@ impl Report {
             return text;
         } else if !self.functions.is_empty() && self.is_of_files() {
             let mut text = self.heading();
-            self.show_incidents(&mut text);
+            self.show_shader_failures(&mut text);
             self.show_functions(all, &mut text);
             self.show_second_device(all, &mut text);
             return text;
@@ -66,7 +66,7 @@ impl Report {
             self.sweeps.iter().for_each(|sweep| sweep.show(self, all, &mut text));
         }
         self.show_gaps(&mut text);
-        self.show_incidents(&mut text);
+        self.show_shader_failures(&mut text);
         self.show_false_notes(&mut text);
         self.show_compiler(all, &mut text);
         self.show_claims(&mut text);
@@ -105,9 +105,9 @@ impl Report {
         }
     }
 
-    fn show_incidents(&self, text: &mut Text) {
-        for incident in &self.incidents {
-            let how = if incident.flaky {
+    fn show_shader_failures(&self, text: &mut Text) {
+        for failure in &self.shader_failures {
+            let how = if failure.flaky {
                 "flaky, as a second try passed"
             } else {
                 "only when compiled together"
@@ -116,9 +116,9 @@ impl Report {
                 0,
                 &format!(
                     "A {} ({how}) in {}: {}",
-                    incident.outcome,
-                    listed(incident.cells.iter().map(|cell| cell.as_str()), 2),
-                    incident.message
+                    failure.outcome,
+                    listed(failure.cells.iter().map(|cell| cell.as_str()), 2),
+                    failure.message
                 ),
             );
         }

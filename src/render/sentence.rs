@@ -51,13 +51,13 @@ fn when(finding: &Finding, probe: &ProbeInfo, device: &DeviceInfo) -> String {
     let variant = finding.variant;
     let stage = match (variant.constant_operand(), finding.blame) {
         (Some(at), _) => format!("when its {} operand is a constant", PLACES[at]),
-        (_, Some(Blame::DriverFolder)) if variant.by_naga() => {
+        (_, Some(Blame::DriverFolding)) if variant.by_naga() => {
             format!("when {compiler} is given naga's folded value")
         }
         _ if variant == Variant::Override => "when naga folds it from overrides".into(),
         _ if variant.by_naga() => "when naga folds it".into(),
         _ if variant == Variant::Undef => "when its first operand is undefined instead".into(),
-        (_, Some(Blame::DriverFolder)) => format!("when {compiler} folds it"),
+        (_, Some(Blame::DriverFolding)) => format!("when {compiler} folds it"),
         _ if variant == Variant::Constant => "when its operands are constants".into(),
         (_, Some(Blame::DriverRewrite)) => format!("once {compiler} has rewritten it"),
         _ if variant == Variant::Uniform => "at run time with uniform operands".into(),
@@ -96,7 +96,7 @@ pub fn sentence(
         None => format!("the reference is {reference}"),
     };
     let Some(bits) = &example.bits else {
-        let stack = if finding.blame == Some(Blame::NagaFolder) { "" } else { " or the device" };
+        let stack = if finding.blame == Some(Blame::NagaFolding) { "" } else { " or the device" };
         return match finding.outcome {
             _ if finding.cause() == Cause::InvalidSpirv => {
                 format!("{subject} makes naga write invalid SPIR-V")

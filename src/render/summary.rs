@@ -36,7 +36,7 @@ impl Report {
     }
 
     fn show_faults(&self, faults: &[Fault], room: usize, text: &mut Text) {
-        let whole_shaders = self.incidents.iter().filter(|incident| !incident.flaky).count();
+        let whole_shaders = self.shader_failures.iter().filter(|failure| !failure.flaky).count();
         let mut own = Text::default();
         if whole_shaders > 0 {
             let shaders = counted(whole_shaders as u64, "shader");

@@ -23,8 +23,8 @@ pub fn plain_markdown(text: &str) -> String {
 
 fn entry_text(entry: &Entry) -> String {
     match entry {
-        Ok(answer) if answer.detail.is_empty() => answer.value.clone(),
-        Ok(answer) => format!("{} ({})", answer.value, answer.detail),
+        Ok(shown) if shown.detail.is_empty() => shown.value.clone(),
+        Ok(shown) => format!("{} ({})", shown.value, shown.detail),
         Err(gap) => format!("{} ({})", gap.label, gap.reason),
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! Every earlier release's file still parses, and a save keeps what people wrote in it.
 
-use super::{AnswerDigest, Cell, Incident, Report, ReportKind, first_rules};
+use super::{Cell, Report, ReportKind, ResultDigest, ShaderFailure, first_rules};
 use crate::device::{DeviceInfo, Identity, bare};
 use crate::error::{Result, bad_input, excerpt, printable};
 use crate::files::{FORMAT, has_content, lock_folder_of, read_text, write};
@@ -55,11 +55,11 @@ impl Baseline {
             ((cell.id.clone(), None), Entry { cell: Some(cell.clone()), ..Entry::default() })
         });
         let violations = report.violations().map(|finding| finding.finding_id());
-        let incidents = report
-            .incidents
+        let shader_failures = report
+            .shader_failures
             .iter()
-            .filter(|incident| !incident.flaky)
-            .flat_map(|incident| report.incident_ids(incident));
+            .filter(|failure| !failure.flaky)
+            .flat_map(|failure| report.failure_ids(failure));
         Self {
             headers: HEADERS
                 .iter()
@@ -72,7 +72,7 @@ impl Baseline {
             entries: cells
                 .chain(
                     violations
-                        .chain(incidents)
+                        .chain(shader_failures)
                         .map(|id| ((id.cell, Some(id.cause)), Entry::default())),
                 )
                 .collect(),
@@ -141,8 +141,9 @@ impl Baseline {
             let cell = &id.0;
             let before = self.cell(cell);
             // A violation that only another seed's cases showed is not known to be fixed.
-            let is_settled =
-                |now: &Cell| !other_seed || before.is_none_or(|before| before.answer != now.answer);
+            let is_settled = |now: &Cell| {
+                !other_seed || before.is_none_or(|before| before.result_digest != now.result_digest)
+            };
             match new.entries.get_mut(&id) {
                 Some(entry) => (entry.reason, entry.comments) = (old.reason, old.comments),
                 None if report.cell(cell).map_or_else(|| report.has_lost(cell), is_settled) => {}
@@ -249,13 +250,14 @@ fn entry(id: &str, fields: &[&str]) -> Option<(Key, Option<Cell>)> {
             let id: FindingId = id.parse().ok()?;
             Some(((id.cell, Some(id.cause)), None))
         }
-        [question, answer, rest @ ..]
-            if is_digest(question) && (is_digest(answer) || *answer == AnswerDigest::FLAKY) =>
+        [input_digest, result_digest, rest @ ..]
+            if is_digest(input_digest)
+                && (is_digest(result_digest) || *result_digest == ResultDigest::FLAKY) =>
         {
             let mut cell = Cell {
                 id: id.parse().ok()?,
-                question: question.to_lowercase(),
-                answer: answer.to_lowercase(),
+                input_digest: input_digest.to_lowercase(),
+                result_digest: result_digest.to_lowercase(),
                 departures: Default::default(),
                 values: 0,
                 causes: BTreeMap::new(),
@@ -287,7 +289,7 @@ impl std::fmt::Display for Baseline {
         for ((id, cause), entry) in &self.entries {
             entry.comments.iter().try_for_each(|comment| writeln!(f, "{comment}"))?;
             if let Some(cell) = &entry.cell {
-                write!(f, "{id} {} {}", cell.question, cell.answer)?;
+                write!(f, "{id} {} {}", cell.input_digest, cell.result_digest)?;
                 cell.causes.iter().try_for_each(|(cause, count)| write!(f, " {cause}={count}"))?;
                 cell.samples.iter().try_for_each(|(cause, case)| write!(f, " {cause}@{case}"))?;
                 entry.rules.iter().try_for_each(|version| write!(f, " rules={version}"))?;
@@ -306,11 +308,11 @@ impl Report {
         self.cells.binary_search_by(|known| known.id.cmp(id)).ok().map(|at| &self.cells[at])
     }
 
-    /// The ids by which a baseline knows an incident: one for each of its cells that is in this
+    /// The ids by which a baseline knows a failed shader: one for each of its cells that is in this
     /// report. With none, no baseline can excuse it.
-    pub(crate) fn incident_ids(&self, incident: &Incident) -> Vec<FindingId> {
-        let cells = incident.cells.iter().filter(|cell| self.cell(cell).is_some());
-        cells.map(|cell| cell.finding(Cause::Incident)).collect()
+    pub(crate) fn failure_ids(&self, failure: &ShaderFailure) -> Vec<FindingId> {
+        let cells = failure.cells.iter().filter(|cell| self.cell(cell).is_some());
+        cells.map(|cell| cell.finding(Cause::ShaderFailure)).collect()
     }
 
     /// Whether a cell that this report lacks should have been in it, as when a driver drops a mode

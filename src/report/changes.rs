@@ -3,7 +3,7 @@
 //! Only results for the same probe and operands are compared. A finding is in at most one list.
 
 use super::old_bits::{BitsChange, Sides};
-use super::{AnswerDigest, Applied, Baseline, Cell, Report, RewriteUse, function_changes};
+use super::{Applied, Baseline, Cell, Report, ResultDigest, RewriteUse, function_changes};
 use crate::vocabulary::{Cause, CellId, Difference, FindingId, Outcome, Variant};
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
@@ -42,14 +42,15 @@ pub struct Changes {
     /// One case with its old and new bits, under a sentence of `changed` or the id of a new or
     /// fixed violation.
     pub bits: BTreeMap<String, BitsChange>,
-    /// Cells that the old side lacks, or asked with other operands.
+    /// Cells that the old side lacks, or ran with other operands.
     pub new_coverage: Vec<CellId>,
     /// Violations that fail nothing: in new coverage, or beside a known one and from another seed.
     pub unjudged_violations: Vec<FindingId>,
     /// Cells that were flaky on either side, or in a shader that crashed or hung only once.
     pub flaky: Vec<CellId>,
     /// Faults of shaders that belong to no cell, which no baseline can excuse.
-    pub incidents: usize,
+    #[serde(rename = "incidents")]
+    pub shader_failures: usize,
     /// Between two reports, the functions of LLVM IR whose results, verdict or code changed.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub functions: Vec<super::FunctionChange>,
@@ -165,9 +166,9 @@ impl Changes {
     fn by_digests(old: &Baseline, report: &Report) -> Self {
         let new = Baseline::of(report);
         let (once, always): (Vec<_>, Vec<_>) =
-            report.incidents.iter().partition(|incident| incident.flaky);
-        let incidents =
-            always.iter().filter(|incident| report.incident_ids(incident).is_empty()).count();
+            report.shader_failures.iter().partition(|failure| failure.flaky);
+        let shader_failures =
+            always.iter().filter(|failure| report.failure_ids(failure).is_empty()).count();
         let same_seed = old.header("seed") == new.header("seed");
         let mut changes = Self {
             format: crate::files::FORMAT,
@@ -176,14 +177,15 @@ impl Changes {
             other_device: !old.is_of(&report.device),
             note: if report.device.emulated { report.device.note.clone() } else { None },
             emulated: report.device.emulated,
-            incidents,
-            flaky: once.into_iter().flat_map(|incident| incident.cells.clone()).collect(),
+            shader_failures,
+            flaky: once.into_iter().flat_map(|failure| failure.cells.clone()).collect(),
             ..Self::default()
         };
 
         for cell in &report.cells {
             let known = old.cell(&cell.id);
-            let Some(before) = known.filter(|before| before.question == cell.question) else {
+            let Some(before) = known.filter(|before| before.input_digest == cell.input_digest)
+            else {
                 changes.new_coverage.push(cell.id.clone());
                 changes.unjudged_violations.extend(new.violations(&cell.id));
                 continue;
@@ -191,12 +193,15 @@ impl Changes {
             changes.compared += 1;
             let was = old.violations(&cell.id);
             let is = new.violations(&cell.id);
-            let flaky = before.answer == AnswerDigest::FLAKY || cell.answer == AnswerDigest::FLAKY;
-            let same = flaky || before.answer == cell.answer;
+            let flaky = before.result_digest == ResultDigest::FLAKY
+                || cell.result_digest == ResultDigest::FLAKY;
+            let same = flaky || before.result_digest == cell.result_digest;
             if flaky {
                 changes.flaky.push(cell.id.clone());
             }
-            if before.answer == cell.answer && !flaky && old.rules_of(&cell.id) != report.tool.rules
+            if before.result_digest == cell.result_digest
+                && !flaky
+                && old.rules_of(&cell.id) != report.tool.rules
             {
                 // A crash is one under any rules.
                 let (faults, others): (Vec<_>, Vec<_>) =
@@ -214,7 +219,7 @@ impl Changes {
                 !same
                     || was.is_empty()
                     || id.cause.is_fault()
-                    || (same_seed && cell.answer != AnswerDigest::FLAKY)
+                    || (same_seed && cell.result_digest != ResultDigest::FLAKY)
             };
             let (fresh, unjudged): (Vec<_>, Vec<_>) = (&is - &was).into_iter().partition(is_new);
             // A violation that has only changed its cause is not fixed, and nor is one that no longer runs.
@@ -267,6 +272,6 @@ impl Changes {
     }
 
     pub fn fails(&self) -> bool {
-        !self.new_violations.is_empty() || !self.changed.is_empty() || self.incidents > 0
+        !self.new_violations.is_empty() || !self.changed.is_empty() || self.shader_failures > 0
     }
 }

@@ -10,7 +10,7 @@ const MOST: [usize; 2] = [64, 12];
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Departures {
-    /// `INDEX=BITS` or `INDEX=OUTCOME`, by the place of each among the cell's fixed cases.
+    /// `INDEX=BITS` or `INDEX=OUTCOME`, by the place of each among the fixed cases.
     results: String,
     /// The first place that is left out, if any is.
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -1,6 +1,6 @@
 //! The digests that a baseline pins.
 //!
-//! Users' baselines hold these, and a cell is compared only while its question is unchanged. So
+//! Users' baselines hold these, and a cell is compared only while its inputs are unchanged. So
 //! every byte that is hashed is spelt out here, and none follows from the shape of a Rust type.
 
 use crate::operands::{Source, Space};
@@ -9,12 +9,12 @@ use crate::vocabulary::Outcome;
 use crate::words::join;
 use xxhash_rust::xxh3::Xxh3;
 
-/// Of what was asked: a probe's operations, and the operands of its fixed cases.
-pub struct QuestionDigest(Xxh3);
+/// Of what was run: a probe's operations, and the operands of its fixed cases.
+pub struct InputDigest(Xxh3);
 
 /// Of what a device gave for those cases.
 #[derive(Default)]
-pub struct AnswerDigest(Xxh3);
+pub struct ResultDigest(Xxh3);
 
 /// An operation goes by the name that models' files give it.
 fn operations(probe: &Probe) -> String {
@@ -56,7 +56,7 @@ fn add_words(hasher: &mut Xxh3, words: &[u64]) {
     words.iter().for_each(|word| hasher.update(&word.to_le_bytes()));
 }
 
-impl QuestionDigest {
+impl InputDigest {
     pub fn new(probe: &Probe) -> Self {
         let mut hasher = Xxh3::new();
         hasher.update(operations(probe).as_bytes());
@@ -82,7 +82,7 @@ impl QuestionDigest {
     }
 }
 
-impl AnswerDigest {
+impl ResultDigest {
     /// Takes the place of the digest in a cell whose results changed between two tries.
     pub const FLAKY: &str = "flaky";
 

@@ -1,4 +1,4 @@
-//! What `emulate` answers.
+//! What `emulate` finds: the registers that a few lines of assembly leave.
 
 use super::Tool;
 use crate::amd::{ModeSettings, Written};

@@ -44,7 +44,7 @@ fn harm(finding: &Finding) -> u8 {
 /// A driver that dies comes first, then what any application can meet, the device's before naga's.
 fn rank(fault: &Fault) -> impl Ord + use<> {
     let finding = fault.plainest();
-    let is_nagas = matches!(finding.blame, Some(Blame::NagaFolder | Blame::NagaSpirv));
+    let is_nagas = matches!(finding.blame, Some(Blame::NagaFolding | Blame::NagaSpirv));
     (
         !finding.cause().is_fault() || is_nagas,
         finding.held_alone == Some(false),

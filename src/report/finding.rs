@@ -10,7 +10,7 @@ use crate::words::{join, shell_word};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// Results that share a cause: a difference, a split or an outcome.
+/// Results that share a cause, such as one kind of difference from the reference, or a crash.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Finding {
@@ -42,7 +42,7 @@ pub struct Finding {
     pub violations: u64,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) max_ulp: Option<u64>,
-    /// For a violation: whether its example was one again in a shader of its own.
+    /// For a violation: whether its example also fails in a shader of its own.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) held_alone: Option<bool>,
     pub(crate) example: Example,

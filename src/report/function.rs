@@ -169,9 +169,9 @@ pub fn function_changes(old: &Report, new: &Report) -> Vec<FunctionChange> {
     });
     let mut moved = HashMap::<_, Vec<_>>::new();
     for cell in &new.cells {
-        let known = old
-            .cell(&cell.id)
-            .filter(|known| known.question == cell.question && known.answer != cell.answer);
+        let known = old.cell(&cell.id).filter(|known| {
+            known.input_digest == cell.input_digest && known.result_digest != cell.result_digest
+        });
         known
             .into_iter()
             .for_each(|known| moved.entry(cell.id.probe()).or_default().push([known, cell]));

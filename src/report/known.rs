@@ -31,7 +31,7 @@ static ROWS: LazyLock<Vec<Row>> = LazyLock::new(|| {
 /// Whose fault a finding is, whatever the version.
 fn family(finding: &Finding, device: &DeviceInfo) -> &'static str {
     match &*device.driver {
-        _ if matches!(finding.blame, Some(Blame::NagaFolder | Blame::NagaSpirv)) => "naga",
+        _ if matches!(finding.blame, Some(Blame::NagaFolding | Blame::NagaSpirv)) => "naga",
         _ if device.kind == DeviceKind::Llc => "LLVM",
         "llvmpipe" => "lavapipe",
         "radv" => "RADV",

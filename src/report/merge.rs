@@ -17,7 +17,7 @@ impl Report {
         self.false_notes.extend(other.false_notes);
         self.code.extend(other.code);
         self.sweeps.extend(other.sweeps);
-        self.incidents.extend(other.incidents);
+        self.shader_failures.extend(other.shader_failures);
         self.functions.extend(other.functions);
         self.programs = self.programs.into_iter().chain(other.programs).reduce(u64::saturating_add);
         self.faults = self
@@ -48,7 +48,7 @@ impl Report {
         self.rewrites.sort_by(|a, b| (&a.from, &a.to, a.mode).cmp(&(&b.from, &b.to, b.mode)));
         self.code.sort_by(|a, b| (&a.probe, a.mode).cmp(&(&b.probe, b.mode)));
         self.sweeps.sort_by(|a, b| a.id.cmp(&b.id));
-        self.incidents.sort();
+        self.shader_failures.sort();
         if let Some(faults) = &mut self.faults {
             HuntedFault::join(faults);
             // Shards may each have found a cause, and one finding stands for it.

@@ -38,7 +38,7 @@ pub use changes::{Changes, stage};
 pub use comparison::{Agreement, Comparison, Mismatch};
 pub use departures::Departures;
 pub use difference_groups::DIFFERENCE_GROUPS;
-pub use digest::{AnswerDigest, QuestionDigest};
+pub use digest::{InputDigest, ResultDigest};
 pub use emulation::{Emulation, Registers};
 pub use equality::{Assumption, DifferenceKind, Equality, KindExample};
 pub use eval::{Against, EvalCase, EvalResult, Evaluation};
@@ -109,7 +109,8 @@ pub struct Report {
     pub(crate) claims: Vec<ClaimCheck>,
     pub(crate) code: Vec<Code>,
     pub(crate) sweeps: Vec<Sweep>,
-    pub(crate) incidents: Vec<Incident>,
+    #[serde(rename = "incidents")]
+    pub(crate) shader_failures: Vec<ShaderFailure>,
     /// What became of each function of the user's files.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) functions: Vec<FunctionResult>,
@@ -283,10 +284,12 @@ impl From<Rule> for Citation {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Cell {
     pub id: CellId,
-    /// A digest of the probe and its operands. Two cells can be compared only if this is equal.
-    pub question: String,
+    /// A digest of the probe and its operands. Results can be compared only if this is equal.
+    #[serde(rename = "question")]
+    pub input_digest: String,
     /// A digest of the results, or `flaky`.
-    pub answer: String,
+    #[serde(rename = "answer")]
+    pub result_digest: String,
     /// How many of the cases gave a value. Baselines leave this out.
     pub values: u64,
     /// How many of the cases have each cause.
@@ -396,7 +399,8 @@ impl Code {
 
 /// A crash or a hang that could not be pinned on one probe.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-pub struct Incident {
+#[schemars(rename = "Incident")]
+pub struct ShaderFailure {
     /// The `probe/type/variant/mode` of everything in the shader.
     pub cells: Vec<CellId>,
     pub outcome: Outcome,
@@ -426,7 +430,7 @@ impl Report {
             claims: vec![],
             code: vec![],
             sweeps: vec![],
-            incidents: vec![],
+            shader_failures: vec![],
             functions: vec![],
             second: None,
             gaps: vec![],

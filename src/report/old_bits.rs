@@ -3,7 +3,7 @@
 //! A side's result is one that it stored, or the reference's where none of its causes can be that
 //! case's. Anything else is unknown, and is never guessed.
 
-use super::{AnswerDigest, Baseline, Cell, Finding, ProbeInfo, Report, Sample};
+use super::{Baseline, Cell, Finding, ProbeInfo, Report, ResultDigest, Sample};
 use crate::float::{Hex, Value};
 use crate::operands::complexity;
 use crate::probe::{Case, Probe};
@@ -124,7 +124,7 @@ impl Sides<'_> {
         let cells = [self.baseline.cell(id)?, self.new.cell(id)?];
         // An undefined operand's results are not pinned, and a flaky cell's are not to be trusted.
         if id.variant == Variant::Undef
-            || cells.iter().any(|cell| cell.answer == AnswerDigest::FLAKY)
+            || cells.iter().any(|cell| cell.result_digest == ResultDigest::FLAKY)
         {
             return None;
         }

@@ -2,7 +2,7 @@
 //!
 //! Each gives `None` where this release cannot build the same thing, and reads no file.
 
-use super::{Cell, ProbeInfo, QuestionDigest};
+use super::{Cell, InputDigest, ProbeInfo};
 use crate::float::{Hex, Value};
 use crate::operands::Cases;
 use crate::probe::{Case, Catalogue, Origin, Probe, Request};
@@ -46,8 +46,8 @@ impl ProbeInfo {
         if cell.id.variant == Variant::Runtime {
             return Some(cases);
         }
-        let mut digest = QuestionDigest::new(probe);
+        let mut digest = InputDigest::new(probe);
         cases.iter().for_each(|case| digest.add_case(case));
-        (digest.finish() == cell.question).then_some(cases)
+        (digest.finish() == cell.input_digest).then_some(cases)
     }
 }

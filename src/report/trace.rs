@@ -1,4 +1,4 @@
-//! What `trace` answers: each step's value on each device, beside the function as a whole.
+//! What `trace` finds: each step's value on each device, beside the function as a whole.
 
 use super::{ProbeInfo, Tool};
 use crate::device::DeviceInfo;

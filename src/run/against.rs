@@ -1,6 +1,6 @@
 //! Two forms of one function: on which operands they part, how, and what would excuse it.
 
-use super::batching::answer;
+use super::batching::run_parts;
 use crate::device::{Device, DeviceInfo, Executor};
 use crate::error::{Result, cannot_run};
 use crate::float::{Format, Lanes, Value};
@@ -11,7 +11,7 @@ use crate::probe::{Case, Probe};
 use crate::report::{Assumption, DifferenceKind, Equality, KindExample};
 use crate::shader::Part;
 use crate::softfloat::OutputFlush;
-use crate::vocabulary::{Answer, Difference, Mode, Outcome, Variant};
+use crate::vocabulary::{CaseResult, Difference, Mode, Outcome, Variant};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
@@ -87,10 +87,10 @@ impl Forms {
             return Ok(cases.par_iter().map(|case| self.by_reference(case)).collect());
         }
         let mut both = [vec![], vec![]];
-        for (probe, answers) in self.probes.iter().zip(&mut both) {
+        for (probe, case_results) in self.probes.iter().zip(&mut both) {
             for cases in cases.chunks(if self.way.0 == Variant::Runtime { 32_768 } else { 256 }) {
-                answers.extend(
-                    answer(
+                case_results.extend(
+                    run_parts(
                         device,
                         self.way,
                         &[Part { probe: probe.clone(), cases: cases.into() }],
@@ -104,7 +104,7 @@ impl Forms {
         cases
             .iter()
             .zip(first.into_iter().zip(second))
-            .map(|(case, answers)| self.by_answers(case, answers.into()))
+            .map(|(case, case_results)| self.by_results(case, case_results.into()))
             .collect()
     }
 
@@ -128,7 +128,7 @@ impl Forms {
         self.parting(case, first, second)
     }
 
-    fn by_answers(&self, case: &[u64], answers: [Answer; 2]) -> Result<Option<Parting>> {
+    fn by_results(&self, case: &[u64], case_results: [CaseResult; 2]) -> Result<Option<Parting>> {
         let source = &self.judges[0];
         // Whatever bits the second form's code gives, it may promise less than the first.
         if let Some(poison) = self.by_reference(case).filter(|parting| parting.difference.is_none())
@@ -138,7 +138,7 @@ impl Forms {
         {
             return Ok(None);
         }
-        let [first, second] = answers.map(|answer| source.settled(case, answer));
+        let [first, second] = case_results.map(|actual| source.settled(case, actual));
         match (first.bits(), second.bits()) {
             (Some(_), Some(_)) if first.may_equal(&second, self.probes[0].result().scalar) => {
                 Ok(None)

@@ -3,7 +3,7 @@
 use crate::device::{Device, Fault, Listing};
 use crate::error::Result;
 use crate::probe::Probe;
-use crate::shader::{Answers, Batch, Part};
+use crate::shader::{Batch, BatchResults, Part};
 use crate::vocabulary::{Mode, Outcome, Variant};
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -47,14 +47,14 @@ fn pack(variant: Variant, mode: Mode, parts: &[Part]) -> Vec<(Batch, Vec<usize>)
     shelves.into_values().flat_map(|(_, batches)| batches).collect()
 }
 
-/// Runs the batches that hold a wanted part, and returns the answers of each wanted part.
-pub fn answer(
+/// Runs the batches that hold a wanted part, and returns the results of each wanted part.
+pub fn run_parts(
     device: &mut dyn Device,
     (variant, mode): (Variant, Mode),
     parts: &[Part],
     wanted: impl Fn(usize) -> bool,
-) -> Result<Answers> {
-    let mut answers = vec![vec![]; parts.len()];
+) -> Result<BatchResults> {
+    let mut results = vec![vec![]; parts.len()];
     for (batch, positions) in pack(variant, mode, parts)
         .into_iter()
         .filter(|(_, positions)| positions.iter().any(|&at| wanted(at)))
@@ -63,11 +63,11 @@ pub fn answer(
         let all = device.run_for(&batch, &own).map_err(Fault::into_error)?;
         for (position, more) in positions.into_iter().zip(all) {
             if wanted(position) {
-                answers[position].extend(more);
+                results[position].extend(more);
             }
         }
     }
-    Ok(answers)
+    Ok(results)
 }
 
 /// The code of each probe's unfolded form, or why it has none.

@@ -74,9 +74,9 @@ fn check_one(plan: &Plan, trials: &[Trial], mode: Mode, at: usize, claim: String
         let examiner = std::cell::LazyCell::new(|| {
             Examiner::new(probe, Variant::Runtime, mode, &plan.model, &plan.device)
         });
-        for (case, answer) in cases.iter().zip(*runtime) {
+        for (case, actual) in cases.iter().zip(*runtime) {
             let predicted = claimed.evaluate(case);
-            let Some(got) = answer.exact_bits() else {
+            let Some(got) = actual.exact_bits() else {
                 continue;
             };
             let mut others =
@@ -84,7 +84,7 @@ fn check_one(plan: &Plan, trials: &[Trial], mode: Mode, at: usize, claim: String
             if got == predicted {
                 check.confirming += u64::from(others.next().is_some());
             } else if others.any(|other| other == got) && !has_another_cause(case, got) {
-                let examined = examiner.examine(case, answer.clone(), None, None);
+                let examined = examiner.examine(case, actual.clone(), None, None);
                 // There a compiler may give anything, which says nothing of the chip.
                 if examined.judgement.rule == Some(Rule::OutsideDomain) {
                     continue;

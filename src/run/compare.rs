@@ -12,7 +12,7 @@ use crate::probe::{Case, Origin};
 use crate::render::Progress;
 use crate::report::{Agreement, Comparison, Mismatch, ProbeInfo, Tool};
 use crate::shader::Batch;
-use crate::vocabulary::{Answer, Outcome, Variant};
+use crate::vocabulary::{CaseResult, Outcome, Variant};
 use crate::worker::{Session, interrupted};
 use std::collections::BTreeMap;
 use std::sync::Mutex;
@@ -25,26 +25,26 @@ struct Findings<'a> {
 }
 
 impl Findings<'_> {
-    /// `on_device` has the device's answers to the cases of the emulator's `results`.
+    /// `on_device` has the device's results for the cases of the emulator's `results`.
     fn add(
         &mut self,
         results: Results,
-        on_device: Vec<Answer>,
+        on_device: Vec<CaseResult>,
         emulator: &mut dyn Device,
     ) -> Result<()> {
         let probe = &results.examiner.probe;
         let mut different = vec![];
         let has_run =
-            |answer: &Answer| matches!(answer.outcome(), Outcome::Value | Outcome::NotWritten);
-        for ((case, examined), answer) in results.examined.zip(on_device) {
-            let emulated = &examined.answer;
-            if !has_run(&answer) || !has_run(emulated) {
+            |actual: &CaseResult| matches!(actual.outcome(), Outcome::Value | Outcome::NotWritten);
+        for ((case, examined), actual) in results.examined.zip(on_device) {
+            let emulated = &examined.actual;
+            if !has_run(&actual) || !has_run(emulated) {
                 self.counts.not_compared += 1;
-            } else if !answer.may_equal(emulated, probe.result().scalar)
-                || matches!(answer, Answer::Flaky(..))
+            } else if !actual.may_equal(emulated, probe.result().scalar)
+                || matches!(actual, CaseResult::Flaky(..))
             {
-                different.push((case, examined, answer));
-            } else if answer.bits() == emulated.bits() {
+                different.push((case, examined, actual));
+            } else if actual.bits() == emulated.bits() {
                 self.counts.same_bits += 1;
             } else {
                 self.counts.within_error += 1;
@@ -64,7 +64,7 @@ impl Findings<'_> {
     fn mismatch(
         &self,
         examiner: &Examiner,
-        (case, examined, answer): (&Case, Examined, Answer),
+        (case, examined, actual): (&Case, Examined, CaseResult),
         count: u64,
         emulator: &mut dyn Device,
     ) -> Result<Mismatch> {
@@ -74,9 +74,9 @@ impl Findings<'_> {
                 Err(Fault::Fatal(error)) => return Err(error),
                 listings => listings.unwrap_or_default(),
             };
-        let shown = |answer: &Answer| match answer.bits() {
+        let shown = |actual: &CaseResult| match actual.bits() {
             Some(lanes) => Value { ty: probe.result(), lanes }.hex().to_string(),
-            None => answer.outcome().to_string(),
+            None => actual.outcome().to_string(),
         };
         let example = examiner.example(case, &examined);
         let info = ProbeInfo::new(probe, Origin::Catalogue(probe.name.clone()));
@@ -84,8 +84,8 @@ impl Findings<'_> {
         Ok(Mismatch {
             cell: probe.id().cell(*variant, *mode),
             count,
-            device: shown(&answer),
-            emulated: shown(&examined.answer),
+            device: shown(&actual),
+            emulated: shown(&examined.actual),
             instructions: listings.iter().flat_map(|listing| listing.floats()).cloned().collect(),
             replay: [
                 replay(self.plan.settings.for_replay()),
@@ -108,20 +108,21 @@ impl Findings<'_> {
             .collect();
         for subject in &mut subjects {
             subject.controls = ControlRuns::None;
-            // naga's folder is the same on both sides, and an undefined operand may be anything.
+            // naga's constant folding is the same on both sides, and an undefined operand may be anything.
             subject.wanted.retain(|variant| !variant.by_naga() && *variant != Variant::Undef);
         }
         let experiment =
             Experiment { subjects: &subjects, mode: job.mode, model: &self.plan.model };
         let mut on_device = BTreeMap::new();
         experiment.run(device, |results, _| {
-            let answers: Vec<_> = results.examined.map(|(_, examined)| examined.answer).collect();
-            on_device.insert((results.subject, results.examiner.variant), answers);
+            let case_results: Vec<_> =
+                results.examined.map(|(_, examined)| examined.actual).collect();
+            on_device.insert((results.subject, results.examiner.variant), case_results);
             Ok(())
         })?;
         experiment.run(emulator, |results, emulator| {
-            let answers = on_device.remove(&(results.subject, results.examiner.variant));
-            self.add(results, answers.unwrap_or_default(), emulator)
+            let case_results = on_device.remove(&(results.subject, results.examiner.variant));
+            self.add(results, case_results.unwrap_or_default(), emulator)
         })?;
         Ok(())
     }

@@ -14,10 +14,10 @@ use crate::probe::{Case, Entry, Origin, Probe};
 use crate::report::Against;
 use crate::report::{Applied, EvalCase, EvalResult, Evaluation, ProbeInfo, Summary, Tool};
 use crate::shader::Batch;
-use crate::vocabulary::{Answer, Mode, Outcome, Variant, Verdict};
+use crate::vocabulary::{CaseResult, Mode, Outcome, Variant, Verdict};
 use std::sync::Arc;
 
-pub struct Question {
+pub struct EvalRequest {
     pub probe: Arc<Probe>,
     pub origin: Origin,
     pub model: Model,
@@ -28,8 +28,8 @@ pub struct Question {
     pub isa: bool,
 }
 
-impl Question {
-    pub fn answer(&self, device: &mut dyn Device) -> Result<Evaluation> {
+impl EvalRequest {
+    pub fn evaluate(&self, device: &mut dyn Device) -> Result<Evaluation> {
         let probe = &self.probe;
         let info = device.info().clone();
         let mut cases = self.blank_cases();
@@ -83,7 +83,7 @@ impl Question {
         let mode = examiner.mode;
         let example = examiner.example(case, examined);
         let judgement = examined.judgement;
-        let (isa, no_isa) = self.code(device, (variant, mode), case, &examined.answer)?;
+        let (isa, no_isa) = self.code(device, (variant, mode), case, &examined.actual)?;
         let is_prediction = device.info().executor() == Executor::ConstantReader;
         Ok(EvalResult {
             variant,
@@ -140,11 +140,11 @@ impl Question {
         device: &mut dyn Device,
         (variant, mode): (Variant, Mode),
         case: &Case,
-        answer: &Answer,
+        actual: &CaseResult,
     ) -> Result<(Option<Box<Listing>>, Option<String>)> {
         if !self.isa
             || !matches!(
-                answer.outcome(),
+                actual.outcome(),
                 Outcome::Value | Outcome::NotExecuted | Outcome::NotWritten
             )
         {
@@ -158,7 +158,7 @@ impl Question {
         }
     }
 
-    /// Adds another form's answers to the same question, and where the two part.
+    /// Adds another form's results for the same cases, and where the two part.
     pub fn add_against(
         &self,
         (other, origin): (Probe, Origin),
@@ -191,7 +191,7 @@ impl Question {
             count += u64::from(parting.is_some());
             parting.into_iter().for_each(|parting| kinds.add(&self.probe, case, parting, 1));
         }
-        let own = second.answer(device)?;
+        let own = second.evaluate(device)?;
         evaluation.summary.absorb(&Summary { disagreements: Some(count), ..own.summary.clone() });
         let equality = kinds.equality([&self.probe, &second.probe], ignores_nan_bits, false);
         evaluation.against = Some(Box::new(Against { evaluation: own, count, equality }));

@@ -1,4 +1,4 @@
-//! One result with everything known about it: judgement, split and blame.
+//! One result with everything known about it: its judgement, the unfolded result and the blame.
 
 use super::predict::Prediction;
 use crate::device::{DeviceInfo, Executor};
@@ -8,7 +8,9 @@ use crate::model::Model;
 use crate::probe::Probe;
 use crate::report::Example;
 use crate::shader::ConstEvaluator;
-use crate::vocabulary::{Answer, Blame, Cause, Difference, Mode, Outcome, Rule, Variant, Verdict};
+use crate::vocabulary::{
+    Blame, CaseResult, Cause, Difference, Mode, Outcome, Rule, Variant, Verdict,
+};
 use std::sync::Arc;
 
 pub struct Examiner {
@@ -23,12 +25,12 @@ pub struct Examiner {
 #[derive(Clone, Debug)]
 pub struct Examined {
     pub judgement: Judgement,
-    pub answer: Answer,
+    pub actual: CaseResult,
     pub blame: Option<Blame>,
-    /// The unfolded result, if the folded one splits from it.
+    /// The unfolded result, if the folded one differs from it.
     pub split_from: Option<Lanes>,
-    /// The unfolded answer on which the blame rests.
-    pub unfolded: Option<Box<Answer>>,
+    /// The unfolded result on which the blame rests.
+    pub unfolded: Option<Box<CaseResult>>,
     /// Whether it is poison or undefined in a user's LLVM IR, so that its bits mean nothing.
     pub is_open: bool,
 }
@@ -57,40 +59,40 @@ impl Examiner {
     }
 
     /// Of a flaky result's two tries, the one with the worse verdict comes first.
-    fn worse_try(&self, case: &[u64], answer: Answer) -> (Answer, Judgement) {
-        let judgement = self.judge.judge(case, &answer);
-        if let Answer::Flaky(once, again) = answer {
-            let swapped = Answer::Flaky(again, once);
+    fn worse_try(&self, case: &[u64], actual: CaseResult) -> (CaseResult, Judgement) {
+        let judgement = self.judge.judge(case, &actual);
+        if let CaseResult::Flaky(once, again) = actual {
+            let swapped = CaseResult::Flaky(again, once);
             let other = self.judge.judge(case, &swapped);
             if other.verdict > judgement.verdict {
                 return (swapped, other);
             }
         }
-        (answer, judgement)
+        (actual, judgement)
     }
 
     /// Whether naga's IR holds a sound constant, for which the device gave something else.
-    fn is_drivers_doing(&self, case: &[u64], answer: &Answer, judgement: &Judgement) -> bool {
+    fn is_drivers_doing(&self, case: &[u64], actual: &CaseResult, judgement: &Judgement) -> bool {
         let is_off =
-            judgement.verdict > Some(Verdict::Exact) && answer.outcome() != Outcome::Refused;
+            judgement.verdict > Some(Verdict::Exact) && actual.outcome() != Outcome::Refused;
         if !self.variant.by_naga() || !is_off {
             return false;
         }
         let folded = ConstEvaluator::new(&self.probe, self.variant).fold(case);
         folded.bits().is_some()
-            && folded != *answer
+            && folded != *actual
             && self.judge.judge(case, &folded).verdict != Some(Verdict::Violation)
     }
 
-    /// `runtime` and `opaque` are the unfolded forms' answers for the same operands.
+    /// `runtime` and `opaque` are the unfolded forms' results for the same operands.
     pub fn examine(
         &self,
         case: &[u64],
-        answer: Answer,
-        runtime: Option<&Answer>,
-        opaque: Option<&Answer>,
+        actual: CaseResult,
+        runtime: Option<&CaseResult>,
+        opaque: Option<&CaseResult>,
     ) -> Examined {
-        let (answer, mut judgement) = self.worse_try(case, self.judge.settled(case, answer));
+        let (actual, mut judgement) = self.worse_try(case, self.judge.settled(case, actual));
         let is_open = self.probe.ir.is_some()
             && matches!(judgement.rule, Some(Rule::LlvmPoison | Rule::LlvmUndefined));
         let settled = if self.probe.ir.is_some() {
@@ -99,7 +101,7 @@ impl Examiner {
             None
         };
         let runtime = if is_open { None } else { settled.as_ref().or(runtime) };
-        let predicted = answer.bits().and_then(|_| self.prediction.as_ref()?.of(case));
+        let predicted = actual.bits().and_then(|_| self.prediction.as_ref()?.of(case));
         let runtime = runtime
             .filter(|runtime| runtime.outcome() != Outcome::NotExecuted)
             .or(predicted.as_ref());
@@ -108,20 +110,20 @@ impl Examiner {
             runtime,
             opaque,
             only_constants: self.only_constants,
-            is_drivers_doing: self.is_drivers_doing(case, &answer, &judgement),
+            is_drivers_doing: self.is_drivers_doing(case, &actual, &judgement),
         };
         if controls.is_drivers_doing && judgement.rule == Some(Rule::ConstError) {
             judgement.rule = Some(Rule::CorrectResult);
         }
-        let split_from = if controls.splits(self.variant, &answer) {
-            runtime.and_then(Answer::bits)
+        let split_from = if controls.splits(self.variant, &actual) {
+            runtime.and_then(CaseResult::bits)
         } else {
             None
         };
         let mut examined =
-            Examined { judgement, answer, blame: None, split_from, unfolded: None, is_open };
+            Examined { judgement, actual, blame: None, split_from, unfolded: None, is_open };
         if examined.cause().is_some() {
-            examined.blame = blame(self.variant, &examined.answer, &judgement, controls);
+            examined.blame = blame(self.variant, &examined.actual, &judgement, controls);
             if self.variant.is_folded() {
                 examined.unfolded = runtime.cloned().map(Box::new);
             }
@@ -131,7 +133,7 @@ impl Examiner {
 
     pub fn example(&self, case: &[u64], examined: &Examined) -> Example {
         let hex = |lanes| Value { ty: self.probe.result(), lanes }.hex();
-        let second_try = if let Answer::Flaky(_, again) = examined.answer {
+        let second_try = if let CaseResult::Flaky(_, again) = examined.actual {
             Some(format!("the other try gave {}", hex(again)))
         } else {
             None
@@ -139,13 +141,13 @@ impl Examiner {
         Example {
             operands: self.probe.operands(case).iter().map(Value::hex).collect(),
             reference: hex(examined.judgement.reference),
-            bits: examined.answer.bits().map(hex),
+            bits: examined.actual.bits().map(hex),
             runtime: examined.split_from.map(hex),
-            approximate: examined.answer.is_approximate(),
+            approximate: examined.actual.is_approximate(),
             permitted: examined
                 .is_violation()
-                .then(|| self.judge.permitted(case, &examined.answer, examined.judgement.rule)),
-            note: examined.answer.note().or(second_try),
+                .then(|| self.judge.permitted(case, &examined.actual, examined.judgement.rule)),
+            note: examined.actual.note().or(second_try),
         }
     }
 }
@@ -156,7 +158,7 @@ impl Examined {
         let Judgement { outcome, difference, rule, .. } = self.judgement;
         match difference {
             None => Some(Cause::Outcome(outcome)),
-            _ if matches!(self.answer, Answer::Flaky(..)) => Some(Cause::Flaky),
+            _ if matches!(self.actual, CaseResult::Flaky(..)) => Some(Cause::Flaky),
             _ if rule == Some(Rule::ConstError) => Some(Cause::NotRefused),
             Some(Difference::None) if !self.is_violation() => self.split_from.map(|_| Cause::Split),
             Some(difference) => Some(Cause::Difference(difference)),

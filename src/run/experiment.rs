@@ -1,6 +1,6 @@
 //! Running probes through their variants, and examining each result beside its controls.
 
-use super::batching::answer;
+use super::batching::run_parts;
 use super::examine::{Examined, Examiner};
 use super::predict::Prediction;
 use crate::device::Device;
@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::model::Model;
 use crate::probe::{Case, Probe};
 use crate::shader::Part;
-use crate::vocabulary::{Answer, Mode, Variant};
+use crate::vocabulary::{CaseResult, Mode, Variant};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
@@ -19,7 +19,7 @@ const MOST_CROSSED: usize = 256;
 /// A twin with more operands is of many integer tests: it has nothing to show, and much to load.
 const MOST_TWIN_OPERANDS: usize = 16;
 
-/// What is run beside the variants that are wanted, to find splits and to lay blame.
+/// What is run beside the variants that are wanted, to see where folding changes a result and to lay blame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum ControlRuns {
     None,
@@ -42,11 +42,11 @@ pub struct Subject {
     pub controls: ControlRuns,
 }
 
-/// The answers to a subject's `runtime` cases, and its twin's.
+/// The results for a subject's `runtime` cases, and its twin's.
 #[derive(Default)]
 pub struct Unfolded {
-    pub runtime: Vec<Answer>,
-    pub twin: Vec<Answer>,
+    pub runtime: Vec<CaseResult>,
+    pub twin: Vec<CaseResult>,
 }
 
 /// One subject's results in one variant, in the order of its cases.
@@ -106,7 +106,7 @@ impl Subject {
 
 impl Experiment<'_> {
     /// Gives `each` the results of every subject and variant that is wanted, with the device for
-    /// any further question. Returns each subject's unfolded answers.
+    /// any further run. Returns each subject's unfolded results.
     pub fn run(
         &self,
         device: &mut dyn Device,
@@ -132,23 +132,26 @@ impl Experiment<'_> {
         let variants: BTreeSet<_> = subjects.iter().flat_map(|subject| &subject.wanted).collect();
         for &variant in variants {
             let is_wanted = |at: usize| subjects[at].wanted.contains(&variant);
-            let answers = match variant {
+            let case_results = match variant {
                 Variant::Runtime => unfolded.iter().map(|known| known.runtime.clone()).collect(),
-                _ => self.answers(subjects, variant, is_wanted, device)?,
+                _ => self.case_results(subjects, variant, is_wanted, device)?,
             };
-            for (at, answers) in answers.into_iter().enumerate().filter(|(at, _)| is_wanted(*at)) {
+            for (at, case_results) in
+                case_results.into_iter().enumerate().filter(|(at, _)| is_wanted(*at))
+            {
                 let subject = &subjects[at];
                 let Unfolded { runtime, twin } = &unfolded[at];
                 let examiner = Examiner::new(&subject.probe, variant, mode, model, device.info())
                     .predicting(predictions[at].clone());
-                let cases = subject.rounds(variant).iter().flatten().zip(answers).enumerate();
-                let examined = &mut cases.map(|(index, (case, answer))| {
+                let cases = subject.rounds(variant).iter().flatten().zip(case_results).enumerate();
+                let examined = &mut cases.map(|(index, (case, actual))| {
                     let position = match variant {
                         Variant::Runtime => Some(index),
                         _ => positions[at].get(case).copied(),
                     };
-                    let [runtime, twin] = [runtime, twin].map(|answers| answers.get(position?));
-                    (case, examiner.examine(case, answer, runtime, twin))
+                    let [runtime, twin] =
+                        [runtime, twin].map(|case_results| case_results.get(position?));
+                    (case, examiner.examine(case, actual, runtime, twin))
                 });
                 each(Results { subject: at, examiner: &examiner, examined }, device)?;
             }
@@ -159,21 +162,21 @@ impl Experiment<'_> {
     fn unfolded(&self, device: &mut dyn Device) -> Result<Vec<Unfolded>> {
         let is_wanted = |at: usize| !self.subjects[at].wanted.is_empty();
         let twins: Vec<_> = self.subjects.iter().map(|subject| subject.twin(device)).collect();
-        let runtime = self.answers(self.subjects, Variant::Runtime, is_wanted, device)?;
-        let twin = self.answers(&twins, Variant::Runtime, is_wanted, device)?;
+        let runtime = self.case_results(self.subjects, Variant::Runtime, is_wanted, device)?;
+        let twin = self.case_results(&twins, Variant::Runtime, is_wanted, device)?;
         let both = runtime.into_iter().zip(twin);
         Ok(both.map(|(runtime, twin)| Unfolded { runtime, twin }).collect())
     }
 
-    /// For each subject that is wanted, the answers of all its rounds.
-    fn answers(
+    /// For each subject that is wanted, the results of all its rounds.
+    fn case_results(
         &self,
         subjects: &[Subject],
         variant: Variant,
         is_wanted: impl Fn(usize) -> bool,
         device: &mut dyn Device,
-    ) -> Result<Vec<Vec<Answer>>> {
-        let mut answers = vec![vec![]; subjects.len()];
+    ) -> Result<Vec<Vec<CaseResult>>> {
+        let mut case_results = vec![vec![]; subjects.len()];
         let rounds = subjects.iter().map(|subject| subject.rounds(variant).len()).max();
         for round in 0..rounds.unwrap_or(0) {
             let part = |subject: &Subject| Part {
@@ -181,10 +184,13 @@ impl Experiment<'_> {
                 cases: subject.rounds(variant).get(round).cloned().unwrap_or_default(),
             };
             let parts: Vec<_> = subjects.iter().map(part).collect();
-            let more = answer(device, (variant, self.mode), &parts, &is_wanted)?;
-            answers.iter_mut().zip(more).for_each(|(answers, more)| answers.extend(more));
+            let more = run_parts(device, (variant, self.mode), &parts, &is_wanted)?;
+            case_results
+                .iter_mut()
+                .zip(more)
+                .for_each(|(case_results, more)| case_results.extend(more));
         }
-        Ok(answers)
+        Ok(case_results)
     }
 }
 
@@ -207,7 +213,7 @@ pub fn examine_alone(
 }
 
 impl ControlRuns {
-    /// What it takes to tell whether a variant's result splits.
+    /// What it takes to tell whether a variant's result differs from the unfolded one.
     pub fn for_splits(variant: Variant) -> Self {
         if variant.is_folded() { Self::Unfolded } else { Self::None }
     }

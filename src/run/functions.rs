@@ -34,7 +34,7 @@ fn could_fail(examiner: &Examiner, case: &[u64], examined: &Examined) -> bool {
 impl Proof {
     pub fn add(&mut self, examiner: &Examiner, case: &[u64], examined: &Examined) {
         let variant = examiner.variant;
-        if variant == Variant::Undef || examined.answer.bits().is_none() {
+        if variant == Variant::Undef || examined.actual.bits().is_none() {
             return;
         }
         if examined.is_open {

@@ -85,12 +85,12 @@ pub fn widest_gap(
         });
         for (case, (first, second)) in cases.into_iter().zip(first?.into_iter().zip(second?)) {
             let (Some(a), Some(b), false) =
-                (first.answer.bits(), second.answer.bits(), first.is_open)
+                (first.actual.bits(), second.actual.bits(), first.is_open)
             else {
                 continue;
             };
             gap.compared += 1;
-            if first.answer.may_equal(&second.answer, probe.result().scalar) {
+            if first.actual.may_equal(&second.actual, probe.result().scalar) {
                 continue;
             }
             gap.differing += 1;

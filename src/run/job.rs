@@ -224,8 +224,8 @@ pub fn run(plan: &Plan, job: &Job, device: &mut dyn Device) -> Result<Report> {
     let study = rewrites::study(&trials, mode, device)?;
     report.summary.add_violations(study.findings.len() as u64);
     report.findings.extend(study.findings);
-    report.summary.violations += study.incidents.len() as u64;
-    report.incidents.extend(study.incidents);
+    report.summary.violations += study.shader_failures.len() as u64;
+    report.shader_failures.extend(study.shader_failures);
     (report.rewrites, report.code) = (study.rewrites, study.code);
     report.claims = super::claims::check(plan, &trials, mode);
 

@@ -1,6 +1,6 @@
 //! Planning, and the one way of running and judging.
 //!
-//! Every command asks its questions as an [`Experiment`], whatever its probes and operands come from.
+//! Every command runs its cases as an [`Experiment`], whatever its probes and operands come from.
 
 mod against;
 pub mod batching;
@@ -29,7 +29,7 @@ mod window;
 pub use against::{Forms, Kinds, Parting};
 pub use compare::compare;
 pub use emulate::emulate;
-pub use eval::Question;
+pub use eval::EvalRequest;
 pub use examine::{Examined, Examiner};
 pub use experiment::{ControlRuns, Experiment, Subject, examine_alone};
 pub use gaps::widest_gap;
@@ -62,14 +62,14 @@ pub fn run(
             true => sweep(plan, job, &mut device.inner)?,
             false => job::run(plan, job, device)?,
         };
-        for incident in device.incidents.drain(..) {
-            match incident.outcome {
+        for failure in device.shader_failures.drain(..) {
+            match failure.outcome {
                 Outcome::InternalError => {
-                    *report.summary.outcomes.entry(incident.outcome).or_default() += 1
+                    *report.summary.outcomes.entry(failure.outcome).or_default() += 1
                 }
-                _ => report.summary.violations += u64::from(!incident.flaky),
+                _ => report.summary.violations += u64::from(!failure.flaky),
             }
-            report.incidents.push(incident);
+            report.shader_failures.push(failure);
         }
         Ok(report)
     };

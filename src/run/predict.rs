@@ -6,7 +6,7 @@ use crate::device::{Device, DeviceInfo, DeviceKind, Executor};
 use crate::error::Result;
 use crate::model::{Evaluator, Model};
 use crate::probe::{Op, Probe, Reference};
-use crate::vocabulary::{Answer, Mode, Variant};
+use crate::vocabulary::{CaseResult, Mode, Variant};
 use std::sync::Arc;
 
 #[derive(Clone)]
@@ -81,7 +81,7 @@ impl Prediction {
     }
 
     /// Of an approximate operation, a model can tell only that a subnormal operand is taken for zero.
-    pub fn of(&self, case: &[u64]) -> Option<Answer> {
+    pub fn of(&self, case: &[u64]) -> Option<CaseResult> {
         let chip = &self.chip;
         let result = self.probe.result();
         let bits = chip.evaluate(case);
@@ -94,6 +94,6 @@ impl Prediction {
             chip.program.applied().count() == result.lanes
                 && chip.adjusted(|policy| policy.flush_inputs = false).evaluate(case) != bits
         };
-        (is_predictable(chip) || (special() && flushed())).then_some(Answer::Bits(bits))
+        (is_predictable(chip) || (special() && flushed())).then_some(CaseResult::Bits(bits))
     }
 }

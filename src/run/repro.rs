@@ -17,7 +17,7 @@ use crate::probe::{Case, Catalogue};
 use crate::render::{BugReport, Recipe, lit_test};
 use crate::report::{Baseline, Example, Finding, Report};
 use crate::shader::{Batch, Shader, Stores, disassemble, folded_constant};
-use crate::vocabulary::{Answer, Blame, Cause, Outcome};
+use crate::vocabulary::{Blame, CaseResult, Cause, Outcome};
 use std::path::Path;
 
 /// Each try compiles a shader.
@@ -133,7 +133,7 @@ fn rewritten(
     let trials: Vec<_> = catalogue.get(&probe.name).map(trial).into_iter().collect();
     let confirmed = !study(&trials, finding.mode, device)?.findings.is_empty();
     let bits = example.bits.as_ref().unwrap_or(&example.reference).value(probe.result())?;
-    let judgement = examiner.judge.judge(&case, &Answer::Bits(bits.lanes));
+    let judgement = examiner.judge.judge(&case, &CaseResult::Bits(bits.lanes));
     Ok(Reduced { case, example, judgement, confirmed })
 }
 
@@ -181,7 +181,7 @@ pub fn reproduce_since(
         Cause::InvalidSpirv => {
             let exact = examiner
                 .judge
-                .judge(&case, &Answer::Bits(examiner.judge.evaluator().evaluate(&case)));
+                .judge(&case, &CaseResult::Bits(examiner.judge.evaluator().evaluate(&case)));
             Reduced {
                 case,
                 example: finding.example.clone(),
@@ -243,12 +243,12 @@ fn smallest_constant(
     example: &Example,
     judgement: &Judgement,
 ) -> Option<String> {
-    if finding.blame != Some(Blame::NagaFolder) {
+    if finding.blame != Some(Blame::NagaFolding) {
         return None;
     }
-    let (source, answer) = folded_constant(&examiner.probe, case)?;
-    let bits = answer.bits().map(|lanes| Value { ty: examiner.probe.result(), lanes }.hex());
-    (answer.outcome() == judgement.outcome && bits == example.bits).then_some(source)
+    let (source, actual) = folded_constant(&examiner.probe, case)?;
+    let bits = actual.bits().map(|lanes| Value { ty: examiner.probe.result(), lanes }.hex());
+    (actual.outcome() == judgement.outcome && bits == example.bits).then_some(source)
 }
 
 fn write_beside(folder: &Path, files: &[(&str, Vec<u8>)]) -> Result<()> {

@@ -4,7 +4,7 @@
 //! differ, and does not once its constants and repeated operands are hidden. On a compile-only
 //! target, it is applied if both forms compile to the same code.
 
-use super::batching::{answer, listings};
+use super::batching::{listings, run_parts};
 use super::examine::Examiner;
 use super::tally::Exemplar;
 use crate::device::Device;
@@ -13,18 +13,18 @@ use crate::float::{Kind, Lanes};
 use crate::judge::Judgement;
 use crate::model::{Evaluator, Model};
 use crate::probe::{Case, Entry, Probe, Rewrite};
-use crate::report::{Applied, Code, Example, Finding, Incident, RewriteUse};
+use crate::report::{Applied, Code, Example, Finding, RewriteUse, ShaderFailure};
 use crate::shader::Part;
-use crate::vocabulary::{Answer, Blame, Cause, Mode, Outcome, Variant, Verdict};
+use crate::vocabulary::{Blame, CaseResult, Cause, Mode, Outcome, Variant, Verdict};
 use std::sync::Arc;
 
-/// A scalar probe with its fixed cases, and its unfolded answers to them if it is wanted.
+/// A scalar probe with its fixed cases, and its unfolded results for them if it is wanted.
 pub struct Trial<'a> {
     pub entry: &'a Entry,
     pub probe: &'a Arc<Probe>,
     pub cases: &'a [Case],
-    pub runtime: &'a [Answer],
-    pub opaque: &'a [Answer],
+    pub runtime: &'a [CaseResult],
+    pub opaque: &'a [CaseResult],
     pub wanted: bool,
 }
 
@@ -56,7 +56,7 @@ pub struct Study {
     /// results that show such a rewrite are findings already.
     pub findings: Vec<Finding>,
     /// The compiler's crashes on the other forms, which leave their rewrites unchecked.
-    pub incidents: Vec<Incident>,
+    pub shader_failures: Vec<ShaderFailure>,
 }
 
 /// A rewrite with its worst result.
@@ -100,10 +100,11 @@ pub fn study(trials: &[Trial], mode: Mode, device: &mut dyn Device) -> Result<St
             .iter()
             .map(|pair| Part { probe: pair.to.clone(), cases: pair.trial.cases.into() })
             .collect();
-        let answers =
-            answer(device, (Variant::Runtime, mode), &parts, |at| pairs[at].trial.wanted)?;
-        let wanted = pairs.iter().zip(answers).filter(|(pair, _)| pair.trial.wanted);
-        let rewrites = wanted.map(|(pair, answers)| pair.by_results(&answers, mode, device));
+        let case_results =
+            run_parts(device, (Variant::Runtime, mode), &parts, |at| pairs[at].trial.wanted)?;
+        let wanted = pairs.iter().zip(case_results).filter(|(pair, _)| pair.trial.wanted);
+        let rewrites =
+            wanted.map(|(pair, case_results)| pair.by_results(&case_results, mode, device));
         return Ok(Study { rewrites: rewrites.collect(), ..Study::default() });
     }
     let mut study = Study::default();
@@ -121,7 +122,7 @@ pub fn study(trials: &[Trial], mode: Mode, device: &mut dyn Device) -> Result<St
         {
             let same = other.as_ref().ok().map(|other| other.text == own.text);
             if let Err((outcome @ (Outcome::Crash | Outcome::Timeout), why)) = other {
-                study.incidents.push(Incident {
+                study.shader_failures.push(ShaderFailure {
                     cells: vec![trial.probe.id().cell(Variant::Runtime, mode)],
                     outcome: *outcome,
                     message: format!("on {}, the other form of a rewrite: {why}", pair.to.name),
@@ -151,19 +152,19 @@ impl Pair<'_> {
         both.filter(|(_, from, to)| from != to).collect()
     }
 
-    /// The worst of some results, taken as answers of `probe`.
+    /// The worst of some results, taken as results of `probe`.
     fn worst(
         &self,
         probe: &Arc<Probe>,
-        results: impl Iterator<Item = (usize, Answer)>,
+        results: impl Iterator<Item = (usize, CaseResult)>,
         mode: Mode,
         device: &dyn Device,
     ) -> Judged {
         let examiner = Examiner::new(probe, Variant::Runtime, mode, &Model::ieee(), device.info());
         let mut exemplar = Exemplar::default();
-        for (at, answer) in results {
+        for (at, actual) in results {
             let case = &self.trial.cases[at];
-            exemplar.offer(&examiner, case, &examiner.examine(case, answer, None, None), true);
+            exemplar.offer(&examiner, case, &examiner.examine(case, actual, None, None), true);
         }
         let differs = match &self.rewrite.flushing {
             Some(flushing) if mode == Mode::Flush => flushing,
@@ -189,11 +190,11 @@ impl Pair<'_> {
             self.trial
                 .runtime
                 .get(at)
-                .filter(|answer| same == Some(true) && answer.bits().is_some())
+                .filter(|actual| same == Some(true) && actual.bits().is_some())
         };
         let results = witnesses
             .iter()
-            .map(|&(at, _, to)| (at, executed(at).cloned().unwrap_or(Answer::Bits(to))));
+            .map(|&(at, _, to)| (at, executed(at).cloned().unwrap_or(CaseResult::Bits(to))));
         let mut forward = self.worst(self.trial.probe, results, mode, device);
         let RewriteUse { applied, verdict, .. } = &mut forward.rewrite;
         *applied =
@@ -204,7 +205,7 @@ impl Pair<'_> {
             || self.to.needs_llvm()
             || witnesses.iter().all(|&(at, ..)| executed(at).is_some());
         if same == Some(true) && *verdict == Verdict::Violation && !is_settled {
-            let results = witnesses.iter().map(|&(at, from, _)| (at, Answer::Bits(from)));
+            let results = witnesses.iter().map(|&(at, from, _)| (at, CaseResult::Bits(from)));
             if self.worst(&self.to, results, mode, device).rewrite.verdict != Verdict::Violation {
                 *applied = Applied::CannotTell;
             }
@@ -212,7 +213,7 @@ impl Pair<'_> {
         forward
     }
 
-    fn by_results(&self, other: &[Answer], mode: Mode, device: &dyn Device) -> RewriteUse {
+    fn by_results(&self, other: &[CaseResult], mode: Mode, device: &dyn Device) -> RewriteUse {
         let Trial { probe, cases, runtime, opaque, .. } = self.trial;
         let format = probe.result().scalar.format();
         let alike = |a: Lanes, b: Lanes| {
@@ -224,12 +225,13 @@ impl Pair<'_> {
         for &(at, reference, _) in &witnesses {
             let Some((got, rewritten)) = runtime[at].bits().zip(other[at].bits()) else { continue };
             // Without a twin, a flush or a NaN's bits could be the instructions' own doing.
-            let is_compilers = match opaque.get(at).and_then(Answer::bits) {
+            let is_compilers = match opaque.get(at).and_then(CaseResult::bits) {
                 Some(control) => control != got && got != reference,
                 None => !alike(got, reference) && probe.kind_of(&cases[at]) != Kind::Subnormal,
             };
             refuted |= !alike(got, rewritten) || (got == reference && got != rewritten);
-            evidence.extend((got == rewritten && is_compilers).then_some((at, Answer::Bits(got))));
+            evidence
+                .extend((got == rewritten && is_compilers).then_some((at, CaseResult::Bits(got))));
         }
         match (refuted, evidence.is_empty()) {
             (false, false) => RewriteUse {
@@ -244,7 +246,7 @@ impl Pair<'_> {
                     ..self
                         .worst(
                             probe,
-                            witnesses.iter().map(|&(at, _, to)| (at, Answer::Bits(to))),
+                            witnesses.iter().map(|&(at, _, to)| (at, CaseResult::Bits(to))),
                             mode,
                             device,
                         )

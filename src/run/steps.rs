@@ -1,6 +1,6 @@
 //! One case's steps on one device: each by itself, and some of them together.
 
-use super::batching::answer;
+use super::batching::run_parts;
 use super::window::{Operands, Window, is_step};
 use crate::device::Device;
 use crate::error::{Result, bad_input, cannot_run};
@@ -89,15 +89,15 @@ impl<'a> Steps<'a> {
     /// Writes what the device gives for a window into `values`.
     fn run(&self, window: Window, values: &mut Values, device: &mut dyn Device) -> Result<()> {
         let part = Part { cases: window.cases(), probe: window.probe.into() };
-        let answers = answer(device, (Variant::Runtime, self.mode), &[part], |_| true)?.concat();
+        let results = run_parts(device, (Variant::Runtime, self.mode), &[part], |_| true)?.concat();
         window.words.iter().for_each(|&(node, ..)| values.lanes[node] = Lanes::default());
-        for (&(node, lane, shift), answer) in window.words.iter().zip(answers) {
-            let Some([word, ..]) = answer.bits() else {
-                let why = answer.note().unwrap_or(answer.outcome().to_string());
+        for (&(node, lane, shift), actual) in window.words.iter().zip(results) {
+            let Some([word, ..]) = actual.bits() else {
+                let why = actual.note().unwrap_or(actual.outcome().to_string());
                 return Err(cannot_run!("{} cannot run the steps: {why}", device.info().name));
             };
             values.lanes[node][lane] |= word << shift;
-            values.is_approximate[node] |= answer.is_approximate();
+            values.is_approximate[node] |= actual.is_approximate();
         }
         Ok(())
     }

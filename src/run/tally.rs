@@ -7,8 +7,8 @@ use crate::float::Value;
 use crate::judge::Judgement;
 use crate::operands::complexity;
 use crate::probe::Case;
-use crate::report::{AnswerDigest, Cell, Finding, QuestionDigest, Report, Sample, Summary};
-use crate::vocabulary::{Answer, Cause, Difference, Outcome, Variant, Verdict};
+use crate::report::{Cell, Finding, InputDigest, Report, ResultDigest, Sample, Summary};
+use crate::vocabulary::{CaseResult, Cause, Difference, Outcome, Variant, Verdict};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
@@ -51,8 +51,8 @@ pub struct Tally<'a> {
     examiner: &'a Examiner,
     pub summary: Summary,
     groups: BTreeMap<Cause, Group>,
-    pub question: QuestionDigest,
-    pub answer: AnswerDigest,
+    pub input_digest: InputDigest,
+    pub result_digest: ResultDigest,
     cell: Cell,
     /// The complexity of each of the cell's samples.
     simplest: BTreeMap<Cause, u32>,
@@ -75,9 +75,9 @@ impl Summary {
             *self.verdicts.entry(verdict).or_default() += count;
         }
         self.violations += count * u64::from(examined.is_violation());
-        self.approximate += count * u64::from(examined.answer.is_approximate());
+        self.approximate += count * u64::from(examined.actual.is_approximate());
         self.splits += count * u64::from(examined.split_from.is_some());
-        self.flaky += count * u64::from(matches!(examined.answer, Answer::Flaky(..)));
+        self.flaky += count * u64::from(matches!(examined.actual, CaseResult::Flaky(..)));
     }
 }
 
@@ -86,8 +86,8 @@ impl<'a> Tally<'a> {
         let id = examiner.probe.id().cell(examiner.variant, examiner.mode);
         let cell = Cell {
             id,
-            question: String::new(),
-            answer: String::new(),
+            input_digest: String::new(),
+            result_digest: String::new(),
             values: 0,
             causes: BTreeMap::new(),
             departures: Default::default(),
@@ -97,27 +97,27 @@ impl<'a> Tally<'a> {
             examiner,
             summary: Summary::default(),
             groups: BTreeMap::new(),
-            question: QuestionDigest::new(&examiner.probe),
-            answer: AnswerDigest::default(),
+            input_digest: InputDigest::new(&examiner.probe),
+            result_digest: ResultDigest::default(),
             cell,
             simplest: BTreeMap::new(),
         }
     }
 
-    /// Puts the fixed case at `index`, and its answer, into the digests that a baseline pins.
+    /// Puts the fixed case at `index`, and its result, into the digests that a baseline pins.
     pub fn pin(&mut self, index: usize, case: &[u64], examined: &Examined) {
         let probe = &self.examiner.probe;
         let Judgement { outcome, difference, .. } = examined.judgement;
-        self.question.add_case(case);
+        self.input_digest.add_case(case);
         // An undefined operand may give other bits each time, and poison with each compiler.
         if examined.is_open || (self.examiner.variant == Variant::Undef && !examined.is_violation())
         {
             return;
         }
-        let value = examined.answer.bits().map(|lanes| Value { ty: probe.result(), lanes });
+        let value = examined.actual.bits().map(|lanes| Value { ty: probe.result(), lanes });
         match value {
-            Some(value) => self.answer.add_value(value.bits()),
-            None => self.answer.add_outcome(outcome),
+            Some(value) => self.result_digest.add_value(value.bits()),
+            None => self.result_digest.add_outcome(outcome),
         }
         if probe.ir.is_some() && difference != Some(Difference::None) {
             let is_nan_bits = difference.is_some_and(Difference::is_of_nan_bits);
@@ -144,7 +144,7 @@ impl<'a> Tally<'a> {
         let sample = Sample {
             case: case.into(),
             reference: bits(examined.judgement.reference),
-            bits: examined.answer.bits().map(bits),
+            bits: examined.actual.bits().map(bits),
         };
         self.cell.samples.insert(cause, sample);
     }
@@ -158,7 +158,7 @@ impl<'a> Tally<'a> {
         count: u64,
     ) -> Option<&mut Group> {
         self.summary.count(self.examiner.variant, examined, count);
-        self.cell.values += count * u64::from(fixed && examined.answer.bits().is_some());
+        self.cell.values += count * u64::from(fixed && examined.actual.bits().is_some());
         let cause = examined.cause()?;
         if fixed
             && cause != Cause::Split
@@ -209,11 +209,11 @@ impl<'a> Tally<'a> {
                 example: self.examiner.example(&case, &examined),
             });
         }
-        self.cell.question = self.question.finish();
-        self.cell.answer = if self.cell.causes.contains_key(&Cause::Flaky) {
-            AnswerDigest::FLAKY.into()
+        self.cell.input_digest = self.input_digest.finish();
+        self.cell.result_digest = if self.cell.causes.contains_key(&Cause::Flaky) {
+            ResultDigest::FLAKY.into()
         } else {
-            self.answer.finish()
+            self.result_digest.finish()
         };
         report.cells.push(self.cell);
         report.summary.absorb(&self.summary);

@@ -1,4 +1,4 @@
-//! Whether a run can see: faults are put into a device's answers, and must be found and named.
+//! Whether a run can see: faults are put into a device's results, and must be found and named.
 
 use super::*;
 use crate::device::soft::{Faulty, Soft};
@@ -8,10 +8,11 @@ use crate::float::lanes;
 use crate::model::Model;
 use crate::probe::Catalogue;
 use crate::report::{Applied, Baseline, Changes, Finding, Selection, Settings};
-use crate::shader::{Answers, Batch};
+use crate::shader::{Batch, BatchResults};
 use crate::softfloat::{Fpu, Policy};
 use crate::vocabulary::{
-    Answer, Blame, Cause, CellId, FailOn, FindingId, Level, Mode, Outcome, Rule, Variant, Verdict,
+    Blame, CaseResult, Cause, CellId, FailOn, FindingId, Level, Mode, Outcome, Rule, Variant,
+    Verdict,
 };
 
 fn run_under(model: Model, filter: &str, device: &mut dyn Device) -> Report {
@@ -35,7 +36,7 @@ fn run_under(model: Model, filter: &str, device: &mut dyn Device) -> Report {
     whole
 }
 
-fn tampered(filter: &str, tamper: impl FnMut(&Batch, &[u64], &mut Answer)) -> Report {
+fn tampered(filter: &str, tamper: impl FnMut(&Batch, &[u64], &mut CaseResult)) -> Report {
     run_under(Model::ieee(), filter, &mut Faulty { inner: Soft::new(Model::ieee()), tamper })
 }
 
@@ -44,8 +45,8 @@ fn altered(cell: &str, change: impl Fn(&[u64], u64) -> u64) -> Report {
     let id: CellId = cell.parse().unwrap();
     let variant = id.variant;
     let operands = crate::probe::expression(id.name(), &id.ty.to_string()).inputs().count();
-    tampered(cell, |batch, case, answer| match answer {
-        Answer::Bits(bits) if batch.variant == variant && case.len() == operands => {
+    tampered(cell, |batch, case, actual| match actual {
+        CaseResult::Bits(bits) if batch.variant == variant && case.len() == operands => {
             bits[0] = change(case, bits[0])
         }
         _ => {}
@@ -95,7 +96,7 @@ fn a_lost_zero_sign() {
         ["mul/f32/constant/default", "mul/f32/constant-b/strict"].map(|cell| altered(cell, lose));
     assert_eq!(
         only(&default),
-        ("zero-sign", Verdict::Allowed, Rule::ZeroSign, Blame::DriverFolder)
+        ("zero-sign", Verdict::Allowed, Rule::ZeroSign, Blame::DriverFolding)
     );
     assert!(!default.summary.fails(FailOn::Violation) && default.summary.fails(FailOn::Split));
     assert_eq!(
@@ -162,36 +163,43 @@ fn one_wrong_lane_in_a_million() {
     let mut cases =
         crate::operands::random_cases(&probe, &mut crate::operands::generator(1, "lanes"), 250_000);
     cases[123_456] = vec![0x3f80_0000; 8];
-    let tamper = |_: &Batch, case: &[u64], answer: &mut Answer| {
-        if let (Answer::Bits(bits), true) = (answer, case == [0x3f80_0000; 8]) {
+    let tamper = |_: &Batch, case: &[u64], actual: &mut CaseResult| {
+        if let (CaseResult::Bits(bits), true) = (actual, case == [0x3f80_0000; 8]) {
             bits[2] += 1;
         }
     };
     let origin = crate::probe::Origin::Catalogue("add".into());
     let ways = vec![(Variant::Runtime, Mode::Default)];
-    let question =
-        Question { probe, origin, model: Model::ieee(), cases, expected: vec![], ways, isa: false };
+    let request = EvalRequest {
+        probe,
+        origin,
+        model: Model::ieee(),
+        cases,
+        expected: vec![],
+        ways,
+        isa: false,
+    };
     let evaluation =
-        question.answer(&mut Faulty { inner: Soft::new(Model::ieee()), tamper }).unwrap();
+        request.evaluate(&mut Faulty { inner: Soft::new(Model::ieee()), tamper }).unwrap();
     assert_eq!((evaluation.summary.results, evaluation.summary.violations), (250_000, 1));
     assert_eq!(evaluation.cases[123_456].results[0].difference, Some(crate::Difference::Rounding));
 }
 
 #[test]
 fn an_unwritten_output_and_a_flaky_one() {
-    let with = |fault: Answer| {
-        tampered("neg/f32/runtime/default", move |_, case, answer| {
+    let with = |fault: CaseResult| {
+        tampered("neg/f32/runtime/default", move |_, case, actual| {
             if case == [0x3f80_0000] {
-                *answer = fault.clone();
+                *actual = fault.clone();
             }
         })
     };
-    let unwritten = with(Answer::missing(Outcome::NotWritten, ""));
+    let unwritten = with(CaseResult::missing(Outcome::NotWritten, ""));
     assert_eq!(
         only(&unwritten),
         ("not-written", Verdict::Violation, Rule::CorrectResult, Blame::Runtime)
     );
-    let flaky = with(Answer::Flaky(lanes(&[0xbf80_0000]), lanes(&[])));
+    let flaky = with(CaseResult::Flaky(lanes(&[0xbf80_0000]), lanes(&[])));
     assert_eq!((flaky.findings[0].cause(), flaky.summary.flaky), (Cause::Flaky, 1));
     assert_eq!(flaky.summary.violations, 1, "the first try was right, and the second was not");
     assert!(flaky.show(false).0.contains("Flaky between two tries: neg"));
@@ -210,9 +218,9 @@ fn a_rewrite_is_seen_where_it_is_applied_and_judged_by_mode() {
     let honest = tampered("add_zero/f32/runtime", |_, _, _| ());
     assert!(is_applied(&honest).iter().all(|(applied, _)| *applied == Applied::No));
     // The opaque twin has two operands, and so is left alone.
-    let dropping = tampered("add_zero/f32/runtime", |_, case, answer| {
+    let dropping = tampered("add_zero/f32/runtime", |_, case, actual| {
         if let [a] = *case {
-            *answer = Answer::Bits(lanes(&[a]));
+            *actual = CaseResult::Bits(lanes(&[a]));
         }
     });
     assert_eq!(
@@ -252,7 +260,7 @@ impl Device for Crashing {
         self.0.info()
     }
 
-    fn run(&mut self, batch: &Batch) -> Result<Answers, Fault> {
+    fn run(&mut self, batch: &Batch) -> Result<BatchResults, Fault> {
         match batch.parts.iter().any(|part| part.probe.id().as_str() == "sub/f32") {
             true => Err(Fault::new(Outcome::Crash, "at /home/someone/mesa/nir.c:7")),
             false => self.0.run(batch),
@@ -278,8 +286,8 @@ fn a_crash_is_narrowed_to_its_probe() {
 #[test]
 fn a_baseline_sees_each_kind_of_change() {
     let cell = "mul/f32/runtime/default";
-    let wrong = |answer| {
-        altered(cell, move |case, bits| if case == [0x4000_0000; 2] { answer } else { bits })
+    let wrong = |actual| {
+        altered(cell, move |case, bits| if case == [0x4000_0000; 2] { actual } else { bits })
     };
     let sound = altered(cell, |_, bits| bits);
     let failing = wrong(0x3f80_0000);
@@ -319,17 +327,17 @@ fn a_baseline_sees_each_kind_of_change() {
     assert!(Baseline::of(&by_chance).updated(&sound).violations(own).contains(&id[0]));
     assert!(!Baseline::of(&failing).updated(&sound).violations(own).contains(&id[0]));
 
-    let with_incident = |flaky| {
-        let incident = crate::report::Incident {
+    let with_failure = |flaky| {
+        let failure = crate::report::ShaderFailure {
             cells: vec![own.clone()],
             outcome: Outcome::Crash,
             message: String::new(),
             flaky,
         };
-        Report { incidents: vec![incident], ..sound.clone() }
+        Report { shader_failures: vec![failure], ..sound.clone() }
     };
-    let once = with_incident(true);
-    let always = with_incident(false);
+    let once = with_failure(true);
+    let always = with_failure(false);
     assert!(against(&sound, &once).flaky == [own.clone()] && !against(&sound, &once).fails());
     assert!(against(&sound, &always).fails() && !against(&always, &always).fails());
 }
@@ -342,13 +350,13 @@ impl Device for Mute {
         &self.0
     }
 
-    fn run(&mut self, batch: &Batch) -> Result<Answers, Fault> {
-        Ok(crate::device::uniformly(batch, &Answer::missing(Outcome::Unsupported, "")))
+    fn run(&mut self, batch: &Batch) -> Result<BatchResults, Fault> {
+        Ok(crate::device::uniformly(batch, &CaseResult::missing(Outcome::Unsupported, "")))
     }
 }
 
 #[test]
-fn every_question_of_the_last_release_is_still_asked_under_its_digest() {
+fn every_input_digest_of_the_last_release_is_unchanged() {
     use crate::device::DeviceKind::{Llc, Software};
     let mut asked = std::collections::BTreeMap::<_, (u32, u64)>::new();
     for (label, kind) in [("vulkan", Software), ("llc", Llc)] {
@@ -357,7 +365,7 @@ fn every_question_of_the_last_release_is_still_asked_under_its_digest() {
         {
             let (cells, sum) = asked.entry(format!("{label} {}", cell.id.name())).or_default();
             *cells += 1;
-            *sum += u64::from_str_radix(&cell.question, 16).unwrap();
+            *sum += u64::from_str_radix(&cell.input_digest, 16).unwrap();
         }
     }
     let asked: Vec<_> =
@@ -375,5 +383,5 @@ fn a_fault_after_naga_has_folded_soundly_is_the_drivers() {
             |case, bits| if case == [0x3f80_0000] { 0x4000_0000 } else { bits },
         );
     let found = report.violations().find(|found| found.id.ends_with("/value")).unwrap();
-    assert_eq!(found.blame, Some(Blame::DriverFolder));
+    assert_eq!(found.blame, Some(Blame::DriverFolding));
 }

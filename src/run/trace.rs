@@ -12,7 +12,7 @@ use crate::probe::{Nature, NodeKind, Op, Origin, Probe};
 use crate::report::{
     DeviceResult, Finding, ProbeInfo, RewriteKind, Rewriting, Tool, Trace, TraceStep, WholeResult,
 };
-use crate::vocabulary::{Answer, Blame, Difference, Mode, Rule, Variant, Verdict};
+use crate::vocabulary::{Blame, CaseResult, Difference, Mode, Rule, Variant, Verdict};
 use std::sync::Arc;
 
 /// A difference that grows this many times in one step has been magnified.
@@ -29,20 +29,20 @@ pub struct Tracer<'a> {
 fn device_result(
     device: &DeviceInfo,
     ty: Type,
-    answer: &Answer,
+    actual: &CaseResult,
     judgement: Judgement,
 ) -> DeviceResult {
     DeviceResult {
         device: device.name.clone(),
-        bits: answer.bits().map(|lanes| Value { ty, lanes }.hex()),
-        approximate: answer.is_approximate(),
+        bits: actual.bits().map(|lanes| Value { ty, lanes }.hex()),
+        approximate: actual.is_approximate(),
         difference: judgement.difference,
         verdict: judgement.verdict,
         rule: judgement.rule,
-        note: answer
+        note: actual
             .bits()
             .is_none()
-            .then(|| answer.note().unwrap_or(answer.outcome().to_string())),
+            .then(|| actual.note().unwrap_or(actual.outcome().to_string())),
     }
 }
 
@@ -96,11 +96,11 @@ impl Tracer<'_> {
         &self,
         probe: &Probe,
         case: &[u64],
-        answer: &Answer,
+        actual: &CaseResult,
         device: &DeviceInfo,
     ) -> Judgement {
         Judge::new(probe, self.model, Variant::Runtime, self.mode, device.standard())
-            .judge(case, answer)
+            .judge(case, actual)
     }
 
     fn step(
@@ -115,9 +115,9 @@ impl Tracer<'_> {
         let NodeKind::Apply(op) = node.kind else { return None };
         let result = |(values, device): (&Values, &DeviceInfo)| {
             let (probe, case) = steps.part(at..at + 1, at, &values.lanes);
-            let answer = Answer::Bits(values.lanes[at]);
+            let actual = CaseResult::Bits(values.lanes[at]);
             let result =
-                device_result(device, node.ty, &answer, self.judge(&probe, &case, &answer, device));
+                device_result(device, node.ty, &actual, self.judge(&probe, &case, &actual, device));
             DeviceResult { approximate: values.is_approximate[at], ..result }
         };
         let mut users = steps.nodes[at..].iter().filter(|user| user.args.contains(&at));
@@ -132,21 +132,21 @@ impl Tracer<'_> {
         })
     }
 
-    fn as_written(&self, mode: Mode, device: &mut dyn Device) -> Result<(Answer, Judgement)> {
+    fn as_written(&self, mode: Mode, device: &mut dyn Device) -> Result<(CaseResult, Judgement)> {
         let probe = device.info().taking((**self.probe).clone()).into();
         let way = (Variant::Runtime, mode);
         let examined =
             examine_alone(&probe, way, self.model, &[self.case.into()], ControlRuns::None, device)?
                 .remove(0);
-        Ok((examined.answer, examined.judgement))
+        Ok((examined.actual, examined.judgement))
     }
 
     fn whole(&self, steps: &Steps, apart: &Values, device: &mut dyn Device) -> Result<WholeResult> {
         let ty = self.probe.result();
-        let (answer, judgement) = self.as_written(self.mode, device)?;
+        let (actual, judgement) = self.as_written(self.mode, device)?;
         let stepwise = apart.lanes[steps.result];
         let mut rewrite = None;
-        if answer.bits().is_some_and(|bits| bits != stepwise) {
+        if actual.bits().is_some_and(|bits| bits != stepwise) {
             let found = steps.rewritten(apart, device)?;
             let nodes = found.as_ref().map_or(&steps.nodes, |found| &found.probe.nodes);
             let lines =
@@ -164,12 +164,13 @@ impl Tracer<'_> {
                 is_kept_in_strict,
             });
         }
-        let result = device_result(device.info(), ty, &answer, judgement);
+        let result = device_result(device.info(), ty, &actual, judgement);
         Ok(WholeResult { result, stepwise: Value { ty, lanes: stepwise }.hex(), rewrite })
     }
 
     fn kind_of(&self, found: &Rewritten, device: &DeviceInfo) -> RewriteKind {
-        let judgement = self.judge(&found.probe, &found.case, &Answer::Bits(found.value), device);
+        let judgement =
+            self.judge(&found.probe, &found.case, &CaseResult::Bits(found.value), device);
         let has = |nature| found.probe.ops().any(|op| op.row().nature == nature);
         let is_exact = (judgement.verdict, judgement.rule)
             == (Some(Verdict::Allowed), Some(Rule::Reassociation));

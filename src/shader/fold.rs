@@ -6,7 +6,7 @@ use crate::error::innermost;
 use crate::float::Scalar;
 use crate::panics::quietly;
 use crate::probe::{Probe, literal_bits};
-use crate::vocabulary::{Answer, Outcome, Variant};
+use crate::vocabulary::{CaseResult, Outcome, Variant};
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use naga::{Expression, Handle, Module};
 
@@ -95,11 +95,11 @@ impl<'a> ConstEvaluator<'a> {
         Self { probe, template }
     }
 
-    pub fn fold(&self, case: &[u64]) -> Answer {
-        self.try_fold(case).unwrap_or_else(|(outcome, why)| Answer::Missing(outcome, why))
+    pub fn fold(&self, case: &[u64]) -> CaseResult {
+        self.try_fold(case).unwrap_or_else(|(outcome, why)| CaseResult::Missing(outcome, why))
     }
 
-    fn try_fold(&self, case: &[u64]) -> Result<Answer, Unfolded> {
+    fn try_fold(&self, case: &[u64]) -> Result<CaseResult, Unfolded> {
         let inputs = || self.probe.inputs().zip(case.iter().copied());
         if inputs()
             .any(|(scalar, bits)| scalar.format().is_some_and(|format| !format.is_finite(bits)))
@@ -130,7 +130,7 @@ impl<'a> ConstEvaluator<'a> {
             _ => None,
         });
         let lanes = folded.flatten().ok_or(unfolded(Outcome::NotFolded, ""))?;
-        Ok(Answer::Bits(crate::float::lanes(&lanes)))
+        Ok(CaseResult::Bits(crate::float::lanes(&lanes)))
     }
 }
 

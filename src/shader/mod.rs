@@ -21,7 +21,7 @@ pub use sweep::SweepShader;
 
 use crate::float::Format;
 use crate::probe::{Case, Probe};
-use crate::vocabulary::{Answer, Mode, Variant};
+use crate::vocabulary::{CaseResult, Mode, Variant};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
@@ -40,8 +40,8 @@ pub struct Part {
     pub cases: Vec<Case>,
 }
 
-/// For each part of a batch, an answer for each case.
-pub type Answers = Vec<Vec<Answer>>;
+/// For each part of a batch, a result for each case.
+pub type BatchResults = Vec<Vec<CaseResult>>;
 
 impl Batch {
     pub fn of(probe: &Arc<Probe>, variant: Variant, mode: Mode, cases: Vec<Case>) -> Self {

@@ -7,7 +7,7 @@ use super::print;
 use crate::float::{Scalar, Value, decimal, lanes};
 use crate::panics::quietly;
 use crate::probe::{NodeKind, Probe, Spelling};
-use crate::vocabulary::{Answer, Outcome};
+use crate::vocabulary::{CaseResult, Outcome};
 use crate::words::join;
 
 /// Past these many characters an expression is no help: in a sentence, and as a line of source.
@@ -102,7 +102,7 @@ pub fn written_out(name: &str, probe: Option<&Probe>, operands: &[Value]) -> Str
 }
 
 /// A whole WGSL module of one constant, such as `const x = f16(65536f);`, and what naga makes of it.
-pub fn folded_constant(probe: &Probe, case: &[u64]) -> Option<(String, Answer)> {
+pub fn folded_constant(probe: &Probe, case: &[u64]) -> Option<(String, CaseResult)> {
     let operand = |value: &Value| {
         let numbers = value.bits().iter().map(|&bits| match probe.is_abstract {
             true => decimal(value.ty.scalar, bits),
@@ -113,15 +113,15 @@ pub fn folded_constant(probe: &Probe, case: &[u64]) -> Option<(String, Answer)> 
     let operands: Vec<_> = probe.operands(case).iter().map(operand).collect();
     let value = expression(probe, &operands, typed_number, LONGEST_IN_SOURCE)?;
     let source = format!("{}const x = {value};\n", print::directives([probe]));
-    let answer = match quietly(|| naga::front::wgsl::parse_str(&source)) {
-        Err(panic) => Answer::missing(Outcome::Crash, panic),
-        Ok(Err(error)) => Answer::missing(Outcome::Refused, error.message()),
+    let actual = match quietly(|| naga::front::wgsl::parse_str(&source)) {
+        Err(panic) => CaseResult::missing(Outcome::Crash, panic),
+        Ok(Err(error)) => CaseResult::missing(Outcome::Refused, error.message()),
         Ok(Ok(module)) => {
             let (_, named) = module.constants.iter().next()?;
-            Answer::Bits(lanes(&constant(&module, &module.global_expressions, named.init)?))
+            CaseResult::Bits(lanes(&constant(&module, &module.global_expressions, named.init)?))
         }
     };
-    Some((source, answer))
+    Some((source, actual))
 }
 
 #[cfg(test)]
@@ -150,8 +150,8 @@ mod tests {
         let (source, _) = folded_constant(&probe("to_f16", "f32"), &[0x4780_0000]).unwrap();
         assert_eq!(source, "enable f16;\nconst x = f16(65536f);\n");
         for (ty, bits) in [("f16", 0x8001), ("f32", 0xbf7f_ffff), ("f32", 1), ("f64", 1 << 63)] {
-            let (source, answer) = folded_constant(&probe("a", ty), &[bits]).unwrap();
-            assert_eq!(answer, Answer::Bits(lanes(&[bits])), "{source}");
+            let (source, actual) = folded_constant(&probe("a", ty), &[bits]).unwrap();
+            assert_eq!(actual, CaseResult::Bits(lanes(&[bits])), "{source}");
         }
     }
 }

@@ -78,7 +78,7 @@ impl SweepShader {
         match against {
             None => {
                 body.line("let index = id.x;");
-                // A folded variant is followed by the unfolded one, so that splits can be counted.
+                // A folded variant is followed by the unfolded one, so that the two can be compared.
                 let variants = [variant, Variant::Runtime].into_iter().take(forms).enumerate();
                 let lanes = variants.flat_map(|(form, variant)| {
                     print::lanes(result, &sweep.form(&mut body, probe, variant, form))

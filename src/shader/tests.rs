@@ -119,7 +119,7 @@ fn folding_is_read_from_nagas_ir() {
         ConstEvaluator::new(&expression(name, ty), variant).fold(case)
     };
     for variant in [Variant::Literal, Variant::Override] {
-        assert_eq!(fold("mul", "f32", variant, &[1, 0x4000_0000]), Answer::Bits(lanes(&[2])));
+        assert_eq!(fold("mul", "f32", variant, &[1, 0x4000_0000]), CaseResult::Bits(lanes(&[2])));
         assert_eq!(fold("mul", "f64", variant, &[1, 1]).outcome(), Outcome::NotFolded);
         assert_eq!(fold("div", "f32", variant, &[1, 0]).outcome(), Outcome::Refused);
         assert_eq!(fold("mul", "f32", variant, &[1, 0x7f80_0000]).outcome(), Outcome::Unsupported);

@@ -12,7 +12,7 @@ use crate::report::{
     Behaviour, Claim, Evidence, Example, Exception, NO_RULE, Nearest, ProbeInfo, Profile, Tool,
 };
 use crate::softfloat::{NanOrder, Patch, Policy};
-use crate::vocabulary::{Answer, Difference, Mode, Variant};
+use crate::vocabulary::{CaseResult, Difference, Mode, Variant};
 use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet};
 use strum::VariantArray;
@@ -177,7 +177,7 @@ fn behaviour(seen: &Observation, model: &Model) -> Behaviour {
         exceptions
             .entry(
                 judge
-                    .judge(&result.0, &Answer::Bits(result.1))
+                    .judge(&result.0, &CaseResult::Bits(result.1))
                     .difference
                     .unwrap_or(Difference::Value),
             )

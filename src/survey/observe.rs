@@ -1,4 +1,4 @@
-//! Asking a device the questions from which a model is fitted, and others to test it on.
+//! Running on a device the cases from which a model is fitted, and others to test it on.
 
 use crate::device::{Device, DeviceInfo};
 use crate::error::Result;
@@ -6,9 +6,9 @@ use crate::float::{Format, Lanes};
 use crate::operands::{edge_cases, generator, random_cases};
 use crate::probe::{Case, Catalogue, Probe};
 use crate::report::Selection;
-use crate::run::batching::answer;
+use crate::run::batching::run_parts;
 use crate::shader::Part;
-use crate::vocabulary::{Answer, Mode, Variant};
+use crate::vocabulary::{CaseResult, Mode, Variant};
 use std::sync::Arc;
 use strum::VariantArray;
 
@@ -130,13 +130,13 @@ impl Scope {
             ));
             parts.push(Part { probe, cases });
         }
-        let answers = answer(device, (variant, mode), &parts, |_| true)?;
-        let observation = |((part, answers), fitted): ((Part, Vec<Answer>), usize)| {
+        let case_results = run_parts(device, (variant, mode), &parts, |_| true)?;
+        let observation = |((part, case_results), fitted): ((Part, Vec<CaseResult>), usize)| {
             let mut results = part
                 .cases
                 .into_iter()
-                .zip(answers)
-                .map(|(case, answer)| Some((case, answer.exact_bits()?)));
+                .zip(case_results)
+                .map(|(case, actual)| Some((case, actual.exact_bits()?)));
             let fit: Results = results.by_ref().take(fitted).flatten().collect();
             (!fit.is_empty()).then(|| Observation {
                 probe: part.probe,
@@ -147,6 +147,6 @@ impl Scope {
                 fresh: results.flatten().collect(),
             })
         };
-        Ok(parts.into_iter().zip(answers).zip(fitted).filter_map(observation).collect())
+        Ok(parts.into_iter().zip(case_results).zip(fitted).filter_map(observation).collect())
     }
 }

@@ -7,7 +7,7 @@ use crate::model::{Model, Override};
 use crate::report::{Behaviour, Selection};
 use crate::shader::Batch;
 use crate::softfloat::{Patch, Policy};
-use crate::vocabulary::{Answer, Mode, Variant};
+use crate::vocabulary::{CaseResult, Mode, Variant};
 use rand::seq::IndexedRandom;
 use strum::VariantArray;
 
@@ -66,7 +66,7 @@ fn randomly_drawn_models_are_recovered() {
 }
 
 #[test]
-fn a_folder_that_departs_from_the_run_time_gets_its_own_claims() {
+fn folding_that_departs_from_the_run_time_gets_its_own_claims() {
     let set = Patch { flush_inputs: Some(true), ..Patch::default() };
     let overrides = vec![Override {
         types: vec![Format::F32],
@@ -90,9 +90,9 @@ fn a_folder_that_departs_from_the_run_time_gets_its_own_claims() {
 
 #[test]
 fn what_no_rule_fits_is_said_to_be_so() {
-    let tamper = |_: &Batch, case: &[u64], answer: &mut Answer| {
-        if case == [0x4000_0000, 0x4040_0000] && answer.bits() == Some(lanes(&[0x40c0_0000])) {
-            *answer = Answer::Bits(lanes(&[0x40e0_0000]));
+    let tamper = |_: &Batch, case: &[u64], actual: &mut CaseResult| {
+        if case == [0x4000_0000, 0x4040_0000] && actual.bits() == Some(lanes(&[0x40c0_0000])) {
+            *actual = CaseResult::Bits(lanes(&[0x40e0_0000]));
         }
     };
     let profile = profile_of(

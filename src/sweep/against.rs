@@ -123,7 +123,7 @@ pub fn mark_emulated(
                     let word = &mut marks[at / 32];
                     let bit = 1 << (at % 32);
                     if *word & bit != 0
-                        && both[0].answer(at).may_equal(&both[1].answer(at), ty.scalar)
+                        && both[0].case_result(at).may_equal(&both[1].case_result(at), ty.scalar)
                     {
                         *word ^= bit;
                     }

@@ -11,7 +11,7 @@ use crate::model::{BLOCK, BlockEvaluator, Column};
 use crate::operands::Source;
 use crate::probe::Case;
 use crate::run::{Examined, Examiner};
-use crate::vocabulary::{Answer, Difference, Outcome};
+use crate::vocabulary::{CaseResult, Difference, Outcome};
 use rayon::prelude::*;
 use smallvec::SmallVec;
 use std::convert::Infallible;
@@ -41,8 +41,8 @@ struct Block<'a> {
     planes: &'a [Plane<'a>],
     /// Whether some case may have no value, whatever its planes hold.
     is_doubtful: bool,
-    /// For a form and a case, its answer if there is more to that than its bits.
-    special: &'a dyn Fn(usize, usize) -> Option<Answer>,
+    /// For a form and a case, its result if there is more to that than its bits.
+    special: &'a dyn Fn(usize, usize) -> Option<CaseResult>,
 }
 
 /// Neighbouring results that are alike and have one exponent, so that they are tallied together.
@@ -145,7 +145,7 @@ impl<'a> Checker<'a> {
                 number,
                 planes: &planes,
                 is_doubtful: results.iter().any(|own| own.is_doubtful()),
-                special: &|form, at| Some(results[form].answer(at)),
+                special: &|form, at| Some(results[form].case_result(at)),
             };
             self.compare((&bench.inputs, &bench.model, bench.ieee.as_ref()), block, tally);
             tally.approximate += results[0].approximate_cases(count);
@@ -180,7 +180,7 @@ impl<'a> Checker<'a> {
             let special = &|form: usize, at: usize| {
                 let mut lanes = form * result.lanes..(form + 1) * result.lanes;
                 let is_missing = lanes.any(|plane| unwritten(plane, at));
-                is_missing.then(|| Answer::missing(Outcome::NotWritten, ""))
+                is_missing.then(|| CaseResult::missing(Outcome::NotWritten, ""))
             };
             let block = Block { number: block, planes: &planes, is_doubtful: doubtful, special };
             self.compare((&bench.inputs, &bench.model, bench.ieee.as_ref()), block, tally);
@@ -206,16 +206,16 @@ impl<'a> Checker<'a> {
         let expected: SmallVec<[_; 12]> = references.chain(unfolded.iter().copied()).collect();
         let pairs = || got.iter().cycle().zip(&expected);
         let sample = |at: usize| {
-            let answer = |form: usize| {
+            let case_result = |form: usize| {
                 let bits = |lane: usize| {
                     if lane < lanes { planes[form * lanes + lane].get(at) } else { 0 }
                 };
-                special(form, at).unwrap_or_else(|| Answer::Bits(std::array::from_fn(bits)))
+                special(form, at).unwrap_or_else(|| CaseResult::Bits(std::array::from_fn(bits)))
             };
             Sample {
                 case: inputs.iter().map(|column| column.get(at)).collect(),
-                answer: answer(0),
-                runtime: unfolded.first().map(|_| answer(1)),
+                actual: case_result(0),
+                runtime: unfolded.first().map(|_| case_result(1)),
             }
         };
         let exponent = |at: usize| {
@@ -267,7 +267,7 @@ impl<'a> Checker<'a> {
         for at in 0..count {
             let bits = got[0].get(at);
             let reference = expected[0].get(at);
-            let plain = !doubtful || special(0, at).is_none_or(|answer| answer.bits().is_some());
+            let plain = !doubtful || special(0, at).is_none_or(|actual| actual.bits().is_some());
             if bits == reference
                 && (simple
                     || (plain && pairs().all(|(got, expected)| got.get(at) == expected.get(at))))
@@ -285,8 +285,8 @@ impl<'a> Checker<'a> {
                     self.distance(difference, &[reference], &[bits]),
                 ),
                 None => {
-                    let Sample { case, answer, runtime } = sample(at);
-                    self.classify(&self.examiner.examine(&case, answer, runtime.as_ref(), None))
+                    let Sample { case, actual, runtime } = sample(at);
+                    self.classify(&self.examiner.examine(&case, actual, runtime.as_ref(), None))
                 }
             };
             match &mut streak {
@@ -323,14 +323,14 @@ impl<'a> Checker<'a> {
     }
 
     fn classify(&self, examined: &Examined) -> (Key, Option<u64>) {
-        let Examined { judgement, answer, split_from, .. } = examined;
+        let Examined { judgement, actual, split_from, .. } = examined;
         let ulp = judgement
             .difference
-            .zip(answer.bits())
+            .zip(actual.bits())
             .and_then(|(difference, bits)| self.distance(difference, &judgement.reference, &bits));
         let Judgement { outcome, difference, verdict, rule, .. } = *judgement;
         let splits = split_from.is_some();
-        let is_flaky = matches!(answer, Answer::Flaky(..));
+        let is_flaky = matches!(actual, CaseResult::Flaky(..));
         (Key { outcome, difference, verdict, rule, splits, is_flaky }, ulp)
     }
 
@@ -342,17 +342,17 @@ impl<'a> Checker<'a> {
         let mut columns = vec![Column::new(result.scalar.width()); result.lanes];
         for (at, (case, examined)) in cases.into_iter().zip(results).enumerate() {
             let (key, ulp) = self.classify(&examined);
-            let runtime = examined.unfolded.map(|answer| *answer);
-            let sample = Sample { case, answer: examined.answer, runtime };
+            let runtime = examined.unfolded.map(|actual| *actual);
+            let sample = Sample { case, actual: examined.actual, runtime };
             tally.add(key, 1, ulp, || sample.clone());
-            tally.approximate += u64::from(sample.answer.is_approximate());
+            tally.approximate += u64::from(sample.actual.is_approximate());
             let charted =
                 self.charted.and_then(|(input, format)| exponent(format, sample.case[input]));
             charted
                 .into_iter()
                 .for_each(|exponent| tally.note_exponent(exponent, ulp.unwrap_or(0)));
             let bits =
-                sample.answer.bits().unwrap_or([!(key.outcome as u64); crate::float::MOST_LANES]);
+                sample.actual.bits().unwrap_or([!(key.outcome as u64); crate::float::MOST_LANES]);
             columns.iter_mut().zip(bits).for_each(|(column, bits)| column.set(at, bits));
         }
         tally.digest = digest(

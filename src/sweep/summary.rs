@@ -8,7 +8,7 @@ use crate::operands::Space;
 use crate::probe::{Origin, Probe};
 use crate::report::{Disagreements, ProbeInfo, Report, Sweep, Worst};
 use crate::run::{Examiner, Job, Plan, Tally};
-use crate::vocabulary::{Answer, Variant};
+use crate::vocabulary::{CaseResult, Variant};
 use crate::worker::{Remote, Session, defer_interrupts, interrupted};
 
 impl SweepTally {
@@ -47,7 +47,7 @@ impl SweepJob {
         });
         let fault = match finished.map(|whole| tally = whole) {
             Err(Fault::Batch(outcome, why)) => {
-                Some(Answer::Missing(outcome, format!("{why}, at this input or a later one")))
+                Some(CaseResult::Missing(outcome, format!("{why}, at this input or a later one")))
             }
             Err(Fault::Fatal(error)) if !interrupted() => return Err(error),
             _ => None,
@@ -62,13 +62,13 @@ impl SweepJob {
     fn summarise(
         &self,
         swept: &SweepTally,
-        fault: Option<Answer>,
+        fault: Option<CaseResult>,
         device: &DeviceInfo,
         report: &mut Report,
     ) -> Result<()> {
         let examiner = Examiner::new(&self.probe, self.variant, self.mode, &self.model, device);
         let examine = |sample: &Sample| {
-            examiner.examine(&sample.case, sample.answer.clone(), sample.runtime.as_ref(), None)
+            examiner.examine(&sample.case, sample.actual.clone(), sample.runtime.as_ref(), None)
         };
         let mut tally = Tally::new(&examiner);
         for slot in &swept.slots {
@@ -78,16 +78,16 @@ impl SweepJob {
                 group.max_ulp = group.max_ulp.max(slot.max_ulp);
             }
         }
-        if let Some(answer) = fault {
+        if let Some(actual) = fault {
             let case = self.space.case(swept.checked.min(self.space.count - 1));
-            tally.add(&case, &examiner.examine(&case, answer, None, None), true, 1);
+            tally.add(&case, &examiner.examine(&case, actual, None, None), true, 1);
         }
         tally.summary.approximate = swept.approximate;
-        tally.question.add_sweep(&self.space, self.against.as_ref().map(|(probe, _)| probe));
+        tally.input_digest.add_sweep(&self.space, self.against.as_ref().map(|(probe, _)| probe));
         if self.ignores_nan_bits {
-            tally.question.ignore_nan_bits();
+            tally.input_digest.ignore_nan_bits();
         }
-        tally.answer.add_sweep(swept.digest);
+        tally.result_digest.add_sweep(swept.digest);
         tally.finish::<crate::error::Error>(report, |_| Ok(None))?;
         let against = swept.against(self);
         if let Some(against) = &against {

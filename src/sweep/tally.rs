@@ -2,15 +2,15 @@
 
 use super::disagreements::DisagreementTally;
 use crate::probe::Case;
-use crate::vocabulary::{Answer, Difference, Outcome, Rule, Verdict};
+use crate::vocabulary::{CaseResult, Difference, Outcome, Rule, Verdict};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Sample {
     pub case: Case,
-    pub answer: Answer,
-    pub runtime: Option<Answer>,
+    pub actual: CaseResult,
+    pub runtime: Option<CaseResult>,
 }
 
 /// What makes results alike.

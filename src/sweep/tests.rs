@@ -125,7 +125,7 @@ fn a_streamed_sweep_counts_what_judging_each_case_counts() {
         folded,
     ] {
         let cases: Vec<_> = (0..job.space.count).map(|number| job.space.case(number)).collect();
-        let answers = crate::run::batching::answer(
+        let results = crate::run::batching::run_parts(
             &mut device,
             (job.variant, job.mode),
             &[crate::shader::Part { probe: job.probe.clone(), cases: cases.clone() }],
@@ -136,8 +136,8 @@ fn a_streamed_sweep_counts_what_judging_each_case_counts() {
         let judge = Judge::new(&job.probe, &job.model, job.variant, job.mode, Standard::Vulkan);
         let mut one_by_one = BTreeMap::<_, u64>::new();
         let mut streamed = BTreeMap::new();
-        for (case, answer) in cases.iter().zip(&answers) {
-            let found = judge.judge(case, answer);
+        for (case, actual) in cases.iter().zip(&results) {
+            let found = judge.judge(case, actual);
             *one_by_one.entry((found.outcome, found.difference, found.verdict)).or_default() += 1;
         }
         for slot in execute(&job, &mut device, |_| ()).unwrap().slots {

@@ -37,7 +37,7 @@ pub enum Cause {
     Flaky,
     NotRefused,
     /// A crash or a hang of several probes together.
-    Incident,
+    ShaderFailure,
     /// The probe compiles to the code of another form, which it may not.
     Rewrite,
     /// naga's SPIR-V for the probe is invalid.
@@ -100,7 +100,7 @@ impl Cause {
         Self::Split,
         Self::Flaky,
         Self::NotRefused,
-        Self::Incident,
+        Self::ShaderFailure,
         Self::Rewrite,
         Self::InvalidSpirv,
     ];
@@ -112,7 +112,7 @@ impl Cause {
             Self::Split => "split",
             Self::Flaky => "flaky",
             Self::NotRefused => "not-refused",
-            Self::Incident => "incident",
+            Self::ShaderFailure => "incident",
             Self::Rewrite => "rewrite",
             Self::InvalidSpirv => "invalid-spirv",
         }
@@ -125,7 +125,7 @@ impl Cause {
 
     /// Whether a compiler or a driver died or hung.
     pub fn is_fault(self) -> bool {
-        matches!(self, Self::Outcome(Outcome::Crash | Outcome::Timeout) | Self::Incident)
+        matches!(self, Self::Outcome(Outcome::Crash | Outcome::Timeout) | Self::ShaderFailure)
     }
 }
 

@@ -1,10 +1,10 @@
 //! The words that every command, report and baseline shares.
 
-mod answer;
+mod case_result;
 mod id;
 mod rule;
 
-pub use answer::Answer;
+pub use case_result::CaseResult;
 pub use id::{Cause, CellId, FindingId, ProbeId};
 pub use rule::Rule;
 
@@ -61,7 +61,7 @@ impl Variant {
         matches!(self, Self::Literal | Self::Override)
     }
 
-    /// Whether a compiler knows an operand's value, so that the result can split from `runtime`.
+    /// Whether a compiler knows an operand's value, so that the result can differ from `runtime`'s.
     pub(crate) fn is_folded(self) -> bool {
         self.all_constant() || self.constant_operand().is_some()
     }
@@ -110,7 +110,7 @@ words! {
         NotWritten,
         /// The compiler or the driver died, or the device was lost.
         Crash,
-        /// The compiler or the driver did not answer in time.
+        /// The compiler or the driver did not finish in time.
         Timeout,
         /// foldcheck itself went wrong, which says nothing about the device.
         InternalError,
@@ -169,15 +169,25 @@ words! {
 
 words! {
     /// The stage that the variants point to.
-    pub enum Blame { NagaFolder, NagaSpirv, DriverFolder, DriverRewrite, Runtime }
+    pub enum Blame {
+        #[serde(rename = "naga-folder")]
+        #[strum(serialize = "naga-folder")]
+        NagaFolding,
+        NagaSpirv,
+        #[serde(rename = "driver-folder")]
+        #[strum(serialize = "driver-folder")]
+        DriverFolding,
+        DriverRewrite,
+        Runtime,
+    }
 }
 
 impl Blame {
     pub fn phrase(self) -> &'static str {
         match self {
-            Self::NagaFolder => "naga's constant folding",
+            Self::NagaFolding => "naga's constant folding",
             Self::NagaSpirv => "naga's SPIR-V",
-            Self::DriverFolder => "the driver's constant folding",
+            Self::DriverFolding => "the driver's constant folding",
             Self::DriverRewrite => "a driver rewrite",
             Self::Runtime => "the run-time instructions",
         }

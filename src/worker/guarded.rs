@@ -1,23 +1,28 @@
-//! Turns a batch's crash or hang into answers, narrowed to the probes that cause it.
+//! Turns a batch's crash or hang into results, narrowed to the probes that cause it.
 
 use crate::device::{CompilerInput, Device, DeviceInfo, Fault, Listing, uniformly};
-use crate::report::Incident;
-use crate::shader::{Answers, Batch};
-use crate::vocabulary::{Answer, Outcome};
+use crate::report::ShaderFailure;
+use crate::shader::{Batch, BatchResults};
+use crate::vocabulary::{CaseResult, Outcome};
 
 pub struct Guarded<D> {
     pub inner: D,
-    pub incidents: Vec<Incident>,
+    pub shader_failures: Vec<ShaderFailure>,
 }
 
 impl<D: Device> Guarded<D> {
     pub fn new(inner: D) -> Self {
-        Self { inner, incidents: vec![] }
+        Self { inner, shader_failures: vec![] }
     }
 
     fn record(&mut self, batch: &Batch, (outcome, message): (Outcome, String), flaky: bool) {
         let cells = batch.parts.iter().map(|part| part.probe.id().cell(batch.variant, batch.mode));
-        self.incidents.push(Incident { cells: cells.collect(), outcome, message, flaky });
+        self.shader_failures.push(ShaderFailure {
+            cells: cells.collect(),
+            outcome,
+            message,
+            flaky,
+        });
     }
 }
 
@@ -26,12 +31,12 @@ impl<D: Device> Device for Guarded<D> {
         self.inner.info()
     }
 
-    fn run(&mut self, batch: &Batch) -> Result<Answers, Fault> {
+    fn run(&mut self, batch: &Batch) -> Result<BatchResults, Fault> {
         self.run_for(batch, &vec![true; batch.parts.len()])
     }
 
     /// Fails only when nothing more can be run.
-    fn run_for(&mut self, batch: &Batch, wanted: &[bool]) -> Result<Answers, Fault> {
+    fn run_for(&mut self, batch: &Batch, wanted: &[bool]) -> Result<BatchResults, Fault> {
         let fault = match self.inner.run(batch) {
             Err(Fault::Batch(outcome, why)) => (outcome, why),
             other => return other,
@@ -44,9 +49,9 @@ impl<D: Device> Device for Guarded<D> {
                 return other;
             }
         };
-        let mut answers = uniformly(batch, &Answer::Missing(outcome, why.clone()));
+        let mut results = uniformly(batch, &CaseResult::Missing(outcome, why.clone()));
         if batch.parts.len() == 1 {
-            return Ok(answers);
+            return Ok(results);
         }
         // llc compiles each function by itself, so a crash is found by halves. A hang costs too much for that.
         if batch.is_llvm()
@@ -58,14 +63,14 @@ impl<D: Device> Device for Guarded<D> {
             let [first, second] =
                 [first, second].map(|parts| self.run(&Batch { parts: parts.into(), ..*batch }));
             let halves = [first?, second?].concat();
-            if halves.iter().flatten().all(|answer| answer.outcome() != outcome) {
+            if halves.iter().flatten().all(|actual| actual.outcome() != outcome) {
                 self.record(batch, (outcome, why), false);
             }
             return Ok(halves);
         }
         let mut is_pinned = false;
         let mut others = Batch { parts: vec![], ..*batch };
-        for ((single, own), &is_wanted) in batch.singly().zip(&mut answers).zip(wanted) {
+        for ((single, own), &is_wanted) in batch.singly().zip(&mut results).zip(wanted) {
             if !is_wanted {
                 others.parts.extend(single.parts);
                 continue;
@@ -73,7 +78,7 @@ impl<D: Device> Device for Guarded<D> {
             *own = match self.inner.run(&single) {
                 Err(Fault::Batch(outcome, why)) => {
                     is_pinned = true;
-                    uniformly(&single, &Answer::Missing(outcome, why))
+                    uniformly(&single, &CaseResult::Missing(outcome, why))
                 }
                 other => other?,
             }
@@ -89,7 +94,7 @@ impl<D: Device> Device for Guarded<D> {
         if !is_pinned {
             self.record(batch, (outcome, why), false);
         }
-        Ok(answers)
+        Ok(results)
     }
 
     fn input(&mut self, batch: &Batch) -> Result<CompilerInput, Fault> {

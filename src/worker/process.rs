@@ -151,7 +151,7 @@ impl Worker {
             } else if silence >= patience {
                 return Err(Fault::new(
                     Outcome::Timeout,
-                    format!("no answer within {} s", patience.as_secs_f64()),
+                    format!("no reply within {} s", patience.as_secs_f64()),
                 ));
             }
         }

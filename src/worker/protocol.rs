@@ -2,7 +2,7 @@
 
 use crate::device::{Checked, CompilerInput, DeviceInfo, Fault, Listing, Target};
 use crate::error::cannot_run;
-use crate::shader::{Answers, Batch};
+use crate::shader::{Batch, BatchResults};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -26,7 +26,7 @@ pub enum Request {
 pub enum Reply {
     Devices(Vec<DeviceInfo>),
     Opened(Box<DeviceInfo>),
-    Answers(Answers),
+    BatchResults(BatchResults),
     Listings(Vec<Listing>),
     Input(CompilerInput),
     /// All that a task has found so far. More replies follow.

@@ -4,7 +4,7 @@ use super::process::{Launch, Worker};
 use super::protocol::{Reply, Request, Task, decode, encode};
 use crate::device::{CompilerInput, Device, DeviceInfo, Fault, Listing, Target};
 use crate::error::{Result, cannot_run};
-use crate::shader::{Answers, Batch};
+use crate::shader::{Batch, BatchResults};
 use crate::vocabulary::Outcome;
 use std::time::Duration;
 
@@ -25,7 +25,7 @@ pub fn open_in(target: &Target, launch: &Launch) -> Result<(Worker, DeviceInfo)>
         Ok(Reply::Opened(info)) => Ok((worker, *info)),
         Err(Fault::Fatal(error)) => Err(target.refusal(error, &worker.last_words())),
         Err(Fault::Batch(_, why)) => Err(target.unavailable(&why)),
-        Ok(_) => Err(target.unavailable("its worker answered out of turn")),
+        Ok(_) => Err(target.unavailable("its worker replied out of turn")),
     }
 }
 
@@ -53,7 +53,7 @@ pub struct Remote<'a> {
 }
 
 fn out_of_turn() -> Fault {
-    Fault::Fatal(cannot_run!("the worker answered out of turn"))
+    Fault::Fatal(cannot_run!("the worker replied out of turn"))
 }
 
 impl Remote<'_> {
@@ -93,9 +93,9 @@ impl Device for Remote<'_> {
         &self.route.info
     }
 
-    fn run(&mut self, batch: &Batch) -> Result<Answers, Fault> {
+    fn run(&mut self, batch: &Batch) -> Result<BatchResults, Fault> {
         match self.ask(Request::Run(batch.clone()), drop)? {
-            Reply::Answers(answers) => Ok(answers),
+            Reply::BatchResults(results) => Ok(results),
             _ => Err(out_of_turn()),
         }
     }

@@ -30,20 +30,20 @@ pub fn serve<T: Task>() {
     for line in inbox {
         let request = serde_json::from_str(&line).map_err(misunderstood);
         // A driver's own failure is a signal or an error, so a panic is ours.
-        let reply = quietly(|| request.and_then(|request| answer::<T>(request, &mut device)));
+        let reply = quietly(|| request.and_then(|request| reply_to::<T>(request, &mut device)));
         let ours = |panic| Err(Fault::new(Outcome::InternalError, format!("panic: {panic}")));
         send(&reply.unwrap_or_else(ours).unwrap_or_else(Reply::Failed));
     }
 }
 
-fn answer<T: Task>(request: Request, device: &mut Option<Checked>) -> Result<Reply, Fault> {
+fn reply_to<T: Task>(request: Request, device: &mut Option<Checked>) -> Result<Reply, Fault> {
     Ok(match (request, device) {
         (Request::Devices, _) => Reply::Devices(available()),
         (Request::Open(target), slot) => {
             Reply::Opened(slot.insert(target.open().map_err(Fault::Fatal)?).info().clone().into())
         }
         (_, None) => return Err(Fault::Fatal(cannot_run!("the worker has no device open"))),
-        (Request::Run(batch), Some(device)) => Reply::Answers(device.run(&batch)?),
+        (Request::Run(batch), Some(device)) => Reply::BatchResults(device.run(&batch)?),
         (Request::Listings(batch), Some(device)) => Reply::Listings(device.listings(&batch)?),
         (Request::Input(batch), Some(device)) => Reply::Input(device.input(&batch)?),
         (Request::Task(task), Some(device)) => {

@@ -75,7 +75,7 @@ impl Session {
             .and_then(|mut worker| worker.ask(Request::Devices, OPENING, drop))
         {
             Ok(Reply::Devices(devices)) => Ok(devices),
-            Ok(_) => Err(cannot_run!("the worker answered out of turn")),
+            Ok(_) => Err(cannot_run!("the worker replied out of turn")),
             Err(fault) => Err(fault.into_error()),
         }
     }

@@ -10,7 +10,7 @@ fn saved() -> Folder {
     folder
 }
 
-/// Changes the line of one cell, as if the device had answered otherwise.
+/// Changes the line of one cell, as if the device had given other results.
 pub fn edit(folder: &Folder, cell: &str, change: impl Fn(Vec<&str>) -> String) {
     let line = |line: &str| match line.starts_with(&format!("{cell} ")) {
         true => change(line.split(' ').collect()) + "\n",
@@ -19,7 +19,7 @@ pub fn edit(folder: &Folder, cell: &str, change: impl Fn(Vec<&str>) -> String) {
     folder.write("base", folder.read("base").lines().map(line).collect::<String>());
 }
 
-pub fn other_answer(fields: Vec<&str>) -> String {
+pub fn other_results(fields: Vec<&str>) -> String {
     format!("{} {} 0000000000000000", fields[0], fields[1])
 }
 
@@ -56,7 +56,7 @@ fn a_new_violation_fails_and_a_new_probe_does_not() {
     let line = format!("{RUN} ^neg/f32/ --baseline base");
     folder.on_lavapipe(&line).exits(0).says("New coverage, not judged: neg");
     edit(&folder, KNOWN, |_| String::new());
-    edit(&folder, "to_f16/f32/literal/default", other_answer);
+    edit(&folder, "to_f16/f32/literal/default", other_results);
     folder.on_lavapipe(&line).exits(1).says(&format!("new {KNOWN}"));
 }
 

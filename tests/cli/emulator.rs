@@ -157,7 +157,7 @@ fn what_llvm_permits_under_a_flushing_mode_is_no_violation() {
 }
 
 #[test]
-fn last_bits_that_cannot_be_known_make_no_split() {
+fn last_bits_that_cannot_be_known_do_not_count_as_a_folding_difference() {
     let evaluation = emulated("eval 'log2(a) * 3' a=7 --device llc:gfx1030");
     assert_eq!(result(&evaluation, "runtime")["approximate"], true);
     assert_eq!(evaluation["summary"]["splits"], 0);

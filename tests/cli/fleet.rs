@@ -1,4 +1,4 @@
-use crate::baselines::{edit, other_answer};
+use crate::baselines::{edit, other_results};
 use crate::support::*;
 
 const RUN: &str = "run ^to_f16/ ^neg/ ^floor/f32/ --level quick --fail-on never";
@@ -65,7 +65,7 @@ fn a_night_insists_on_its_device_and_files_what_it_finds() {
 
     let id = "to_f16/f32/literal/default/not-refused";
     edit(&folder, id, |_| String::new());
-    edit(&folder, "to_f16/f32/literal/default", other_answer);
+    edit(&folder, "to_f16/f32/literal/default", other_results);
     night("lavapipe", "bad").exits(1).says(id);
     assert!(filed("bad", "junit.xml").contains("failures=\"1\""));
     assert!(filed("bad", "run.json").contains(id));

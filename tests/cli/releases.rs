@@ -49,7 +49,7 @@ fn a_baseline_of_naga_compares_every_cell() {
     ran.exits(0).says("No change: 16 combinations compared");
 }
 
-/// The answers are the driver's, so on another version of it cells change. All are still compared.
+/// The results are the driver's, so on another version of it cells change. All are still compared.
 #[test]
 fn baselines_of_lavapipe_and_llc_compare_every_cell() {
     let lavapipe = "^pack4x8snorm/ ^div/f32/ ^fract_nan_guarded/f32/ --device lavapipe";
@@ -77,7 +77,7 @@ fn assert_compares(line: &str, name: &str, cells: usize) {
 }
 
 #[test]
-fn sweeps_ask_the_same_questions_and_get_the_same_digests() {
+fn sweeps_take_the_same_inputs_and_get_the_same_digests() {
     let folder = released();
     for (line, name) in [
         ("'a * b' b=2 --type f16 --device lavapipe", "counted-sweep.json"),

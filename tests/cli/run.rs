@@ -103,7 +103,7 @@ fn the_whole_catalogue_runs_and_nothing_unfolded_is_falsely_accused() {
     for found in list(&report["findings"]) {
         let verdict = found["verdict"].as_str();
         if found["outcome"] == "crash" {
-            // A crash breaks no rule of a specification, and only naga's folder has one here.
+            // A crash breaks no rule of a specification, and only naga's constant folding has one here.
             assert!(
                 found["example"]["note"].as_str().unwrap().starts_with("naga panicked"),
                 "{found}"

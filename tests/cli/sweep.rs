@@ -57,7 +57,7 @@ fn the_worst_error_can_be_replayed() {
 }
 
 #[test]
-fn every_half_goes_through_nagas_folder() {
+fn every_half_goes_through_nagas_constant_evaluator() {
     let line = "sweep floor --type f16 --variant literal --device none --json";
     let outcomes = &foldcheck(line).exits(0).json()["summary"]["outcomes"];
     assert_eq!(*outcomes, json!({ "value": 63_488, "unsupported": 2048 }));

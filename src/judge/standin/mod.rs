@@ -10,7 +10,7 @@ use crate::float::{Format, Type};
 use crate::model::Model;
 use crate::operands::{edge_cases, generator, random_cases};
 use crate::probe::{Case, Catalogue, Probe};
-use crate::vocabulary::{Answer, Mode, Variant, Verdict};
+use crate::vocabulary::{CaseResult, Mode, Variant, Verdict};
 use rand::{Rng, RngExt, rngs::ChaCha8Rng, seq::IndexedRandom};
 use rayon::prelude::*;
 use strum::VariantArray;
@@ -150,7 +150,7 @@ pub fn corruptions(seed: u64, cases: usize) -> Trial {
                 continue;
             };
             trial.results += 1;
-            let judgement = judge.judge(&case, &Answer::Bits(got));
+            let judgement = judge.judge(&case, &CaseResult::Bits(got));
             if judgement.verdict != Some(Verdict::Violation) {
                 let label = subject.label();
                 let mode = judge.semantics.mode;

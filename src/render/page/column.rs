@@ -14,7 +14,7 @@ words! {
     pub enum Source { Hardware, Software, Emulated, CompileOnly }
 }
 
-/// Why there is no answer.
+/// Why there is no value.
 #[derive(Clone, Debug, serde::Serialize)]
 pub struct Gap {
     pub label: &'static str,

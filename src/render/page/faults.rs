@@ -7,7 +7,7 @@ use super::column::{Column, Gap};
 use super::wording::{cause_name, fault_title};
 use crate::device::DeviceKind;
 use crate::float::Scalar;
-use crate::report::{Finding, Incident, Report};
+use crate::report::{Finding, Report, ShaderFailure};
 use crate::vocabulary::{Blame, Cause, CellId, Rule};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -24,7 +24,7 @@ pub struct OnDevice<'a> {
     /// The plainest first.
     pub findings: Vec<(&'a Report, &'a Finding)>,
     /// Crashes and hangs that belong to no single probe.
-    pub crashes: Vec<&'a Incident>,
+    pub crashes: Vec<&'a ShaderFailure>,
 }
 
 pub fn faults<'a>(columns: &[Column<'a>]) -> Vec<Fault<'a>> {
@@ -41,8 +41,8 @@ pub fn faults<'a>(columns: &[Column<'a>]) -> Vec<Fault<'a>> {
                 fault.devices[at].findings.push((report, finding));
                 fault.places.insert(finding.cell_id());
             }
-            for crash in report.incidents.iter().filter(|crash| !crash.flaky) {
-                let title = format!("The device: {}", cause_name(Cause::Incident));
+            for crash in report.shader_failures.iter().filter(|crash| !crash.flaky) {
+                let title = format!("The device: {}", cause_name(Cause::ShaderFailure));
                 let fault = faults.entry(title).or_insert_with_key(empty);
                 fault.devices[at].crashes.push(crash);
                 fault.places.extend(crash.cells.iter().cloned());
@@ -64,7 +64,7 @@ impl Fault<'_> {
         let is_llc = column.device.kind == DeviceKind::Llc;
         let mut findings = self.devices.iter().flat_map(|device| &device.findings).peekable();
         if let Some((_, first)) = findings.peek() {
-            if is_llc && matches!(first.blame, Some(Blame::NagaFolder | Blame::NagaSpirv)) {
+            if is_llc && matches!(first.blame, Some(Blame::NagaFolding | Blame::NagaSpirv)) {
                 return Some(Gap::not_applicable("naga takes no part"));
             }
             let is_llvms = |rule| (Rule::LlvmIeee..=Rule::OpenclBound).contains(&rule);

@@ -65,9 +65,9 @@ pub fn setting_value(setting: &str, value: &str) -> Option<&'static str> {
 /// The stage that is to blame and what it did, such as "naga's constant folding: a crash".
 pub fn fault_title(finding: &Finding) -> String {
     let stage = match finding.blame {
-        Some(Blame::NagaFolder) => "naga's constant folding",
+        Some(Blame::NagaFolding) => "naga's constant folding",
         Some(Blame::NagaSpirv) => "naga's SPIR-V",
-        Some(Blame::DriverFolder) => "The driver's constant folding",
+        Some(Blame::DriverFolding) => "The driver's constant folding",
         Some(Blame::DriverRewrite) => "A rewrite by the driver",
         Some(Blame::Runtime) => "The run-time instructions",
         None => "The device",
@@ -124,7 +124,7 @@ pub fn cause_name(cause: Cause) -> &'static str {
         Cause::Split => "folded and run-time results differ",
         Cause::Flaky => "results change between two tries",
         Cause::NotRefused => "a compile error is missing",
-        Cause::Incident => "a crash or a hang of several probes compiled together",
+        Cause::ShaderFailure => "a crash or a hang of several probes compiled together",
         Cause::Rewrite => "a forbidden rewrite",
         Cause::InvalidSpirv => "the module is invalid",
     }
@@ -141,7 +141,7 @@ pub fn explanation(cause: Cause) -> Option<&'static str> {
             "There is no result, since the compiler or the driver crashed or the device was lost."
         }
         Cause::Outcome(Outcome::Timeout) => {
-            "There is no result, since the compiler or the driver did not answer in time."
+            "There is no result, since the compiler or the driver did not finish in time."
         }
         Cause::Outcome(Outcome::Refused) => "There is no result, since naga rejected the shader.",
         Cause::NotRefused => {

@@ -5,7 +5,7 @@ use crate::float::{Lanes, MOST_LANES, Scalar};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Answer {
+pub enum CaseResult {
     Bits(#[serde(with = "trimmed")] Lanes),
     /// The emulator cannot know the last bits. These are from correctly rounded steps, and the
     /// others from steps that are off by their whole error.
@@ -32,7 +32,7 @@ mod trimmed {
     }
 }
 
-impl Answer {
+impl CaseResult {
     /// Why the emulator has no value where its two tries differ.
     pub const UNSET: &str = "the code takes this from a register that it never wrote";
 
