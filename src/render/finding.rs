@@ -2,9 +2,10 @@
 //!
 //! The command at its end runs that example again.
 
+use super::fault_wording::cause_name;
 use super::text::{STRONG, Text};
 use crate::report::{Finding, Report};
-use crate::vocabulary::Verdict;
+use crate::vocabulary::{Cause, Verdict};
 use crate::words::counted;
 
 impl Report {
@@ -20,6 +21,10 @@ impl Report {
             Verdict::Violation => counted(finding.violations, "violation"),
             verdict => verdict.to_string(),
         }));
+        // Its id ends in `split`, which does not explain itself.
+        if finding.cause() == Cause::Split {
+            facts.push(cause_name(Cause::Split).into());
+        }
         facts.extend(finding.max_ulp.map(|ulp| format!("up to {ulp} ULP")));
         facts.extend(finding.blame.map(|blame| format!("points to {}", blame.phrase())));
         match finding.held_alone {

@@ -13,6 +13,7 @@ mod emulation;
 mod eval;
 mod eval_changes;
 mod example;
+mod fault_wording;
 mod finding;
 mod functions;
 mod html;

@@ -4,9 +4,10 @@
 //! ran a probe, in a mode, in which some other device shows that fault.
 
 use super::column::{Column, Gap};
-use super::wording::{cause_name, fault_title};
+use super::wording::fault_title;
 use crate::device::DeviceKind;
 use crate::float::Scalar;
+use crate::render::fault_wording::cause_name;
 use crate::report::{Finding, Report, ShaderFailure};
 use crate::vocabulary::{Blame, Cause, CellId, Rule};
 use std::collections::{BTreeMap, BTreeSet};

@@ -4,8 +4,8 @@
 //! so they are kept apart from those. The page gets whole counts, and never a rounded share.
 
 use super::exhibit::{Exhibit, ExhibitId, Exhibits};
-use super::wording::cause_name;
 use crate::float::Kind;
+use crate::render::fault_wording::cause_name;
 use crate::report::{Cell, ClassTally, Finding, Report};
 use crate::vocabulary::{Cause, CellId, Mode, Outcome, ProbeId, Variant, Verdict};
 use serde::Serialize;

@@ -3,7 +3,7 @@
 //! Ids and stored values keep their names. A reader sees these words in their place.
 
 use crate::report::Finding;
-use crate::vocabulary::{Blame, Cause, Difference, Outcome, Rule};
+use crate::vocabulary::{Cause, Outcome};
 
 /// What a setting decides, for a reader who has not seen the manual.
 pub fn about_setting(setting: &str) -> &'static str {
@@ -62,72 +62,14 @@ pub fn setting_value(setting: &str, value: &str) -> Option<&'static str> {
     })
 }
 
-/// The stage that is to blame and what it did, such as "naga's constant folding: a crash".
+/// A finding's charge as a heading.
 pub fn fault_title(finding: &Finding) -> String {
-    let stage = match finding.blame {
-        Some(Blame::NagaFolding) => "naga's constant folding",
-        Some(Blame::NagaSpirv) => "naga's SPIR-V",
-        Some(Blame::DriverFolding) => "The driver's constant folding",
-        Some(Blame::DriverRewrite) => "A rewrite by the driver",
-        Some(Blame::Runtime) => "The run-time instructions",
-        None => "The device",
-    };
-    let what = match (finding.cause(), finding.rule) {
-        (Cause::Outcome(_) | Cause::NotRefused | Cause::InvalidSpirv, _) | (_, None) => {
-            cause_name(finding.cause()).into()
-        }
-        (_, Some(rule)) => breach(rule),
-    };
-    format!("{stage}: {what}")
-}
-
-fn breach(rule: Rule) -> String {
-    let words = match rule {
-        Rule::CorrectResult | Rule::Definition => "a wrong result",
-        Rule::CorrectlyRounded => "a result that is not correctly rounded",
-        Rule::ErrorBound | Rule::Inherited | Rule::OpenclBound => "a result that is too inaccurate",
-        Rule::RearrangementBound => "a result that no rearrangement of the expression gives",
-        Rule::SpecialsPreserved => "a zero's sign, an infinity or a NaN is not preserved",
-        Rule::NoContraction => "operations are fused or rearranged where that is forbidden",
-        Rule::KeepsSubnormals | Rule::DenormPreserve => "a subnormal is flushed but must be kept",
-        Rule::DenormFlush => "a wrong result in flush mode",
-        Rule::RoundTowardZero => "a result is not rounded toward zero in rtz mode",
-        Rule::LlvmIeee => "not the IEEE 754 result that LLVM promises",
-        Rule::LlvmDenormal => "subnormals do not follow LLVM's denormal-fp-math",
-        Rule::LlvmFastMath | Rule::LlvmFlags => "a change that LLVM's fast-math flags forbid",
-        other => return format!("breaks the rule that {}", other.text()),
-    };
-    words.into()
-}
-
-/// What some results have in common, in a few words.
-pub fn cause_name(cause: Cause) -> &'static str {
-    match cause {
-        Cause::Difference(Difference::None) => "the reference's bits",
-        Cause::Difference(Difference::NanSign) => "a NaN of the other sign",
-        Cause::Difference(Difference::NanQuieting) => "a NaN with the other quiet bit",
-        Cause::Difference(Difference::NanPayload) => "a NaN with another payload",
-        Cause::Difference(Difference::ZeroSign) => "a zero of the other sign",
-        Cause::Difference(Difference::InputFlush) => "a flushed subnormal operand",
-        Cause::Difference(Difference::OutputFlush) => "a flushed subnormal result",
-        Cause::Difference(Difference::Contraction) => "a fused or unfused multiply-add",
-        Cause::Difference(Difference::Rounding) => "a nearby value",
-        Cause::Difference(Difference::Value) | Cause::Outcome(Outcome::Value) => "another value",
-        Cause::Outcome(Outcome::NotFolded) => "left for run time",
-        Cause::Outcome(Outcome::Refused) => "a compile error",
-        Cause::Outcome(Outcome::Unsupported) => "not supported",
-        Cause::Outcome(Outcome::NotExecuted) => "not executed",
-        Cause::Outcome(Outcome::NotWritten) => "no result is written",
-        Cause::Outcome(Outcome::Crash) => "a crash",
-        Cause::Outcome(Outcome::Timeout) => "a hang",
-        Cause::Outcome(Outcome::InternalError) => "an error in foldcheck",
-        Cause::Split => "folded and run-time results differ",
-        Cause::Flaky => "results change between two tries",
-        Cause::NotRefused => "a compile error is missing",
-        Cause::ShaderFailure => "a crash or a hang of several probes compiled together",
-        Cause::Rewrite => "a forbidden rewrite",
-        Cause::InvalidSpirv => "the module is invalid",
+    let mut title = finding.charge();
+    // naga spells its name in lower case.
+    if !title.starts_with("naga") {
+        title[..1].make_ascii_uppercase();
     }
+    title
 }
 
 /// What happened, where an example's bits cannot show it.
