@@ -24,12 +24,13 @@ fn plan(args: &CheckArgs, catalogue: &Catalogue, session: &Session) -> Result<Pl
     }
     let model = Model::ieee();
     let selection = Selection {
-        variants: args.ways.variants.clone(),
-        modes: args.ways.modes.clone(),
+        variants: args.test.ways.variants.clone(),
+        modes: args.test.ways.modes.clone(),
         ..Selection::default()
     };
-    let usual = settings(session, catalogue, &model, args.seed, args.device.for_replay(session));
-    let settings = Settings { level: args.level, selection, shard: args.shard, ..usual };
+    let usual =
+        settings(session, catalogue, &model, args.test.seed, args.device.for_replay(session));
+    let settings = Settings { level: args.test.level, selection, shard: args.shard, ..usual };
     Plan::new(catalogue.clone(), model, settings, session.info().clone())
 }
 
@@ -79,11 +80,11 @@ pub fn check(args: &CheckArgs) -> Result<Status> {
 
     let both = || [&report].into_iter().chain(report.second.as_deref());
     let has_failed = match baselines.conclude(&report, &args.output)? {
-        Some(changes) => args.fail_on != FailOn::Never && changes.fails(),
+        Some(changes) => args.test.fail_on != FailOn::Never && changes.fails(),
         // Saving a baseline accepts what was found.
         None => {
             args.baseline.save_baseline.is_none()
-                && both().any(|own| own.summary.fails(args.fail_on))
+                && both().any(|own| own.summary.fails(args.test.fail_on))
         }
     };
     both().try_for_each(require_whole)?;

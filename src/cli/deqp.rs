@@ -106,7 +106,7 @@ pub fn serve(words: Vec<OsString>) -> Result<Status> {
         !ignored(&word) && !is_value
     });
     let args = Args::parse_from(kept);
-    if args.plan.level == crate::vocabulary::Level::Thorough {
+    if args.plan.test.level == crate::vocabulary::Level::Thorough {
         return Err(bad_input!(
             "--level thorough includes sweeps, which outlast deqp-runner's time-outs; use \
              `foldcheck run`"
@@ -156,7 +156,7 @@ pub fn serve(words: Vec<OsString>) -> Result<Status> {
     });
     plan.only = Some(cells.collect());
     let report = crate::run::run(&plan, &session, crate::sweep::of_job, |job| {
-        announce(job, args.plan.fail_on)
+        announce(job, args.plan.test.fail_on)
     })?;
     if let Some(path) = &args.deqp_log_filename {
         let mut log = report.show(false);

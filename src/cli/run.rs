@@ -34,14 +34,14 @@ impl PlanArgs {
         let selection = Selection {
             filters: self.filters.clone(),
             types: self.types.clone(),
-            variants: self.ways.variants.clone(),
-            modes: self.ways.modes.clone(),
+            variants: self.test.ways.variants.clone(),
+            modes: self.test.ways.modes.clone(),
         };
         let settings = Settings {
-            level: self.level,
+            level: self.test.level,
             selection,
             shard,
-            ..settings(session, &catalogue, &model, self.seed, replay)
+            ..settings(session, &catalogue, &model, self.test.seed, replay)
         };
         Plan::new(catalogue, model, settings, session.info().clone())
     }
@@ -138,7 +138,7 @@ pub fn run(args: &RunArgs) -> Result<Status> {
     let sampled =
         plan.catalogue.entries.iter().filter(|entry| entry.is_users() && entry.every.is_some());
     let sampled = listed(sampled.map(|entry| &entry.name), 4);
-    if !sampled.is_empty() && args.plan.level != Level::Thorough {
+    if !sampled.is_empty() && args.plan.test.level != Level::Thorough {
         eprintln!(
             "note: only `runtime` tries all `@every` values of {sampled}; --level thorough adds the driver's other variants"
         );
@@ -148,7 +148,7 @@ pub fn run(args: &RunArgs) -> Result<Status> {
         // Saving a baseline accepts what was found.
         return status(
             &report,
-            args.baseline.save_baseline.is_none() && report.summary.fails(args.plan.fail_on),
+            args.baseline.save_baseline.is_none() && report.summary.fails(args.plan.test.fail_on),
         );
     };
     if let Some(folder) = &args.repros
@@ -161,7 +161,7 @@ pub fn run(args: &RunArgs) -> Result<Status> {
             reproduce_since(Some(known), &report, finding, using, &mut device, &folder)?;
         }
     }
-    status(&report, args.plan.fail_on != FailOn::Never && changes.fails())
+    status(&report, args.plan.test.fail_on != FailOn::Never && changes.fails())
 }
 
 /// New violations, then findings in cells that changed: one for each probe.

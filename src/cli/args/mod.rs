@@ -1,0 +1,151 @@
+//! Every command and flag, with its help text. Each command's help shows an example.
+
+mod card;
+mod check;
+mod emulate;
+mod eval;
+mod hunt;
+mod parsers;
+mod reports;
+mod run;
+mod shared;
+mod survey;
+mod sweep;
+mod trace;
+
+pub use card::CardArgs;
+pub use check::CheckArgs;
+pub use emulate::EmulateArgs;
+pub use eval::EvalArgs;
+pub use hunt::HuntArgs;
+pub use reports::{DiffArgs, MergeArgs, ReportArgs, ReportFormat};
+pub use run::{PlanArgs, ReproArgs, RunArgs};
+pub use shared::{
+    AgainstArgs, BaselineArgs, CatalogueArgs, DeviceArgs, ModelArgs, OutputArgs, ProbeArgs,
+};
+pub use survey::{ProfileArgs, SurveyArgs};
+pub use sweep::SweepArgs;
+pub use trace::TraceArgs;
+
+use clap::{Parser, Subcommand};
+use std::path::PathBuf;
+
+/// Compares a GPU's folded and unfolded float results, bit for bit, with softfloat.
+#[derive(Parser)]
+#[command(name = "foldcheck", version, max_term_width = 80, args_override_self = true)]
+#[command(after_help = "Example:\n  \
+    foldcheck eval 'a * b' a=0x7f800001 b=1\n\n\
+    Exit codes: 0 passed; 1 something failed; 2 bad arguments or input;\n\
+    3 could not run, tested nothing, or interrupted.")]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// List the devices and compile-only targets that work here
+    #[command(after_help = "Example:\n  foldcheck devices")]
+    Devices {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// List the catalogue's probes
+    #[command(after_help = "Example:\n  foldcheck list fract")]
+    List {
+        /// Part of a probe's name, family or id
+        filter: Option<String>,
+        #[command(flatten)]
+        catalogue: CatalogueArgs,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Run one probe on given operands, through every variant
+    #[command(after_help = "Examples:\n  \
+        foldcheck eval 'a * b' a=0x7f800001 b=1\n  \
+        foldcheck eval 'ldexp(x, n)' x=1 n:i32=-130 --mode strict\n  \
+        foldcheck eval fma --inputs cases.csv --json")]
+    Eval(EvalArgs),
+    /// Run the catalogue and group the findings
+    #[command(after_help = "Examples:\n  \
+        foldcheck run\n  \
+        foldcheck run ldexp fract/f32 --all\n  \
+        foldcheck run --device radv --baseline navi21.txt -o tonight.json")]
+    Run(RunArgs),
+    /// Name the step of a function at which a device parts from the reference, or from another
+    #[command(after_help = "Examples:\n  \
+        foldcheck trace 'fract(sin(x) * 32768)' x=13500\n  \
+        foldcheck trace noise.wgsl:hash p=100,200 --device 0 --device radv-aco:navi31 --emulate")]
+    Trace(TraceArgs),
+    /// Test every function of some WGSL and LLVM IR files or folders
+    #[command(after_help = "Examples:\n  \
+        foldcheck check shader.wgsl --device 0 --device 1\n  \
+        foldcheck check fold.ll --device llc:gfx1030 --emulate\n  \
+        foldcheck check tests/ --device llc:gfx1100 --emulate --llc bin/llc -o new.json")]
+    Check(CheckArgs),
+    /// Search small programs for miscompiles, and write a bug report for each cause
+    #[command(after_help = "Examples:\n  \
+        foldcheck hunt --device llc:gfx1030 --emulate --time 600 -o found\n  \
+        foldcheck hunt mine.wgsl --programs 20000 --known known.txt -o tonight")]
+    Hunt(HuntArgs),
+    /// Check every input of a probe, or find where two forms disagree
+    #[command(after_help = "Examples:\n  \
+        foldcheck sweep sin --range -3.14..3.14\n  \
+        foldcheck sweep 'a * b' b=2 --variant constant-b\n  \
+        foldcheck sweep fract_sub --against fract_clamped --device none")]
+    Sweep(SweepArgs),
+    /// Run a few lines of AMD assembly on foldcheck's emulator
+    #[command(after_help = "Examples:\n  \
+        foldcheck emulate gfx1030 'v_med3_f32 v0, v1, 0, 1.0' v1=0x7f800001\n  \
+        foldcheck emulate navi31 'v_mul_f32 v0, 0.5, v1' v1=1e-38 --denormals flush\n  \
+        foldcheck emulate gfx900 - 'v[0:1]=-0.0' < lines.s")]
+    Emulate(EmulateArgs),
+    /// Infer what a device does, as a model that predicts its bits
+    #[command(after_help = "Example:\n  \
+        foldcheck profile -o mine.json\n  \
+        foldcheck run '^mul/' --model mine.json")]
+    Profile(ProfileArgs),
+    /// Add a device to a folder of results, and rebuild its index
+    #[command(after_help = "Example:\n  foldcheck survey results")]
+    Survey(SurveyArgs),
+    /// Test an AMD card in every way, say what it does, and pack the results to send in
+    #[command(after_help = "Examples:\n  \
+        foldcheck card\n  \
+        foldcheck card ^mul/ --level quick --device lavapipe --chip navi21")]
+    Card(CardArgs),
+    /// Show what changed between two reports
+    #[command(after_help = "Example:\n  foldcheck diff monday.json tuesday.json")]
+    Diff(DiffArgs),
+    /// Join the reports of every shard of one run
+    #[command(after_help = "Example:\n  foldcheck merge shard-1.json shard-2.json -o whole.json")]
+    Merge(MergeArgs),
+    /// Turn reports and profiles into a page, a table or JUnit
+    #[command(
+        after_help = "Example:\n  foldcheck report results/*/*.json --format html -o survey.html"
+    )]
+    Report(ReportArgs),
+    /// Shrink a finding and write the files for a bug report
+    #[command(after_help = "Example:\n  \
+        foldcheck repro div/f32/constant-b/strict/not-written --from run.json -o bug")]
+    Repro(ReproArgs),
+    /// Print the JSON Schema of a report
+    #[command(after_help = "Example:\n  foldcheck schema > report.schema.json")]
+    Schema {
+        /// That of a profile
+        #[arg(long)]
+        profile: bool,
+    },
+    /// Print a shell's completion script
+    #[command(after_help = "Example:\n  \
+        foldcheck completions bash > ~/.local/share/bash-completion/completions/foldcheck")]
+    Completions { shell: clap_complete::Shell },
+    /// Print the man page
+    #[command(after_help = "Example:\n  foldcheck man -o ~/.local/share/man/man1")]
+    Man {
+        /// Write a page for every command into this folder
+        #[arg(short, long, value_name = "DIR")]
+        output: Option<PathBuf>,
+    },
+}
