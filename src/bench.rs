@@ -2,11 +2,10 @@
 
 use crate::device::{Fault, LlcOptions, Target};
 use crate::error::Result;
-use crate::model::{BLOCK, BlockEvaluator, Column, Evaluator, Model};
+use crate::model::{BLOCK, BlockEvaluator, Column, Evaluator};
 use crate::operands::Space;
 use crate::probe::{Catalogue, Origin, Probe, Request};
 use crate::sweep::{SweepJob, execute, floor};
-use crate::vocabulary::{Mode, Variant};
 use std::time::{Duration, Instant};
 
 fn probe(text: &str) -> Result<Probe> {
@@ -38,15 +37,7 @@ pub fn sweep(text: &str, device: Option<&str>) -> Result<(String, Duration, Dura
     let probe = probe(text)?;
     let mut device = Target::parse(device, None, LlcOptions::default())?.open()?;
     let space = Space::new(&probe, &[None], None, None, 0)?;
-    let job = SweepJob {
-        probe: probe.into(),
-        against: None,
-        ignores_nan_bits: false,
-        variant: Variant::Runtime,
-        mode: Mode::Default,
-        model: Model::ieee(),
-        space,
-    };
+    let job = SweepJob::new(probe.into(), space);
     let start = Instant::now();
     floor(&job, &mut device).map_err(Fault::into_error)?;
     let unchecked = start.elapsed();

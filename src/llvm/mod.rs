@@ -12,6 +12,7 @@ mod module;
 mod operation;
 #[cfg(test)]
 mod oracle_tests;
+mod semantics;
 #[cfg(test)]
 mod tests;
 mod token;

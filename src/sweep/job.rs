@@ -26,6 +26,19 @@ pub struct SweepJob {
 }
 
 impl SweepJob {
+    /// One form at run time, in `default` mode and against the `ieee` model.
+    pub fn new(probe: Arc<Probe>, space: Space) -> Self {
+        Self {
+            probe,
+            against: None,
+            ignores_nan_bits: false,
+            variant: Variant::Runtime,
+            mode: Mode::Default,
+            model: Model::ieee(),
+            space,
+        }
+    }
+
     pub fn forms(&self) -> impl Iterator<Item = &Probe> {
         [&*self.probe].into_iter().chain(self.against.as_ref().map(|(other, _)| other))
     }

@@ -8,7 +8,7 @@ use crate::operands::Space;
 use crate::probe::{Origin, Probe};
 use crate::report::{Disagreements, ProbeInfo, Report, Sweep, Worst};
 use crate::run::{Examiner, Job, Plan, Tally};
-use crate::vocabulary::{CaseResult, Variant};
+use crate::vocabulary::CaseResult;
 use crate::worker::{Remote, Session, defer_interrupts, interrupted};
 
 impl SweepTally {
@@ -125,13 +125,9 @@ pub fn of_job(plan: &Plan, job: &Job, device: &mut Remote) -> Result<Report> {
     let probe = Probe { name: format!("{}+sweep", own.name), ..(**own).clone() };
     let space = Space::new(&probe, &vec![None; probe.params.len()], None, None, 0)?;
     let sweep = SweepJob {
-        probe: probe.into(),
-        against: None,
-        ignores_nan_bits: false,
-        variant: Variant::Runtime,
         mode: job.mode,
         model: plan.model.clone(),
-        space,
+        ..SweepJob::new(probe.into(), space)
     };
     let report =
         sweep.run_on(device, Origin::Catalogue(own.name.clone()), plan.empty_report(), drop)?;

@@ -26,15 +26,7 @@ fn job(
         .map(|(pin, param)| pin.map(|text| parse_value(text, param.ty).unwrap()))
         .collect();
     let space = Space::new(&probe, &pins, range, samples, 1).unwrap();
-    SweepJob {
-        probe,
-        against: None,
-        ignores_nan_bits: false,
-        variant: Variant::Runtime,
-        mode: Mode::Default,
-        model: Model::ieee(),
-        space,
-    }
+    SweepJob::new(probe, space)
 }
 
 fn open(name: &str) -> crate::device::Checked {
