@@ -1,4 +1,4 @@
-//! The library's own small surface. What is public here stays supported.
+//! The public library: probes, models and devices. What is public here stays supported.
 
 use crate::device::{Checked, DeviceInfo, LlcOptions, Target};
 use crate::error::{Result, bad_input};

@@ -1,4 +1,6 @@
-//! The two ways in which a command can fail to give an answer.
+//! Why a command could not finish: bad input, or a device or machine that could not run it.
+//!
+//! Each has its own exit code, and its message names the cause and the way out.
 
 /// Why foldcheck could not do what was asked. The message names the cause and the way out.
 #[derive(Clone, Debug, thiserror::Error, serde::Serialize, serde::Deserialize)]

@@ -1,3 +1,5 @@
+//! The `foldcheck` binary. It only sets the allocator and calls the library.
+
 #[global_allocator]
 static ALLOCATOR: foldcheck::Allocator = foldcheck::Allocator;
 

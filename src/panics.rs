@@ -1,4 +1,5 @@
-//! naga and wgpu panic on some inputs. That is a result to record, and no reason to stop.
+//! Catching the panics of naga and wgpu, so that each is a result to record and does not stop a
+//! run.
 
 use std::cell::Cell;
 

@@ -1,4 +1,5 @@
-//! Enumerations whose members are spelt the same in Rust, JSON and on the command line.
+//! Small pieces of wording that every layer uses: lists, counts, shell arguments, and enumerations
+//! whose members are spelt the same in JSON and on the command line.
 
 macro_rules! words {
     ($(#[$meta:meta])* pub enum $name:ident { $($body:tt)* }) => {

@@ -1,4 +1,4 @@
-//! `emulate`.
+//! `emulate`: runs a few lines of AMD assembly on the emulator, and prints the registers.
 
 use super::args::EmulateArgs;
 use super::common::{Status, print};

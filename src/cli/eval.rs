@@ -1,4 +1,4 @@
-//! `eval`.
+//! `eval`: runs one probe on the given operands, and prints each variant beside the reference.
 
 use super::args::EvalArgs;
 use super::common::{Status, require_sound};

@@ -1,4 +1,4 @@
-//! `devices` and `list`.
+//! `devices` and `list`, which show what can be tested and with which probes.
 
 use super::common::{Status, print};
 use crate::amd::CHIPS;

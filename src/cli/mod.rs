@@ -1,4 +1,7 @@
-//! The command line: arguments in, text and an exit code out.
+//! The command line: it parses the arguments, runs one command and prints the result.
+//!
+//! The exit code is 0 for a pass, 1 for a failure, 2 for bad input and 3 if the command could not
+//! run.
 
 mod args;
 mod card;

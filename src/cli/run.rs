@@ -1,6 +1,4 @@
-//! `run` and `repro`.
-//!
-//! A bad baseline is refused before the work starts, and a report is shown even if it cannot be saved.
+//! `run`, which tests the catalogue on a device, and `repro`, which writes up one of its findings.
 
 use super::args::{BaselineArgs, DeviceArgs, ModelArgs, OutputArgs, PlanArgs, ReproArgs, RunArgs};
 use super::common::{

@@ -1,4 +1,4 @@
-//! `profile` and `survey`.
+//! `profile`, which infers a model of a device, and `survey`, which adds it to a folder of results.
 
 use super::args::{ProfileArgs, SurveyArgs};
 use super::common::{Status, print, require_values, require_whole, settings};

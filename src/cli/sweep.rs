@@ -1,4 +1,4 @@
-//! `sweep`.
+//! `sweep`: checks every input of a probe, or finds where two forms disagree.
 
 use super::args::SweepArgs;
 use super::common::{Status, files_for_replay, require_whole, settings, status};

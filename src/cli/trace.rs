@@ -1,4 +1,5 @@
-//! `trace`.
+//! `trace`: names the step of a function at which a device departs from the reference or another
+//! device.
 
 use super::args::{AgainstArgs, TraceArgs};
 use super::common::Status;

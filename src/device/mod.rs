@@ -1,4 +1,6 @@
 //! Whatever can run a batch: a Vulkan device, a compiler without its hardware, or naga alone.
+//!
+//! A device gives each case its bits or the reason that there are none. It never judges them.
 
 #[allow(unsafe_code)]
 mod allocator;

@@ -1,4 +1,6 @@
 //! Models: a device's behaviour as data, and a probe's reference value under one.
+//!
+//! A reference is computed on the CPU, and is the same for one case as for a block of them.
 
 mod batch;
 mod evaluator;

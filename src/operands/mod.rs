@@ -1,4 +1,6 @@
 //! Where operands come from: fixed edges, a seeded generator, whole ranges and users' files.
+//!
+//! The same probe, level and seed always give the same cases.
 
 mod assignments;
 mod cases;

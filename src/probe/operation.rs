@@ -1,4 +1,4 @@
-//! The columns of the operation table.
+//! The types that describe an operation, one for each column of the table in `table.rs`.
 
 use super::program::{Builder, Reg};
 use super::{Accuracy, Op};

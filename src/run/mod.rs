@@ -1,6 +1,7 @@
-//! Planning, and the one way of running and judging.
+//! Planning a run, executing it on a device, and judging its results.
 //!
-//! Every command runs its cases as an [`Experiment`], whatever its probes and operands come from.
+//! Every command runs its cases as an [`Experiment`], so a result is judged the same way wherever
+//! its probe and operands come from.
 
 mod against;
 pub mod batching;

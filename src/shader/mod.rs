@@ -1,4 +1,7 @@
-//! A probe's variants as WGSL and as LLVM IR, and its modes as SPIR-V.
+//! Writes the code that a compiler is given: a probe's variants as WGSL and as LLVM IR, and its
+//! modes as SPIR-V.
+//!
+//! Every variant is printed from the same probe, so they differ only in how the operands arrive.
 
 mod fold;
 mod frexp;

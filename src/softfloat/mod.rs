@@ -1,4 +1,6 @@
-//! IEEE 754 arithmetic in integers, written once for every format, under a [`Policy`].
+//! IEEE 754 arithmetic in integers, written once for every format.
+//!
+//! Whatever differs between devices, such as flushing or a NaN's bits, is decided by a [`Policy`].
 
 mod arithmetic;
 mod convert;

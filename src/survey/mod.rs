@@ -1,4 +1,7 @@
-//! Profiles: a model inferred from a device, and then put to the test on fresh operands.
+//! Infers a model of a device from its results, and gives it as a profile.
+//!
+//! The model is then tested on operands that it was not fitted to, and each claim keeps its
+//! evidence.
 
 mod fit;
 mod infer;

@@ -1,4 +1,4 @@
-//! What one sweep asks.
+//! What one sweep is to run: its forms, variant, mode, model and inputs.
 
 use crate::model::Model;
 use crate::operands::{Source, Space};

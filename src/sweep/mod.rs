@@ -1,4 +1,6 @@
 //! Sweeps: every input of a probe, checked as fast as the device can produce results.
+//!
+//! Results are tallied as they stream past, and get the verdicts that a run would give them.
 
 mod against;
 mod check;

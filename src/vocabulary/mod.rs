@@ -1,4 +1,6 @@
-//! The words that every command, report and baseline shares.
+//! The ids, variants, modes, outcomes, verdicts and rules that every command and report shares.
+//!
+//! Their spellings are stored in reports and baselines, and so never change.
 
 mod case_result;
 mod id;

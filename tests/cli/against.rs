@@ -1,4 +1,4 @@
-//! Whether a fold is right.
+//! `--against`: whether two forms are equal, and how they differ if they are not.
 
 use crate::support::*;
 

@@ -1,3 +1,5 @@
+//! Saving a baseline, and failing only on what has changed since.
+
 use crate::support::*;
 
 const RUN: &str = "run ^to_f16/f32/ ^mul/f32/ --level quick";

@@ -1,3 +1,5 @@
+//! `eval`: each variant of one case beside the reference.
+
 use crate::support::*;
 use serde_json::json;
 

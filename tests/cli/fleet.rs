@@ -1,3 +1,5 @@
+//! Runs as a CI fleet drives them: in shards, and through deqp-runner.
+
 use crate::baselines::{edit, other_results};
 use crate::support::*;
 

@@ -1,3 +1,5 @@
+//! Users' own files as input, good and bad.
+
 use crate::support::*;
 
 #[test]

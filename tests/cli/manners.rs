@@ -1,3 +1,5 @@
+//! The conventions of a command line: help, width, colour and pipes.
+
 use crate::support::*;
 use std::process::Stdio;
 

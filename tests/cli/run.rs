@@ -1,3 +1,5 @@
+//! `run`: what it finds, and when it fails.
+
 use crate::support::*;
 use serde_json::Value;
 

@@ -1,3 +1,5 @@
+//! A profile of a real driver predicts that driver.
+
 use crate::support::*;
 
 #[test]

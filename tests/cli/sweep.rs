@@ -1,3 +1,5 @@
+//! `sweep` over whole ranges of inputs.
+
 use crate::support::*;
 use serde_json::{Value, json};
 
