@@ -120,12 +120,13 @@ impl Visit<'_> {
         };
         let backend = if self.chip.is_radv_with_llvm() { Backend::Llvm } else { Backend::Aco };
         let target = Target::Radv { chip: chip.mesa.into(), backend, emulate: false }.emulated();
-        let emulator =
-            match target.and_then(|target| Session::open(target, self.args.device.conduct())) {
-                Ok(emulator) => emulator,
-                Err(why) if Target::is_lacking(&why) => return Ok(Step::Skipped(why.to_string())),
-                Err(why) => return Err(why),
-            };
+        let emulator = match target
+            .and_then(|target| Session::open(target, self.args.device.worker_options()))
+        {
+            Ok(emulator) => emulator,
+            Err(why) if Target::is_lacking(&why) => return Ok(Step::Skipped(why.to_string())),
+            Err(why) => return Err(why),
+        };
         let own = self.session.info();
         if own.versions() != emulator.info().versions() {
             self.text.wrapped(0, "ANOTHER COMPILER: the emulator's code is not the device's, so a difference below may be the compiler's and not an instruction's.");

@@ -11,7 +11,7 @@ use crate::report::{Report, Selection, Settings, Summary, json};
 use crate::run::nearest_model;
 use crate::vocabulary::{Level, Outcome};
 use crate::words::{counted, join};
-use crate::worker::{Conduct, Session, interrupted};
+use crate::worker::{Session, WorkerOptions, interrupted};
 use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::Path;
@@ -60,7 +60,7 @@ impl DeviceArgs {
             opt: self.opt,
         };
         let target = Target::parse(self.device.last().map(String::as_str), self.compiler, options)?;
-        Session::open(if self.emulate { target.emulated()? } else { target }, self.conduct())
+        Session::open(if self.emulate { target.emulated()? } else { target }, self.worker_options())
     }
 
     /// The one or two devices of `trace` and `check`. Of two, each takes the flags that apply to it.
@@ -91,8 +91,8 @@ impl DeviceArgs {
         }
     }
 
-    pub fn conduct(&self) -> Conduct {
-        Conduct {
+    pub fn worker_options(&self) -> WorkerOptions {
+        WorkerOptions {
             timeout: self.timeout,
             workers: self.jobs.map(Into::into),
             is_verbose: self.verbose,

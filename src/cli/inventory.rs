@@ -10,16 +10,16 @@ use crate::render::Text;
 use crate::report::{Selection, json};
 use crate::vocabulary::{Mode, ProbeId};
 use crate::words::join;
-use crate::worker::{Conduct, Session};
+use crate::worker::{Session, WorkerOptions};
 use rayon::prelude::*;
 use serde_json::json;
 use std::collections::BTreeSet;
 use strum::VariantArray;
 
 fn open(name: String) -> Result<DeviceInfo> {
-    let conduct =
-        Conduct { timeout: std::time::Duration::MAX, workers: Some(1), is_verbose: false };
-    Session::open(Target::parse(Some(&name), None, LlcOptions::default())?, conduct)
+    let worker_options =
+        WorkerOptions { timeout: std::time::Duration::MAX, workers: Some(1), is_verbose: false };
+    Session::open(Target::parse(Some(&name), None, LlcOptions::default())?, worker_options)
         .map(|session| session.info().clone())
 }
 

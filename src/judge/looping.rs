@@ -5,7 +5,7 @@
 use super::contract::Ways;
 use super::semantics::{Leniency, Order, Semantics, Standard};
 use super::{Judge, Judgement};
-use crate::model::{Follower, Model};
+use crate::model::{CaseEvaluator, Model};
 use crate::probe::{Oracle, Probe};
 use crate::softfloat::{OutputFlush, Policy};
 use crate::vocabulary::{CaseResult, Difference, Mode, Outcome, Rule, Variant, Verdict};
@@ -36,11 +36,11 @@ pub fn ends(probe: &Probe, case: &[u64], standard: Standard, mode: Mode) -> bool
         Policy { flush_inputs: true, flush_outputs: OutputFlush::AfterRounding, ..Policy::IEEE };
     let mut is_finite = true;
     for policy in [Policy::IEEE, flushing] {
-        let mut follower = Follower::new(probe, case, |_| policy);
-        if probe.for_one_case(&mut follower).is_none() {
+        let mut case_evaluator = CaseEvaluator::new(probe, case, |_| policy);
+        if probe.for_one_case(&mut case_evaluator).is_none() {
             return false;
         }
-        is_finite &= follower.is_finite;
+        is_finite &= case_evaluator.is_finite;
     }
     is_finite || probe.for_one_case(&mut every_way(probe, case, standard, mode)).is_some()
 }

@@ -33,7 +33,7 @@ struct Looping {
 }
 
 /// Computes one case's values while its loops are unrolled, and so knows which way it goes.
-pub struct Follower<'a, P> {
+pub struct CaseEvaluator<'a, P> {
     case: &'a [u64],
     policy: P,
     builder: Builder,
@@ -43,7 +43,7 @@ pub struct Follower<'a, P> {
     pub is_finite: bool,
 }
 
-impl<'a, P: Fn(&Step) -> Policy> Follower<'a, P> {
+impl<'a, P: Fn(&Step) -> Policy> CaseEvaluator<'a, P> {
     pub fn new(probe: &Probe, case: &'a [u64], policy: P) -> Self {
         let builder = Builder::new(&probe.params, Purpose::Reference);
         Self { case, policy, builder, units: vec![], values: vec![], is_finite: true }
@@ -66,7 +66,7 @@ impl<'a, P: Fn(&Step) -> Policy> Follower<'a, P> {
     }
 }
 
-impl<P: Fn(&Step) -> Policy> Oracle for Follower<'_, P> {
+impl<P: Fn(&Step) -> Policy> Oracle for CaseEvaluator<'_, P> {
     fn decide(&mut self, nodes: &[Node], node: usize) -> Option<u64> {
         Some(self.value(nodes, node)[0])
     }
@@ -80,13 +80,13 @@ impl Looping {
     }
 
     fn evaluate(&self, case: &[u64]) -> Option<Lanes> {
-        let follower = || {
-            Follower::new(&self.probe, case, |step| {
+        let case_evaluator = || {
+            CaseEvaluator::new(&self.probe, case, |step| {
                 self.model.policy(step, self.variant, self.mode)
             })
         };
-        let nodes = self.probe.for_one_case(&mut follower())?.nodes;
-        Some(follower().value(&nodes, nodes.len() - 1))
+        let nodes = self.probe.for_one_case(&mut case_evaluator())?.nodes;
+        Some(case_evaluator().value(&nodes, nodes.len() - 1))
     }
 }
 

@@ -9,7 +9,7 @@ mod kernel;
 mod tests;
 
 pub use batch::{BLOCK, BlockEvaluator, Column};
-pub use evaluator::{Evaluator, Follower, too_many_steps};
+pub use evaluator::{CaseEvaluator, Evaluator, too_many_steps};
 
 use crate::error::{Result, bad_input, excerpt, suggestion};
 use crate::float::{Format, Rounding};

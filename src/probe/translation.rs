@@ -10,9 +10,9 @@ use std::collections::HashMap;
 use strum::VariantArray;
 
 /// What WGSL cannot spell.
-type Spelt<T> = Result<T, String>;
+type Translated<T> = Result<T, String>;
 
-fn scalar(kind: Kind) -> Spelt<Scalar> {
+fn scalar(kind: Kind) -> Translated<Scalar> {
     match kind {
         Kind::Float(_) | Kind::BOOL | Kind::WORD => kind.scalar(),
         _ => Err(format!("the type {kind}")),
@@ -40,7 +40,7 @@ impl Probe {
 }
 
 impl Translation<'_> {
-    fn nodes(mut self) -> Spelt<Vec<Node>> {
+    fn nodes(mut self) -> Translated<Vec<Node>> {
         let function = self.function;
         let result = self.probe.result();
         for ty in self.probe.params.iter().map(|param| param.ty).chain([result]) {
@@ -53,7 +53,8 @@ impl Translation<'_> {
             return Err("this function's branches".into());
         }
         for step in &function.blocks[0].steps {
-            let args = step.args.iter().map(|&reg| self.value(reg)).collect::<Spelt<Vec<_>>>()?;
+            let args =
+                step.args.iter().map(|&reg| self.value(reg)).collect::<Translated<Vec<_>>>()?;
             let node = self.step(step, &args)?;
             self.values.insert(step.target, node);
         }
@@ -61,7 +62,7 @@ impl Translation<'_> {
             .outputs
             .iter()
             .map(|output| self.value(output.register))
-            .collect::<Spelt<Vec<_>>>()?;
+            .collect::<Translated<Vec<_>>>()?;
         let last = if let [only] = lanes[..] {
             only
         } else {
@@ -83,7 +84,7 @@ impl Translation<'_> {
         self.push(Type::new(scalar, 1), NodeKind::Constant(bits), &[])
     }
 
-    fn value(&mut self, reg: Reg) -> Spelt<usize> {
+    fn value(&mut self, reg: Reg) -> Translated<usize> {
         let (kind, initial) = self.function.registers[reg];
         let node = match initial {
             _ if let Some(&node) = self.values.get(&reg) => node,
@@ -111,7 +112,7 @@ impl Translation<'_> {
         self.apply(Op::Bitcast, &[node], Scalar::U32)
     }
 
-    fn step(&mut self, step: &Step, args: &[usize]) -> Spelt<usize> {
+    fn step(&mut self, step: &Step, args: &[usize]) -> Translated<usize> {
         use Operation::*;
         let from = scalar(step.from)?;
         let to = scalar(step.to)?;
@@ -203,7 +204,7 @@ impl Translation<'_> {
         self.apply(join, &tests, Scalar::Bool)
     }
 
-    fn integer(&mut self, step: &Step, args: &[usize], to: Scalar) -> Spelt<usize> {
+    fn integer(&mut self, step: &Step, args: &[usize], to: Scalar) -> Translated<usize> {
         let (op, is_signed) = match (step.operation, step.from) {
             (Operation::Integer(Integer::And), _) => (Op::And, true),
             (Operation::Integer(Integer::Or), _) => (Op::Or, true),

@@ -7,7 +7,7 @@ use crate::vocabulary::{Blame, Cause, Difference, Outcome, Rule};
 
 impl Finding {
     /// The stage that is to blame and what it did, such as "naga's constant folding: a crash".
-    pub(crate) fn charge(&self) -> String {
+    pub(crate) fn fault_phrase(&self) -> String {
         let what = match (self.cause(), self.rule) {
             (Cause::Outcome(_) | Cause::NotRefused | Cause::InvalidSpirv, _) | (_, None) => {
                 cause_name(self.cause()).into()

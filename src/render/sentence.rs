@@ -121,7 +121,7 @@ impl Report {
     pub(crate) fn sentence(&self, finding: &Finding) -> String {
         match self.probes.get(&finding.probe_id()) {
             Some(probe) => sentence(finding, &finding.example, probe, &self.device),
-            None => format!("{} points to {}", finding.id, finding.charge()),
+            None => format!("{} points to {}", finding.id, finding.fault_phrase()),
         }
     }
 }

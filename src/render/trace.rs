@@ -69,7 +69,7 @@ impl Trace {
         if is_shared { format!("{name} {}", ["A", "B"][at]) } else { name.into() }
     }
 
-    fn parting(&self, step: &TraceStep) -> Option<Vec<String>> {
+    fn disagreement(&self, step: &TraceStep) -> Option<Vec<String>> {
         let is_between_devices =
             self.devices.len() == 2 && step.results[0].bits != step.results[1].bits;
         let [own, other] = step.pair(is_between_devices)?;
@@ -162,8 +162,10 @@ impl Trace {
 
     /// Where the values part and why, a sentence each.
     pub(crate) fn conclusions(&self) -> Vec<String> {
-        let mut sentences =
-            self.first_difference.and_then(|at| self.parting(&self.steps[at])).unwrap_or_default();
+        let mut sentences = self
+            .first_difference
+            .and_then(|at| self.disagreement(&self.steps[at]))
+            .unwrap_or_default();
         for (at, whole) in self.whole.iter().enumerate() {
             let wrong = self
                 .steps

@@ -30,7 +30,7 @@ pub struct Forms {
 
 /// How the forms differ on one case.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Parting {
+pub struct Disagreement {
     /// `None` if the second form is poison, or is promised no value.
     difference: Option<Difference>,
     /// Whether the first form sets no bound here, so that the difference may be a permitted one.
@@ -40,7 +40,7 @@ pub struct Parting {
     excuses: u8,
 }
 
-impl Parting {
+impl Disagreement {
     fn name(&self) -> &'static str {
         if self.is_unbounded {
             DifferenceKind::UNBOUNDED
@@ -79,7 +79,11 @@ impl Forms {
     }
 
     /// How each case parts, if it does: on the device, or by the references where nothing executes.
-    pub fn compare(&self, cases: &[Case], device: &mut dyn Device) -> Result<Vec<Option<Parting>>> {
+    pub fn compare(
+        &self,
+        cases: &[Case],
+        device: &mut dyn Device,
+    ) -> Result<Vec<Option<Disagreement>>> {
         for (probe, judge) in self.probes.iter().zip(&self.judges) {
             judge.evaluator().require_end(&probe.name, cases)?;
         }
@@ -108,16 +112,16 @@ impl Forms {
             .collect()
     }
 
-    pub fn by_reference(&self, case: &[u64]) -> Option<Parting> {
+    pub fn by_reference(&self, case: &[u64]) -> Option<Disagreement> {
         let [source, target] = &self.judges;
         let first = source.evaluator().evaluate(case);
         if self.probes.iter().all(|probe| probe.ir.is_some()) {
             return match source.unrefined(target, case)? {
-                Breach::Poison => self.parting(case, first, None),
-                Breach::Value(second) => self.parting(case, first, Some(second)),
+                Breach::Poison => self.disagreement(case, first, None),
+                Breach::Value(second) => self.disagreement(case, first, Some(second)),
                 Breach::Unbounded(second) => self
-                    .parting(case, first, Some(second))
-                    .map(|own| Parting { is_unbounded: true, ..own }),
+                    .disagreement(case, first, Some(second))
+                    .map(|own| Disagreement { is_unbounded: true, ..own }),
             };
         }
         let is_open = |judge: &Judge| matches!(judge.evaluator().evaluate_function(case), Some(Ok(own)) if own.is_open());
@@ -125,13 +129,18 @@ impl Forms {
             return None;
         }
         let second = if is_open(target) { None } else { Some(target.evaluator().evaluate(case)) };
-        self.parting(case, first, second)
+        self.disagreement(case, first, second)
     }
 
-    fn by_results(&self, case: &[u64], case_results: [CaseResult; 2]) -> Result<Option<Parting>> {
+    fn by_results(
+        &self,
+        case: &[u64],
+        case_results: [CaseResult; 2],
+    ) -> Result<Option<Disagreement>> {
         let source = &self.judges[0];
         // Whatever bits the second form's code gives, it may promise less than the first.
-        if let Some(poison) = self.by_reference(case).filter(|parting| parting.difference.is_none())
+        if let Some(poison) =
+            self.by_reference(case).filter(|disagreement| disagreement.difference.is_none())
         {
             return Ok(Some(poison));
         } else if matches!(source.evaluator().evaluate_function(case), Some(Ok(own)) if own.is_open())
@@ -143,7 +152,7 @@ impl Forms {
             (Some(_), Some(_)) if first.may_equal(&second, self.probes[0].result().scalar) => {
                 Ok(None)
             }
-            (Some(own), Some(other)) => Ok(self.parting(case, own, Some(other))),
+            (Some(own), Some(other)) => Ok(self.disagreement(case, own, Some(other))),
             _ => {
                 let missing = if first.outcome() == Outcome::Value { second } else { first };
                 Err(cannot_run!(
@@ -154,7 +163,12 @@ impl Forms {
         }
     }
 
-    fn parting(&self, case: &[u64], first: Lanes, second: Option<Lanes>) -> Option<Parting> {
+    fn disagreement(
+        &self,
+        case: &[u64],
+        first: Lanes,
+        second: Option<Lanes>,
+    ) -> Option<Disagreement> {
         let probe = &self.probes[0];
         let result = self.probes[0].result();
 
@@ -193,7 +207,7 @@ impl Forms {
         let bits = Assumption::VARIANTS
             .iter()
             .map(|&assumption| u8::from(excuses(assumption)) << assumption as u8);
-        Some(Parting {
+        Some(Disagreement {
             difference,
             is_unbounded: false,
             results: [Some(first), second],
@@ -221,7 +235,7 @@ struct Row {
     count: u64,
     complexity: u32,
     case: Case,
-    parting: Parting,
+    disagreement: Disagreement,
 }
 
 /// Partings by their kind of difference, each kind with its simplest case.
@@ -234,18 +248,18 @@ pub struct Kinds {
 
 impl Kinds {
     /// `count` cases that are taken to be like this one.
-    pub fn add(&mut self, probe: &Probe, case: &[u64], parting: Parting, count: u64) {
-        self.excuses.extend((!parting.is_unbounded).then_some(parting.excuses));
+    pub fn add(&mut self, probe: &Probe, case: &[u64], disagreement: Disagreement, count: u64) {
+        self.excuses.extend((!disagreement.is_unbounded).then_some(disagreement.excuses));
         self.add_row(Row {
             count,
             complexity: complexity(probe, case),
             case: case.into(),
-            parting,
+            disagreement,
         });
     }
 
     fn add_row(&mut self, new: Row) {
-        match self.rows.iter_mut().find(|row| row.parting.name() == new.parting.name()) {
+        match self.rows.iter_mut().find(|row| row.disagreement.name() == new.disagreement.name()) {
             Some(row) if (new.complexity, &new.case) < (row.complexity, &row.case) => {
                 *row = Row { count: row.count + new.count, ..new }
             }
@@ -278,14 +292,14 @@ impl Kinds {
     /// The most serious first.
     fn rows(&self, probe: &Probe) -> Vec<DifferenceKind> {
         let mut rows: Vec<_> = self.rows.iter().collect();
-        rows.sort_by_key(|row| row.parting.difference.map(std::cmp::Reverse));
+        rows.sort_by_key(|row| row.disagreement.difference.map(std::cmp::Reverse));
         let kind = |row: &Row| DifferenceKind {
-            difference: row.parting.name().into(),
+            difference: row.disagreement.name().into(),
             count: row.count,
             example: KindExample {
                 operands: probe.operands(&row.case).iter().map(Value::hex).collect(),
                 results: row
-                    .parting
+                    .disagreement
                     .results
                     .map(|lanes| lanes.map(|lanes| Value { ty: probe.result(), lanes }.hex())),
             },

@@ -187,9 +187,11 @@ impl EvalRequest {
         );
         let mut kinds = Kinds::default();
         let mut count = 0;
-        for (case, parting) in self.cases.iter().zip(forms.compare(&self.cases, device)?) {
-            count += u64::from(parting.is_some());
-            parting.into_iter().for_each(|parting| kinds.add(&self.probe, case, parting, 1));
+        for (case, disagreement) in self.cases.iter().zip(forms.compare(&self.cases, device)?) {
+            count += u64::from(disagreement.is_some());
+            disagreement
+                .into_iter()
+                .for_each(|disagreement| kinds.add(&self.probe, case, disagreement, 1));
         }
         let own = second.evaluate(device)?;
         evaluation.summary.absorb(&Summary { disagreements: Some(count), ..own.summary.clone() });

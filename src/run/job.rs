@@ -6,7 +6,7 @@ use super::experiment::{ControlRuns, Experiment, MOST_ROWS, Results, Subject, ex
 use super::functions::{Proof, function_code, function_result};
 use super::plan::{Job, Plan};
 use super::rewrites::{self, Trial};
-use super::tally::{Exemplar, Tally};
+use super::tally::{BestExample, Tally};
 use super::trace::Tracer;
 use super::validity::invalid_spirv;
 use crate::device::Device;
@@ -20,7 +20,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 /// What a job keeps about one probe beside its [`Subject`].
-struct Ledger<'a> {
+struct ProbeTally<'a> {
     entry: &'a Entry,
     /// How many of each variant's cases are fixed. Those come first.
     fixed: BTreeMap<Variant, usize>,
@@ -32,7 +32,7 @@ struct Ledger<'a> {
 struct ClassCount {
     results: u64,
     differing: u64,
-    exemplar: Exemplar,
+    best_example: BestExample,
     shown: Option<(Variant, crate::report::Example)>,
 }
 
@@ -56,9 +56,14 @@ fn cases_of(plan: &Plan, at: usize, probe: &Probe, mode: Mode) -> BTreeMap<Varia
     cases
 }
 
-fn prepare<'a>(plan: &'a Plan, at: usize, probe: &Arc<Probe>, mode: Mode) -> (Subject, Ledger<'a>) {
+fn prepare<'a>(
+    plan: &'a Plan,
+    at: usize,
+    probe: &Arc<Probe>,
+    mode: Mode,
+) -> (Subject, ProbeTally<'a>) {
     let cases = cases_of(plan, at, probe, mode);
-    let ledger = Ledger {
+    let probe_tally = ProbeTally {
         entry: &plan.catalogue.entries[at],
         fixed: cases.iter().map(|(&variant, cases)| (variant, cases.fixed.len())).collect(),
         classes: BTreeMap::new(),
@@ -84,14 +89,14 @@ fn prepare<'a>(plan: &'a Plan, at: usize, probe: &Arc<Probe>, mode: Mode) -> (Su
             _ => ControlRuns::Unfolded,
         },
     };
-    (subject, ledger)
+    (subject, probe_tally)
 }
 
 pub(super) fn subject(plan: &Plan, at: usize, probe: &Arc<Probe>, mode: Mode) -> Subject {
     prepare(plan, at, probe, mode).0
 }
 
-impl Ledger<'_> {
+impl ProbeTally<'_> {
     fn record(
         &mut self,
         plan: &Plan,
@@ -135,7 +140,7 @@ impl ClassCount {
             self.results += 1;
             if examined.judgement.difference != Some(Difference::None) || examined.is_violation() {
                 self.differing += 1;
-                if self.exemplar.offer(examiner, case, examined, fixed) {
+                if self.best_example.offer(examiner, case, examined, fixed) {
                     self.shown = Some((examiner.variant, examiner.example(case, examined)));
                 }
             }
@@ -144,7 +149,7 @@ impl ClassCount {
 
     fn finish(self, probe: &Probe, class: Kind) -> Option<ClassTally> {
         let verdict = self
-            .exemplar
+            .best_example
             .best
             .and_then(|(_, examined)| examined.judgement.verdict)
             .unwrap_or(Verdict::Exact);
@@ -196,23 +201,23 @@ fn blame_steps(
 pub fn run(plan: &Plan, job: &Job, device: &mut dyn Device) -> Result<Report> {
     let mode = job.mode;
     let mut report = plan.empty_report();
-    let (subjects, mut ledgers): (Vec<_>, Vec<_>) =
+    let (subjects, mut probe_tallies): (Vec<_>, Vec<_>) =
         job.subjects.iter().map(|(at, probe)| prepare(plan, *at, probe, mode)).unzip();
     let experiment = Experiment { subjects: &subjects, mode, model: &plan.model };
     let unfolded = experiment.run(device, |results, device| {
-        ledgers[results.subject].record(plan, results, device, &mut report)
+        probe_tallies[results.subject].record(plan, results, device, &mut report)
     })?;
 
-    for (subject, ledger) in subjects.iter().zip(&ledgers) {
-        blame_steps(plan, &subject.probe, ledger.entry, &mut report, device)?;
+    for (subject, probe_tally) in subjects.iter().zip(&probe_tallies) {
+        blame_steps(plan, &subject.probe, probe_tally.entry, &mut report, device)?;
     }
 
     let mut trials = vec![];
-    for ((subject, ledger), unfolded) in subjects.iter().zip(&ledgers).zip(&unfolded) {
-        let Some(&fixed) = ledger.fixed.get(&Variant::Runtime) else { continue };
-        if subject.probe.ty.lanes == 1 && ledger.entry.found.is_none() {
+    for ((subject, probe_tally), unfolded) in subjects.iter().zip(&probe_tallies).zip(&unfolded) {
+        let Some(&fixed) = probe_tally.fixed.get(&Variant::Runtime) else { continue };
+        if subject.probe.ty.lanes == 1 && probe_tally.entry.found.is_none() {
             trials.push(Trial {
-                entry: ledger.entry,
+                entry: probe_tally.entry,
                 probe: &subject.probe,
                 cases: &subject.cases[&Variant::Runtime][0][..fixed],
                 runtime: &unfolded.runtime,
@@ -230,7 +235,7 @@ pub fn run(plan: &Plan, job: &Job, device: &mut dyn Device) -> Result<Report> {
     report.claims = super::claims::check(plan, &trials, mode);
 
     let mut compiled = vec![];
-    for (Subject { probe, wanted, .. }, ledger) in subjects.iter().zip(ledgers) {
+    for (Subject { probe, wanted, .. }, probe_tally) in subjects.iter().zip(probe_tallies) {
         if let Some(finding) =
             wanted.iter().find_map(|&variant| invalid_spirv(probe, variant, mode, &plan.device))
         {
@@ -238,14 +243,14 @@ pub fn run(plan: &Plan, job: &Job, device: &mut dyn Device) -> Result<Report> {
             report.findings.push(finding);
         }
         if !wanted.is_empty() {
-            let info = ProbeInfo::new(probe, ledger.entry.origin());
-            if let Some(function) = &ledger.entry.found {
+            let info = ProbeInfo::new(probe, probe_tally.entry.origin());
+            if let Some(function) = &probe_tally.entry.found {
                 let executes =
                     plan.device.executes() && wanted.iter().any(|variant| !variant.all_constant());
                 let result = function_result(
                     (&function.of, probe),
                     &info,
-                    (ledger.proof, executes),
+                    (probe_tally.proof, executes),
                     &report,
                     device,
                 )?;
@@ -256,10 +261,10 @@ pub fn run(plan: &Plan, job: &Job, device: &mut dyn Device) -> Result<Report> {
             }
             report.probes.insert(probe.id(), info);
             // The tests do this for the built-in catalogue.
-            if ledger.entry.is_users() {
-                report.false_notes.extend(false_notes(ledger.entry, probe)?);
+            if probe_tally.entry.is_users() {
+                report.false_notes.extend(false_notes(probe_tally.entry, probe)?);
             }
-            let classes = ledger.classes.into_iter();
+            let classes = probe_tally.classes.into_iter();
             report.classes.extend(classes.filter_map(|(class, count)| count.finish(probe, class)));
         }
     }

@@ -27,7 +27,7 @@ mod trace;
 mod validity;
 mod window;
 
-pub use against::{Forms, Kinds, Parting};
+pub use against::{Disagreement, Forms, Kinds};
 pub use compare::compare;
 pub use emulate::emulate;
 pub use eval::EvalRequest;

@@ -6,7 +6,7 @@
 
 use super::batching::{listings, run_parts};
 use super::examine::Examiner;
-use super::tally::Exemplar;
+use super::tally::BestExample;
 use crate::device::Device;
 use crate::error::Result;
 use crate::float::{Kind, Lanes};
@@ -49,7 +49,7 @@ fn pairs<'a>(trials: &'a [Trial], device: &dyn Device, mode: Mode) -> Result<Vec
 }
 
 #[derive(Default)]
-pub struct Study {
+pub struct RewriteResults {
     pub rewrites: Vec<RewriteUse>,
     pub code: Vec<Code>,
     /// The rewrites that the code shows and the rules forbid, one for each probe. On a device, the
@@ -93,7 +93,7 @@ impl Judged {
     }
 }
 
-pub fn study(trials: &[Trial], mode: Mode, device: &mut dyn Device) -> Result<Study> {
+pub fn study(trials: &[Trial], mode: Mode, device: &mut dyn Device) -> Result<RewriteResults> {
     let pairs = pairs(trials, device, mode)?;
     if !device.info().shows_code() {
         let parts: Vec<_> = pairs
@@ -105,9 +105,9 @@ pub fn study(trials: &[Trial], mode: Mode, device: &mut dyn Device) -> Result<St
         let wanted = pairs.iter().zip(case_results).filter(|(pair, _)| pair.trial.wanted);
         let rewrites =
             wanted.map(|(pair, case_results)| pair.by_results(&case_results, mode, device));
-        return Ok(Study { rewrites: rewrites.collect(), ..Study::default() });
+        return Ok(RewriteResults { rewrites: rewrites.collect(), ..RewriteResults::default() });
     }
-    let mut study = Study::default();
+    let mut study = RewriteResults::default();
     let trials: Vec<_> = trials.iter().filter(|trial| trial.wanted).collect();
     let pairs: Vec<_> = pairs.iter().filter(|pair| pair.trial.wanted).collect();
     let before =
@@ -161,16 +161,16 @@ impl Pair<'_> {
         device: &dyn Device,
     ) -> Judged {
         let examiner = Examiner::new(probe, Variant::Runtime, mode, &Model::ieee(), device.info());
-        let mut exemplar = Exemplar::default();
+        let mut best_example = BestExample::default();
         for (at, actual) in results {
             let case = &self.trial.cases[at];
-            exemplar.offer(&examiner, case, &examiner.examine(case, actual, None, None), true);
+            best_example.offer(&examiner, case, &examiner.examine(case, actual, None, None), true);
         }
         let differs = match &self.rewrite.flushing {
             Some(flushing) if mode == Mode::Flush => flushing,
             _ => &self.rewrite.differs,
         };
-        let judgement = exemplar.best.as_ref().map(|(_, examined)| examined.judgement);
+        let judgement = best_example.best.as_ref().map(|(_, examined)| examined.judgement);
         let rewrite = RewriteUse {
             from: self.trial.probe.id(),
             to: self.to.name.clone(),
@@ -178,7 +178,7 @@ impl Pair<'_> {
             applied: Applied::CannotTell,
             differs: differs.iter().copied().collect(),
             verdict: judgement.and_then(|judgement| judgement.verdict).unwrap_or(Verdict::Exact),
-            example: exemplar.best.map(|(case, examined)| examiner.example(&case, &examined)),
+            example: best_example.best.map(|(case, examined)| examiner.example(&case, &examined)),
         };
         Judged { rewrite, judgement }
     }

@@ -6,7 +6,7 @@ use crate::device::Device;
 use crate::error::{Result, bad_input, cannot_run};
 use crate::float::{Lanes, Type, lanes};
 use crate::judge::{Standard, every_way};
-use crate::model::{Follower, Model, too_many_steps};
+use crate::model::{CaseEvaluator, Model, too_many_steps};
 use crate::probe::{Case, Node, NodeKind, Op, Param, Probe};
 use crate::shader::Part;
 use crate::vocabulary::{Mode, Variant};
@@ -35,7 +35,7 @@ impl<'a> Steps<'a> {
     pub fn new(probe: &'a Probe, case: &'a [u64], mode: Mode) -> Result<Self> {
         let unrolled = probe.with_conditions(&mut every_way(probe, case, Standard::Vulkan, mode));
         let ieee = || {
-            probe.with_conditions(&mut Follower::new(probe, case, |_| {
+            probe.with_conditions(&mut CaseEvaluator::new(probe, case, |_| {
                 crate::softfloat::Policy::IEEE
             }))
         };
@@ -46,10 +46,10 @@ impl<'a> Steps<'a> {
     }
 
     pub fn reference(&self, model: &Model) -> Vec<Lanes> {
-        let mut follower = Follower::new(self.probe, self.case, |step| {
+        let mut case_evaluator = CaseEvaluator::new(self.probe, self.case, |step| {
             model.policy(step, Variant::Runtime, self.mode)
         });
-        (0..self.nodes.len()).map(|node| follower.value(&self.nodes, node)).collect()
+        (0..self.nodes.len()).map(|node| case_evaluator.value(&self.nodes, node)).collect()
     }
 
     /// Whether each node lies on the way that these values take.

@@ -14,12 +14,12 @@ use std::collections::BTreeMap;
 
 /// The example that stands for some results: the worst verdict, then a fixed case, then the simplest.
 #[derive(Default)]
-pub struct Exemplar {
+pub struct BestExample {
     pub best: Option<(Case, Examined)>,
     merit: Option<(Option<Verdict>, bool, Reverse<u32>)>,
 }
 
-impl Exemplar {
+impl BestExample {
     /// Returns whether the result became the example.
     pub fn offer(
         &mut self,
@@ -44,7 +44,7 @@ pub struct Group {
     pub splits: u64,
     violations: u64,
     pub max_ulp: Option<u64>,
-    exemplar: Exemplar,
+    best_example: BestExample,
 }
 
 pub struct Tally<'a> {
@@ -171,7 +171,7 @@ impl<'a> Tally<'a> {
         group.splits += count * u64::from(examined.split_from.is_some());
         group.violations += count * u64::from(examined.is_violation());
         group.max_ulp = group.max_ulp.max(examined.judgement.ulp);
-        group.exemplar.offer(self.examiner, case, examined, fixed);
+        group.best_example.offer(self.examiner, case, examined, fixed);
         Some(group)
     }
 
@@ -184,7 +184,7 @@ impl<'a> Tally<'a> {
     ) -> Result<(), E> {
         let Examiner { probe, variant, mode, .. } = self.examiner;
         for (cause, group) in self.groups {
-            let Some((case, examined)) = group.exemplar.best else { continue };
+            let Some((case, examined)) = group.best_example.best else { continue };
             let judgement = examined.judgement;
             report.findings.push(Finding {
                 id: self.cell.id.finding(cause).to_string(),

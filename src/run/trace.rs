@@ -69,9 +69,12 @@ impl Tracer<'_> {
         let shown: Vec<_> = (0..steps.nodes.len()).filter(is_shown).collect();
 
         // Two devices are held to each other first, and only then to the reference.
-        let parting = |[a, b]: [&[Lanes]; 2]| shown.iter().position(|&node| a[node] != b[node]);
-        let pair =
-            series.windows(2).map(|pair| [pair[0], pair[1]]).find(|&pair| parting(pair).is_some());
+        let disagreement =
+            |[a, b]: [&[Lanes]; 2]| shown.iter().position(|&node| a[node] != b[node]);
+        let pair = series
+            .windows(2)
+            .map(|pair| [pair[0], pair[1]])
+            .find(|&pair| disagreement(pair).is_some());
         let infos: Vec<_> = devices.iter().map(|device| device.info().clone()).collect();
         Ok(Trace {
             format: crate::files::FORMAT,
@@ -85,7 +88,7 @@ impl Tracer<'_> {
                 .iter()
                 .filter_map(|&node| self.step(&steps, node, &reference, &values, &infos))
                 .collect(),
-            first_difference: pair.and_then(parting),
+            first_difference: pair.and_then(disagreement),
             magnified_at: pair.and_then(|pair| magnifier(&steps, &shown, pair)),
             devices: infos,
             whole,

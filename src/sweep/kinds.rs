@@ -7,7 +7,7 @@ use crate::device::{Device, Executor, Fault};
 use crate::model::BLOCK;
 use crate::operands::{Source, telling_cases};
 use crate::probe::{Case, Probe};
-use crate::run::{Forms, Kinds, Parting};
+use crate::run::{Disagreement, Forms, Kinds};
 use rayon::prelude::*;
 use std::collections::HashSet;
 
@@ -90,14 +90,14 @@ impl<'a> Sorter<'a> {
             .flat_map(|form| telling_cases(form, TELLING_CASES))
             .filter_map(within)
             .collect();
-        for (case, parting) in
+        for (case, disagreement) in
             cases.iter().zip(self.forms.compare(&cases, device).map_err(Fault::Fatal)?)
         {
-            if let Some(parting) = parting
+            if let Some(disagreement) = disagreement
                 && self.is_new(case)
             {
                 tally.disagreements.add_case(space, case);
-                tally.kinds.add(&self.job.probe, case, parting, 1);
+                tally.kinds.add(&self.job.probe, case, disagreement, 1);
             }
         }
         Ok(tally)
@@ -114,10 +114,10 @@ impl<'a> Sorter<'a> {
         let cases: Vec<_> =
             blocks.flat_map(|first| self.job.space.cases(first / BLOCK as u64, 0..BLOCK)).collect();
         let mut marks = vec![0; cases.len().next_multiple_of(BLOCK) / 32];
-        for (at, parting) in
+        for (at, disagreement) in
             self.forms.compare(&cases, device).map_err(Fault::Fatal)?.iter().enumerate()
         {
-            marks[at / 32] |= u32::from(parting.is_some()) << (at % 32);
+            marks[at / 32] |= u32::from(disagreement.is_some()) << (at % 32);
         }
         Ok(marks)
     }
@@ -191,18 +191,18 @@ impl<'a> Sorter<'a> {
     }
 
     /// A marked case on which the forms agree when each is compiled alone is a kind of its own.
-    fn add(&self, kinds: &mut Kinds, case: &[u64], parting: Option<Parting>, count: u64) {
-        kinds.add(&self.job.probe, case, parting.unwrap_or(Parting::UNSEEN), count);
+    fn add(&self, kinds: &mut Kinds, case: &[u64], disagreement: Option<Disagreement>, count: u64) {
+        kinds.add(&self.job.probe, case, disagreement.unwrap_or(Disagreement::UNSEEN), count);
     }
 
     /// Asks the device for both results of the cases that are waiting.
     pub fn finish(mut self, device: &mut dyn Device) -> Result<SweepTally, Fault> {
         let (cases, counts): (Vec<_>, Vec<_>) =
             std::mem::take(&mut self.waiting).into_iter().unzip();
-        let partings = self.forms.compare(&cases, device).map_err(Fault::Fatal)?;
+        let per_case = self.forms.compare(&cases, device).map_err(Fault::Fatal)?;
         let mut tally = SweepTally::default();
-        for ((case, parting), count) in cases.iter().zip(partings).zip(counts) {
-            self.add(&mut tally.kinds, case, parting, count);
+        for ((case, disagreement), count) in cases.iter().zip(per_case).zip(counts) {
+            self.add(&mut tally.kinds, case, disagreement, count);
         }
         Ok(tally)
     }

@@ -16,4 +16,4 @@ pub use interrupt::{catch_interrupts, defer_interrupts, interrupted};
 pub use protocol::{Task, WORKER_COMMAND};
 pub use remote::Remote;
 pub use serve::serve;
-pub use session::{Conduct, Session};
+pub use session::{Session, WorkerOptions};

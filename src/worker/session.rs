@@ -20,7 +20,7 @@ pub struct Session {
 
 /// How a session's workers are run.
 #[derive(Clone, Copy)]
-pub struct Conduct {
+pub struct WorkerOptions {
     pub timeout: Duration,
     /// Without it, one for each core, within a limit.
     pub workers: Option<usize>,
@@ -34,7 +34,10 @@ fn usual_workers(cores: usize, device: &DeviceInfo) -> usize {
 }
 
 impl Session {
-    pub fn open(target: Target, Conduct { timeout, workers, is_verbose }: Conduct) -> Result<Self> {
+    pub fn open(
+        target: Target,
+        WorkerOptions { timeout, workers, is_verbose }: WorkerOptions,
+    ) -> Result<Self> {
         let mut failures = vec![];
         for mut environment in target.environments() {
             if is_verbose {

@@ -62,9 +62,9 @@ pub fn setting_value(setting: &str, value: &str) -> Option<&'static str> {
     })
 }
 
-/// A finding's charge as a heading.
+/// A finding's fault as a heading.
 pub fn fault_title(finding: &Finding) -> String {
-    let mut title = finding.charge();
+    let mut title = finding.fault_phrase();
     // naga spells its name in lower case.
     if !title.starts_with("naga") {
         title[..1].make_ascii_uppercase();
