@@ -212,8 +212,15 @@ impl Profile {
         let Behaviour { id, variant, mode, fresh, .. } = behaviour;
         text.line(format!("{id}/{variant}/{mode}: predicts {fresh}"));
         let claim = |claim: &Claim| {
+            // Values appear as a model's file spells them, and these two do not explain themselves.
+            let gloss = match claim.value.as_str() {
+                "after-unbounded-rounding" | "last-common" => {
+                    format!(" ({})", claim.in_words(behaviour.format))
+                }
+                _ => String::new(),
+            };
             format!(
-                "{}={} {}/{}",
+                "{}={}{gloss} {}/{}",
                 claim.setting, claim.value, claim.evidence.matching, claim.evidence.total
             )
         };
