@@ -49,7 +49,8 @@ struct Decoder<'a> {
 
 /// The operations of one statement, or `None` if anything about it is not known.
 pub fn decode(statement: &Statement, isa: Isa) -> Option<Vec<Operation>> {
-    let (mut words, mut types) = (vec![], vec![]);
+    let mut words = vec![];
+    let mut types = vec![];
     for word in statement.mnemonic.split('_') {
         match Ty::parse(word) {
             Some(ty) => types.push(ty),
@@ -136,7 +137,8 @@ impl Decoder<'_> {
     /// Whether the generation has the family in this form and width, as far as floats go.
     fn exists(&self) -> bool {
         use Generation::*;
-        let (name, generation) = (&*self.name, self.isa.generation);
+        let name = &*self.name;
+        let generation = self.isa.generation;
         let Some(format) = self.to.format().or(self.from.format()) else { return true };
         let among = |names: &str| names.split(' ').any(|known| known == name);
         let has_width = match format {
@@ -170,7 +172,8 @@ impl Decoder<'_> {
         if self.has("saveexec") {
             return self.saving_exec();
         }
-        let (mut operands, wave) = (&self.statement.operands[..], self.isa.wave as u32);
+        let mut operands = &self.statement.operands[..];
+        let wave = self.isa.wave as u32;
         let is_written = |role: &&Role| !matches!(role, Role::Accumulator | Role::Lane);
         let written_sources = self.family.sources.iter().filter(is_written).count();
 
@@ -224,7 +227,8 @@ impl Decoder<'_> {
     /// `s_and_saveexec_b64` and its like copy the exec mask, and combine it with their source.
     fn saving_exec(&self) -> Option<Vec<Operation>> {
         let [saved, source] = self.statement.operands[..] else { return None };
-        let (bits, exec) = (self.to.bits(), if self.to.bits() == 64 { "exec" } else { "exec_lo" });
+        let bits = self.to.bits();
+        let exec = if self.to.bits() == 64 { "exec" } else { "exec_lo" };
         let change =
             self.operation(&[source, exec], Destination::whole(Register::EXEC, bits), false, true)?;
         let save = Operation {
@@ -245,7 +249,8 @@ impl Decoder<'_> {
         high: bool,
         is_value: bool,
     ) -> Option<Operation> {
-        let (mut texts, mut sources) = (operands.iter().copied(), vec![]);
+        let mut texts = operands.iter().copied();
+        let mut sources = vec![];
         for (at, &role) in self.family.sources.iter().enumerate() {
             sources.push(match role {
                 Role::Lane => Source::plain(Place::LaneNumber, Ty::WORD),
@@ -344,7 +349,8 @@ impl Decoder<'_> {
     }
 
     fn source(&self, text: &str, at: usize, ty: Ty, high: bool) -> Option<Source> {
-        let (bare, statement) = (Bare::of(text), self.statement);
+        let bare = Bare::of(text);
+        let statement = self.statement;
         let widens =
             matches!(self.form, Form::Mixed { .. }) && statement.bit("op_sel_hi", at) == Some(true);
         let ty = match self.form {
@@ -352,7 +358,7 @@ impl Decoder<'_> {
             Form::Mixed { .. } => SINGLE,
             _ => ty,
         };
-        let literal = self.literal(at).filter(|_| ty.bits() < 64);
+        let literal = if ty.bits() < 64 { self.literal(at) } else { None };
         let (place, half) = match literal.or_else(|| place(bare.text, ty))? {
             Place::Register(Register::Vector(_)) if self.is_scalar => return None,
             Place::Register(register) => {
@@ -376,7 +382,8 @@ impl Decoder<'_> {
             _ => Field::low(ty.bits()),
         };
         let negated = statement.bit(if high { "neg_hi" } else { "neg_lo" }, at) == Some(true);
-        let (abs, neg) = (bare.abs, bare.neg || negated);
+        let abs = bare.abs;
+        let neg = bare.neg || negated;
         // Of the integer instructions, only those that move bits take a float's modifiers.
         if (abs || neg) && ty.format().is_none() && !["mov", "cndmask"].contains(&&*self.name) {
             return None;
@@ -385,7 +392,8 @@ impl Decoder<'_> {
     }
 
     fn destination(&self, text: &str, high: bool, sources: usize) -> Option<Destination> {
-        let (bare, statement) = (Bare::of(text), self.statement);
+        let bare = Bare::of(text);
+        let statement = self.statement;
         let bits = if self.family.gives == Gives::Pair { 32 } else { self.to.bits() };
         let (register, half) = self.named_half(written(bare.text, bits)?, &bare, bits);
         if matches!(register, Register::Scalar(_)) != self.is_scalar {

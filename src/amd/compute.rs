@@ -28,7 +28,8 @@ fn fetch(
     }
     if source.abs || source.neg {
         let sign = 1 << (ty.bits() - 1);
-        let (cleared, flipped) = (sign * u64::from(source.abs), sign * u64::from(source.neg));
+        let cleared = sign * u64::from(source.abs);
+        let flipped = sign * u64::from(source.neg);
         column.iter_mut().for_each(|value| *value = *value & !cleared ^ flipped);
     }
     if source.widens {

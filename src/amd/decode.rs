@@ -23,7 +23,8 @@ pub enum Reach {
 
 impl Program {
     pub fn decode(text: &str, isa: Isa, reach: Reach) -> Self {
-        let (mut labels, mut code) = (HashMap::new(), vec![]);
+        let mut labels = HashMap::new();
+        let mut code = vec![];
         let is_recovered = isa.generation >= Generation::Gfx11 && reach == Reach::Everything;
         let text = if is_recovered { &recovered(text) } else { text };
         for line in lines(text) {
@@ -82,7 +83,8 @@ fn not_run(statement: &Statement) -> Action {
     let has_flag = has(&["_co_", "v_addc", "v_subb", "div_scale", "mad_u64", "mad_i64", "swap"])
         || (has(&["v_add_u32", "v_add_i32", "v_sub"]) && operands.len() > 3);
     let mut spoilt = vec![Register::SCC];
-    for (first, count) in named(0).into_iter().chain(named(1).filter(|_| has_flag)) {
+    let flag = if has_flag { named(1) } else { None };
+    for (first, count) in named(0).into_iter().chain(flag) {
         spoilt.extend((0..count).map(|offset| first.plus(offset)));
     }
     Action::Compute { operations: vec![], spoilt }
@@ -148,7 +150,7 @@ impl Decoder<'_> {
         let zero = |register, bits, is| Condition::Zero { register, bits, is };
         let scalar = |text| register(text, 32).filter(|found| matches!(found, Register::Scalar(_)));
         let vector = |text| register(text, 32).filter(|found| matches!(found, Register::Vector(_)));
-        let uniform = |text| place(text, Ty::WORD).filter(|_| vector(text).is_none());
+        let uniform = |text| if vector(text).is_none() { place(text, Ty::WORD) } else { None };
         let mode = |offset, text| {
             Some(Action::SetMode { offset, size: 4, value: Place::Constant(integer(text)? as u64) })
         };

@@ -22,7 +22,8 @@ impl Scaling {
     pub fn of(format: Format, denominator: u64, numerator: u64) -> Self {
         let [below, above] = [denominator, numerator].map(|bits| format.exponent_field(bits));
         let far = if format == Format::F64 { 768 } else { 96 };
-        let (is_huge, is_tiny) = (above - below >= far, below - above >= far);
+        let is_huge = above - below >= far;
+        let is_tiny = below - above >= far;
         let reciprocal_underflows = below >= 2 * format.bias() - 1;
         let residual_underflows = above <= format.fraction_bits() as i32 + 1;
         let (numerator, denominator) = match () {

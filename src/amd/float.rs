@@ -30,7 +30,8 @@ pub fn on_host<const N: usize>(
         (magnitude.wrapping_sub(LEAST + 1) < SPAN - 1) | (zero_too & (magnitude == 0))
     };
     map_lanes_fast(columns, out, |[a, b, ..]| {
-        let (a, b) = (a as u32, if N > 1 { b as u32 } else { 0 });
+        let a = a as u32;
+        let b = if N > 1 { b as u32 } else { 0 };
         let result = host(f32::from_bits(a), f32::from_bits(b)).to_bits();
         let plain = is_plain(a, true) & is_plain(b, true) & is_plain(result, zero_is_exact);
         if plain { result.into() } else { SPECIAL }

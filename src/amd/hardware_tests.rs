@@ -156,7 +156,8 @@ fn every_published_result_holds_bit_for_bit_or_within_the_instructions_error() {
 
 #[test]
 fn each_generations_model_gives_the_published_results() {
-    let (mut compared, mut failures) = (0, vec![]);
+    let mut compared = 0;
+    let mut failures = vec![];
     for row in rows() {
         for generation in row.generations() {
             let Some(got) = row.modelled(generation) else { continue };

@@ -78,7 +78,8 @@ impl Machine {
     }
 
     pub fn run(&mut self, program: &Program) -> Result<(), Stop> {
-        let (wave, mut next) = (program.isa.wave, 0);
+        let wave = program.isa.wave;
+        let mut next = 0;
         for _ in 0..STEP_LIMIT {
             let at = next;
             next += 1;
@@ -220,7 +221,8 @@ impl Machine {
         lane: Place,
         wave: usize,
     ) -> Result<(), Culprit> {
-        let (values, lanes) = (self.each_wave(from)?, self.each_wave(lane)?);
+        let values = self.each_wave(from)?;
+        let lanes = self.each_wave(lane)?;
         for ((own, value), lane) in self.registers.words(to).chunks_mut(wave).zip(values).zip(lanes)
         {
             own[lane as usize % wave] = value as u32;

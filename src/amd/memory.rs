@@ -87,7 +87,8 @@ impl Memory {
         lane: usize,
         lanes: usize,
     ) -> Option<(&mut Buffer, usize)> {
-        let (word, byte) = (offset as usize / 4, offset as usize % 4);
+        let word = offset as usize / 4;
+        let byte = offset as usize % 4;
         if offset as usize >= Self::PRIVATE_SIZE {
             return None;
         }

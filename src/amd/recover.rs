@@ -36,7 +36,8 @@ fn source(code: u32, literal: &mut impl FnMut() -> Option<u32>) -> Option<String
 fn text_of(word: u32, mut next: impl FnMut() -> Option<u32>) -> Option<String> {
     let field = |low: u32, bits: u32| word >> low & ((1 << bits) - 1);
     let named = |names: &'static str, at: Option<u32>| names.split(' ').nth(at? as usize);
-    let (to, second) = (field(17, 8), field(9, 8));
+    let to = field(17, 8);
+    let second = field(9, 8);
     let name = match (field(25, 7), second) {
         (0x3f, 0x0a) => "cvt_f16_f32",
         (0x3f, 0x1c) => "mov_b16",
@@ -64,9 +65,10 @@ fn only_word(line: &str) -> Option<u32> {
 }
 
 pub fn recovered(text: &str) -> String {
-    let (mut lines, mut whole) = (text.lines(), String::with_capacity(text.len()));
+    let mut lines = text.lines();
+    let mut whole = String::with_capacity(text.len());
     while let Some(line) = lines.next() {
-        let word = only_word(line).filter(|_| line.trim_start().starts_with(INVALID));
+        let word = if line.trim_start().starts_with(INVALID) { only_word(line) } else { None };
         let read = word.and_then(|word| text_of(word, || only_word(lines.next()?)));
         let mut parts = read.as_deref().unwrap_or(line).split("/*");
         whole.extend(parts.next());

@@ -184,7 +184,8 @@ impl Registers {
                 }
             }
             Place::Mask(first) => {
-                let (masks, shift) = (self.scalars(first, wave as u32)?, wave.ilog2());
+                let masks = self.scalars(first, wave as u32)?;
+                let shift = wave.ilog2();
                 self.spread(column, |lane| masks[lane >> shift] >> (lane & (wave - 1)) & 1);
             }
         }

@@ -132,7 +132,8 @@ impl Snippet {
             let kept = written.into_iter().filter(|(_, bits)| *bits == attempt.leftover());
             Ok::<Vec<_>, Error>(kept.map(|(name, _)| name).collect())
         };
-        let (once, again) = (with(Try::FIRST)?, with(Try::SECOND)?);
+        let once = with(Try::FIRST)?;
+        let again = with(Try::SECOND)?;
         Tries::of(|attempt| {
             let (mut written, usage) = self.attempt(&mut machine, attempt.with_zero_leftovers())?;
             written.retain(|(name, _)| !(once.contains(name) && again.contains(name)));

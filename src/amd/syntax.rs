@@ -100,7 +100,8 @@ pub fn lines(text: &str) -> Vec<Line<'_>> {
         } else if let Some((count, last)) = repeats(code).zip(lines.last().cloned()) {
             lines.extend(std::iter::repeat_n(last, count));
         } else {
-            let word = |hex: &str| u32::from_str_radix(hex, 16).ok().filter(|_| hex.len() == 8);
+            let word =
+                |hex: &str| if hex.len() == 8 { u32::from_str_radix(hex, 16).ok() } else { None };
             let words: Option<Vec<_>> = comment.split_whitespace().map(word).collect();
             let half = |code| Statement {
                 words: words.clone().unwrap_or_default(),

@@ -50,7 +50,8 @@ fn source_and_output_modifiers() {
 
 #[test]
 fn parts_of_registers() {
-    let (halves, other) = (0x4000_3c00, 0x4400_4200);
+    let halves = 0x4000_3c00;
+    let other = 0x4400_4200;
     #[rustfmt::skip]
     assert_writes("gfx900", ModeRegister::LLVM, &[
         ("v_add_f16 v2, v1, v1", &[halves, other], "v2=4000"),
@@ -100,7 +101,8 @@ fn an_instruction_that_aco_says_is_repeated_runs_again() {
 
 #[test]
 fn code_changes_its_own_mode() {
-    let (tiny, one) = (1, 0x3f80_0000);
+    let tiny = 1;
+    let one = 0x3f80_0000;
     #[rustfmt::skip]
     assert_writes("gfx1030", FLUSHING, &[
         ("v_add_f32 v0, v1, v1", &[tiny], "v0=0"),

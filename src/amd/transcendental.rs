@@ -50,7 +50,8 @@ impl Function {
 
     /// Whether a finite operand, with a finite result other than zero, needs no table.
     fn is_exact(self, f: Format, a: u64, result: u64) -> bool {
-        let (x, y) = (f.to_f64(a), f.to_f64(result));
+        let x = f.to_f64(a);
+        let y = f.to_f64(result);
         let is_power_of_two = Format::F64.fraction(x.to_bits()) == 0;
         match self {
             _ if f == Format::F64 => false,
@@ -62,7 +63,8 @@ impl Function {
     }
 
     pub fn of(self, unit: &Unit, a: u64) -> u64 {
-        let (f, turns) = (unit.fpu.format, matches!(self, Sine | Cosine));
+        let f = unit.fpu.format;
+        let turns = matches!(self, Sine | Cosine);
         let fpu = if f == Format::F32 && !turns { flushing(unit.fpu) } else { unit.fpu };
         let mut a = fpu.input(a);
         // Before gfx9 an angle beyond 256 turns counts as zero.

@@ -92,10 +92,12 @@ impl Addresses {
         word: usize,
     ) -> Option<()> {
         let Base::At { address, size } = base else { return None };
-        let (buffer, start) = memory.find(address).filter(|_| access.bytes >= 4)?;
+        let (buffer, start) = memory.find(address)?;
+        if access.bytes < 4 || !buffer.unknown.is_empty() {
+            return None;
+        }
         let end = buffer.bytes.len().min(start.saturating_add(size as usize));
-        let bytes =
-            buffer.bytes.get_mut(start + 4 * word..end).filter(|_| buffer.unknown.is_empty())?;
+        let bytes = buffer.bytes.get_mut(start + 4 * word..end)?;
         for (&offset, value) in self.offsets.iter().zip(&mut self.values) {
             let own = bytes.get_mut(offset as u32 as usize..)?.first_chunk_mut()?;
             if access.is_store {
@@ -124,7 +126,8 @@ impl Addresses {
             }
         };
         registers.read_leftover |= matches!(base, Base::Private) && !access.is_store;
-        let (size, lanes) = (access.bytes.min(4), registers.lanes());
+        let size = access.bytes.min(4);
+        let lanes = registers.lanes();
         let is_scalar = matches!(access.data, Register::Scalar(_));
         for (word, register) in access.data.spanning(8 * access.bytes as u32).enumerate() {
             let mut culprit = None;

@@ -3,6 +3,7 @@
 //! It knows no particular bug. Each fault that it reports has been shrunk, has failed again in a
 //! shader of its own, and is on disk from the moment that it is found.
 
+mod candidates;
 mod causes;
 mod enumerate;
 mod known;
@@ -114,7 +115,8 @@ impl Hunt<'_> {
 
     pub fn run(mut self) -> Result<Report> {
         let device = self.session.info();
-        let (language, forms) = (language_of(device), forms_for(device));
+        let language = language_of(device);
+        let forms = forms_for(device);
         let settings = &self.empty.settings;
         let stream = format!("hunt {}", settings.shard.map_or(1, |shard| shard.index));
         let generator =

@@ -197,7 +197,8 @@ impl Operator {
 
     fn types(&self, float: Type, language: Language) -> Vec<(Vec<Type>, Type)> {
         let with = |scalar: Scalar| Type::new(scalar, float.lanes);
-        let (test, integer) = (with(Scalar::Bool), with(Scalar::I32));
+        let test = with(Scalar::Bool);
+        let integer = with(Scalar::I32);
         let is_single = float.scalar == Scalar::F32;
         let is_instruction = language == Language::Llvm && self.llvm.starts_with("llvm.amdgcn");
         match (self.signature, self.widths) {
@@ -305,7 +306,9 @@ pub fn constants(scalar: Scalar) -> Vec<u64> {
             ],
         };
     };
-    let (sign, one, infinity) = (format.sign_bit(), format.one(), format.infinity());
+    let sign = format.sign_bit();
+    let one = format.one();
+    let infinity = format.infinity();
     let number = |value| format.nearest(value);
     let likeliest =
         [0, one, sign, one | sign, number(2.0), infinity, format.quiet_nan(), number(3.0)];

@@ -137,7 +137,8 @@ fn wgsl_constant(scalar: Scalar, bits: u64) -> String {
 }
 
 fn wgsl_step(step: &Step, args: &[String]) -> String {
-    let (ty, list) = (step.result.wgsl(), args.join(", "));
+    let ty = step.result.wgsl();
+    let list = args.join(", ");
     let op = step.operator().wgsl.unwrap_or(Op::Select);
     let unsigned = Type::new(Scalar::U32, step.result.lanes).wgsl();
     match (step.operator().signature, op.row().spelling) {
@@ -189,7 +190,8 @@ fn llvm_step(step: &Step, name: &str, args: &[(Type, String)]) -> String {
     let flag = step.flag().map_or(String::new(), |flag| format!(" {flag}"));
     let typed: Vec<_> =
         args.iter().map(|(ty, value)| format!("{} {value}", llvm_type(*ty))).collect();
-    let (from, result) = (args[0].0, llvm_type(step.result));
+    let from = args[0].0;
+    let result = llvm_type(step.result);
     let suffix = |ty: Type| {
         if ty.lanes == 1 { ty.scalar.to_string() } else { format!("v{}{}", ty.lanes, ty.scalar) }
     };

@@ -120,7 +120,8 @@ impl Generator<'_> {
 
     fn flag(&mut self, program: &mut Program) {
         let flag = Some(self.below(FLAGS.len()));
-        let (only, is_everywhere) = (self.below(program.steps.len()), self.chance(30));
+        let only = self.below(program.steps.len());
+        let is_everywhere = self.chance(30);
         for (at, step) in program.steps.iter_mut().enumerate() {
             if self.language == Language::Llvm
                 && step.operator().takes_flags()

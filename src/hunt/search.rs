@@ -151,7 +151,7 @@ impl<'a> Search<'a> {
 
     fn next_jobs(&mut self) -> Vec<Job> {
         let ways = ways(self.session.info());
-        let size = if self.language == Language::Llvm { 160 } else { 40 };
+        let size = if self.language == Language::Llvm { 320 } else { 40 };
         let mut remaining = self.remaining();
         let mut jobs = vec![];
         for at in 0..JOBS_A_ROUND {

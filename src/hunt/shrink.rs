@@ -3,14 +3,13 @@
 //! After its steps are cut away, its operators, types and constants are each traded for the first
 //! that still fails. Programs with one cause so tend to end as the same program.
 
-use super::operators::{FLOATS, Form, Language, constants};
+use super::candidates::{plainer, respelt, smaller};
+use super::operators::{Form, Language};
 use super::pattern::{Likeness, Pattern, Way};
-use super::program::{Arg, Program, Step};
-use super::random::retyped;
+use super::program::{Arg, Program};
 use super::trial::{Effort, Hints, Trial};
 use crate::device::Device;
 use crate::error::Result;
-use crate::float::Type;
 use crate::model::Evaluator;
 use crate::probe::Case;
 use crate::vocabulary::{Mode, Variant};
@@ -36,89 +35,7 @@ pub struct Shrinker<'a> {
     pub known: &'a [&'a Pattern],
 }
 
-/// With a step less, or with a constant, a flag or a shared operand less.
-fn smaller(program: &Program) -> Vec<Program> {
-    let last = program.steps.len() - 1;
-    let mut all: Vec<_> = (0..last).map(|at| program.ending_at(at)).collect();
-    for (at, step) in program.steps.iter().enumerate() {
-        if at < last {
-            let stand_ins =
-                step.args.iter().copied().filter(|&arg| program.type_of(arg) == step.result);
-            let known = constants(step.result.scalar)
-                .into_iter()
-                .take(8)
-                .map(|bits| Arg::Constant(bits, step.result));
-            let stand_ins = stand_ins.chain([program.fresh(step.result)]).chain(known);
-            all.extend(stand_ins.map(|new| program.with(Arg::Step(at), new)));
-        }
-        let mut plain = program.clone();
-        plain.steps[at].flag = None;
-        all.push(plain);
-        for (place, &arg) in step.args.iter().enumerate() {
-            let mut apart = program.clone();
-            apart.steps[at].args[place] = program.fresh(program.type_of(arg));
-            all.push(apart);
-        }
-    }
-    all.extend(
-        program
-            .constants()
-            .into_iter()
-            .map(|arg| program.with(arg, program.fresh(program.type_of(arg)))),
-    );
-    let mut unflagged = program.clone();
-    unflagged.steps.iter_mut().for_each(|step| step.flag = None);
-    let own = program.steps.iter().map(|step| step.result).find(|ty| ty.scalar.format().is_some());
-    all.extend([unflagged, retyped(program, FLOATS[0])]);
-    all.extend(
-        program
-            .operands()
-            .first()
-            .map(|&arg| program.type_of(arg))
-            .into_iter()
-            .chain(own)
-            .map(|ty| retyped(program, Type::new(ty.scalar, 1))),
-    );
-    all
-}
-
 impl Shrinker<'_> {
-    /// With one operator or one constant traded for an earlier one.
-    fn plainer(&self, program: &Program) -> Vec<Program> {
-        let mut all = vec![];
-        for (at, step) in program.steps.iter().enumerate() {
-            let is_last = at + 1 == program.steps.len();
-            let first = step.args.iter().copied().find(|arg| matches!(arg, Arg::Step(_)));
-            for form in self.forms.iter().filter(|form| {
-                form.operator < step.operator && (is_last || form.result == step.result)
-            }) {
-                let mut other = program.clone();
-                other.steps[at] = Step { flag: step.flag, ..Step::new(form, step.args.clone()) };
-                all.push(other.clone());
-                // A step that only passes a wrong value on can be any other, on that value or on operands alone.
-                other.steps[at] = Step::new(form, vec![]);
-                for (place, &ty) in form.args.iter().enumerate() {
-                    let arg = first
-                        .filter(|&arg| place == 0 && program.type_of(arg) == ty)
-                        .unwrap_or(other.fresh(ty));
-                    other.steps[at].args.push(arg);
-                }
-                if program.steps.len() > 1
-                    && form.operator < PLAINEST_OPERATORS
-                    && other.tidy().steps.len() == program.steps.len()
-                {
-                    all.push(other);
-                }
-            }
-        }
-        for arg in program.constants() {
-            let Arg::Constant(bits, ty) = arg else { continue };
-            let earlier = constants(ty.scalar).into_iter().take_while(|&own| own != bits);
-            all.extend(earlier.map(|own| program.with(arg, Arg::Constant(own, ty))));
-        }
-        all
-    }
-
     /// Every value that the witness passes through.
     fn hints(&self, suspect: &Suspect) -> Hints {
         let program = &suspect.pattern.program;
@@ -213,30 +130,47 @@ impl Shrinker<'_> {
         self.known.iter().any(|known| known.is_in(program, *way, Likeness::Loose))
     }
 
-    /// `None` if the program does not fail again in a shader of its own.
-    pub fn shrink(&self, suspect: &Suspect, device: &mut dyn Device) -> Result<Option<Shrunk>> {
+    /// The suspect in the plainest way of running in which it fails, in a shader of its own.
+    fn in_plainest_way(
+        &self,
+        suspect: &Suspect,
+        device: &mut dyn Device,
+    ) -> Result<Option<Suspect>> {
         let Pattern { program, way: (variant, mode) } = &suspect.pattern;
-        let mut ways = vec![
-            (Variant::Runtime, Mode::Default),
-            (Variant::Runtime, Mode::Strict),
-            (Variant::Runtime, *mode),
-            (*variant, Mode::Default),
-            (*variant, *mode),
-        ];
-        ways.retain(|&(variant, own)| {
-            device.info().has_variant(variant)
-                && own <= *mode
-                && (own != Mode::Strict || self.language == Language::Wgsl)
-        });
-        ways.dedup();
-        let mut alone = None;
-        for way in ways {
-            alone = self.first_failing(suspect, std::slice::from_ref(program), way, device)?;
-            if alone.is_some() {
-                break;
+        let mut ways = vec![];
+        for own_variant in [Variant::Runtime, *variant] {
+            for own_mode in [Mode::Default, Mode::Strict, *mode] {
+                let is_possible = device.info().has_variant(own_variant)
+                    && own_mode <= *mode
+                    && (own_mode != Mode::Strict || self.language == Language::Wgsl);
+                if is_possible && !ways.contains(&(own_variant, own_mode)) {
+                    ways.push((own_variant, own_mode));
+                }
             }
         }
-        let Some(mut plainest) = alone else { return Ok(None) };
+        for way in ways {
+            let failing =
+                self.first_failing(suspect, std::slice::from_ref(program), way, device)?;
+            if failing.is_some() {
+                return Ok(failing);
+            }
+        }
+        Ok(None)
+    }
+
+    /// Programs of no more steps that may show the same fault more plainly.
+    fn alternatives(&self, Pattern { program, way }: &Pattern) -> Vec<Program> {
+        let mut all = plainer(program, self.forms);
+        // A step that is wrong by itself would make any program fail, and hide this fault.
+        let singles = || self.known.iter().filter(|known| known.program.steps.len() == 1);
+        all.retain(|own| !singles().any(|known| known.is_in(own, *way, Likeness::Loose)));
+        all.extend(respelt(program, self.forms, self.language));
+        all
+    }
+
+    /// `None` if the program does not fail again in a shader of its own.
+    pub fn shrink(&self, suspect: &Suspect, device: &mut dyn Device) -> Result<Option<Shrunk>> {
+        let Some(mut plainest) = self.in_plainest_way(suspect, device)? else { return Ok(None) };
         let mut patterns = vec![];
         loop {
             while let Some(next) =
@@ -248,20 +182,15 @@ impl Shrinker<'_> {
             if self.is_known(&plainest.pattern) {
                 break;
             }
-            // A step that is wrong by itself would make any program fail, and hide this fault.
-            let mut others = self.plainer(&plainest.pattern.program);
-            let singles = || self.known.iter().filter(|known| known.program.steps.len() == 1);
-            others.retain(|own| {
-                !singles().any(|known| known.is_in(own, plainest.pattern.way, Likeness::Loose))
-            });
-            match self.best_of(&plainest, others, device)? {
-                Some(next) => plainest = next,
-                None => break,
+            let mut next = self.best_of(&plainest, self.alternatives(&plainest.pattern), device)?;
+            if next.is_none() {
+                // The smaller program may no longer need the mode or the constants.
+                next = self.in_plainest_way(&plainest, device)?;
+                next.take_if(|own| own.pattern.way == plainest.pattern.way);
             }
+            let Some(next) = next else { break };
+            plainest = next;
         }
         Ok(Some(Shrunk { patterns, plainest }))
     }
 }
-
-/// The first few operators, from multiplication to `abs`, which pass on whatever they are given.
-const PLAINEST_OPERATORS: usize = 5;

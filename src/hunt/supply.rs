@@ -35,8 +35,8 @@ impl Seen {
             *self = Self::new();
         }
         let digest = xxhash_rust::xxh3::xxh3_64(text.as_bytes());
-        let (word, bit) =
-            (&mut self.bits[(digest >> 6) as usize % Self::WORDS], 1 << (digest % 64));
+        let word = &mut self.bits[(digest >> 6) as usize % Self::WORDS];
+        let bit = 1 << (digest % 64);
         let is_new = *word & bit != 0;
         *word &= !bit;
         self.count += usize::from(is_new);
@@ -99,7 +99,8 @@ impl<'a> Supply<'a> {
 
     fn invented(&mut self) -> Option<Program> {
         let rng = &mut self.generator.rng;
-        let (source, at) = (rng.random_range(0..10u32), rng.random::<u32>() as usize);
+        let source = rng.random_range(0..10u32);
+        let at = rng.random::<u32>() as usize;
         let original = match source {
             0..4 if !self.novel.is_empty() => &self.novel[at % self.novel.len()],
             4 | 5 if !self.seeds.is_empty() => &self.seeds[at % self.seeds.len()],

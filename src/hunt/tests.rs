@@ -1,3 +1,4 @@
+use super::candidates::respelt;
 use super::enumerate::every_program;
 use super::operators::{Language, OPERATORS, forms};
 use super::pattern::{Likeness, Pattern};
@@ -98,4 +99,18 @@ fn seeds_are_cut_from_functions_in_either_language() {
     }
     let long = expression("abs(a * a * a * a * a * a * a * a + length(vec2(a, b)))", "f32");
     assert!(seeds([(*long).clone()], Language::Wgsl).iter().any(|seed| seed.steps.len() == 6));
+}
+
+#[test]
+fn a_step_is_respelt_only_as_what_it_means() {
+    let all: Vec<_> = forms(Language::Llvm).iter().collect();
+    for (program, wanted) in [
+        ("f32=sub(f32:-0,f32:a)", Some("f32=neg(f32:a)")),
+        ("f32=neg(f32:a) f32=add(f32:0,0)", Some("f32=sub(f32:0,f32:a)")),
+        ("f32=sub(f32:0,f32:a)", None),
+    ] {
+        let others = respelt(&Program::parse(program).unwrap(), &all, Language::Llvm);
+        let first = others.first().map(Program::tidy);
+        assert_eq!(first, wanted.and_then(Program::parse), "{program}");
+    }
 }

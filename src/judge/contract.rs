@@ -123,7 +123,8 @@ impl Context<'_> {
             None => (self.permitted(), self.passed_on()),
         };
         // LLVM is given no flag that lets it reassociate.
-        let expansion = expansion.filter(|_| !self.semantics.is_llvm() && permitted.is_ok());
+        let expansion =
+            if self.semantics.is_llvm() || permitted.is_err() { None } else { expansion };
         Register { permitted, nominal: self.nominal, is_product, expansion }
     }
 
@@ -138,7 +139,8 @@ impl Context<'_> {
     }
 
     fn loss(&self, op: Op) -> Loss {
-        let (format, semantics) = (self.step.format(), self.semantics);
+        let format = self.step.format();
+        let semantics = self.semantics;
         let precise_as = if semantics.is_llvm() { format } else { format.min(Format::F32) };
         let flushes = semantics.output_flush(op, self.step) != Flush::Never;
         match semantics.order {
@@ -153,11 +155,14 @@ impl Context<'_> {
     /// What arithmetic on numbers can give in any order, if the rules let it be rearranged.
     fn rearranged(&self) -> Option<Result<(Set, Expansion), Rule>> {
         let StepKind::Apply(op) = self.step.kind else { return None };
-        let (nature, format) = (op.row().nature, self.step.format());
+        let nature = op.row().nature;
+        let format = self.step.format();
         if !nature.is_arithmetic() || !self.semantics.may_rearrange(self.step) {
             return None;
         }
-        let (a, b, loss) = (self.expansion(0)?, self.expansion(1)?, self.loss(op));
+        let a = self.expansion(0)?;
+        let b = self.expansion(1)?;
+        let loss = self.loss(op);
         let whole = match nature {
             Nature::Sum => Some(a.plus(b)),
             Nature::Difference => Some(a.plus(b.negated())),
@@ -189,7 +194,7 @@ impl Context<'_> {
             StepKind::Finish(op) => {
                 let is_open = self.semantics.mode == Mode::Default
                     && self.absolute_error(op).unwrap_or(0.0) == 0.0;
-                self.last().expansion.filter(|_| is_open)
+                if is_open { self.last().expansion } else { None }
             }
             StepKind::Apply(op) => match op.row().nature {
                 Nature::Negation => self.arg(0).expansion.map(Expansion::negated),
@@ -247,7 +252,8 @@ impl Context<'_> {
                 _ => Ok(arg(0)?.union(&arg(1)?)),
             },
             StepKind::Apply(op) if op.row().nature == Nature::Choice => {
-                let (test, mut set) = (arg(2)?, Set::default());
+                let test = arg(2)?;
+                let mut set = Set::default();
                 for side in [0, 1] {
                     // Without the float controls even the arm that is not taken may be assumed finite.
                     if test.contains(side as i64) || !semantics.honours_specials(op) {
@@ -294,7 +300,8 @@ impl Context<'_> {
     /// From what an operation's formula can give to what the operation may.
     fn finished(&self, op: Op) -> Permitted {
         let Self { step, semantics, nominal, .. } = *self;
-        let (mut set, format) = (self.last().permitted.clone()?, step.format());
+        let mut set = self.last().permitted.clone()?;
+        let format = step.format();
         if let Some(absolute) = self.absolute_error(op) {
             let honours = semantics.honours_specials(op);
             if honours && !set.has_number(format) && !format.is_finite(nominal) {

@@ -60,10 +60,12 @@ pub fn apply(
     mut args: SmallVec<[Argument; 3]>,
     semantics: Semantics,
 ) -> Permitted {
-    let (nature, honours) = (op.row().nature, semantics.honours_specials(step.origin));
+    let nature = op.row().nature;
+    let honours = semantics.honours_specials(step.origin);
     let operation = Operation { op, nature, step, format: step.format(), semantics, honours };
     operation.check_domain(&args)?;
-    let (mut set, input_flush) = (operation.alternatives(&mut args), operation.input_flush(&args));
+    let mut set = operation.alternatives(&mut args);
+    let input_flush = operation.input_flush(&args);
     let mut pieces: SmallVec<[SmallVec<[Span; 4]>; 3]> = SmallVec::new();
     let mut fuses_inexact = false;
     for (at, Argument { set: arg, is_product }) in args.iter_mut().enumerate() {
@@ -104,7 +106,8 @@ pub fn apply(
 impl Operation<'_> {
     /// The rule under which nothing is promised for some of these operands.
     fn check_domain(&self, args: &[Argument]) -> Result<(), Rule> {
-        let (format, llvm) = (self.format, self.semantics.is_llvm());
+        let format = self.format;
+        let llvm = self.semantics.is_llvm();
         let has_nan = || args.iter().any(|arg| arg.set.has_nan(format));
         let is_outside = match self.nature {
             Nature::Undefined => return Err(Rule::Undefined),
@@ -125,7 +128,9 @@ impl Operation<'_> {
 
     /// The results that its definition permits beside the reference's.
     fn alternatives(&self, args: &mut [Argument]) -> Set {
-        let (format, llvm, mut set) = (self.format, self.semantics.is_llvm(), Set::default());
+        let format = self.format;
+        let llvm = self.semantics.is_llvm();
+        let mut set = Set::default();
         match (self.nature, args) {
             (Nature::Scaling, [_, n]) if !llvm && n.set.hull().0 <= -i64::from(format.bias()) => {
                 set.add_zeros()
@@ -144,7 +149,8 @@ impl Operation<'_> {
                     && is_tiny(b)
                 {
                     // A comparison that flushes cannot tell a subnormal from a zero either.
-                    let (mut either, least) = (a.clone().union(b), format.min_normal() as i64);
+                    let mut either = a.clone().union(b);
+                    let least = format.min_normal() as i64;
                     either.remove((least, i64::MAX - 1));
                     either.remove((i64::MIN + 1, !least));
                     set = set.union(&either);
@@ -208,7 +214,8 @@ impl Operation<'_> {
     /// Whether IEEE 754 dictates an approximate operation's result: where special values are
     /// honoured, and it makes one of another.
     fn is_dictated(&self, bound: Bound, pieces: &[Span]) -> Result<bool, Rule> {
-        let (format, args) = (self.format, [0, 1, 2].map(|at| self.first(pieces, at)));
+        let format = self.format;
+        let args = [0, 1, 2].map(|at| self.first(pieces, at));
         let is_special = |bits| format.is_zero(bits) || !format.is_finite(bits);
         if !self.honours || !args[..pieces.len()].iter().any(|&bits| is_special(bits)) {
             return Ok(false);
@@ -235,7 +242,8 @@ impl Operation<'_> {
     fn at_corners(&self, pieces: &[Span], policy: Policy, set: &mut Set) -> Result<(), Rule> {
         let Self { op, step, semantics, .. } = *self;
         let may_flush = semantics.output_flush(op, step) != Flush::Never;
-        let (mut low, mut high) = (i64::MAX, i64::MIN);
+        let mut low = i64::MAX;
+        let mut high = i64::MIN;
         let is_corner = |corner: &usize| {
             (0..pieces.len()).all(|at| corner >> at & 1 == 0 || pieces[at].0 != pieces[at].1)
         };

@@ -20,7 +20,7 @@ impl Report {
                 .filter(|line| line.starts_with(' '))
                 .for_each(|line| text.line(format!("    {}", line.trim())));
         }
-        text.wrapped(2, &format!("{}.", self.sentence(finding).replace(&finding.probe, "fault")));
+        text.wrapped(2, &format!("{}.", self.sentence(finding)));
         text.line(format!("  {}", fault.report));
     }
 

@@ -193,7 +193,9 @@ impl Report {
     /// The command that shows a finding's example again.
     pub(crate) fn replay_finding(&self, finding: &Finding, example: &Example) -> String {
         let command = self.replay(&finding.probe_id(), finding.variant, finding.mode, example);
-        if finding.cause() == Cause::Rewrite { command + " --isa" } else { command }
+        let code = if finding.cause() == Cause::Rewrite { " --isa" } else { "" };
+        let failure = if self.kind == ReportKind::Hunt { " --fail-on violation" } else { "" };
+        command + code + failure
     }
 
     /// The command that runs one case of `probe/type` again.

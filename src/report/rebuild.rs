@@ -26,6 +26,10 @@ impl ProbeInfo {
 
     /// The operation on these operands, such as `inf * 0`. `name` is the probe's.
     pub fn written_out(&self, name: &str, operands: &[Hex]) -> String {
+        let name = match &self.origin {
+            Origin::File { function: Some(function), .. } => function,
+            _ => name,
+        };
         let values = self.operands.iter().zip(operands).map(|(param, bits)| bits.value(param.ty));
         match values.collect::<Result<Vec<Value>, _>>() {
             Ok(values) => written_out(name, self.rebuilt().as_ref(), &values),

@@ -129,6 +129,25 @@ fn an_interrupt_keeps_what_was_checked() {
 }
 
 #[test]
+fn an_interrupted_hunt_keeps_its_faults() {
+    let folder = Folder::new();
+    let running = Running::start(&folder, "hunt --device none --time 600 -o found");
+    let has_fault = || {
+        folder.path("found/hunt.json").exists()
+            && folder.json("found/hunt.json")["faults"][0].is_object()
+    };
+    eventually("a fault", || has_fault().then_some(()));
+    send(running.pid, Signal::SIGINT);
+    running.wait().says("NEW ").refuses(3, "interrupted");
+    let report = folder.json("found/hunt.json");
+    assert_eq!(report["complete"], false);
+    for fault in list(&report["faults"]) {
+        assert!(folder.path("found").join(fault["report"].as_str().unwrap()).exists());
+        assert!(folder.read("found/known.txt").contains(fault["cause"].as_str().unwrap()));
+    }
+}
+
+#[test]
 fn a_sweep_whose_worker_dies_is_incomplete() {
     let folder = Folder::new();
     let mut running =

@@ -14,6 +14,8 @@ mod eval;
 mod faults;
 mod fleet;
 mod gate;
+#[cfg(unix)]
+mod hunt;
 mod inputs;
 mod layout;
 mod manners;

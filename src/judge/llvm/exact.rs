@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 /// How a step's results are found from its arguments' ends.
 #[derive(Clone, Copy)]
-pub struct Manner {
+pub struct Precision {
     /// For the lowest and the highest result.
     pub roundings: [Rounding; 2],
     /// The error that is permitted beyond that, in ULP.
@@ -47,7 +47,7 @@ fn widened(format: Format, (first, last): Span, ulps: f32) -> Span {
     if first < 0 { (!most, !least) } else { (least, most) }
 }
 
-impl Manner {
+impl Precision {
     pub fn results(self, step: &Step, args: &[Set]) -> Permitted {
         // Between two neighbours that were rounded outward lies what they stand for.
         let few = match (is_monotonic(step), self.roundings[0] == self.roundings[1]) {
@@ -84,7 +84,9 @@ impl Manner {
         {
             set.insert((0, 1));
         }
-        let (mut low, mut high, mut is_dictated) = (i64::MAX, i64::MIN, true);
+        let mut low = i64::MAX;
+        let mut high = i64::MIN;
+        let mut is_dictated = true;
         let is_corner = |corner: &usize| {
             (0..pieces.len()).all(|at| corner >> at & 1 == 0 || pieces[at].0 != pieces[at].1)
         };
@@ -136,8 +138,9 @@ impl Manner {
             }
         };
         let up = rounded(self.roundings[1]);
-        let Some(format) = step.to.format().filter(|_| !step.operation.keeps_bits()) else {
-            return Some([up; 2]);
+        let format = match step.to.format() {
+            Some(format) if !step.operation.keeps_bits() => format,
+            _ => return Some([up; 2]),
         };
         if format.is_nan(up) {
             let signals = |at: usize| {

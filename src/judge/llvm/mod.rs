@@ -52,7 +52,8 @@ impl FunctionContract {
             reassociates: self.flags.contains(Flags::REASSOC),
             has_nan_bits: false,
         };
-        let (mut steps, mut forks) = (0, 0);
+        let mut steps = 0;
+        let mut forks = 0;
         while let Some(Path { block: at, mut registers }) = paths.pop() {
             let block = &function.blocks[at];
             steps += block.steps.len() + 1;
@@ -65,8 +66,8 @@ impl FunctionContract {
             let targets = match &block.exit {
                 Exit::Unreachable => return Err(Rule::LlvmPoison),
                 Exit::Switch(value, cases, otherwise) => {
-                    let (kind, mut rest) =
-                        (function.registers[*value].0, registers[*value].permitted.clone()?);
+                    let kind = function.registers[*value].0;
+                    let mut rest = registers[*value].permitted.clone()?;
                     let mut targets: Vec<_> = cases
                         .iter()
                         .filter(|case| rest.contains(kind.rank(case.0)))
@@ -80,12 +81,11 @@ impl FunctionContract {
                 }
                 exit => exit.targets(),
             };
-            for (lane, output) in
-                lanes.iter_mut().zip(&function.outputs).filter(|_| targets.is_empty())
-            {
-                *lane = lane
-                    .clone()
-                    .and_then(|set| Ok(set.union(&registers[output.register].permitted.clone()?)));
+            if targets.is_empty() {
+                for (lane, output) in lanes.iter_mut().zip(&function.outputs) {
+                    let returned = &registers[output.register].permitted;
+                    *lane = lane.clone().and_then(|set| Ok(set.union(&returned.clone()?)));
+                }
             }
             forks += targets.len().saturating_sub(1);
             for (target, mut registers) in

@@ -1,6 +1,6 @@
 //! What LLVM permits of one step: its flags, its accuracy, and the function's denormal modes.
 
-use super::exact::{Manner, converted};
+use super::exact::{Precision, converted};
 use crate::float::{Format, Rounding};
 use crate::judge::expansion::{Expansion, Loss};
 use crate::judge::set::{Permitted, Set};
@@ -55,7 +55,8 @@ fn flush(set: &mut Set, format: Format, mode: Denormals, is_required: bool) {
         return;
     }
     let last = format.min_normal() as i64 - 1;
-    let (has_positive, has_negative) = (set.meets((1, last)), set.meets((!last, !1)));
+    let has_positive = set.meets((1, last));
+    let has_negative = set.meets((!last, !1));
     // AMD's chips have no mode that drops the sign, so `positive-zero` is read as either.
     let low = if has_negative { -1 } else { 0 };
     let high = if has_positive || mode != Denormals::PreserveSign { 0 } else { -1 };
@@ -85,7 +86,8 @@ impl Reading {
             return Err(*rule);
         } else if step.can_be_undefined() {
             let [a, b] = [args[0], args[args.len() - 1]].map(|arg| arg.permitted.clone());
-            let (a, b) = (a?, b?);
+            let a = a?;
+            let b = b?;
             let ends = [a.hull().0, a.hull().1].map(|rank| step.from.at_rank(rank));
             let is_undefined = |divisor: i64| {
                 b.contains(divisor)
@@ -109,7 +111,7 @@ impl Reading {
         Ok(known)
     }
 
-    fn manner(&self, step: &Step) -> Manner {
+    fn precision(&self, step: &Step) -> Precision {
         let format = step.format();
         let ulps = match step.operation {
             Operation::Transcendental(function) => function.ulps(format).max(step.ulps),
@@ -119,7 +121,7 @@ impl Reading {
             operation if is_arithmetic(operation) || operation == Operation::Sqrt => step.ulps,
             _ => 0.0,
         };
-        Manner {
+        Precision {
             roundings: [Rounding::NearestEven; 2],
             ulps,
             may_flush: self.modes(step).1 != Denormals::Ieee,
@@ -143,8 +145,8 @@ impl Reading {
         }
     }
 
-    /// LangRef requires operands to flush, but LLVM's own folder does so only for these. It also drops
-    /// an operation that would only canonicalize, such as `x * 1.0`, and its flush with it.
+    /// LangRef requires operands to flush, but LLVM's constant folding does so only for these. It also
+    /// drops an operation that would only canonicalize, such as `x * 1.0`, and its flush with it.
     fn must_flush(step: &Step, args: &[Set]) -> bool {
         let is_one = |arg: &Set| arg.has_magnitude(step.format().one(), step.format().one());
         match step.operation {
@@ -212,7 +214,8 @@ impl Reading {
     }
 
     fn selected(step: &Step, args: &[&Known]) -> Permitted {
-        let (test, mut set) = (args[2].permitted.clone()?, Set::default());
+        let test = args[2].permitted.clone()?;
+        let mut set = Set::default();
         for (arm, is_taken) in [(args[0], test.contains(1)), (args[1], test.contains(0))] {
             match arm.permitted.clone() {
                 // LLVM holds both arms to the flags.
@@ -235,8 +238,8 @@ impl Reading {
 
     /// One operation, with its flushes and the choices that its definition leaves.
     fn computed(&self, step: &Step, mut sets: Sets) -> Permitted {
-        let (format, manner, (input, output)) =
-            (step.format(), self.manner(step), self.modes(step));
+        let (format, precision, (input, output)) =
+            (step.format(), self.precision(step), self.modes(step));
         let must_flush = Self::must_flush(step, &sets);
         for (at, set) in sets.iter_mut().enumerate() {
             step.kind_of(at)
@@ -244,8 +247,8 @@ impl Reading {
                 .into_iter()
                 .for_each(|format| flush(set, format, input, must_flush));
         }
-        let mut set = manner.results(step, &sets)?;
-        let under = |operation| manner.results(&as_operation(step, operation, 2), &sets[..2]);
+        let mut set = precision.results(step, &sets)?;
+        let under = |operation| precision.results(&as_operation(step, operation, 2), &sets[..2]);
         let zeros = |sets: &[Set]| {
             sets.iter().fold(Set::default(), |all, own| all.union(&own.within(ZEROS)))
         };
@@ -284,7 +287,7 @@ impl Reading {
 
     /// Adds what `arcp`, `contract` and `reassoc` permit, and notes what later steps need for those.
     fn relaxed(&self, step: &Step, args: &[&Known], mut set: Set, known: &mut Known) -> Permitted {
-        let Some(format) = step.to.format().filter(|_| step.from.format().is_some()) else {
+        let (Some(format), Some(_)) = (step.to.format(), step.from.format()) else {
             return Ok(set);
         };
         if step.operation == Operation::Select {
@@ -312,8 +315,8 @@ impl Reading {
             )?);
         }
         known.unrounded = self.unrounded(step, args, &sets);
-        if let Some(unrounded) =
-            known.unrounded.clone().filter(|_| args.iter().any(|arg| arg.unrounded.is_some()))
+        if let Some(unrounded) = known.unrounded.clone()
+            && args.iter().any(|arg| arg.unrounded.is_some())
             && step.flags.contains(Flags::CONTRACT)
         {
             let mut fused = converted(&unrounded?, Format::F64, format);
@@ -331,7 +334,8 @@ impl Reading {
             let is_compound = step.flags.contains(Flags::REASSOC)
                 && args.iter().any(|arg| arg.expansion.is_some());
             if is_compound && !step.operation.keeps_bits() {
-                let span = known.expansion.flatten().filter(|_| is_arithmetic(step.operation));
+                let span =
+                    if is_arithmetic(step.operation) { known.expansion.flatten() } else { None };
                 set.insert(
                     span.and_then(|whole| whole.span(format, self.loss(format)))
                         .ok_or(Rule::LlvmFlags)?,
@@ -354,7 +358,8 @@ impl Reading {
         if !passes_on && !contracts {
             return None;
         }
-        let (format, double) = (step.format(), Kind::Float(Format::F64));
+        let format = step.format();
+        let double = Kind::Float(Format::F64);
         let operation = match step.operation {
             Convert(_) => Copy,
             MulAdd => Fma,
@@ -372,13 +377,13 @@ impl Reading {
                     })?,
                 );
             }
-            let manner = Manner {
+            let precision = Precision {
                 roundings: [Rounding::Down, Rounding::Up],
                 ulps: 0.0,
                 may_flush: false,
                 quiets: false,
             };
-            let set = manner
+            let set = precision
                 .results(&Step { operation, from: double, to: double, ..step.clone() }, &wide)?;
             // f64 has nothing wider in which to keep what overflows.
             let overflows = set.has_magnitude(Format::F64.max_finite(), Format::F64.max_finite())
@@ -416,7 +421,8 @@ impl Reading {
         };
         match step.operation {
             Copy | Freeze | Exclude(_) => args[0].expansion,
-            Convert(_) => args[0].expansion.filter(|_| step.from.bits() < step.to.bits()),
+            Convert(_) if step.from.bits() < step.to.bits() => args[0].expansion,
+            Convert(_) => None,
             Neg => args[0].expansion.map(|own| own.map(Expansion::negated)),
             Abs => args[0].expansion.map(|own| own.map(Expansion::absolute)),
             operation

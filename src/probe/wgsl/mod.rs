@@ -30,7 +30,7 @@ use super::{NodeKind, Op, Probe};
 use crate::error::Result;
 use crate::float::Type;
 use assembly::{Assembly, unprefixed};
-use lower::{Course, Meaning, Problem};
+use lower::{Coverage, Meaning, Problem};
 use naga::common::wgsl::TypeContext;
 use parse::Parsed;
 use shadow::Shadow;
@@ -93,7 +93,7 @@ pub fn parse(source: &Source, entry: &Item, ty: Type) -> Result<Vec<Probe>> {
         }
     };
 
-    let params = meaning.walk(None, Course::Sketch).map_err(explain)?.params;
+    let params = meaning.walk(None, Coverage::Sketch).map_err(explain)?.params;
     let lanes: usize = params.iter().map(|param| param.ty.lanes).sum();
     if lanes > MOST_OPERAND_LANES {
         return Err(refuse(&format!(
@@ -103,10 +103,10 @@ pub fn parse(source: &Source, entry: &Item, ty: Type) -> Result<Vec<Probe>> {
     let fits = |all: &Unrolled| {
         all.results.iter().all(|&(result, _)| needed(&all.nodes, &[result]).0.len() <= MOST_NODES)
     };
-    let whole = meaning.walk(Some(&params), Course::AllCases).ok().filter(fits);
+    let whole = meaning.walk(Some(&params), Coverage::AllCases).ok().filter(fits);
     let is_unrolled = whole.is_some();
     let mut unrolled =
-        whole.map_or_else(|| meaning.walk(Some(&params), Course::Sketch), Ok).map_err(explain)?;
+        whole.map_or_else(|| meaning.walk(Some(&params), Coverage::Sketch), Ok).map_err(explain)?;
     if params.len() > MOST_PLAIN_OPERANDS
         || unrolled.results.len() > 1
         || unrolled.nodes[unrolled.results[0].0].ty.lanes > 4

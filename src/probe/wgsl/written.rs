@@ -1,7 +1,7 @@
 //! A function as the compiler gets it: the user's own text, behind a function that takes operands.
 
 use super::assembly::{Assembly, PREFIX};
-use super::lower::{Course, Meaning, Oracle, Output, Root, Unrolled};
+use super::lower::{Coverage, Meaning, Oracle, Output, Root, Unrolled};
 use super::parse::{DIRECTIVES, parse_text, validate};
 use super::shadow::RESULT;
 use super::source::Item;
@@ -207,6 +207,6 @@ impl<'a> Text<'a> {
 impl Written {
     /// The steps of the one case that the oracle knows. `None` if they are over the step limit.
     pub fn unroll(&self, params: &[Param], oracle: &mut dyn Oracle) -> Option<Unrolled> {
-        self.meaning.walk(Some(params), Course::OneCase(oracle)).ok()
+        self.meaning.walk(Some(params), Coverage::OneCase(oracle)).ok()
     }
 }

@@ -50,7 +50,8 @@ pub trait Oracle {
     fn decide(&mut self, nodes: &[Node], node: usize) -> Option<u64>;
 }
 
-pub enum Course<'a> {
+/// Which paths through the function a walk takes.
+pub enum Coverage<'a> {
     /// Every branch, and one turn of each loop. That finds the operands and the operations, but
     /// its nodes do not give the function's value.
     Sketch,
@@ -105,7 +106,7 @@ struct Frame<'a> {
 struct Walk<'a> {
     meaning: &'a Meaning,
     module: &'a naga::Module,
-    course: Course<'a>,
+    coverage: Coverage<'a>,
     /// `None` until a first sketch has found them.
     params: Option<&'a [Param]>,
     graph: Graph,
@@ -172,8 +173,12 @@ impl Meaning {
         !self.namesakes.iter().any(|own| own == name)
     }
 
-    pub fn walk<'a>(&'a self, params: Option<&'a [Param]>, course: Course<'a>) -> Walked<Unrolled> {
-        Walk::new(self, params, course).entry()
+    pub fn walk<'a>(
+        &'a self,
+        params: Option<&'a [Param]>,
+        coverage: Coverage<'a>,
+    ) -> Walked<Unrolled> {
+        Walk::new(self, params, coverage).entry()
     }
 }
 
@@ -193,11 +198,11 @@ impl<'a> Frame<'a> {
 }
 
 impl<'a> Walk<'a> {
-    fn new(meaning: &'a Meaning, params: Option<&'a [Param]>, course: Course<'a>) -> Self {
+    fn new(meaning: &'a Meaning, params: Option<&'a [Param]>, coverage: Coverage<'a>) -> Self {
         Self {
             meaning,
             module: meaning.module(),
-            course,
+            coverage,
             params,
             graph: Graph::default(),
             memory: vec![],
@@ -234,14 +239,14 @@ impl<'a> Walk<'a> {
     }
 
     fn is_sketch(&self) -> bool {
-        matches!(self.course, Course::Sketch)
+        matches!(self.coverage, Coverage::Sketch)
     }
 
     /// The value of a condition, a selector or an index, if this walk can know it.
     fn decide(&mut self, node: usize) -> Option<u64> {
-        match (&mut self.course, self.graph.known(node)) {
-            (Course::Sketch, _) => None,
-            (Course::OneCase(oracle), None) => {
+        match (&mut self.coverage, self.graph.known(node)) {
+            (Coverage::Sketch, _) => None,
+            (Coverage::OneCase(oracle), None) => {
                 self.graph.place(node);
                 self.decisions.push(node);
                 oracle.decide(&self.graph.nodes, node)

@@ -4,7 +4,7 @@
 //! returns and what its pointers point to or, if it has neither, the variables that it writes.
 
 use super::values::{Input, Layout, Shape, Value};
-use super::{Course, Meaning, Problem, Unrolled, Walk, Walked};
+use super::{Coverage, Meaning, Problem, Unrolled, Walk, Walked};
 use crate::float::{MOST_LANES, Scalar};
 use crate::probe::Param;
 use crate::probe::wgsl::assembly::{PREFIX, unprefixed};
@@ -34,7 +34,7 @@ pub struct Output {
 impl Meaning {
     fn written_variables(&self) -> &BTreeSet<usize> {
         if self.written.get().is_none() {
-            drop(self.walk(None, Course::Sketch));
+            drop(self.walk(None, Coverage::Sketch));
         }
         self.written.get_or_init(BTreeSet::new)
     }
@@ -95,7 +95,7 @@ impl Meaning {
         let private: Vec<_> = private.filter_map(|(_, own)| own.name.as_deref()).collect();
         let of_root = |root: &Root| {
             let declared = format!("{PREFIX}{}", root.name.trim_start_matches("module."));
-            let mut walk = Walk::new(self, Some(&[]), Course::AllCases);
+            let mut walk = Walk::new(self, Some(&[]), Coverage::AllCases);
             walk.declare(&self.roots());
             let value = match self.function(&format!("{INITIAL}{declared}")) {
                 Some((_, function)) => walk.call(function, vec![]).ok()??,

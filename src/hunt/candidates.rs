@@ -1,0 +1,169 @@
+//! The programs that shrinking tries in place of one that fails. They need not be valid or tidy.
+
+use super::operators::{FLOATS, Form, Language, Signature, constants};
+use super::program::{Arg, Program, Step};
+use super::random::retyped;
+use crate::float::Type;
+use crate::model::Evaluator;
+use crate::operands::generator;
+use rand::seq::IndexedRandom;
+
+/// The first few operators, from multiplication to `abs`, which pass on whatever they are given.
+const PLAINEST_OPERATORS: usize = 5;
+/// Two programs that agree on so many cases are taken to mean the same.
+const SAMPLES: usize = 48;
+
+/// The program on one lane of its vectors.
+fn in_scalars(program: &Program, lane: usize) -> Program {
+    let mut direct = program.clone();
+    for (at, step) in program.steps.iter().enumerate() {
+        let place = match step.operator().signature {
+            Signature::Pair => lane,
+            Signature::Lane => 0,
+            _ => continue,
+        };
+        direct = direct.with(Arg::Step(at), direct.steps[at].args[place]);
+    }
+    let scalar = |ty: Type| Type::new(ty.scalar, 1);
+    direct.steps.iter_mut().for_each(|step| step.result = scalar(step.result));
+    direct.map_args(|arg| match arg {
+        Arg::Operand(at, ty) => Arg::Operand(at, scalar(ty)),
+        Arg::Constant(bits, ty) => Arg::Constant(bits, scalar(ty)),
+        Arg::Step(_) => arg,
+    })
+}
+
+/// With a step less, or with a constant, a flag or a shared operand less.
+pub fn smaller(program: &Program) -> Vec<Program> {
+    let last = program.steps.len() - 1;
+    let mut all: Vec<_> = (0..last).map(|at| program.ending_at(at)).collect();
+    for (at, step) in program.steps.iter().enumerate() {
+        if at < last {
+            let stand_ins =
+                step.args.iter().copied().filter(|&arg| program.type_of(arg) == step.result);
+            let known = constants(step.result.scalar)
+                .into_iter()
+                .take(8)
+                .map(|bits| Arg::Constant(bits, step.result));
+            let stand_ins = stand_ins.chain([program.fresh(step.result)]).chain(known);
+            all.extend(stand_ins.map(|new| program.with(Arg::Step(at), new)));
+        }
+        let mut plain = program.clone();
+        plain.steps[at].flag = None;
+        all.push(plain);
+        for (place, &arg) in step.args.iter().enumerate() {
+            let mut apart = program.clone();
+            apart.steps[at].args[place] = program.fresh(program.type_of(arg));
+            all.push(apart);
+        }
+    }
+    all.extend(
+        program
+            .constants()
+            .into_iter()
+            .map(|arg| program.with(arg, program.fresh(program.type_of(arg)))),
+    );
+    let mut unflagged = program.clone();
+    unflagged.steps.iter_mut().for_each(|step| step.flag = None);
+    let own = program.steps.iter().map(|step| step.result).find(|ty| ty.scalar.format().is_some());
+    all.extend([unflagged, retyped(program, FLOATS[0])]);
+    all.extend(
+        program
+            .operands()
+            .first()
+            .map(|&arg| program.type_of(arg))
+            .into_iter()
+            .chain(own)
+            .map(|ty| retyped(program, Type::new(ty.scalar, 1))),
+    );
+    all.extend([0, 1].map(|lane| in_scalars(program, lane)));
+    for (at, step) in program.steps[..last].iter().enumerate() {
+        if step.operator().signature == Signature::Convert {
+            all.push(retyped(&program.with(Arg::Step(at), step.args[0]).tidy(), step.result));
+        }
+    }
+    all
+}
+
+/// With one operator or one constant traded for an earlier one.
+pub fn plainer(program: &Program, forms: &[&Form]) -> Vec<Program> {
+    let mut all = vec![];
+    for (at, step) in program.steps.iter().enumerate() {
+        let is_last = at + 1 == program.steps.len();
+        let first = step.args.iter().copied().find(|arg| matches!(arg, Arg::Step(_)));
+        for form in forms
+            .iter()
+            .filter(|form| form.operator < step.operator && (is_last || form.result == step.result))
+        {
+            let mut other = program.clone();
+            other.steps[at] = Step { flag: step.flag, ..Step::new(form, step.args.clone()) };
+            all.push(other.clone());
+            // A step that only passes a wrong value on can be any other, on that value or on operands alone.
+            other.steps[at] = Step::new(form, vec![]);
+            for (place, &ty) in form.args.iter().enumerate() {
+                let arg = first
+                    .filter(|&arg| place == 0 && program.type_of(arg) == ty)
+                    .unwrap_or(other.fresh(ty));
+                other.steps[at].args.push(arg);
+            }
+            if program.steps.len() > 1
+                && form.operator < PLAINEST_OPERATORS
+                && other.tidy().steps.len() == program.steps.len()
+            {
+                all.push(other);
+            }
+        }
+    }
+    for arg in program.constants() {
+        let Arg::Constant(bits, ty) = arg else { continue };
+        let earlier = constants(ty.scalar).into_iter().take_while(|&own| own != bits);
+        all.extend(earlier.map(|own| program.with(arg, Arg::Constant(own, ty))));
+    }
+    all
+}
+
+/// The results on a fixed sample, in which an operand's values depend only on its number and type.
+/// Every NaN is `None`.
+fn meaning(program: &Program, language: Language) -> Option<Vec<Option<u64>>> {
+    let probe = program.probe(language).ok()?;
+    let evaluator = Evaluator::ieee(&probe);
+    let mut cases = vec![vec![]; SAMPLES];
+    for arg in program.operands() {
+        let Arg::Operand(at, ty) = arg else { continue };
+        let mut rng = generator(at as u64, "meaning");
+        let values = [vec![0, 1], constants(ty.scalar)].concat();
+        for case in &mut cases {
+            case.extend((0..ty.lanes).filter_map(|_| values.choose(&mut rng).copied()));
+        }
+    }
+    let result = probe.result();
+    let is_number = |&bits: &u64| !result.scalar.format().is_some_and(|format| format.is_nan(bits));
+    let lanes =
+        cases.iter().flat_map(|case| evaluator.evaluate(case).into_iter().take(result.lanes));
+    Some(lanes.map(|bits| Some(bits).filter(is_number)).collect())
+}
+
+/// Programs that mean the same, with a step spelt as one of the plainest operators: `-x` for
+/// `-0 - x`, or `0 - x` for `0 + -x`. A compiler does that first, so both meet the same fault.
+pub fn respelt(program: &Program, forms: &[&Form], language: Language) -> Vec<Program> {
+    let mut all = vec![];
+    for (at, step) in program.steps.iter().enumerate() {
+        let earlier = program.steps[..=at].iter().flat_map(|own| own.args.iter().copied());
+        let values: Vec<_> = earlier.filter(|&arg| program.type_of(arg) == step.result).collect();
+        let is_plain =
+            |form: &&&Form| form.operator < PLAINEST_OPERATORS && form.result == step.result;
+        for form in forms.iter().filter(is_plain) {
+            for (&first, &second) in values.iter().flat_map(|a| values.iter().map(move |b| (a, b)))
+            {
+                let mut other = program.clone();
+                other.steps[at] = Step::new(form, [first, second][..form.args.len()].into());
+                if !all.contains(&other) && other.tidy().complexity() < program.complexity() {
+                    all.push(other);
+                }
+            }
+        }
+    }
+    let wanted = meaning(program, language);
+    all.retain(|other| other.tidy().is_valid(language) && meaning(other, language) == wanted);
+    all
+}
