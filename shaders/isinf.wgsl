@@ -1,7 +1,7 @@
 // pow(a, b) for an infinite b, spelt four ways. They agree, though only under the guard that b is
 // infinite. Elsewhere these probes give 2, which pow of an infinite exponent never does.
 //
-// The helpers hold no infinity, so that the machine code shows which spellings materialize one.
+// The helpers hold no infinity, so that the machine code shows which spellings need a constant one.
 
 fn _pow_of_infinity(a: T, b: T, is_infinite: bool, is_negative: bool) -> T {
     let magnitude = abs(a);

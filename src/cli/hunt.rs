@@ -65,7 +65,7 @@ pub fn hunt(args: &HuntArgs) -> Result<Status> {
 
     if args.json { print(json(&report)) } else { show(&report.show(args.all)) }?;
     require_whole(&report)?;
-    let has_new = report.faults.iter().flatten().any(|fault| !fault.known);
+    let has_new = report.has_new_fault();
     if !has_new && report.summary.results == 0 {
         return Err(cannot_run!(
             "nothing was tested: no program gave a value on this device in the time"

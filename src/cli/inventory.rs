@@ -45,7 +45,11 @@ fn show(devices: &[DeviceInfo]) -> Text {
         text.labelled("   ", &device.versions());
         text.labelled(
             "   ",
-            &format!("types: f32, {}; modes: {}", join(&device.types, ", "), join(offered, ", ")),
+            &format!(
+                "types: {}; modes: {}",
+                join([crate::float::Scalar::F32].iter().chain(&device.types), ", "),
+                join(offered, ", ")
+            ),
         );
     }
     text

@@ -101,7 +101,7 @@ pub fn merge(args: &MergeArgs) -> Result<Status> {
     let whole = report::merge(shards.collect::<Result<_>>()?)?;
     let changes =
         args.baseline.read(&whole.settings, &whole.device)?.conclude(&whole, &args.output)?;
-    status(&whole, changes.is_some_and(|changes| changes.fails()))
+    status(&whole, whole.has_new_fault() || changes.is_some_and(|changes| changes.fails()))
 }
 
 pub fn report(args: &ReportArgs) -> Result<Status> {

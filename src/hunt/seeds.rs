@@ -75,7 +75,10 @@ impl Sketch {
             else {
                 continue;
             };
-            if step.operation == Operation::Select {
+            if step.operation == Operation::Copy {
+                values.insert(step.target, args[0]);
+                continue;
+            } else if step.operation == Operation::Select {
                 args.swap(0, 1);
             }
             let value = self.step(Language::Llvm, args, Type::new(result, 1), |form| {
@@ -121,7 +124,9 @@ fn operations() -> Vec<(&'static Form, Operation)> {
     let operation = |form: &'static Form| {
         let args = form.args.iter().enumerate().map(|(at, &ty)| Arg::Operand(at, ty)).collect();
         let probe = Program { steps: vec![Step::new(form, args)] }.probe(Language::Llvm).ok()?;
-        Some((form, probe.ir?.steps().last()?.operation))
+        let function = probe.ir?;
+        let computing = function.steps().filter(|step| step.operation != Operation::Copy);
+        Some((form, computing.last()?.operation))
     };
     forms(Language::Llvm)
         .iter()

@@ -84,7 +84,7 @@ fn abstract_numbers_are_computed_in_f64_and_rounded_once() {
         ("T(0xffffffffu) / T(1u << 31)", 2.0),
         ("(16777217 * 1.0 - (1 << 24))", 1.0),
         (
-            "length(vec2(3, 4) * 1.0) * (length(vec2(1, 1)) - 1.41425)",
+            "(length(vec2(3, 4) * 1.0) * (length(vec2(1, 1)) - 1.41425))",
             5.0 * (2f64.sqrt() - 1.41425),
         ),
         ("(mat2x2(1.0, 0.0, 0.0, 0.9999) * vec2(1.0, 1.0) - 1).y", 0.9999 - 1.0),

@@ -112,14 +112,14 @@ impl Report {
                 continue;
             };
             let among = if widest.is_ordinary {
-                "most, among ordinary values,"
+                ". Among ordinary values, they differ most here"
             } else {
-                "only on extreme values, and most"
+                ", all with extreme values. They differ most here"
             };
             text.wrapped(
                 0,
                 &format!(
-                    "{name}: they differ on {} of {}, and {among} here.",
+                    "{name}: they differ on {} of {}{among}.",
                     count(gap.differing),
                     counted(gap.compared, "case")
                 ),
@@ -132,8 +132,10 @@ impl Report {
             let names = ["reference", self.device.bare_name(), second.device.bare_name()];
             let results = [&widest.reference, &widest.results[0], &widest.results[1]]
                 .map(|bits| shown(bits, info.result));
-            for (name, value) in operands.chain(names.into_iter().zip(results)) {
-                text.labelled(&format!("  {name:<18} "), &value);
+            let rows: Vec<_> = operands.chain(names.into_iter().zip(results)).collect();
+            let width = rows.iter().map(|(name, _)| name.len()).max().unwrap_or(0);
+            for (name, value) in rows {
+                text.labelled(&format!("  {name:<width$}  "), &value);
             }
             text.command(2, &widest.trace);
         }

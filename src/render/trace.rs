@@ -152,11 +152,11 @@ impl Trace {
             RewriteKind::Other => (None, "prevents that"),
         };
         sentences.extend(deed.map(Into::into));
-        sentences.extend(ruling("That", &whole.result));
         sentences.extend(rewrite.is_kept_in_strict.map(|is_kept| match is_kept {
             true => format!("The mode `strict` {kept}."),
             false => "The mode `strict` does not give the steps' value either.".into(),
         }));
+        sentences.extend(ruling("The rewrite", &whole.result));
         Some(sentences)
     }
 

@@ -81,7 +81,7 @@ pub fn merge(shards: Vec<(String, Report)>) -> Result<Report> {
             report.settings.shard.filter(|shard| (1..=shard.count).contains(&shard.index))
         else {
             return Err(bad_input!(
-                "{name} is not a shard; only reports of `run --shard I/N` can be merged"
+                "{name} is not a shard; only reports made with `--shard I/N` can be merged"
             ));
         };
         let own = &report.settings;

@@ -198,6 +198,11 @@ impl Report {
         command + code + failure
     }
 
+    /// Whether a hunt found a cause that its file of known faults lacks.
+    pub(crate) fn has_new_fault(&self) -> bool {
+        self.faults.iter().flatten().any(|fault| !fault.known)
+    }
+
     /// The command that runs one case of `probe/type` again.
     pub(crate) fn replay(
         &self,

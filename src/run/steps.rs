@@ -166,7 +166,7 @@ impl<'a> Steps<'a> {
             (0..self.nodes.len()).filter(|&node| is_step(&self.nodes[node])).collect();
         let range = |first: usize, last: usize| steps[first]..steps[last] + 1;
         let mut found = None;
-        // The earliest end that shows a change, by steps that double, and then the latest start.
+        // The earliest end that shows a change, by strides that grow and then by halves. Then the latest start.
         let mut low = 0;
         let mut last = 0;
         while found.is_none() && low < steps.len() {
@@ -176,6 +176,13 @@ impl<'a> Steps<'a> {
         }
         let Some((mut node, mut value)) = found else { return Ok(None) };
         last = steps.partition_point(|&step| step <= node).clamp(1, last + 1) - 1;
+        while low < last {
+            let middle = (low + last) / 2;
+            match self.changed(range(0, middle), apart, device)? {
+                Some(change) => (last, (node, value)) = (middle, change),
+                None => low = middle + 1,
+            }
+        }
         let mut first = 0;
         let mut high = last;
         while first < high {

@@ -138,19 +138,24 @@ fn a_printed_probe_parses_back_to_the_same_function() {
     // A subgroup operation is printed with what the other invocations hold.
     for entry in catalogue.entries.iter().filter(|entry| entry.family != "subgroup") {
         let probe = entry.probe(entry.types[entry.types.len() - 1]).unwrap();
-        let names: Vec<_> = probe.params.iter().map(|param| param.name.clone()).collect();
+        let names: Vec<_> = (0..probe.params.len()).map(|at| format!("operand{at}")).collect();
         let mut body = print::Body::default();
         let result = body.probe(&probe, &names);
         let params = crate::words::join(
-            probe.params.iter().map(|param| format!("{}: {}", param.name, param.ty.wgsl())),
+            names
+                .iter()
+                .zip(&probe.params)
+                .map(|(name, param)| format!("{name}: {}", param.ty.wgsl())),
             ", ",
         );
         let text = format!(
-            "fn p({params}) -> {} {{ {} return {result}; }}",
+            "{}fn p({params}) -> {} {{ {} return {result}; }}",
+            crate::words::join(&body.functions, ""),
             probe.result().wgsl(),
             body.text
         );
-        let origin = Origin::File { path: None, name: entry.name.clone(), text, function: None };
+        let origin =
+            Origin::File { path: None, name: entry.name.clone(), text, function: Some("p".into()) };
         let again = Request { origin, ty: Some(probe.ty), typed: Default::default() }
             .resolve(&catalogue)
             .unwrap();

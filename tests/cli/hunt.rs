@@ -78,7 +78,7 @@ fn shards_share_the_search_and_merge_with_each_cause_once() {
     }
     all.sort();
     all.dedup();
-    folder.run("merge found/hunt-1.json found/hunt-2.json -o merged.json");
+    folder.run("merge found/hunt-1.json found/hunt-2.json -o merged.json").exits(1);
     let merged = folder.json("merged.json");
     assert!(causes(&merged) == all && all.contains(&"round".into()), "{all:?}");
     assert_eq!(merged["programs"], 120);

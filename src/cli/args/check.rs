@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 #[derive(Args)]
 pub struct CheckArgs {
-    /// A .wgsl or .ll file (or FILE:FUNCTION), or a folder that holds some at any depth
+    /// A .wgsl or .ll file (or FILE:FUNCTION), or a directory that holds some at any depth
     #[arg(value_name = "PATH", required = true)]
     pub paths: Vec<PathBuf>,
     #[command(flatten)]

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 #[derive(Args)]
 pub struct HuntArgs {
-    /// .wgsl and .ll files or folders of your own, whose functions are mutated too
+    /// .wgsl and .ll files or directories of your own, whose functions are mutated too
     #[arg(value_name = "PATH")]
     pub paths: Vec<PathBuf>,
     /// How long to search [default: 60]
@@ -29,7 +29,7 @@ pub struct HuntArgs {
     /// Do part I of N of the search. --time and --programs are for this part
     #[arg(long, value_name = "I/N")]
     pub shard: Option<Shard>,
-    /// The folder for the faults and the report
+    /// The directory for the faults and the report
     #[arg(short, long, value_name = "DIR")]
     pub output: PathBuf,
     /// Print JSON

@@ -79,7 +79,7 @@ pub enum Command {
         foldcheck trace 'fract(sin(x) * 32768)' x=13500\n  \
         foldcheck trace noise.wgsl:hash p=100,200 --device 0 --device radv-aco:navi31 --emulate")]
     Trace(TraceArgs),
-    /// Test every function of some WGSL and LLVM IR files or folders
+    /// Test every function of some WGSL and LLVM IR files or directories
     #[command(after_help = "Examples:\n  \
         foldcheck check shader.wgsl --device 0 --device 1\n  \
         foldcheck check fold.ll --device llc:gfx1030 --emulate\n  \
@@ -107,7 +107,7 @@ pub enum Command {
         foldcheck profile -o mine.json\n  \
         foldcheck run '^mul/' --model mine.json")]
     Profile(ProfileArgs),
-    /// Add a device to a folder of results, and rebuild its index
+    /// Add a device to a directory of results, and rebuild its index
     #[command(after_help = "Example:\n  foldcheck survey results")]
     Survey(SurveyArgs),
     /// Test an AMD card in every way, say what it does, and pack the results to send in
@@ -115,10 +115,10 @@ pub enum Command {
         foldcheck card\n  \
         foldcheck card ^mul/ --level quick --device lavapipe --chip navi21")]
     Card(CardArgs),
-    /// Show what changed between two reports
+    /// Show what changed between two reports, two profiles or two files of `eval`
     #[command(after_help = "Example:\n  foldcheck diff monday.json tuesday.json")]
     Diff(DiffArgs),
-    /// Join the reports of every shard of one run
+    /// Join the reports of every shard of one run, check or hunt
     #[command(after_help = "Example:\n  foldcheck merge shard-1.json shard-2.json -o whole.json")]
     Merge(MergeArgs),
     /// Turn reports and profiles into a page, a table or JUnit
@@ -144,7 +144,7 @@ pub enum Command {
     /// Print the man page
     #[command(after_help = "Example:\n  foldcheck man -o ~/.local/share/man/man1")]
     Man {
-        /// Write a page for every command into this folder
+        /// Write a page for every command into this directory
         #[arg(short, long, value_name = "DIR")]
         output: Option<PathBuf>,
     },

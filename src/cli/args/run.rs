@@ -47,7 +47,7 @@ pub struct ReproArgs {
     /// The report that holds the finding
     #[arg(long, value_name = "FILE")]
     pub from: PathBuf,
-    /// The folder to write
+    /// The directory to write
     #[arg(short, long, value_name = "DIR", default_value = "repro")]
     pub output: PathBuf,
     /// The model's file, if the report was made with one

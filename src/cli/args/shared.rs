@@ -44,7 +44,7 @@ pub struct DeviceArgs {
 
 #[derive(Args)]
 pub struct CatalogueArgs {
-    /// Add the probes of every .wgsl and .ll file in a folder
+    /// Add the probes of every .wgsl and .ll file in a directory
     #[arg(long = "catalogue", value_name = "DIR")]
     pub folders: Vec<PathBuf>,
 }

@@ -26,7 +26,7 @@ pub struct ProfileArgs {
 
 #[derive(Args)]
 pub struct SurveyArgs {
-    /// The folder of results
+    /// The directory of results
     #[arg(value_name = "DIR")]
     pub folder: PathBuf,
     /// Run nothing, and only rebuild the index
