@@ -3,7 +3,7 @@
 use super::operators::{FLOATS, Form, Language, Signature, constants};
 use super::program::{Arg, Program, Step};
 use super::random::retyped;
-use crate::float::Type;
+use crate::float::{Scalar, Type};
 use crate::model::Evaluator;
 use crate::operands::generator;
 use rand::seq::IndexedRandom;
@@ -65,21 +65,17 @@ pub fn smaller(program: &Program) -> Vec<Program> {
     );
     let mut unflagged = program.clone();
     unflagged.steps.iter_mut().for_each(|step| step.flag = None);
-    let own = program.steps.iter().map(|step| step.result).find(|ty| ty.scalar.format().is_some());
-    all.extend([unflagged, retyped(program, FLOATS[0])]);
-    all.extend(
-        program
-            .operands()
-            .first()
-            .map(|&arg| program.type_of(arg))
-            .into_iter()
-            .chain(own)
-            .map(|ty| retyped(program, Type::new(ty.scalar, 1))),
-    );
+    all.push(unflagged);
+    for ty in program.floats() {
+        let others = [FLOATS[0], Type::new(Scalar::F32, ty.lanes), Type::new(ty.scalar, 1)];
+        all.extend(others.map(|other| retyped(program, ty, other)));
+    }
     all.extend([0, 1].map(|lane| in_scalars(program, lane)));
     for (at, step) in program.steps[..last].iter().enumerate() {
         if step.operator().signature == Signature::Convert {
-            all.push(retyped(&program.with(Arg::Step(at), step.args[0]).tidy(), step.result));
+            let unconverted = program.with(Arg::Step(at), step.args[0]);
+            all.push(retyped(&unconverted, program.type_of(step.args[0]), step.result));
+            all.push(unconverted);
         }
     }
     all

@@ -3,6 +3,7 @@
 use super::pattern::{Likeness, Pattern, Way};
 use super::program::Program;
 use super::shrink::{Shrunk, Suspect};
+use crate::vocabulary::Difference;
 
 /// Past this many, a cause is recognised well enough, and memory must not grow.
 const MOST_PATTERNS: usize = 64;
@@ -19,6 +20,16 @@ pub struct Cause {
 
 #[derive(Default)]
 pub struct Causes(pub Vec<Cause>);
+
+/// Whether the same kinds of operation go wrong in the same way, whatever their widths and flags.
+fn is_alike(first: &Suspect, second: &Suspect) -> bool {
+    let symptom =
+        |own: &Suspect| (own.pattern.families(), own.pattern.way.0.is_folded(), own.difference);
+    // A value that is simply wrong says little of the cause, so the constants must agree as well.
+    let is_telling = first.difference.is_some_and(|own| own != Difference::Value);
+    symptom(first) == symptom(second)
+        && (is_telling || first.pattern.constant_kinds() == second.pattern.constant_kinds())
+}
 
 impl Causes {
     pub fn find(&mut self, program: &Program, way: Way, likeness: Likeness) -> Option<&mut Cause> {
@@ -43,7 +54,9 @@ impl Causes {
                 patterns.iter().any(|own| known.is_in(&own.program, own.way, Likeness::Loose))
             };
             cause.example.has_crashed == plainest.has_crashed
-                && (cause.id == id || cause.patterns.iter().any(holds))
+                && (cause.id == id
+                    || is_alike(&cause.example, &plainest)
+                    || cause.patterns.iter().any(holds))
         };
         let Some(cause) = self.0.iter_mut().find(|cause| is_same(cause)) else {
             self.0.push(Cause { id, patterns, example: plainest, count: 1, avoided: 0 });

@@ -121,30 +121,34 @@ impl Pattern {
         is_same_way && program.steps.iter().any(|step| matcher.step(root, step, &mut vec![]))
     }
 
+    pub fn families(&self) -> BTreeSet<&'static str> {
+        self.program.steps.iter().map(|step| step.operator().family).collect()
+    }
+
+    pub fn constant_kinds(&self) -> BTreeSet<&'static str> {
+        let constant =
+            |arg| if let Arg::Constant(bits, ty) = arg { Some(kind(bits, ty)) } else { None };
+        self.program.args().filter_map(constant).collect()
+    }
+
     /// The id of its cause, such as `compare-select-zero`: its families, then whatever else it needs.
     pub fn cause(&self) -> String {
         let Self { program, way: (variant, mode) } = self;
-        let families: BTreeSet<_> =
-            program.steps.iter().map(|step| step.operator().family).collect();
-        let constant =
-            |arg| if let Arg::Constant(bits, ty) = arg { Some(kind(bits, ty)) } else { None };
-        let constants: BTreeSet<_> = program.args().filter_map(constant).collect();
         let flags: BTreeSet<_> = program.steps.iter().filter_map(Step::flag).collect();
-        let types = program
-            .args()
-            .map(|arg| program.type_of(arg))
-            .chain(program.steps.iter().map(|step| step.result));
-        let widths: BTreeSet<&str> =
-            types.filter(|ty| ty.scalar.width() != 32).map(|ty| ty.scalar.into()).collect();
+        let widths: BTreeSet<&str> = program
+            .types()
+            .filter(|ty| ty.scalar.width() != 32)
+            .map(|ty| ty.scalar.into())
+            .collect();
         let way = [
             (*variant != Variant::Runtime)
                 .then(|| if variant.is_folded() { "folded" } else { variant.into() }),
             (*mode > Mode::Strict).then(|| mode.into()),
         ];
         join(
-            families
+            self.families()
                 .into_iter()
-                .chain(constants)
+                .chain(self.constant_kinds())
                 .chain(flags)
                 .chain(widths)
                 .chain(way.into_iter().flatten()),

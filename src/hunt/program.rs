@@ -72,6 +72,22 @@ impl Program {
         found
     }
 
+    /// The type of each argument, and then of each step.
+    pub fn types(&self) -> impl Iterator<Item = Type> {
+        self.args().map(|arg| self.type_of(arg)).chain(self.steps.iter().map(|step| step.result))
+    }
+
+    /// Each float type once.
+    pub fn floats(&self) -> Vec<Type> {
+        let mut found = vec![];
+        for ty in self.types().filter(|ty| ty.scalar.format().is_some()) {
+            if !found.contains(&ty) {
+                found.push(ty);
+            }
+        }
+        found
+    }
+
     /// An operand that it does not have yet.
     pub fn fresh(&self, ty: Type) -> Arg {
         let number = |arg| if let Arg::Operand(at, _) = arg { at + 1 } else { 0 };
@@ -160,11 +176,6 @@ impl Program {
     /// Lower for a program that a person would rather read.
     pub fn complexity(&self) -> [usize; 7] {
         let sum = |measure: fn(&Step) -> usize| self.steps.iter().map(measure).sum();
-        let types = || {
-            self.args()
-                .map(|arg| self.type_of(arg))
-                .chain(self.steps.iter().map(|step| step.result))
-        };
         let rank = |arg| match arg {
             Arg::Constant(bits, ty) => {
                 constants(ty.scalar).iter().position(|&own| own == bits).unwrap_or(99)
@@ -173,9 +184,9 @@ impl Program {
         };
         [
             self.steps.len(),
-            types().filter(|ty| ty.lanes > 1).count() + sum(|step| step.flag.iter().len()),
+            self.types().filter(|ty| ty.lanes > 1).count() + sum(|step| step.flag.iter().len()),
             self.args().filter(|arg| matches!(arg, Arg::Constant(..))).count(),
-            types().filter(|ty| ty.scalar.width() != 32).count(),
+            self.types().filter(|ty| ty.scalar.width() != 32).count(),
             sum(|step| step.operator),
             self.args().map(rank).sum(),
             MOST_OPERANDS.saturating_sub(self.operands().len()),

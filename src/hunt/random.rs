@@ -170,7 +170,10 @@ impl Generator<'_> {
                 program.steps[at] = Step::new(other, step.args.clone());
             }
             6 => program.steps[at].args[place] = self.arg(&before, ty),
-            7 => program = retyped(original, FLOATS[self.below(FLOATS.len())]),
+            7 => {
+                program =
+                    retyped(original, *original.floats().first()?, FLOATS[self.below(FLOATS.len())])
+            }
             _ => {
                 let form = self.form(|form| form.result == ty && form.args.contains(&ty))?;
                 let inserted = self.add(&mut before, form, Some(step.args[place]));
@@ -187,13 +190,8 @@ impl Generator<'_> {
     }
 }
 
-/// The program with `to` in place of its first float type. Its constants keep their place among the special ones.
-pub fn retyped(program: &Program, to: Type) -> Program {
-    let mut types = program
-        .args()
-        .map(|arg| program.type_of(arg))
-        .chain(program.steps.iter().map(|step| step.result));
-    let from = types.find(|ty| ty.scalar.format().is_some()).unwrap_or(to);
+/// The program with `to` in place of the float type `from`. Its constants keep their place among the special ones.
+pub fn retyped(program: &Program, from: Type, to: Type) -> Program {
     let change = |ty: Type| match ty {
         _ if ty == from => to,
         Type { scalar: Scalar::U32, .. } => ty,

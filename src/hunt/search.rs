@@ -222,13 +222,7 @@ impl<'a> Search<'a> {
         {
             self.supply.note_unsupported(program);
         }
-        if let Some(witness) = tried.witness {
-            self.waiting.push(Suspect {
-                pattern: Pattern { program: program.clone(), way: job.way },
-                witness,
-                has_crashed: tried.has_crashed,
-            });
-        }
+        self.waiting.extend(Suspect::new(program, job.way, tried));
     }
 
     /// Counts each suspect that holds a known cause, and keeps the others in order.
@@ -286,11 +280,7 @@ impl<'a> Search<'a> {
             let pattern = group[0].1;
             let trial = Trial { language, way: pattern.way, effort: Effort::Thorough, hints: &[] };
             let (_, tried) = trial.run(std::slice::from_ref(&pattern.program), device)?.remove(0);
-            Ok(tried.witness.map(|witness| Suspect {
-                pattern: pattern.clone(),
-                witness,
-                has_crashed: tried.has_crashed,
-            }))
+            Ok(Suspect::new(&pattern.program, pattern.way, tried))
         })?;
         for (group, example) in groups.iter().zip(examples) {
             let Some(example) = example.flatten() else { continue };

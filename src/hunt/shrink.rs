@@ -7,19 +7,32 @@ use super::candidates::{plainer, respelt, smaller};
 use super::operators::{Form, Language};
 use super::pattern::{Likeness, Pattern, Way};
 use super::program::{Arg, Program};
-use super::trial::{Effort, Hints, Trial};
+use super::trial::{Effort, Hints, Trial, Tried};
 use crate::device::Device;
 use crate::error::Result;
 use crate::model::Evaluator;
 use crate::probe::Case;
-use crate::vocabulary::{Mode, Variant};
+use crate::vocabulary::{Difference, Mode, Variant};
 
 /// A program with a case that breaks a rule.
 #[derive(Clone, Debug)]
 pub struct Suspect {
     pub pattern: Pattern,
     pub witness: Case,
+    pub difference: Option<Difference>,
     pub has_crashed: bool,
+}
+
+impl Suspect {
+    /// `None` if the program broke no rule.
+    pub fn new(program: &Program, way: Way, tried: Tried) -> Option<Self> {
+        Some(Self {
+            pattern: Pattern { program: program.clone(), way },
+            witness: tried.witness?,
+            difference: tried.difference,
+            has_crashed: tried.has_crashed,
+        })
+    }
 }
 
 pub struct Shrunk {
@@ -97,14 +110,8 @@ impl Shrinker<'_> {
         };
         for programs in programs.chunks(at_once) {
             for (program, (_, tried)) in programs.iter().zip(trial.run(programs, device)?) {
-                if let (Some(witness), true) =
-                    (tried.witness, tried.has_crashed == suspect.has_crashed)
-                {
-                    return Ok(Some(Suspect {
-                        pattern: Pattern { program: program.clone(), way },
-                        witness,
-                        has_crashed: tried.has_crashed,
-                    }));
+                if tried.witness.is_some() && tried.has_crashed == suspect.has_crashed {
+                    return Ok(Suspect::new(program, way, tried));
                 }
             }
         }

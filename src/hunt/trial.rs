@@ -10,7 +10,7 @@ use crate::model::Model;
 use crate::operands::{complexity, crossed_classes, crossed_hints, telling_cases};
 use crate::probe::{Case, Probe};
 use crate::run::{ControlRuns, Experiment, Subject};
-use crate::vocabulary::{Outcome, Variant};
+use crate::vocabulary::{Difference, Outcome, Variant};
 use std::sync::Arc;
 
 /// Values on which a program like these has failed.
@@ -30,6 +30,8 @@ pub struct Tried {
     pub results: u64,
     /// The simplest case that breaks a rule, if any does.
     pub witness: Option<Case>,
+    /// How its result differs from the reference.
+    pub difference: Option<Difference>,
     pub has_crashed: bool,
     /// Whether the compiler or the emulator cannot take it at all.
     pub is_unsupported: bool,
@@ -53,7 +55,8 @@ impl Trial<'_> {
             let step = usual.len().div_ceil(if variant.by_naga() { 40 } else { 8 });
             usual = usual.into_iter().skip(position % step).step_by(step).collect();
         } else if variant.all_constant() && !self.hints.is_empty() {
-            usual.clear();
+            // The hints may be for another width or another operator.
+            usual = usual.iter().step_by(usual.len().div_ceil(20)).cloned().collect();
         } else if variant == Variant::Uniform && self.effort == Effort::Usual {
             usual = usual.into_iter().skip(position % 3).step_by(3).collect();
         } else if self.effort == Effort::Thorough
@@ -98,6 +101,7 @@ impl Trial<'_> {
                             .is_none_or(|known| complexity(probe, case) < complexity(probe, known))
                     {
                         tried.witness = Some(case.clone());
+                        tried.difference = examined.judgement.difference;
                     }
                 }
                 tried.is_unsupported = tried.results == 0 && tried.witness.is_none();

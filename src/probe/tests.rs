@@ -301,3 +301,38 @@ fn garbage_is_refused_or_can_be_evaluated() {
     }
     assert!(accepted > 200);
 }
+
+#[test]
+fn a_function_is_read_as_some_build_of_its_file_has_it() {
+    let choice = |test: &str| {
+        format!(
+            "#define LEVEL 2\nfn p(a: f32) -> f32 {{\n#if {test}\nreturn a * #{{LEVEL}};\n#else\nreturn -a;\n#endif\n}}"
+        )
+    };
+    let flagged = "#ifdef FAST\nconst K = 2.0;\n#else\nconst K = 3.0;\n#endif
+        #ifdef FAST\nfn p(a: f32) -> f32 {\n#ifndef FAST\nreturn -a;\n#endif\nreturn a * K; }\n#endif";
+    for (source, wanted) in [
+        (choice("LEVEL == 2"), 2.0),
+        (choice("LEVEL>=1"), 2.0),
+        (choice("LEVEL < 2"), -1.0),
+        (choice("OTHER != 2"), -1.0),
+        (flagged.into(), 2.0),
+    ] {
+        assert_eq!(at(&file(&source).unwrap(), &[1.0]), wanted, "{source}");
+    }
+    let imported = file("#import maths::{saturate}\nfn p(a: f32) -> f32 { return saturate(a); }");
+    assert!(imported.unwrap_err().to_string().contains("from another file"));
+}
+
+#[test]
+fn an_override_may_follow_from_another_and_a_buffers_other_members_do_not_matter() {
+    let probe = file(
+        "override gain = 2.0; override triple = gain * 3.0;
+         struct Buffer { counts: array<atomic<u32>, 2>, scale: f32, items: array<f32> }
+         @group(0) @binding(0) var<storage, read_write> buffer: Buffer;
+         fn p(a: f32) -> f32 { return a * triple * buffer.scale; }",
+    )
+    .unwrap();
+    let given = crate::operands::Assignments::parse(&["a=1", "buffer.scale=5"]).unwrap();
+    assert_eq!(reference(&probe, &given.case(&probe).unwrap()), Format::F32.nearest(30.0));
+}

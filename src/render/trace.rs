@@ -69,7 +69,8 @@ impl Trace {
         if is_shared { format!("{name} {}", ["A", "B"][at]) } else { name.into() }
     }
 
-    fn disagreement(&self, step: &TraceStep) -> Option<Vec<String>> {
+    fn disagreement(&self, place: usize, opening: &str) -> Option<Vec<String>> {
+        let step = &self.steps[place];
         let is_between_devices =
             self.devices.len() == 2 && step.results[0].bits != step.results[1].bits;
         let [own, other] = step.pair(is_between_devices)?;
@@ -85,12 +86,14 @@ impl Trace {
             numbers => numbers,
         };
         let mut sentence = format!(
-            "The first step to differ is {}: it differs{by}, with {} from {first} and {} from {second}",
+            "{opening} {}: it differs{by}, with {} from {first} and {} from {second}",
             step.name(),
             values[0],
             values[1]
         );
-        if let Some(later) = self.magnified_at.map(|at| &self.steps[at]) {
+        if let Some(later) = self.magnified_at.map(|at| &self.steps[at])
+            && self.main_difference == Some(place)
+        {
             let to = later.pair(is_between_devices).and_then(|[a, b]| ulps(a, b, later.ty));
             sentence +=
                 &format!(", which {} magnifies to {} ULP", later.name(), count(to.unwrap_or(0)));
@@ -108,12 +111,11 @@ impl Trace {
         let turns = |step: &&TraceStep| {
             step.is_condition && step.pair(is_between_devices).is_some_and(|[a, b]| a != b)
         };
-        sentences.extend(
-            self.steps
-                .iter()
-                .find(turns)
-                .map(|step| format!("After {} they take different branches.", step.name())),
-        );
+        if self.main_difference.or(self.first_difference) == Some(place)
+            && let Some(step) = self.steps[place..].iter().find(turns)
+        {
+            sentences.push(format!("After {} they take different branches.", step.name()));
+        }
         Some(sentences)
     }
 
@@ -164,8 +166,14 @@ impl Trace {
     pub(crate) fn conclusions(&self) -> Vec<String> {
         let mut sentences = self
             .first_difference
-            .and_then(|at| self.disagreement(&self.steps[at]))
+            .and_then(|at| self.disagreement(at, "The first step to differ is"))
             .unwrap_or_default();
+        if let Some(at) = self.main_difference
+            && Some(at) != self.first_difference
+        {
+            let opening = "But the results differ mostly because of";
+            sentences.extend(self.disagreement(at, opening).unwrap_or_default());
+        }
         for (at, whole) in self.whole.iter().enumerate() {
             let wrong = self
                 .steps
@@ -286,6 +294,10 @@ impl Trace {
         }
         text.blank();
         self.conclusions().iter().for_each(|sentence| text.wrapped(0, sentence));
+        if self.parts > 1 {
+            let parts = self.parts;
+            text.wrapped(0, &format!("That is only one of {parts} parts of the results. Trace the others too, as FUNCTION#2 and so on."));
+        }
         text
     }
 }

@@ -23,8 +23,12 @@ pub struct Trace {
     /// The first step at which two devices differ or, if they never do, at which one differs from
     /// the reference.
     pub first_difference: Option<usize>,
-    /// The later step that makes that difference grow the most, if it grows much.
+    /// The step that their results' difference mostly comes from, if the results differ.
+    pub main_difference: Option<usize>,
+    /// The later step that makes that one grow the most, if it grows much.
     pub magnified_at: Option<usize>,
+    /// How many parts the function's results make. A trace is of one.
+    pub parts: usize,
     /// For each device, the function as it was written.
     pub whole: Vec<WholeResult>,
 }

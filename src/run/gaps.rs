@@ -1,13 +1,15 @@
 //! Searching for the operands on which two devices' results of a function lie furthest apart.
 
-use super::experiment::{ControlRuns, examine_alone};
+use super::batching::run_parts;
 use super::plan::Plan;
 use crate::device::Device;
 use crate::error::Result;
 use crate::float::{Lanes, Value};
+use crate::model::Evaluator;
 use crate::operands::{function_cases, generator, ordinary_cases};
-use crate::probe::{Case, FunctionProbe, Probe};
+use crate::probe::{Case, FunctionProbe, Origin, Probe};
 use crate::report::{Gap, ProbeInfo, WidestGap};
+use crate::shader::Part;
 use crate::vocabulary::{Mode, Variant};
 use crate::words::{join, shell_word};
 use rand::RngExt;
@@ -20,7 +22,6 @@ struct Candidate {
     /// Ordinary operands and results come first, and then the larger distance.
     merit: (bool, f64),
     case: Case,
-    reference: Lanes,
     results: [Lanes; 2],
 }
 
@@ -59,7 +60,10 @@ pub fn widest_gap(
     let mode = plan.settings.selection.modes.first().copied().unwrap_or(Mode::Default);
     let mut gap = Gap {
         file: function.of.file.clone(),
-        name: function.of.name.clone(),
+        name: match &function.origin {
+            Origin::File { function: Some(with_part), .. } => with_part.clone(),
+            _ => function.of.name.clone(),
+        },
         probe: probe.id(),
         compared: 0,
         differing: 0,
@@ -70,38 +74,28 @@ pub fn widest_gap(
     cases.extend(
         function_cases(probe, Variant::Runtime, plan.settings.level, plan.settings.seed).fixed,
     );
+    let evaluator = Evaluator::new(probe, &plan.model, Variant::Runtime, mode);
     let mut best: Option<Candidate> = None;
     for _ in 0..=ROUNDS {
         let [first, second] = both.each_mut().map(|device| {
-            let taken = device.info().taking((**probe).clone()).into();
-            examine_alone(
-                &taken,
-                (Variant::Runtime, mode),
-                &plan.model,
-                &cases,
-                ControlRuns::None,
-                *device,
-            )
+            let probe = device.info().taking((**probe).clone()).into();
+            let part = Part { probe, cases: cases.clone() };
+            run_parts(*device, (Variant::Runtime, mode), &[part], |_| true).map(|own| own.concat())
         });
         for (case, (first, second)) in cases.into_iter().zip(first?.into_iter().zip(second?)) {
-            let (Some(a), Some(b), false) =
-                (first.actual.bits(), second.actual.bits(), first.is_open)
-            else {
+            let is_open =
+                matches!(evaluator.evaluate_function(&case), Some(Ok(own)) if own.is_open());
+            let (Some(a), Some(b), false) = (first.bits(), second.bits(), is_open) else {
                 continue;
             };
             gap.compared += 1;
-            if first.actual.may_equal(&second.actual, probe.result().scalar) {
+            if first.may_equal(&second, probe.result().scalar) {
                 continue;
             }
             gap.differing += 1;
             let merit = (is_ordinary(probe, &case, &[a, b]), distance(probe, &[a, b]));
             if best.as_ref().is_none_or(|best| merit > best.merit) {
-                best = Some(Candidate {
-                    merit,
-                    case,
-                    reference: first.judgement.reference,
-                    results: [a, b],
-                });
+                best = Some(Candidate { merit, case, results: [a, b] });
             }
         }
         let Some(Candidate { case, merit: (true, _), .. }) = &best else { break };
@@ -113,7 +107,7 @@ pub fn widest_gap(
             .map(|_| probe.inputs().zip(case).map(&mut nudged).collect())
             .collect();
     }
-    gap.widest = best.map(|Candidate { merit, case, reference, results }| {
+    gap.widest = best.map(|Candidate { merit, case, results }| {
         let hex = |lanes| Value { ty: probe.result(), lanes }.hex();
         let operands: Vec<_> = probe.operands(&case).iter().map(Value::hex).collect();
         let words = ProbeInfo::new(probe, function.origin.clone()).arguments(&operands, mode);
@@ -124,7 +118,7 @@ pub fn widest_gap(
         WidestGap {
             operands,
             is_ordinary: merit.0,
-            reference: hex(reference),
+            reference: hex(evaluator.evaluate(&case)),
             results: results.map(hex),
             trace,
         }

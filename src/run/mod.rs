@@ -8,6 +8,7 @@ pub mod batching;
 mod claims;
 mod compare;
 mod declarations;
+mod descent;
 mod emulate;
 mod eval;
 mod examine;

@@ -6,7 +6,7 @@ use crate::device::Device;
 use crate::error::{Result, bad_input, cannot_run};
 use crate::float::{Lanes, Type, lanes};
 use crate::judge::{Standard, every_way};
-use crate::model::{CaseEvaluator, Model, too_many_steps};
+use crate::model::{CaseEvaluator, Evaluator, Model, too_many_steps};
 use crate::probe::{Case, Node, NodeKind, Op, Param, Probe};
 use crate::shader::Part;
 use crate::vocabulary::{Mode, Variant};
@@ -54,17 +54,33 @@ impl<'a> Steps<'a> {
 
     /// Whether each node lies on the way that these values take.
     pub fn taken(&self, values: &[Lanes]) -> Vec<bool> {
-        let mut is_taken = vec![true; self.nodes.len()];
-        self.nodes.iter().flat_map(|node| &node.args).for_each(|&arg| is_taken[arg] = false);
+        let mut is_taken = vec![false; self.nodes.len()];
         is_taken[self.result] = true;
+        let mut is_needed = is_taken.clone();
         for (at, node) in self.nodes.iter().enumerate().rev() {
             let is_branch = node.kind == NodeKind::Apply(Op::Branch);
             for (position, &arg) in node.args.iter().enumerate() {
                 let is_passed = is_branch && position == usize::from(values[node.args[2]][0] == 0);
                 is_taken[arg] |= is_taken[at] && !is_passed;
+                is_needed[arg] |= is_needed[at];
+            }
+        }
+        // No way needs such a step as a condition that is sure. It ran if its operands were computed.
+        for (at, node) in self.nodes.iter().enumerate() {
+            if !is_needed[at] || node.args.is_empty() {
+                is_taken[at] = node.args.iter().all(|&arg| is_taken[arg]);
             }
         }
         is_taken
+    }
+
+    /// What IEEE 754 makes of a node's operands, as these values have them.
+    pub fn computed(&self, at: usize, values: &[Lanes]) -> Lanes {
+        if !is_step(&self.nodes[at]) {
+            return self.moved(at, values);
+        }
+        let (probe, case) = self.part(at..at + 1, at, values);
+        Evaluator::ieee(&probe).evaluate(&case)
     }
 
     /// The value of a node that only moves values.

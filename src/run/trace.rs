@@ -1,5 +1,6 @@
 //! `trace`: the step of a function at which devices part, or the steps that a compiler rewrote.
 
+use super::descent::Descent;
 use super::experiment::{ControlRuns, examine_alone};
 use super::steps::{Rewritten, Steps, Values};
 use super::window::is_step;
@@ -14,9 +15,6 @@ use crate::report::{
 };
 use crate::vocabulary::{Blame, CaseResult, Difference, Mode, Rule, Variant, Verdict};
 use std::sync::Arc;
-
-/// A difference that grows this many times in one step has been magnified.
-const MAGNIFIED: u64 = 16;
 
 pub struct Tracer<'a> {
     pub probe: &'a Arc<Probe>,
@@ -75,6 +73,8 @@ impl Tracer<'_> {
             .windows(2)
             .map(|pair| [pair[0], pair[1]])
             .find(|&pair| disagreement(pair).is_some());
+        let descent = pair.and_then(|pair| Descent::new(&steps, pair));
+        let place = |node: usize| shown.binary_search(&node).ok();
         let infos: Vec<_> = devices.iter().map(|device| device.info().clone()).collect();
         Ok(Trace {
             format: crate::files::FORMAT,
@@ -89,7 +89,9 @@ impl Tracer<'_> {
                 .filter_map(|&node| self.step(&steps, node, &reference, &values, &infos))
                 .collect(),
             first_difference: pair.and_then(disagreement),
-            magnified_at: pair.and_then(|pair| magnifier(&steps, &shown, pair)),
+            main_difference: descent.as_ref().and_then(|own| place(own.source)),
+            magnified_at: descent.as_ref().and_then(|own| place(own.magnifier?)),
+            parts: self.probe.written.as_ref().map_or(1, |own| own.part_count),
             devices: infos,
             whole,
         })
@@ -146,7 +148,7 @@ impl Tracer<'_> {
 
     fn whole(&self, steps: &Steps, apart: &Values, device: &mut dyn Device) -> Result<WholeResult> {
         let ty = self.probe.result();
-        let (actual, judgement) = self.as_written(self.mode, device)?;
+        let (actual, mut judgement) = self.as_written(self.mode, device)?;
         let stepwise = apart.lanes[steps.result];
         let mut rewrite = None;
         if actual.bits().is_some_and(|bits| bits != stepwise) {
@@ -159,10 +161,23 @@ impl Tracer<'_> {
                 is_kept_in_strict =
                     self.as_written(Mode::Strict, device)?.0.bits().map(|bits| bits == stepwise);
             }
+            let kind = found
+                .as_ref()
+                .map_or(RewriteKind::Other, |found| self.kind_of(found, device.info()));
+            // The contract's intervals forget that one rounded value is used twice, and so may put
+            // down to rounding what the steps show to be a rewrite.
+            if is_kept_in_strict == Some(true)
+                && (judgement.verdict, judgement.rule)
+                    == (Some(Verdict::Allowed), Some(Rule::CorrectlyRounded))
+            {
+                judgement.rule = Some(if kind == RewriteKind::Fused {
+                    Rule::Fusion
+                } else {
+                    Rule::Reassociation
+                });
+            }
             rewrite = Some(Rewriting {
-                kind: found
-                    .as_ref()
-                    .map_or(RewriteKind::Other, |found| self.kind_of(found, device.info())),
+                kind,
                 lines: lines().min().zip(lines().max()).map(Into::into),
                 is_kept_in_strict,
             });
@@ -204,21 +219,4 @@ impl Tracer<'_> {
         finding.example.note.get_or_insert(trace.conclusions().join(" "));
         Ok(())
     }
-}
-
-/// The place among `shown` of the step whose results lie furthest apart for how far its operands do.
-fn magnifier(steps: &Steps, shown: &[usize], [a, b]: [&[Lanes]; 2]) -> Option<usize> {
-    let distance = |node: usize| {
-        let ty = steps.nodes[node].ty;
-        Value { ty, lanes: a[node] }.ulp_distance(&Value { ty, lanes: b[node] }).unwrap_or(0)
-    };
-    let growth = |&node: &usize| {
-        distance(node).checked_div(steps.nodes[node].args.iter().map(|&arg| distance(arg)).max()?)
-    };
-    let (at, most) = shown
-        .iter()
-        .map(growth)
-        .enumerate()
-        .max_by_key(|&(at, growth)| (growth, std::cmp::Reverse(at)))?;
-    (most? >= MAGNIFIED).then_some(at)
 }

@@ -148,10 +148,14 @@ fn a_printed_probe_parses_back_to_the_same_function() {
                 .map(|(name, param)| format!("{name}: {}", param.ty.wgsl())),
             ", ",
         );
+        let returned = match probe.result() {
+            ty if ty.lanes > 4 => format!("array<{}, {}>", ty.scalar, ty.lanes),
+            ty => ty.wgsl(),
+        };
         let text = format!(
             "{}fn p({params}) -> {} {{ {} return {result}; }}",
-            crate::words::join(&body.functions, ""),
-            probe.result().wgsl(),
+            probe.written.as_ref().map_or("", |written| &written.text),
+            returned,
             body.text
         );
         let origin =

@@ -79,6 +79,30 @@ fn debian_trace_names_the_step_at_which_two_devices_part_and_what_magnifies_it()
 }
 
 #[test]
+fn debian_trace_tells_the_first_difference_from_the_one_that_matters() {
+    let folder = Folder::new();
+    folder.write("two.wgsl", "fn two(x: f32, y: f32) -> f32 {\n  let a = sin(x) * 1e-20;\n  let b = sin(y);\n  return a + fract(b * 32768.0);\n}");
+    with_both(&folder, "trace two.wgsl x=1 y=13500")
+        .exits(0)
+        .says("first step to differ is `sin` on line 2")
+        .says("mostly because of `sin` on line 3")
+        .says("`fract` on line 4 magnifies");
+}
+
+#[test]
+fn trace_shows_only_the_steps_that_ran_and_names_the_rule_of_a_rewrite() {
+    let folder = Folder::new();
+    folder.write(
+        "own.wgsl",
+        "fn halvings(x: f32) -> u32 { var e = 1.0; var n = 0u; while x + e > x && n < 6u { e *= 0.5; n++; } return n; }
+         fn lost(x: f32, y: f32) -> f32 { let t = x + y; if t - x == 0.0 { return 1.0; } return 2.0; }",
+    );
+    let trace = folder.on_lavapipe("trace own.wgsl:halvings x=16777216 --json").exits(0).json();
+    assert!(list(&trace["steps"]).iter().all(|step| step["op"] != "mul"), "{trace}");
+    folder.on_lavapipe("trace own.wgsl:lost x=16777216 y=0.75").exits(0).says("may be rearranged");
+}
+
+#[test]
 fn trace_finds_the_lines_that_a_compiler_cancels() {
     let folder = Folder::new();
     folder.write(

@@ -11,6 +11,8 @@ use std::collections::HashSet;
 /// Starts each module-scope name in the text that naga gets, so that nothing can shadow one.
 pub const PREFIX: &str = "fcu_";
 
+const FOREIGN: &str = "this name is from another file; copy its declaration into this one";
+
 pub struct Assembly<'a> {
     pub source: &'a Source,
     /// What `T` stands for.
@@ -37,9 +39,16 @@ impl<'a> Assembly<'a> {
         if let Some(span) = &item.duplicate {
             return Err(self.source.error(span.clone(), "this name is declared twice"));
         }
+        let is_imported = |token: &Token| {
+            token.binding == Binding::Outer
+                && self.source.imports.contains(&token.text)
+                && self.source.item(&token.text).is_none()
+        };
         for pair in item.tokens.windows(2) {
             let why = match [&*pair[0].text, &*pair[1].text] {
-                [":", ":"] => "this name is from another file; copy its declaration into this one",
+                // Left to naga, an imported `saturate` would be taken for the builtin.
+                [_, "("] if is_imported(&pair[0]) => FOREIGN,
+                [":", ":"] => FOREIGN,
                 ["#", _] => "only a preprocessor knows this value; put a number in its place",
                 _ => continue,
             };
@@ -51,7 +60,7 @@ impl<'a> Assembly<'a> {
     /// A file with imports does without the prelude, whose names it may mean otherwise.
     fn named(&self, name: &str) -> Option<&'a Item> {
         match self.source.item(name) {
-            None if !self.source.has_imports => prelude(self.ty).item(name),
+            None if self.source.imports.is_empty() => prelude(self.ty).item(name),
             own => own,
         }
     }

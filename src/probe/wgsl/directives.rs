@@ -1,62 +1,140 @@
 //! The `#` lines of the preprocessors that Bevy and Vello use.
 //!
-//! A file is read as if no flag were set but those that it `#define`s itself.
+//! A file is read with the flags that it `#define`s itself and those that the caller sets, and no others.
 
-use super::token::{Token, TokenKind};
-use std::collections::HashSet;
+use super::token::{Token, TokenKind, tokenize};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 #[derive(Default)]
 pub struct Preprocessed {
     pub tokens: Vec<Token>,
     /// Each branch that is not taken. It may still hold whole functions, which can be tested.
-    pub other_branches: Vec<Vec<Token>>,
-    pub has_imports: bool,
+    pub other_branches: Vec<Branch>,
+    /// Every name in an `#import` line.
+    pub imports: HashSet<String>,
+}
+
+pub struct Branch {
+    pub tokens: Vec<Token>,
+    /// The flags that are set wherever it is taken.
+    pub flags: BTreeSet<String>,
 }
 
 /// An `#if` that has not ended yet.
+#[derive(Default)]
 struct Condition {
     was_met: bool,
     /// Where its present branch lies in `other_branches`, if that is not taken.
     other_branch: Option<usize>,
+    /// The flags that its present branch needs, and those that each later one does.
+    flags: Vec<String>,
+    later_flags: Vec<String>,
 }
 
-pub fn preprocess(tokens: Vec<Token>) -> Preprocessed {
+/// Each flag with its value, which may be empty.
+type Defines = HashMap<String, String>;
+
+fn number(word: &str, defines: &Defines) -> Option<i64> {
+    match defines.get(word).map_or(word, String::as_str) {
+        "" | "true" => Some(1),
+        "false" => Some(0),
+        digits => digits.trim_end_matches(['u', 'i']).parse().ok(),
+    }
+}
+
+/// A comparison with a flag that is not set does not hold.
+fn holds(test: &[&str], defines: &Defines) -> bool {
+    match *test {
+        [] => true,
+        ["ifdef", name, ..] => defines.contains_key(name),
+        ["ifndef", name, ..] => !defines.contains_key(name),
+        ["if", ref rest @ ..] => {
+            let text = rest.concat();
+            let is_mark = |c| "=!<>".contains(c);
+            let (left, rest) = text.split_at(text.find(is_mark).unwrap_or(text.len()));
+            let right = rest.trim_start_matches(is_mark);
+            match (number(left, defines), &rest[..rest.len() - right.len()], number(right, defines))
+            {
+                (Some(a), "", _) => a != 0,
+                (Some(a), "==", Some(b)) => a == b,
+                (Some(a), "!=", Some(b)) => a != b,
+                (Some(a), "<", Some(b)) => a < b,
+                (Some(a), "<=", Some(b)) => a <= b,
+                (Some(a), ">", Some(b)) => a > b,
+                (Some(a), ">=", Some(b)) => a >= b,
+                _ => false,
+            }
+        }
+        _ => false,
+    }
+}
+
+/// Puts a flag's value in place of the `#NAME` or `#{NAME}` with which the tokens end.
+fn substitute(tokens: &mut Vec<Token>, defines: &Defines) {
+    let (length, name) = match &tokens[..] {
+        [.., mark, open, name, close] if mark.is("#") && open.is("{") && close.is("}") => (4, name),
+        [.., mark, name] if mark.is("#") => (2, name),
+        _ => return,
+    };
+    if let Some(value) = defines.get(&name.text)
+        && let [only] = &tokenize(value)[..]
+    {
+        let token = Token { kind: only.kind, text: only.text.clone(), ..name.clone() };
+        tokens.truncate(tokens.len() - length);
+        tokens.push(Token { is_joined: false, ..token });
+    }
+}
+
+pub fn preprocess(tokens: Vec<Token>, flags: &BTreeSet<String>) -> Preprocessed {
     let mut whole = Preprocessed::default();
     let mut open: Vec<Condition> = vec![];
-    let mut defined = HashSet::new();
+    let mut defines: Defines = flags.iter().map(|flag| (flag.clone(), String::new())).collect();
     for token in tokens {
         let other_branch = open.iter().rev().find_map(|condition| condition.other_branch);
         if token.kind != TokenKind::Directive {
-            other_branch.map_or(&mut whole.tokens, |at| &mut whole.other_branches[at]).push(token);
+            let own =
+                other_branch.map_or(&mut whole.tokens, |at| &mut whole.other_branches[at].tokens);
+            own.push(token);
+            substitute(own, &defines);
             continue;
         }
         let line = token.text[1..].split("//").next().unwrap_or_default();
         let words: Vec<_> = line.split_whitespace().collect();
-        let (was_met, test) = match words[..] {
-            ["if" | "ifdef" | "ifndef", ..] => (false, &words[..]),
-            ["else", ..] => (open.pop().is_some_and(|condition| condition.was_met), &words[1..]),
+        let (earlier, test) = match words[..] {
+            ["if" | "ifdef" | "ifndef", ..] => (Condition::default(), &words[..]),
+            ["else", ..] => (open.pop().unwrap_or_default(), &words[1..]),
             _ => {
                 match words[..] {
                     ["endif", ..] => drop(open.pop()),
-                    ["define", name, ..] if other_branch.is_none() => {
-                        defined.insert(name.to_string());
+                    ["define", name, ref value @ ..] if other_branch.is_none() => {
+                        defines.insert(name.into(), value.concat());
                     }
-                    ["import", ..] => whole.has_imports = true,
+                    ["import", ..] => {
+                        whole
+                            .imports
+                            .extend(tokenize(&token.text[1..]).into_iter().map(|own| own.text));
+                    }
                     _ => {}
                 }
                 continue;
             }
         };
-        let holds = match *test {
-            [] => true,
-            ["ifdef", name, ..] => defined.contains(name),
-            ["ifndef", name, ..] => !defined.contains(name),
-            _ => false,
+        let is_met = holds(test, &defines);
+        let mut condition = Condition {
+            was_met: earlier.was_met || is_met,
+            other_branch: None,
+            flags: earlier.later_flags.clone(),
+            later_flags: earlier.later_flags,
         };
-        let mut condition = Condition { was_met: was_met || holds, other_branch: None };
-        if was_met || !holds {
+        match *test {
+            ["ifdef", name, ..] => condition.flags.push(name.into()),
+            ["ifndef", name, ..] => condition.later_flags.push(name.into()),
+            _ => {}
+        }
+        if earlier.was_met || !is_met {
             condition.other_branch = Some(whole.other_branches.len());
-            whole.other_branches.push(vec![]);
+            let flags = open.iter().chain([&condition]).flat_map(|own| own.flags.clone()).collect();
+            whole.other_branches.push(Branch { tokens: vec![], flags });
         }
         open.push(condition);
     }

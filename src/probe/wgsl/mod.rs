@@ -77,6 +77,9 @@ fn breadth(assembly: &Assembly, module: &naga::Module) -> Breadth {
 
 /// A probe for each part of the results of the function `entry`, with `T` standing for `ty`.
 pub fn parse(source: &Source, entry: &Item, ty: Type) -> Result<Vec<Probe>> {
+    let flagged = source.with_flags_for(entry);
+    let source = flagged.as_ref().unwrap_or(source);
+    let entry = source.item(&entry.name).unwrap_or(entry);
     let assembly = Assembly::new(source, entry, ty)?;
     let (parsed, module, info) = Parsed::new(Shadow::new(&assembly)?)?;
     let mut breadth = breadth(&assembly, &module);
@@ -145,6 +148,11 @@ pub fn parse(source: &Source, entry: &Item, ty: Type) -> Result<Vec<Probe>> {
                 }
                 // naga refuses to fold some constants, such as `1f / 0f`, which only nodes can hide.
                 Err(_) if breadth == Breadth::Branches => flatten(&mut probe),
+                Err(why) if why.contains("Abstract types may only") => {
+                    return Err(refuse(
+                        "naga cannot fold some builtin here whose numbers all lack a suffix; write one of them as in `1.0f`",
+                    ));
+                }
                 Err(why) => {
                     return Err(refuse(&format!(
                         "naga refuses this as it is written: {}",

@@ -134,7 +134,7 @@ impl<'a> Parsed<'a> {
             let hint = match first {
                 Some(name) if message.starts_with("no definition") => {
                     match suggestion(&name.token.text, Op::builtins()) {
-                        _ if self.shadow.assembly.source.has_imports => {
+                        _ if !self.shadow.assembly.source.imports.is_empty() => {
                             ". If it is from another file, copy its declaration into this one"
                                 .into()
                         }

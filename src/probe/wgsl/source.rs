@@ -7,7 +7,7 @@ use super::scope::{bind, declared_name};
 use super::token::{Binding, Token, TokenKind, after_closing, tokenize};
 use crate::error::{Error, Result, bad_input};
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 
 const KEYWORDS: [&str; 6] = ["fn", "const", "alias", "struct", "var", "override"];
@@ -24,6 +24,8 @@ pub struct Item {
     pub doc: Vec<String>,
     /// The place of another declaration with its name.
     pub duplicate: Option<Range<usize>>,
+    /// The preprocessor's flags without which the file does not have it.
+    flags: BTreeSet<String>,
 }
 
 #[derive(Debug, Default)]
@@ -31,8 +33,8 @@ pub struct Source {
     pub label: String,
     pub text: String,
     pub items: Vec<Item>,
-    /// Whether a name that it does not declare may come from another file.
-    pub has_imports: bool,
+    /// The words of its imports, among which are the names that come from other files.
+    pub imports: HashSet<String>,
     index: HashMap<String, usize>,
     /// The start of the first text that is no declaration.
     stray: Option<Range<usize>>,
@@ -77,26 +79,32 @@ fn declarations(tokens: &[Token]) -> Vec<&[Token]> {
 
 impl Source {
     pub fn new(label: &str, text: &str) -> Result<Self> {
+        Self::with_flags(label, text, &BTreeSet::new())
+    }
+
+    fn with_flags(label: &str, text: &str, flags: &BTreeSet<String>) -> Result<Self> {
         let mut source = Self::empty(label, text);
         let tokens = tokenize(text);
         if let Some(last) = tokens.last().filter(|last| last.text.starts_with("/*")) {
             return Err(source.error(last.span.clone(), "this comment is never closed"));
         }
-        let preprocessed = preprocess(tokens);
-        source.has_imports = preprocessed.has_imports;
+        let preprocessed = preprocess(tokens, flags);
+        source.imports = preprocessed.imports;
         let mut spans = vec![];
         for tokens in declarations(&preprocessed.tokens) {
             source.declare(tokens);
             spans.push(tokens[0].span.start..tokens[tokens.len() - 1].span.end);
         }
-        for tokens in preprocessed.other_branches.iter().flat_map(|branch| declarations(branch)) {
-            let start = tokens[0].span.start;
-            let around = spans.get(spans.partition_point(|span| span.end <= start));
-            if around.is_none_or(|span| !span.contains(&start))
-                && let Some(item) = source.item_of(tokens)
-                && source.item(&item.name).is_none()
-            {
-                source.add(item);
+        for branch in &preprocessed.other_branches {
+            for tokens in declarations(&branch.tokens) {
+                let start = tokens[0].span.start;
+                let around = spans.get(spans.partition_point(|span| span.end <= start));
+                if around.is_none_or(|span| !span.contains(&start))
+                    && let Some(item) = source.item_of(tokens)
+                    && source.item(&item.name).is_none()
+                {
+                    source.add(Item { flags: branch.flags.clone(), ..item });
+                }
             }
         }
         Ok(source)
@@ -108,7 +116,9 @@ impl Source {
     }
 
     pub fn declare(&mut self, tokens: &[Token]) {
-        self.has_imports |= tokens[0].is("import");
+        if tokens[0].is("import") {
+            self.imports.extend(tokens.iter().map(|token| token.text.clone()));
+        }
         match self.item_of(tokens) {
             Some(item) => self.add(item),
             None if IGNORED.contains(&&*tokens[0].text) => {}
@@ -137,7 +147,7 @@ impl Source {
         let mut doc: Vec<_> =
             comments.filter_map(|line| Some(line.strip_prefix("///")?.trim().into())).collect();
         doc.reverse();
-        Some(Item { name, tokens, doc, duplicate: None })
+        Some(Item { name, tokens, doc, duplicate: None, flags: BTreeSet::new() })
     }
 
     /// Fails if some text is no declaration, since it may have been meant for a probe.
@@ -152,17 +162,35 @@ impl Source {
         self.index.get(name).map(|&at| &self.items[at])
     }
 
-    /// The declarations that a function uses, on the lines that they have, and nothing else.
-    pub fn text_for(&self, function: &Item) -> String {
+    /// A function, and the declarations that it uses.
+    fn used_by<'a>(&'a self, function: &'a Item) -> Vec<&'a Item> {
         let mut seen = HashSet::from([&*function.name]);
-        let mut wanted = vec![function];
-        let mut tokens = vec![];
-        while let Some(item) = wanted.pop() {
-            wanted.extend(
+        let mut used = vec![function];
+        for at in 0.. {
+            let Some(&item) = used.get(at) else { break };
+            used.extend(
                 item.mentions().filter(|name| seen.insert(name)).filter_map(|name| self.item(name)),
             );
-            tokens.extend(&item.tokens);
         }
+        used
+    }
+
+    /// The file as it reads with the flags set that a function needs to exist, if it needs any.
+    pub fn with_flags_for(&self, function: &Item) -> Option<Self> {
+        let flags: BTreeSet<_> =
+            self.used_by(function).iter().flat_map(|item| item.flags.clone()).collect();
+        if flags.is_empty() {
+            return None;
+        }
+        Self::with_flags(&self.label, &self.text, &flags).ok()
+    }
+
+    /// The declarations that a function uses, on the lines that they have, and nothing else.
+    pub fn text_for(&self, function: &Item) -> String {
+        let flagged = self.with_flags_for(function);
+        let source = flagged.as_ref().unwrap_or(self);
+        let used = source.used_by(source.item(&function.name).unwrap_or(function));
+        let mut tokens: Vec<_> = used.iter().flat_map(|item| &item.tokens).collect();
         tokens.sort_by_key(|token| token.span.start);
         let mut text = String::new();
         let mut line = 1;

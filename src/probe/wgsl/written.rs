@@ -63,6 +63,36 @@ fn print(assembly: &Assembly, item: &Item, text: &mut String) {
     text.push('\n');
 }
 
+/// The type that stands for a buffer's in a private variable, which can hold neither an atomic nor
+/// an array of unknown length. A function that reads one of those has been refused.
+fn private_type(module: &naga::Module, ty: naga::Handle<naga::Type>) -> String {
+    match module.types[ty].inner {
+        naga::TypeInner::Atomic(_) => "u32".into(),
+        naga::TypeInner::Array { base, size, .. } => {
+            let length = if let naga::ArraySize::Constant(own) = size { own.get() } else { 1 };
+            format!("array<{}, {length}>", private_type(module, base))
+        }
+        _ => module.to_ctx().type_to_string(ty),
+    }
+}
+
+/// The declaration of a struct, if some member needs another type in a private variable.
+fn private_struct(module: &naga::Module, item: &Item) -> Option<String> {
+    let name = format!("{PREFIX}{}", item.name);
+    let (_, ty) = module.types.iter().find(|(_, ty)| ty.name.as_ref() == Some(&name))?;
+    let naga::TypeInner::Struct { members, .. } = &ty.inner else { return None };
+    let is_kept = |own: &naga::StructMember| {
+        private_type(module, own.ty) == module.to_ctx().type_to_string(own.ty)
+    };
+    if members.iter().all(is_kept) {
+        return None;
+    }
+    let member = |own: &naga::StructMember| {
+        format!("{}: {}", own.name.as_deref().unwrap_or_default(), private_type(module, own.ty))
+    };
+    Some(format!("struct {name} {{ {} }}\n", join(members.iter().map(member), ", ")))
+}
+
 /// A function's text, from which each part of its results gets a [`Written`].
 pub struct Text<'a> {
     assembly: &'a Assembly<'a>,
@@ -89,8 +119,14 @@ impl<'a> Text<'a> {
                 .find(|root| text.variable(root) == format!("{PREFIX}{}", item.name))
             {
                 Some(root) if is_variable => {
-                    text.declarations +=
-                        &format!("var<private> {}: {};\n", text.variable(root), text.type_of(root))
+                    text.declarations += &format!(
+                        "var<private> {}: {};\n",
+                        text.variable(root),
+                        private_type(meaning.module(), root.ty)
+                    )
+                }
+                _ if let Some(own) = private_struct(meaning.module(), item) => {
+                    text.declarations += &own
                 }
                 _ => print(assembly, item, &mut text.declarations),
             }

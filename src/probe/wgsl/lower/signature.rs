@@ -97,6 +97,7 @@ impl Meaning {
             let declared = format!("{PREFIX}{}", root.name.trim_start_matches("module."));
             let mut walk = Walk::new(self, Some(&[]), Coverage::AllCases);
             walk.declare(&self.roots());
+            walk.start_overrides();
             let value = match self.function(&format!("{INITIAL}{declared}")) {
                 Some((_, function)) => walk.call(function, vec![]).ok()??,
                 None if private.contains(&&*declared) => walk.zero(Shape::Of(root.ty)).ok()?,
@@ -136,6 +137,21 @@ impl Walk<'_> {
             self.memory.push(std::mem::replace(&mut values[at], pointer));
         }
         values
+    }
+
+    /// Gives each override its initial value, if that follows from constants and from other such values.
+    fn start_overrides(&mut self) {
+        for (at, (_, own)) in self.module.overrides.iter().enumerate() {
+            let name = format!("{INITIAL}{}", own.name.as_deref().unwrap_or_default());
+            if let Some((_, function)) = self.meaning.function(&name)
+                && let Ok(Some(value)) = self.call(function, vec![])
+                && self.leaves(&value).is_ok()
+                && self.read.is_empty()
+            {
+                self.overrides[at] = value;
+            }
+            self.read.clear();
+        }
     }
 
     pub(super) fn entry(mut self) -> Walked<Unrolled> {
