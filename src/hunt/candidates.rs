@@ -72,9 +72,11 @@ pub fn smaller(program: &Program) -> Vec<Program> {
     }
     all.extend([0, 1].map(|lane| in_scalars(program, lane)));
     for (at, step) in program.steps[..last].iter().enumerate() {
-        if step.operator().signature == Signature::Convert {
+        if matches!(step.operator().signature, Signature::Convert | Signature::Bitcast) {
             let unconverted = program.with(Arg::Step(at), step.args[0]);
-            all.push(retyped(&unconverted, program.type_of(step.args[0]), step.result));
+            let from = program.type_of(step.args[0]);
+            all.push(retyped(&unconverted, from, step.result));
+            all.push(retyped(&unconverted, step.result, from));
             all.push(unconverted);
         }
     }
@@ -145,7 +147,15 @@ pub fn respelt(program: &Program, forms: &[&Form], language: Language) -> Vec<Pr
     let mut all = vec![];
     for (at, step) in program.steps.iter().enumerate() {
         let earlier = program.steps[..=at].iter().flat_map(|own| own.args.iter().copied());
-        let values: Vec<_> = earlier.filter(|&arg| program.type_of(arg) == step.result).collect();
+        let mut values: Vec<_> =
+            earlier.filter(|&arg| program.type_of(arg) == step.result).collect();
+        if let Some(format) = step.result.scalar.format() {
+            let negated = |arg: &Arg| match *arg {
+                Arg::Constant(bits, ty) => Some(Arg::Constant(bits ^ format.sign_bit(), ty)),
+                _ => None,
+            };
+            values.extend(values.iter().filter_map(negated).collect::<Vec<_>>());
+        }
         let is_plain =
             |form: &&&Form| form.operator < PLAINEST_OPERATORS && form.result == step.result;
         for form in forms.iter().filter(is_plain) {

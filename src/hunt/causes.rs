@@ -3,7 +3,7 @@
 use super::pattern::{Likeness, Pattern, Way};
 use super::program::Program;
 use super::shrink::{Shrunk, Suspect};
-use crate::vocabulary::Difference;
+use crate::vocabulary::{Difference, Mode};
 
 /// Past this many, a cause is recognised well enough, and memory must not grow.
 const MOST_PATTERNS: usize = 64;
@@ -27,6 +27,11 @@ fn is_alike(first: &Suspect, second: &Suspect) -> bool {
         |own: &Suspect| (own.pattern.families(), own.pattern.way.0.is_folded(), own.difference);
     // A value that is simply wrong says little of the cause, so the constants must agree as well.
     let is_telling = first.difference.is_some_and(|own| own != Difference::Value);
+    // Constant folding that ignores a mode does so in many operations.
+    let (variant, mode) = first.pattern.way;
+    if is_telling && variant.is_folded() && mode > Mode::Strict {
+        return (first.pattern.way, first.difference) == (second.pattern.way, second.difference);
+    }
     symptom(first) == symptom(second)
         && (is_telling || first.pattern.constant_kinds() == second.pattern.constant_kinds())
 }

@@ -2,7 +2,7 @@
 
 use super::operators::{FLAGS, Form, Language, OPERATORS, Operator, Signature, constants, forms};
 use crate::float::Type;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Arg {
@@ -176,6 +176,9 @@ impl Program {
     /// Lower for a program that a person would rather read.
     pub fn complexity(&self) -> [usize; 7] {
         let sum = |measure: fn(&Step) -> usize| self.steps.iter().map(measure).sum();
+        let kinds = |is_counted: fn(&Type) -> bool| {
+            self.types().filter(is_counted).collect::<HashSet<_>>().len()
+        };
         let rank = |arg| match arg {
             Arg::Constant(bits, ty) => {
                 constants(ty.scalar).iter().position(|&own| own == bits).unwrap_or(99)
@@ -184,9 +187,9 @@ impl Program {
         };
         [
             self.steps.len(),
-            self.types().filter(|ty| ty.lanes > 1).count() + sum(|step| step.flag.iter().len()),
+            kinds(|ty| ty.lanes > 1) + sum(|step| step.flag.iter().len()),
             self.args().filter(|arg| matches!(arg, Arg::Constant(..))).count(),
-            self.types().filter(|ty| ty.scalar.width() != 32).count(),
+            kinds(|ty| ty.scalar.width() != 32),
             sum(|step| step.operator),
             self.args().map(rank).sum(),
             MOST_OPERANDS.saturating_sub(self.operands().len()),

@@ -83,6 +83,10 @@ impl Shrinker<'_> {
         hints.extend(program.args().filter_map(|arg| {
             if let Arg::Constant(bits, ty) = arg { Some((ty.scalar, bits)) } else { None }
         }));
+        // With a factor of 1, a product gives what another operator gave.
+        hints.extend(
+            program.floats().iter().filter_map(|ty| Some((ty.scalar, ty.scalar.format()?.one()))),
+        );
         hints
     }
 

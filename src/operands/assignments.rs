@@ -34,8 +34,8 @@ impl Assignments {
         self.0.iter().map(|(name, (ty, _))| (name.clone(), *ty))
     }
 
-    /// The value of each operand that has one. `n:i32=` gives only a type, as a sweep needs.
-    pub fn pins(&self, probe: &Probe) -> Result<Vec<Option<Value>>> {
+    /// The bits of each lane that has a value, by its operand's name and its number.
+    fn lanes(&self, probe: &Probe) -> Result<BTreeMap<(String, usize), u64>> {
         // A whole sorts before its parts, so a part that is given too takes precedence.
         let mut lanes = BTreeMap::new();
         for (name, (ty, text)) in &self.0 {
@@ -45,6 +45,12 @@ impl Assignments {
                 lanes.extend(places.into_iter().map(|place| (place.operand, place.lane)).zip(bits));
             }
         }
+        Ok(lanes)
+    }
+
+    /// The value of each operand that has one. `n:i32=` gives only a type, as a sweep needs.
+    pub fn pins(&self, probe: &Probe) -> Result<Vec<Option<Value>>> {
+        let lanes = self.lanes(probe)?;
         let pin = |param: &Param| {
             let given: Vec<_> = (0..param.ty.lanes)
                 .filter_map(|lane| lanes.get(&(param.name.clone(), lane)).copied())
@@ -64,8 +70,13 @@ impl Assignments {
 
     /// One case. Every operand needs a value, unless the shader itself gives it one.
     pub fn case(&self, probe: &Probe) -> Result<Case> {
-        let initial: BTreeMap<_, _> =
-            probe.written.iter().flat_map(|written| written.meaning.initial_values()).collect();
+        let lanes = self.lanes(probe)?;
+        let given = |name: &str| lanes.get(&(name.to_string(), 0)).copied();
+        let initial: BTreeMap<_, _> = probe
+            .written
+            .iter()
+            .flat_map(|written| written.meaning.initial_values(given))
+            .collect();
         let mut case = vec![];
         for (param, pin) in probe.params.iter().zip(self.pins(probe)?) {
             let bits = pin

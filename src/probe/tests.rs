@@ -333,6 +333,9 @@ fn an_override_may_follow_from_another_and_a_buffers_other_members_do_not_matter
          fn p(a: f32) -> f32 { return a * triple * buffer.scale; }",
     )
     .unwrap();
-    let given = crate::operands::Assignments::parse(&["a=1", "buffer.scale=5"]).unwrap();
-    assert_eq!(reference(&probe, &given.case(&probe).unwrap()), Format::F32.nearest(30.0));
+    for (more, wanted) in [(None, 30.0), (Some("gain=5"), 75.0), (Some("triple=1"), 5.0)] {
+        let words: Vec<_> = ["a=1", "buffer.scale=5"].into_iter().chain(more).collect();
+        let case = crate::operands::Assignments::parse(&words).unwrap().case(&probe).unwrap();
+        assert_eq!(reference(&probe, &case), Format::F32.nearest(wanted), "{more:?}");
+    }
 }

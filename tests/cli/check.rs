@@ -109,6 +109,31 @@ fn debian_each_function_of_the_findings_is_miscompiled_by_llvm_19() {
 }
 
 #[test]
+fn a_rewrite_that_the_flags_allow_is_no_violation() {
+    let folder = Folder::new();
+    folder.write(
+        "flags.ll",
+        "define float @fused_across_a_copy(float %a, float %b, float %c) {
+           %p = fmul contract float %a, %b
+           %same = fmul float %p, 1.0
+           %r = fadd contract float %same, %c
+           ret float %r
+         }
+         define float @factored(float %a) {
+           %r = call reassoc float @llvm.fma.f32(float %a, float 0.0, float %a)
+           ret float %r
+         }
+         define float @scaled_once(float %a, i32 %m, i32 %n) {
+           %s = call reassoc float @llvm.ldexp.f32.i32(float %a, i32 %m)
+           %r = call reassoc float @llvm.ldexp.f32.i32(float %s, i32 %n)
+           ret float %r
+         }",
+    );
+    let line = format!("check flags.ll --variant runtime {EMULATED} --opt");
+    folder.run(&line).exits(0).says("0 with a violation");
+}
+
+#[test]
 fn right_code_passes_in_every_convention_and_no_run_line_runs() {
     let folder = Folder::new();
     folder.write("good.ll", SOUND);

@@ -314,7 +314,7 @@ impl Reading {
                 [sets[0].clone(), reciprocal][..].into(),
             )?);
         }
-        known.unrounded = self.unrounded(step, args, &sets);
+        known.unrounded = self.unrounded(step, args, &sets, &set);
         if let Some(unrounded) = known.unrounded.clone()
             && args.iter().any(|arg| arg.unrounded.is_some())
             && step.flags.contains(Flags::CONTRACT)
@@ -331,8 +331,9 @@ impl Reading {
         }
         if self.reassociates {
             known.expansion = self.expansion(step, args, &sets);
+            let is_two_steps = matches!(step.operation, Operation::Fma | Operation::MulAdd);
             let is_compound = step.flags.contains(Flags::REASSOC)
-                && args.iter().any(|arg| arg.expansion.is_some());
+                && (is_two_steps || args.iter().any(|arg| arg.expansion.is_some()));
             if is_compound && !step.operation.keeps_bits() {
                 let span =
                     if is_arithmetic(step.operation) { known.expansion.flatten() } else { None };
@@ -348,11 +349,24 @@ impl Reading {
     }
 
     /// The step in f64, rounded outward, on arguments that may not have been rounded either.
-    fn unrounded(&self, step: &Step, args: &[&Known], sets: &[Set]) -> Option<Permitted> {
+    fn unrounded(
+        &self,
+        step: &Step,
+        args: &[&Known],
+        sets: &[Set],
+        result: &Set,
+    ) -> Option<Permitted> {
         use Operation::*;
         let is_widening = matches!(step.operation, Convert(_)) && step.from.bits() < step.to.bits();
-        let passes_on =
-            (is_widening || matches!(step.operation, Neg | Abs)) && args[0].unrounded.is_some();
+        // A compiler may drop such a step as `x * 1.0` or `min(x, x)`, and then fuse across it.
+        let is_kept = |(arg, set): (&&Known, &Set)| {
+            let (low, high) = set.hull();
+            arg.unrounded.is_some() && [(low, high), (!high, !low)].contains(&result.hull())
+        };
+        let may_vanish = matches!(step.operation, Add | Sub | Mul | Div | Extreme { .. })
+            && args.iter().zip(sets).any(is_kept);
+        let passes_on = may_vanish
+            || (is_widening || matches!(step.operation, Neg | Abs)) && args[0].unrounded.is_some();
         let contracts = step.flags.contains(Flags::CONTRACT)
             && (is_arithmetic(step.operation) || matches!(step.operation, Sqrt | Convert(_)));
         if !passes_on && !contracts {
@@ -426,7 +440,8 @@ impl Reading {
             Neg => args[0].expansion.map(|own| own.map(Expansion::negated)),
             Abs => args[0].expansion.map(|own| own.map(Expansion::absolute)),
             operation
-                if is_arithmetic(operation) || matches!(operation, Sqrt | Transcendental(_)) =>
+                if is_arithmetic(operation)
+                    || matches!(operation, Sqrt | Ldexp | Transcendental(_)) =>
             {
                 Some(whole())
             }

@@ -146,7 +146,7 @@ impl<'a> Text<'a> {
     fn variable(&self, root: &Root) -> String {
         match root.is_parameter {
             true => format!("{PREFIX}0given_{}", root.name),
-            false => format!("{PREFIX}{}", root.name.trim_start_matches("module.")),
+            false => root.declared(),
         }
     }
 

@@ -22,6 +22,13 @@ pub struct Root {
     pub is_parameter: bool,
 }
 
+impl Root {
+    /// The name of a variable or an override in the text that naga gets.
+    pub fn declared(&self) -> String {
+        format!("{PREFIX}{}", self.name.trim_start_matches("module."))
+    }
+}
+
 /// One lane of the results.
 #[derive(Clone)]
 pub struct Output {
@@ -89,15 +96,16 @@ impl Meaning {
     }
 
     /// The bits that the module gives each part of an override or a private variable, where that is constant.
-    pub fn initial_values(&self) -> Vec<(String, Vec<u64>)> {
+    /// `given` has the bits of each override that the user has set, from which another may follow.
+    pub fn initial_values(&self, given: impl Fn(&str) -> Option<u64>) -> Vec<(String, Vec<u64>)> {
         let variables = self.module().global_variables.iter();
         let private = variables.filter(|(_, own)| own.space == naga::AddressSpace::Private);
         let private: Vec<_> = private.filter_map(|(_, own)| own.name.as_deref()).collect();
         let of_root = |root: &Root| {
-            let declared = format!("{PREFIX}{}", root.name.trim_start_matches("module."));
+            let declared = root.declared();
             let mut walk = Walk::new(self, Some(&[]), Coverage::AllCases);
             walk.declare(&self.roots());
-            walk.start_overrides();
+            walk.start_overrides(&given);
             let value = match self.function(&format!("{INITIAL}{declared}")) {
                 Some((_, function)) => walk.call(function, vec![]).ok()??,
                 None if private.contains(&&*declared) => walk.zero(Shape::Of(root.ty)).ok()?,
@@ -139,11 +147,16 @@ impl Walk<'_> {
         values
     }
 
-    /// Gives each override its initial value, if that follows from constants and from other such values.
-    fn start_overrides(&mut self) {
-        for (at, (_, own)) in self.module.overrides.iter().enumerate() {
-            let name = format!("{INITIAL}{}", own.name.as_deref().unwrap_or_default());
-            if let Some((_, function)) = self.meaning.function(&name)
+    /// Gives each override the value that it was given, or else one that follows from those before it.
+    fn start_overrides(&mut self, given: impl Fn(&str) -> Option<u64>) {
+        let roots = self.meaning.roots();
+        for (at, root) in roots[roots.len() - self.overrides.len()..].iter().enumerate() {
+            let name = format!("{INITIAL}{}", root.declared());
+            if let Some(bits) = given(&root.name)
+                && let Some(leaves) = self.meaning.leaves_of(&root.name)
+            {
+                self.overrides[at] = Value::Node(self.graph.constant(leaves[0].ty.scalar, bits));
+            } else if let Some((_, function)) = self.meaning.function(&name)
                 && let Ok(Some(value)) = self.call(function, vec![])
                 && self.leaves(&value).is_ok()
                 && self.read.is_empty()
