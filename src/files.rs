@@ -56,13 +56,13 @@ pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
 pub fn check_writable(path: &Path) -> Result<()> {
     let name = path.display();
     if path.is_dir() {
-        return Err(bad_input!("cannot write {name}: it is a folder; name a file"));
+        return Err(bad_input!("cannot write {name}: it is a directory; name a file"));
     }
     if path.exists() {
         return Ok(());
     }
     tempfile::tempfile_in(folder_of(path)).map(drop).map_err(|error| {
-        bad_input!("cannot write {name}: its folder is unusable: {}", error.kind())
+        bad_input!("cannot write {name}: its directory is unusable: {}", error.kind())
     })
 }
 
@@ -113,12 +113,12 @@ pub fn lock_folder_of(path: &Path) -> Result<Option<std::fs::File>> {
     is_lockable
         .then(lock)
         .transpose()
-        .map_err(|error| cannot_run!("cannot lock the folder of {}: {error}", path.display()))
+        .map_err(|error| cannot_run!("cannot lock the directory of {}: {error}", path.display()))
 }
 
 pub fn create_folder(path: &Path) -> Result<()> {
     std::fs::create_dir_all(path)
-        .map_err(|error| bad_input!("cannot create the folder {}: {error}", path.display()))
+        .map_err(|error| bad_input!("cannot create the directory {}: {error}", path.display()))
 }
 
 /// Reads one of our JSON files, after checking that it is of a `kind` and `format` that we know.

@@ -42,7 +42,7 @@ function shownDevices() {
 }
 
 const bySource = (devices) => grouped(devices, (device) => device.source);
-const deviceText = (device) => [device.name, device.versions, device.source];
+const deviceText = (device) => [device.name, device.versions, device.source, device.aliases];
 const badge = (source) => el("span", { class: `badge ${source}` }, source);
 
 // Devices by source, each shown as `show` makes it.

@@ -48,11 +48,16 @@ function drawFault({ fault, affected }, isOpen) {
     " ",
     badge(source),
   ]);
+  // The sentence is of a device's first violation, which a filter may have taken away.
+  const plainest = affected
+    .map(({ device, violations }) => ({ own: fault.devices[device.at], violations }))
+    .find(({ own, violations }) => own.sentence && own.violations[0] === violations[0]);
   const summary = el(
     "summary",
     {},
     el("b", {}, fault.title),
     el("small", {}, `In ${what}, on `, separated(where, " and ")),
+    plainest && el("small", {}, `For example: ${plainest.own.sentence.replaceAll("`", "")}.`),
   );
   const list = el(
     "dl",

@@ -71,5 +71,8 @@ pub fn hunt(args: &HuntArgs) -> Result<Status> {
             "nothing was tested: no program gave a value on this device in the time"
         ));
     }
+    if report.unsorted > 0 && report.faults.iter().flatten().next().is_none() {
+        return Err(cannot_run!("some programs failed, but --time was too short to find a cause"));
+    }
     Ok(Status::failed_if(has_new))
 }

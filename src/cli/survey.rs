@@ -48,7 +48,7 @@ pub fn survey(args: &SurveyArgs) -> Result<Status> {
         )?;
         let folder = args.folder.join(session.info().slug());
         let summary = report.show(false).0;
-        let habits = profile.show(false).0;
+        let behaviours = profile.show(false).0;
         report.abridge();
         if report.device.emulated {
             // Five modes would make the file too long to review. The fitted model keeps them all.
@@ -57,7 +57,7 @@ pub fn survey(args: &SurveyArgs) -> Result<Status> {
         create_folder(&folder)?;
         write(&folder.join("run.json"), json(&report))?;
         write(&folder.join("profile.json"), json(&profile))?;
-        write(&folder.join("summary.txt"), format!("{summary}\n{habits}"))?;
+        write(&folder.join("summary.txt"), format!("{summary}\n{behaviours}"))?;
         print(format!("{summary}Wrote {}\n", folder.display()))?;
     }
     let files = children(&args.folder)
@@ -68,7 +68,7 @@ pub fn survey(args: &SurveyArgs) -> Result<Status> {
         .collect::<Result<Vec<_>>>()?;
     if files.is_empty() {
         return Err(bad_input!(
-            "{} has no device's folder with a report in it",
+            "{} has no device's directory with a report in it",
             args.folder.display()
         ));
     }

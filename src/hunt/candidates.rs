@@ -158,18 +158,24 @@ pub fn respelt(program: &Program, forms: &[&Form], language: Language) -> Vec<Pr
         }
         let is_plain =
             |form: &&&Form| form.operator < PLAINEST_OPERATORS && form.result == step.result;
+        let up_to_here =
+            |own: &Program| meaning(&Program { steps: own.steps[..=at].into() }, language);
+        let wanted = up_to_here(program);
         for form in forms.iter().filter(is_plain) {
             for (&first, &second) in values.iter().flat_map(|a| values.iter().map(move |b| (a, b)))
             {
                 let mut other = program.clone();
                 other.steps[at] = Step::new(form, [first, second][..form.args.len()].into());
-                if !all.contains(&other) && other.tidy().complexity() < program.complexity() {
+                let tidy = other.tidy();
+                if !all.contains(&other)
+                    && tidy.complexity() < program.complexity()
+                    && tidy.is_valid(language)
+                    && up_to_here(&other) == wanted
+                {
                     all.push(other);
                 }
             }
         }
     }
-    let wanted = meaning(program, language);
-    all.retain(|other| other.tidy().is_valid(language) && meaning(other, language) == wanted);
     all
 }

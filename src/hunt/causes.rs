@@ -2,8 +2,8 @@
 
 use super::pattern::{Likeness, Pattern, Way};
 use super::program::Program;
-use super::shrink::{Shrunk, Suspect};
-use crate::vocabulary::{Difference, Mode};
+use super::shrink::Shrunk;
+use super::suspect::Suspect;
 
 /// Past this many, a cause is recognised well enough, and memory must not grow.
 const MOST_PATTERNS: usize = 64;
@@ -20,21 +20,6 @@ pub struct Cause {
 
 #[derive(Default)]
 pub struct Causes(pub Vec<Cause>);
-
-/// Whether the same kinds of operation go wrong in the same way, whatever their widths and flags.
-fn is_alike(first: &Suspect, second: &Suspect) -> bool {
-    let symptom =
-        |own: &Suspect| (own.pattern.families(), own.pattern.way.0.is_folded(), own.difference);
-    // A value that is simply wrong says little of the cause, so the constants must agree as well.
-    let is_telling = first.difference.is_some_and(|own| own != Difference::Value);
-    // Constant folding that ignores a mode does so in many operations.
-    let (variant, mode) = first.pattern.way;
-    if is_telling && variant.is_folded() && mode > Mode::Strict {
-        return (first.pattern.way, first.difference) == (second.pattern.way, second.difference);
-    }
-    symptom(first) == symptom(second)
-        && (is_telling || first.pattern.constant_kinds() == second.pattern.constant_kinds())
-}
 
 impl Causes {
     pub fn find(&mut self, program: &Program, way: Way, likeness: Likeness) -> Option<&mut Cause> {
@@ -60,7 +45,7 @@ impl Causes {
             };
             cause.example.has_crashed == plainest.has_crashed
                 && (cause.id == id
-                    || is_alike(&cause.example, &plainest)
+                    || cause.example.is_like(&plainest)
                     || cause.patterns.iter().any(holds))
         };
         let Some(cause) = self.0.iter_mut().find(|cause| is_same(cause)) else {

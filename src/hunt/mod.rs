@@ -18,6 +18,7 @@ mod search;
 mod seeds;
 mod shrink;
 mod supply;
+mod suspect;
 #[cfg(test)]
 mod tests;
 mod trial;

@@ -8,8 +8,9 @@ use super::known::Known;
 use super::operators::{Form, Language};
 use super::pattern::{Likeness, Pattern, Way};
 use super::program::Program;
-use super::shrink::{Shrinker, Suspect};
+use super::shrink::Shrinker;
 use super::supply::Supply;
+use super::suspect::Suspect;
 use super::trial::{Effort, Trial, Tried};
 use crate::device::{Device, DeviceInfo, DeviceKind, Listing};
 use crate::error::Result;
@@ -19,6 +20,8 @@ use crate::worker::{Session, interrupted};
 use std::time::Instant;
 
 const JOBS_A_ROUND: usize = 16;
+/// So many programs come from the list before any is invented.
+const FIRST_LISTED: u64 = 600;
 const SHRUNK_AT_ONCE: usize = 4;
 /// Suspects wait for their turn, the smallest first. Past this many, the largest are dropped.
 const MOST_WAITING: usize = 2000;
@@ -124,15 +127,20 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// `None` for each item that there was no time for.
+    /// `None` for each item that could not start within `share` of the time that is left.
     fn in_order<J: Sync, R: Send>(
         &self,
         items: &[J],
+        share: f64,
         work: impl Fn(&J, &mut dyn Device) -> Result<R> + Sync,
     ) -> Result<Vec<Option<R>>> {
         let numbered: Vec<_> = items.iter().enumerate().collect();
         let mut results: Vec<_> = items.iter().map(|_| None).collect();
-        let end = if let Budget::Until(end) = self.budget { Some(end) } else { None };
+        let now = Instant::now();
+        let end = match self.budget {
+            Budget::Until(end) => Some(now + end.saturating_duration_since(now).mul_f64(share)),
+            Budget::Programs(_) => None,
+        };
         self.session.in_parallel(
             &numbered,
             |device, &(at, item)| {
@@ -151,12 +159,14 @@ impl<'a> Search<'a> {
 
     fn next_jobs(&mut self) -> Vec<Job> {
         let ways = ways(self.session.info());
-        let size = if self.language == Language::Llvm { 320 } else { 40 };
+        let most = if self.language == Language::Llvm { 320 } else { 40 };
+        // Jobs start small, since one operation that crashes the compiler spoils its whole job.
+        let size = most.min(16 + self.counts.programs / JOBS_A_ROUND as u64);
         let mut remaining = self.remaining();
         let mut jobs = vec![];
         for at in 0..JOBS_A_ROUND {
             // Three jobs in eight go through the list, in the first way. The others take each way in turn.
-            let is_listed = [0, 3, 6].contains(&(at % 8)) || self.counts.programs == 0;
+            let is_listed = [0, 3, 6].contains(&(at % 8)) || self.counts.programs < FIRST_LISTED;
             let way = if is_listed { ways[0] } else { ways[self.jobs % ways.len()] };
             self.jobs += usize::from(!is_listed);
             let size = if way.0 == Variant::Constant { size / 8 } else { size };
@@ -182,7 +192,8 @@ impl<'a> Search<'a> {
     fn try_programs(&mut self) -> Result<bool> {
         let jobs = self.next_jobs();
         let language = self.language;
-        let results = self.in_order(&jobs, |job, device| {
+        // The rest of the time is for shrinking whatever fails.
+        let results = self.in_order(&jobs, 0.5, |job, device| {
             let trial = Trial { language, way: job.way, effort: job.effort, hints: &[] };
             let (probes, tried): (Vec<_>, Vec<_>) =
                 trial.run(&job.programs, device)?.into_iter().unzip();
@@ -216,13 +227,13 @@ impl<'a> Search<'a> {
     fn note(&mut self, job: &Job, program: &Program, tried: Tried) {
         self.counts.programs += u64::from(job.effort == Effort::Usual);
         self.counts.results += tried.results;
-        if tried.is_unsupported
+        if (tried.is_unsupported || tried.has_crashed)
             && job.way == ways(self.session.info())[0]
             && !job.way.0.all_constant()
         {
             self.supply.note_unsupported(program);
         }
-        self.waiting.extend(Suspect::new(program, job.way, tried));
+        self.waiting.extend(Suspect::new(program, job.way, tried, self.language));
     }
 
     /// Counts each suspect that holds a known cause, and keeps the others in order.
@@ -248,7 +259,9 @@ impl<'a> Search<'a> {
         });
         let shrinker =
             Shrinker { language: self.language, forms: self.forms, known: &self.causes.patterns() };
-        for result in self.in_order(&chosen, |suspect, device| shrinker.shrink(suspect, device))? {
+        for result in
+            self.in_order(&chosen, 1.0, |suspect, device| shrinker.shrink(suspect, device))?
+        {
             match result {
                 Some(Some(shrunk)) => self.causes.add(shrunk).map_or(Ok(()), &mut *found)?,
                 Some(None) => self.counts.unconfirmed += 1,
@@ -276,11 +289,11 @@ impl<'a> Search<'a> {
             .sort_by_cached_key(|(id, pattern)| (*id, pattern.way, pattern.program.complexity()));
         let groups: Vec<_> = patterns.chunk_by(|a, b| a.0 == b.0).collect();
         let language = self.language;
-        let examples = self.in_order(&groups, |group, device| {
+        let examples = self.in_order(&groups, 1.0, |group, device| {
             let pattern = group[0].1;
             let trial = Trial { language, way: pattern.way, effort: Effort::Thorough, hints: &[] };
             let (_, tried) = trial.run(std::slice::from_ref(&pattern.program), device)?.remove(0);
-            Ok(Suspect::new(&pattern.program, pattern.way, tried))
+            Ok(Suspect::new(&pattern.program, pattern.way, tried, language))
         })?;
         for (group, example) in groups.iter().zip(examples) {
             let Some(example) = example.flatten() else { continue };

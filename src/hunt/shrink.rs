@@ -6,34 +6,12 @@
 use super::candidates::{plainer, respelt, smaller};
 use super::operators::{Form, Language};
 use super::pattern::{Likeness, Pattern, Way};
-use super::program::{Arg, Program};
-use super::trial::{Effort, Hints, Trial, Tried};
+use super::program::Program;
+use super::suspect::Suspect;
+use super::trial::{Effort, Trial};
 use crate::device::Device;
 use crate::error::Result;
-use crate::model::Evaluator;
-use crate::probe::Case;
-use crate::vocabulary::{Difference, Mode, Variant};
-
-/// A program with a case that breaks a rule.
-#[derive(Clone, Debug)]
-pub struct Suspect {
-    pub pattern: Pattern,
-    pub witness: Case,
-    pub difference: Option<Difference>,
-    pub has_crashed: bool,
-}
-
-impl Suspect {
-    /// `None` if the program broke no rule.
-    pub fn new(program: &Program, way: Way, tried: Tried) -> Option<Self> {
-        Some(Self {
-            pattern: Pattern { program: program.clone(), way },
-            witness: tried.witness?,
-            difference: tried.difference,
-            has_crashed: tried.has_crashed,
-        })
-    }
-}
+use crate::vocabulary::{Mode, Variant};
 
 pub struct Shrunk {
     /// The program with no step to spare, and each plainer one after it. The last is `plainest`'s.
@@ -49,47 +27,6 @@ pub struct Shrinker<'a> {
 }
 
 impl Shrinker<'_> {
-    /// Every value that the witness passes through.
-    fn hints(&self, suspect: &Suspect) -> Hints {
-        let program = &suspect.pattern.program;
-        let mut hints = vec![];
-        let mut rest = &suspect.witness[..];
-        let mut values = vec![];
-        for arg in program.operands() {
-            let ty = program.type_of(arg);
-            let own;
-            (own, rest) = rest.split_at(ty.lanes);
-            hints.extend(own.iter().map(|&bits| (ty.scalar, bits)));
-            values.push(own);
-        }
-        for last in 0..program.steps.len() - 1 {
-            // The earlier steps keep their operands, so the witness still fits.
-            let start = Program { steps: program.steps[..=last].into() };
-            let case = start
-                .operands()
-                .iter()
-                .zip(&values)
-                .flat_map(|(_, own)| own.to_vec())
-                .collect::<Vec<_>>();
-            let ty = program.steps[last].result;
-            if let Ok(probe) = start.probe(self.language) {
-                hints.extend(
-                    Evaluator::ieee(&probe).evaluate(&case)[..ty.lanes]
-                        .iter()
-                        .map(|&bits| (ty.scalar, bits)),
-                );
-            }
-        }
-        hints.extend(program.args().filter_map(|arg| {
-            if let Arg::Constant(bits, ty) = arg { Some((ty.scalar, bits)) } else { None }
-        }));
-        // With a factor of 1, a product gives what another operator gave.
-        hints.extend(
-            program.floats().iter().filter_map(|ty| Some((ty.scalar, ty.scalar.format()?.one()))),
-        );
-        hints
-    }
-
     /// The first of the programs that fails as the suspect does.
     fn first_failing(
         &self,
@@ -102,7 +39,7 @@ impl Shrinker<'_> {
             language: self.language,
             way,
             effort: Effort::Thorough,
-            hints: &self.hints(suspect),
+            hints: &suspect.hints(self.language),
         };
         // One crash takes a whole batch with it, and a driver compiles slowly.
         let at_once = if suspect.has_crashed {
@@ -115,7 +52,7 @@ impl Shrinker<'_> {
         for programs in programs.chunks(at_once) {
             for (program, (_, tried)) in programs.iter().zip(trial.run(programs, device)?) {
                 if tried.witness.is_some() && tried.has_crashed == suspect.has_crashed {
-                    return Ok(Suspect::new(program, way, tried));
+                    return Ok(Suspect::new(program, way, tried, self.language));
                 }
             }
         }

@@ -5,7 +5,7 @@ use super::pattern::Way;
 use super::program::Program;
 use crate::device::Device;
 use crate::error::Result;
-use crate::float::Scalar;
+use crate::float::{Lanes, Scalar};
 use crate::model::Model;
 use crate::operands::{complexity, crossed_classes, crossed_hints, telling_cases};
 use crate::probe::{Case, Probe};
@@ -32,6 +32,7 @@ pub struct Tried {
     pub witness: Option<Case>,
     /// How its result differs from the reference.
     pub difference: Option<Difference>,
+    pub actual: Option<Lanes>,
     pub has_crashed: bool,
     /// Whether the compiler or the emulator cannot take it at all.
     pub is_unsupported: bool,
@@ -102,6 +103,7 @@ impl Trial<'_> {
                     {
                         tried.witness = Some(case.clone());
                         tried.difference = examined.judgement.difference;
+                        tried.actual = examined.actual.bits();
                     }
                 }
                 tried.is_unsupported = tried.results == 0 && tried.witness.is_none();

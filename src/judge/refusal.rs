@@ -35,14 +35,24 @@ pub fn refusal(ieee: &Evaluator, case: &[u64]) -> Refusal {
         let found = match step.to.format() {
             // clamp is min(max(e, low), high).
             _ if (step.origin, op) == (Op::Clamp, Op::Min) => {
-                let low = values[steps[step.args[0]].args[1]];
+                let bounds = [steps[step.args[0]].args[1], step.args[1]];
+                let low = values[bounds[0]];
                 let reversed = fpu.compare(low, args[1]).is_some_and(|order| order.is_gt());
                 // Subnormal bounds may both count as zero.
                 let tiny = [low, args[1]]
                     .iter()
                     .all(|&bits| fpu.format.magnitude(bits) < fpu.format.min_normal());
-                [Refusal::Forbidden, Refusal::Required, Refusal::Forbidden, Refusal::Permitted]
-                    [usize::from(reversed) + 2 * usize::from(tiny)]
+                // A permitted error can put a computed bound on either side of the other.
+                let is_computed = bounds.iter().any(|&reg| {
+                    matches!(steps[reg].kind, StepKind::Apply(own) if matches!(own.row().accuracy, Accuracy::Bounded(_)) || own != steps[reg].origin)
+                });
+                if is_computed || (reversed && tiny) {
+                    Refusal::Permitted
+                } else if reversed {
+                    Refusal::Required
+                } else {
+                    Refusal::Forbidden
+                }
             }
             // Rounding may not bring back what lies outside the finite range.
             Some(to)
@@ -54,6 +64,10 @@ pub fn refusal(ieee: &Evaluator, case: &[u64]) -> Refusal {
                 let edge = to.is_infinite(values[index]) && may_round_down(op, step.from, to, args);
                 // pow's domain excludes its NaNs, and a function may be computed without overflow.
                 if op == step.origin && !edge { Refusal::Required } else { Refusal::Permitted }
+            }
+            // IEEE 754 has a value for some powers that WGSL leaves open.
+            _ if op == Op::Pow && fpu.compare(args[0], 0).is_none_or(|order| order.is_le()) => {
+                Refusal::Permitted
             }
             _ if step.origin.is_integer() && step.from != Scalar::Bool => Refusal::Permitted,
             _ => Refusal::Forbidden,

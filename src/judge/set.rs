@@ -154,6 +154,8 @@ impl Set {
                 [(signalling, "any NaN"), (quiet, "any quiet NaN")].into_iter().find(holds)?;
             numbers.remove((low as i64, i64::MAX - 1));
             numbers.remove((i64::MIN + 1, !(low as i64)));
+            // In f64 the last NaNs are the ends of the ranks, which `remove` cannot take.
+            numbers.spans.retain(|span| span.0 != i64::MAX && span.1 != i64::MIN);
             Some(words.to_string())
         });
         let hex = |rank| scalar.hex(scalar.at_rank(rank));

@@ -23,7 +23,7 @@ macro_rules! embedded {
     ($($family:literal),*) => { [$(($family, include_str!(concat!("../../shaders/", $family, ".wgsl")))),*] };
 }
 
-const FAMILIES: [(&str, &str); 17] = embedded![
+const FAMILIES: [(&str, &str); 18] = embedded![
     "arithmetic",
     "conversion",
     "builtin",
@@ -40,7 +40,8 @@ const FAMILIES: [(&str, &str); 17] = embedded![
     "subgroup",
     "matrix",
     "abstract",
-    "branches"
+    "branches",
+    "hunted"
 ];
 
 /// A form that compilers turn a probe into, and the operand classes on which that shows.
@@ -289,7 +290,7 @@ impl Catalogue {
         let mut catalogue = Self::built_in();
         for folder in folders.iter().map(AsRef::as_ref) {
             let listing = folder.read_dir().map_err(|error| {
-                bad_input!("cannot read the folder {}: {error}", folder.display())
+                bad_input!("cannot read the directory {}: {error}", folder.display())
             })?;
             // Editors and archivers leave hidden files with the same extension.
             let visible = listing

@@ -131,7 +131,7 @@ impl Request {
             Origin::Catalogue(name) => {
                 let missing = || {
                     bad_input!(
-                        "`{}` is not in the catalogue; add its folder with --catalogue",
+                        "`{}` is not in the catalogue; add its directory with --catalogue",
                         excerpt(name)
                     )
                 };

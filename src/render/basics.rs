@@ -44,7 +44,7 @@ fn nan_phrase(nans: Nans, format: Format, arithmetic: Arithmetic) -> String {
     let invalid = arithmetic.invalid;
     let new = match nans.new {
         Some(bits) => format!("`{invalid}` is {}", new_nan(format, bits)),
-        None => format!("`{invalid}` is not in this report"),
+        None => format!("what `{invalid}` gives was not stored"),
     };
     let passed = nans.passed.map(|passed| match passed {
         PassedNan::Quieted => "is quieted and keeps its payload",
@@ -151,7 +151,10 @@ impl Report {
         names.sort_by_key(|name| name.len());
         if !names.is_empty() {
             let names = listed(names, 3);
-            text.wrapped(2, &format!("Where run time keeps them, {names} can seem to flush."));
+            text.wrapped(
+                2,
+                &format!("Even in the widths that keep them, they can be lost in {names}."),
+            );
         }
     }
 }

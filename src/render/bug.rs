@@ -6,11 +6,11 @@ use super::changes::was_and_is;
 use super::recipe::{Recipe, fenced};
 use super::sentence::sentence;
 use super::tables::plain_markdown;
-use crate::device::DeviceInfo;
+use crate::device::{DeviceInfo, DeviceKind};
 use crate::error::printable;
 use crate::judge::Judgement;
 use crate::report::{Baseline, Example, Finding, ProbeInfo, Report, Tool};
-use crate::vocabulary::{Mode, Verdict};
+use crate::vocabulary::{Cause, Mode, Verdict};
 use crate::words::join;
 
 pub struct BugReport<'a> {
@@ -102,7 +102,8 @@ impl BugReport<'_> {
 
     fn opening(&self) -> String {
         let device = format!("{}, {}", self.device.headline(), self.device.versions());
-        let needs_device = !matches!(self.recipe, Recipe::Constant(_));
+        let needs_device = !matches!(self.recipe, Recipe::Constant(_))
+            && self.finding.cause() != Cause::InvalidSpirv;
         let mut opening = if self.confirmed && !needs_device {
             format!("This shows in naga {} alone, with no driver.", Tool::this().naga)
         } else if self.confirmed {
@@ -113,8 +114,15 @@ impl BugReport<'_> {
                  {device}. The results below are those of that second try."
             )
         };
+        if !self.confirmed && self.finding.held_alone == Some(true) {
+            opening += " In that run it did show alone, so this machine or driver may differ.";
+        }
+        if self.device.kind == DeviceKind::Software && needs_device {
+            opening += " A software device's results can depend on the CPU's instruction set.";
+        }
         if let Some(blame) = self.finding.blame
             && self.confirmed
+            && !self.finding.cause().is_fault()
         {
             opening += &format!(" It points to {}.", blame.phrase());
         }
@@ -174,6 +182,13 @@ impl BugReport<'_> {
             ("Float controls", format!("{}: {}", finding.mode, controls(finding.mode))),
             ("Finding", finding.id.clone()),
         ];
+        #[cfg(target_arch = "x86_64")]
+        if device.kind == DeviceKind::Software {
+            let has = |is_there| if is_there { "with" } else { "without" };
+            let avx2 = has(is_x86_feature_detected!("avx2"));
+            let avx512 = has(is_x86_feature_detected!("avx512f"));
+            rows.push(("CPU", format!("x86-64, {avx2} AVX2 and {avx512} AVX-512")));
+        }
         if report.device != **device {
             let first = format!("{}, {}", report.device.name, report.device.versions());
             rows.push(("First seen on", first));

@@ -3,10 +3,11 @@
 //! A row says so if its bits are emulated, or are compared with a prediction.
 
 use super::example::shown;
+use super::fault_wording::cause_name;
 use super::terminal::device_block;
 use super::text::{BAD, Text};
 use crate::report::{EvalResult, Evaluation};
-use crate::vocabulary::{Difference, Mode, Rule, Variant, Verdict};
+use crate::vocabulary::{Cause, Difference, Mode, Outcome, Rule, Variant, Verdict};
 use crate::words::{count, counted, join};
 use std::collections::BTreeSet;
 
@@ -21,10 +22,14 @@ impl EvalResult {
 
     fn remarks(&self, is_emulated: bool) -> String {
         let ulp = self.ulp.map(|ulp| format!("{ulp} ULP"));
-        let difference = self
-            .difference
-            .filter(|&difference| difference != Difference::None)
-            .map(|difference| difference.to_string());
+        let is_error_missing = (self.verdict, self.rule)
+            == (Some(Verdict::Violation), Some(Rule::ConstError))
+            && self.bits.is_some();
+        let difference = match self.difference {
+            _ if is_error_missing => Some("it must be a compile error".into()),
+            None | Some(Difference::None) => None,
+            Some(difference) => ulp.or(Some(cause_name(Cause::Difference(difference)).into())),
+        };
         let verdict = self.verdict.map(|verdict| {
             if verdict == Verdict::Violation { "VIOLATION".into() } else { verdict.to_string() }
         });
@@ -38,7 +43,7 @@ impl EvalResult {
         join(
             [
                 verdict,
-                ulp.or(difference),
+                difference,
                 self.approximate.then(|| "approximate".into()),
                 self.split.then(|| split.into()),
                 blame.map(|blame| format!("by {}", blame.phrase())),
@@ -68,7 +73,8 @@ impl Evaluation {
 
     fn show_cases(&self, text: &mut Text) {
         let results = || self.cases.iter().flat_map(|case| &case.results);
-        let width = results().map(|result| result.label().len()).max().unwrap_or(0).max(11);
+        let names = self.probe.operands.iter().map(|param| param.name.len());
+        let width = results().map(|result| result.label().len()).chain(names).fold(11, usize::max);
         for case in &self.cases {
             text.blank();
             let mut row = |label: &str, value: &str| {
@@ -99,10 +105,11 @@ impl Evaluation {
             }
             let column = (reference.len() + 4).clamp(30, 44);
             for result in &case.results {
-                let value = result
-                    .bits
-                    .as_ref()
-                    .map_or(result.outcome.to_string(), |bits| shown(bits, self.probe.result));
+                let value = match &result.bits {
+                    Some(bits) => shown(bits, self.probe.result),
+                    None if result.outcome == Outcome::NotWritten => "never stored".into(),
+                    None => result.outcome.to_string(),
+                };
                 let remarks = join(
                     [result.remarks(self.device.emulated)]
                         .into_iter()

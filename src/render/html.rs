@@ -5,6 +5,8 @@
 
 use super::matrix::{Entry, Matrix, Row, Section};
 use super::page::{self, Chart, Column, Exhibit, ExhibitId, Exhibits, Fault, Gap, HeatMap, Source};
+use crate::amd::{CHIPS, Chip};
+use crate::device::DeviceInfo;
 use crate::words::{counted, join};
 use askama::Template;
 use serde::Serialize;
@@ -31,6 +33,8 @@ struct DeviceData<'a> {
     name: &'a str,
     bare_name: &'a str,
     versions: String,
+    /// For an AMD chip, its maker and its other names, by which it can be searched for.
+    aliases: String,
     driver_version: &'a str,
     source: Source,
     caveats: String,
@@ -64,6 +68,8 @@ struct FaultData<'a> {
 #[derive(Serialize)]
 struct FaultOnDevice {
     violations: Vec<Violation>,
+    /// The plainest of them, in a sentence.
+    sentence: Option<String>,
     gap: Option<Gap>,
 }
 
@@ -76,6 +82,14 @@ struct Violation {
     is_sweep: bool,
     note: String,
     example: Option<ExhibitId>,
+}
+
+fn aliases(device: &DeviceInfo) -> String {
+    let name = device.name.to_lowercase();
+    let is_named = |chip: &&Chip| {
+        name.split([' ', ':', '(', ')']).any(|word| [chip.mesa, chip.llvm].contains(&word))
+    };
+    join(CHIPS.iter().filter(is_named).flat_map(|chip| ["AMD", chip.mesa, chip.llvm]), " ")
 }
 
 pub fn html(matrix: &Matrix) -> String {
@@ -100,6 +114,7 @@ fn device_data<'a>(column: &Column<'a>, exhibits: &mut Exhibits) -> DeviceData<'
         name: &device.name,
         bare_name: device.bare_name(),
         versions: device.versions(),
+        aliases: aliases(device),
         driver_version: &device.driver_version,
         source: column.source(),
         caveats: column.caveats(),
@@ -156,7 +171,8 @@ fn fault_data<'a>(fault: &'a Fault, columns: &[Column], exhibits: &mut Exhibits)
             });
         }
         let gap = if violations.is_empty() { fault.gap_at_every_stage(column) } else { None };
-        devices.push(FaultOnDevice { violations, gap });
+        let sentence = found.findings.first().map(|(report, finding)| report.sentence(finding));
+        devices.push(FaultOnDevice { violations, sentence, gap });
     }
     FaultData { title: &fault.title, devices }
 }

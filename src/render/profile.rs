@@ -7,7 +7,7 @@ use super::text::{Text, listed};
 use crate::float::{Format, Scalar};
 use crate::report::{Behaviour, Claim, Evidence, Profile};
 use crate::vocabulary::{Mode, Variant};
-use crate::words::{count, join};
+use crate::words::{count, counted, join};
 use strum::VariantArray;
 
 impl std::fmt::Display for Evidence {
@@ -70,6 +70,19 @@ pub fn value_in_words(setting: &str, value: &str, format: Format) -> String {
         (_, "false") => words[0].into(),
         (_, "true") => words[1].into(),
         (_, value) => value.into(),
+    }
+}
+
+/// Adds a note for each value in the text that does not explain itself.
+pub fn explain_values(text: &mut Text) {
+    if text.0.contains(AT_FULL_PRECISION) {
+        text.wrapped(0, &format!(
+            "\"{AT_FULL_PRECISION}\": a result flushes if it is still subnormal once rounded to \
+             as many bits as a normal number has."
+        ));
+    }
+    if text.0.contains("first NaN in order") {
+        text.wrapped(0, "\"abc\", \"bac\": the order in which the operands are searched for the NaN to pass on.");
     }
 }
 
@@ -137,12 +150,16 @@ impl Profile {
             "Nearest built-in model: {}, with {}.",
             self.nearest.model, self.nearest.predicted
         ));
-        let departures = self.nearest.departures.iter().map(|(setting, probes)| {
-            let names = probes.iter().map(|id| id.name());
-            format!("{setting} ({})", if all { join(probes, " ") } else { listed(names, 1) })
-        });
-        if !self.nearest.departures.is_empty() {
+        let departures = self
+            .nearest
+            .departures
+            .iter()
+            .map(|(setting, probes)| format!("{setting} ({})", join(probes, " ")));
+        if all && !self.nearest.departures.is_empty() {
             text.wrapped(0, &format!("It departs from that in {}.", join(departures, ", ")));
+        } else if !self.nearest.departures.is_empty() {
+            let settings = counted(self.nearest.departures.len() as u64, "setting");
+            text.line(format!("It departs from that in {settings}, which --all lists."));
         }
         self.show_unfit(&mut text);
         let mode =
@@ -155,12 +172,7 @@ impl Profile {
             self.show_width(format, mode, &mut text);
         }
         text.blank();
-        if text.0.contains(AT_FULL_PRECISION) {
-            text.wrapped(0, &format!(
-                "\"{AT_FULL_PRECISION}\": a result flushes if it is still subnormal once rounded to \
-                 as many bits as a normal number has."
-            ));
-        }
+        explain_values(&mut text);
         if all {
             self.behaviours.iter().for_each(|behaviour| self.show_behaviour(behaviour, &mut text));
         } else {

@@ -3,7 +3,7 @@
 //! A setting is named as a profile's table names it, with old and new bits where both sides have them.
 
 use super::changes::show_sides;
-use super::profile::{SETTINGS, value_in_words};
+use super::profile::{SETTINGS, explain_values, value_in_words};
 use super::text::{GOOD, Text, listed};
 use crate::float::Format;
 use crate::report::{Profile, ProfileChanges, stage};
@@ -52,10 +52,7 @@ impl ProfileChanges {
                     listed(change.probes.iter().map(|probe| probe.name()), most_names)
                 ),
             );
-            let Some(example) = &change.example else {
-                text.line("    The two profiles store the bits of no common case for this.");
-                continue;
-            };
+            let Some(example) = &change.example else { continue };
             let Some(info) = new.probes.get(&example.probe) else { continue };
             text.wrapped(
                 4,
@@ -70,6 +67,10 @@ impl ProfileChanges {
         if self.changed.len() > most {
             text.line(format!("... and {} more; --all lists each.", self.changed.len() - most));
         }
+        if self.changed.iter().take(most).any(|change| change.example.is_none()) {
+            text.wrapped(0, "Where no bits are shown, the two profiles store no common case.");
+        }
+        explain_values(&mut text);
         for (title, ids) in [
             ("Some results now fit no rule in", &self.now_unfit),
             ("Every result now fits a rule in", &self.now_fit),

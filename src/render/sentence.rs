@@ -90,6 +90,11 @@ pub fn sentence(
     let is_violation = finding.verdict == Some(Verdict::Violation);
     let reference = value(&example.reference, probe.result);
     let demand = match &example.permitted {
+        Some(words)
+            if words.contains(" to ") && probe.result.lanes == 1 && !reference.contains("NaN") =>
+        {
+            format!("it should be {reference}, and must be {}", permitted(words, probe.result))
+        }
         Some(words) => format!("it must be {}", permitted(words, probe.result)),
         // The first release stored no permitted set.
         None if is_violation => format!("that is not permitted, and the reference is {reference}"),

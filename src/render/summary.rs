@@ -47,6 +47,9 @@ impl Report {
             own.styled(WARNING, |own| own.line("Nothing was tested."));
         } else if faults.is_empty() {
             own.styled(GOOD, |own| own.line("No result breaks a rule of the specifications."));
+            if self.settings.level == Level::Quick {
+                own.line("`--level quick` tries few operands, and can miss a fault.");
+            }
         }
         if !faults.is_empty() {
             own.heading(&format!(

@@ -63,9 +63,9 @@ mod tests {
     use crate::report::Report;
     use std::path::Path;
 
-    /// Faults of Mesa 22's ACO and of LLVM 19, of which `results/` holds no report.
-    const NOT_STORED: [&str; 3] =
-        ["mantissa in the high word", "only 16 bits converted", "frem expanded"];
+    /// Faults of Mesa 22's ACO, of LLVM 19 and of a CPU without AVX-512, of which `results/` holds no report.
+    const NOT_STORED: [&str; 4] =
+        ["mantissa in the high word", "only 16 bits converted", "frem expanded", "f64 rounding"];
 
     fn stored() -> Vec<Report> {
         let folders = Path::new(env!("CARGO_MANIFEST_DIR")).join("results").read_dir().unwrap();
@@ -111,13 +111,17 @@ mod tests {
     #[test]
     fn a_fault_of_another_driver_or_width_is_not_known() {
         let reports = stored();
-        let report = reports.iter().find(|report| report.device.driver == "llvmpipe").unwrap();
-        let mut round = report.violations().find(|own| own.probe == "round").unwrap().clone();
+        let report = reports
+            .iter()
+            .find(|report| report.device.name.starts_with("llvmpipe (LLVM 15"))
+            .unwrap();
+        let mut packed =
+            report.violations().find(|own| own.probe == "pack4x8snorm").unwrap().clone();
         let mut device = report.device.clone();
-        assert!(known_fault(&round, &device).is_some());
+        assert!(known_fault(&packed, &device).is_some());
         device.driver = "NVIDIA".into();
-        assert!(known_fault(&round, &device).is_none());
-        round.ty = "f32".parse().unwrap();
-        assert!(known_fault(&round, &report.device).is_none());
+        assert!(known_fault(&packed, &device).is_none());
+        packed.ty = "f64".parse().unwrap();
+        assert!(known_fault(&packed, &report.device).is_none());
     }
 }

@@ -11,7 +11,7 @@ use crate::vocabulary::{CaseResult, Outcome};
 use crate::words::join;
 
 /// Past these many characters an expression is no help: in a sentence, and as a line of source.
-const LONGEST_IN_SENTENCE: usize = 72;
+const LONGEST_IN_SENTENCE: usize = 60;
 const LONGEST_IN_SOURCE: usize = 2_000;
 
 /// Such as `-0.5`, `65536`, `inf`, `sNaN` or `0xc0`.
@@ -80,14 +80,15 @@ pub fn written_out(name: &str, probe: Option<&Probe>, operands: &[Value]) -> Str
     let numbers = |value: &Value| {
         join(value.bits().iter().map(|&bits| plain_number(value.ty.scalar, bits)), ", ")
     };
-    let is_one_call = probe.is_none_or(|probe| match probe.nodes.last().map(|node| &node.kind) {
+    let is_packing = probe.is_none_or(|probe| match probe.nodes.last().map(|node| &node.kind) {
         Some(NodeKind::Apply(op)) => {
-            probe.nodes.len() == 2 && matches!(op.row().spelling, Spelling::Call(_))
+            probe.nodes.len() == 2
+                && matches!(op.row().spelling, Spelling::Call(name) if name.starts_with("pack"))
         }
         _ => false,
     });
     let operand = |value: &Value| {
-        if value.ty.lanes == 1 || (is_one_call && operands.len() == 1) {
+        if value.ty.lanes == 1 || (is_packing && operands.len() == 1) {
             numbers(value)
         } else {
             format!("vec{}({})", value.ty.lanes, numbers(value))

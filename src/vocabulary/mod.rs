@@ -190,7 +190,7 @@ impl Blame {
             Self::NagaFolding => "naga's constant folding",
             Self::NagaSpirv => "naga's SPIR-V",
             Self::DriverFolding => "the driver's constant folding",
-            Self::DriverRewrite => "a driver rewrite",
+            Self::DriverRewrite => "a compiler rewrite",
             Self::Runtime => "the run-time instructions",
         }
     }

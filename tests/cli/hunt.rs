@@ -106,6 +106,14 @@ fn a_users_function_is_tried_first_and_shrunk() {
 }
 
 #[test]
+fn a_compile_error_that_a_permitted_result_explains_is_no_fault() {
+    for line in ["'clamp(0.0, a, tanh(a))' a=-2.9802326e-8", "'pow(vec2(a, 1.0), vec2(a)).y' a=0"] {
+        let line = format!("eval {line} --device none --variant literal --fail-on violation");
+        foldcheck(&line).exits(0).says("refused");
+    }
+}
+
+#[test]
 fn a_hunt_in_wgsl_finds_what_is_wrong_in_naga_and_in_a_driver() {
     for (device, programs) in [("none", 200), ("lavapipe", 400)] {
         let folder = Folder::new();

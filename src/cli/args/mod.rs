@@ -30,7 +30,8 @@ pub use trace::TraceArgs;
 use clap::{Parser, Subcommand};
 use std::path::PathBuf;
 
-/// Compares a GPU's folded and unfolded float results, bit for bit, with softfloat.
+/// Finds float miscompiles: compares a device's results, constant-folded and at run time, bit for
+/// bit with a CPU softfloat.
 #[derive(Parser)]
 #[command(name = "foldcheck", version, max_term_width = 80, args_override_self = true)]
 #[command(after_help = "Example:\n  \
@@ -68,7 +69,7 @@ pub enum Command {
         foldcheck eval 'ldexp(x, n)' x=1 n:i32=-130 --mode strict\n  \
         foldcheck eval fma --inputs cases.csv --json")]
     Eval(EvalArgs),
-    /// Run the catalogue and group the findings
+    /// Test every float operation on a device, and list its faults
     #[command(after_help = "Examples:\n  \
         foldcheck run\n  \
         foldcheck run ldexp fract/f32 --all\n  \

@@ -1,0 +1,40 @@
+// Programs that `hunt` has seen miscompiled, each shrunk. docs/findings.md says where and how.
+
+/// @types f32
+fn abs_sqrt(a: T) -> T { return abs(sqrt(a)); }
+
+/// @types f32
+fn abs_log2(a: T) -> T { return abs(log2(a)); }
+
+/// @types f32
+fn min_abs_zero(a: T) -> T { return min(abs(max(-T(0), a)), -T(0)); }
+
+/// @types f32
+fn clamp_square(a: T) -> T { return clamp(a * a, a * a, 1); }
+
+/// @types f32
+fn double_add(a: T, b: T) -> T { return a * 2 + b; }
+
+/// @types f32
+fn fract_cancel(a: T, b: T) -> T { return (a - fract(b)) + b; }
+
+/// @types f32
+fn neg_twice(a: T) -> T { return -(-a); }
+
+/// @types f32
+fn select_zero_one(c: B) -> T { return select(-T(0), T(1), c); }
+
+/// @types f16
+fn widened_mul_one(a: T) -> T { return T(T32(a) * 1); }
+
+/// @types f16
+fn widened_exp2(a: T) -> T32 { return exp2(T32(a)); }
+
+/// @types f32
+fn from_negated_bits(a: T) -> T { return T(bitcast<I>(-a)); }
+
+/// @types f32
+fn neg_clamp(a: T) -> T { return -min(max(a, -1), 0); }
+
+/// @types f32
+fn saturated_floor(a: T) -> T { return min(max(floor(a), 0), 1); }
