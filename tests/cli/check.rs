@@ -109,6 +109,35 @@ fn debian_each_function_of_the_findings_is_miscompiled_by_llvm_19() {
 }
 
 #[test]
+fn debian_llvm_19_miscompiles_each_hunted_function_that_the_findings_say_it_does() {
+    let page = std::fs::read_to_string(in_repository("docs/findings.md")).unwrap();
+    let rows =
+        page.split("\n## Hunts").nth(1).unwrap().lines().filter(|line| line.starts_with("| `"));
+    let rows: Vec<Vec<_>> = rows
+        .map(|row| row.split('|').map(|field| field.trim_matches([' ', '`'])).collect())
+        .collect();
+    assert!(rows.len() > 10);
+    let folder = Folder::new();
+    folder.write("hunted.ll", include_str!("../../docs/hunted.ll"));
+    // No operand that `check` tries shows this one.
+    folder.write("case.csv", "2.646978e-23,-1e-45\n");
+    for row in rows.iter().filter(|row| row[2].contains("19")) {
+        let name = row[1];
+        let needs = row[3];
+        let command = if name == "square_plus_zero" {
+            "eval --inputs case.csv --fail-on violation"
+        } else {
+            "check"
+        };
+        folder
+            .run(&format!(
+                "{command} hunted.ll:{name} {needs} --variant runtime {EMULATED} --llc llc-19"
+            ))
+            .exits(1);
+    }
+}
+
+#[test]
 fn a_rewrite_that_the_flags_allow_is_no_violation() {
     let folder = Folder::new();
     folder.write(

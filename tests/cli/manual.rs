@@ -222,3 +222,50 @@ fn anchor(heading: &str) -> String {
     let title = heading.trim_start_matches(['#', ' ']).to_lowercase().replace(' ', "-");
     title.chars().filter(|&c| c.is_alphanumeric() || c == '-' || c == '_').collect()
 }
+
+/// The commands in its tables. One for a version that is not here need only run.
+#[test]
+fn debian_each_command_of_the_findings_runs_and_shows_its_fault_on_its_version() {
+    let page = read("docs/findings.md");
+    let folder = Folder::new();
+    let is_mesa_22 = folder.run("devices").out.contains("Mesa 22.");
+    let mut count = 0;
+    for section in page.split("\n## ") {
+        for row in
+            section.lines().filter(|line| line.starts_with("| ") && !line.contains("eval ..."))
+        {
+            let versions = row.split('|').nth(1).unwrap();
+            let Some(command) = row.split('`').nth(1) else { continue };
+            let words = command.trim_start_matches("foldcheck eval ");
+            let line = |device: &str| format!("eval {words} {device} --fail-on violation");
+            let (mut command, is_affected) = match section.lines().next().unwrap() {
+                title if title.starts_with("naga") => {
+                    (folder.command(&line("--device lavapipe")), true)
+                }
+                "lavapipe" => (
+                    folder.command(&line("--device lavapipe")),
+                    is_mesa_22 && versions.contains("22"),
+                ),
+                "SwiftShader" => (folder.with("swiftshader", &line("")), true),
+                "RADV, emulated" if command.contains('=') => {
+                    let chip = if row.contains("navi48") { "navi48" } else { "navi21" };
+                    let line = line(&format!("--device radv-aco:{chip} --emulate"));
+                    if versions.contains("26") {
+                        (folder.with("radv-26", &line), true)
+                    } else {
+                        (folder.command(&line), is_mesa_22)
+                    }
+                }
+                "LLVM, emulated" => (
+                    folder.command(&line("--device llc:gfx1030 --emulate --llc llc-19")),
+                    versions.contains("19"),
+                ),
+                _ => continue,
+            };
+            let ran = finish(&mut command);
+            assert!(ran.code == Some(1) || (ran.code == Some(0) && !is_affected), "{row}\n{ran:?}");
+            count += 1;
+        }
+    }
+    assert!(count > 50, "{count}");
+}
