@@ -10,7 +10,7 @@ use crate::files;
 use crate::model::Model;
 use crate::render::listed;
 use crate::report::{Baseline, Changes, Finding, Report, Selection, Settings, Shard};
-use crate::run::{Plan, Reproduced, reproduce, reproduce_since};
+use crate::run::{Plan, Reproduced, reproduce};
 use crate::vocabulary::{FailOn, Level};
 use crate::worker::Session;
 use clap::Parser;
@@ -156,7 +156,7 @@ pub fn run(args: &RunArgs) -> Result<Status> {
         for finding in newest(&report, &changes, known) {
             let folder = folder.join(finding.id.replace('/', "."));
             let using = (&plan.catalogue, &plan.model);
-            reproduce_since(Some(known), &report, finding, using, &mut device, &folder)?;
+            reproduce(Some(known), &report, finding, using, &mut device, &folder)?;
         }
     }
     status(&report, args.plan.test.fail_on != FailOn::Never && changes.fails())
@@ -276,6 +276,7 @@ pub fn repro(args: &ReproArgs) -> Result<Status> {
     report.settings.replay_arguments =
         [device.for_replay(&session), files_for_replay(&args.catalogue, &model_args)].concat();
     let Reproduced { confirmed, .. } = reproduce(
+        None,
         &report,
         finding,
         (&args.catalogue.load()?, &model),

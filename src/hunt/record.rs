@@ -55,7 +55,8 @@ pub fn record(
     let Origin::File { name, text, .. } = origin else { return Ok(report) };
     write(&own.join(&name), text)?;
     let finding = &report.findings[0];
-    let reproduced = reproduce(&report, finding, (&Catalogue::default(), &model), device, &own)?;
+    let reproduced =
+        reproduce(None, &report, finding, (&Catalogue::default(), &model), device, &own)?;
     report.findings[0].example = reproduced.example;
 
     let finding = &report.findings[0];

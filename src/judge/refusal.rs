@@ -44,7 +44,11 @@ pub fn refusal(ieee: &Evaluator, case: &[u64]) -> Refusal {
                     .all(|&bits| fpu.format.magnitude(bits) < fpu.format.min_normal());
                 // A permitted error can put a computed bound on either side of the other.
                 let is_computed = bounds.iter().any(|&reg| {
-                    matches!(steps[reg].kind, StepKind::Apply(own) if matches!(own.row().accuracy, Accuracy::Bounded(_)) || own != steps[reg].origin)
+                    matches!(steps[reg].kind, StepKind::Apply(_))
+                        && !matches!(
+                            steps[reg].origin.row().accuracy,
+                            Accuracy::Bits | Accuracy::Correct
+                        )
                 });
                 if is_computed || (reversed && tiny) {
                     Refusal::Permitted

@@ -37,7 +37,7 @@ pub use experiment::{ControlRuns, Experiment, Subject, examine_alone};
 pub use gaps::widest_gap;
 pub use plan::{Job, Plan};
 pub use predict::nearest_model;
-pub use repro::{Reproduced, reproduce, reproduce_since};
+pub use repro::{Reproduced, reproduce};
 pub use tally::Tally;
 pub use trace::Tracer;
 pub use validity::invalid_spirv;

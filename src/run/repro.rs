@@ -145,19 +145,8 @@ pub struct Reproduced {
     pub example: Example,
 }
 
-/// Writes the folder.
+/// Writes the directory, with what the case gave when `baseline` was saved if there is one.
 pub fn reproduce(
-    report: &Report,
-    finding: &Finding,
-    (catalogue, model): (&Catalogue, &Model),
-    device: &mut dyn Device,
-    folder: &Path,
-) -> Result<Reproduced> {
-    reproduce_since(None, report, finding, (catalogue, model), device, folder)
-}
-
-/// The same, with what the case gave when `baseline` was saved.
-pub fn reproduce_since(
     baseline: Option<&Baseline>,
     report: &Report,
     finding: &Finding,

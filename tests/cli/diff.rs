@@ -24,13 +24,16 @@ fn two_reports_show_old_and_new_bits_and_judge_nothing_both_ways() {
         names.split(": ").nth(1).unwrap().split(", ").count()
             + more.split(' ').next().unwrap().parse::<usize>().unwrap()
     };
-    // Nor is it among the "more": these are the probes of the JSON's two lists, without `rem`.
+    // Nor is it among the "more": these are the probes of the JSON's list that have no new violation.
     let files = ["22.3.6", "26.2.3"]
         .map(|version| in_repository(&format!("results/llvmpipe-mesa-{version}/run.json")));
     let changes = finish(Folder::new().command("diff --json").args(files)).json();
     let ids = list(&changes["new_coverage"]).iter().map(|id| id.as_str().unwrap());
     let mut probes: std::collections::BTreeSet<_> = ids.map(|id| id.split('/').next()).collect();
-    assert!(probes.remove(&Some("rem")));
+    assert!(probes.contains(&Some("rem")));
+    for id in list(&changes["new_violations"]) {
+        probes.remove(&id.as_str().unwrap().split('/').next());
+    }
     assert_eq!(unjudged.iter().map(listed_or_counted).sum::<usize>(), probes.len());
 }
 

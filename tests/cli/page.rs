@@ -151,7 +151,11 @@ fn filters_search_links_and_back_give_the_views_they_name() {
     // The other views obey the same filters.
     browser.open("#view=violations&width=f64&devices=software");
     let faults = browser.text("#view");
-    assert!(faults.contains("rem") && !faults.contains("pack4x8snorm") && !faults.contains("navi"));
+    assert!(
+        faults.contains("div_by_reciprocal")
+            && !faults.contains("pack4x8snorm")
+            && !faults.contains("navi")
+    );
     browser.open("#view=heat&width=f16&devices=emulated");
     assert_eq!(browser.text("#view h2"), "emulated radv-aco:navi21");
     assert!(browser.texts(".item th").iter().all(|probe| probe.contains("/f16")));
