@@ -107,9 +107,12 @@ fn a_users_function_is_tried_first_and_shrunk() {
 
 #[test]
 fn a_compile_error_that_a_permitted_result_explains_is_no_fault() {
-    for line in ["'clamp(0.0, a, tanh(a))' a=-2.9802326e-8", "'pow(vec2(a, 1.0), vec2(a)).y' a=0"] {
+    // An error in a lane that is not used is not judged, so that nothing is tested.
+    for (line, code) in
+        [("'clamp(0.0, a, tanh(a))' a=-2.9802326e-8", 0), ("'pow(vec2(a, 1.0), vec2(a)).y' a=0", 3)]
+    {
         let line = format!("eval {line} --device none --variant literal --fail-on violation");
-        foldcheck(&line).exits(0).says("refused");
+        foldcheck(&line).exits(code).says("refused");
     }
 }
 
