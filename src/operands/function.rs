@@ -4,7 +4,9 @@ use super::cases::{Cases, distinct, edge_cases};
 use super::related::{near_constants, telling_cases};
 use super::{Breadth, edges, generator, ordinary_cases, random_cases};
 use crate::float::Format;
+use crate::model::CaseEvaluator;
 use crate::probe::{Case, Probe};
+use crate::softfloat::Policy;
 use crate::vocabulary::{Level, Variant};
 
 /// A function's probe with only some of its operands, and the way back to whole cases.
@@ -52,7 +54,11 @@ impl<'a> Narrowed<'a> {
 pub fn function_cases(probe: &Probe, variant: Variant, level: Level, seed: u64) -> Cases {
     let scale = |counts: [usize; 3]| counts[level as usize];
     if probe.ir.is_none() {
-        return shader_cases(probe, variant, level, seed);
+        let Cases { fixed, random } = shader_cases(probe, variant, level, seed);
+        return Cases {
+            fixed: without_long_loops(probe, fixed),
+            random: without_long_loops(probe, random),
+        };
     }
     let single = variant.constant_operand().or((variant == Variant::Undef).then_some(0));
     let narrowed = Narrowed::new(probe, single);
@@ -86,6 +92,26 @@ pub fn function_cases(probe: &Probe, variant: Variant, level: Level, seed: u64) 
             .chain(own);
         cases.fixed = with_constants(probe, operand, constants, &cases.fixed);
     }
+    cases
+}
+
+/// Leaves out the cases that loop far longer than most. They take nearly all of the time, and
+/// lavapipe ends every loop early once those of one shader have made 65,535 turns between them.
+fn without_long_loops(probe: &Probe, mut cases: Vec<Case>) -> Vec<Case> {
+    const SHORT: usize = 4000;
+    if !probe.follows_each_case() || cases.is_empty() {
+        return cases;
+    }
+    let length = |case: &Case| {
+        let unrolled =
+            probe.with_conditions(&mut CaseEvaluator::new(probe, case, |_| Policy::IEEE));
+        unrolled.map_or(usize::MAX, |(nodes, _)| nodes.len())
+    };
+    let lengths: Vec<_> = cases.iter().map(length).collect();
+    let median = *lengths.clone().select_nth_unstable(lengths.len() / 2).1;
+    let most = SHORT.max(median.saturating_mul(2));
+    let mut lengths = lengths.into_iter();
+    cases.retain(|_| lengths.next() <= Some(most));
     cases
 }
 

@@ -15,10 +15,21 @@ fn pack(variant: Variant, mode: Mode, parts: &[Part]) -> Vec<(Batch, Vec<usize>)
     let (budget, per_lane) = if variant.all_constant() { (1000, 1) } else { (320, 2) };
     // llc compiles each function of a user's by itself, so such a batch need only end in time.
     let budget = if parts.iter().any(|part| part.probe.ir.is_some()) { 8000 } else { budget };
+    let mut alone = vec![];
     let mut shelves = BTreeMap::<_, (usize, Vec<(Batch, Vec<usize>)>)>::new();
     for (position, part) in parts.iter().enumerate().filter(|(_, part)| !part.cases.is_empty()) {
         let probe = &part.probe;
         let result = part.probe.result();
+        // In a shared shader each constant meets every row, and nobody has checked that those cases end.
+        if probe.follows_each_case() && !variant.all_constant() {
+            let constant =
+                variant.constant_operand().map_or(0..0, |operand| probe.lanes_of(operand));
+            for cases in part.cases.chunk_by(|a, b| a[constant.clone()] == b[constant.clone()]) {
+                let parts = vec![Part { probe: probe.clone(), cases: cases.into() }];
+                alone.push((Batch { variant, mode, parts }, vec![position]));
+            }
+            continue;
+        }
         // What naga has folded reaches the driver as one constant.
         let ops = if variant.by_naga() { 0 } else { probe.ops().count() };
         let steps = probe.ir.as_ref().map_or(0, |function| function.steps().count());
@@ -44,7 +55,7 @@ fn pack(variant: Variant, mode: Mode, parts: &[Part]) -> Vec<(Batch, Vec<usize>)
             }
         }
     }
-    shelves.into_values().flat_map(|(_, batches)| batches).collect()
+    shelves.into_values().flat_map(|(_, batches)| batches).chain(alone).collect()
 }
 
 /// Runs the batches that hold a wanted part, and returns the results of each wanted part.

@@ -152,6 +152,12 @@ fn the_compiler_sees_branches_and_a_loop_is_held_to_the_step_limit() {
 }
 
 #[test]
+fn a_long_loop_of_one_case_does_not_cut_short_those_of_others() {
+    let line = "check renderer.wgsl:march#2 --variant constant-a";
+    renderer().on_lavapipe(line).exits(0).says("1 passed");
+}
+
+#[test]
 fn radv_compiles_the_users_loop_as_a_loop() {
     let line = "eval renderer.wgsl:march origin=0,0,2 direction=0,0,-1 most_steps=9 --variant runtime --isa";
     renderer()
