@@ -112,7 +112,7 @@ fn a_compile_error_that_a_permitted_result_explains_is_no_fault() {
         [("'clamp(0.0, a, tanh(a))' a=-2.9802326e-8", 0), ("'pow(vec2(a, 1.0), vec2(a)).y' a=0", 3)]
     {
         let line = format!("eval {line} --device none --variant literal --fail-on violation");
-        foldcheck(&line).exits(code).says("refused");
+        foldcheck(&line).exits(code).says("built-in function");
     }
 }
 
