@@ -4,8 +4,8 @@ use super::{Breadth, edges, generator, random_cases};
 use crate::float::{Format, Kind, Scalar};
 use crate::probe::{Case, Entry, Probe};
 use crate::vocabulary::{Level, Variant};
+use foldhash::{HashSet, HashSetExt};
 use rand::RngExt;
-use std::collections::HashSet;
 
 /// Fixed cases are the same for every seed.
 #[derive(Clone, Debug, Default)]
@@ -47,8 +47,10 @@ pub(super) fn in_every_lane(probe: &Probe, row: &[u64]) -> Case {
 }
 
 pub(super) fn distinct(mut cases: Vec<Case>) -> Vec<Case> {
-    let mut seen = HashSet::new();
-    cases.retain(|case| seen.insert(case.clone()));
+    let mut seen = HashSet::with_capacity(cases.len());
+    let is_new: Vec<_> = cases.iter().map(|case| seen.insert(&case[..])).collect();
+    let mut is_new = is_new.into_iter();
+    cases.retain(|_| is_new.next() == Some(true));
     cases
 }
 

@@ -9,7 +9,8 @@ use crate::model::Model;
 use crate::probe::{Case, Probe};
 use crate::shader::Part;
 use crate::vocabulary::{CaseResult, Mode, Variant};
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use foldhash::{HashMap, HashMapExt};
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 /// `uniform` takes a workgroup for each row, and every device allows 65,535 of those.
@@ -119,7 +120,7 @@ impl Experiment<'_> {
         for subject in subjects {
             let cases = subject.rounds(Variant::Runtime).iter().flatten();
             let is_folded = subject.wanted.iter().any(|variant| variant.is_folded());
-            positions.push(match subject.wanted.is_empty() {
+            positions.push(match subject.wanted.iter().all(|&own| own == Variant::Runtime) {
                 true => HashMap::new(),
                 false => cases.zip(0..).collect::<HashMap<_, usize>>(),
             });

@@ -16,7 +16,8 @@ use crate::operands::{Cases, function_cases};
 use crate::probe::{Case, Entry, Probe};
 use crate::report::{ClassTally, ProbeInfo, Report};
 use crate::vocabulary::{Difference, Mode, Outcome, Variant, Verdict};
-use std::collections::{BTreeMap, HashSet};
+use foldhash::{HashSet, HashSetExt};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 /// What a job keeps about one probe beside its [`Subject`].

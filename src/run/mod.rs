@@ -56,7 +56,9 @@ pub fn run(
     sweep: fn(&Plan, &Job, &mut Remote) -> Result<Report>,
     mut each: impl FnMut(&Report),
 ) -> Result<Report> {
-    let jobs = plan.jobs();
+    let mut jobs = plan.jobs();
+    // A long job that began last would leave the other cores idle.
+    jobs.sort_by_cached_key(|job| (job.is_sweep, std::cmp::Reverse(job.size())));
     let mut whole = plan.empty_report();
     let progress = Progress::new("jobs", jobs.len() as u64);
     let work = |device: &mut Guarded<Remote>, job: &Job| {

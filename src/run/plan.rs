@@ -39,6 +39,14 @@ pub struct Job {
     pub is_sweep: bool,
 }
 
+impl Job {
+    /// A rough measure of how much there is to compile.
+    pub(super) fn size(&self) -> usize {
+        let size = |probe: &Probe| probe.params.len() * (2 + probe.ops().count());
+        self.subjects.iter().map(|(_, probe)| size(probe)).sum()
+    }
+}
+
 fn is_wgsl_function(entry: &Entry) -> bool {
     entry.found.as_ref().is_some_and(|function| function.probe.ir.is_none())
 }

@@ -26,7 +26,8 @@ use crate::float::Format;
 use crate::probe::{Case, Probe};
 use crate::vocabulary::{CaseResult, Mode, Variant};
 use serde::{Deserialize, Serialize};
-use std::collections::{BTreeSet, HashMap};
+use foldhash::{HashMap, HashMapExt, HashSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 /// What goes into one shader.
@@ -107,15 +108,20 @@ pub fn loaded_words(probe: &Probe, variant: Variant) -> impl Iterator<Item = (us
 }
 
 impl Part {
-    fn instances(&self, variant: Variant) -> Instances {
-        let mut found = Instances { copies: vec![], rows: vec![], places: vec![] };
-        let constant = match variant.constant_operand() {
+    /// The entries of a case that the compiler sees.
+    fn constant_lanes(&self, variant: Variant) -> std::ops::Range<usize> {
+        match variant.constant_operand() {
             Some(operand) => self.probe.lanes_of(operand),
             None if variant.all_constant() => 0..self.probe.inputs().count(),
             None => 0..0,
-        };
+        }
+    }
+
+    fn instances(&self, variant: Variant) -> Instances {
+        let mut found = Instances { copies: vec![], rows: vec![], places: vec![] };
+        let constant = self.constant_lanes(variant);
         let mut copies = HashMap::new();
-        let mut rows = HashMap::new();
+        let mut rows = HashMap::with_capacity(self.cases.len());
         for (index, case) in self.cases.iter().enumerate() {
             let first_seen = |list: &mut Vec<usize>| {
                 list.push(index);
@@ -134,6 +140,7 @@ impl Part {
 
     /// How many times the probe's code is compiled.
     pub fn copies(&self, variant: Variant) -> usize {
-        self.instances(variant).copies.len()
+        let constant = self.constant_lanes(variant);
+        self.cases.iter().map(|case| &case[constant.clone()]).collect::<HashSet<_>>().len()
     }
 }
