@@ -269,6 +269,10 @@ pub fn status(report: &Report, has_failed: bool) -> Result<Status> {
         Some(note) => {
             Err(bad_input!("a `@rewrite` note of {} is false; correct its `differs=`", note.probe))
         }
+        None if report.unexplained() > 0 => Err(cannot_run!(
+            "the hunt cannot pass, since no cause was found for {}",
+            counted(report.unexplained(), "failure")
+        )),
         None => require_values(report).map(|()| Status::Passed),
     }
 }

@@ -1,10 +1,10 @@
 //! `hunt`.
 
 use super::args::{DeviceArgs, HuntArgs};
-use super::common::{Status, print, require_whole, settings, show};
+use super::common::{Status, check_output, print, require_whole, settings, show, status};
 use crate::error::{Result, bad_input, cannot_run};
-use crate::files::{check_writable, create_folder};
-use crate::hunt::{Budget, Hunt, Known};
+use crate::files::create_folder;
+use crate::hunt::{Budget, Hunt, Known, outputs};
 use crate::model::Model;
 use crate::probe::{Catalogue, Probe, find_functions};
 use crate::report::{Report, ReportKind, Settings, json};
@@ -47,7 +47,9 @@ pub fn hunt(args: &HuntArgs) -> Result<Status> {
     let device = DeviceArgs { llc, ..args.device.clone() };
     let session = device.open()?;
     create_folder(&args.output)?;
-    check_writable(&args.output.join("hunt.json"))?;
+    for path in outputs(&args.output, args.shard) {
+        check_output(Some(&path), args.known.as_deref())?;
+    }
 
     let usual =
         settings(&session, &catalogue, &Model::ieee(), args.seed, device.for_replay(&session));
@@ -71,8 +73,5 @@ pub fn hunt(args: &HuntArgs) -> Result<Status> {
             "nothing was tested: no program gave a value on this device in the time"
         ));
     }
-    if report.unsorted > 0 && report.faults.iter().flatten().next().is_none() {
-        return Err(cannot_run!("some programs failed, but --time was too short to find a cause"));
-    }
-    Ok(Status::failed_if(has_new))
+    status(&report, has_new)
 }

@@ -258,6 +258,8 @@ impl Llc {
         self.assemble(ir, executor).map_err(|fault| match fault {
             Fault::Batch(outcome, why)
                 if batch.is_llvm()
+                    // With these words llc rejects its own output, and not its input.
+                    && !why.contains("Illegal instruction detected")
                     && (outcome != Outcome::Crash
                         || why.starts_with("error: ")
                         || why.ends_with("(exit status: 1)")) =>

@@ -1,6 +1,6 @@
 //! The programs that shrinking tries in place of one that fails. They need not be valid or tidy.
 
-use super::operators::{FLOATS, Form, Language, Signature, constants};
+use super::operators::{FEW_CONSTANTS, FLOATS, Form, Language, Signature, constants};
 use super::program::{Arg, Program, Step};
 use super::random::retyped;
 use crate::float::{Scalar, Type};
@@ -43,7 +43,7 @@ pub fn smaller(program: &Program) -> Vec<Program> {
                 step.args.iter().copied().filter(|&arg| program.type_of(arg) == step.result);
             let known = constants(step.result.scalar)
                 .into_iter()
-                .take(8)
+                .take(FEW_CONSTANTS)
                 .map(|bits| Arg::Constant(bits, step.result));
             let stand_ins = stand_ins.chain([program.fresh(step.result)]).chain(known);
             all.extend(stand_ins.map(|new| program.with(Arg::Step(at), new)));
@@ -81,6 +81,16 @@ pub fn smaller(program: &Program) -> Vec<Program> {
         }
     }
     all
+}
+
+/// With each float constant one that no rule singles out.
+pub fn with_ordinary_constants(program: &Program) -> Program {
+    program.map_args(|arg| match arg {
+        Arg::Constant(_, ty) if let Some(format) = ty.scalar.format() => {
+            Arg::Constant(format.nearest(3.0), ty)
+        }
+        _ => arg,
+    })
 }
 
 /// With one operator or one constant traded for an earlier one.

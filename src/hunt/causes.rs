@@ -16,6 +16,14 @@ pub struct Cause {
     pub count: u64,
     /// Those that were not run, since they hold it.
     pub avoided: u64,
+    /// Whether the file of known faults accepts it.
+    pub is_known: bool,
+}
+
+impl Cause {
+    pub fn new(id: String, patterns: Vec<Pattern>, example: Suspect) -> Self {
+        Self { id, patterns, example, count: 1, avoided: 0, is_known: false }
+    }
 }
 
 #[derive(Default)]
@@ -32,8 +40,12 @@ impl Causes {
         self.0.iter().flat_map(|cause| &cause.patterns).collect()
     }
 
-    /// Returns the cause, if it is a new one.
-    pub fn add(&mut self, Shrunk { patterns, plainest }: Shrunk) -> Option<&Cause> {
+    pub fn has_new(&self) -> bool {
+        self.0.iter().any(|cause| !cause.is_known)
+    }
+
+    /// Counts a shrunk program for its cause. If it has none of these, returns a cause for it.
+    pub fn count(&mut self, Shrunk { patterns, plainest }: Shrunk) -> Option<Cause> {
         let id = format!(
             "{}{}",
             plainest.pattern.cause(),
@@ -49,8 +61,7 @@ impl Causes {
                     || cause.patterns.iter().any(holds))
         };
         let Some(cause) = self.0.iter_mut().find(|cause| is_same(cause)) else {
-            self.0.push(Cause { id, patterns, example: plainest, count: 1, avoided: 0 });
-            return self.0.last();
+            return Some(Cause::new(id, patterns, plainest));
         };
         cause.count += 1;
         for pattern in patterns {

@@ -1,4 +1,6 @@
 //! Every program up to three operations, the smallest first.
+//!
+//! They have no flags, and at most two distinct constants, or one beside three operations.
 
 use super::operators::{FEW_CONSTANTS, FLOATS, Form, Language, constants};
 use super::program::{Arg, Program, Step};
@@ -43,10 +45,15 @@ fn choices(program: &Program, ty: Type, tier: &Tier) -> Vec<Arg> {
     all
 }
 
-/// The program with one more step of this form, which uses its last one.
+/// The steps whose results nothing uses yet.
+fn unused(program: &Program) -> impl Iterator<Item = Arg> {
+    (0..program.steps.len()).map(Arg::Step).filter(|&step| program.args().all(|arg| arg != step))
+}
+
+/// The program with one more step of this form. The last step must leave no other unused.
 fn extended(program: &Program, form: &Form, tier: &Tier) -> Vec<Program> {
-    let last = program.steps.len().checked_sub(1);
-    if last.is_some_and(|last| !form.args.contains(&program.steps[last].result)) {
+    let is_last = program.steps.len() + 1 == tier.steps;
+    if is_last && unused(program).any(|step| !form.args.contains(&program.type_of(step))) {
         return vec![];
     }
     let mut started = program.clone();
@@ -63,7 +70,7 @@ fn extended(program: &Program, form: &Form, tier: &Tier) -> Vec<Program> {
         };
         all = all.into_iter().flat_map(with_each).collect();
     }
-    all.retain(|own| last.is_none_or(|last| own.steps[last + 1].args.contains(&Arg::Step(last))));
+    all.retain(|own| !is_last || unused(own).count() == 1);
     all
 }
 

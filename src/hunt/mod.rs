@@ -22,6 +22,7 @@ mod suspect;
 #[cfg(test)]
 mod tests;
 mod trial;
+mod unexplained;
 
 pub use known::Known;
 pub use search::Budget;
@@ -33,15 +34,16 @@ use crate::float::Scalar;
 use crate::operands::generator;
 use crate::probe::Probe;
 use crate::render::StatusLine;
-use crate::report::{Report, json};
+use crate::report::{Report, Shard, json};
+use crate::vocabulary::Outcome;
 use crate::words::{count, counted};
 use crate::worker::{Session, interrupted};
-use causes::{Cause, Causes};
+use causes::Cause;
 use operators::{Form, Language, forms};
 use random::Generator;
-use search::{Counts, Search};
+use search::Search;
 use std::cell::RefCell;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use supply::Supply;
 
 pub struct Hunt<'a> {
@@ -81,37 +83,59 @@ pub fn sample_module(count: usize) -> String {
     let mut generator =
         Generator { forms: &all, language: Language::Llvm, rng: generator(1, "sample") };
     let programs = std::iter::repeat_with(|| generator.program()).flatten().take(count);
-    let named = |(at, program): (usize, program::Program)| {
-        program.text(Language::Llvm).replace("@fault", &format!("@f{at}"))
-    };
-    programs.enumerate().map(named).collect()
+    programs.enumerate().map(|(at, own)| own.function(Language::Llvm, &format!("f{at}"))).collect()
+}
+
+/// A file in a hunt's folder. Shards may share that, so each has files of its own.
+fn own_file(folder: &Path, shard: Option<Shard>, stem: &str, extension: &str) -> PathBuf {
+    let suffix = shard.map_or(String::new(), |shard| format!("-{}", shard.index));
+    folder.join(format!("{stem}{suffix}.{extension}"))
+}
+
+/// Where a hunt writes its report, and its file of known faults.
+pub fn outputs(folder: &Path, shard: Option<Shard>) -> [PathBuf; 2] {
+    [own_file(folder, shard, "hunt", "json"), own_file(folder, shard, "known", "txt")]
 }
 
 impl Hunt<'_> {
-    /// `recorded` has a report on each cause that has its folder.
-    fn report(&self, recorded: &[Report], causes: &Causes, counts: Counts) -> Report {
-        let mut whole =
-            Report { faults: Some(vec![]), programs: Some(counts.programs), ..self.empty.clone() };
+    /// `recorded` has a report on each cause.
+    fn report(&self, recorded: &[Report], search: &Search) -> Report {
+        let Search { causes, counts, unexplained, supply, .. } = search;
+        let name = |form: &&Form| format!("{}/{}", form.operator().name, form.float);
+        let mut whole = Report {
+            faults: Some(vec![]),
+            programs: Some(counts.programs),
+            untested: counts.untested,
+            unsupported: supply.unsupported.iter().map(name).collect(),
+            unconfirmed: unexplained.unconfirmed,
+            unsorted: unexplained.unsorted,
+            ..self.empty.clone()
+        };
         recorded.iter().for_each(|own| whole.absorb(own.clone()));
-        for fault in whole.faults.iter_mut().flatten() {
-            fault.known = self.known.has(&fault.cause);
-            if let Some(cause) = causes.0.iter().find(|cause| cause.id == fault.cause) {
-                (fault.count, fault.avoided) = (cause.count, cause.avoided);
-            }
+        for (fault, cause) in whole.faults.iter_mut().flatten().zip(&causes.0) {
+            (fault.count, fault.avoided) = (cause.count, cause.avoided);
         }
         whole.summary.results = counts.results;
-        whole.unconfirmed =
-            counts.unconfirmed + (causes.0.len() - whole.faults.iter().flatten().count()) as u64;
-        whole.unsorted = counts.unsorted;
+        if counts.internal_errors > 0 {
+            whole.summary.outcomes.insert(Outcome::InternalError, counts.internal_errors);
+        }
         whole.sort();
         whole
     }
 
-    fn save(&self, report: &Report, causes: &Causes) -> Result<()> {
-        let suffix =
-            report.settings.shard.map_or(String::new(), |shard| format!("-{}", shard.index));
-        write(&self.folder.join(format!("hunt{suffix}.json")), json(report))?;
-        write(&self.folder.join(format!("known{suffix}.txt")), self.known.with(causes))
+    fn save(&self, report: &Report, search: &Search) -> Result<()> {
+        let shard = report.settings.shard;
+        let [report_file, known_file] = outputs(self.folder, shard);
+        write(&report_file, json(report))?;
+        write(&known_file, self.known.with(&search.causes))?;
+        let language = language_of(&report.device);
+        let path = own_file(self.folder, shard, "unexplained", language.extension());
+        match search.unexplained.file(language) {
+            Some(text) => write(&path, text)?,
+            // An earlier hunt may have left one.
+            None => drop(std::fs::remove_file(&path)),
+        }
+        Ok(())
     }
 
     pub fn run(mut self) -> Result<Report> {
@@ -127,37 +151,32 @@ impl Hunt<'_> {
             seeds::seeds(std::mem::take(&mut self.seeds), language),
             settings.shard,
         );
-        let mut search = Search::new(self.session, language, &forms, supply, self.budget);
+        let mut search =
+            Search::new(self.session, language, &forms, supply, self.budget, &self.known);
 
         let recorded = RefCell::new(vec![]);
-        let mut found = |cause: &Cause| {
+        let record = |cause: &Cause| {
             let report = self.session.with_device(|device| {
                 record::record(cause, language, self.empty.clone(), self.folder, device)
-            });
-            // An interrupt also ends the compiler, which is no fault of the hunt's.
-            report
-                .map(|report| recorded.borrow_mut().push(report))
-                .or_else(|error| if interrupted() { Ok(()) } else { Err(error) })
+            })?;
+            let has_shown = report.is_some();
+            recorded.borrow_mut().extend(report);
+            Ok(has_shown)
         };
         let status = StatusLine::new();
-        search.recall(&self.known, &mut found)?;
-        search.run(&mut found, |search| {
-            let report = Report {
-                complete: false,
-                ..self.report(&recorded.borrow(), &search.causes, search.counts)
-            };
+        search.recall(&record)?;
+        search.run(&record, |search| {
+            let report = Report { complete: false, ..self.report(&recorded.borrow(), search) };
             let rate = count((search.counts.programs as f64 / status.seconds()) as u64);
             let faults = counted(search.causes.0.len() as u64, "fault");
             status.show(format!(
                 "{}, {rate}/s, {faults}",
                 counted(search.counts.programs, "program")
             ));
-            self.save(&report, &search.causes)
+            self.save(&report, search)
         })?;
-        let report = Report {
-            complete: !interrupted(),
-            ..self.report(&recorded.borrow(), &search.causes, search.counts)
-        };
-        self.save(&report, &search.causes).map(|()| report)
+        let report =
+            Report { complete: !interrupted(), ..self.report(&recorded.borrow(), &search) };
+        self.save(&report, &search).map(|()| report)
     }
 }

@@ -131,15 +131,16 @@ impl Pattern {
         self.program.args().filter_map(constant).collect()
     }
 
+    /// Its types that are not of 32 bits.
+    pub fn widths(&self) -> BTreeSet<&'static str> {
+        let others = self.program.types().filter(|ty| ty.scalar.width() != 32);
+        others.map(|ty| ty.scalar.into()).collect()
+    }
+
     /// The id of its cause, such as `compare-select-zero`: its families, then whatever else it needs.
     pub fn cause(&self) -> String {
         let Self { program, way: (variant, mode) } = self;
         let flags: BTreeSet<_> = program.steps.iter().filter_map(Step::flag).collect();
-        let widths: BTreeSet<&str> = program
-            .types()
-            .filter(|ty| ty.scalar.width() != 32)
-            .map(|ty| ty.scalar.into())
-            .collect();
         let way = [
             (*variant != Variant::Runtime)
                 .then(|| if variant.is_folded() { "folded" } else { variant.into() }),
@@ -150,7 +151,7 @@ impl Pattern {
                 .into_iter()
                 .chain(self.constant_kinds())
                 .chain(flags)
-                .chain(widths)
+                .chain(self.widths())
                 .chain(way.into_iter().flatten()),
             "-",
         )

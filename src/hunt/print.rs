@@ -20,32 +20,40 @@ impl Language {
             Self::Llvm => "ll",
         }
     }
+
+    pub fn comment(self, text: &str) -> String {
+        match self {
+            Self::Wgsl => format!("// {text}\n"),
+            Self::Llvm => format!("; {text}\n"),
+        }
+    }
+
+    /// A file of these functions, with the directives that they need.
+    pub fn file(self, functions: &str) -> String {
+        let directives = [("f16", "enable f16;\n"), ("f64", "enable wgpu_f64;\n")];
+        let needed =
+            directives.iter().filter(|(ty, _)| self == Self::Wgsl && functions.contains(ty));
+        join(needed.map(|(_, line)| line), "") + functions
+    }
 }
 
 impl Program {
-    pub fn text(&self, language: Language) -> String {
+    pub fn function(&self, language: Language, name: &str) -> String {
         match language {
-            Language::Wgsl => self.in_wgsl(),
-            Language::Llvm => self.in_llvm(),
+            Language::Wgsl => self.in_wgsl(name),
+            Language::Llvm => self.in_llvm(name),
         }
     }
 
-    /// `stem` is its file's name without the extension.
-    pub fn origin(&self, language: Language, stem: &str) -> Origin {
-        let name = format!("{stem}.{}", language.extension());
-        Origin::File {
-            path: Some(format!("{stem}/{name}")),
-            name,
-            text: self.text(language),
-            function: Some(FUNCTION.into()),
-        }
+    pub fn text(&self, language: Language) -> String {
+        language.file(&self.function(language, FUNCTION))
     }
 
     pub fn probe(&self, language: Language) -> Result<Probe> {
-        probe_of(self.origin(language, "program"))
+        probe_of(origin(language, "program", self.text(language)))
     }
 
-    fn in_wgsl(&self) -> String {
+    fn in_wgsl(&self, name: &str) -> String {
         let arg = |&arg: &Arg| match arg {
             Arg::Operand(at, _) => operand_name(at).into(),
             Arg::Step(at) => format!("t{at}"),
@@ -65,17 +73,14 @@ impl Program {
             .operands()
             .into_iter()
             .map(|own| format!("{}: {}", arg(&own), self.type_of(own).wgsl()));
-        let text = format!(
-            "fn {FUNCTION}({}) -> {} {{\n{body}}}\n",
+        format!(
+            "fn {name}({}) -> {} {{\n{body}}}\n",
             join(operands, ", "),
             self.steps[self.steps.len() - 1].result.wgsl()
-        );
-        let directives = [("f16", "enable f16;\n"), ("f64", "enable wgpu_f64;\n")];
-        join(directives.iter().filter(|(ty, _)| text.contains(ty)).map(|(_, line)| line), "")
-            + &text
+        )
     }
 
-    fn in_llvm(&self) -> String {
+    fn in_llvm(&self, name: &str) -> String {
         let arg = |&arg: &Arg| match arg {
             Arg::Operand(at, _) => format!("%{}", operand_name(at)),
             Arg::Step(at) => format!("%t{at}"),
@@ -105,9 +110,20 @@ impl Program {
         let last = self.steps.len() - 1;
         let result = llvm_type(self.steps[last].result);
         format!(
-            "define {result} @{FUNCTION}({}) {{\n{body}  ret {result} %t{last}\n}}\n",
+            "define {result} @{name}({}) {{\n{body}  ret {result} %t{last}\n}}\n",
             join(operands, ", ")
         )
+    }
+}
+
+/// `stem` is the file's name without its extension, and its folder's name.
+pub fn origin(language: Language, stem: &str, text: String) -> Origin {
+    let name = format!("{stem}.{}", language.extension());
+    Origin::File {
+        path: Some(format!("{stem}/{name}")),
+        name,
+        text,
+        function: Some(FUNCTION.into()),
     }
 }
 

@@ -118,30 +118,25 @@ impl Program {
     pub fn ending_at(&self, last: usize) -> Self {
         let mut tidy = Self::default();
         self.copy(Arg::Step(last), &mut tidy, &mut HashMap::new());
-        tidy
+        let operands = tidy.operands();
+        tidy.map_args(|arg| match operands.iter().position(|&own| own == arg) {
+            Some(at) => Arg::Operand(at, tidy.type_of(arg)),
+            None => arg,
+        })
     }
 
     pub fn tidy(&self) -> Self {
         self.ending_at(self.steps.len() - 1)
     }
 
-    fn copy(&self, arg: Arg, tidy: &mut Self, copies: &mut HashMap<Arg, Arg>) -> Arg {
-        if let Some(&copy) = copies.get(&arg) {
+    fn copy(&self, arg: Arg, tidy: &mut Self, copies: &mut HashMap<usize, Arg>) -> Arg {
+        let Arg::Step(at) = arg else { return arg };
+        if let Some(&copy) = copies.get(&at) {
             return copy;
         }
-        let copy = match arg {
-            Arg::Constant(..) => return arg,
-            Arg::Operand(_, ty) => Arg::Operand(
-                copies.keys().filter(|own| matches!(own, Arg::Operand(..))).count(),
-                ty,
-            ),
-            Arg::Step(at) => {
-                let args =
-                    self.steps[at].args.iter().map(|&own| self.copy(own, tidy, copies)).collect();
-                tidy.push(Step { args, ..self.steps[at].clone() })
-            }
-        };
-        copies.insert(arg, copy);
+        let args = self.steps[at].args.iter().map(|&own| self.copy(own, tidy, copies)).collect();
+        let copy = tidy.push(Step { args, ..self.steps[at].clone() });
+        copies.insert(at, copy);
         copy
     }
 

@@ -2,31 +2,32 @@
 
 use super::causes::Cause;
 use super::operators::Language;
-use super::print::probe_of;
+use super::print::{origin, probe_of};
 use crate::device::Device;
 use crate::error::Result;
 use crate::files::{create_folder, write};
 use crate::model::Model;
-use crate::probe::{Catalogue, Origin, Probe};
+use crate::probe::{Catalogue, Probe};
 use crate::report::{HuntedFault, ProbeInfo, Report};
 use crate::run::{ControlRuns, Examiner, Tally, examine_alone, reproduce};
 use std::path::Path;
 use std::sync::Arc;
 
-/// Writes the folder. Returns the report on the fault alone, which has no fault if it does not show again.
+/// Writes the folder. Returns the report on the fault alone, or `None` if it does not show again.
 pub fn record(
     cause: &Cause,
     language: Language,
     mut report: Report,
     folder: &Path,
     device: &mut dyn Device,
-) -> Result<Report> {
+) -> Result<Option<Report>> {
     let program = &cause.example.pattern.program;
     let (variant, mode) = cause.example.pattern.way;
     // Shards may share a folder, and each may have its own program for a cause.
     let digest = xxhash_rust::xxh3::xxh3_64(program.to_string().as_bytes()) >> 48;
     let stem = format!("{}-{digest:04x}", cause.id);
-    let origin = program.origin(language, &stem);
+    let text = language.comment(&cause.example.note()) + &program.text(language);
+    let origin = origin(language, &stem, text.clone());
     let probe = Arc::new(Probe { name: stem.clone(), ..probe_of(origin.clone())? });
 
     let model = Model::ieee();
@@ -41,18 +42,18 @@ pub fn record(
     )?
     .remove(0);
     if !examined.is_violation() {
-        return Ok(report);
+        return Ok(None);
     }
     let examiner = Examiner::new(&probe, variant, mode, &model, device.info());
     let mut tally = Tally::new(&examiner);
     tally.add(&cases[0], &examined, true, 1);
     tally.finish(&mut report, |_| Ok::<_, crate::Error>(Some(true)))?;
-    let info = ProbeInfo::new(&probe, origin.clone());
+    let info = ProbeInfo::new(&probe, origin);
     report.probes.insert(probe.id(), info.clone());
 
     let own = folder.join(&stem);
     create_folder(&own)?;
-    let Origin::File { name, text, .. } = origin else { return Ok(report) };
+    let name = format!("{stem}.{}", language.extension());
     write(&own.join(&name), text)?;
     let finding = &report.findings[0];
     let reproduced =
@@ -71,9 +72,9 @@ pub fn record(
         operations: program.steps.len(),
         count: cause.count,
         avoided: cause.avoided,
-        known: false,
+        known: cause.is_known,
         finding: finding.id.clone(),
         replay,
     }]);
-    Ok(report)
+    Ok(Some(report))
 }

@@ -6,18 +6,19 @@
 use super::causes::{Cause, Causes};
 use super::known::Known;
 use super::operators::{Form, Language};
-use super::pattern::{Likeness, Pattern, Way};
+use super::pattern::{Likeness, Way};
 use super::program::Program;
 use super::shrink::Shrinker;
 use super::supply::Supply;
 use super::suspect::Suspect;
 use super::trial::{Effort, Trial, Tried};
+use super::unexplained::Unexplained;
 use crate::device::{Device, DeviceInfo, DeviceKind, Listing};
 use crate::error::Result;
 use crate::run::batching::listings;
 use crate::vocabulary::{Mode, Variant};
-use crate::worker::{Session, interrupted};
-use std::time::Instant;
+use crate::worker::{Guarded, Remote, Session, interrupted};
+use std::time::{Duration, Instant};
 
 const JOBS_A_ROUND: usize = 16;
 /// So many programs come from the list before any is invented.
@@ -27,6 +28,11 @@ const SHRUNK_AT_ONCE: usize = 4;
 const MOST_WAITING: usize = 2000;
 /// Shrinking gets so many turns in each round, so that the search still goes on.
 const TURNS_A_ROUND: usize = 4;
+/// Shrinking goes on for so long after the time is up, while it may decide whether the hunt passes.
+const OVERTIME: Duration = Duration::from_secs(60);
+
+/// Saves a cause, and returns whether its fault showed once more.
+pub type Record<'a> = &'a dyn Fn(&Cause) -> Result<bool>;
 
 #[derive(Clone, Copy)]
 pub enum Budget {
@@ -44,20 +50,21 @@ struct Job {
 pub struct Counts {
     pub programs: u64,
     pub results: u64,
-    /// Programs that failed only in the company of others.
-    pub unconfirmed: u64,
-    /// Programs that failed, and for which there was no time to find a cause.
-    pub unsorted: u64,
+    /// Programs that gave no result.
+    pub untested: u64,
+    pub internal_errors: u64,
 }
 
 pub struct Search<'a> {
     session: &'a Session,
     language: Language,
     forms: &'a [&'static Form],
-    supply: Supply<'a>,
+    pub supply: Supply<'a>,
     budget: Budget,
+    known: &'a Known,
     pub causes: Causes,
     pub counts: Counts,
+    pub unexplained: Unexplained,
     waiting: Vec<Suspect>,
     /// How many have taken their way in turn.
     jobs: usize,
@@ -101,6 +108,7 @@ impl<'a> Search<'a> {
         forms: &'a [&'static Form],
         supply: Supply<'a>,
         budget: Budget,
+        known: &'a Known,
     ) -> Self {
         Self {
             session,
@@ -108,8 +116,10 @@ impl<'a> Search<'a> {
             forms,
             supply,
             budget,
+            known,
             causes: Causes::default(),
             counts: Counts::default(),
+            unexplained: Unexplained::default(),
             waiting: vec![],
             jobs: 0,
         }
@@ -132,7 +142,7 @@ impl<'a> Search<'a> {
         &self,
         items: &[J],
         share: f64,
-        work: impl Fn(&J, &mut dyn Device) -> Result<R> + Sync,
+        work: impl Fn(&J, &mut Guarded<Remote>) -> Result<R> + Sync,
     ) -> Result<Vec<Option<R>>> {
         let numbered: Vec<_> = items.iter().enumerate().collect();
         let mut results: Vec<_> = items.iter().map(|_| None).collect();
@@ -197,6 +207,7 @@ impl<'a> Search<'a> {
             let trial = Trial { language, way: job.way, effort: job.effort, hints: &[] };
             let (probes, tried): (Vec<_>, Vec<_>) =
                 trial.run(&job.programs, device)?.into_iter().unzip();
+            let has_failed_whole = device.shader_failures.iter().any(|failure| !failure.flaky);
             let mut code: Vec<Option<Listing>> = vec![];
             // llc still has the code of a batch that it took whole, so asking for it costs nothing.
             let is_whole = tried.iter().all(|own| !own.is_unsupported && !own.has_crashed);
@@ -208,11 +219,12 @@ impl<'a> Search<'a> {
                 let probes: Vec<_> = probes.iter().flatten().collect();
                 code = listings(device, &probes, job.way.1)?.into_iter().map(Result::ok).collect();
             }
-            Ok((tried, code))
+            Ok((tried, code, has_failed_whole))
         })?;
-        for (job, (tried, code)) in
+        for (job, (tried, code, has_failed_whole)) in
             jobs.iter().zip(results).filter_map(|(job, result)| Some((job, result?)))
         {
+            self.unexplained.unconfirmed += u64::from(has_failed_whole);
             for (program, listing) in job.programs.iter().zip(&code) {
                 listing.iter().for_each(|listing| self.supply.note_code(program, listing));
             }
@@ -225,8 +237,12 @@ impl<'a> Search<'a> {
     }
 
     fn note(&mut self, job: &Job, program: &Program, tried: Tried) {
-        self.counts.programs += u64::from(job.effort == Effort::Usual);
+        if job.effort == Effort::Usual {
+            self.counts.programs += 1;
+            self.counts.untested += u64::from(tried.is_unsupported);
+        }
         self.counts.results += tried.results;
+        self.counts.internal_errors += tried.internal_errors;
         if (tried.is_unsupported || tried.has_crashed)
             && job.way == ways(self.session.info())[0]
             && !job.way.0.all_constant()
@@ -244,11 +260,25 @@ impl<'a> Search<'a> {
             cause.map(|cause| cause.count += 1).is_none()
         });
         self.waiting.sort_by_cached_key(|suspect| suspect.pattern.program.complexity());
-        self.counts.unsorted += self.waiting.len().saturating_sub(MOST_WAITING) as u64;
-        self.waiting.truncate(MOST_WAITING);
+        let dropped = self.waiting.drain(MOST_WAITING.min(self.waiting.len())..);
+        dropped.for_each(|suspect| self.unexplained.add_unsorted(suspect));
     }
 
-    fn shrink_some(&mut self, found: &mut impl FnMut(&Cause) -> Result<()>) -> Result<()> {
+    /// A cause counts only once it is on disk, so that the file of known faults lists none that nobody has seen.
+    fn add(&mut self, mut cause: Cause, record: Record) -> Result<()> {
+        cause.is_known = self.known.accepts(&cause);
+        match record(&cause) {
+            Ok(true) => self.causes.0.push(cause),
+            // An interrupt also ends the compiler, which is no fault of the hunt's.
+            _ if interrupted() => self.unexplained.add_unsorted(cause.example),
+            Ok(false) if cause.is_known => {}
+            Ok(false) => self.unexplained.add_unconfirmed(cause.example),
+            Err(error) => return Err(error),
+        }
+        Ok(())
+    }
+
+    fn shrink_some(&mut self, record: Record) -> Result<()> {
         // Suspects that look alike would most likely shrink to one cause.
         let mut chosen: Vec<Suspect> = vec![];
         self.waiting.retain(|suspect| {
@@ -259,69 +289,74 @@ impl<'a> Search<'a> {
         });
         let shrinker =
             Shrinker { language: self.language, forms: self.forms, known: &self.causes.patterns() };
-        for result in
-            self.in_order(&chosen, 1.0, |suspect, device| shrinker.shrink(suspect, device))?
-        {
+        let results =
+            self.in_order(&chosen, 1.0, |suspect, device| shrinker.shrink(suspect, device))?;
+        for (suspect, result) in chosen.into_iter().zip(results) {
             match result {
-                Some(Some(shrunk)) => self.causes.add(shrunk).map_or(Ok(()), &mut *found)?,
-                Some(None) => self.counts.unconfirmed += 1,
-                None => self.counts.unsorted += 1,
+                Some(Some(shrunk)) => {
+                    if let Some(cause) = self.causes.count(shrunk) {
+                        self.add(cause, record)?;
+                    }
+                }
+                Some(None) => self.unexplained.add_unconfirmed(suspect),
+                None => self.waiting.push(suspect),
             }
         }
         self.sort_suspects();
         Ok(())
     }
 
-    /// Takes up each known cause of which some pattern still fails, so that no time is spent on it.
-    pub fn recall(
-        &mut self,
-        known: &Known,
-        found: &mut impl FnMut(&Cause) -> Result<()>,
-    ) -> Result<()> {
-        let is_possible = |pattern: &Pattern| {
-            pattern.program.is_valid(self.language)
-                && self.session.info().has_variant(pattern.way.0)
-        };
-        let mut patterns: Vec<_> =
-            known.0.iter().filter_map(|(id, pattern)| Some((id, pattern.as_ref()?))).collect();
-        patterns.retain(|(_, pattern)| is_possible(pattern));
-        patterns
-            .sort_by_cached_key(|(id, pattern)| (*id, pattern.way, pattern.program.complexity()));
-        let groups: Vec<_> = patterns.chunk_by(|a, b| a.0 == b.0).collect();
+    /// Takes up each known cause with those of its patterns that still fail, so that no time is spent on it.
+    pub fn recall(&mut self, record: Record) -> Result<()> {
+        let groups = self.known.patterns_for(self.session.info(), self.language);
         let language = self.language;
-        let examples = self.in_order(&groups, 1.0, |group, device| {
-            let pattern = group[0].1;
-            let trial = Trial { language, way: pattern.way, effort: Effort::Thorough, hints: &[] };
-            let (_, tried) = trial.run(std::slice::from_ref(&pattern.program), device)?.remove(0);
-            Ok(Suspect::new(&pattern.program, pattern.way, tried, language))
+        let results = self.in_order(&groups, 1.0, |(_, patterns), device| {
+            let mut failing = vec![];
+            for alike in patterns.chunk_by(|a, b| a.way == b.way) {
+                let way = alike[0].way;
+                let programs: Vec<_> = alike.iter().map(|own| own.program.clone()).collect();
+                let trial = Trial { language, way, effort: Effort::Thorough, hints: &[] };
+                for (program, (_, tried)) in programs.iter().zip(trial.run(&programs, device)?) {
+                    failing.extend(Suspect::new(program, way, tried, language));
+                }
+            }
+            Ok(failing)
         })?;
-        for (group, example) in groups.iter().zip(examples) {
-            let Some(example) = example.flatten() else { continue };
-            let patterns = group.iter().map(|(_, pattern)| (*pattern).clone()).collect();
-            let cause = Cause { id: group[0].0.clone(), patterns, example, count: 1, avoided: 0 };
-            found(&cause)?;
-            self.causes.0.push(cause);
+        for ((id, _), failing) in groups.into_iter().zip(results) {
+            let failing = failing.unwrap_or_default();
+            let patterns = failing.iter().map(|suspect| suspect.pattern.clone()).collect();
+            if let Some(example) = failing.into_iter().next() {
+                self.add(Cause::new(id.into(), patterns, example), record)?;
+            }
         }
         Ok(())
     }
 
-    /// `found` hears of each new cause at once, and `progress` of the end of each round.
+    fn can_shrink(&self) -> bool {
+        !self.waiting.is_empty() && !self.is_out_of_time()
+    }
+
+    /// `record` hears of each new cause at once, and `progress` of the end of each round.
     pub fn run(
         &mut self,
-        found: &mut impl FnMut(&Cause) -> Result<()>,
+        record: Record,
         mut progress: impl FnMut(&Self) -> Result<()>,
     ) -> Result<()> {
         while self.remaining() > 0 && self.try_programs()? {
             self.sort_suspects();
             for _ in 0..TURNS_A_ROUND {
-                self.shrink_some(found)?;
+                self.shrink_some(record)?;
             }
             progress(self)?;
         }
-        while !self.waiting.is_empty() && !self.is_out_of_time() {
-            self.shrink_some(found)?;
+        while self.can_shrink() {
+            self.shrink_some(record)?;
         }
-        self.counts.unsorted += std::mem::take(&mut self.waiting).len() as u64;
+        self.budget = Budget::Until(Instant::now() + OVERTIME);
+        while self.can_shrink() && !self.causes.has_new() {
+            self.shrink_some(record)?;
+        }
+        self.waiting.drain(..).for_each(|suspect| self.unexplained.add_unsorted(suspect));
         Ok(())
     }
 }

@@ -1,9 +1,10 @@
 //! From a program that fails to the smallest and plainest one that does.
 //!
 //! After its steps are cut away, its operators, types and constants are each traded for the first
-//! that still fails. Programs with one cause so tend to end as the same program.
+//! that still fails. Programs with one cause so tend to end as the same program. A trade that
+//! brings in another fault is refused, or that fault would hide this one.
 
-use super::candidates::{plainer, respelt, smaller};
+use super::candidates::{plainer, respelt, smaller, with_ordinary_constants};
 use super::operators::{Form, Language};
 use super::pattern::{Likeness, Pattern, Way};
 use super::program::Program;
@@ -12,6 +13,9 @@ use super::trial::{Effort, Trial};
 use crate::device::Device;
 use crate::error::Result;
 use crate::vocabulary::{Mode, Variant};
+
+/// So many trades in a row may turn out to bring in another fault.
+const MOST_REFUSED: usize = 6;
 
 pub struct Shrunk {
     /// The program with no step to spare, and each plainer one after it. The last is `plainest`'s.
@@ -59,19 +63,23 @@ impl Shrinker<'_> {
         Ok(None)
     }
 
+    /// Those that are valid and simpler than the suspect, the simplest first.
+    fn simpler(&self, suspect: &Suspect, candidates: Vec<Program>) -> Vec<Program> {
+        let complexity = suspect.pattern.program.complexity();
+        let mut candidates: Vec<_> = candidates.iter().map(Program::tidy).collect();
+        candidates.retain(|own| own.is_valid(self.language) && own.complexity() < complexity);
+        candidates.sort_by_cached_key(|own| (own.complexity(), own.to_string()));
+        candidates.dedup();
+        candidates
+    }
+
     fn best_of(
         &self,
         suspect: &Suspect,
         candidates: Vec<Program>,
         device: &mut dyn Device,
     ) -> Result<Option<Suspect>> {
-        let Pattern { program, way } = &suspect.pattern;
-        let mut candidates: Vec<_> = candidates.iter().map(Program::tidy).collect();
-        candidates
-            .retain(|own| own.is_valid(self.language) && own.complexity() < program.complexity());
-        candidates.sort_by_cached_key(|own| (own.complexity(), own.to_string()));
-        candidates.dedup();
-        self.first_failing(suspect, &candidates, *way, device)
+        self.first_failing(suspect, &self.simpler(suspect, candidates), suspect.pattern.way, device)
     }
 
     fn is_known(&self, Pattern { program, way }: &Pattern) -> bool {
@@ -106,14 +114,47 @@ impl Shrinker<'_> {
         Ok(None)
     }
 
-    /// Programs of no more steps that may show the same fault more plainly.
-    fn alternatives(&self, Pattern { program, way }: &Pattern) -> Vec<Program> {
-        let mut all = plainer(program, self.forms);
-        // A step that is wrong by itself would make any program fail, and hide this fault.
-        let singles = || self.known.iter().filter(|known| known.program.steps.len() == 1);
-        all.retain(|own| !singles().any(|known| known.is_in(own, *way, Likeness::Loose)));
-        all.extend(respelt(program, self.forms, self.language));
-        all
+    fn needs_every_step(&self, suspect: &Suspect, device: &mut dyn Device) -> Result<bool> {
+        let program = &suspect.pattern.program;
+        let mut shorter = smaller(program);
+        shorter.retain(|own| own.tidy().steps.len() < program.steps.len());
+        Ok(self.best_of(suspect, shorter, device)?.is_none())
+    }
+
+    /// A single step is itself what goes wrong. So it keeps its family, and its kinds of constant
+    /// unless any constant will do.
+    fn traded_step(&self, suspect: &Suspect, device: &mut dyn Device) -> Result<Option<Suspect>> {
+        let Pattern { program, way } = &suspect.pattern;
+        let ordinary = [with_ordinary_constants(program)];
+        let takes_any_constant = self.first_failing(suspect, &ordinary, *way, device)?.is_some();
+        let mut candidates = plainer(program, self.forms);
+        candidates.retain(|own| {
+            let own = Pattern { program: own.clone(), way: *way };
+            own.families() == suspect.pattern.families()
+                && (takes_any_constant || own.constant_kinds() == suspect.pattern.constant_kinds())
+        });
+        self.best_of(suspect, candidates, device)
+    }
+
+    /// The suspect with a plainer operator or constant. If that lets a step go, it has met another fault.
+    fn traded(&self, suspect: &Suspect, device: &mut dyn Device) -> Result<Option<Suspect>> {
+        let Pattern { program, way } = &suspect.pattern;
+        if program.steps.len() == 1 {
+            return self.traded_step(suspect, device);
+        }
+        let mut candidates = self.simpler(suspect, plainer(program, self.forms));
+        for known in self.known.iter().filter(|own| own.program.steps.len() < program.steps.len()) {
+            candidates.retain(|own| !known.is_in(own, *way, Likeness::Loose));
+        }
+        for _ in 0..MOST_REFUSED {
+            let Some(next) = self.first_failing(suspect, &candidates, *way, device)? else { break };
+            if self.needs_every_step(&next, device)? {
+                return Ok(Some(next));
+            }
+            let tried = candidates.iter().take_while(|own| **own != next.pattern.program).count();
+            candidates.drain(..=tried);
+        }
+        Ok(None)
     }
 
     /// `None` if the program does not fail again in a shader of its own.
@@ -130,7 +171,11 @@ impl Shrinker<'_> {
             if self.is_known(&plainest.pattern) {
                 break;
             }
-            let mut next = self.best_of(&plainest, self.alternatives(&plainest.pattern), device)?;
+            let spellings = respelt(&plainest.pattern.program, self.forms, self.language);
+            let mut next = self.best_of(&plainest, spellings, device)?;
+            if next.is_none() {
+                next = self.traded(&plainest, device)?;
+            }
             if next.is_none() {
                 // The smaller program may no longer need the mode or the constants.
                 next = self.in_plainest_way(&plainest, device)?;

@@ -54,7 +54,7 @@ pub struct Supply<'a> {
     /// Those of them that have yet to get more operands.
     pub promising: Vec<Program>,
     /// Forms that the compiler or the emulator cannot take.
-    unsupported: Vec<&'static Form>,
+    pub unsupported: Vec<&'static Form>,
     programs: Seen,
     shapes: Seen,
 }

@@ -1,5 +1,6 @@
 //! A program with a case on which it breaks a rule, and what that case shows of the cause.
 
+use super::notation::operand_name;
 use super::operators::Language;
 use super::pattern::{Pattern, Way};
 use super::program::{Arg, Program};
@@ -7,7 +8,8 @@ use super::trial::{Hints, Tried};
 use crate::float::Value;
 use crate::model::Evaluator;
 use crate::probe::Case;
-use crate::vocabulary::{Difference, Mode};
+use crate::vocabulary::{Difference, Mode, Rule};
+use crate::words::join;
 
 #[derive(Clone, Debug)]
 pub struct Suspect {
@@ -15,19 +17,17 @@ pub struct Suspect {
     pub witness: Case,
     pub has_crashed: bool,
     difference: Option<Difference>,
+    rule: Option<Rule>,
     /// Whether the result is what the last step was given, as if that step were not there.
     is_last_dropped: bool,
 }
 
-/// What IEEE 754 makes of each step but the last.
-fn step_values(program: &Program, witness: &[u64], language: Language) -> Vec<Value> {
-    let value = |last: usize| {
-        // The earlier steps have the first operands, so the start of the witness fits.
-        let probe = Program { steps: program.steps[..=last].into() }.probe(language).ok()?;
-        let lanes = Evaluator::ieee(&probe).evaluate(&witness[..probe.inputs().count()]);
-        Some(Value { ty: program.steps[last].result, lanes })
-    };
-    (0..program.steps.len() - 1).map_while(value).collect()
+/// What IEEE 754 makes of one step.
+fn step_value(program: &Program, at: usize, witness: &[u64], language: Language) -> Option<Value> {
+    // The earlier steps have the first operands, so the start of the witness fits.
+    let probe = Program { steps: program.steps[..=at].into() }.probe(language).ok()?;
+    let lanes = Evaluator::ieee(&probe).evaluate(&witness[..probe.inputs().count()]);
+    Some(Value { ty: program.steps[at].result, lanes })
 }
 
 impl Suspect {
@@ -36,8 +36,9 @@ impl Suspect {
         let witness = tried.witness?;
         let result = program.steps[program.steps.len() - 1].result;
         let is_nan = |bits| result.scalar.format().is_some_and(|format| format.is_nan(bits));
-        let is_last_dropped = match (step_values(program, &witness, language).last(), tried.actual)
-        {
+        let before_last = program.steps.len().checked_sub(2);
+        let given = before_last.and_then(|at| step_value(program, at, &witness, language));
+        let is_last_dropped = match (given, tried.actual) {
             (Some(given), Some(actual)) if given.ty == result => {
                 given.bits().iter().zip(actual).all(|(&a, b)| a == b || (is_nan(a) && is_nan(b)))
             }
@@ -48,8 +49,22 @@ impl Suspect {
             witness,
             has_crashed: tried.has_crashed,
             difference: tried.difference,
+            rule: tried.rule,
             is_last_dropped,
         })
+    }
+
+    /// What it takes to see it fail, for a comment in its file.
+    pub fn note(&self) -> String {
+        let Pattern { program, way: (variant, mode) } = &self.pattern;
+        let mut witness = self.witness.iter();
+        let operand = |(at, arg)| {
+            let ty = program.type_of(arg);
+            let lanes = witness.by_ref().take(ty.lanes).map(|&bits| ty.scalar.hex(bits));
+            format!("{}={}", operand_name(at), join(lanes, ","))
+        };
+        let operands = join(program.operands().into_iter().enumerate().map(operand), " ");
+        format!("It failed with {operands} --variant {variant} --mode {mode}")
     }
 
     /// Every value that the witness passes through.
@@ -58,7 +73,8 @@ impl Suspect {
         let operands = program.operands().into_iter().map(|arg| program.type_of(arg));
         let scalars = operands.flat_map(|ty| vec![ty.scalar; ty.lanes]);
         let mut hints: Hints = scalars.zip(self.witness.iter().copied()).collect();
-        for value in step_values(program, &self.witness, language) {
+        let earlier = 0..program.steps.len() - 1;
+        for value in earlier.map_while(|at| step_value(program, at, &self.witness, language)) {
             hints.extend(value.bits().iter().map(|&bits| (value.ty.scalar, bits)));
         }
         for arg in program.constants() {
@@ -80,7 +96,10 @@ impl Suspect {
             |own: &Self| own.pattern.program.steps.last().map(|step| step.operator().family);
         let has_same_constants = self.pattern.constant_kinds() == other.pattern.constant_kinds();
         let has_same_families = self.pattern.families() == other.pattern.families();
-        if (self.difference, variant.is_folded())
+        if self.rule == Some(Rule::ConstError) && other.rule == self.rule {
+            // A missing error has no wrong value to tell it by, and one check serves each width.
+            self.pattern.widths() == other.pattern.widths()
+        } else if (self.difference, variant.is_folded())
             != (other.difference, other.pattern.way.0.is_folded())
         {
             false

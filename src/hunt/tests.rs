@@ -1,6 +1,6 @@
 use super::candidates::respelt;
 use super::enumerate::every_program;
-use super::operators::{Language, OPERATORS, forms};
+use super::operators::{FLOATS, Form, Language, OPERATORS, forms};
 use super::pattern::{Likeness, Pattern};
 use super::program::Program;
 use super::random::Generator;
@@ -34,6 +34,19 @@ fn every_program_is_valid_in_its_language_and_reads_back_from_its_notation() {
         let is_used =
             |at: usize| programs.iter().flat_map(|own| &own.steps).any(|step| step.operator == at);
         assert!((0..OPERATORS.len()).all(|at| is_used(at) == OPERATORS[at].is_in(language)));
+    }
+}
+
+#[test]
+fn the_list_has_chains_and_trees_with_their_operands_in_order() {
+    let is_wanted = |form: &&Form| form.operator < 2 && form.float == FLOATS[0];
+    let few: Vec<_> = forms(Language::Llvm).iter().filter(is_wanted).collect();
+    let listed: Vec<_> = every_program(&few, Language::Llvm).take(20_000).collect();
+    for wanted in [
+        "f32=mul(f32:a,f32:b) f32=add(f32:c,0) f32=mul(1,f32:a)",
+        "f32=mul(f32:a,f32:b) f32=mul(f32:c,f32:d) f32=add(0,1)",
+    ] {
+        assert!(listed.iter().any(|program| program.to_string() == wanted), "{wanted}");
     }
 }
 

@@ -10,7 +10,7 @@ use crate::model::Model;
 use crate::operands::{complexity, crossed_classes, crossed_hints, telling_cases};
 use crate::probe::{Case, Probe};
 use crate::run::{ControlRuns, Experiment, Subject};
-use crate::vocabulary::{Difference, Outcome, Variant};
+use crate::vocabulary::{Difference, Outcome, Rule, Variant};
 use std::sync::Arc;
 
 /// Values on which a program like these has failed.
@@ -32,7 +32,10 @@ pub struct Tried {
     pub witness: Option<Case>,
     /// How its result differs from the reference.
     pub difference: Option<Difference>,
+    pub rule: Option<Rule>,
     pub actual: Option<Lanes>,
+    /// The cases on which foldcheck itself went wrong.
+    pub internal_errors: u64,
     pub has_crashed: bool,
     /// Whether the compiler or the emulator cannot take it at all.
     pub is_unsupported: bool,
@@ -94,6 +97,7 @@ impl Trial<'_> {
                 for (case, examined) in results.examined {
                     let outcome = examined.judgement.outcome;
                     tried.results += u64::from(outcome == Outcome::Value);
+                    tried.internal_errors += u64::from(outcome == Outcome::InternalError);
                     tried.has_crashed |= matches!(outcome, Outcome::Crash | Outcome::Timeout);
                     if examined.is_violation()
                         && tried
@@ -103,6 +107,7 @@ impl Trial<'_> {
                     {
                         tried.witness = Some(case.clone());
                         tried.difference = examined.judgement.difference;
+                        tried.rule = examined.judgement.rule;
                         tried.actual = examined.actual.bits();
                     }
                 }

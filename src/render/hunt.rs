@@ -3,7 +3,7 @@
 use super::text::Text;
 use crate::probe::Origin;
 use crate::report::{HuntedFault, Report};
-use crate::words::{count, counted};
+use crate::words::{count, counted, join};
 
 impl Report {
     fn show_hunted(&self, fault: &HuntedFault, text: &mut Text) {
@@ -15,10 +15,8 @@ impl Report {
         };
         let Some(info) = self.probes.get(&finding.probe_id()) else { return };
         if let Origin::File { text: source, .. } = &info.origin {
-            source
-                .lines()
-                .filter(|line| line.starts_with(' '))
-                .for_each(|line| text.line(format!("    {}", line.trim())));
+            let function = source.lines().skip_while(|line| !line.ends_with('{'));
+            function.for_each(|line| text.line(format!("    {line}")));
         }
         text.wrapped(2, &format!("{}.", self.sentence(finding)));
         text.line(format!("  {}", fault.report));
@@ -44,12 +42,24 @@ impl Report {
             ),
         );
         for (programs, what) in [
-            (self.unconfirmed, "failed beside others, but not in a shader of their own"),
-            (self.unsorted, "failed too, but there was no time to find their causes"),
+            (self.untested, "gave no result, as when a compiler refuses one"),
+            (self.unconfirmed, "failed beside others, but not alone"),
+            (self.unsorted, "failed too late for a cause to be found"),
         ] {
             if programs > 0 {
                 text.wrapped(0, &format!("{} {what}.", counted(programs, "program")));
             }
+        }
+        if !self.unsupported.is_empty() {
+            let names = join(&self.unsupported, ", ");
+            text.wrapped(0, &format!("These operations cannot be run here: {names}."));
+        }
+        if self.unexplained() > 0 {
+            text.wrapped(
+                0,
+                "The failures with no cause are in the hunt's file `unexplained`, which `hunt` and \
+                 `check` take.",
+            );
         }
     }
 }

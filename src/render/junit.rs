@@ -31,10 +31,11 @@ fn suite(report: &Report, changes: Option<&Changes>) -> TestSuite {
         tests.entry(key(&cell.id)).or_default().ran |= cell.values > 0;
     }
     let fresh: Option<HashSet<_>> = changes.map(|changes| changes.new_violations.iter().collect());
-    for finding in report
-        .violations()
-        .filter(|finding| fresh.as_ref().is_none_or(|fresh| fresh.contains(&finding.finding_id())))
-    {
+    let is_accepted = |finding: &Finding| {
+        fresh.as_ref().is_some_and(|fresh| !fresh.contains(&finding.finding_id()))
+            || report.faults.iter().flatten().any(|own| own.known && own.finding == finding.id)
+    };
+    for finding in report.violations().filter(|finding| !is_accepted(finding)) {
         tests.entry(key(&finding.cell_id())).or_default().violations.push(finding);
     }
     for (sentence, cells) in changes.iter().flat_map(|changes| &changes.changed) {
@@ -106,6 +107,8 @@ fn suite(report: &Report, changes: Option<&Changes>) -> TestSuite {
     let errors = errors.chain(ours.map(|finding| ("internal error", &*finding.id)));
     let errors =
         errors.chain(report.false_notes.iter().map(|note| ("false @rewrite note", &*note.to)));
+    let errors =
+        errors.chain((report.unexplained() > 0).then_some(("hunt", "some failures have no cause")));
     for (name, message) in
         errors.chain((!report.complete).then_some(("complete", "the run was cut short")))
     {

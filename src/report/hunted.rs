@@ -32,6 +32,7 @@ impl HuntedFault {
             if next.cause == kept.cause {
                 kept.count += next.count;
                 kept.avoided += next.avoided;
+                kept.known &= next.known;
             }
             next.cause == kept.cause
         });

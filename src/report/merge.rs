@@ -1,7 +1,7 @@
 //! Putting the reports of jobs, and of shards, together.
 
 use super::{HuntedFault, Report, Settings};
-use crate::error::{Result, bad_input};
+use crate::error::{Result, bad_input, cannot_run};
 use crate::words::join;
 
 impl Report {
@@ -26,6 +26,8 @@ impl Report {
             .into_iter()
             .chain(other.faults)
             .reduce(|own, more| [own, more].concat());
+        self.untested += other.untested;
+        self.unsupported.extend(other.unsupported);
         self.unconfirmed += other.unconfirmed;
         self.unsorted += other.unsorted;
         for check in other.claims {
@@ -100,6 +102,9 @@ pub fn merge(shards: Vec<(String, Report)>) -> Result<Report> {
             return Err(bad_input!(
                 "{name} and {first_name} are not shards of one run: they have a different {what}"
             ));
+        }
+        if report.programs.is_some() && report.summary.results == 0 && !report.has_new_fault() {
+            return Err(cannot_run!("{name} tested nothing, so its part of the hunt is missing"));
         }
         if let Some(other) = owners[usize::from(shard.index) - 1].replace(name) {
             return Err(bad_input!(

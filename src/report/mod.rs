@@ -73,7 +73,7 @@ use crate::vocabulary::{Cause, Mode, ProbeId, Rule, Variant, Verdict};
 use crate::words::words;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 words! {
@@ -127,6 +127,12 @@ pub struct Report {
     pub(crate) programs: Option<u64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) faults: Option<Vec<HuntedFault>>,
+    /// A hunt's programs that gave no result, as when the compiler refuses them.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub(crate) untested: u64,
+    /// The operations that a hunt gave up, since the compiler or the emulator cannot take them.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub(crate) unsupported: BTreeSet<String>,
     /// A hunt's programs that failed, but not again in a shader of their own.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub(crate) unconfirmed: u64,
@@ -166,6 +172,8 @@ impl Report {
             gaps: vec![],
             programs: None,
             faults: None,
+            untested: 0,
+            unsupported: BTreeSet::new(),
             unconfirmed: 0,
             unsorted: 0,
         }
@@ -201,6 +209,11 @@ impl Report {
     /// Whether a hunt found a cause that its file of known faults lacks.
     pub(crate) fn has_new_fault(&self) -> bool {
         self.faults.iter().flatten().any(|fault| !fault.known)
+    }
+
+    /// How many of a hunt's failures have no cause.
+    pub(crate) fn unexplained(&self) -> u64 {
+        self.unconfirmed + self.unsorted
     }
 
     /// The command that runs one case of `probe/type` again.

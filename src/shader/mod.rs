@@ -25,8 +25,8 @@ pub use sweep::SweepShader;
 use crate::float::Format;
 use crate::probe::{Case, Probe};
 use crate::vocabulary::{CaseResult, Mode, Variant};
-use serde::{Deserialize, Serialize};
 use foldhash::{HashMap, HashMapExt, HashSet};
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use std::sync::Arc;
 

@@ -84,6 +84,98 @@ fn shards_share_the_search_and_merge_with_each_cause_once() {
     assert_eq!(merged["programs"], 120);
 }
 
+/// Plants a wrong peephole in each of some one-operand intrinsics.
+fn breaking(folder: &Folder, intrinsics: &str) {
+    folder.wrap_llc(&format!(
+        "ir=$(sed -E 's/call float @llvm.({intrinsics}).f32.*/bitcast float 0.0 to float/' <<<$ir)"
+    ));
+}
+
+#[test]
+fn one_fault_does_not_hide_another_while_it_is_shrunk() {
+    let folder = Folder::new();
+    // A select is wrong by itself if it compares with `olt`, and only before `fabs` if with `oge`.
+    folder.wrap_llc(
+        r"ir=$(sed -Ez 's/call float @llvm.(floor|sqrt).f32[^\n]*/bitcast float 0.0 to float/g
+            s/fcmp olt/fcmp ogt/g
+            s/fcmp oge([^\n]*\n[^\n]*select[^\n]*\n[^\n]*fabs)/fcmp ole\1/g' <<<$ir)",
+    );
+    folder.write(
+        "own.wgsl",
+        "fn one(x: f32) -> f32 { return floor(x); }
+         fn two(x: f32) -> f32 { return sqrt(x); }
+         fn three(x: f32, y: f32) -> f32 { return abs(select(y, x, x >= y)); }",
+    );
+    let line = format!("hunt own.wgsl {ON_LLC} --programs 5 -o found --json");
+    assert_eq!(causes(&folder.run(&line).exits(1).json()), ["abs-compare-select", "round", "sqrt"]);
+}
+
+#[test]
+fn a_known_fault_excuses_only_what_it_still_explains() {
+    let folder = Folder::new();
+    folder.write("own.wgsl", "fn own(x: f32) -> f32 { return trunc(x); }");
+    let line = format!("hunt own.wgsl {ON_LLC} --programs 1 --known known.txt -o found");
+    let floor = "round runtime default f32=floor(f32:a)\n";
+    breaking(&folder, "trunc");
+    folder.write("known.txt", floor).run(&line).exits(1).says("NEW round");
+    folder.write("known.txt", "round\n").run(&line).exits(0);
+
+    // As `cat` joins two files that were saved on Windows.
+    let both = format!("\u{feff}{floor}\u{feff}{}", floor.replace("floor", "trunc"));
+    let line = line.replace("own.wgsl", "");
+    folder.write("known.txt", both).run(&line).exits(0).says("and 1 known");
+    folder.run("report found/hunt.json --format junit").exits(0).says(r#"failures="0""#);
+
+    for wrong in ["round-12ab", "round runtime default f32=floor(f32:a,f32:b)"] {
+        folder.write("known.txt", wrong).run(&line).refuses(2, "known.txt:1");
+    }
+    folder.run(&line.replace("known.txt", "found/known.txt")).refuses(2, "would overwrite");
+}
+
+#[test]
+fn a_failure_with_no_cause_is_kept_and_lets_no_hunt_or_merge_pass() {
+    let folder = Folder::new();
+    folder.wrap_llc("[ $(grep -c ^define <<<$ir) -gt 3 ] && ir=${ir//fmul float/fadd float}");
+    for (shard, code) in [(1, 3), (2, 0)] {
+        let line = format!("hunt {ON_LLC} --programs 6 --shard {shard}/2 -o found");
+        folder.run(&line).exits(code);
+    }
+    assert!(folder.read("found/unexplained-1.ll").contains("fmul float %a, %a"));
+    folder.run("check found/unexplained-1.ll --device llc:gfx1030 --emulate").exits(0);
+    folder.run("merge found/hunt-1.json found/hunt-2.json").exits(3).says("beside others");
+}
+
+#[test]
+fn an_operation_that_the_compiler_refuses_is_named() {
+    let folder = Folder::new();
+    folder.wrap_llc(
+        "[[ $ir == *'fadd float'* ]] && { echo 'LLVM ERROR: Cannot select' >&2; exit 1; }
+         [[ $ir == *'fsub float'* ]] && { echo 'error: Illegal instruction detected' >&2; exit 1; }",
+    );
+    let line = format!("hunt {ON_LLC} --programs 6 -o found --json");
+    let report = folder.run(&line).exits(1).json();
+    assert_eq!(causes(&report), ["sub-crash"]);
+    assert_eq!(list(&report["unsupported"])[..], ["add/f32"]);
+    assert_eq!(report["untested"], 2);
+}
+
+#[test]
+fn an_interrupt_makes_no_fault_known_that_it_did_not_save() {
+    let folder = Folder::new();
+    // The hunt is the parent of the worker that starts llc. It is stopped while it writes its second fault.
+    folder.wrap_llc(
+        r"ir=$(sed -E 's/f(mul|add) float/fsub float/' <<<$ir)
+          if [ $(compgen -G 'found/*/*-*.ll' | wc -l) = 2 ]; then
+              kill -TERM $(cut -d' ' -f4 /proc/$PPID/stat) && sleep 1
+          fi",
+    );
+    folder.run(&format!("hunt {ON_LLC} --programs 4 -o found")).exits(3);
+    assert_eq!(causes(&folder.json("found/hunt.json")), ["mul"]);
+    let known = folder.read("found/known.txt");
+    assert!(known.lines().skip(1).all(|line| line.starts_with("mul ")), "{known}");
+    assert!(folder.read("found/unexplained.ll").contains("fadd float"));
+}
+
 #[test]
 fn a_crash_of_the_compiler_is_a_fault() {
     let folder = Folder::new();
