@@ -94,7 +94,9 @@ impl Suspect {
         let (variant, mode) = self.pattern.way;
         let last_family =
             |own: &Self| own.pattern.program.steps.last().map(|step| step.operator().family);
-        let has_same_constants = self.pattern.constant_kinds() == other.pattern.constant_kinds();
+        // Where every operand is a constant, the program's own tell nothing apart.
+        let has_same_constants = variant.all_constant()
+            || self.pattern.constant_kinds() == other.pattern.constant_kinds();
         let has_same_families = self.pattern.families() == other.pattern.families();
         if self.rule == Some(Rule::ConstError) && other.rule == self.rule {
             // A missing error has no wrong value to tell it by, and one check serves each width.

@@ -98,8 +98,14 @@ impl Trial<'_> {
                     let outcome = examined.judgement.outcome;
                     tried.results += u64::from(outcome == Outcome::Value);
                     tried.internal_errors += u64::from(outcome == Outcome::InternalError);
-                    tried.has_crashed |= matches!(outcome, Outcome::Crash | Outcome::Timeout);
+                    let crashes = matches!(outcome, Outcome::Crash | Outcome::Timeout);
+                    // A program that crashes is taken for that fault, so its witness must crash too.
+                    if crashes && !tried.has_crashed {
+                        tried.has_crashed = true;
+                        tried.witness = None;
+                    }
                     if examined.is_violation()
+                        && crashes == tried.has_crashed
                         && tried
                             .witness
                             .as_ref()

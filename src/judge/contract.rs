@@ -273,28 +273,27 @@ impl Context<'_> {
                 let argument =
                     |at| Ok(Argument { set: arg(at)?, is_product: self.arg(at).is_product });
                 let args = (0..step.args.len()).map(argument).collect::<Result<_, _>>()?;
-                let set = apply(op, step, args, semantics)?;
-                match self.fused_conversion(op) {
-                    Some(fused) => Ok(set.union(&fused?)),
-                    None => Ok(set),
+                let mut set = apply(op, step, args, semantics)?;
+                let mut outer = step;
+                while semantics.may_fuse_conversions()
+                    && let Some(inner) = outer.fusable_conversion(self.steps)
+                {
+                    set = set.union(&self.fused_conversion(op, inner)?);
+                    outer = inner;
                 }
+                Ok(set)
             }
         }
     }
 
-    /// What a conversion gives if the rounding of one before it is dropped.
-    fn fused_conversion(&self, op: Op) -> Option<Permitted> {
-        let inner = self.step.fusable_conversion(self.steps)?;
-        if !self.semantics.may_fuse_conversions() {
-            return None;
-        }
-        let source = self.registers[inner.args[0]].permitted.clone();
+    /// What a conversion gives if it takes the operand of an earlier one, with no rounding between.
+    fn fused_conversion(&self, op: Op, inner: &Step) -> Permitted {
+        let set = self.registers[inner.args[0]].permitted.clone()?;
         if inner.from == self.step.to {
-            return Some(source);
+            return Ok(set);
         }
         let direct = Step { from: inner.from, ..self.step.clone() };
-        let argument = |set| smallvec::smallvec![Argument { set, is_product: false }];
-        Some(source.and_then(|set| apply(op, &direct, argument(set), self.semantics)))
+        apply(op, &direct, smallvec::smallvec![Argument { set, is_product: false }], self.semantics)
     }
 
     /// From what an operation's formula can give to what the operation may.

@@ -136,9 +136,8 @@ fn a_known_fault_excuses_only_what_it_still_explains() {
 fn a_failure_with_no_cause_is_kept_and_lets_no_hunt_or_merge_pass() {
     let folder = Folder::new();
     folder.wrap_llc("[ $(grep -c ^define <<<$ir) -gt 3 ] && ir=${ir//fmul float/fadd float}");
-    for (shard, code) in [(1, 3), (2, 0)] {
-        let line = format!("hunt {ON_LLC} --programs 6 --shard {shard}/2 -o found");
-        folder.run(&line).exits(code);
+    for shard in [1, 2] {
+        folder.run(&format!("hunt {ON_LLC} --programs 6 --shard {shard}/2 -o found")).exits(3);
     }
     assert!(folder.read("found/unexplained-1.ll").contains("fmul float %a, %a"));
     folder.run("check found/unexplained-1.ll --device llc:gfx1030 --emulate").exits(0);
@@ -155,7 +154,7 @@ fn an_operation_that_the_compiler_refuses_is_named() {
     let line = format!("hunt {ON_LLC} --programs 6 -o found --json");
     let report = folder.run(&line).exits(1).json();
     assert_eq!(causes(&report), ["sub-crash"]);
-    assert_eq!(list(&report["unsupported"])[..], ["add/f32"]);
+    assert_eq!(list(&report["unsupported"])[..], ["add/f32", "sub/f32"]);
     assert_eq!(report["untested"], 2);
 }
 
