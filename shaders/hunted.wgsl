@@ -38,3 +38,24 @@ fn neg_clamp(a: T) -> T { return -min(max(a, -1), 0); }
 
 /// @types f32
 fn saturated_floor(a: T) -> T { return min(max(floor(a), 0), 1); }
+
+/// @types f32
+fn abs_of_max(a: T) -> T { return abs(max(abs(a), -1)); }
+
+/// @types f32
+fn selected_constant(a: T, b: T) -> T { return select(b, T(3), !((a < 3) | (a > 3))); }
+
+/// @types f32
+fn min_of_select(a: T, b: T) -> T { return min(b, select(a, T(1), !(a <= 1))); }
+
+/// @types f32
+fn scaled_twice(a: T) -> T { return ldexp(ldexp(a, I(-1)), I(-2147483648)); }
+
+/// @types f32
+fn scaled_far_down(a: T) -> T { return ldexp(a, I(-149)); }
+
+/// @types f32
+fn median_with_zero(a: T, b: T) -> T { return llvm.amdgcn.fmed3(a, T(0), b); }
+
+/// @types f32
+fn zero_times_step(a: T, b: T) -> T { return -T(0) * step(a, b); }

@@ -160,11 +160,14 @@ pub fn respelt(program: &Program, forms: &[&Form], language: Language) -> Vec<Pr
         let mut values: Vec<_> =
             earlier.filter(|&arg| program.type_of(arg) == step.result).collect();
         if let Some(format) = step.result.scalar.format() {
-            let negated = |arg: &Arg| match *arg {
-                Arg::Constant(bits, ty) => Some(Arg::Constant(bits ^ format.sign_bit(), ty)),
-                _ => None,
-            };
-            values.extend(values.iter().filter_map(negated).collect::<Vec<_>>());
+            for arg in values.clone() {
+                if let Arg::Constant(bits, ty) = arg {
+                    let reciprocal = format.nearest(1.0 / format.to_f64(bits));
+                    values.extend(
+                        [bits ^ format.sign_bit(), reciprocal].map(|own| Arg::Constant(own, ty)),
+                    );
+                }
+            }
         }
         let is_plain =
             |form: &&&Form| form.operator < PLAINEST_OPERATORS && form.result == step.result;

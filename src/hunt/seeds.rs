@@ -44,9 +44,16 @@ impl Sketch {
     fn add_wgsl(&mut self, probe: &Probe) {
         let mut values: Vec<Arg> = vec![];
         for node in &probe.nodes {
-            let args = node.args.iter().map(|&arg| values[arg]).collect();
+            let args: Vec<_> = node.args.iter().map(|&arg| values[arg]).collect();
             values.push(match node.kind {
                 NodeKind::Constant(bits) => Arg::Constant(bits, node.ty),
+                // This is how WGSL spells a NaN or an infinity.
+                NodeKind::Apply(Op::Bitcast)
+                    if let [Arg::Constant(bits, from)] = args[..]
+                        && from.lanes == node.ty.lanes =>
+                {
+                    Arg::Constant(bits, node.ty)
+                }
                 NodeKind::Apply(op) => self.step(Language::Wgsl, args, node.ty, |form| {
                     let is_conversion = |op: Op| matches!(op.row().spelling, Spelling::Convert(_));
                     let own = form.operator();

@@ -157,9 +157,31 @@ impl Shrinker<'_> {
         Ok(None)
     }
 
+    /// The last step alone, if it gives the same wrong result on constants. The steps before it
+    /// then only told the compiler its operands.
+    fn folded(&self, suspect: &Suspect, device: &mut dyn Device) -> Result<Option<Suspect>> {
+        let Pattern { program, way: (variant, mode) } = &suspect.pattern;
+        if program.steps.len() == 1 || variant.all_constant() || suspect.has_crashed {
+            return Ok(None);
+        }
+        let Some((last, hints)) = suspect.last_step(self.language) else { return Ok(None) };
+        let way = (Variant::Constant, *mode);
+        let trial = Trial { language: self.language, way, effort: Effort::Given, hints: &hints };
+        let (_, tried) = trial.run(std::slice::from_ref(&last), device)?.remove(0);
+        let folded = Suspect::new(&last, way, tried, self.language);
+        Ok(folded.filter(|own| own.actual == suspect.actual))
+    }
+
     /// `None` if the program does not fail again in a shader of its own.
     pub fn shrink(&self, suspect: &Suspect, device: &mut dyn Device) -> Result<Option<Shrunk>> {
-        let Some(mut plainest) = self.in_plainest_way(suspect, device)? else { return Ok(None) };
+        let mut confirmed = self.in_plainest_way(suspect, device)?;
+        if confirmed.is_none() && !suspect.has_crashed {
+            // Among the further operands that it now gets, some may crash the compiler.
+            let mut crashing = suspect.clone();
+            crashing.has_crashed = true;
+            confirmed = self.in_plainest_way(&crashing, device)?;
+        }
+        let Some(mut plainest) = confirmed else { return Ok(None) };
         let mut patterns = vec![];
         loop {
             while let Some(next) =
@@ -173,6 +195,9 @@ impl Shrinker<'_> {
             }
             let spellings = respelt(&plainest.pattern.program, self.forms, self.language);
             let mut next = self.best_of(&plainest, spellings, device)?;
+            if next.is_none() {
+                next = self.folded(&plainest, device)?;
+            }
             if next.is_none() {
                 next = self.traded(&plainest, device)?;
             }

@@ -3,9 +3,9 @@
 use super::notation::operand_name;
 use super::operators::Language;
 use super::pattern::{Pattern, Way};
-use super::program::{Arg, Program};
+use super::program::{Arg, Program, Step};
 use super::trial::{Hints, Tried};
-use crate::float::Value;
+use crate::float::{Lanes, Value};
 use crate::model::Evaluator;
 use crate::probe::Case;
 use crate::vocabulary::{Difference, Mode, Rule};
@@ -18,6 +18,7 @@ pub struct Suspect {
     pub has_crashed: bool,
     difference: Option<Difference>,
     rule: Option<Rule>,
+    pub actual: Option<Lanes>,
     /// Whether the result is what the last step was given, as if that step were not there.
     is_last_dropped: bool,
 }
@@ -50,6 +51,7 @@ impl Suspect {
             has_crashed: tried.has_crashed,
             difference: tried.difference,
             rule: tried.rule,
+            actual: tried.actual,
             is_last_dropped,
         })
     }
@@ -65,6 +67,30 @@ impl Suspect {
         };
         let operands = join(program.operands().into_iter().enumerate().map(operand), " ");
         format!("It failed with {operands} --variant {variant} --mode {mode}")
+    }
+
+    /// The last step on operands of its own, with the values that the witness gives it.
+    pub fn last_step(&self, language: Language) -> Option<(Program, Hints)> {
+        let program = &self.pattern.program;
+        let last = program.steps.last()?;
+        let mut hints = Hints::new();
+        let mut args = vec![];
+        for (place, &arg) in last.args.iter().enumerate() {
+            let ty = program.type_of(arg);
+            let lanes = match arg {
+                Arg::Constant(bits, _) => vec![bits; ty.lanes],
+                Arg::Step(at) => step_value(program, at, &self.witness, language)?.bits().into(),
+                Arg::Operand(..) => {
+                    let before = program.operands().into_iter().take_while(|&own| own != arg);
+                    let start = before.map(|own| program.type_of(own).lanes).sum();
+                    self.witness[start..][..ty.lanes].into()
+                }
+            };
+            hints.extend(lanes.into_iter().map(|bits| (ty.scalar, bits)));
+            args.push(Arg::Operand(place, ty));
+        }
+        let alone = Program { steps: vec![Step { args, ..last.clone() }] };
+        alone.is_valid(language).then_some((alone, hints))
     }
 
     /// Every value that the witness passes through.

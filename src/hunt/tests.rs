@@ -106,7 +106,7 @@ fn a_pattern_is_found_only_where_its_operands_and_constants_agree() {
 #[test]
 fn seeds_are_cut_from_functions_in_either_language() {
     let program =
-        Program::parse("f32=floor(f32:a) bool=lt(0,f32:2) f32=select(1,f32:a,0)").unwrap();
+        Program::parse("f32=floor(f32:a) bool=lt(0,f32:inf) f32=select(1,f32:a,0)").unwrap();
     for from in [Language::Wgsl, Language::Llvm] {
         assert_eq!(seeds([program.probe(from).unwrap()], Language::Llvm)[0], program, "{from:?}");
     }
@@ -120,6 +120,7 @@ fn a_step_is_respelt_only_as_what_it_means() {
     for (program, wanted) in [
         ("f32=sub(f32:-0,f32:a)", Some("f32=neg(f32:a)")),
         ("f32=neg(f32:a) f32=add(f32:0,0)", Some("f32=sub(f32:0,f32:a)")),
+        ("f32=div(f32:a,f32:0.25)", Some("f32=mul(f32:a,f32:4)")),
         ("f32=sub(f32:0,f32:a)", None),
     ] {
         let others = respelt(&Program::parse(program).unwrap(), &all, Language::Llvm);

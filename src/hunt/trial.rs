@@ -18,6 +18,8 @@ pub type Hints = Vec<(Scalar, u64)>;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Effort {
+    /// Only the hints, as one case.
+    Given,
     /// Each class with each other for two operands, and a sample for more.
     Usual,
     /// Each class with each other for three operands too.
@@ -51,6 +53,9 @@ pub struct Trial<'a> {
 impl Trial<'_> {
     fn cases(&self, probe: &Probe, position: usize) -> Vec<Case> {
         let (variant, _) = self.way;
+        if self.effort == Effort::Given {
+            return vec![self.hints.iter().map(|&(_, bits)| bits).collect()];
+        }
         let mut cases =
             crossed_hints(probe, self.hints, if variant.all_constant() { 12 } else { 200 });
         let mut usual = telling_cases(probe, if probe.params.len() == 1 { 150 } else { 340 });

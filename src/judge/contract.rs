@@ -5,7 +5,7 @@ use super::expansion::{Expansion, Loss};
 use super::operation::{Argument, admit, apply, flush};
 use super::semantics::{Flush, Leniency, Order, Semantics, Standard};
 use super::set::{Permitted, Set};
-use crate::float::Format;
+use crate::float::{Format, Scalar};
 use crate::probe::{
     Accuracy, Builder, Nature, Node, Op, Oracle, Probe, Program, Purpose, Step, StepKind,
 };
@@ -273,27 +273,74 @@ impl Context<'_> {
                 let argument =
                     |at| Ok(Argument { set: arg(at)?, is_product: self.arg(at).is_product });
                 let args = (0..step.args.len()).map(argument).collect::<Result<_, _>>()?;
-                let mut set = apply(op, step, args, semantics)?;
-                let mut outer = step;
-                while semantics.may_fuse_conversions()
-                    && let Some(inner) = outer.fusable_conversion(self.steps)
-                {
-                    set = set.union(&self.fused_conversion(op, inner)?);
-                    outer = inner;
+                let set = apply(op, step, args, semantics)?;
+                if step.is_conversion() && semantics.may_fuse_conversions() {
+                    Ok(set.union(&self.fused_conversions(op)?))
+                } else {
+                    Ok(set)
                 }
-                Ok(set)
             }
         }
     }
 
-    /// What a conversion gives if it takes the operand of an earlier one, with no rounding between.
-    fn fused_conversion(&self, op: Op, inner: &Step) -> Permitted {
-        let set = self.registers[inner.args[0]].permitted.clone()?;
-        if inner.from == self.step.to {
-            return Ok(set);
+    /// The conversion whose result a register holds, and whether its sign has changed since. The
+    /// steps between change nothing else in this case, so a compiler may have dropped them.
+    fn conversion_behind(&self, reg: usize) -> Option<(&Step, bool)> {
+        let scalar = self.steps[reg].to;
+        let format = scalar.format()?;
+        let value = self.registers[reg].nominal;
+        let holds_it = |&arg: &usize| {
+            self.steps[arg].to == scalar
+                && format.magnitude(self.registers[arg].nominal) == format.magnitude(value)
+        };
+        let mut at = reg;
+        while !self.steps[at].is_conversion() {
+            // The latest, since an operand or a constant may have the same value.
+            at = self.steps[at].args.iter().copied().filter(holds_it).max()?;
         }
-        let direct = Step { from: inner.from, ..self.step.clone() };
-        apply(op, &direct, smallvec::smallvec![Argument { set, is_product: false }], self.semantics)
+        Some((&self.steps[at], self.registers[at].nominal != value))
+    }
+
+    /// What a conversion gives if it takes the operand of an earlier one, with no rounding between.
+    fn fused_conversions(&self, op: Op) -> Permitted {
+        let to = self.step.to;
+        let mut all = Set::default();
+        let mut reg = self.step.args[0];
+        let mut is_negated = false;
+        while let Some((inner, has_turned)) = self.conversion_behind(reg) {
+            reg = inner.args[0];
+            is_negated ^= has_turned;
+            let mut set = self.registers[reg].permitted.clone()?;
+            let negates_first = is_negated && inner.from.format().is_some();
+            if negates_first {
+                set = set.negated(inner.from);
+            }
+            if inner.from != to {
+                let direct = Step { from: inner.from, ..self.step.clone() };
+                let args = smallvec::smallvec![Argument { set, is_product: false }];
+                set = apply(op, &direct, args, self.semantics)?;
+            }
+            if !is_negated || negates_first {
+                all = all.union(&set);
+            } else if to.format().is_some() || to == Scalar::I32 {
+                all = all.union(&set.negated(to));
+            }
+        }
+        Ok(all)
+    }
+
+    /// Whether a builtin's result follows from its operands' values in IEEE arithmetic: one of
+    /// them is surely a NaN, or none can be anything else.
+    fn has_sure_operands(&self) -> bool {
+        let operands = &self.step.args[..self.step.args.len() - 1];
+        let sets = || {
+            let set = |&reg: &usize| (self.steps[reg].to, self.registers[reg].permitted.as_ref());
+            operands.iter().map(set).filter_map(|(scalar, set)| Some((scalar, set.ok()?)))
+        };
+        let is_nan = |(scalar, set): (Scalar, &Set)| {
+            scalar.format().is_some_and(|format| !set.has_magnitude(0, format.infinity()))
+        };
+        sets().any(is_nan) || sets().all(|(_, set)| set.hull().0 == set.hull().1)
     }
 
     /// From what an operation's formula can give to what the operation may.
@@ -304,6 +351,9 @@ impl Context<'_> {
         if let Some(absolute) = self.absolute_error(op) {
             let honours = semantics.honours_specials(op);
             if honours && !set.has_number(format) && !format.is_finite(nominal) {
+                if !self.has_sure_operands() {
+                    return Err(Rule::OutsideDomain);
+                }
                 // No inherited error can make a number of a special value.
                 set.insert((format.rank(nominal), format.rank(nominal)));
             } else {

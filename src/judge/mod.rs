@@ -116,10 +116,7 @@ impl Judge {
                 mode,
                 standard,
             }),
-            has_round_trip: program
-                .steps
-                .iter()
-                .any(|step| step.fusable_conversion(&program.steps).is_some()),
+            has_round_trip: program.steps.iter().filter(|step| step.is_conversion()).count() > 1,
             uses_f64: probe.formats().contains(&Format::F64),
             beyond_wgsl: !probe.is_abstract
                 && probe.scalars().iter().any(|scalar| scalar.width() == 64),

@@ -2,7 +2,7 @@
 
 use crate::float::{Format, Rounding, Scalar};
 use crate::model::Evaluator;
-use crate::probe::{Accuracy, Nature, Op, StepKind, Unit};
+use crate::probe::{Accuracy, Nature, Op, Step, StepKind, Unit};
 use crate::softfloat::{Fpu, Policy};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -16,9 +16,32 @@ pub enum Refusal {
     Required,
 }
 
+/// Whether each step's value is the only one that is permitted.
+fn sure_steps(steps: &[Step], values: &[u64]) -> Vec<bool> {
+    let mut is_sure = vec![];
+    for step in steps {
+        let is_exact = match (step.kind, step.origin.row().accuracy) {
+            (StepKind::Apply(op), Accuracy::Rounded) => {
+                let [down, up] = [Rounding::Down, Rounding::Up].map(|rounding| {
+                    let unit = step.unit(Policy { rounding, ..Policy::IEEE });
+                    op.apply(&unit, step.gather(|reg| values[reg]))
+                });
+                down == up || step.to.format().is_some_and(|to| to.is_zero(down | up))
+            }
+            (StepKind::Apply(_), accuracy) => {
+                matches!(accuracy, Accuracy::Bits | Accuracy::Correct)
+            }
+            _ => true,
+        };
+        is_sure.push(is_exact && step.args.iter().all(|&reg| is_sure[reg]));
+    }
+    is_sure
+}
+
 pub fn refusal(ieee: &Evaluator, case: &[u64]) -> Refusal {
     let steps = &ieee.program.steps;
     let values = ieee.trace(case);
+    let is_sure = sure_steps(steps, &values);
     let mut taken = vec![false; steps.len()];
     ieee.program.results.iter().for_each(|&reg| taken[reg] = true);
     let mut worst = Refusal::Forbidden;
@@ -32,6 +55,9 @@ pub fn refusal(ieee: &Evaluator, case: &[u64]) -> Refusal {
                     && at == usize::from(args[2] == 0));
         }
         let fpu = Fpu { format: step.format(), policy: Policy::IEEE };
+        // With a permitted error in an operand, there may be nothing to refuse.
+        let is_certain = step.args.iter().all(|&reg| is_sure[reg]);
+        let required = if is_certain { Refusal::Required } else { Refusal::Permitted };
         let found = match step.to.format() {
             // clamp is min(max(e, low), high).
             _ if (step.origin, op) == (Op::Clamp, Op::Min) => {
@@ -43,14 +69,7 @@ pub fn refusal(ieee: &Evaluator, case: &[u64]) -> Refusal {
                     .iter()
                     .all(|&bits| fpu.format.magnitude(bits) < fpu.format.min_normal());
                 // A permitted error can put a computed bound on either side of the other.
-                let is_computed = bounds.iter().any(|&reg| {
-                    matches!(steps[reg].kind, StepKind::Apply(_))
-                        && !matches!(
-                            steps[reg].origin.row().accuracy,
-                            Accuracy::Bits | Accuracy::Correct
-                        )
-                });
-                if is_computed || (reversed && tiny) {
+                if bounds.iter().any(|&reg| !is_sure[reg]) || (reversed && tiny) {
                     Refusal::Permitted
                 } else if reversed {
                     Refusal::Required
@@ -62,12 +81,12 @@ pub fn refusal(ieee: &Evaluator, case: &[u64]) -> Refusal {
             Some(to)
                 if op.row().nature == Nature::Conversion && is_outside(step.from, args[0], to) =>
             {
-                Refusal::Required
+                required
             }
             Some(to) if !to.is_finite(values[index]) => {
                 let edge = to.is_infinite(values[index]) && may_round_down(op, step.from, to, args);
                 // pow's domain excludes its NaNs, and a function may be computed without overflow.
-                if op == step.origin && !edge { Refusal::Required } else { Refusal::Permitted }
+                if op == step.origin && !edge { required } else { Refusal::Permitted }
             }
             // IEEE 754 has a value for some powers that WGSL leaves open.
             _ if op == Op::Pow && fpu.compare(args[0], 0).is_none_or(|order| order.is_le()) => {

@@ -56,11 +56,11 @@ impl Lane<'_> {
             Difference::ZeroSign if semantics.ignores_zero_sign() || semantics.is_vulkan() => {
                 Rule::ZeroSign
             }
+            Difference::Contraction if may_fuse => Rule::Fusion,
             _ if judge.has_round_trip && !self.passes(semantics.with(Leniency::Stepwise)) => {
                 Rule::FusedConversion
             }
             Difference::InputFlush | Difference::OutputFlush => Rule::MayFlush,
-            Difference::Contraction if may_fuse => Rule::Fusion,
             _ if may_fuse && !self.passes(semantics.with(Leniency::Stepwise)) => Rule::Fusion,
             _ => judge.accuracy_rule(),
         }

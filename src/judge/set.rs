@@ -55,6 +55,14 @@ impl Set {
         self
     }
 
+    /// Of a float or a signed integer type.
+    pub fn negated(&self, scalar: Scalar) -> Self {
+        // The floats have two zeros.
+        let opposite = |rank: i64| if scalar.format().is_some() { !rank } else { -rank };
+        let spans = self.spans.iter().rev().map(|&(first, last)| (opposite(last), opposite(first)));
+        Self { spans: spans.collect() }
+    }
+
     pub fn remove(&mut self, (first, last): Span) {
         let parts = self
             .spans

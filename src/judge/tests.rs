@@ -100,7 +100,21 @@ fn verdicts_and_their_rules() {
         ("round_trip_f16", Plain, &[ONE + 1], ONE + 2, Violation, RearrangementBound),
         ("f32(f16(f64(a)))", Plain, &[ONE + 1], ONE + 1, Allowed, FusedConversion),
         ("f32(f16(f64(a)))", Plain, &[ONE + 1], ONE + 2, Violation, RearrangementBound),
-        ("f64(f16(f32(a)))@f64", Plain, &[1023 << 52 | 1], 1023 << 52 | 1, Allowed, FusedConversion),
+        (
+            "f64(f16(f32(a)))@f64",
+            Plain,
+            &[1023 << 52 | 1],
+            1023 << 52 | 1,
+            Allowed,
+            FusedConversion,
+        ),
+        ("f32(abs(f16(a)))", Plain, &[MINUS | (ONE + 1)], ONE + 1, Allowed, FusedConversion),
+        ("f32(-f16(a))", Plain, &[ONE + 1], ONE + 1, Violation, RearrangementBound),
+        ("f32(-f16(u32(a)))", Plain, &[0x4500_1000], 0xc500_1000, Allowed, FusedConversion),
+        ("f32(max(f16(a), 0))", Plain, &[ONE + 1], ONE + 1, Allowed, FusedConversion),
+        // The subnormal may count as zero, and then the product is an infinity and no NaN.
+        ("tanh(step(a, b) * c)", Strict, &[1, 0, INF], ONE, Unspecified, OutsideDomain),
+        ("tanh(step(a, b) * c)", Strict, &[ONE, 0, INF], ONE, Violation, SpecialsPreserved),
         ("round_trip_from_i32", Plain, &[0x0100_0001], 0x0100_0001, Allowed, FusedConversion),
         ("subgroup_add", Strict, &[ONE, TWO], TWO, Violation, Definition),
         ("subgroup_shuffle", Plain, &[ONE, TWO], TWO, Violation, Definition),
@@ -137,6 +151,20 @@ fn verdicts_and_their_rules() {
         judge("fract", Variant::Runtime, Plain).judge(&[0x8080_0000], &bits(ONE)).verdict,
         Some(Verdict::Exact)
     );
+}
+
+#[test]
+fn an_error_is_required_only_where_no_permitted_operand_avoids_it() {
+    for (text, case, is_violation) in [
+        ("c / (inverseSqrt(a) - b)", [0, ONE - 1, ONE], false),
+        ("c / (a * a - b)", [0, TWO, 0x4080_0000], true),
+    ] {
+        let probe = expression(text, "f32");
+        let operand = |name| case[["c", "a", "b"].iter().position(|own| *own == name).unwrap()];
+        let case: Vec<_> = probe.params.iter().map(|param| operand(param.name.as_str())).collect();
+        let judge = Judge::new(&probe, &Model::ieee(), Variant::Literal, Plain, Standard::Wgsl);
+        assert_eq!(judge.judge(&case, &bits(0)).verdict == Some(Violation), is_violation, "{text}");
+    }
 }
 
 #[test]

@@ -67,17 +67,9 @@ impl Step {
         }
     }
 
-    /// If this is a conversion that a probe applies to its own conversion to a float, that one.
-    pub fn fusable_conversion<'a>(&self, steps: &'a [Self]) -> Option<&'a Self> {
-        let converts = |step: &Self| {
-            step.kind == StepKind::Apply(step.origin)
-                && step.origin.row().nature == Nature::Conversion
-        };
-        if !converts(self) {
-            return None;
-        }
-        let inner = &steps[*self.args.first()?];
-        (converts(inner) && inner.to.format().is_some()).then_some(inner)
+    /// Whether it is a conversion of the probe's own, and no part of a builtin's formula.
+    pub fn is_conversion(&self) -> bool {
+        self.kind == StepKind::Apply(self.origin) && self.origin.row().nature == Nature::Conversion
     }
 
     pub fn unit(&self, policy: Policy) -> Unit {

@@ -111,6 +111,24 @@ fn one_fault_does_not_hide_another_while_it_is_shrunk() {
 }
 
 #[test]
+fn debian_a_wrong_fold_is_one_fault_however_its_operands_became_known() {
+    let folder = Folder::new();
+    // With `opt` in front, `x & 0` is 0 by the time that llc sees it.
+    folder.wrap_llc(r"ir=$(sed -E 's/^( *ret float) 3.0+e\+00/\1 0.0/' <<<$ir)");
+    folder.write("opt", "#!/bin/sh\nexec opt-19 \"$@\"\n");
+    std::fs::set_permissions(
+        folder.path("opt"),
+        folder.path("llc").metadata().unwrap().permissions(),
+    )
+    .unwrap();
+    folder.write("own.wgsl", "fn own(n: i32) -> f32 { return ldexp(3.0f, n & 0); }");
+    let line = format!("hunt own.wgsl {ON_LLC} --opt --programs 1 -o found --json");
+    let report = folder.run(&line).exits(1).json();
+    assert!(matches!(causes(&report)[..], [cause] if cause.ends_with("-folded")), "{report}");
+    assert_eq!(report["faults"][0]["operations"], 1);
+}
+
+#[test]
 fn a_known_fault_excuses_only_what_it_still_explains() {
     let folder = Folder::new();
     folder.write("own.wgsl", "fn own(x: f32) -> f32 { return trunc(x); }");
