@@ -112,9 +112,6 @@ fn verdicts_and_their_rules() {
         ("f32(-f16(a))", Plain, &[ONE + 1], ONE + 1, Violation, RearrangementBound),
         ("f32(-f16(u32(a)))", Plain, &[0x4500_1000], 0xc500_1000, Allowed, FusedConversion),
         ("f32(max(f16(a), 0))", Plain, &[ONE + 1], ONE + 1, Allowed, FusedConversion),
-        // The subnormal may count as zero, and then the product is an infinity and no NaN.
-        ("tanh(step(a, b) * c)", Strict, &[1, 0, INF], ONE, Unspecified, OutsideDomain),
-        ("tanh(step(a, b) * c)", Strict, &[ONE, 0, INF], ONE, Violation, SpecialsPreserved),
         ("round_trip_from_i32", Plain, &[0x0100_0001], 0x0100_0001, Allowed, FusedConversion),
         ("subgroup_add", Strict, &[ONE, TWO], TWO, Violation, Definition),
         ("subgroup_shuffle", Plain, &[ONE, TWO], TWO, Violation, Definition),
@@ -178,6 +175,16 @@ fn float_controls2_binds_the_glsl_functions_too() {
         assert_ne!(verdict(Standard::Vulkan), Some(Violation), "{text}");
         assert_eq!(verdict(Standard::VulkanControls2), Some(Violation), "{text}");
     }
+}
+
+#[test]
+fn a_special_result_is_not_required_of_an_operand_that_is_unsure() {
+    let probe = expression("tanh(step(a, b) * c)", "f32");
+    let standard = Standard::VulkanControls2;
+    let judge = Judge::new(&probe, &Model::ieee(), Variant::Runtime, Strict, standard);
+    // The subnormal may count as zero, and then the product is an infinity and no NaN.
+    assert_eq!(judge.judge(&[1, 0, INF], &bits(ONE)).verdict, Some(Unspecified));
+    assert_eq!(judge.judge(&[ONE, 0, INF], &bits(ONE)).verdict, Some(Violation));
 }
 
 #[test]
