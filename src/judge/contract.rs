@@ -11,6 +11,7 @@ use crate::probe::{
 };
 use crate::vocabulary::{Mode, Rule};
 use smallvec::SmallVec;
+use std::f64::consts::{LOG2_E, TAU};
 
 pub struct Contract {
     program: Program,
@@ -203,15 +204,37 @@ impl Context<'_> {
                     let (first, last) = self.arg(2).permitted.as_ref().ok()?.hull();
                     match op.row().nature {
                         _ if first == last => self.arg(first as usize).expansion,
-                        Nature::Branch if self.step.to.format().is_some() => {
-                            Some(self.expansion(0)?.or(self.expansion(1)?))
+                        _ if self.step.to.format().is_none() => None,
+                        Nature::Choice
+                            if self.arg(0).expansion.or(self.arg(1).expansion).is_none() =>
+                        {
+                            None
                         }
-                        _ => None,
+                        _ => Some(self.expansion(0)?.or(self.expansion(1)?)),
                     }
                 }
                 _ => None,
             },
             _ => None,
+        }
+    }
+
+    /// The values of an argument. Devices compute `exp` in base 2 and a wave in turns, and the factor
+    /// that this takes may be moved into the sums and products of the operand.
+    fn operand(&self, op: Op, at: usize) -> Permitted {
+        let Register { permitted, expansion, .. } = self.arg(at);
+        let scale = match op {
+            Op::Exp => LOG2_E,
+            Op::Sin | Op::Cos => TAU,
+            _ => return permitted.clone(),
+        };
+        match expansion {
+            Some(expansion) if self.semantics.may_rearrange(self.step) => {
+                let span =
+                    expansion.with_hidden_scale(scale).span(self.step.format(), self.loss(Op::Mul));
+                Ok(permitted.clone()?.union(&Set::of(span.ok_or(Rule::Reassociation)?)))
+            }
+            _ => permitted.clone(),
         }
     }
 
@@ -270,8 +293,9 @@ impl Context<'_> {
                 Ok(set)
             }
             StepKind::Apply(op) => {
-                let argument =
-                    |at| Ok(Argument { set: arg(at)?, is_product: self.arg(at).is_product });
+                let argument = |at| {
+                    Ok(Argument { set: self.operand(op, at)?, is_product: self.arg(at).is_product })
+                };
                 let args = (0..step.args.len()).map(argument).collect::<Result<_, _>>()?;
                 let set = apply(op, step, args, semantics)?;
                 if step.is_conversion() && semantics.may_fuse_conversions() {

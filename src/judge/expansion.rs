@@ -88,6 +88,11 @@ impl Expansion {
         }
     }
 
+    /// Allows for a partial result that is scaled up or down by `scale`, and scaled back later.
+    pub fn with_hidden_scale(self, scale: f64) -> Self {
+        Self { largest: self.largest * scale, ..self }
+    }
+
     /// `None` if it could be a division by zero, or by a value for which nothing is promised.
     pub fn reciprocal(self, format: Format, loss: Loss) -> Option<Self> {
         let error = self.error(loss);

@@ -112,6 +112,20 @@ fn verdicts_and_their_rules() {
         ("f32(-f16(a))", Plain, &[ONE + 1], ONE + 1, Violation, RearrangementBound),
         ("f32(-f16(u32(a)))", Plain, &[0x4500_1000], 0xc500_1000, Allowed, FusedConversion),
         ("f32(max(f16(a), 0))", Plain, &[ONE + 1], ONE + 1, Allowed, FusedConversion),
+        // The factor inside a function may move into its operand's product, and overflow there.
+        ("exp(a * b)", Plain, &[0x7f60_0000, 0], NAN, Unexplained, Reassociation),
+        ("exp(a * b)", Plain, &[0x7e60_0000, 0], 0x6000_0000, Violation, ErrorBound),
+        ("sin(a * b)", Plain, &[0x0180_0000, 0x7c80_0000], 0, Allowed, ErrorBound),
+        ("sin(a * b)", Plain, &[0x3e80_0000, ONE], 0, Violation, ErrorBound),
+        // A compiler may see through a select, whichever way its condition goes.
+        (
+            "select(a * b, a * b, a * b < c) * 2",
+            Plain,
+            &[0, 0x7f60_0000, 0],
+            NAN,
+            Unexplained,
+            Reassociation,
+        ),
         ("round_trip_from_i32", Plain, &[0x0100_0001], 0x0100_0001, Allowed, FusedConversion),
         ("subgroup_add", Strict, &[ONE, TWO], TWO, Violation, Definition),
         ("subgroup_shuffle", Plain, &[ONE, TWO], TWO, Violation, Definition),
