@@ -51,9 +51,13 @@ impl Causes {
             plainest.pattern.cause(),
             if plainest.has_crashed { "-crash" } else { "" }
         );
+        let compiled = plainest.as_compiled();
         let is_same = |cause: &Cause| {
             let holds = |known: &Pattern| {
-                patterns.iter().any(|own| known.is_in(&own.program, own.way, Likeness::Loose))
+                patterns
+                    .iter()
+                    .chain([&compiled])
+                    .any(|own| known.is_in(&own.program, own.way, Likeness::Loose))
             };
             cause.example.has_crashed == plainest.has_crashed
                 && (cause.id == id

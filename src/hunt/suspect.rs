@@ -69,6 +69,22 @@ impl Suspect {
         format!("It failed with {operands} --variant {variant} --mode {mode}")
     }
 
+    /// The program as the compiler saw it: where the operands were constants, with the witness in their place.
+    pub fn as_compiled(&self) -> Pattern {
+        let Pattern { mut program, way } = self.pattern.clone();
+        if way.0.all_constant() {
+            let mut lane = 0;
+            for operand in program.operands() {
+                let ty = program.type_of(operand);
+                if ty.lanes == 1 {
+                    program = program.with(operand, Arg::Constant(self.witness[lane], ty));
+                }
+                lane += ty.lanes;
+            }
+        }
+        Pattern { program, way }
+    }
+
     /// The last step on operands of its own, with the values that the witness gives it.
     pub fn last_step(&self, language: Language) -> Option<(Program, Hints)> {
         let program = &self.pattern.program;
@@ -127,6 +143,9 @@ impl Suspect {
         if self.rule == Some(Rule::ConstError) && other.rule == self.rule {
             // A missing error has no wrong value to tell it by, and one check serves each width.
             self.pattern.widths() == other.pattern.widths()
+        } else if has_same_families && self.is_last_dropped && other.is_last_dropped {
+            // How the result then differs depends only on what the lost step had to do.
+            true
         } else if (self.difference, variant.is_folded())
             != (other.difference, other.pattern.way.0.is_folded())
         {

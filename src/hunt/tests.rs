@@ -1,14 +1,19 @@
 use super::candidates::respelt;
+use super::causes::Causes;
 use super::enumerate::every_program;
 use super::operators::{FLOATS, Form, Language, OPERATORS, forms};
 use super::pattern::{Likeness, Pattern};
 use super::program::Program;
 use super::random::Generator;
 use super::seeds::seeds;
+use super::shrink::Shrunk;
+use super::suspect::Suspect;
+use super::trial::Tried;
+use crate::float::lanes;
 use crate::model::Evaluator;
 use crate::operands::{edge_cases, generator};
 use crate::probe::expression;
-use crate::vocabulary::{Mode, Variant};
+use crate::vocabulary::{Difference, Mode, Variant};
 
 fn some_programs(language: Language) -> Vec<Program> {
     let all: Vec<_> = forms(language).iter().collect();
@@ -101,6 +106,46 @@ fn a_pattern_is_found_only_where_its_operands_and_constants_agree() {
             "{program}"
         );
     }
+}
+
+/// A shrunk program, how it ran, its witness, its result and how that is wrong.
+type Failure<'a> = (&'a str, Variant, &'a [u64], u64, Difference);
+
+fn are_one_cause(failures: [Failure; 2]) -> bool {
+    let mut causes = Causes::default();
+    for (program, variant, witness, actual, difference) in failures {
+        let tried = Tried {
+            witness: Some(witness.into()),
+            actual: Some(lanes(&[actual])),
+            difference: Some(difference),
+            ..Tried::default()
+        };
+        let program = Program::parse(program).unwrap();
+        let plainest =
+            Suspect::new(&program, (variant, Mode::Flush), tried, Language::Llvm).unwrap();
+        let new = causes.count(Shrunk { patterns: vec![plainest.pattern.clone()], plainest });
+        causes.0.extend(new);
+    }
+    causes.0.len() == 1
+}
+
+#[test]
+fn a_folded_fault_is_a_known_one_only_if_its_operands_are_that_ones_constants() {
+    use {Difference::*, Variant::*};
+    let known: Failure = ("f32=add(f32:a,f32:0)", Runtime, &[0x8000_0000], 0x8000_0000, ZeroSign);
+    let sum = "f32=add(f32:a,f32:b)";
+    assert!(are_one_cause([known, (sum, Constant, &[0x8000_0000, 0], 0x8000_0000, ZeroSign)]));
+    assert!(!are_one_cause([known, (sum, Constant, &[0x3f80_0000, 0x3f80_0000], 0, Value)]));
+}
+
+#[test]
+fn a_lost_step_is_one_cause_whatever_it_had_to_do() {
+    use {Difference::*, Variant::*};
+    let half = "f16=neg(f16:a) f16=canonicalize(0)";
+    let single = "f32=neg(f32:a) f32=canonicalize(0)";
+    let unquieted: Failure = (half, Runtime, &[0x7c01], 0xfc01, NanQuieting);
+    assert!(are_one_cause([unquieted, (single, Runtime, &[1], 0x8000_0001, InputFlush)]));
+    assert!(!are_one_cause([unquieted, (single, Runtime, &[1], 0x3f80_0000, Value)]));
 }
 
 #[test]
