@@ -46,13 +46,24 @@ fn expression(
     number: fn(Scalar, u64) -> String,
     longest: usize,
 ) -> Option<String> {
+    let spelling_of = |at: usize| match probe.nodes[at].kind {
+        NodeKind::Apply(op) => Some(op.row().spelling),
+        _ => None,
+    };
+    let is_bracketed =
+        |at| matches!(spelling_of(at), Some(Spelling::Infix(_) | Spelling::Prefix(_)));
     let mut printed: Vec<String> = vec![];
     for (at, node) in probe.nodes.iter().enumerate() {
-        let args: Vec<_> = node.args.iter().map(|&arg| &*printed[arg]).collect();
-        let spelling = match node.kind {
-            NodeKind::Apply(op) => Some(op.row().spelling),
-            _ => None,
-        };
+        let mut args: Vec<_> = node.args.iter().map(|&arg| &*printed[arg]).collect();
+        let spelling = spelling_of(at);
+        // Among several arguments the brackets stay, since WGSL reads `a < b, c > d` as a template.
+        if let [only] = node.args[..]
+            && is_bracketed(only)
+            && spelling.is_some()
+            && !is_bracketed(at)
+        {
+            args[0] = &args[0][1..args[0].len() - 1];
+        }
         let mut text = match (&node.kind, spelling) {
             (NodeKind::Operand(index), _) => operands[*index].clone(),
             (NodeKind::Constant(bits), _) => number(node.ty.scalar, *bits),
@@ -62,8 +73,7 @@ fn expression(
             }
             _ => print::expression(node, &args),
         };
-        let is_bracketed = matches!(spelling, Some(Spelling::Infix(_) | Spelling::Prefix(_)));
-        if is_bracketed && at + 1 == probe.nodes.len() {
+        if is_bracketed(at) && at + 1 == probe.nodes.len() {
             text = text[1..text.len() - 1].into();
         }
         if text.len() > longest {
@@ -137,6 +147,7 @@ mod tests {
             ("mul", "f16", &[0x7c00, 0x8000], "inf * -0"),
             ("a * b + 2", "f32", &[0x7f80_0001, 1], "(sNaN * 1e-45) + 2"),
             ("neg", "f32", &[0xbf80_0000], "-(-1)"),
+            ("saturate(-(a * b))", "f32", &[0, 0], "saturate(-(0 * 0))"),
             ("add", "f16x2", &[0x3c00, 0, 0, 0x4000], "vec2(1, 0) + vec2(0, 2)"),
         ] {
             let probe = probe(text, ty);
