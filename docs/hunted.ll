@@ -119,3 +119,87 @@ define float @median_with_zero(float %x, float %y) {
   %r = call float @llvm.amdgcn.fmed3.f32(float %x, float 0.0, float %y)
   ret float %r
 }
+
+define float @flag_of_sum(float %x, float %y, float %z) {
+  %n = fneg float %x
+  %p = fmul float %n, %y
+  %r = fadd contract float %z, %p
+  ret float %r
+}
+
+define float @legacy_subnormal(float %x) "denormal-fp-math-f32"="preserve-sign" {
+  %r = call float @llvm.amdgcn.fmul.legacy(float %x, float 0x36A0000000000000)
+  ret float %r
+}
+
+define float @magnitude_of_reciprocal() {
+  %q = call float @llvm.amdgcn.rcp.f32(float 0xB6A0000000000000)
+  %r = call float @llvm.fabs.f32(float %q)
+  ret float %r
+}
+
+define float @quiet_when_widened(float %x) {
+  %w = fpext float %x to double
+  %q = call double @llvm.canonicalize.f64(double %w)
+  %r = fptrunc double %q to float
+  ret float %r
+}
+
+define float @sign_of_difference(float %x) {
+  %d = fsub float -0.0, %x
+  %r = call float @llvm.copysign.f32(float %x, float %d)
+  ret float %r
+}
+
+define float @flag_of_max(float %x) {
+  %low = call float @llvm.minnum.f32(float %x, float 1.0)
+  %r = call nnan float @llvm.maxnum.f32(float %low, float 0.0)
+  ret float %r
+}
+
+define half @negated_half_median(half %x, half %y, half %z) {
+  %m = call nnan half @llvm.amdgcn.fmed3.f16(half %x, half %y, half %z)
+  %r = fneg half %m
+  ret half %r
+}
+
+define double @least_of_three(double %x, double %y, double %z) {
+  %m = call double @llvm.minnum.f64(double %x, double %y)
+  %r = call double @llvm.minnum.f64(double %m, double %z)
+  ret double %r
+}
+
+define float @sign_of_min(float %x) {
+  %a = call float @llvm.fabs.f32(float %x)
+  %m = call float @llvm.minnum.f32(float 0x7FF0000020000000, float %a)
+  %r = call float @llvm.copysign.f32(float %m, float -0.0)
+  ret float %r
+}
+
+define <2 x half> @beside_a_product(half %x, half %y) {
+  %p = fmul half %x, %y
+  %low = insertelement <2 x half> poison, half %p, i32 0
+  %r = insertelement <2 x half> %low, half %x, i32 1
+  ret <2 x half> %r
+}
+
+define float @product_or_factor(float %x, float %y, i1 %c) "denormal-fp-math-f32"="preserve-sign" {
+  %p = fmul float %x, %y
+  %r = select nnan i1 %c, float %x, float %p
+  ret float %r
+}
+
+define float @magnitude_of_root(float %x) {
+  %s = call nsz float @llvm.sqrt.f32(float %x)
+  %m = call float @llvm.minnum.f32(float 0.0, float %s)
+  %r = call float @llvm.fabs.f32(float %m)
+  ret float %r
+}
+
+define float @between_zeros(float %x, float %y) {
+  %n = call float @llvm.minnum.f32(float -0.0, float %x)
+  %p = fmul float %n, %y
+  %low = call float @llvm.maxnum.f32(float 0.0, float %p)
+  %r = call float @llvm.minnum.f32(float %low, float -0.0)
+  ret float %r
+}

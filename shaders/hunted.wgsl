@@ -59,3 +59,15 @@ fn median_with_zero(a: T, b: T) -> T { return llvm.amdgcn.fmed3(a, T(0), b); }
 
 /// @types f32
 fn zero_times_step(a: T, b: T) -> T { return -T(0) * step(a, b); }
+
+/// @types f32
+fn between_zeros(a: T, b: T) -> T { return min(max(0, min(-T(0), a) * b), -T(0)); }
+
+/// @types f64
+fn least_of_three(a: T, b: T, c: T) -> T { return min(min(a, b), c); }
+
+/// @types f32
+fn saturate_neg_mul(a: T, b: T) -> T { return saturate(-(a * b)); }
+
+/// @types f32
+fn condition_less_one(c: B) -> T { return T(-1) + T(c); }

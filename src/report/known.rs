@@ -64,8 +64,13 @@ mod tests {
     use std::path::Path;
 
     /// Faults of Mesa 22's ACO, of LLVM 19 and of a CPU without AVX-512, of which `results/` holds no report.
-    const NOT_STORED: [&str; 4] =
-        ["mantissa in the high word", "only 16 bits converted", "frem expanded", "f64 rounding"];
+    const NOT_STORED: [&str; 5] = [
+        "mantissa in the high word",
+        "only 16 bits converted",
+        "frem expanded",
+        "magnitude of a maximum",
+        "f64 rounding",
+    ];
 
     fn stored() -> Vec<Report> {
         let folders = Path::new(env!("CARGO_MANIFEST_DIR")).join("results").read_dir().unwrap();

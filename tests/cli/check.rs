@@ -129,10 +129,9 @@ fn debian_llvm_19_miscompiles_each_hunted_function_that_the_findings_say_it_does
         } else {
             "check"
         };
+        let variant = if needs.contains("--variant") { "" } else { "--variant runtime" };
         folder
-            .run(&format!(
-                "{command} hunted.ll:{name} {needs} --variant runtime {EMULATED} --llc llc-19"
-            ))
+            .run(&format!("{command} hunted.ll:{name} {needs} {variant} {EMULATED} --llc llc-19"))
             .exits(1);
     }
 }
