@@ -114,9 +114,9 @@ fn verdicts_and_their_rules() {
         ("f32(max(f16(a), 0))", Plain, &[ONE + 1], ONE + 1, Allowed, FusedConversion),
         // The factor inside a function may move into its operand's product, and overflow there.
         ("exp(a * b)", Plain, &[0x7f60_0000, 0], NAN, Unexplained, Reassociation),
-        ("exp(a * b)", Plain, &[0x7e60_0000, 0], 0x6000_0000, Violation, ErrorBound),
-        ("sin(a * b)", Plain, &[0x0180_0000, 0x7c80_0000], 0, Allowed, ErrorBound),
-        ("sin(a * b)", Plain, &[0x3e80_0000, ONE], 0, Violation, ErrorBound),
+        ("exp(a * b)", Plain, &[0x7e60_0000, 0], 0x6000_0000, Violation, RearrangementBound),
+        ("sin(a * b)", Plain, &[0x0180_0000, 0x7c80_0000], 0, Unexplained, Reassociation),
+        ("sin(a * b)", Plain, &[0x3e80_0000, ONE], 0, Violation, RearrangementBound),
         // A compiler may see through a select, whichever way its condition goes.
         (
             "select(a * b, a * b, a * b < c) * 2",
