@@ -56,13 +56,20 @@ impl Suspect {
         })
     }
 
+    /// The lanes that the witness gives one of the program's operands.
+    fn witness_of(&self, operand: Arg) -> &[u64] {
+        let program = &self.pattern.program;
+        let before = program.operands().into_iter().take_while(|&own| own != operand);
+        let start = before.map(|own| program.type_of(own).lanes).sum();
+        &self.witness[start..][..program.type_of(operand).lanes]
+    }
+
     /// What it takes to see it fail, for a comment in its file.
     pub fn note(&self) -> String {
         let Pattern { program, way: (variant, mode) } = &self.pattern;
-        let mut witness = self.witness.iter();
         let operand = |(at, arg)| {
             let ty = program.type_of(arg);
-            let lanes = witness.by_ref().take(ty.lanes).map(|&bits| ty.scalar.hex(bits));
+            let lanes = self.witness_of(arg).iter().map(|&bits| ty.scalar.hex(bits));
             format!("{}={}", operand_name(at), join(lanes, ","))
         };
         let operands = join(program.operands().into_iter().enumerate().map(operand), " ");
@@ -73,13 +80,10 @@ impl Suspect {
     pub fn as_compiled(&self) -> Pattern {
         let Pattern { mut program, way } = self.pattern.clone();
         if way.0.all_constant() {
-            let mut lane = 0;
             for operand in program.operands() {
-                let ty = program.type_of(operand);
-                if ty.lanes == 1 {
-                    program = program.with(operand, Arg::Constant(self.witness[lane], ty));
+                if let &[bits] = self.witness_of(operand) {
+                    program = program.with(operand, Arg::Constant(bits, program.type_of(operand)));
                 }
-                lane += ty.lanes;
             }
         }
         Pattern { program, way }
@@ -96,11 +100,7 @@ impl Suspect {
             let lanes = match arg {
                 Arg::Constant(bits, _) => vec![bits; ty.lanes],
                 Arg::Step(at) => step_value(program, at, &self.witness, language)?.bits().into(),
-                Arg::Operand(..) => {
-                    let before = program.operands().into_iter().take_while(|&own| own != arg);
-                    let start = before.map(|own| program.type_of(own).lanes).sum();
-                    self.witness[start..][..ty.lanes].into()
-                }
+                Arg::Operand(..) => self.witness_of(arg).into(),
             };
             hints.extend(lanes.into_iter().map(|bits| (ty.scalar, bits)));
             args.push(Arg::Operand(place, ty));
