@@ -6,7 +6,6 @@ use super::source::{Item, Source};
 use super::token::{Binding, Token};
 use crate::error::Result;
 use crate::float::Type;
-use std::collections::HashSet;
 
 /// Starts each module-scope name in the text that naga gets, so that nothing can shadow one.
 pub const PREFIX: &str = "fcu_";
@@ -24,13 +23,9 @@ pub struct Assembly<'a> {
 impl<'a> Assembly<'a> {
     pub fn new(source: &'a Source, entry: &'a Item, ty: Type) -> Result<Self> {
         let mut assembly = Self { source, ty, items: vec![] };
-        let mut wanted = vec![entry];
-        let mut seen = HashSet::from([&*entry.name]);
-        while let Some(item) = wanted.pop() {
+        assembly.items = entry.with_all_it_uses(|name| assembly.named(name));
+        for item in &assembly.items {
             assembly.check(item)?;
-            let new = item.mentions().filter(|name| seen.insert(name));
-            wanted.extend(new.filter_map(|name| assembly.named(name)));
-            assembly.items.push(item);
         }
         Ok(assembly)
     }

@@ -164,15 +164,7 @@ impl Source {
 
     /// A function, and the declarations that it uses.
     fn used_by<'a>(&'a self, function: &'a Item) -> Vec<&'a Item> {
-        let mut seen = HashSet::from([&*function.name]);
-        let mut used = vec![function];
-        for at in 0.. {
-            let Some(&item) = used.get(at) else { break };
-            used.extend(
-                item.mentions().filter(|name| seen.insert(name)).filter_map(|name| self.item(name)),
-            );
-        }
-        used
+        function.with_all_it_uses(|name| self.item(name))
     }
 
     /// The file as it reads with the flags set that a function needs to exist, if it needs any.
@@ -250,6 +242,21 @@ impl Item {
     /// The names in it that are not its own operands, variables or members.
     pub fn mentions(&self) -> impl Iterator<Item = &str> {
         self.tokens.iter().filter(|token| token.binding == Binding::Outer).map(|token| &*token.text)
+    }
+
+    /// Itself first, and then each declaration that it needs, however indirectly.
+    pub fn with_all_it_uses<'a>(
+        &'a self,
+        named: impl Fn(&str) -> Option<&'a Self>,
+    ) -> Vec<&'a Self> {
+        let mut used = vec![];
+        let mut wanted = vec![self];
+        let mut seen = HashSet::from([&*self.name]);
+        while let Some(item) = wanted.pop() {
+            wanted.extend(item.mentions().filter(|name| seen.insert(name)).filter_map(&named));
+            used.push(item);
+        }
+        used
     }
 
     /// What follows `@key` on each line of the doc comment that starts with it.
