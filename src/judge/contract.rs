@@ -202,16 +202,16 @@ impl Context<'_> {
                 Nature::Magnitude => self.arg(0).expansion.map(Expansion::absolute),
                 Nature::Choice | Nature::Branch => {
                     let (first, last) = self.arg(2).permitted.as_ref().ok()?.hull();
-                    match op.row().nature {
-                        _ if first == last => self.arg(first as usize).expansion,
-                        _ if self.step.to.format().is_none() => None,
-                        Nature::Choice
-                            if self.arg(0).expansion.or(self.arg(1).expansion).is_none() =>
-                        {
-                            None
-                        }
-                        _ => Some(self.expansion(0)?.or(self.expansion(1)?)),
+                    if first == last {
+                        return self.arg(first as usize).expansion;
                     }
+                    let is_plain_choice = op.row().nature == Nature::Choice
+                        && self.arg(0).expansion.is_none()
+                        && self.arg(1).expansion.is_none();
+                    if is_plain_choice || self.step.to.format().is_none() {
+                        return None;
+                    }
+                    Some(self.expansion(0)?.or(self.expansion(1)?))
                 }
                 _ => None,
             },
