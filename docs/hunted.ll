@@ -203,3 +203,10 @@ define float @between_zeros(float %x, float %y) {
   %r = call float @llvm.minnum.f32(float %low, float -0.0)
   ret float %r
 }
+
+define double @signed_as_unsigned(half %x) {
+  %i = fptosi half %x to i32
+  %f = uitofp i32 %i to float
+  %r = fpext float %f to double
+  ret double %r
+}
