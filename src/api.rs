@@ -43,12 +43,12 @@ impl Probe {
     }
 
     /// The bits of each lane of the unfolded result under `model`. `operands` has the bits of each
-    /// lane of each operand, in order.
+    /// lane of each operand, in order. It is an error if a loop does not end for them.
     pub fn reference(&self, model: &Model, mode: Mode, operands: &[u64]) -> Result<Vec<u64>> {
         self.check(operands)?;
-        Ok(Evaluator::new(&self.0, &model.0, Variant::Runtime, mode).evaluate(operands)
-            [..self.0.result().lanes]
-            .into())
+        let evaluator = Evaluator::new(&self.0, &model.0, Variant::Runtime, mode);
+        evaluator.require_end(&self.0.name, &[operands.into()])?;
+        Ok(evaluator.evaluate(operands)[..self.0.result().lanes].into())
     }
 
     fn check(&self, operands: &[u64]) -> Result<()> {
@@ -84,13 +84,13 @@ pub struct Measurement {
 pub struct Device(Checked);
 
 impl Device {
-    /// `name` is as for `--device`, or `None` for the best device. RADV's compile-only targets are
-    /// not available, since each needs a process of its own.
+    /// `name` is as for `--device`, or `None` for the best device. RADV with no card and a driver
+    /// that is named by its manifest are not available, since each needs a process of its own.
     pub fn open(name: Option<&str>) -> Result<Self> {
         match Target::parse(name, None, LlcOptions::default())? {
-            Target::Radv { .. } => {
-                Err(bad_input!("RADV's compile-only targets need the foldcheck command"))
-            }
+            Target::Radv { .. } | Target::Vulkan { manifest: Some(_), .. } => Err(bad_input!(
+                "RADV with no card, and a driver's manifest, need the foldcheck command"
+            )),
             target => target.open().map(Self),
         }
     }

@@ -1,11 +1,80 @@
 //! Reading users' files within a size limit, and writing ours whole or not at all.
+//!
+//! Every command's files pass through here, which is what keeps two promises: a file that the
+//! process has read is never written, and a finished result is never replaced by an unfinished one.
 
 use crate::error::{Error, Result, bad_input, cannot_run};
+use std::collections::BTreeMap;
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Role {
+    Input,
+    /// Named as an output, whether or not it has been written yet.
+    Output,
+}
+
+/// What each file is to this process, by [`resolved`] path.
+static ROLES: Mutex<BTreeMap<PathBuf, Role>> = Mutex::new(BTreeMap::new());
+
+fn is_stream(path: &Path) -> bool {
+    path.metadata().is_ok_and(|found| !found.is_file())
+}
+
+fn role_of(path: &Path) -> Option<Role> {
+    ROLES.lock().ok()?.get(&resolved(path)).copied()
+}
+
+fn refuse_role(path: &Path, other: Role) -> Result<()> {
+    if is_stream(path) || role_of(path) != Some(other) {
+        return Ok(());
+    }
+    Err(bad_input!(
+        "the output would overwrite {}, which this command also uses; name another file",
+        path.display()
+    ))
+}
+
+fn assign_role(path: &Path, role: Role) {
+    if let Ok(mut roles) = ROLES.lock() {
+        roles.insert(resolved(path), role);
+    }
+}
+
+/// Keeps a file from being written. Reading one here does so too.
+pub fn note_input(path: &Path) -> Result<()> {
+    refuse_role(path, Role::Output).map(|()| assign_role(path, Role::Input))
+}
+
+/// Refuses an output before the work that would fill it is done: one that cannot be written, or
+/// that the command also reads or writes in another way.
+pub fn reserve_output(path: &Path) -> Result<()> {
+    refuse_role(path, Role::Input)?;
+    refuse_role(path, Role::Output)?;
+    if is_source(path) {
+        return Err(bad_input!(
+            "the output would overwrite {}, which has the name of a source file; name another file",
+            path.display()
+        ));
+    }
+    check_writable(path).map(|()| assign_role(path, Role::Output))
+}
+
+fn is_source(path: &Path) -> bool {
+    let is = |end: &std::ffi::OsStr| ["wgsl", "ll"].iter().any(|own| end.eq_ignore_ascii_case(own));
+    resolved(path).extension().is_some_and(is)
+}
 
 /// Reads text of at most `limit` bytes, without its byte-order mark and with `\n` line ends.
 pub fn read_text(path: &Path, limit: u64) -> Result<String> {
+    note_input(path)?;
+    read_own(path, limit)
+}
+
+/// The same for an earlier output, which is read in order to be carried over into the new one.
+pub fn read_own(path: &Path, limit: u64) -> Result<String> {
     let name = path.display().to_string();
     if path.metadata().is_ok_and(|file| file.len() > limit) {
         return Err(too_long(&name, limit));
@@ -39,9 +108,48 @@ pub fn read_stream(source: impl Read, name: &str, limit: u64) -> Result<String> 
 
 /// Replaces `path` in one step, so that a killed process leaves the old file or the new one.
 pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
+    refuse_role(path, Role::Input)?;
+    replace(path, contents)
+}
+
+/// Removes an earlier output, if it is there.
+pub fn remove(path: &Path) -> Result<()> {
+    refuse_role(path, Role::Input).map(|()| drop(std::fs::remove_file(path)))
+}
+
+/// Changes a file that other processes may be changing too. `change` gets its text, if it has any,
+/// and must keep what people wrote there. That is why this file may be an input as well.
+pub fn update(path: &Path, change: impl FnOnce(Option<String>) -> Result<String>) -> Result<()> {
+    let _turn = lock_folder_of(path)?;
+    let old = has_content(path).then(|| read_own(path, JSON_LIMIT)).transpose()?;
+    replace(path, change(old)?)
+}
+
+/// Whether a file holds something other than a report that is marked incomplete.
+fn is_finished(path: &Path) -> bool {
+    #[derive(serde::Deserialize)]
+    struct Head {
+        complete: bool,
+    }
+    let head = || serde_json::from_str::<Head>(&read_own(path, JSON_LIMIT).ok()?).ok();
+    has_content(path) && head().is_none_or(|head| head.complete)
+}
+
+/// Where a result goes that is not finished: to `path`, unless a finished one lies there. Then it
+/// goes beside that, with `unfinished-` before its name.
+pub fn place_for_unfinished(path: &Path) -> PathBuf {
+    if !is_finished(path) {
+        return path.into();
+    }
+    let mut name = std::ffi::OsString::from("unfinished-");
+    name.push(path.file_name().unwrap_or_default());
+    path.with_file_name(name)
+}
+
+fn replace(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
     let attempt = || {
         // Renaming over a pipe or a device such as /dev/stdout would replace it.
-        if path.metadata().is_ok_and(|found| !found.is_file()) {
+        if is_stream(path) {
             return std::fs::write(path, &contents);
         }
         let target = path.canonicalize().unwrap_or_else(|_| path.into());
@@ -52,7 +160,6 @@ pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
     attempt().map_err(|error| cannot_run!("cannot write {}: {error}", path.display()))
 }
 
-/// Refuses an output path before the work that would fill it has been done.
 pub fn check_writable(path: &Path) -> Result<()> {
     let name = path.display();
     if path.is_dir() {
@@ -76,40 +183,17 @@ fn resolved(path: &Path) -> PathBuf {
     path.canonicalize().ok().or_else(unborn).unwrap_or(path.into())
 }
 
-/// Refuses an output that would replace one of the command's other files. A folder among them
-/// stands for its `.wgsl` files.
-pub fn check_apart<'a>(output: &Path, others: impl IntoIterator<Item = &'a Path>) -> Result<()> {
-    let is_stream = output.metadata().is_ok_and(|found| !found.is_file());
-    let target = resolved(output);
-    let is_shader = target.extension().is_some_and(|end| end.eq_ignore_ascii_case("wgsl"));
-    let is_hit = |other: &&Path| {
-        let other = resolved(other);
-        other == target || (is_shader && target.parent() == Some(&other))
-    };
-    if is_stream {
-        return Ok(());
-    }
-    match others.into_iter().find(is_hit) {
-        Some(other) => Err(bad_input!(
-            "-o {} would overwrite {}, which this command also uses; name another file",
-            output.display(),
-            other.display()
-        )),
-        None => Ok(()),
-    }
-}
-
 pub fn has_content(path: &Path) -> bool {
     path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0)
 }
 
 /// Waits for the turn to update a file. The folder is locked, since a write replaces the file itself.
-pub fn lock_folder_of(path: &Path) -> Result<Option<std::fs::File>> {
+fn lock_folder_of(path: &Path) -> Result<Option<std::fs::File>> {
     let lock = || {
         let folder = std::fs::File::open(folder_of(&resolved(path)))?;
         folder.lock().map(|()| folder)
     };
-    let is_lockable = cfg!(unix) && !path.metadata().is_ok_and(|found| !found.is_file());
+    let is_lockable = cfg!(unix) && !is_stream(path);
     is_lockable
         .then(lock)
         .transpose()

@@ -24,7 +24,7 @@ fn size(name: &str) -> Option<(usize, bool)> {
     })
 }
 
-/// A part of an address. Only the low word counts, since all memory lies within 4 GiB.
+/// The low word of a part of an address. All memory lies within 4 GiB.
 fn term(text: &str) -> Option<Place> {
     match registers(text) {
         Some((first, 1 | 2)) => Some(Place::Register(first)),
@@ -85,6 +85,10 @@ pub fn decode(statement: &Statement, isa: Isa) -> Option<Access> {
         _ => return None,
     };
     address_parts.push(Place::Constant(offset as u64));
+    let is_pair = |text: &&str| registers(text).filter(|&(_, count)| count == 2);
+    let pairs =
+        statement.operands.iter().filter(|text| !std::ptr::eq(**text, data)).filter_map(is_pair);
+    let high_parts = pairs.map(|(first, _)| first.plus(1)).collect();
 
     let bare = Bare::of(data);
     let data = register(bare.text, 8 * bytes as u32)?;
@@ -106,6 +110,7 @@ pub fn decode(statement: &Statement, isa: Isa) -> Option<Access> {
         is_signed,
         addressing,
         address_parts,
+        high_parts,
         wave_offset,
     })
 }

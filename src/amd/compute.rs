@@ -41,6 +41,10 @@ fn fetch(
 }
 
 impl Sources {
+    /// The first source of the operation that was computed last.
+    pub fn first(&self) -> &[u64] {
+        &self.0[0]
+    }
     /// Puts the operation's value for each active lane, or for each wave, in `out`.
     pub fn compute(
         &mut self,

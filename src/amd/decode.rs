@@ -7,10 +7,12 @@ use super::instruction::{
 };
 use super::operand::{Bare, place, register, registers};
 use super::recover::recovered;
+use super::syntax::code_lines;
 use super::syntax::{Line, Statement, integer, is_bookkeeping, lines};
 use super::unit::Ty;
 use super::{access, arithmetic};
 use std::collections::HashMap;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 /// How much of the code is run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,7 +37,13 @@ impl Program {
             }
         }
         let decoder = Decoder { isa, reach, labels };
-        Self { isa, instructions: code.iter().flat_map(|halves| decoder.line(halves)).collect() }
+        let digest =
+            code_lines(text).fold(0, |seed, (line, _)| xxh3_64_with_seed(line.as_bytes(), seed));
+        Self {
+            isa,
+            digest,
+            instructions: code.iter().flat_map(|halves| decoder.line(halves)).collect(),
+        }
     }
 }
 
@@ -156,6 +164,7 @@ impl Decoder<'_> {
         };
         match (statement.mnemonic, &statement.operands[..]) {
             ("s_endpgm", _) => Some(Action::End),
+            ("s_trap" | "s_sethalt" | "s_sendmsghalt" | "v_illegal", _) => Some(Action::Trap),
             ("s_setpc_b64" | "s_set_pc_i64", &[address]) => {
                 Some(Action::Return(register(address, 64)?))
             }

@@ -85,15 +85,13 @@ pub fn chooser(unit: &Unit) -> Fpu {
     })
 }
 
-/// gfx7's comparison and choice in one, which gives the second operand if either is a NaN. The
-/// manual and LLVM disagree on which of two zeros it gives, so that counts as approximate.
+/// gfx7's comparison and choice in one, which gives the second operand if either is a NaN. Of two
+/// zeros, `min` gives the second and `max` the first: so the manual says, and LLVM agrees
+/// since its pull request 220519.
 pub fn legacy_choice(unit: &Unit, wanted: Ordering, a: u64, b: u64) -> u64 {
     let order = chooser(unit).compare(a, b);
-    let is_open = order == Some(Ordering::Equal) && a != b;
-    if is_open {
-        unit.approximated.set(true);
-    }
-    if order == Some(wanted) || (is_open && unit.push != 0) { a } else { b }
+    let wins_tie = wanted == Ordering::Greater && order == Some(Ordering::Equal);
+    if order == Some(wanted) || wins_tie { a } else { b }
 }
 
 /// The unit as `minimum` and `maximum` use it: any NaN wins.
@@ -116,7 +114,14 @@ fn converter(unit: &Unit, from: Format, to: Format) -> Fpu {
 }
 
 pub fn convert_float(unit: &Unit, from: Format, to: Format, a: u64) -> u64 {
-    converter(unit, from, to).to_format(a, to)
+    let fpu = converter(unit, from, to);
+    let result = fpu.to_format(a, to);
+    if (from, to) != (Format::F64, Format::F32) {
+        return result;
+    }
+    // LLVM sets f64's rounding mode for this, and ACO f32's. Nobody has published which is right.
+    let rounding = unit.fpu_of(from).policy.rounding;
+    unit.either(result, with(fpu, |policy| policy.rounding = rounding).to_format(a, to))
 }
 
 /// Truncates and saturates. A NaN gives 0.
@@ -152,8 +157,8 @@ pub fn to_normalised(unit: &Unit, a: u64) -> u64 {
 
 /// A mixed multiply-add, whose sources are f32 by now.
 ///
-/// Both of AMD's compilers take an f16 result to be the f32 one, rounded again. No measurement says
-/// so, so where rounding once would give other bits, the result counts as approximate.
+/// RDNA2 and RDNA3 are measured to round an f16 result once. LLVM takes it to be the f32 one,
+/// rounded again, and of other generations nobody knows.
 pub fn mixed(unit: &Unit, fused: bool, [a, b, c]: [u64; 3]) -> u64 {
     let single = unit.fpu_of(Format::F32);
     let sum = if fused { single.fused(a, b, c) } else { mad(single, a, b, c) };
@@ -168,11 +173,14 @@ pub fn mixed(unit: &Unit, fused: bool, [a, b, c]: [u64; 3]) -> u64 {
     }
     let [a, b, c] = [a, b, c].map(|bits| Format::F32.to_f64(single.input(bits)).to_bits());
     let wide = Fpu { format: Format::F64, policy: unit.fpu_of(Format::F16).policy };
-    let once = wide.to_format(wide.fused(a, b, c), Format::F16);
-    if once != twice {
-        unit.approximated.set(true);
+    // Of an inexact sum's two neighbours, the odd one is no tie of a half, and rounds as the sum would.
+    let [down, up] = [Rounding::Down, Rounding::Up]
+        .map(|rounding| with(wide, |policy| policy.rounding = rounding).fused(a, b, c));
+    let once = wide.to_format(if down & 1 == 1 { down } else { up }, Format::F16);
+    match unit.generation {
+        Generation::Gfx10_3 | Generation::Gfx11 => once,
+        _ => unit.either(twice, once),
     }
-    if unit.push == 0 { twice } else { once }
 }
 
 /// Whether an output modifier acts. Before gfx12 that needs IEEE mode off and results that flush,

@@ -2,7 +2,7 @@
 
 use super::transcendental::Function;
 use super::{Denormals, Generation, ModeSettings, Round, Snippet};
-use crate::float::{Format, Rounding};
+use crate::float::Rounding;
 use crate::model::{Evaluator, Model};
 use crate::probe::expression;
 use crate::vocabulary::{Mode, Variant};
@@ -69,7 +69,7 @@ impl Row {
     }
 
     /// The values that the row gives, and whether any is approximate.
-    fn emulate(&self, generation: Generation) -> (Vec<u64>, bool) {
+    fn emulate(&self, generation: Generation) -> Vec<Vec<u64>> {
         let register = |first: usize, hex: &str| match hex.len() {
             16 => format!("v[{first}:{}]", first + 1),
             _ => format!("v{first}"),
@@ -97,12 +97,15 @@ impl Row {
             snippet.set(name, hex(digits)).unwrap();
         }
         let tries = snippet.run().unwrap();
-        let word = |name: &str| {
-            tries.first.iter().find(|(own, _)| own == name).map_or(0, |&(_, bits)| u64::from(bits))
+        let results_of = |written: &super::Written| {
+            let word = |name: &str| {
+                written.iter().find(|(own, _)| own == name).map_or(0, |&(_, bits)| u64::from(bits))
+            };
+            let values = [word("v1") << 32 | word("v0"), word("vcc_lo")];
+            let values = values.into_iter().skip(is_comparison.into()).take(results.len());
+            values.collect()
         };
-        let values = [word("v1") << 32 | word("v0"), word("vcc_lo")];
-        let values = values.into_iter().skip(is_comparison.into()).take(results.len());
-        (values.collect(), tries.pushed.iter().any(|other| *other != tries.first))
+        [&tries.first].into_iter().chain(&tries.pushed).map(results_of).collect()
     }
 
     /// What the generation's model gives, if the row is one WGSL operation in a mode that RADV has.
@@ -133,12 +136,11 @@ impl Row {
 
     fn holds(&self, generation: Generation) -> Result<(), String> {
         let wanted: Vec<_> = self.result.split(' ').map(hex).collect();
-        let (got, is_approximate) = self.emulate(generation);
-        let is_within_error = |function: Function| {
-            let format: Format = self.instruction.rsplit('_').next().unwrap().parse().unwrap();
-            format.ulp_distance(got[0], wanted[0]) <= function.error(format) as u64
-        };
-        match got == wanted || (is_approximate && self.function().is_some_and(is_within_error)) {
+        let got = self.emulate(generation);
+        let firsts = || got.iter().map(|own| own[0]);
+        let is_within_error =
+            firsts().min() <= Some(wanted[0]) && Some(wanted[0]) <= firsts().max();
+        match got[0] == wanted || (self.function().is_some() && is_within_error) {
             true => Ok(()),
             false => Err(format!("{generation} gives {got:x?} for {self:?}")),
         }

@@ -156,6 +156,8 @@ pub struct Access {
     pub is_signed: bool,
     pub addressing: Addressing,
     pub address_parts: Vec<Place>,
+    /// The high words of those that have 64 bits.
+    pub high_parts: Vec<Register>,
     /// A buffer instruction's scalar offset, which for private memory counts a whole wave's bytes.
     pub wave_offset: Place,
 }
@@ -208,6 +210,7 @@ pub enum Action {
     /// To the address in these registers.
     Return(Register),
     End,
+    Trap,
     /// Not known, and nothing after it can be.
     Unknown,
 }
@@ -222,4 +225,6 @@ pub struct Instruction {
 pub struct Program {
     pub isa: Isa,
     pub instructions: Vec<Instruction>,
+    /// Of its text, without comments and directives.
+    pub digest: u64,
 }

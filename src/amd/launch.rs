@@ -3,15 +3,20 @@
 use super::chips::Generation;
 use super::instruction::{Program, Register};
 use super::integer::mask;
+use super::machine::{Clobbered, Exit};
 use super::machine::{Machine, RETURN_ADDRESS, STEP_LIMIT, Stop};
 use super::memory::{Buffer, Memory};
 use super::mode::ModeRegister;
+use super::operand::name_of;
+use super::tries::Unknowns;
 use super::tries::{Try, Usage};
 use crate::words::count;
 use std::ops::Range;
 
 /// Enough lanes to repay decoding an instruction, and few enough to stay in the cache.
 const LANES_IN_STEP: usize = 512;
+
+const STACK_POINTER: Register = Register::Scalar(32);
 
 /// A compute shader's run over two buffers.
 pub struct Dispatch<'a> {
@@ -20,6 +25,17 @@ pub struct Dispatch<'a> {
     pub input: &'a [u8],
     /// Only the first lane runs, which is enough for code that stores only constants.
     pub is_one_lane: bool,
+}
+
+/// What a function comes back to.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Caller {
+    /// A kernel or a shader ends its wave.
+    None,
+    #[default]
+    Function,
+    /// `amdgpu_gfx`, which saves fewer scalar registers.
+    Graphics,
 }
 
 /// Calls of a function that takes and returns words.
@@ -32,6 +48,7 @@ pub struct Arguments<'a> {
     pub uniform: Option<&'a [Register]>,
     /// The register of each word of the result. Scalar ones need `uniform`.
     pub results: &'a [Register],
+    pub caller: Caller,
 }
 
 /// Runs waves in groups, and a group whose waves part ways again one wave at a time.
@@ -70,6 +87,7 @@ impl Machine {
         let buffers = [bytemuck::cast_slice(&set).into(), dispatch.input.into(), output];
         self.memory.buffers = buffers.map(Buffer::new).into();
 
+        self.memory.checks_high_words = false;
         let wave = program.isa.wave;
         let waves_a_group = dispatch.workgroup_size / wave;
         let (waves, exec) = match dispatch.is_one_lane {
@@ -91,7 +109,7 @@ impl Machine {
                 let first = (number % waves_a_group * wave) as u32;
                 ids.iter_mut().zip(0..wave as u32).for_each(|(id, lane)| *id = first + lane);
             }
-            self.run(program).map(|()| self.usage())
+            self.run(program).map(|_| self.usage())
         })?;
         Ok((self.memory.buffers.pop().unwrap_or_default(), usage))
     }
@@ -108,16 +126,34 @@ impl Machine {
         let wave = program.isa.wave;
         let (calls_a_wave, stride) = if uniform.is_some() { (1, wave) } else { (wave, 1) };
         let mut results = Buffer::new(vec![0; 4 * calls * result_words]);
+        self.memory.checks_high_words = true;
         let usage = in_step(calls.div_ceil(calls_a_wave), LANES_IN_STEP / wave, |waves| {
             let own = waves.start * calls_a_wave..calls.min(waves.end * calls_a_wave);
             let lanes = |number: usize| (calls - number * calls_a_wave).min(calls_a_wave) as u32;
-            self.start(&waves.map(lanes).map(mask).collect::<Vec<_>>(), mode, attempt);
+            let exec: Vec<_> = waves.map(lanes).map(mask).collect();
+            self.start(&exec, mode, attempt);
             self.pass(arguments, own.clone());
             // Waves that part start again, and must not find what they have stored.
             let before = (own.len() > calls_a_wave).then(|| self.memory.buffers.clone());
-            if let Err(stop) = self.run(program) {
-                before.into_iter().for_each(|buffers| self.memory.buffers = buffers);
-                return Err(stop);
+            match self.run(program) {
+                Err(stop) => {
+                    before.into_iter().for_each(|buffers| self.memory.buffers = buffers);
+                    return Err(stop);
+                }
+                Ok(exit) if (arguments.caller == Caller::None) != (exit == Exit::Ended) => {
+                    return Err(Stop::NoReturn);
+                }
+                Ok(Exit::Returned) => {
+                    let clobbered = self.clobbered((&exec, wave), mode, arguments, attempt);
+                    clobbered.map_or(Ok(()), |what| Err(Stop::Clobbered(what)))?;
+                }
+                Ok(Exit::Ended) => {}
+            }
+            if !self.unknowns.is_empty() {
+                results.unknowns.resize(calls, Unknowns::None);
+                for (call, &unknowns) in own.clone().zip(self.unknowns.iter().step_by(stride)) {
+                    results.unknowns[call] = unknowns;
+                }
             }
             for (word, &register) in arguments.results.iter().enumerate() {
                 let stride = if matches!(register, Register::Vector(_)) { stride } else { 1 };
@@ -132,11 +168,36 @@ impl Machine {
         Ok((results, usage))
     }
 
+    /// What a function that has returned has not restored.
+    fn clobbered(
+        &mut self,
+        (exec, wave): (&[u64], usize),
+        mode: ModeRegister,
+        arguments: &Arguments,
+        attempt: Try,
+    ) -> Option<Clobbered> {
+        if self.registers.scalars(Register::EXEC, wave as u32).is_ok_and(|now| now != exec) {
+            return Some(Clobbered::Exec);
+        } else if self.mode != mode {
+            return Some(Clobbered::Mode);
+        }
+        // Those that a callee saves in every version of LLVM.
+        let first = if arguments.caller == Caller::Graphics { 64 } else { 33 };
+        let scalars = (first..106).filter(|number| number % 16 < 8);
+        let homes = arguments.uniform.unwrap_or_default();
+        let vectors = (40..Register::VECTORS).filter(|number| number % 16 >= 8);
+        let saved = scalars.map(Register::Scalar).chain(vectors.map(Register::Vector));
+        let saved = saved.filter(|own| !homes.contains(own)).map(|own| (own, attempt.leftover()));
+        let mut all = [(STACK_POINTER, 0)].into_iter().chain(saved);
+        all.find(|&(register, before)| self.registers.differs_from(register, before))
+            .map(|(register, _)| Clobbered::Register(register))
+    }
+
     /// Sets up LLVM's default calling convention.
     fn pass(&mut self, arguments: &Arguments, calls: Range<usize>) {
         const STACK_DESCRIPTOR: Register = Register::Scalar(0);
         const RETURN_TO: Register = Register::Scalar(30);
-        const STACK_POINTER: Register = Register::Scalar(32);
+
         /// v31 holds the lane's ids, so later words are on the stack.
         const IN_REGISTERS: usize = 31;
 
@@ -189,7 +250,13 @@ impl Program {
         let numbers: Vec<_> = (0..all.len() as u32).collect();
         let given: Vec<_> = numbers.chunks(1).map(Some).collect();
         let results = &Register::first_vectors(words);
-        let arguments = Arguments { words: &given, calls: 1, uniform: Some(&all), results };
+        let arguments = Arguments {
+            words: &given,
+            calls: 1,
+            uniform: Some(&all),
+            results,
+            caller: Caller::Function,
+        };
         let called =
             Machine::new(self.isa).call((self, ModeRegister::LLVM), &arguments, Try::FIRST);
         let returned = called.ok()?.0;
@@ -209,11 +276,20 @@ impl Program {
             Stop::Outside(at) => {
                 format!("`{}` reaches memory that the emulator does not have", name(at))
             }
-            Stop::TooLong => format!(
-                "the code is over the emulator's limit of {} steps",
-                count(STEP_LIMIT as u64)
-            ),
-            Stop::RanOff | Stop::Parted => "the compiler shows no complete machine code".into(),
+            Stop::WildStore(at) => {
+                format!("`{}` stores to an address that is no result's", name(at))
+            }
+            Stop::Trap => "the code traps".into(),
+            Stop::NoReturn => "the code does not go back to where it was started from".into(),
+            Stop::Clobbered(Clobbered::Exec) => "the code returns with another exec mask".into(),
+            Stop::Clobbered(Clobbered::Mode) => "the code returns with another float mode".into(),
+            Stop::Clobbered(Clobbered::Register(register)) => {
+                format!("the code does not restore its caller's {}", name_of(register))
+            }
+            Stop::TooLong => {
+                format!("the code has not ended after {} instructions", count(STEP_LIMIT as u64))
+            }
+            Stop::RanOff | Stop::Parted => "the code runs on past its last instruction".into(),
         }
     }
 }

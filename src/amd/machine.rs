@@ -9,6 +9,7 @@ use super::memory::Memory;
 use super::mode::ModeRegister;
 use super::registers::{Culprit, Registers};
 use super::transfer::{Addresses, Failure};
+use super::tries::Unknowns;
 use super::tries::{Try, Usage};
 use super::unit::Unit;
 use crate::float::Format;
@@ -24,13 +25,34 @@ pub const RETURN_ADDRESS: u32 = 0x00c0_de00;
 pub enum Stop {
     /// Nothing can be said past this instruction, or an address or a branch depends on it.
     Unknown(Culprit),
-    /// This instruction reached outside the memory that was set up.
+    /// This instruction reached outside the memory that was set up, as a load may do harmlessly.
     Outside(usize),
+    /// This one stored there.
+    WildStore(usize),
+    Trap,
+    /// A function ended its wave, or jumped to an address that is not its caller's.
+    NoReturn,
+    /// A function came back with this changed, which it must restore.
+    Clobbered(Clobbered),
     TooLong,
     /// The code has no end.
     RanOff,
     /// The waves took different ways, and must be run one by one.
     Parted,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Clobbered {
+    Exec,
+    Mode,
+    Register(Register),
+}
+
+/// How a program came to its end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exit {
+    Returned,
+    Ended,
 }
 
 pub struct Machine {
@@ -40,6 +62,8 @@ pub struct Machine {
     attempt: Try,
     /// How many instructions have given an approximate value.
     approximations: usize,
+    /// For each lane. Empty until an instruction gives an approximate value.
+    pub(super) unknowns: Vec<Unknowns>,
     sources: Sources,
     results: Vec<Vec<u64>>,
     addresses: Addresses,
@@ -59,6 +83,7 @@ impl Machine {
             mode: ModeRegister::LLVM,
             attempt: Try::FIRST,
             approximations: 0,
+            unknowns: vec![],
             sources: Sources::default(),
             results: vec![],
             addresses: Addresses::default(),
@@ -70,6 +95,7 @@ impl Machine {
         self.registers.reset(exec, attempt.leftover());
         (self.memory.private, self.memory.leftover) = (Default::default(), attempt.leftover());
         (self.mode, self.attempt, self.approximations) = (mode, attempt, 0);
+        self.unknowns.clear();
     }
 
     /// What the code has met since the start that another try could change.
@@ -77,7 +103,7 @@ impl Machine {
         Usage { approximations: self.approximations, read_leftover: self.registers.read_leftover }
     }
 
-    pub fn run(&mut self, program: &Program) -> Result<(), Stop> {
+    pub fn run(&mut self, program: &Program) -> Result<Exit, Stop> {
         let wave = program.isa.wave;
         let mut next = 0;
         for _ in 0..STEP_LIMIT {
@@ -97,7 +123,8 @@ impl Machine {
                     );
                     moved.map_err(|failure| match failure {
                         Failure::Address(culprit) => Stop::Unknown(culprit),
-                        Failure::Outside => Stop::Outside(at),
+                        Failure::Outside if access.is_store => Stop::WildStore(at),
+                        Failure::Outside | Failure::StackTooDeep => Stop::Outside(at),
                     })?;
                 }
                 Action::ReadLane { to, from, lane } => {
@@ -133,9 +160,14 @@ impl Machine {
                 }
                 Action::Return(address) => {
                     let address = self.registers.known(address).map_err(Stop::Unknown)?[0];
-                    return if address == RETURN_ADDRESS { Ok(()) } else { Err(Stop::Unknown(at)) };
+                    return if address == RETURN_ADDRESS {
+                        Ok(Exit::Returned)
+                    } else {
+                        Err(Stop::NoReturn)
+                    };
                 }
-                Action::End => return Ok(()),
+                Action::End => return Ok(Exit::Ended),
+                Action::Trap => return Err(Stop::Trap),
                 Action::Unknown => return Err(Stop::Unknown(at)),
             }
         }
@@ -166,9 +198,13 @@ impl Machine {
                 is_scalar,
                 push: self.attempt.push(self.approximations),
                 approximated: false.into(),
+                tabulated: None.into(),
             };
             culprits.push(self.sources.compute(operation, &unit, &mut self.registers, out).err());
-            self.approximations += usize::from(unit.approximated.get());
+            if unit.approximated.get() {
+                self.approximations += 1;
+                self.note_unknowns(&unit, program.isa.wave);
+            }
         }
         for ((operation, out), culprit) in operations.iter().zip(&mut results).zip(culprits) {
             let flag = operation.tests_result.then_some(Register::SCC);
@@ -186,6 +222,21 @@ impl Machine {
         }
         self.results = results;
         Ok(())
+    }
+
+    /// Notes in each lane that the instruction which has just run gave it an approximate value.
+    fn note_unknowns(&mut self, unit: &Unit, wave: usize) {
+        self.unknowns.resize(self.registers.lanes(), Unknowns::None);
+        for (entry, &operand) in self.sources.first().iter().enumerate() {
+            let unknown = unit.tabulated.get().map_or(Unknowns::Several, |function| {
+                Unknowns::One(
+                    u64::from(function) << 40 | u64::from(unit.from.bits()) << 32 | operand,
+                )
+            });
+            let first = if unit.is_scalar { entry * wave } else { self.registers.lane(entry) };
+            let lanes = &mut self.unknowns[first..][..if unit.is_scalar { wave } else { 1 }];
+            lanes.iter_mut().for_each(|lane| *lane = lane.and(unknown));
+        }
     }
 
     fn each_wave(&mut self, place: Place) -> Result<Vec<u64>, Culprit> {

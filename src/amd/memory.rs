@@ -1,6 +1,7 @@
 //! The memory that code can reach: a few buffers, each at an address of its own.
 
 use super::registers::Culprit;
+use super::tries::Unknowns;
 use std::collections::BTreeMap;
 
 /// Buffers lie this many bits apart, so that an address says which one it is in.
@@ -11,11 +12,13 @@ pub struct Buffer {
     pub bytes: Vec<u8>,
     /// The bytes into which something unknown was stored.
     pub unknown: BTreeMap<usize, Culprit>,
+    /// If it holds the results of calls, and some are approximate: what each call's hang on.
+    pub unknowns: Vec<Unknowns>,
 }
 
 impl Buffer {
     pub fn new(bytes: Vec<u8>) -> Self {
-        Self { bytes, unknown: BTreeMap::new() }
+        Self { bytes, ..Self::default() }
     }
 
     /// Up to four bytes. `None` if they lie outside.
@@ -60,6 +63,8 @@ pub struct Memory {
     pub private: Buffer,
     /// What a word of it holds before it is written.
     pub leftover: u32,
+    /// Whether an address's high word must be zero. RADV's shaders supply one of their own.
+    pub checks_high_words: bool,
 }
 
 impl Memory {

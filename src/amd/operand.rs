@@ -36,6 +36,19 @@ pub fn registers(text: &str) -> Option<(Register, usize)> {
     (first <= last && last < size).then(|| (start.plus(first), last - first + 1))
 }
 
+pub fn name_of(register: Register) -> String {
+    let specials = ["vcc_lo", "vcc_hi", "exec_lo", "exec_hi", "m0", "scc"];
+    let special = specials.into_iter().find(|name| registers(name) == Some((register, 1)));
+    match (special, register) {
+        (Some(name), _) => name.into(),
+        (_, Register::Vector(number)) => format!("v{number}"),
+        (_, Register::Scalar(number)) => match number.checked_sub(Register::FIRST_TRAP_TEMPORARY) {
+            Some(number) => format!("ttmp{number}"),
+            None => format!("s{number}"),
+        },
+    }
+}
+
 /// The first of the registers that hold `bits`, if the text names exactly so many.
 pub fn register(text: &str, bits: u32) -> Option<Register> {
     let (first, count) = registers(text)?;

@@ -121,6 +121,20 @@ impl Registers {
         all.filter(|&register| self.contents[slot(register)].is_changed).collect()
     }
 
+    /// Whether an instruction has left something else than `before` in a launched lane of a register.
+    pub fn differs_from(&self, register: Register, before: u32) -> bool {
+        let Contents { words, state, is_changed } = &self.contents[slot(register)];
+        if !is_changed || matches!(state, State::Unknown(_)) {
+            return false;
+        }
+        match register {
+            Register::Scalar(_) => words.iter().any(|&word| word != before),
+            Register::Vector(_) => {
+                (0..self.count(false)).any(|entry| words[self.lane(entry)] != before)
+            }
+        }
+    }
+
     pub fn spoil(&mut self, register: Register, culprit: Culprit) {
         self.words(register);
         self.contents[slot(register)].state = State::Unknown(culprit);

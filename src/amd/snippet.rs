@@ -5,6 +5,7 @@ use super::decode::Reach;
 use super::instruction::{Action, Isa, Program, Register};
 use super::machine::{Machine, Stop};
 use super::mode::ModeRegister;
+use super::operand::name_of;
 use super::operand::registers;
 use super::tries::{Tries, Try, Usage};
 use crate::error::{Error, Result, bad_input, cannot_run, excerpt};
@@ -18,19 +19,6 @@ pub struct Snippet {
 
 /// Registers by their names, in order, with their bits.
 pub type Written = Vec<(String, u32)>;
-
-fn name_of(register: Register) -> String {
-    let specials = ["vcc_lo", "vcc_hi", "exec_lo", "exec_hi", "m0", "scc"];
-    let special = specials.into_iter().find(|name| registers(name) == Some((register, 1)));
-    match (special, register) {
-        (Some(name), _) => name.into(),
-        (_, Register::Vector(number)) => format!("v{number}"),
-        (_, Register::Scalar(number)) => match number.checked_sub(Register::FIRST_TRAP_TEMPORARY) {
-            Some(number) => format!("ttmp{number}"),
-            None => format!("s{number}"),
-        },
-    }
-}
 
 impl Snippet {
     pub fn new(code: &str, generation: Generation, mode: ModeRegister) -> Result<Self> {

@@ -138,8 +138,13 @@ fn call(code: &str, reach: Reach, arguments: &[u32]) -> Result<Vec<Result<u32, S
     let isa = Isa { generation: Generation::Gfx10_3, wave: 32 };
     let program = Program::decode(&format!("{code}\ns_setpc_b64 s[30:31]"), isa, reach);
     let words = &[Some(arguments)];
-    let arguments =
-        Arguments { words, calls: arguments.len(), uniform: None, results: &[Register::Vector(0)] };
+    let arguments = Arguments {
+        words,
+        calls: arguments.len(),
+        uniform: None,
+        results: &[Register::Vector(0)],
+        caller: super::Caller::Function,
+    };
     let called = Machine::new(isa).call((&program, ModeRegister::LLVM), &arguments, Try::FIRST);
     let results = called.map_err(|stop| program.explain(stop))?.0;
     let result =

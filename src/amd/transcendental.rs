@@ -25,13 +25,32 @@ pub enum Function {
 use Function::*;
 
 impl Function {
-    /// In ULP. The manuals give none for the sine and the cosine, whose worst measured error is 6.
-    pub fn error(self, format: Format) -> i64 {
+    /// In ULP of the true value, by AMD's manuals. They give none for the sine and the cosine,
+    /// whose worst measured error is 6. CDNA's gives 1 for a half, where the others give 0.51.
+    pub fn error(self, format: Format, generation: Generation) -> f64 {
         match (self, format) {
-            (_, Format::F64) => 1 << 29,
-            (Sine | Cosine, Format::F32) => 8,
-            _ => 1,
+            (_, Format::F64) => f64::from(1 << 29),
+            (Sine | Cosine, Format::F32) => 8.5,
+            (Sine | Cosine, _) => 1.5,
+            (_, Format::F16) if generation > Generation::Gfx9 => 0.51,
+            _ => 1.0,
         }
+    }
+
+    /// The steps from a rounded result to the lowest and the highest value within the error.
+    fn reach(self, unit: &Unit, a: u64, result: u64) -> [i64; 2] {
+        let f = unit.fpu.format;
+        let error = self.error(f, unit.generation);
+        if f == Format::F64 || matches!(self, Sine | Cosine) {
+            return [-error as i64, error as i64];
+        }
+        let wide = Fpu { format: Format::F64, policy: Policy::IEEE };
+        let ideal = f64::from_bits(self.rounded(&wide, f.to_f64(a).to_bits()));
+        let rounded = f.to_f64(result);
+        [-1, 1].map(|step| {
+            let neighbour = f.to_f64(f.at_rank(f.rank(result) + step));
+            step * i64::from((neighbour - ideal).abs() <= error * (neighbour - rounded).abs())
+        })
     }
 
     /// Rounded to nearest, under the unit's rules for NaNs.
@@ -62,6 +81,16 @@ impl Function {
         }
     }
 
+    /// Whether a chip is known to round this result correctly. docs/amd.md gives the evidence.
+    fn is_correctly_rounded(self, unit: &Unit, a: u64) -> bool {
+        match (self, unit.fpu.format) {
+            (Reciprocal | Root, Format::F16) => unit.fpu.policy.rounding == Rounding::NearestEven,
+            // With a fraction of all ones, the manuals' division is right with no other value.
+            (Reciprocal, format) => format.fraction(a + 1) == 0,
+            _ => false,
+        }
+    }
+
     pub fn of(self, unit: &Unit, a: u64) -> u64 {
         let f = unit.fpu.format;
         let turns = matches!(self, Sine | Cosine);
@@ -82,13 +111,19 @@ impl Function {
         };
         let result = self.rounded(&Fpu { format: f, policy }, a);
         let is_special = |bits| f.is_zero(bits) || !f.is_finite(bits);
-        if is_special(a) || is_special(result) || self.is_exact(f, a, result) {
+        let is_known = self.is_exact(f, a, result) || self.is_correctly_rounded(unit, a);
+        if is_special(a) || is_special(result) || is_known {
             return fpu.output(result);
         }
         unit.approximated.set(true);
+        unit.tabulated.set((f != Format::F64 && !turns).then_some(self as u8));
+        if unit.push == 0 {
+            return fpu.output(result);
+        }
         // The error takes no result past zero or infinity, nor a sine past 1.
         let largest = if turns { f.one() } else { f.max_finite() };
-        let away = unit.push * self.error(f) * if f.is_negative(result) { -1 } else { 1 };
+        let away = self.reach(unit, a, result)[usize::from(unit.push > 0)]
+            * if f.is_negative(result) { -1 } else { 1 };
         let magnitude = (f.magnitude(result) as i64 + away).clamp(1, largest as i64);
         fpu.output(result & f.sign_bit() | magnitude as u64)
     }

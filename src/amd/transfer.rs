@@ -9,6 +9,8 @@ pub enum Failure {
     /// The address is not known.
     Address(Culprit),
     Outside,
+    /// The code needs more private memory than the emulator has.
+    StackTooDeep,
 }
 
 /// Where each entry of a column goes.
@@ -125,6 +127,14 @@ impl Addresses {
                 return Ok(());
             }
         };
+        for &high in access.high_parts.iter().filter(|_| memory.checks_high_words) {
+            let is_scalar = matches!(access.data, Register::Scalar(_));
+            let read = registers.read(Place::Register(high), 32, is_scalar, &mut self.term);
+            read.map_err(Failure::Address)?;
+            if self.term.iter().any(|&word| word != 0) {
+                return Err(Failure::Outside);
+            }
+        }
         registers.read_leftover |= matches!(base, Base::Private) && !access.is_store;
         let size = access.bytes.min(4);
         let lanes = registers.lanes();
@@ -152,6 +162,10 @@ impl Addresses {
                     }
                     Base::At { address, .. } => memory.find(address.wrapping_add(offset)),
                     Base::Private if is_scalar => None,
+                    // A negative offset is in the caller's frame.
+                    Base::Private if offset as i32 >= Memory::PRIVATE_SIZE as i32 => {
+                        return Err(Failure::StackTooDeep);
+                    }
                     Base::Private => memory.find_private(offset, registers.lane(entry), lanes),
                 }
                 .ok_or(Failure::Outside)?;

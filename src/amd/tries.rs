@@ -23,6 +23,22 @@ pub struct Usage {
     pub read_leftover: bool,
 }
 
+/// What one lane's results hang on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Unknowns {
+    #[default]
+    None,
+    /// One instruction's value for one operand, by a number that stands for the two.
+    One(u64),
+    Several,
+}
+
+impl Unknowns {
+    pub fn and(self, other: Self) -> Self {
+        if self == Self::None || self == other { other } else { Self::Several }
+    }
+}
+
 /// The output of each try that could make a difference.
 #[derive(Clone, Debug)]
 pub struct Tries<T> {

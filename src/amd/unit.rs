@@ -64,9 +64,18 @@ pub struct Unit {
     pub push: i64,
     /// Set by an instruction that gave a value whose last bits are not known.
     pub approximated: Cell<bool>,
+    /// Set by one that has at most three values for an operand, to the instruction's own number.
+    pub tabulated: Cell<Option<u8>>,
 }
 
 impl Unit {
+    /// Where nobody knows which of two results a chip gives, each try takes one.
+    pub fn either(&self, likely: u64, other: u64) -> u64 {
+        if likely != other {
+            self.approximated.set(true);
+        }
+        if self.push == 0 { likely } else { other }
+    }
     pub fn fpu_of(&self, format: Format) -> Fpu {
         self.mode.fpu(format, self.generation)
     }

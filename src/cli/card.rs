@@ -6,6 +6,7 @@ use crate::amd::Chip;
 use crate::device::{Backend, DeviceInfo, Executor, Target};
 use crate::error::{Result, bad_input, cannot_run};
 use crate::files::{Archive, check_writable};
+use crate::files::{place_for_unfinished, reserve_output};
 use crate::model::Model;
 use crate::probe::Catalogue;
 use crate::render::Text;
@@ -45,7 +46,7 @@ fn open(device: &DeviceArgs) -> Result<Session> {
         ));
     } else if !info.executes() {
         return Err(bad_input!(
-            "{} executes nothing; name a Vulkan device, or add --emulate",
+            "{} executes nothing; name a Vulkan device, or leave out --no-emulate",
             info.name
         ));
     }
@@ -119,10 +120,9 @@ impl Visit<'_> {
             ));
         };
         let backend = if self.chip.is_radv_with_llvm() { Backend::Llvm } else { Backend::Aco };
-        let target = Target::Radv { chip: chip.mesa.into(), backend, emulate: false }.emulated();
-        let emulator = match target
-            .and_then(|target| Session::open(target, self.args.device.worker_options()))
-        {
+        let manifest = self.session.target().path().map(Into::into);
+        let target = Target::Radv { chip: chip.mesa.into(), backend, emulate: true, manifest };
+        let emulator = match Session::open(target, self.args.device.worker_options()) {
             Ok(emulator) => emulator,
             Err(why) if Target::is_lacking(&why) => return Ok(Step::Skipped(why.to_string())),
             Err(why) => return Err(why),
@@ -144,7 +144,7 @@ pub fn card(args: &CardArgs) -> Result<Status> {
     let session = open(&args.device)?;
     let info = session.info().clone();
     let path = args.output.clone().unwrap_or(format!("foldcheck-{}.tar.gz", info.slug()).into());
-    check_writable(&path)?;
+    reserve_output(&path)?;
     let chip = DeviceInfo {
         chip: named.map(|chip| chip.mesa.into()).or(info.chip.clone()),
         ..info.clone()
@@ -196,10 +196,19 @@ pub fn card(args: &CardArgs) -> Result<Status> {
     let summary = format!("{}\n{}", visit.text.0, visit.verdict.0);
     print(&summary)?;
     visit.archive.add("verdict.txt", summary)?;
-    visit.archive.write(&path)?;
-    print(format!("\nSend in {}\n", path.display()))?;
-    match failed.is_empty() {
-        true => Ok(Status::Passed),
-        false => Err(cannot_run!("{} failed; the archive holds the rest", failed.join(" and "))),
+    if failed.is_empty() {
+        visit.archive.write(&path)?;
+        return print(format!("\nSend in {}\n", path.display()));
     }
+    let why = if interrupted() {
+        "interrupted".into()
+    } else {
+        format!("{} failed", failed.join(" and "))
+    };
+    if failed.len() == steps.len() {
+        return Err(cannot_run!("{why}, so no archive was written"));
+    }
+    let path = place_for_unfinished(&path);
+    visit.archive.write(&path)?;
+    Err(cannot_run!("{why}; the unfinished archive {} holds the rest", path.display()))
 }

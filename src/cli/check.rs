@@ -6,6 +6,8 @@ use crate::device::DeviceKind;
 use crate::error::{Result, bad_input, cannot_run};
 use crate::model::Model;
 use crate::probe::{Catalogue, find_functions};
+use crate::render::listed;
+use crate::report::FunctionResult;
 use crate::report::{FunctionStatus, Report, Selection, Settings};
 use crate::run::{Plan, widest_gap};
 use crate::vocabulary::FailOn;
@@ -19,7 +21,7 @@ fn plan(args: &CheckArgs, catalogue: &Catalogue, session: &Session) -> Result<Pl
         .any(|function| function.probe.ir.is_some());
     if session.info().kind == DeviceKind::None && has_ir {
         return Err(bad_input!(
-            "`check` needs a compiler; give --device llc:CHIP --emulate, or a Vulkan device"
+            "`check` needs a compiler; give --device llc:CHIP, or a Vulkan device"
         ));
     }
     let model = Model::ieee();
@@ -53,7 +55,7 @@ fn add_second(report: &mut Report, plans: &[Plan], sessions: &[Session]) -> Resu
 }
 
 pub fn check(args: &CheckArgs) -> Result<Status> {
-    args.output.check(args.baseline.files().chain(args.paths.iter().map(AsRef::as_ref)))?;
+    args.output.reserve()?;
     let mut found = find_functions(&args.paths);
     let error = found.errors.drain(..).next();
     if found.probes.is_empty() && found.skipped.iter().all(|(function, _)| function.name.is_empty())
@@ -79,22 +81,36 @@ pub fn check(args: &CheckArgs) -> Result<Status> {
     }
 
     let both = || [&report].into_iter().chain(report.second.as_deref());
-    let has_failed = match baselines.conclude(&report, &args.output)? {
-        Some(changes) => args.test.fail_on != FailOn::Never && changes.fails(),
-        // Saving a baseline accepts what was found.
-        None => {
-            args.baseline.save_baseline.is_none()
-                && both().any(|own| own.summary.fails(args.test.fail_on))
-        }
+    let changes = baselines.conclude(&report, &args.output)?;
+    // Saving a baseline accepts what was found.
+    let is_saved = changes.is_none() && args.baseline.save_baseline.is_some();
+    let rule = if is_saved { FailOn::Never } else { args.test.fail_on };
+    let has_failed = match &changes {
+        Some(changes) => rule != FailOn::Never && changes.fails(),
+        None => both().any(|own| own.fails(rule)),
     };
     both().try_for_each(require_whole)?;
     let is_empty = both()
         .any(|own| own.functions.iter().all(|function| function.status == FunctionStatus::Skipped));
+    // A baseline accepts the functions that it has.
+    let is_new = |function: &FunctionResult| {
+        changes.as_ref().is_none_or(|changes| {
+            changes.new_coverage.iter().any(|cell| function.probes.contains(&cell.probe()))
+        })
+    };
+    let undecided = both()
+        .flat_map(|own| &own.functions)
+        .filter(|own| own.status == FunctionStatus::Undecided && is_new(own));
+    let undecided = listed(undecided.map(|function| &function.name), 5);
     match error {
-        Some(error) if !has_failed => Err(error),
-        _ if is_empty && !has_failed && args.shard.is_none() => {
+        _ if has_failed => Ok(Status::Failed),
+        Some(error) => Err(error),
+        None if is_empty && args.shard.is_none() => {
             Err(cannot_run!("nothing was tested: every function was skipped"))
         }
-        _ => status(&report, has_failed),
+        None if rule != FailOn::Never && !undecided.is_empty() => {
+            Err(cannot_run!("nothing was proved wrong, but these are undecided: {undecided}"))
+        }
+        None => status(&report, false),
     }
 }

@@ -1,21 +1,22 @@
 //! What the commands share: opening a device, loading a model, and putting results out.
 
-use super::args::{CatalogueArgs, DeviceArgs, ModelArgs, OutputArgs};
-use crate::device::{DeviceInfo, DeviceKind, LlcOptions, Target};
+use super::args::{CatalogueArgs, ModelArgs, OutputArgs};
+use crate::device::DeviceInfo;
 use crate::error::{Result, bad_input, cannot_run, excerpt};
 use crate::files;
 use crate::model::Model;
 use crate::probe::Catalogue;
 use crate::render::Text;
+use crate::render::listed;
 use crate::report::{Report, Selection, Settings, Summary, json};
 use crate::run::nearest_model;
+use crate::vocabulary::FailOn;
 use crate::vocabulary::{Level, Outcome};
 use crate::words::{counted, join};
-use crate::worker::{Session, WorkerOptions, interrupted};
+use crate::worker::{Session, interrupted};
 use std::collections::BTreeMap;
 use std::io::Write;
-use std::path::Path;
-use std::time::Duration;
+use std::path::PathBuf;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Status {
@@ -48,55 +49,6 @@ pub fn show(text: &Text) -> Result<Status> {
         print(text.coloured())
     } else {
         print(&text.0)
-    }
-}
-
-impl DeviceArgs {
-    pub fn open(&self) -> Result<Session> {
-        let options = LlcOptions {
-            path: self.llc.clone(),
-            level: self.llc_level,
-            isel: self.isel,
-            opt: self.opt,
-        };
-        let target = Target::parse(self.device.last().map(String::as_str), self.compiler, options)?;
-        Session::open(if self.emulate { target.emulated()? } else { target }, self.worker_options())
-    }
-
-    /// The one or two devices of `trace` and `check`. Of two, each takes the flags that apply to it.
-    pub fn open_each(&self) -> Result<Vec<Session>> {
-        let is = |name: &String, kinds: &[&str]| {
-            kinds.iter().any(|kind| name.to_lowercase().starts_with(kind))
-        };
-        let is_llc = |name: &String| is(name, &["llc:"]);
-        let is_amd = |name: &String| is(name, &["llc:", "radv-aco:", "radv-llvm:"]);
-        let own = |name: &String| {
-            let mut own = Self { device: vec![name.clone()], ..self.clone() };
-            // A flag that applies to neither is left, to be refused as usual.
-            if !is_amd(name) && self.device.iter().any(is_amd) {
-                own.emulate = false;
-            }
-            if is_amd(name) && !self.device.iter().all(is_amd) {
-                own.compiler = None;
-            }
-            if !is_llc(name) && self.device.iter().any(is_llc) {
-                own = Self { llc: None, llc_level: None, isel: None, opt: false, ..own };
-            }
-            own.open()
-        };
-        match self.device.len() {
-            0 | 1 => Ok(vec![self.open()?]),
-            2 => self.device.iter().map(own).collect(),
-            _ => Err(bad_input!("give --device at most twice")),
-        }
-    }
-
-    pub fn worker_options(&self) -> WorkerOptions {
-        WorkerOptions {
-            timeout: self.timeout,
-            workers: self.jobs.map(Into::into),
-            is_verbose: self.verbose,
-        }
     }
 }
 
@@ -136,29 +88,6 @@ pub fn note_on_model(device: &DeviceInfo, model: &Model) -> Option<String> {
     ))
 }
 
-impl DeviceArgs {
-    /// The arguments that choose the session's device again.
-    pub fn for_replay(&self, session: &Session) -> Vec<String> {
-        let mut words = session.target().arguments();
-        let info = session.info();
-        if let Target::Vulkan { wanted, .. } = session.target() {
-            // Only an index tells two cards of one kind apart.
-            let index =
-                wanted.clone().filter(|wanted| wanted.len() < 3 && wanted.parse::<u8>().is_ok());
-            let name =
-                if info.kind == DeviceKind::Software { info.bare_name() } else { &info.name };
-            words.extend(["--device".into(), index.unwrap_or(name.into())]);
-        }
-        if let (Target::Llc { .. }, Some(path)) = (session.target(), &self.llc) {
-            words.extend(["--llc".into(), path.display().to_string()]);
-        }
-        if self.timeout != Duration::from_secs(60) {
-            words.extend(["--timeout".into(), self.timeout.as_secs_f64().to_string()]);
-        }
-        words
-    }
-}
-
 /// The arguments that load the same catalogue and model again.
 pub fn files_for_replay(catalogue: &CatalogueArgs, model: &ModelArgs) -> Vec<String> {
     let folders =
@@ -186,17 +115,24 @@ pub fn settings(
     }
 }
 
-/// Refuses an output before any work is done. `used` has the command's other files.
-pub fn check_output<'a>(
-    output: Option<&Path>,
-    used: impl IntoIterator<Item = &'a Path>,
-) -> Result<()> {
-    output.map_or(Ok(()), |path| files::check_apart(path, used).and(files::check_writable(path)))
-}
-
 impl OutputArgs {
-    pub fn check<'a>(&self, used: impl IntoIterator<Item = &'a Path>) -> Result<()> {
-        check_output(self.output.as_deref(), used)
+    /// Refuses an output before any work is done.
+    pub fn reserve(&self) -> Result<()> {
+        self.output.as_deref().map_or(Ok(()), files::reserve_output)
+    }
+
+    /// Where a report is saved. One that is not complete never takes a complete one's place.
+    pub fn place_of(&self, report: &Report) -> Option<PathBuf> {
+        let path = self.output.as_deref()?;
+        Some(if report.complete { path.into() } else { files::place_for_unfinished(path) })
+    }
+
+    pub fn put_report(&self, report: &Report, text: impl FnOnce(bool) -> Text) -> Result<()> {
+        let output = self.place_of(report);
+        if let Some(other) = output.as_ref().filter(|_| output != self.output) {
+            eprintln!("note: the earlier report is kept, and this one is {}", other.display());
+        }
+        Self { output, ..*self }.put(report, text)
     }
 
     /// Prints even if the file cannot be written, so that the work is not lost.
@@ -273,6 +209,23 @@ pub fn status(report: &Report, has_failed: bool) -> Result<Status> {
             "the hunt cannot pass, since no cause was found for {}",
             counted(report.unexplained(), "failure")
         )),
+        None if !report.unexecuted.is_empty() => Err(cannot_run!(
+            "the hunt cannot pass, since some of its programs were not executed; its known.txt \
+             accepts that"
+        )),
         None => require_values(report).map(|()| Status::Passed),
     }
+}
+
+/// The same for a command that fails by `rule`, and so cannot pass with undecided results.
+pub fn status_by(rule: FailOn, report: &Report, has_failed: bool) -> Result<Status> {
+    let status = status(report, has_failed)?;
+    let undecided = listed(report.undecided().map(|finding| &finding.probe), 5);
+    if status == Status::Passed && rule != FailOn::Never && !undecided.is_empty() {
+        return Err(cannot_run!(
+            "nothing was proved wrong, but some results of {undecided} could not be judged right; \
+             --all shows them"
+        ));
+    }
+    Ok(status)
 }

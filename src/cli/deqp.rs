@@ -112,6 +112,7 @@ pub fn serve(words: Vec<OsString>) -> Result<Status> {
              `foldcheck run`"
         ));
     }
+    args.deqp_log_filename.as_deref().map(crate::files::reserve_output).transpose()?;
     let (device, session) = args.open()?;
     let mut plan = args.plan.plan((&device, &session), None)?;
     let tests: BTreeMap<_, _> = plan
@@ -171,16 +172,18 @@ fn announce(job: &Report, fail_on: FailOn) {
     let mut values = BTreeMap::<_, u64>::new();
     job.cells.iter().for_each(|cell| *values.entry(name_of(&cell.id)).or_default() += cell.values);
     for (name, values) in values {
-        let failing = job
-            .findings
-            .iter()
-            .filter(|finding| name_of(&finding.cell_id()) == name && finding.fails(fail_on));
+        let failing = job.findings.iter().filter(|finding| {
+            name_of(&finding.cell_id()) == name
+                && finding.fails(fail_on)
+                && !job.is_excused(finding)
+        });
         let failure = job.shader_failures.iter().find(|failure| {
             !failure.flaky && failure.cells.iter().any(|cell| name_of(cell) == name)
         });
         let ours = job.findings.iter().find(|finding| {
             finding.outcome == Outcome::InternalError && name_of(&finding.cell_id()) == name
         });
+        let undecided = job.undecided().find(|finding| name_of(&finding.cell_id()) == name);
         let (status, detail) = match failing.max_by_key(|finding| finding.outcome) {
             _ if let Some(failure) = failure => ("Crash", &*failure.message),
             _ if let Some(ours) = ours => ("InternalError", &*ours.id),
@@ -188,6 +191,7 @@ fn announce(job: &Report, fail_on: FailOn) {
             Some(finding) if finding.outcome == Outcome::Crash => ("Crash", &*finding.id),
             Some(finding) => ("Fail", &*finding.id),
             None if values == 0 => ("NotSupported", "no variant gave a value"),
+            None if let Some(finding) = undecided => ("QualityWarning", &*finding.id),
             None => ("Pass", "Pass"),
         };
         // A reader that has gone is noticed at the end.

@@ -35,10 +35,11 @@ fn ways(args: &EvalArgs, probe: &Probe) -> Result<Vec<(Variant, Mode)>> {
 }
 
 pub fn eval(args: &EvalArgs) -> Result<Status> {
-    // Standard input can be a file too.
-    let inputs =
-        args.inputs.as_deref().map(|path| if path == "-" { Path::new("/dev/stdin") } else { path });
-    args.output.check(args.probe.files(&args.against).chain(inputs))?;
+    args.output.reserve()?;
+    if args.inputs.as_deref().is_some_and(|path| path == "-") {
+        // Standard input can be a file too.
+        crate::files::note_input(Path::new("/dev/stdin"))?;
+    }
     let catalogue = args.probe.catalogue.load()?;
     let given = Assignments::parse(&args.probe.operands)?;
     let table =
@@ -82,7 +83,13 @@ pub fn eval(args: &EvalArgs) -> Result<Status> {
     }
     let wrong_expectation = evaluation.expected_mismatches.is_some_and(|count| count > 0)
         && args.fail_on != Some(crate::vocabulary::FailOn::Never);
-    Ok(Status::failed_if(
-        wrong_expectation || args.fail_on.is_some_and(|rule| evaluation.summary.fails(rule)),
-    ))
+    let has_failed =
+        wrong_expectation || args.fail_on.is_some_and(|rule| evaluation.summary.fails(rule));
+    let is_gate = args.fail_on.is_some_and(|rule| rule != crate::vocabulary::FailOn::Never);
+    if is_gate && !has_failed && evaluation.is_undecided() {
+        return Err(cannot_run!(
+            "nothing was proved wrong, but some results could not be judged right"
+        ));
+    }
+    Ok(Status::failed_if(has_failed))
 }

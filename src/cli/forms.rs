@@ -7,7 +7,6 @@ use crate::model::Model;
 use crate::operands::{Assignments, Table};
 use crate::probe::{Catalogue, Origin, Probe, Request};
 use crate::vocabulary::Variant;
-use std::path::Path;
 
 pub struct Forms {
     pub probe: Probe,
@@ -28,17 +27,6 @@ fn unnamed_parts(typed: &str, probe: &Probe) -> Option<String> {
 }
 
 impl ProbeArgs {
-    /// Whatever may be a file.
-    pub fn files<'a>(&'a self, against: &'a AgainstArgs) -> impl Iterator<Item = &'a Path> {
-        let forms = [&self.probe].into_iter().chain(&against.form);
-        let named = forms
-            .flat_map(|form| [form.as_str(), form.rsplit_once(':').map_or("", |(path, _)| path)]);
-        named
-            .chain([&*self.model.model])
-            .map(Path::new)
-            .chain(self.catalogue.folders.iter().map(AsRef::as_ref))
-    }
-
     pub fn forms(
         &self,
         against: &AgainstArgs,

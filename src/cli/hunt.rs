@@ -1,10 +1,9 @@
 //! `hunt`.
 
-use super::args::{DeviceArgs, HuntArgs};
-use super::common::{Status, check_output, print, require_whole, settings, show, status};
+use super::args::HuntArgs;
+use super::common::{Status, print, require_whole, settings, show, status};
 use crate::error::{Result, bad_input, cannot_run};
-use crate::files::create_folder;
-use crate::hunt::{Budget, Hunt, Known, outputs};
+use crate::hunt::{Budget, Folder, Hunt, Known};
 use crate::model::Model;
 use crate::probe::{Catalogue, Probe, find_functions};
 use crate::report::{Report, ReportKind, Settings, json};
@@ -37,20 +36,9 @@ pub fn hunt(args: &HuntArgs) -> Result<Status> {
     let catalogue = if args.no_catalogue { Catalogue::default() } else { Catalogue::built_in() };
     let seeds = seeds(args, &catalogue)?;
     // A replay runs in the hunt's folder, where a relative path would lead nowhere.
-    let llc = args.device.llc.as_ref().map(|path| {
-        if path.components().count() > 1 {
-            std::path::absolute(path).unwrap_or(path.clone())
-        } else {
-            path.clone()
-        }
-    });
-    let device = DeviceArgs { llc, ..args.device.clone() };
-    let session = device.open()?;
-    create_folder(&args.output)?;
-    for path in outputs(&args.output, args.shard) {
-        check_output(Some(&path), args.known.as_deref())?;
-    }
-
+    let device = &args.device;
+    let session = device.open_target(device.target()?.with_absolute_path())?;
+    let folder = Folder::open(&args.output, args.shard, session.info())?;
     let usual =
         settings(&session, &catalogue, &Model::ieee(), args.seed, device.for_replay(&session));
     let empty = Report::new(
@@ -62,10 +50,15 @@ pub fn hunt(args: &HuntArgs) -> Result<Status> {
         .checked_add(args.time.unwrap_or(USUAL_TIME))
         .ok_or_else(|| bad_input!("--time is too long"))?;
     let budget = args.programs.map_or(Budget::Until(end), Budget::Programs);
-    let report =
-        Hunt { session: &session, empty, budget, seeds, known, folder: &args.output }.run()?;
+    let report = Hunt { session: &session, empty, budget, seeds, known, folder }.run()?;
 
     if args.json { print(json(&report)) } else { show(&report.show(args.all)) }?;
+    if session.was_cut_off() {
+        eprintln!(
+            "note: the compiler was still busy when the time was up, and may hang; to find on \
+             what, give a --timeout far shorter than --time"
+        );
+    }
     require_whole(&report)?;
     let has_new = report.has_new_fault();
     if !has_new && report.summary.results == 0 {

@@ -19,8 +19,11 @@ use strum::VariantArray;
 fn open(name: String) -> Result<DeviceInfo> {
     let worker_options =
         WorkerOptions { timeout: std::time::Duration::MAX, workers: Some(1), is_verbose: false };
-    Session::open(Target::parse(Some(&name), None, LlcOptions::default())?, worker_options)
-        .map(|session| session.info().clone())
+    Session::open(
+        Target::parse(Some(&name), None, LlcOptions::default())?.compile_only(),
+        worker_options,
+    )
+    .map(|session| session.info().clone())
 }
 
 fn show(devices: &[DeviceInfo]) -> Text {

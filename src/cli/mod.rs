@@ -8,16 +8,19 @@ mod card;
 mod check;
 mod common;
 mod deqp;
+mod devices;
 mod emulate;
 mod eval;
 mod forms;
 mod hunt;
 mod inventory;
 mod reports;
+mod repro;
 mod run;
 mod survey;
 mod sweep;
 mod trace;
+mod trusted;
 
 use crate::error::{Error, Result};
 use args::{Cli, Command};
@@ -73,7 +76,7 @@ fn dispatch(command: Command) -> Result<Status> {
         Command::Diff(args) => reports::diff(&args),
         Command::Merge(args) => reports::merge(&args),
         Command::Report(args) => reports::report(&args),
-        Command::Repro(args) => run::repro(&args),
+        Command::Repro(args) => repro::repro(&args),
         Command::Schema { profile } => {
             let schema = if profile {
                 schemars::schema_for!(crate::report::Profile)

@@ -3,7 +3,7 @@
 //! `diff` exits 1 on a change, and refuses two files that have nothing to compare.
 
 use super::args::{DiffArgs, MergeArgs, ReportArgs, ReportFormat};
-use super::common::{Status, check_output, print, require_sound, show, status};
+use super::common::{Status, print, require_sound, show, status};
 use super::run::read_baseline;
 use crate::error::{Error, Result, bad_input, cannot_run};
 use crate::files;
@@ -13,10 +13,9 @@ use crate::report::{
     StoredEval,
 };
 use rayon::prelude::*;
-use std::path::PathBuf;
 
 pub fn diff(args: &DiffArgs) -> Result<Status> {
-    args.output.check([&*args.old, &args.new])?;
+    args.output.reserve()?;
     let (old, new) = rayon::join(|| Comparable::read(&args.old), || Comparable::read(&args.new));
     match (old?, new?) {
         (Comparable::Report(old), Comparable::Report(new)) => diff_reports(args, &old, &new),
@@ -95,7 +94,7 @@ fn diff_reports(args: &DiffArgs, old: &Report, new: &Report) -> Result<Status> {
 }
 
 pub fn merge(args: &MergeArgs) -> Result<Status> {
-    args.output.check(args.files.iter().map(PathBuf::as_path).chain(args.baseline.files()))?;
+    args.output.reserve()?;
     let shards =
         args.files.par_iter().map(|path| Ok((path.display().to_string(), Report::read(path)?)));
     let whole = report::merge(shards.collect::<Result<_>>()?)?;
@@ -105,10 +104,7 @@ pub fn merge(args: &MergeArgs) -> Result<Status> {
 }
 
 pub fn report(args: &ReportArgs) -> Result<Status> {
-    check_output(
-        args.output.as_deref(),
-        args.files.iter().chain(&args.baseline).map(PathBuf::as_path),
-    )?;
+    args.output.as_deref().map(files::reserve_output).transpose()?;
     if args.baseline.is_some() && !matches!(args.format, ReportFormat::Junit) {
         return Err(bad_input!("--baseline applies only to --format junit"));
     }
@@ -140,7 +136,7 @@ pub fn report(args: &ReportArgs) -> Result<Status> {
                 let baseline = args
                     .baseline
                     .as_deref()
-                    .map(|path| read_baseline(path, &report.settings))
+                    .map(|path| read_baseline(path, &report.settings, &report.device))
                     .transpose()?;
                 suites.push((report, baseline.map(|baseline| Changes::between(&baseline, report))));
             }

@@ -1,19 +1,16 @@
-//! `run`, which tests the catalogue on a device, and `repro`, which writes up one of its findings.
+//! `run`, which tests the catalogue on a device, and the baselines that it is judged by.
 
-use super::args::{BaselineArgs, DeviceArgs, ModelArgs, OutputArgs, PlanArgs, ReproArgs, RunArgs};
-use super::common::{
-    Status, files_for_replay, print, require_values, require_whole, settings, status,
-};
-use crate::device::{DeviceInfo, find_again};
-use crate::error::{Result, bad_input, cannot_run, excerpt, suggestion};
+use super::args::{BaselineArgs, DeviceArgs, OutputArgs, PlanArgs, RunArgs};
+use super::common::status_by;
+use super::common::{Status, files_for_replay, require_values, require_whole, settings, status};
+use crate::device::DeviceInfo;
+use crate::error::{Result, cannot_run};
 use crate::files;
-use crate::model::Model;
 use crate::render::listed;
 use crate::report::{Baseline, Changes, Finding, Report, Selection, Settings, Shard};
-use crate::run::{Plan, Reproduced, reproduce};
+use crate::run::{Plan, reproduce};
 use crate::vocabulary::{FailOn, Level};
 use crate::worker::Session;
-use clap::Parser;
 use std::collections::HashSet;
 use std::path::Path;
 
@@ -49,15 +46,14 @@ impl PlanArgs {
 pub struct Baselines<'a> {
     args: &'a BaselineArgs,
     known: Option<Baseline>,
-    /// What a new file starts from.
-    previous: Baseline,
 }
 
-pub fn read_baseline(path: &Path, settings: &Settings) -> Result<Baseline> {
+/// Refuses a baseline whose results could not be compared with those of this device and run.
+pub fn read_baseline(path: &Path, settings: &Settings, device: &DeviceInfo) -> Result<Baseline> {
     let baseline = Baseline::read(path)?;
-    baseline
-        .check_settings(&path.display().to_string(), settings.level.into(), &settings.model)
-        .map(|()| baseline)
+    let name = path.display().to_string();
+    baseline.check_device(&name, device)?;
+    baseline.check_settings(&name, settings.level.into(), &settings.model).map(|()| baseline)
 }
 
 impl BaselineArgs {
@@ -67,29 +63,14 @@ impl BaselineArgs {
 
     /// Called before the work, so that a bad file costs none of it and is not overwritten.
     pub fn read(&self, settings: &Settings, device: &DeviceInfo) -> Result<Baselines<'_>> {
-        self.save_baseline.as_deref().map(files::check_writable).transpose()?;
-        let read = |path: &Path| read_baseline(path, settings);
-        let existing = self.save_baseline.as_deref().filter(|path| files::has_content(path));
+        let read = |path: &Path| read_baseline(path, settings, device);
         let known = self.baseline.as_deref().map(read).transpose()?;
-        let saved = existing.map(read).transpose()?;
-        let overwritten = existing.zip(saved.as_ref().filter(|saved| !saved.is_of(device)));
-        let mistaken = self
-            .baseline
-            .as_deref()
-            .zip(known.as_ref().filter(|known| known.is_of_namesake(device)));
-        if let Some((path, other)) = overwritten.or(mistaken) {
-            return Err(bad_input!(
-                "{} is the baseline of {} ({}), not of {} ({}), which is another chip or driver; \
-                 check --device, or name another file",
-                path.display(),
-                excerpt(other.header("device")),
-                excerpt(other.header("driver")),
-                device.name,
-                device.versions()
-            ));
+        match self.save_baseline.as_deref() {
+            Some(path) if files::has_content(path) => drop(read(path)?),
+            Some(path) => files::reserve_output(path)?,
+            None => {}
         }
-        let previous = known.clone().filter(|known| known.is_of(device)).unwrap_or_default();
-        Ok(Baselines { args: self, previous, known })
+        Ok(Baselines { args: self, known })
     }
 }
 
@@ -97,14 +78,14 @@ impl Baselines<'_> {
     /// Shows and saves a report, and returns what has changed if there is a baseline to judge by.
     pub fn conclude(&self, report: &Report, output: &OutputArgs) -> Result<Option<Changes>> {
         let changes = self.known.as_ref().map(|known| Changes::between(known, report));
-        output.put(report, |all| match &changes {
+        output.put_report(report, |all| match &changes {
             Some(changes) if report.complete => {
                 let mut text =
                     changes.show_with_versions(all, changes.fails() || !changes.fixed.is_empty());
                 report.show_false_notes(&mut text);
                 text
             }
-            _ => report.show_saved(all, output.output.as_deref()),
+            _ => report.show_saved(all, output.place_of(report).as_deref()),
         })?;
         if let Some(changes) = &changes
             && output.json
@@ -114,9 +95,9 @@ impl Baselines<'_> {
         require_whole(report)?;
         if let Some(path) = &self.args.save_baseline {
             require_values(report)?;
-            Baseline::update_file(path, self.previous.clone(), report)?;
+            Baseline::update_file(path, self.known.clone().unwrap_or_default(), report)?;
         } else if !report.cells.is_empty()
-            && changes.as_ref().is_some_and(|changes| changes.compared == 0)
+            && changes.as_ref().is_some_and(|changes| changes.compared == 0 && !changes.fails())
         {
             return Err(cannot_run!(
                 "the baseline has nothing that this run tested; save it again with --save-baseline"
@@ -127,9 +108,7 @@ impl Baselines<'_> {
 }
 
 pub fn run(args: &RunArgs) -> Result<Status> {
-    let catalogues = args.plan.catalogue.folders.iter().map(AsRef::as_ref);
-    args.output
-        .check(args.baseline.files().chain(catalogues).chain([args.plan.model.model.as_ref()]))?;
+    args.output.reserve()?;
     let session = args.device.open()?;
     let plan = args.plan.plan((&args.device, &session), args.shard)?;
     let baselines = args.baseline.read(&plan.settings, session.info())?;
@@ -144,10 +123,12 @@ pub fn run(args: &RunArgs) -> Result<Status> {
     let report = crate::run::run(&plan, &session, crate::sweep::of_job, |_| ())?;
     let Some(changes) = baselines.conclude(&report, &args.output)? else {
         // Saving a baseline accepts what was found.
-        return status(
-            &report,
-            args.baseline.save_baseline.is_none() && report.summary.fails(args.plan.test.fail_on),
-        );
+        let rule = if args.baseline.save_baseline.is_some() {
+            FailOn::Never
+        } else {
+            args.plan.test.fail_on
+        };
+        return status_by(rule, &report, report.fails(rule));
     };
     if let Some(folder) = &args.repros
         && let Some(known) = &baselines.known
@@ -187,111 +168,4 @@ fn newest<'a>(report: &'a Report, changes: &Changes, known: &Baseline) -> Vec<&'
         .filter(|finding| probes.insert(&finding.probe))
         .take(MOST_REPROS)
         .collect()
-}
-
-#[derive(Parser)]
-struct Recorded {
-    #[command(flatten)]
-    device: DeviceArgs,
-}
-
-/// The `--device` of the one here that a report was made on.
-fn same_vulkan_device(report: &Report) -> Result<String> {
-    let typed =
-        report.settings.replay_arguments.iter().skip_while(|word| *word != "--device").nth(1);
-    find_again(&Session::devices()?, &report.device, typed.and_then(|index| index.parse().ok()))
-        .ok_or_else(|| {
-            cannot_run!(
-                "the report was made on {} ({}), which is not here; name another with --device",
-                report.device.headline(),
-                excerpt(&report.device.driver)
-            )
-        })
-}
-
-pub fn repro(args: &ReproArgs) -> Result<Status> {
-    let report = Report::read(&args.from)?;
-    let matching: Vec<_> =
-        report.findings.iter().filter(|finding| finding.id.contains(&args.id)).collect();
-    let finding = match (matching.iter().find(|finding| finding.id == args.id), &matching[..]) {
-        (Some(finding), _) | (_, [finding]) => finding,
-        (_, []) => {
-            let hint = suggestion(&args.id, report.findings.iter().map(|finding| &*finding.id));
-            return Err(bad_input!(
-                "{} has no finding `{}`.{hint}",
-                args.from.display(),
-                excerpt(&args.id)
-            ));
-        }
-        _ => {
-            return Err(bad_input!(
-                "`{}` matches several findings: {}",
-                excerpt(&args.id),
-                listed(matching.iter().map(|finding| &finding.id), 4)
-            ));
-        }
-    };
-    let mut device = args.device.clone();
-    if device.device.is_empty() {
-        let words =
-            ["repro".to_string()].into_iter().chain(report.settings.device_arguments.clone());
-        let recorded = Recorded::try_parse_from(words)
-            .map_err(|_| {
-                bad_input!(
-                    "{} does not say how to open its device; give --device",
-                    args.from.display()
-                )
-            })?
-            .device;
-        // The same driver, and never silently another. A path in a report is never run.
-        let named =
-            recorded.device.last().cloned().map_or_else(|| same_vulkan_device(&report), Ok)?;
-        device = DeviceArgs {
-            device: vec![named],
-            verbose: device.verbose,
-            llc: device.llc,
-            timeout: device.timeout,
-            emulate: device.emulate || recorded.emulate,
-            ..recorded
-        };
-    }
-    let recorded = &report.settings;
-    let is_auto = recorded.replay_arguments.windows(2).any(|words| words == ["--model", "auto"]);
-    let model = match &args.model {
-        Some(name) => name,
-        None if is_auto && args.device.device.is_empty() => "auto",
-        None if Model::built_in(&recorded.model).is_some() => &recorded.model,
-        None => {
-            return Err(bad_input!(
-                "the report was made with the model `{}`; give its file with --model",
-                excerpt(&recorded.model)
-            ));
-        }
-    };
-    let model_args = ModelArgs { model: model.into() };
-    let session = device.open()?;
-    let model = model_args.load(session.info())?;
-    // The replay line is for the device and the files that were asked now.
-    let mut report = report.clone();
-    report.settings.replay_arguments =
-        [device.for_replay(&session), files_for_replay(&args.catalogue, &model_args)].concat();
-    let Reproduced { confirmed, .. } = reproduce(
-        None,
-        &report,
-        finding,
-        (&args.catalogue.load()?, &model),
-        &mut session.device(),
-        &args.output,
-    )?;
-    let seen = if confirmed { "Reproduced" } else { "NOT reproduced" };
-    let mut text = crate::render::Text::default();
-    text.wrapped(
-        0,
-        &format!(
-            "{seen} in a shader of its own on {}. Wrote {}",
-            session.info().name,
-            args.output.join("bug.md").display()
-        ),
-    );
-    print(text.0).map(|_| Status::failed_if(!confirmed))
 }

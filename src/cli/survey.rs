@@ -14,7 +14,7 @@ use crate::vocabulary::Mode;
 use std::path::{Path, PathBuf};
 
 pub fn profile(args: &ProfileArgs) -> Result<Status> {
-    args.output.check([])?;
+    args.output.reserve()?;
     let selection = Selection {
         filters: vec![],
         types: args.types.clone(),

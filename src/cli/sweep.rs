@@ -1,7 +1,7 @@
 //! `sweep`: checks every input of a probe, or finds where two forms disagree.
 
 use super::args::SweepArgs;
-use super::common::{Status, files_for_replay, require_whole, settings, status};
+use super::common::{Status, files_for_replay, require_whole, settings, status_by};
 use super::forms::{Forms, inapplicable};
 use crate::device::{DeviceKind, Executor};
 use crate::error::{Result, bad_input, cannot_run};
@@ -9,9 +9,10 @@ use crate::operands::{Assignments, Space};
 use crate::render::Progress;
 use crate::report::{Report, ReportKind};
 use crate::sweep::{MOST_BATCHED, SweepJob};
+use crate::vocabulary::FailOn;
 
 pub fn sweep(args: &SweepArgs) -> Result<Status> {
-    args.output.check(args.probe.files(&args.against))?;
+    args.output.reserve()?;
     let catalogue = args.probe.catalogue.load()?;
     let given = Assignments::parse(&args.probe.operands)?;
     let forms = args.probe.forms(&args.against, &catalogue, &given, None)?;
@@ -56,7 +57,7 @@ pub fn sweep(args: &SweepArgs) -> Result<Status> {
         ));
     } else if is_unlimited && session.info().executor() == Executor::ConstantReader {
         return Err(bad_input!(
-            "a compile-only target runs nothing; add --emulate, or sweep what it folds with \
+            "a compile-only target runs nothing; leave out --no-emulate, or sweep what it folds with \
              --variant constant"
         ));
     }
@@ -80,7 +81,16 @@ pub fn sweep(args: &SweepArgs) -> Result<Status> {
     let progress = Progress::new("inputs", job.space.count);
     let report = job.run(&session, origin, empty, |checked| progress.reach(checked))?;
     drop(progress);
-    args.output.put(&report, |all| report.show(all))?;
+    args.output.put_report(&report, |all| report.show(all))?;
     require_whole(&report)?;
-    status(&report, report.summary.fails(args.fail_on))
+    let status = status_by(args.fail_on, &report, report.summary.fails(args.fail_on))?;
+    let mut equalities =
+        report.sweeps.iter().filter_map(|sweep| sweep.against.as_ref()?.equality.as_ref());
+    if status == Status::Passed
+        && args.fail_on != FailOn::Never
+        && equalities.any(|own| own.is_undecided())
+    {
+        return Err(cannot_run!("whether the forms are equal is undecided"));
+    }
+    Ok(status)
 }

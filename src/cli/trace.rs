@@ -14,7 +14,7 @@ use crate::worker::Session;
 
 pub fn trace(args: &TraceArgs) -> Result<Status> {
     let alone = AgainstArgs::default();
-    args.output.check(args.probe.files(&alone))?;
+    args.output.reserve()?;
     let given = Assignments::parse(&args.probe.operands)?;
     let Forms { probe, origin, .. } =
         args.probe.forms(&alone, &args.probe.catalogue.load()?, &given, None)?;
@@ -25,7 +25,7 @@ pub fn trace(args: &TraceArgs) -> Result<Status> {
     for info in sessions.iter().map(Session::info) {
         if !info.executes() {
             return Err(bad_input!(
-                "{} executes nothing; name a Vulkan device, or an AMD target with --emulate",
+                "{} executes nothing; name a Vulkan device, or an AMD target without --no-emulate",
                 info.name
             ));
         } else if let Some(why) =

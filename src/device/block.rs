@@ -2,8 +2,10 @@
 
 use super::compiled::{Code, Compiled};
 use super::emulated::Outputs;
+use super::emulated::stopped;
 use super::execute::dispatch;
 use super::{Executor, Fault};
+use crate::amd::Caller;
 use crate::amd::{Arguments, Dispatch, Machine, Program, Register, Stop, Tries};
 use crate::float::Type;
 use crate::model::{BLOCK, Column};
@@ -50,6 +52,10 @@ impl BlockCode {
         }
     }
 
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        self.program().digest == other.program().digest && self.words == other.words
+    }
+
     /// One for each thread.
     pub fn machine(&self) -> Machine {
         Machine::new(self.program().isa)
@@ -86,7 +92,13 @@ impl BlockCode {
                 let words: Vec<_> = words.into_iter().map(Some).collect();
                 let result_words = first.elements(result).len();
                 let results = &Register::first_vectors(result_words);
-                let arguments = Arguments { words: &words, calls: BLOCK, uniform: None, results };
+                let arguments = Arguments {
+                    words: &words,
+                    calls: BLOCK,
+                    uniform: None,
+                    results,
+                    caller: Caller::Function,
+                };
                 (
                     Tries::of(|attempt| machine.call(code, &arguments, attempt)),
                     32,
@@ -95,12 +107,15 @@ impl BlockCode {
                 )
             }
         };
-        let not_executed = |stop| Fault::new(Outcome::NotExecuted, program.explain(stop));
+        let not_executed = |stop| {
+            let outcome = stopped(program, Executor::Emulator, stop).outcome();
+            Fault::new(outcome, program.explain(stop))
+        };
         let tries = tries.map_err(not_executed)?;
         if let Some(&culprit) = tries.first.unknown.values().next() {
             return Err(not_executed(Stop::Unknown(culprit)));
         }
-        let outputs = Outputs { program, executor: Executor::Emulator, tries, width };
+        let outputs = Outputs { program, executor: Executor::Emulator, tries, width, stride };
         Ok(BlockResults { outputs, result, first, stride })
     }
 }

@@ -2,27 +2,32 @@
 
 use super::Executor;
 use super::convention::{Descriptor, Found, Plan, expected_mode};
-use super::emulated::{Outputs, not_executed};
+use super::emulated::{Outputs, stopped_within};
+use crate::amd::Caller;
 use crate::amd::{
     Arguments, Buffer, Isa, Machine, Memory, ModeRegister, Program, Register, Stop, Tries, Try,
     Usage,
 };
-use crate::float::Type;
+use crate::llvm::{Convention, Extension, Policies, Ty};
 use crate::llvm::{Function, Kind, UNWRITTEN};
 use crate::probe::Case;
 use crate::shader::{Batch, BatchResults, Part, Place};
+use crate::vocabulary::Rule;
 use crate::vocabulary::{CaseResult, Outcome};
 use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
 
 /// One copy of a function, compiled.
 struct Callee {
+    function: Arc<Function>,
+    policies: Policies,
     program: Program,
     mode: ModeRegister,
     plan: Plan,
 }
 
 /// One copy of a part's function or why it cannot be called, with the places of its cases.
-type Instance = (Result<Callee, &'static str>, Vec<usize>);
+type Instance = (Result<Callee, Box<CaseResult>>, Vec<usize>);
 
 /// The code of a batch of functions.
 pub struct Calls {
@@ -40,12 +45,19 @@ impl Calls {
         executor: Executor,
         uniform: &[Register],
     ) -> Self {
-        let callee = |function: &Function, text: &str| {
+        let callee = |function: &Arc<Function>, text: &str| {
             let descriptor = Descriptor::read(text);
+            if function.convention == Convention::Kernel && descriptor.is_none() {
+                let why = "llc printed no descriptor for this kernel that the emulator can follow";
+                return Err(CaseResult::missing(Outcome::NotExecuted, why).into());
+            }
             // A shader that returns a value runs on into an epilogue that the driver adds.
             let end = if function.convention.is_shader() { "\ns_endpgm\n" } else { "" };
             Ok(Callee {
-                plan: Plan::new(function, batch.variant, isa.generation, descriptor, uniform)?,
+                function: function.clone(),
+                policies: function.environment.in_mode(batch.mode).policies(),
+                plan: Plan::new(function, batch.variant, isa.generation, descriptor, uniform)
+                    .map_err(|why| CaseResult::missing(Outcome::Unsupported, why))?,
                 program: Program::decode(&[text, end].concat(), isa, executor.reach()),
                 mode: descriptor
                     .map_or(expected_mode(&function.environment.in_mode(batch.mode)), |own| {
@@ -53,6 +65,8 @@ impl Calls {
                     }),
             })
         };
+        let no_code =
+            || CaseResult::BadCode(Rule::Returns, "llc gave no code for it".into()).into();
         let of_part = |(part, numbers): (&Part, &Vec<Option<usize>>)| {
             let mut callers = BTreeMap::<_, Vec<_>>::new();
             numbers
@@ -60,12 +74,9 @@ impl Calls {
                 .enumerate()
                 .for_each(|(at, &number)| callers.entry(number).or_default().push(at));
             let of_copy = |(number, cases): (Option<usize>, _)| {
-                let found =
-                    part.probe.ir.as_deref().zip(number.and_then(|number| code.get(&number)));
+                let found = part.probe.ir.as_ref().zip(number.and_then(|number| code.get(&number)));
                 (
-                    found
-                        .ok_or("llc gave no code for it")
-                        .and_then(|(function, text)| callee(function, text)),
+                    found.ok_or_else(no_code).and_then(|(function, text)| callee(function, text)),
                     cases,
                 )
             };
@@ -83,8 +94,8 @@ impl Calls {
             for (callee, places) in copies {
                 let cases: Vec<_> = places.iter().map(|&at| &part.cases[at]).collect();
                 let own = match callee {
-                    Ok(callee) => callee.call(&mut machine, &cases, part.probe.result(), executor),
-                    Err(why) => vec![CaseResult::missing(Outcome::Unsupported, why); cases.len()],
+                    Ok(callee) => callee.call(&mut machine, &cases, executor),
+                    Err(actual) => vec![(**actual).clone(); cases.len()],
                 };
                 places.iter().zip(own).for_each(|(&at, actual)| case_results[at] = actual);
             }
@@ -117,15 +128,48 @@ impl Callee {
         Buffer::new(bytes)
     }
 
-    /// Gives the results as [`Place::packed`] has them.
+    /// What one call did that it may not, beside leaving its result.
+    fn misdeed(
+        &self,
+        call: usize,
+        returned: &Buffer,
+        [before, after]: [&Buffer; 2],
+    ) -> Option<CaseResult> {
+        let plan = &self.plan;
+        let [before, after] =
+            [before, after].map(|own| &own.bytes[call * plan.frame..][..plan.frame]);
+        let is_stray =
+            |at: usize| before[at] != after[at] && !plan.stores.iter().any(|own| own.contains(&at));
+        if (0..plan.frame).any(is_stray) {
+            let why = "the code stores outside the function's results";
+            return Some(CaseResult::BadCode(Rule::OnlyItsStores, why.into()));
+        }
+        let (&Ty::Lanes(kind @ Kind::Integer(..32), 1), false) =
+            (&self.function.returns, plan.caller == Caller::None)
+        else {
+            return None;
+        };
+        let word = returned.load(4 * call * plan.results.len(), 4)?.ok()?;
+        let (extended, attribute) = match self.function.extension {
+            Extension::Any => return None,
+            Extension::Zero => (word & kind.mask() as u32, "zeroext"),
+            Extension::Sign => (kind.signed(word.into()) as u32, "signext"),
+        };
+        let why = || format!("the result is `{attribute}`, but its register holds {word:#010x}");
+        (word != extended).then(|| CaseResult::BadCode(Rule::CallingConvention, why()))
+    }
+
+    /// Gives the results as [`Place::packed`] has them, and adds to each case's `misdeeds`.
     fn try_once(
         &self,
         machine: &mut Machine,
         cases: &[&Case],
-        (ty, executor): (Type, Executor),
+        executor: Executor,
         attempt: Try,
+        misdeeds: &mut [Option<CaseResult>],
     ) -> Result<(Buffer, Usage), Stop> {
         let plan = &self.plan;
+        let ty = self.function.result();
         let column = |word: &super::convention::Word| {
             cases
                 .iter()
@@ -136,17 +180,24 @@ impl Callee {
         let values: Vec<Vec<_>> = plan.words.iter().map(column).collect();
         let words: Vec<_> =
             values.iter().map(|own| (executor == Executor::Emulator).then_some(&own[..])).collect();
-        machine.memory.buffers = vec![self.memory(cases)];
+        let before = self.memory(cases);
+        machine.memory.buffers = vec![before.clone()];
         let arguments = Arguments {
             words: &words,
             calls: cases.len(),
             uniform: plan.homes.as_deref(),
             results: &plan.results,
+            caller: plan.caller,
         };
         let (returned, usage) = machine.call((&self.program, self.mode), &arguments, attempt)?;
 
         let kind = Kind::of(ty.scalar);
         let memory = &machine.memory.buffers[0];
+        if executor == Executor::Emulator && (attempt == Try::FIRST || attempt == Try::SECOND) {
+            for (call, found) in misdeeds.iter_mut().enumerate().filter(|(_, own)| own.is_none()) {
+                *found = self.misdeed(call, &returned, [&before, memory]);
+            }
+        }
         let per_lane = kind.bits().div_ceil(32) as usize;
         let mut results = Buffer::new(vec![0; 4 * per_lane * ty.lanes * cases.len()]);
         let lanes =
@@ -169,33 +220,39 @@ impl Callee {
                 loaded.ok_or(Stop::RanOff)?.map(|bits| bits >> shift & kind.mask() as u32),
             );
         }
-        Ok((results, usage))
+        Ok((Buffer { unknowns: returned.unknowns, ..results }, usage))
     }
 
     /// Lanes that the IR leaves undefined may differ between two tries, so that is for the judge to see.
-    fn call(
-        &self,
-        machine: &mut Machine,
-        cases: &[&Case],
-        ty: Type,
-        executor: Executor,
-    ) -> Vec<CaseResult> {
+    fn call(&self, machine: &mut Machine, cases: &[&Case], executor: Executor) -> Vec<CaseResult> {
+        let ty = self.function.result();
         let in_step = if self.plan.homes.is_some() { 16 } else { 512 };
         let mut case_results = vec![];
         for cases in cases.chunks(in_step) {
-            match Tries::of(|attempt| self.try_once(machine, cases, (ty, executor), attempt)) {
+            let mut misdeeds = vec![None; cases.len()];
+            match Tries::of(|attempt| {
+                self.try_once(machine, cases, executor, attempt, &mut misdeeds)
+            }) {
                 Ok(tries) => {
-                    let outputs = Outputs { program: &self.program, executor, tries, width: 32 };
-                    case_results.extend(
-                        (0..cases.len())
-                            .map(|call| outputs.result_or_flaky(Place::packed(call, ty), ty)),
-                    );
+                    let stride = Place::packed(0, ty).elements(ty).len();
+                    let outputs =
+                        Outputs { program: &self.program, executor, tries, width: 32, stride };
+                    case_results.extend(misdeeds.into_iter().enumerate().map(|(call, misdeed)| {
+                        misdeed
+                            .unwrap_or_else(|| outputs.result_or_flaky(Place::packed(call, ty), ty))
+                    }));
                 }
                 Err(stop) => {
+                    let steps = |case: &&Case| {
+                        self.function
+                            .evaluate(case, &self.policies)
+                            .map_or(usize::MAX, |own| own.steps)
+                    };
+                    let most = cases.iter().map(steps).max().unwrap_or(0);
                     case_results.extend(vec![
-                        not_executed(&self.program, executor, Some(stop));
+                        stopped_within(most, &self.program, executor, stop);
                         cases.len()
-                    ])
+                    ]);
                 }
             }
         }

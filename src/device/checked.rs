@@ -70,7 +70,7 @@ impl Checked {
             }) {
                 return Err(Fault::Fatal(cannot_run!(
                     "{} executes nothing: a shader that copies {format} numbers gave none of them \
-                     back. If this is RADV over drm-shim, use --device radv-aco:CHIP --emulate",
+                     back. If this is RADV over drm-shim, use --device radv-aco:CHIP",
                     self.info().name
                 )));
             }

@@ -1,9 +1,11 @@
 //! AMDGPU's calling conventions: where a function of LLVM IR finds its operands and leaves its results.
 
+use crate::amd::Caller;
 use crate::amd::{Generation, ModeRegister, Register};
 use crate::float::Format;
 use crate::llvm::{Convention, Environment, Extension, Function, Home, Kind, Ty};
 use crate::vocabulary::Variant;
+use std::ops::Range;
 
 /// What a narrow argument's register holds above it, if nothing is promised there.
 const STRAY_BITS: u64 = 0x6c35_9a00;
@@ -14,6 +16,8 @@ pub struct Descriptor {
     /// The first of the two registers that point to its arguments, and the first after all such.
     arguments: usize,
     workgroup_ids: usize,
+    /// Whether the chip is asked for that pointer at all.
+    has_arguments: bool,
     pub mode: ModeRegister,
 }
 
@@ -34,14 +38,15 @@ impl Descriptor {
             .iter()
             .map(|(name, words)| words * field(&format!("user_sgpr_{name}")).unwrap_or(0) as usize);
         let denormals = [field("float_denorm_mode_32")?, field("float_denorm_mode_16_64")?];
-        Some(Self {
+        let mode =
+            mode_register(denormals, field("ieee_mode") != Some(0), field("dx10_clamp") != Some(0));
+        let rounding = |widths: &str| field(&format!("float_round_mode_{widths}")).unwrap_or(0);
+        // With this set, a half that overflows is the largest number. The emulator lacks that mode.
+        field("fp16_overflow").is_none_or(|is_set| is_set == 0).then_some(Self {
             arguments: arguments.sum(),
             workgroup_ids: field("user_sgpr_count")?.min(32) as usize,
-            mode: mode_register(
-                denormals,
-                field("ieee_mode") != Some(0),
-                field("dx10_clamp") != Some(0),
-            ),
+            has_arguments: field("user_sgpr_kernarg_segment_ptr") != Some(0),
+            mode: mode.with_field(0, 2, rounding("32")).with_field(2, 2, rounding("16_64")),
         })
     }
 }
@@ -116,6 +121,9 @@ pub struct Plan {
     pub pointers: Vec<(usize, usize)>,
     pub results: Vec<Register>,
     pub lanes: Vec<Found>,
+    /// The bytes of a call's memory that it may write.
+    pub stores: Vec<Range<usize>>,
+    pub caller: Caller,
 }
 
 /// The place of each lane among the words that a scalar or a vector takes, and how many those are.
@@ -188,9 +196,7 @@ impl Plan {
             function.arguments.iter().map(|argument| &argument.ty).chain([&function.returns]);
         match descriptor {
             Some(descriptor) => planner.kernel(descriptor, &offsets),
-            None if function.convention == Convention::Kernel => {
-                return Err("llc printed no descriptor for this kernel");
-            }
+
             // It widens them, in a way that has changed between versions of LLVM.
             None if generation == Generation::Gfx7 && passed.any(has_half) => {
                 return Err("gfx7 passes halves only through memory here");
@@ -211,12 +217,15 @@ impl Planner<'_> {
             .enumerate()
             .filter(|(_, own)| matches!(own.ty, Ty::Pointer(_)));
         self.plan.pointers = pointers.map(|(at, _)| (offsets[at], self.regions[at])).collect();
-        let ids = (0..3)
-            .flat_map(|at| [Register::Vector(at), Register::Scalar(descriptor.workgroup_ids + at)]);
+        // After the workgroup's ids comes the wave's offset into private memory.
+        let scalars = (0..4).map(|at| Register::Scalar(descriptor.workgroup_ids + at));
+        let ids = (0..3).map(Register::Vector).chain(scalars);
         let homes: Vec<_> =
             ids.chain(Register::Scalar(descriptor.arguments).spanning(64)).collect();
         self.plan.words = vec![Word::Zero; homes.len()];
-        self.plan.words[homes.len() - 2] = Word::Address(0);
+        if descriptor.has_arguments {
+            self.plan.words[homes.len() - 2] = Word::Address(0);
+        }
         self.plan.homes = Some(homes);
     }
 
@@ -317,6 +326,15 @@ impl Planner<'_> {
             Home::Memory(address) => Found::Memory(self.regions[address.argument] + address.offset),
         };
         self.plan.lanes = function.outputs.iter().map(found).collect();
+        for &(address, bytes) in &function.stores {
+            let start = self.regions[address.argument] + address.offset;
+            self.plan.stores.push(start..start + bytes);
+        }
+        self.plan.caller = match function.convention {
+            Convention::Callable => Caller::Function,
+            Convention::Graphics => Caller::Graphics,
+            _ => Caller::None,
+        };
         Ok(())
     }
 }

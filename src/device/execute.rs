@@ -1,9 +1,10 @@
 //! Running compiled code on the emulator.
 
 use super::compiled::{Code, Compiled};
-use super::emulated::{Outputs, not_executed};
+use super::emulated::{Outputs, stopped, stopped_within};
 use super::output::{sentinel, sentinels};
 use super::{Executor, uniformly};
+use crate::amd::Caller;
 use crate::amd::{
     Arguments, Buffer, Dispatch, Machine, ModeRegister, Program, Register, Stop, Tries, Try, Usage,
 };
@@ -68,14 +69,28 @@ fn call_part(
             values.iter().map(|values| is_emulated.then_some(&values[..])).collect();
         // What the reader finds does not depend on the operands.
         let calls = if is_emulated { cases.len() } else { 1 };
-        let arguments = Arguments { words: &words, calls, uniform: uniform.as_deref(), results };
+        let arguments = Arguments {
+            words: &words,
+            calls,
+            uniform: uniform.as_deref(),
+            results,
+            caller: Caller::Function,
+        };
         let tries =
             Tries::of(|attempt| machine.call((program, compiled.mode), &arguments, attempt));
-        let outputs = tries.map(|tries| Outputs { program, executor, tries, width: 32 });
+        let outputs = tries.map(|tries| Outputs {
+            program,
+            executor,
+            tries,
+            width: 32,
+            stride: results.len(),
+        });
         for (call, at) in cases.into_iter().enumerate() {
             case_results[at] = match &outputs {
                 Ok(outputs) => outputs.case_result(Place::packed(call % calls, ty), ty),
-                Err(stop) => not_executed(program, executor, Some(*stop)),
+                Err(stop) => {
+                    stopped_within(part.probe.nodes.len() * ty.lanes, program, executor, *stop)
+                }
             };
         }
     }
@@ -94,8 +109,8 @@ pub fn execute(compiled: &Compiled, batch: &Batch, executor: Executor) -> BatchR
             let code = (program, compiled.mode);
             let size = (shader.element, shader.elements);
             let outputs = match dispatch(&mut Machine::new(program.isa), code, &launch, size) {
-                Ok(tries) => Outputs { program, executor, tries, width: shader.element },
-                Err(stop) => return uniformly(batch, &not_executed(program, executor, Some(stop))),
+                Ok(tries) => Outputs { program, executor, tries, width: shader.element, stride: 1 },
+                Err(stop) => return uniformly(batch, &stopped(program, executor, stop)),
             };
             let parts = batch.parts.iter().zip(&shader.places).map(|(part, places)| {
                 places

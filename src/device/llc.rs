@@ -209,9 +209,16 @@ impl Llc {
             "unsupported libcall",
             "unsupported library call",
         ];
-        let outcome = if lacks.iter().any(|text| complaints.contains(text)) {
+        // A diagnostic that names its function is how llc declines one. Any other failure is a
+        // crash, whatever its status: a build with a sanitizer exits with 1.
+        let declines = |line: &str| line.starts_with("error: ") && line.contains(" in function ");
+        let outcome = if lacks.iter().any(|text| complaints.contains(text))
+            || (output.status.code().is_some() && complaints.lines().next().is_some_and(declines))
+        {
             Outcome::Unsupported
-        } else if complaints.contains("<stdin>:")
+        } else if complaints
+            .lines()
+            .any(|line| line.contains("<stdin>:") && line.contains("error: "))
             || complaints.contains("input module cannot be verified")
         {
             // It could not read the IR that we wrote.
@@ -222,7 +229,7 @@ impl Llc {
         // Addresses would make the same failure read differently each time.
         let first = complaints
             .lines()
-            .next()
+            .find(|line| line.contains(char::is_alphabetic))
             .unwrap_or_default()
             .split_whitespace()
             .filter(|word| !word.starts_with("0x"));
@@ -243,7 +250,11 @@ impl Llc {
             let (code, end) = rest.split_once(".Lfunc_end")?;
             // Labels hold their function's place in the file, which would make equal code differ.
             let label = format!(".LBB{}_", end.split_once(':')?.0);
-            Some((number.parse().ok()?, code.replace(&label, ".LBB0_")))
+            // From LLVM 23 on, a kernel's descriptor comes after its end.
+            let descriptor = end.split_once(".end_amdhsa_kernel").map_or("", |(head, _)| {
+                head.find(".amdhsa_kernel").map_or("", |start| &head[start..])
+            });
+            Some((number.parse().ok()?, code.replace(&label, ".LBB0_") + descriptor))
         };
         Ok((ir, assembly.split("\nprobe").filter_map(function).collect()))
     }
@@ -256,14 +267,7 @@ impl Llc {
         executor: Executor,
     ) -> Result<Assembled, Fault> {
         self.assemble(ir, executor).map_err(|fault| match fault {
-            Fault::Batch(outcome, why)
-                if batch.is_llvm()
-                    // With these words llc rejects its own output, and not its input.
-                    && !why.contains("Illegal instruction detected")
-                    && (outcome != Outcome::Crash
-                        || why.starts_with("error: ")
-                        || why.ends_with("(exit status: 1)")) =>
-            {
+            Fault::Batch(outcome, why) if batch.is_llvm() && outcome != Outcome::Crash => {
                 Fault::new(Outcome::Unsupported, format!("llc refuses it: {}", refusal(&why)))
             }
             other => other,

@@ -39,13 +39,13 @@ pub use block::{BlockCode, BlockResults};
 pub use checked::Checked;
 pub use controls::FloatControls;
 pub use gpu::Gpu;
-pub use identity::{Identity, bare};
+pub use identity::Identity;
 pub use info::{DeviceInfo, DeviceKind, Executor};
 pub use llc::{Isel, LlcOptions};
 pub use memory::{KillCount, shortage, tells_of_no_memory};
 pub use select::{available, find_again, is_named};
 pub use stream::{Checking, Chunk};
-pub use target::Target;
+pub use target::{Target, split_path};
 pub use vulkan::VALIDATION_LAYER;
 
 pub use crate::amd::Listing;

@@ -46,8 +46,8 @@ pub fn result_at(place: Place, ty: Type, [first, second]: [Output; 2]) -> CaseRe
     };
     match [first, second].map(|output| place.read(ty, |at| output.element(at))) {
         [once, _] if ty.lanes > 1 && place.elements(ty).any(kept) => {
-            let written = |lane| lane < ty.lanes && !place.lane(lane).any(kept);
-            CaseResult::Partial(std::array::from_fn(|lane| written(lane).then_some(once[lane])))
+            let written = |lane| (!place.lane(lane).any(kept)).then_some(once[lane]);
+            CaseResult::Partial((0..ty.lanes).map(written).collect())
         }
         _ if place.elements(ty).any(kept) => CaseResult::missing(Outcome::NotWritten, ""),
         [once, again] if once == again => CaseResult::Bits(once),

@@ -13,6 +13,7 @@ use crate::error::{Result, bad_input};
 use crate::shader::{Batch, BatchResults};
 use crate::vocabulary::Outcome;
 use serde::{Deserialize, Serialize};
+use std::path::{Path, PathBuf};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Target {
@@ -20,12 +21,15 @@ pub enum Target {
     Vulkan {
         wanted: Option<String>,
         backend: Option<Backend>,
+        /// The manifest of the one driver to load.
+        manifest: Option<PathBuf>,
     },
     None,
     Radv {
         chip: String,
         backend: Backend,
         emulate: bool,
+        manifest: Option<PathBuf>,
     },
     Llc {
         cpu: String,
@@ -34,72 +38,127 @@ pub enum Target {
     },
 }
 
+/// `DEVICE` or `DEVICE@PATH`, taken apart.
+pub fn split_path(text: &str) -> (&str, Option<&str>) {
+    text.split_once('@').map_or((text, None), |(name, path)| (name, Some(path)))
+}
+
 impl Target {
+    /// An AMD compiler's code is to be emulated, until [`Self::compile_only`] says otherwise.
     pub fn parse(
         text: Option<&str>,
         backend: Option<Backend>,
-        options: LlcOptions,
+        mut options: LlcOptions,
     ) -> Result<Self> {
-        let lower = text.unwrap_or_default().to_lowercase();
+        let (name, path) = split_path(text.unwrap_or_default());
+        if text.is_some() && name.is_empty() {
+            return Err(bad_input!("--device is empty; `foldcheck devices` lists the choices"));
+        } else if path == Some("") {
+            return Err(bad_input!("name a file after the @, as in llc:gfx1030@build/bin/llc"));
+        }
+        let path = path.map(PathBuf::from);
+        let radv = |chip, backend| {
+            let chip = Chip::named(chip)?.mesa.into();
+            Ok::<_, Error>(Self::Radv { chip, backend, emulate: true, manifest: path.clone() })
+        };
+        let lower = name.to_lowercase();
         let target = match lower.split_once(':').unwrap_or((&lower, "")) {
+            ("none", "") if path.is_some() => {
+                return Err(bad_input!("--device none has no driver, and so takes no @PATH"));
+            }
             ("none", "") => Self::None,
             (kind @ ("radv-aco" | "radv-llvm" | "llc"), "") => {
                 return Err(bad_input!("name a chip, as in {kind}:gfx1030"));
             }
-            ("radv-aco", chip) => Self::Radv {
-                chip: Chip::named(chip)?.mesa.into(),
-                backend: Backend::Aco,
-                emulate: false,
-            },
-            ("radv-llvm", chip) => Self::Radv {
-                chip: Chip::named(chip)?.mesa.into(),
-                backend: Backend::Llvm,
-                emulate: false,
-            },
+            ("radv-aco", chip) => radv(chip, Backend::Aco)?,
+            ("radv-llvm", chip) => radv(chip, Backend::Llvm)?,
+            ("llc", _) if path.is_some() && options.path.is_some() => {
+                return Err(bad_input!("--llc and @PATH both name an llc; give one of them"));
+            }
             ("llc", chip) => {
                 let cpu = Chip::processor(chip)?.into();
-                return Self::Llc { cpu, options, emulate: false }.without(backend);
+                options.path = options.path.or(path);
+                return Self::Llc { cpu, options, emulate: true }.without(backend);
             }
-            _ if text == Some("") => {
-                return Err(bad_input!("--device is empty; `foldcheck devices` lists the choices"));
-            }
-            _ => Self::Vulkan { wanted: text.map(Into::into), backend },
+            _ => Self::Vulkan { wanted: text.map(|_| name.into()), backend, manifest: path },
         };
         if options != LlcOptions::default() {
             return Err(bad_input!(
                 "--llc, --llc-level, --isel and --opt apply only to --device llc:CHIP"
             ));
+        } else if let Some(manifest) = target.path().filter(|path| !path.is_file()) {
+            return Err(bad_input!(
+                "there is no file {}; after the @ comes a Vulkan driver's manifest, such as \
+                 radeon_icd.x86_64.json",
+                manifest.display()
+            ));
         }
         if matches!(target, Self::Vulkan { .. }) { Ok(target) } else { target.without(backend) }
     }
 
-    /// The same target with `--emulate`.
-    pub fn emulated(self) -> Result<Self> {
+    /// Whether it is one of AMD's compilers, with no card behind it.
+    pub fn is_amd_compiler(&self) -> bool {
+        matches!(self, Self::Radv { .. } | Self::Llc { .. })
+    }
+
+    /// The same target with `--no-emulate`.
+    pub fn compile_only(mut self) -> Self {
+        if let Self::Radv { emulate, .. } | Self::Llc { emulate, .. } = &mut self {
+            *emulate = false;
+        }
+        self
+    }
+
+    /// Refuses a target whose code is to be emulated, and cannot be.
+    pub fn check_emulation(&self) -> Result<()> {
         match self {
-            Self::Radv { chip, backend, .. } => {
-                let processor = Chip::named(&chip)?.llvm;
-                if backend == Backend::Aco && Generation::of(processor) == Some(Generation::Gfx7) {
+            Self::Radv { chip, backend: Backend::Aco, emulate: true, .. } => {
+                let processor = Chip::named(chip)?.llvm;
+                if Generation::of(processor) == Some(Generation::Gfx7) {
                     return Err(bad_input!(
                         "ACO prints no assembly for gfx7, so there is nothing to execute; use \
                          --device llc:{processor}"
                     ));
                 }
-                Ok(Self::Radv { chip, backend, emulate: true })
+                Ok(())
             }
-            Self::Llc { cpu, options, .. } => {
-                Generation::emulated(&cpu).map(|_| Self::Llc { cpu, options, emulate: true })
+            Self::Llc { cpu, emulate: true, .. } => {
+                Generation::emulated(cpu).map(drop).map_err(|why| {
+                    bad_input!("{why}. With --no-emulate, what llc folds is still tested")
+                })
             }
-            Self::Vulkan { .. } | Self::None => Err(bad_input!(
-                "--emulate executes AMD's machine code, so it needs --device radv-aco:CHIP, \
-                 radv-llvm:CHIP or llc:CHIP"
-            )),
+            _ => Ok(()),
         }
+    }
+
+    /// The llc or the driver's manifest that the user named, if any.
+    pub fn path(&self) -> Option<&Path> {
+        match self {
+            Self::Vulkan { manifest, .. } | Self::Radv { manifest, .. } => manifest.as_deref(),
+            Self::Llc { options, .. } => options.path.as_deref(),
+            Self::None => None,
+        }
+    }
+
+    /// The same, by a path that holds in any directory. A bare name of llc is still looked up on PATH.
+    pub fn with_absolute_path(mut self) -> Self {
+        let path = match &mut self {
+            Self::Vulkan { manifest, .. } | Self::Radv { manifest, .. } => manifest.as_mut(),
+            Self::Llc { options, .. } => {
+                options.path.as_mut().filter(|path| path.components().count() > 1)
+            }
+            Self::None => None,
+        };
+        if let Some(path) = path {
+            *path = std::path::absolute(&*path).unwrap_or(path.clone());
+        }
+        self
     }
 
     fn without(self, backend: Option<Backend>) -> Result<Self> {
         match backend {
             Some(_) => Err(bad_input!(
-                "--compiler applies only to a real AMD card; a compile-only target names its own, \
+                "--compiler applies only to a real AMD card; a target with no card names its own, \
                  as in radv-llvm:navi21"
             )),
             None => Ok(self),
@@ -119,7 +178,7 @@ impl Target {
                 )),
             )
         };
-        match self {
+        let mut routes: Vec<Environment> = match self {
             Self::Radv { chip, backend, .. } => radv::environments(chip)
                 .into_iter()
                 .map(|route| [route, vec![flags(*backend)]].concat())
@@ -128,11 +187,19 @@ impl Target {
             Self::Vulkan { backend, .. } => {
                 vec![[("RADV_FORCE_FAMILY", None)].into_iter().chain(backend.map(flags)).collect()]
             }
-            Self::None | Self::Llc { .. } => vec![vec![]],
+            Self::None | Self::Llc { .. } => return vec![vec![]],
+        };
+        if let Some(manifest) = self.clone().with_absolute_path().path() {
+            // Loaders before 1.3.207 know only the second name.
+            let only = ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"]
+                .map(|name| (name, Some(manifest.display().to_string())));
+            routes.iter_mut().for_each(|route| route.extend(only.clone()));
         }
+        routes
     }
 
-    /// The arguments that choose this target again. A card's are left out, since they hold for one machine.
+    /// The arguments that choose this target again, but for a card's name and a path, which hold on
+    /// one machine only.
     pub fn arguments(&self) -> Vec<String> {
         let words = match self {
             Self::Vulkan { backend, .. } => {
@@ -150,12 +217,14 @@ impl Target {
                 )
             }
         };
-        let emulate =
-            matches!(self, Self::Radv { emulate: true, .. } | Self::Llc { emulate: true, .. });
-        words.split_whitespace().chain(emulate.then_some("--emulate")).map(Into::into).collect()
+        let only_compiles =
+            matches!(self, Self::Radv { emulate: false, .. } | Self::Llc { emulate: false, .. });
+        let flag = only_compiles.then_some("--no-emulate");
+        words.split_whitespace().chain(flag).map(Into::into).collect()
     }
 
     pub fn open(&self) -> Result<Checked> {
+        self.check_emulation()?;
         let layers = std::env::var("VK_INSTANCE_LAYERS").unwrap_or_default();
         if layers.contains(VALIDATION_LAYER)
             && !matches!(self, Self::None | Self::Llc { .. })
@@ -166,13 +235,13 @@ impl Target {
             );
         }
         let mut device = Checked::new(match self {
-            Self::Vulkan { wanted, backend } => {
+            Self::Vulkan { wanted, backend, .. } => {
                 Box::new(select::open(wanted.as_deref(), *backend)?)
             }
             Self::None => {
                 Box::new(Absent(DeviceInfo::new("none", DeviceKind::None, "no driver", "")))
             }
-            Self::Radv { chip, backend, emulate } => {
+            Self::Radv { chip, backend, emulate, .. } => {
                 Box::new(Offline::new(Radv::open(chip, *backend)?, *emulate))
             }
             Self::Llc { cpu, options, emulate } => {

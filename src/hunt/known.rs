@@ -7,13 +7,38 @@ use super::program::Program;
 use crate::device::DeviceInfo;
 use crate::error::{Result, bad_input};
 use crate::files::read_text;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::Path;
 
 const LIMIT: u64 = 16 << 20;
 
-#[derive(Default)]
-pub struct Known(Vec<(String, Option<Pattern>)>);
+const HEADING: &str = "# Give this to `foldcheck hunt --known`, so that only another cause fails.";
+
+/// What people wrote above a line and after it.
+#[derive(Clone, Default)]
+struct Comments {
+    above: Vec<String>,
+    after: Option<String>,
+}
+
+#[derive(Clone)]
+struct Entry {
+    id: String,
+    pattern: Option<Pattern>,
+    comments: Comments,
+}
+
+#[derive(Clone, Default)]
+pub struct Known {
+    /// By their lines.
+    entries: BTreeMap<String, Entry>,
+    last_comments: Vec<String>,
+}
+
+fn add_new(lines: &mut Vec<String>, mut more: Vec<String>) {
+    more.retain(|line| !lines.contains(line));
+    lines.extend(more);
+}
 
 fn pattern(words: &[&str]) -> Option<Pattern> {
     let [variant, mode, steps @ ..] = words else { return None };
@@ -31,20 +56,46 @@ fn is_id(word: &str) -> bool {
 
 impl Known {
     pub fn read(path: &Path) -> Result<Self> {
+        Self::parse(path, &read_text(path, LIMIT)?)
+    }
+
+    fn add(&mut self, id: &str, pattern: Option<Pattern>, comments: Comments) {
+        let line = match &pattern {
+            Some(Pattern { program, way: (variant, mode) }) => {
+                format!("{id} {variant} {mode} {program}")
+            }
+            None => id.into(),
+        };
+        let blank = Entry { id: id.into(), pattern, comments: Comments::default() };
+        let own = &mut self.entries.entry(line).or_insert(blank).comments;
+        add_new(&mut own.above, comments.above);
+        match (&own.after, comments.after) {
+            (Some(first), Some(second)) if *first != second => {
+                add_new(&mut own.above, vec![format!("#{second}")])
+            }
+            (_, after) => own.after = own.after.take().or(after),
+        }
+    }
+
+    pub(super) fn parse(path: &Path, text: &str) -> Result<Self> {
         let mut known = Self::default();
-        for (number, line) in (1..).zip(read_text(path, LIMIT)?.lines()) {
+        let mut above = vec![];
+        for (number, line) in (1..).zip(text.lines()) {
             // Files that `cat` has joined may each have begun with a byte order mark.
-            let line = line.trim_start_matches('\u{feff}');
-            let words: Vec<_> =
-                line.split('#').next().unwrap_or_default().split_whitespace().collect();
-            match words[..] {
-                [] => {}
-                [id] if is_id(id) => known.0.push((id.into(), None)),
+            let line = line.trim_start_matches('\u{feff}').trim();
+            let (body, after) =
+                line.split_once('#').map_or((line, None), |(body, after)| (body, Some(after)));
+            let mut comments =
+                || Comments { above: std::mem::take(&mut above), after: after.map(Into::into) };
+            match body.split_whitespace().collect::<Vec<_>>()[..] {
+                [] if line.is_empty() || line == HEADING => {}
+                [] => above.push(line.into()),
+                [id] if is_id(id) => known.add(id, None, comments()),
                 [id, ref rest @ ..]
                     if is_id(id)
                         && let Some(pattern) = pattern(rest) =>
                 {
-                    known.0.push((id.into(), Some(pattern)))
+                    known.add(id, Some(pattern), comments())
                 }
                 _ => {
                     return Err(bad_input!(
@@ -54,7 +105,7 @@ impl Known {
                 }
             }
         }
-        Ok(known)
+        Ok(Self { last_comments: above, ..known })
     }
 
     /// Each cause's patterns that a device can run, by their ways and then the simplest first.
@@ -64,7 +115,7 @@ impl Known {
         language: Language,
     ) -> Vec<(&str, Vec<&Pattern>)> {
         let mut causes = BTreeMap::<_, Vec<_>>::new();
-        for (id, pattern) in &self.0 {
+        for Entry { id, pattern, .. } in self.entries.values() {
             if let Some(pattern) = pattern
                 && pattern.program.is_valid(language)
                 && device.has_variant(pattern.way.0)
@@ -81,34 +132,47 @@ impl Known {
     /// An id alone accepts every cause of that id. Any other line accepts only its own program, so
     /// that a fault which has been mended cannot excuse a new one.
     pub fn accepts(&self, cause: &Cause) -> bool {
-        self.0.iter().any(|(id, pattern)| match pattern {
+        self.entries.values().any(|Entry { id, pattern, .. }| match pattern {
             Some(pattern) => cause.patterns.contains(pattern),
             None => *id == cause.id,
         })
     }
 
-    /// The file that accepts these causes as well.
-    pub fn with(&self, causes: &Causes) -> String {
-        let found = causes
-            .0
-            .iter()
-            .flat_map(|cause| cause.patterns.iter().map(|pattern| (&cause.id, Some(pattern))));
-        let line = |(id, pattern): (&String, Option<&Pattern>)| match pattern {
-            Some(Pattern { program, way: (variant, mode) }) => {
-                format!("{id} {variant} {mode} {program}\n")
+    pub fn accepts_id(&self, id: &str) -> bool {
+        self.entries.contains_key(id)
+    }
+
+    /// The same, with these causes and these bare ids as well.
+    pub fn with<'a>(&self, causes: &Causes, ids: impl Iterator<Item = &'a String>) -> Self {
+        let mut whole = self.clone();
+        for cause in &causes.0 {
+            for pattern in &cause.patterns {
+                whole.add(&cause.id, Some(pattern.clone()), Comments::default());
             }
-            None => format!("{id}\n"),
-        };
-        let lines: BTreeSet<_> = self
-            .0
-            .iter()
-            .map(|(id, pattern)| (id, pattern.as_ref()))
-            .chain(found)
-            .map(line)
-            .collect();
-        format!(
-            "# Give this to `foldcheck hunt --known`, so that only another cause fails.\n{}",
-            String::from_iter(lines)
-        )
+        }
+        ids.for_each(|id| whole.add(id, None, Comments::default()));
+        whole
+    }
+
+    pub(super) fn joined(mut self, other: Self) -> Self {
+        for Entry { id, pattern, comments } in other.entries.into_values() {
+            self.add(&id, pattern, comments);
+        }
+        add_new(&mut self.last_comments, other.last_comments);
+        self
+    }
+}
+
+impl std::fmt::Display for Known {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        writeln!(f, "{HEADING}")?;
+        for (line, Entry { comments, .. }) in &self.entries {
+            comments.above.iter().try_for_each(|comment| writeln!(f, "{comment}"))?;
+            match &comments.after {
+                Some(after) => writeln!(f, "{line}  #{after}")?,
+                None => writeln!(f, "{line}")?,
+            }
+        }
+        self.last_comments.iter().try_for_each(|comment| writeln!(f, "{comment}"))
     }
 }

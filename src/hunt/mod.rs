@@ -6,6 +6,7 @@
 mod candidates;
 mod causes;
 mod enumerate;
+mod folder;
 mod known;
 mod notation;
 mod operators;
@@ -24,17 +25,17 @@ mod tests;
 mod trial;
 mod unexplained;
 
+pub use folder::Folder;
 pub use known::Known;
 pub use search::Budget;
 
 use crate::device::{DeviceInfo, DeviceKind};
 use crate::error::Result;
-use crate::files::write;
 use crate::float::Scalar;
 use crate::operands::generator;
 use crate::probe::Probe;
 use crate::render::StatusLine;
-use crate::report::{Report, Shard, json};
+use crate::report::Report;
 use crate::vocabulary::Outcome;
 use crate::words::{count, counted};
 use crate::worker::{Session, interrupted};
@@ -43,7 +44,6 @@ use operators::{Form, Language, forms};
 use random::Generator;
 use search::Search;
 use std::cell::RefCell;
-use std::path::{Path, PathBuf};
 use supply::Supply;
 
 pub struct Hunt<'a> {
@@ -54,11 +54,7 @@ pub struct Hunt<'a> {
     /// Functions whose pieces are tried, and mutated.
     pub seeds: Vec<Probe>,
     pub known: Known,
-    pub folder: &'a Path,
-}
-
-fn language_of(device: &DeviceInfo) -> Language {
-    if device.kind == DeviceKind::Llc { Language::Llvm } else { Language::Wgsl }
+    pub folder: Folder,
 }
 
 /// The forms whose types the device has. naga folds next to nothing in f64.
@@ -68,7 +64,7 @@ fn forms_for(device: &DeviceInfo) -> Vec<&'static Form> {
             || (device.types.contains(&scalar)
                 && (scalar, device.kind) != (Scalar::F64, DeviceKind::None))
     };
-    forms(language_of(device))
+    forms(Language::of(device))
         .iter()
         .filter(|form| form.formats().all(|format| has(format.into())))
         .collect()
@@ -86,17 +82,6 @@ pub fn sample_module(count: usize) -> String {
     programs.enumerate().map(|(at, own)| own.function(Language::Llvm, &format!("f{at}"))).collect()
 }
 
-/// A file in a hunt's folder. Shards may share that, so each has files of its own.
-fn own_file(folder: &Path, shard: Option<Shard>, stem: &str, extension: &str) -> PathBuf {
-    let suffix = shard.map_or(String::new(), |shard| format!("-{}", shard.index));
-    folder.join(format!("{stem}{suffix}.{extension}"))
-}
-
-/// Where a hunt writes its report, and its file of known faults.
-pub fn outputs(folder: &Path, shard: Option<Shard>) -> [PathBuf; 2] {
-    [own_file(folder, shard, "hunt", "json"), own_file(folder, shard, "known", "txt")]
-}
-
 impl Hunt<'_> {
     /// `recorded` has a report on each cause.
     fn report(&self, recorded: &[Report], search: &Search) -> Report {
@@ -106,6 +91,11 @@ impl Hunt<'_> {
             faults: Some(vec![]),
             programs: Some(counts.programs),
             untested: counts.untested,
+            undecided: counts.undecided,
+            unexecuted: (search.unexecuted.iter())
+                .filter(|(id, _)| !self.known.accepts_id(id))
+                .map(|(_, why)| why.clone())
+                .collect(),
             unsupported: supply.unsupported.iter().map(name).collect(),
             unconfirmed: unexplained.unconfirmed,
             unsorted: unexplained.unsorted,
@@ -124,23 +114,13 @@ impl Hunt<'_> {
     }
 
     fn save(&self, report: &Report, search: &Search) -> Result<()> {
-        let shard = report.settings.shard;
-        let [report_file, known_file] = outputs(self.folder, shard);
-        write(&report_file, json(report))?;
-        write(&known_file, self.known.with(&search.causes))?;
-        let language = language_of(&report.device);
-        let path = own_file(self.folder, shard, "unexplained", language.extension());
-        match search.unexplained.file(language) {
-            Some(text) => write(&path, text)?,
-            // An earlier hunt may have left one.
-            None => drop(std::fs::remove_file(&path)),
-        }
-        Ok(())
+        let known = self.known.with(&search.causes, search.unexecuted.keys());
+        self.folder.save(report, known, search.unexplained.file(Language::of(&report.device)))
     }
 
     pub fn run(mut self) -> Result<Report> {
         let device = self.session.info();
-        let language = language_of(device);
+        let language = Language::of(device);
         let forms = forms_for(device);
         let settings = &self.empty.settings;
         let stream = format!("hunt {}", settings.shard.map_or(1, |shard| shard.index));
@@ -157,7 +137,7 @@ impl Hunt<'_> {
         let recorded = RefCell::new(vec![]);
         let record = |cause: &Cause| {
             let report = self.session.with_device(|device| {
-                record::record(cause, language, self.empty.clone(), self.folder, device)
+                record::record(cause, language, self.empty.clone(), &self.folder.path, device)
             })?;
             let has_shown = report.is_some();
             recorded.borrow_mut().extend(report);

@@ -1,5 +1,6 @@
 //! What programs are made of: the operation table's lanewise operations, and LLVM's own beside them.
 
+use crate::device::{DeviceInfo, DeviceKind};
 use crate::float::{Format, Scalar, Type};
 use crate::probe::Op::{self, *};
 use std::sync::OnceLock;
@@ -327,3 +328,10 @@ pub fn constants(scalar: Scalar) -> Vec<u64> {
 
 pub const FEW_CONSTANTS: usize = 8;
 pub const FLAGS: [&str; 7] = ["nsz", "nnan", "ninf", "contract", "arcp", "reassoc", "afn"];
+
+impl Language {
+    /// The one in which a device is hunted.
+    pub fn of(device: &DeviceInfo) -> Self {
+        if device.kind == DeviceKind::Llc { Self::Llvm } else { Self::Wgsl }
+    }
+}

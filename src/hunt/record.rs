@@ -3,8 +3,9 @@
 use super::causes::Cause;
 use super::operators::Language;
 use super::print::{origin, probe_of};
+use super::trial::is_fault;
 use crate::device::Device;
-use crate::error::Result;
+use crate::error::{Result, cannot_run};
 use crate::files::{create_folder, write};
 use crate::model::Model;
 use crate::probe::{Catalogue, Probe};
@@ -41,17 +42,22 @@ pub fn record(
         device,
     )?
     .remove(0);
-    if !examined.is_violation() {
+    if !is_fault(program, &examined) {
         return Ok(None);
     }
     let examiner = Examiner::new(&probe, variant, mode, &model, device.info());
     let mut tally = Tally::new(&examiner);
     tally.add(&cases[0], &examined, true, 1);
-    tally.finish(&mut report, |_| Ok::<_, crate::Error>(Some(true)))?;
+    tally.finish(&mut report, |_| Ok::<_, crate::error::Error>(vec![examined.clone()]))?;
     let info = ProbeInfo::new(&probe, origin);
     report.probes.insert(probe.id(), info.clone());
 
+    // An earlier hunt's report on this very program stays, with whatever was added to it since.
     let own = folder.join(&stem);
+    let scratch = own.join("bug.md").exists().then(tempfile::tempdir).transpose();
+    let scratch =
+        scratch.map_err(|error| cannot_run!("cannot make a temporary directory: {error}"))?;
+    let own = scratch.as_ref().map_or(own, |scratch| scratch.path().into());
     create_folder(&own)?;
     let name = format!("{stem}.{}", language.extension());
     write(&own.join(&name), text)?;
@@ -63,7 +69,10 @@ pub fn record(
     let finding = &report.findings[0];
     let mut replay = vec!["eval".into()];
     replay.extend(info.arguments(&finding.example.operands, mode));
-    replay.extend(["--variant", variant.into(), "--fail-on", "violation"].map(String::from));
+    replay.extend(
+        ["--variant", variant.into(), "--fail-on", finding.least_fail_on().into()]
+            .map(String::from),
+    );
     replay.extend(report.settings.for_replay().iter().cloned());
     report.faults = Some(vec![HuntedFault {
         cause: cause.id.clone(),
@@ -73,6 +82,7 @@ pub fn record(
         count: cause.count,
         avoided: cause.avoided,
         known: cause.is_known,
+        earlier: false,
         finding: finding.id.clone(),
         replay,
     }]);

@@ -18,6 +18,7 @@ use crate::error::Result;
 use crate::run::batching::listings;
 use crate::vocabulary::{Mode, Variant};
 use crate::worker::{Guarded, Remote, Session, interrupted};
+use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 const JOBS_A_ROUND: usize = 16;
@@ -52,6 +53,8 @@ pub struct Counts {
     pub results: u64,
     /// Programs that gave no result.
     pub untested: u64,
+    /// Those with a result that only the chip could judge.
+    pub undecided: u64,
     pub internal_errors: u64,
 }
 
@@ -65,6 +68,8 @@ pub struct Search<'a> {
     pub causes: Causes,
     pub counts: Counts,
     pub unexplained: Unexplained,
+    /// Why the emulator could not execute some programs, by an id for the file of known faults.
+    pub unexecuted: BTreeMap<String, String>,
     waiting: Vec<Suspect>,
     /// How many have taken their way in turn.
     jobs: usize,
@@ -110,6 +115,9 @@ impl<'a> Search<'a> {
         budget: Budget,
         known: &'a Known,
     ) -> Self {
+        if let Budget::Until(end) = budget {
+            session.stop_waiting_at(end);
+        }
         Self {
             session,
             language,
@@ -120,13 +128,16 @@ impl<'a> Search<'a> {
             causes: Causes::default(),
             counts: Counts::default(),
             unexplained: Unexplained::default(),
+            unexecuted: BTreeMap::new(),
             waiting: vec![],
             jobs: 0,
         }
     }
 
     fn is_out_of_time(&self) -> bool {
-        interrupted() || matches!(self.budget, Budget::Until(end) if Instant::now() >= end)
+        interrupted()
+            || self.session.was_cut_off()
+            || matches!(self.budget, Budget::Until(end) if Instant::now() >= end)
     }
 
     fn remaining(&self) -> u64 {
@@ -154,10 +165,10 @@ impl<'a> Search<'a> {
         self.session.in_parallel(
             &numbered,
             |device, &(at, item)| {
-                let result = if end.is_some_and(|end| Instant::now() >= end) {
-                    None
-                } else {
-                    Some(work(item, device)?)
+                let is_late = end.is_some_and(|end| Instant::now() >= end);
+                let result = match (!is_late).then(|| work(item, device)).transpose() {
+                    Err(_) if self.session.was_cut_off() => None,
+                    result => result?,
                 };
                 device.shader_failures.clear();
                 Ok((at, result))
@@ -240,6 +251,11 @@ impl<'a> Search<'a> {
         if job.effort == Effort::Usual {
             self.counts.programs += 1;
             self.counts.untested += u64::from(tried.is_unsupported);
+            self.counts.undecided += u64::from(tried.is_undecided);
+        }
+        if let Some(why) = &tried.unexecuted {
+            let instruction = why.split('`').nth(1).unwrap_or("code").replace('_', "");
+            self.unexecuted.entry(format!("not-executed-{instruction}")).or_insert(why.clone());
         }
         self.counts.results += tried.results;
         self.counts.internal_errors += tried.internal_errors;
@@ -270,7 +286,9 @@ impl<'a> Search<'a> {
         match record(&cause) {
             Ok(true) => self.causes.0.push(cause),
             // An interrupt also ends the compiler, which is no fault of the hunt's.
-            _ if interrupted() => self.unexplained.add_unsorted(cause.example),
+            _ if interrupted() || self.session.was_cut_off() => {
+                self.unexplained.add_unsorted(cause.example)
+            }
             Ok(false) if cause.is_known => {}
             Ok(false) => self.unexplained.add_unconfirmed(cause.example),
             Err(error) => return Err(error),
@@ -357,6 +375,8 @@ impl<'a> Search<'a> {
             self.shrink_some(record)?;
         }
         self.waiting.drain(..).for_each(|suspect| self.unexplained.add_unsorted(suspect));
+        // Some program of that shader may well hang the compiler.
+        self.unexplained.unsorted += u64::from(self.session.was_cut_off());
         Ok(())
     }
 }

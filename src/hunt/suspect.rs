@@ -8,6 +8,7 @@ use super::trial::{Hints, Tried};
 use crate::float::{Lanes, Value};
 use crate::model::Evaluator;
 use crate::probe::Case;
+use crate::probe::Witness;
 use crate::vocabulary::{Difference, Mode, Rule};
 use crate::words::join;
 
@@ -72,8 +73,8 @@ impl Suspect {
             let lanes = self.witness_of(arg).iter().map(|&bits| ty.scalar.hex(bits));
             format!("{}={}", operand_name(at), join(lanes, ","))
         };
-        let operands = join(program.operands().into_iter().enumerate().map(operand), " ");
-        format!("It failed with {operands} --variant {variant} --mode {mode}")
+        let operands = program.operands().into_iter().enumerate().map(operand).collect();
+        Witness { operands, variant: *variant, mode: *mode }.to_string()
     }
 
     /// The program as the compiler saw it: where the operands were constants, with the witness in their place.

@@ -9,7 +9,9 @@ use crate::float::{Lanes, Scalar};
 use crate::model::Model;
 use crate::operands::{complexity, crossed_classes, crossed_hints, telling_cases};
 use crate::probe::{Case, Probe};
+use crate::run::Examined;
 use crate::run::{ControlRuns, Experiment, Subject};
+use crate::vocabulary::Verdict;
 use crate::vocabulary::{Difference, Outcome, Rule, Variant};
 use std::sync::Arc;
 
@@ -41,6 +43,17 @@ pub struct Tried {
     pub has_crashed: bool,
     /// Whether the compiler or the emulator cannot take it at all.
     pub is_unsupported: bool,
+    /// Why the emulator could not execute its code, if it could not.
+    pub unexecuted: Option<String>,
+    /// Whether only the chip could tell if some result is right.
+    pub is_undecided: bool,
+}
+
+/// A result that is nowhere near counts too, though no rule bounds it, unless a flag asks for a
+/// rough one.
+pub fn is_fault(program: &Program, examined: &Examined) -> bool {
+    let is_rough = || program.steps.iter().any(|step| matches!(step.flag(), Some("afn" | "fast")));
+    examined.is_violation() || (examined.judgement.rule == Some(Rule::NowhereNear) && !is_rough())
 }
 
 pub struct Trial<'a> {
@@ -93,6 +106,8 @@ impl Trial<'_> {
             Subject::new(probe, &[variant], &self.cases(probe, position), ControlRuns::None)
         };
         let subjects: Vec<_> = probes.iter().flatten().enumerate().map(subject).collect();
+        let taken: Vec<_> = programs.iter().zip(&probes).filter(|(_, own)| own.is_some()).collect();
+        let executes = device.info().executes();
         let mut all = vec![Tried::default(); subjects.len()];
         Experiment { subjects: &subjects, mode, model: &Model::ieee() }.run(
             device,
@@ -103,13 +118,17 @@ impl Trial<'_> {
                     let outcome = examined.judgement.outcome;
                     tried.results += u64::from(outcome == Outcome::Value);
                     tried.internal_errors += u64::from(outcome == Outcome::InternalError);
+                    tried.is_undecided |= examined.judgement.verdict == Some(Verdict::Undecided);
+                    if outcome == Outcome::NotExecuted && executes && tried.unexecuted.is_none() {
+                        tried.unexecuted = examined.actual.note();
+                    }
                     let crashes = matches!(outcome, Outcome::Crash | Outcome::Timeout);
                     // A program that crashes is taken for that fault, so its witness must crash too.
                     if crashes && !tried.has_crashed {
                         tried.has_crashed = true;
                         tried.witness = None;
                     }
-                    if examined.is_violation()
+                    if is_fault(taken[results.subject].0, &examined)
                         && crashes == tried.has_crashed
                         && tried
                             .witness

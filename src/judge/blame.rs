@@ -36,7 +36,8 @@ pub fn blame(
     let departs = |control: Option<&CaseResult>| {
         control.is_some_and(|control| !control.may_equal(actual, controls.scalar))
     };
-    let is_fault = matches!(judgement.outcome, Outcome::Crash | Outcome::Timeout);
+    let is_fault =
+        matches!(judgement.outcome, Outcome::Crash | Outcome::Timeout | Outcome::BadCode);
     let is_right = actual.bits() == Some(judgement.reference);
     Some(match variant {
         _ if matches!(

@@ -1,10 +1,11 @@
 //! Judging the results of a function in LLVM IR, where poison promises nothing.
 
 use super::llvm::FunctionContract;
+use super::set::{Permitted, Set};
 use super::{Judge, Judgement, Ruling};
 use crate::float::Lanes;
 use crate::llvm::Definedness;
-use crate::vocabulary::{CaseResult, Difference, Outcome, Rule, Verdict};
+use crate::vocabulary::{CaseResult, Difference, Rule, Verdict};
 use std::cell::LazyCell;
 
 /// How one function fails to stand for another.
@@ -30,11 +31,12 @@ impl Judge {
             CaseResult::Flaky(once, _) if evaluation.is_open() => CaseResult::Bits(once),
             _ if evaluation.is_open() => actual,
             CaseResult::Flaky(once, again) if defined(once) != defined(again) => {
-                CaseResult::missing(Outcome::NotExecuted, CaseResult::UNSET)
+                CaseResult::BadCode(Rule::Returns, CaseResult::UNSET.into())
             }
             CaseResult::Bits(bits) | CaseResult::Flaky(bits, _) => CaseResult::Bits(defined(bits)),
-            CaseResult::Approximate(bits, others) => {
-                CaseResult::Approximate(defined(bits), others.into_iter().map(defined).collect())
+            CaseResult::Approximate(bits, mut approximation) => {
+                approximation.others.iter_mut().for_each(|other| *other = defined(*other));
+                CaseResult::Approximate(defined(bits), approximation)
             }
             _ => actual,
         }
@@ -59,22 +61,30 @@ impl Judge {
             );
         }
         let permitted = LazyCell::new(|| contract.permitted(case));
+        let near = LazyCell::new(|| contract.near(case));
         // A result that could not have been wrong must not count as a right one.
         if contract.may_be_unbounded()
-            && permitted.iter().all(Result::is_err)
             && got == &judgement.reference
+            && permitted.iter().all(Result::is_err)
+            && near.iter().all(Result::is_err)
         {
             return (Verdict::Unspecified, permitted[0].as_ref().err().copied());
         }
         let lane = |lane: usize| {
             let (difference, ulp) = self.model.name(case, lane, &judgement.reference, got);
+            let holds = |set: &Set| set.contains(self.result.scalar.rank(got[lane]));
             let (verdict, rule) = match &permitted[lane] {
                 Err(Rule::Untraceable) => (Verdict::Unexplained, Rule::Untraceable),
-                Err(rule) => (Verdict::Unspecified, *rule),
-                Ok(set) if set.contains(self.result.scalar.rank(got[lane])) => {
-                    (Verdict::Allowed, contract.rule(difference))
+                Err(Rule::LlvmApproximate | Rule::LlvmIntrinsic)
+                    if near[lane].as_ref().is_ok_and(|set| !holds(set)) =>
+                {
+                    (Verdict::Unexplained, Rule::NowhereNear)
                 }
-                Ok(_) => (Verdict::Violation, contract.rule(difference)),
+                Err(rule) => (Verdict::Unspecified, *rule),
+                Ok(set) if holds(set) => {
+                    (Verdict::Allowed, contract.permitting_rule(lane, difference))
+                }
+                Ok(set) => (Verdict::Violation, contract.broken_rule(lane, difference, set)),
             };
             (verdict, difference, ulp, rule)
         };
@@ -85,6 +95,12 @@ impl Judge {
         };
         (judgement.difference, judgement.ulp) = (Some(difference), ulp);
         (verdict, Some(rule))
+    }
+
+    /// Whether some result would be reported for a case of a function in LLVM IR.
+    pub(super) fn is_function_bounded(contract: &FunctionContract, case: &[u64]) -> bool {
+        let has_bound = |lanes: Vec<Permitted>| lanes.iter().any(Result::is_ok);
+        has_bound(contract.permitted(case)) || has_bound(contract.near(case))
     }
 
     /// For two functions: how `target` does what this one may not, if it is found to.
@@ -139,7 +155,10 @@ impl Judge {
                 witness[lane] = scalar.at_rank(rank);
                 return Some(Breach::Value(witness));
             } else if is_sharp
-                && matches!(possible[lane], Err(Rule::LlvmApproximate | Rule::LlvmPoison))
+                && matches!(
+                    possible[lane],
+                    Err(Rule::LlvmApproximate | Rule::LlvmIntrinsic | Rule::LlvmPoison)
+                )
             {
                 return Some(Breach::Poison);
             }

@@ -65,13 +65,17 @@ impl Looping {
             ..blank
         };
         match blank.outcome {
-            Outcome::Value if is_same == Some(true) && self.model.is_ieee() => {
+            Outcome::Value
+                if is_same == Some(true) && !actual.is_approximate() && self.model.is_ieee() =>
+            {
                 Judgement { difference, verdict: Some(Verdict::Exact), ..blank }
             }
             // A permitted error may have kept one case of the shader in its loop.
             Outcome::Timeout => untraced,
             Outcome::Unsupported | Outcome::NotExecuted | Outcome::InternalError => blank,
-            Outcome::Crash => Judgement { verdict: Some(Verdict::Violation), ..blank },
+            Outcome::Crash | Outcome::BadCode => {
+                Judgement { verdict: Some(Verdict::Violation), ..blank }
+            }
             _ => self.judge_of(case).map_or(untraced, |judge| judge.judge(case, actual)),
         }
     }

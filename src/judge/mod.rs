@@ -31,6 +31,7 @@ pub use shortcut::Shortcut;
 
 use crate::float::{Format, Lanes, Type};
 use crate::model::{Evaluator, Model};
+use crate::probe::Reference;
 use crate::probe::{Accuracy, Nature, Op, Probe, Program};
 use crate::vocabulary::{CaseResult, Difference, Mode, Outcome, Rule, Variant, Verdict};
 use contract::Contract;
@@ -39,9 +40,10 @@ use looping::Looping;
 use refusal::{Refusal, refusal};
 use semantics::{Leniency, Semantics};
 use set::Permitted;
+use smallvec::SmallVec;
 
 /// Goes up whenever a release judges the same bits differently, which a baseline must then allow for.
-pub const RULES_VERSION: u32 = 2;
+pub const RULES_VERSION: u32 = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Judgement {
@@ -53,6 +55,15 @@ pub struct Judgement {
     /// `None` where there is nothing to judge, as for an unsupported case.
     pub verdict: Option<Verdict>,
     pub rule: Option<Rule>,
+}
+
+impl Judgement {
+    /// Whether the result cannot be proved wrong, and yet must not pass.
+    pub fn is_undecided(&self) -> bool {
+        let is_far =
+            self.difference == Some(Difference::Value) && self.rule == Some(Rule::Untraceable);
+        self.verdict == Some(Verdict::Undecided) || self.rule == Some(Rule::NowhereNear) || is_far
+    }
 }
 
 type Ruling = (Verdict, Option<Rule>);
@@ -71,6 +82,8 @@ pub struct Judge {
     looping: Option<Looping>,
     ops: Vec<Op>,
     uses_f64: bool,
+    /// Whether some operation has no error bound for any operand.
+    has_unbounded: bool,
     /// Whether it converts what it has just converted.
     has_round_trip: bool,
     /// WGSL has neither f64 nor u64, so it says nothing of how they must be folded.
@@ -117,6 +130,11 @@ impl Judge {
                 standard,
             }),
             has_round_trip: program.steps.iter().filter(|step| step.is_conversion()).count() > 1,
+            has_unbounded: probe.ops().any(|op| {
+                let is_transcendental = matches!(op.row().reference, Reference::Transcendental(_));
+                op.row().nature == Nature::Unbounded
+                    || (standard == Standard::Llvm && is_transcendental)
+            }),
             uses_f64: probe.formats().contains(&Format::F64),
             beyond_wgsl: !probe.is_abstract
                 && probe.scalars().iter().any(|scalar| scalar.width() == 64),
@@ -139,11 +157,16 @@ impl Judge {
         self.ieee.as_ref().map(|classifier| &classifier.reference)
     }
 
-    /// Whether some result would be a violation for this case, so that a right one proves something.
+    /// Whether some result would be reported for this case, so that a right one proves something.
     pub fn is_bounded(&self, case: &[u64]) -> bool {
         match &self.looping {
             Some(looping) => looping.judge_of(case).is_some_and(|judge| judge.is_bounded(case)),
-            None => self.contract.permitted(case, self.semantics).iter().any(Result::is_ok),
+            None if let Some(function) = &self.function => {
+                Self::is_function_bounded(function, case)
+            }
+            None => [self.semantics].into_iter().chain(self.near()).any(|semantics| {
+                self.contract.permitted(case, semantics).iter().any(Result::is_ok)
+            }),
         }
     }
 
@@ -170,13 +193,14 @@ impl Judge {
         let ruling = match (actual.bits(), actual.outcome()) {
             (Some(got), _) => {
                 let ruling = self.value(case, &got, &mut judgement);
-                Some(self.mildest(ruling, case, actual, judgement))
+                Some(self.over_all_tries(ruling, case, actual, judgement))
             }
             (_, Outcome::Crash | Outcome::Timeout) => Some((Verdict::Violation, None)),
-            (_, Outcome::NotWritten) if self.variant == Variant::Undef => {
+            (_, Outcome::NotWritten | Outcome::BadCode) if self.variant == Variant::Undef => {
                 Some((Verdict::Unspecified, Some(Rule::Undefined)))
             }
             (_, Outcome::NotWritten) => Some(self.not_written(case, actual)),
+            (_, Outcome::BadCode) => Some(self.bad_code(case, actual)),
             (_, Outcome::Refused) => self.refused(case),
             _ => None,
         };
@@ -203,22 +227,52 @@ impl Judge {
         judgement
     }
 
-    /// An approximate result is held against the compiler only if every try is.
-    fn mildest(
+    /// A result that the emulator cannot know is a violation only if no chip could make it right.
+    /// If some could and some could not, it is undecided.
+    fn over_all_tries(
         &self,
         first: Ruling,
         case: &[u64],
         actual: &CaseResult,
         mut judgement: Judgement,
     ) -> Ruling {
-        let CaseResult::Approximate(_, others) = actual else { return first };
-        if first.0 < Verdict::Unexplained {
-            return first;
-        } else if actual.may_equal(&CaseResult::Bits(judgement.reference), self.result.scalar) {
-            return (Verdict::Allowed, Some(self.accuracy_rule()));
+        let CaseResult::Approximate(_, approximation) = actual else { return first };
+        let others = approximation.others.iter().map(|bits| self.value(case, bits, &mut judgement));
+        let rulings: SmallVec<[_; 4]> = [first].into_iter().chain(others).collect();
+        let is_wrong = |ruling: &&Ruling| ruling.0 == Verdict::Violation;
+        let Some(&(_, rule)) = rulings.iter().find(is_wrong) else { return first };
+        // The tries of several unknowns are only the ends of a range.
+        let may_lie_between = approximation.unknown.is_none()
+            && actual.may_equal(&CaseResult::Bits(judgement.reference), self.result.scalar);
+        let is_always_wrong = rulings.iter().all(|own| is_wrong(&own)) && !may_lie_between;
+        if is_always_wrong || (approximation.is_refuted && is_wrong(&&first)) {
+            first
+        } else {
+            (Verdict::Undecided, rule)
         }
-        let rulings = others.iter().map(|bits| self.value(case, bits, &mut judgement));
-        rulings.fold(first, |mildest, next| if next.0 < mildest.0 { next } else { mildest })
+    }
+
+    /// Code may do anything for a case whose behaviour may be undefined.
+    fn bad_code(&self, case: &[u64], actual: &CaseResult) -> Ruling {
+        let permitted = match &self.function {
+            Some(function) => function.permitted(case).into(),
+            None => self.contract.permitted(case, self.semantics),
+        };
+        let is_excuse = |rule: &Rule| {
+            matches!(
+                rule,
+                Rule::LlvmPoison | Rule::LlvmUndefined | Rule::Undefined | Rule::OutOfBounds
+            )
+        };
+        let may_loop = self.function.as_ref().is_some_and(|own| own.function.has_loop());
+        match (permitted[0].as_ref().err().copied(), actual) {
+            (Some(Rule::Untraceable), _) if may_loop => (Verdict::Undecided, Some(Rule::Returns)),
+            (excuse, _) if permitted.iter().all(|lane| lane.as_ref().is_err_and(is_excuse)) => {
+                (Verdict::Unspecified, excuse)
+            }
+            (_, &CaseResult::BadCode(rule, _)) => (Verdict::Violation, Some(rule)),
+            _ => (Verdict::Violation, Some(Rule::Returns)),
+        }
     }
 
     fn value(&self, case: &[u64], got: &Lanes, judgement: &mut Judgement) -> Ruling {

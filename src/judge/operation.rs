@@ -95,6 +95,10 @@ pub fn apply(
     if fuses_inexact && set.meets(ZEROS) {
         set.add_zeros();
     }
+    if semantics.is_llvm() && operation.is_transcendental() {
+        let has_roots = nature == Nature::Wave || matches!(op, Op::Log | Op::Log2);
+        set.add_approximations(operation.format, has_roots);
+    }
     if nature == Nature::Signum && !semantics.is_llvm() {
         set.ignore_zero_sign();
     }
@@ -104,6 +108,9 @@ pub fn apply(
 }
 
 impl Operation<'_> {
+    fn is_transcendental(&self) -> bool {
+        matches!(self.op.row().reference, Reference::Transcendental(_))
+    }
     /// The rule under which nothing is promised for some of these operands.
     fn check_domain(&self, args: &[Argument]) -> Result<(), Rule> {
         let format = self.format;
@@ -112,10 +119,10 @@ impl Operation<'_> {
         let is_outside = match self.nature {
             Nature::Undefined => return Err(Rule::Undefined),
             Nature::OutOfBounds => return Err(Rule::OutOfBounds),
-            Nature::Unbounded => true,
+            Nature::Unbounded => !self.semantics.expects_near,
             Nature::Inequality if !llvm && has_nan() => return Err(Rule::SpirvNotEqual),
             Nature::Exponent if llvm => !args[0].set.is_finite(format),
-            _ if llvm => matches!(self.op.row().reference, Reference::Transcendental(_)),
+            _ if llvm => self.is_transcendental() && !self.semantics.expects_near,
             Nature::Signum => self.honours && has_nan(),
             Nature::Significand | Nature::Exponent => {
                 !args[0].set.is_finite(format) || args[0].set.has_subnormal(format)
@@ -147,15 +154,19 @@ impl Operation<'_> {
                     && self.semantics.input_flush(self.op, self.step) == Flush::May
                     && is_tiny(a)
                     && is_tiny(b)
+                    && (a.has_subnormal(format) || b.has_subnormal(format))
                 {
                     // A comparison that flushes cannot tell a subnormal from a zero either.
                     let mut either = a.clone().union(b);
                     let least = format.min_normal() as i64;
-                    either.remove((least, i64::MAX - 1));
-                    either.remove((i64::MIN + 1, !least));
+                    either.remove((least, i64::MAX));
+                    either.remove((i64::MIN, !least));
                     set = set.union(&either);
                 }
-                if a.meets(ZEROS) && b.meets(ZEROS) {
+                if a.meets(ZEROS)
+                    && b.meets(ZEROS)
+                    && !self.semantics.orders_zeros(self.step.origin)
+                {
                     set = set.union(&a.within(ZEROS)).union(&b.within(ZEROS));
                 }
             }

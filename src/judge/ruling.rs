@@ -39,12 +39,31 @@ impl Lane<'_> {
         let semantics = self.judge.semantics;
         let (verdict, rule) = match tight {
             Err(Rule::Untraceable) => (Verdict::Unexplained, Rule::Untraceable),
+            Err(Rule::OutsideDomain) if self.is_nowhere_near() => {
+                (Verdict::Unexplained, Rule::NowhereNear)
+            }
             Err(rule) => (Verdict::Unspecified, *rule),
             _ if self.is_in(tight) => (Verdict::Allowed, self.permitting_rule()),
             _ if semantics.is_llvm() => self.in_llvm(),
             _ => self.in_wgsl(tight).unwrap_or_else(|| (Verdict::Violation, self.broken_rule())),
         };
         (verdict, Some(rule))
+    }
+
+    /// For a probe with an operation that has no error bound anywhere.
+    fn is_nowhere_near(&self) -> bool {
+        self.judge.near().is_some_and(|near| !self.passes(near))
+    }
+
+    /// Whether a NaN, an infinity or a zero's sign is at stake in the result.
+    fn has_special(&self) -> bool {
+        let evaluator = self.judge.ieee_evaluator().unwrap_or(self.judge.evaluator());
+        let steps = evaluator.program.steps.iter().map(|step| step.to);
+        let mut values =
+            steps.zip(evaluator.trace(self.case)).chain([(self.judge.result.scalar, self.got)]);
+        self.difference == Difference::ZeroSign
+            || values
+                .any(|(scalar, bits)| scalar.format().is_some_and(|format| !format.is_finite(bits)))
     }
 
     fn permitting_rule(&self) -> Rule {
@@ -62,13 +81,37 @@ impl Lane<'_> {
             }
             Difference::InputFlush | Difference::OutputFlush => Rule::MayFlush,
             _ if may_fuse && !self.passes(semantics.with(Leniency::Stepwise)) => Rule::Fusion,
+            _ if semantics.is_llvm() => self.freedom_in_llvm(),
             _ => judge.accuracy_rule(),
+        }
+    }
+
+    /// What lets a result differ where LLVM rounds each step as IEEE 754 does.
+    fn freedom_in_llvm(&self) -> Rule {
+        let judge = self.judge;
+        match judge.accuracy_rule() {
+            Rule::AmdgpuInstruction => Rule::AmdgpuInstruction,
+            _ if judge.semantics.mode == Mode::Flush
+                && !self.passes(Semantics { mode: Mode::Strict, ..judge.semantics }) =>
+            {
+                Rule::LlvmDenormal
+            }
+            _ if judge.ops.iter().any(|op| op.row().nature == Nature::Extreme) => Rule::LlvmMinMax,
+            _ if judge.semantics.mode == Mode::Default => Rule::LlvmFastMath,
+            _ => Rule::LlvmNanBits,
         }
     }
 
     fn in_llvm(&self) -> (Verdict, Rule) {
         let judge = self.judge;
+
         match self.difference {
+            Difference::NanQuieting
+                if judge.ops.iter().any(|op| !op.row().nature.is_sign_change()) =>
+            {
+                (Verdict::Violation, Rule::LlvmQuietNan)
+            }
+            difference if difference.is_of_nan_bits() => (Verdict::Violation, Rule::LlvmKeepsBits),
             Difference::Contraction if judge.rearrangeable => {
                 (Verdict::Allowed, Rule::LlvmFastMath)
             }
@@ -123,6 +166,17 @@ impl Lane<'_> {
         is_inherited.then_some((Verdict::Unexplained, Rule::Inherited))
     }
 
+    /// Whether the result is the wrong one of two zeros that a lone `min` or `max` was given.
+    fn is_the_other_zero(&self) -> bool {
+        let is_zero =
+            |&bits: &u64| self.judge.result.scalar.format().is_some_and(|own| own.is_zero(bits));
+        let lanes = self.judge.result.lanes;
+        let operands: Vec<_> = self.case.iter().copied().skip(self.index).step_by(lanes).collect();
+        matches!(self.judge.ops[..], [op] if op.row().nature == Nature::Extreme)
+            && operands.iter().all(is_zero)
+            && operands.contains(&self.got)
+    }
+
     /// The rule of the weakest mode which forbids the result.
     fn broken_rule(&self) -> Rule {
         let judge = self.judge;
@@ -140,11 +194,18 @@ impl Lane<'_> {
             _ if judge.ops.is_empty() && (loses_subnormal || is_flush(self.difference)) => {
                 Rule::KeepsSubnormals
             }
-            _ if self.difference == Difference::ZeroSign || self.under(in_default).is_err() => {
+            _ if self.difference == Difference::ZeroSign && self.is_the_other_zero() => {
+                Rule::OrderedZeros
+            }
+            _ if self.difference == Difference::ZeroSign
+                || (self.under(in_default).is_err() && self.has_special()) =>
+            {
                 Rule::SpecialsPreserved
             }
             Mode::Default if is_compound && judge.rearrangeable => Rule::RearrangementBound,
-            _ if is_compound && self.passes(Semantics { order: Order::Any, ..in_default }) => {
+            _ if is_compound
+                && self.is_in(&self.under(Semantics { order: Order::Any, ..in_default })) =>
+            {
                 Rule::NoContraction
             }
             _ => judge.accuracy_rule(),
@@ -164,6 +225,12 @@ impl Judge {
         Lane { judge: self, case, index, got, difference }.ruling(tight)
     }
 
+    /// The reading under which an operation with no error bound must still be near, if the probe has one.
+    pub(super) fn near(&self) -> Option<Semantics> {
+        let mode = if self.semantics.is_llvm() { self.semantics.mode } else { Mode::Default };
+        self.has_unbounded.then(|| Semantics { expects_near: true, mode, ..self.rearranged() })
+    }
+
     /// The most generous reading.
     fn rearranged(&self) -> Semantics {
         Semantics { order: Order::Any, ..self.semantics.with(Leniency::Hull) }
@@ -171,15 +238,13 @@ impl Judge {
 
     /// The rule of the probe's least exact operation.
     pub(super) fn accuracy_rule(&self) -> Rule {
-        if let Some(function) = &self.function {
-            return function.rule(Difference::Rounding);
-        }
         let rule = |op: &Op| match (op.row().accuracy, op.row().nature) {
             _ if self.semantics.is_llvm() => match op.row().spelling {
                 Spelling::Llvm(name) if name.starts_with("llvm_amdgcn") => {
-                    (1, Rule::AmdgpuInstruction)
+                    (2, Rule::AmdgpuInstruction)
                 }
-                _ => (0, Rule::LlvmIeee),
+                _ if op.is_integer() => (0, Rule::LlvmInteger),
+                _ => (1, Rule::LlvmIeee),
             },
             (Accuracy::Defined, _) | (_, Nature::Extreme) => (1, Rule::Definition),
             (Accuracy::Bits | Accuracy::Correct, _) => (0, Rule::CorrectResult),

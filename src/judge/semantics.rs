@@ -54,11 +54,19 @@ pub struct Semantics {
     pub mode: Mode,
     pub leniency: Leniency,
     pub order: Order,
+    /// Whether an operation with no error bound is still taken to be near its true value.
+    pub expects_near: bool,
 }
 
 impl Semantics {
     pub fn new(standard: Standard, mode: Mode) -> Self {
-        Self { standard, mode, leniency: Leniency::Fused, order: Order::AsWritten }
+        Self {
+            standard,
+            mode,
+            leniency: Leniency::Fused,
+            order: Order::AsWritten,
+            expects_near: false,
+        }
     }
 
     pub fn with(self, leniency: Leniency) -> Self {
@@ -85,6 +93,12 @@ impl Semantics {
             || (self.standard == Standard::VulkanControls2
                 && covers.has(Covers::SPECIALS_WITH_CONTROLS2));
         self.is_llvm() || (self.mode != Mode::Default && is_covered)
+    }
+
+    /// Whether `min` and `max` within the operation `origin` must put -0 below +0. GLSL.std.450
+    /// says so, and float_controls2 is what makes a zero's sign bind its functions.
+    pub fn orders_zeros(self, origin: Op) -> bool {
+        self.standard == Standard::VulkanControls2 && self.honours_specials(origin)
     }
 
     pub fn ignores_zero_sign(self) -> bool {

@@ -3,6 +3,7 @@
 //! A set is a few spans of ranks in total order, so the two zeros are distinct members and the NaNs
 //! lie beyond the infinities. A flush adds the zeros without adding what lies between.
 
+use super::difference::nearby;
 use crate::float::{Format, Scalar};
 use crate::vocabulary::Rule;
 use smallvec::SmallVec;
@@ -64,10 +65,11 @@ impl Set {
     }
 
     pub fn remove(&mut self, (first, last): Span) {
-        let parts = self
-            .spans
-            .iter()
-            .flat_map(|&(low, high)| [(low, high.min(first - 1)), (low.max(last + 1), high)]);
+        let outside = |&(low, high): &Span| {
+            let before = first.checked_sub(1).map(|end| (low, high.min(end)));
+            before.into_iter().chain(last.checked_add(1).map(|start| (low.max(start), high)))
+        };
+        let parts = self.spans.iter().flat_map(outside);
         self.spans = parts.filter(|(low, high)| low <= high).collect();
     }
 
@@ -138,6 +140,23 @@ impl Set {
         }
     }
 
+    /// Adds what an approximation with no stated bound may give for each number: the first half of
+    /// its digits. Near a root of a wave or a logarithm, only an absolute error can be asked for.
+    pub fn add_approximations(&mut self, format: Format, is_absolute: bool) {
+        let infinity = format.infinity() as i64;
+        let steps = nearby(format) as i64;
+        let absolute =
+            if is_absolute { 1.0 / (1u64 << (format.fraction_bits() / 2)) as f64 } else { 0.0 };
+        for (first, last) in self.within((-infinity, infinity - 1)).spans {
+            self.insert(((first - steps).max(!infinity), (last + steps).min(infinity)));
+            let [low, high] = [first, last].map(|rank| format.to_f64(format.at_rank(rank)));
+            self.insert((
+                format.rank(format.nearest(low - absolute)),
+                format.rank(format.nearest(high + absolute)),
+            ));
+        }
+    }
+
     pub fn drop_subnormals(&mut self, format: Format) {
         let last = format.min_normal() as i64 - 1;
         self.remove((1, last));
@@ -160,10 +179,8 @@ impl Set {
             };
             let (low, words) =
                 [(signalling, "any NaN"), (quiet, "any quiet NaN")].into_iter().find(holds)?;
-            numbers.remove((low as i64, i64::MAX - 1));
-            numbers.remove((i64::MIN + 1, !(low as i64)));
-            // In f64 the last NaNs are the ends of the ranks, which `remove` cannot take.
-            numbers.spans.retain(|span| span.0 != i64::MAX && span.1 != i64::MIN);
+            numbers.remove((low as i64, i64::MAX));
+            numbers.remove((i64::MIN, !(low as i64)));
             Some(words.to_string())
         });
         let hex = |rank| scalar.hex(scalar.at_rank(rank));

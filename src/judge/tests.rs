@@ -262,7 +262,10 @@ fn a_dropped_store_is_a_violation_only_where_a_value_was_promised() {
 fn an_open_lane_does_not_excuse_its_neighbour() {
     let judge = judge("vec2(a / b, a)", Variant::ConstantB, Plain);
     let verdict = |copy| {
-        judge.judge(&[ONE, 0], &CaseResult::Partial([None, copy, None, None])).verdict.unwrap()
+        judge
+            .judge(&[ONE, 0], &CaseResult::Partial([None, copy, None, None].into()))
+            .verdict
+            .unwrap()
     };
     assert_eq!([Some(ONE), Some(TWO), None].map(verdict), [Unspecified, Violation, Violation]);
 }

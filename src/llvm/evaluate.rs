@@ -40,6 +40,7 @@ pub struct Evaluation {
     pub definedness: SmallVec<[Definedness; MOST_LANES]>,
     /// Whether the behaviour of the whole function is undefined, which makes every lane poison.
     pub is_undefined: bool,
+    pub steps: usize,
 }
 
 impl Evaluation {
@@ -55,6 +56,15 @@ impl Evaluation {
         }
         lanes
     }
+}
+
+/// One comparison that a case makes: a test, a choice of the lesser, or one case of a `switch`.
+pub struct Comparison {
+    /// The register that it writes or switches on, and which case of the `switch` it is.
+    pub place: [usize; 2],
+    pub kind: Kind,
+    pub sides: [u64; 2],
+    pub holds: bool,
 }
 
 type Register = (u64, Definedness);
@@ -101,29 +111,53 @@ fn execute(step: &Step, registers: &[Register], policies: &Policies) -> Option<R
 }
 
 impl Function {
-    /// Returns whether its behaviour is defined.
-    fn walk(&self, registers: &mut [Register], policies: &Policies) -> Result<bool, TooLong> {
+    /// Returns how many steps it took, or `None` if its behaviour is undefined.
+    fn walk(
+        &self,
+        registers: &mut [Register],
+        policies: &Policies,
+        observe: &mut impl FnMut(Comparison),
+    ) -> Result<Option<usize>, TooLong> {
         let mut at = 0;
         let mut steps = 0;
         while steps <= STEP_LIMIT {
             let block = &self.blocks[at];
             steps += block.steps.len() + block.phis.len() + 1;
             for step in &block.steps {
-                let Some(result) = execute(step, registers, policies) else { return Ok(false) };
+                let Some(result) = execute(step, registers, policies) else { return Ok(None) };
+                if step.operation.compares() {
+                    let sides = [0, 1].map(|at| registers[step.args[at]].0);
+                    observe(Comparison {
+                        place: [step.target, 0],
+                        kind: step.from,
+                        sides,
+                        holds: result.0 == if step.to == Kind::BOOL { 1 } else { sides[0] },
+                    });
+                }
                 registers[step.target] = result;
             }
             let next = match &block.exit {
-                Exit::Return => return Ok(true),
+                Exit::Return => return Ok(Some(steps)),
                 Exit::Jump(target) => *target,
                 Exit::Switch(value, cases, otherwise)
                     if registers[*value].1 == Definedness::Defined =>
                 {
+                    let kind = self.registers[*value].0;
+                    for (number, case) in (1..).zip(cases).filter(|_| kind != Kind::BOOL) {
+                        let sides = [registers[*value].0, case.0];
+                        observe(Comparison {
+                            place: [*value, number],
+                            kind,
+                            sides,
+                            holds: sides[0] == sides[1],
+                        });
+                    }
                     cases
                         .iter()
                         .find(|case| case.0 == registers[*value].0)
                         .map_or(*otherwise, |case| case.1)
                 }
-                Exit::Switch(..) | Exit::Unreachable => return Ok(false),
+                Exit::Switch(..) | Exit::Unreachable => return Ok(None),
             };
             let moved: SmallVec<[_; 8]> = self.blocks[next]
                 .moves(at)
@@ -136,15 +170,30 @@ impl Function {
     }
 
     pub fn evaluate(&self, case: &[u64], policies: &Policies) -> Result<Evaluation, TooLong> {
+        self.observe(case, policies, drop)
+    }
+
+    /// The same, and gives `observe` each comparison that is made on the way.
+    pub fn observe(
+        &self,
+        case: &[u64],
+        policies: &Policies,
+        mut observe: impl FnMut(Comparison),
+    ) -> Result<Evaluation, TooLong> {
         let start = |&(kind, initial): &(Kind, Initial)| match initial.bits(kind, case) {
             Some(bits) => (bits, Definedness::Defined),
             None if initial == Initial::Undef => (0, Definedness::Arbitrary),
             None => (0, Definedness::Poison),
         };
         let mut registers: SmallVec<[Register; 32]> = self.registers.iter().map(start).collect();
-        let is_undefined = !self.walk(&mut registers, policies)?;
-        let mut evaluation =
-            Evaluation { lanes: [0; MOST_LANES], definedness: SmallVec::new(), is_undefined };
+        let steps = self.walk(&mut registers, policies, &mut observe)?;
+        let is_undefined = steps.is_none();
+        let mut evaluation = Evaluation {
+            lanes: [0; MOST_LANES],
+            definedness: SmallVec::new(),
+            is_undefined,
+            steps: steps.unwrap_or(0),
+        };
         for (output, lane) in self.outputs.iter().zip(&mut evaluation.lanes) {
             let (bits, definedness) = registers[output.register];
             *lane = bits;

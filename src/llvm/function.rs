@@ -136,8 +136,12 @@ pub struct Function {
     pub environment: Environment,
     pub arguments: Vec<Argument>,
     pub returns: Ty,
+    /// What the register of a narrow result must hold above it.
+    pub extension: Extension,
     pub operands: Vec<Operand>,
     pub outputs: Vec<Output>,
+    /// Each place that it may store to, with its size in bytes, whichever part that belongs to.
+    pub stores: Vec<(Address, usize)>,
     pub registers: Vec<(Kind, Initial)>,
     /// It starts at the first.
     pub blocks: Vec<Block>,
@@ -170,6 +174,30 @@ impl Block {
 impl Function {
     pub fn steps(&self) -> impl Iterator<Item = &Step> {
         self.blocks.iter().flat_map(|block| &block.steps)
+    }
+
+    /// For each register, whether its value reaches one of `roots` by way of `phi`s and of the steps
+    /// that it `passes`.
+    pub fn sources_of(
+        &self,
+        roots: impl IntoIterator<Item = Reg>,
+        passes: impl Fn(&Step) -> bool,
+    ) -> Vec<bool> {
+        let mut feeds = vec![vec![]; self.registers.len()];
+        for block in &self.blocks {
+            block.phis.iter().for_each(|&(_, source, target)| feeds[target].push(source));
+            for step in block.steps.iter().filter(|step| passes(step)) {
+                feeds[step.target].extend(&step.args);
+            }
+        }
+        let mut is_source = vec![false; self.registers.len()];
+        let mut waiting: Vec<_> = roots.into_iter().collect();
+        while let Some(register) = waiting.pop() {
+            if !std::mem::replace(&mut is_source[register], true) {
+                waiting.append(&mut feeds[register]);
+            }
+        }
+        is_source
     }
 
     /// Every flag that some step has.

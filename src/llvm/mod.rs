@@ -20,7 +20,7 @@ mod types;
 mod variants;
 
 pub use environment::{DenormalSyntax, Denormals, Environment, Policies};
-pub use evaluate::{Definedness, Evaluation, STEP_LIMIT, TooLong};
+pub use evaluate::{Comparison, Definedness, Evaluation, STEP_LIMIT, TooLong};
 pub use function::{Convention, Exit, Extension, Function, Home, Initial, Output, Reg, UNWRITTEN};
 pub use lower::lower;
 pub use module::{Definition, FILE_LIMIT, definitions};

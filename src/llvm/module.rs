@@ -11,6 +11,7 @@ pub const FILE_LIMIT: u64 = 32 << 20;
 
 #[derive(Clone, Debug)]
 pub struct Definition {
+    /// A second one of the same name is `NAME~2`.
     pub name: String,
 
     pub text: String,
@@ -29,7 +30,9 @@ fn end_of_definition(tokens: &[Token], start: usize) -> usize {
     let own = &tokens[..next.map_or(tokens.len(), |length| start + 1 + length)];
     let closed = || {
         let name = (start..own.len()).find(|&at| own[at].kind == TokenKind::Global)?;
-        let is_body = |&at: &usize| own[at].is("{") && own[at - 1].kind != TokenKind::Metadata;
+        // `!{` opens a node. After `!dbg !3` comes the body.
+        let opens_node = |token: &Token| token.kind == TokenKind::Metadata && token.text.is_empty();
+        let is_body = |&at: &usize| own[at].is("{") && !opens_node(&own[at - 1]);
         after_closing(own, (after_closing(own, name + 1)?..own.len()).find(is_body)?)
     };
     closed().unwrap_or(own.len())
@@ -96,11 +99,26 @@ fn left_out(tokens: &[Token]) -> Option<usize> {
     match (tokens[0].kind, tokens[0].text) {
         (TokenKind::Text, "target-cpu" | "target-features") => Some(3),
         (TokenKind::Group, name) if name.starts_with("dbg_") => after_closing(tokens, 1),
+        // Before LLVM 19, a debug record was a call.
+        (TokenKind::Word, "call" | "tail") => {
+            let callee = tokens.iter().take(4).position(|own| own.kind == TokenKind::Global)?;
+            let end = tokens[callee]
+                .text
+                .starts_with("llvm.dbg.")
+                .then(|| after_closing(tokens, callee + 1))??;
+            Some(
+                end + usize::from(
+                    tokens
+                        .get(end)
+                        .is_some_and(|own| own.kind == TokenKind::Group && !own.starts_line),
+                ),
+            )
+        }
         _ => None,
     }
 }
 
-pub fn definitions(text: &str) -> Vec<Definition> {
+pub fn definitions<'a>(text: &'a str) -> Vec<Definition> {
     let tokens = tokenize(text);
     let mut file = File { text, groups: HashMap::new(), nodes: HashMap::new() };
     let mut at = 0;
@@ -125,8 +143,12 @@ pub fn definitions(text: &str) -> Vec<Definition> {
         }
     }
 
-    let define = |tokens: &[Token]| {
-        let name = tokens.iter().find(|token| token.kind == TokenKind::Global)?.text.into();
+    let mut uses = HashMap::<_, usize>::new();
+    let define = |tokens: &[Token<'a>]| {
+        let name = tokens.iter().find(|token| token.kind == TokenKind::Global)?.text;
+        // A test that holds several modules may use a name again.
+        let number = uses.entry(name).and_modify(|count| *count += 1).or_insert(1);
+        let name = if *number == 1 { name.into() } else { format!("{name}~{number}") };
         let mut text = String::new();
         file.copy(tokens, &mut text);
         Some(Definition { name, text })

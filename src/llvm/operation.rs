@@ -203,16 +203,10 @@ pub struct Step {
 }
 
 impl Transcendental {
-    /// OpenCL C's bound in ULP, which is the same for f32 and f64.
-    pub fn ulps(self, format: Format) -> f32 {
-        let (half, wider) = match self {
-            Self::Exp | Self::Exp2 | Self::Exp10 | Self::Log | Self::Log2 | Self::Log10 => (2, 3),
-            Self::Sin | Self::Cos | Self::Asin | Self::Acos | Self::Sinh | Self::Cosh => (2, 4),
-            Self::Tan | Self::Atan | Self::Tanh => (2, 5),
-            Self::Atan2 => (2, 6),
-            Self::Pow => (4, 16u8),
-        };
-        if format == Format::F16 { half } else { wider }.into()
+    /// Whether it is zero for some operand other than zero, near which no relative error is small.
+    pub fn has_roots(self) -> bool {
+        use Transcendental::*;
+        matches!(self, Sin | Cos | Tan | Acos | Log | Log2 | Log10)
     }
 }
 
@@ -238,6 +232,19 @@ impl Operation {
                 | Abs
                 | CopySign
                 | Class
+        )
+    }
+
+    /// Whether its result turns on the order of its first two arguments.
+    pub fn compares(self) -> bool {
+        use self::Integer::{Smax, Smin, Umax, Umin};
+        use Operation::*;
+        matches!(
+            self,
+            Compare(_)
+                | IntegerCompare { .. }
+                | Extreme { .. }
+                | Integer(Smin | Smax | Umin | Umax)
         )
     }
 

@@ -3,7 +3,10 @@
 use super::Model;
 use crate::error::{Result, bad_input};
 use crate::float::Lanes;
+use crate::float::Scalar;
+use crate::llvm::{Comparison, Kind};
 use crate::llvm::{Evaluation, Function, Policies, TooLong};
+use crate::probe::NodeKind;
 use crate::probe::{
     Builder, Case, Node, Op, Oracle, Probe, Program, Purpose, STEP_LIMIT, Step, StepKind, Unit,
 };
@@ -11,6 +14,7 @@ use crate::softfloat::Policy;
 use crate::vocabulary::{Mode, Variant};
 use crate::words::count;
 use smallvec::SmallVec;
+use std::collections::HashMap;
 use std::sync::Arc;
 
 /// A probe's program with the policy of each step settled.
@@ -163,6 +167,45 @@ impl Evaluator {
         std::array::from_fn(|lane| self.program.results.get(lane).map_or(0, |&reg| values[reg]))
     }
 
+    /// Each comparison that a case makes, in order. `None` if it does not end, or is undefined.
+    pub fn comparisons(&self, case: &[u64]) -> Option<Vec<Comparison>> {
+        let mut found = vec![];
+        if let Some((function, policies)) = &self.function {
+            let evaluation = function.observe(case, policies, |own| found.push(own)).ok()?;
+            return (!evaluation.is_undefined).then_some(found);
+        }
+        let Some(looping) = &self.looping else {
+            let values = self.trace(case);
+            let steps = self.program.steps.iter().enumerate();
+            let of_step = |(at, step): (usize, &Step)| {
+                let StepKind::Apply(op) = step.kind else { return None };
+                let sides = [values[*step.args.first()?], values[*step.args.get(1)?]];
+                comparison([at, 0], op, step.from, sides, values[at])
+            };
+            return Some(steps.filter_map(of_step).collect());
+        };
+        let case_evaluator = || CaseEvaluator::new(&looping.probe, case, |_| Policy::IEEE);
+        let (nodes, _) = looping.probe.with_conditions(&mut case_evaluator())?;
+        let mut values = case_evaluator();
+        // Each case has its own nodes, so a comparison goes by its line and its turn there.
+        let mut turns = HashMap::<u32, usize>::new();
+        for (at, node) in nodes.iter().enumerate() {
+            let (&NodeKind::Apply(op), &[a, b]) = (&node.kind, &node.args[..]) else { continue };
+            let [a_bits, b_bits, result] = [a, b, at].map(|own| values.value(&nodes, own)[0]);
+            let turn = turns.entry(node.line).or_default();
+            let own = comparison(
+                [node.line as usize, *turn],
+                op,
+                nodes[a].ty.scalar,
+                [a_bits, b_bits],
+                result,
+            );
+            *turn += own.iter().len();
+            found.extend(own);
+        }
+        Some(found)
+    }
+
     /// The value of every step.
     pub fn trace(&self, case: &[u64]) -> SmallVec<[u64; 16]> {
         let mut values = SmallVec::with_capacity(self.units.len());
@@ -180,6 +223,22 @@ impl Evaluator {
     pub(super) fn step(&self, index: usize, value: impl Fn(usize) -> u64) -> u64 {
         value_of(&self.program.steps, &self.units[index], index, value)
     }
+}
+
+fn comparison(
+    place: [usize; 2],
+    op: Op,
+    scalar: Scalar,
+    sides: [u64; 2],
+    result: u64,
+) -> Option<Comparison> {
+    use Op::*;
+    let holds = match op {
+        Eq | Ne | Lt | Le | Gt | Ge | IntEq | IntNe | IntLt | IntLe | IntGt | IntGe => result == 1,
+        Min | Max | IntMin | IntMax => result == sides[0],
+        _ => return None,
+    };
+    Some(Comparison { place, kind: Kind::of(scalar), sides, holds })
 }
 
 pub fn too_many_steps() -> String {

@@ -7,11 +7,14 @@ use crate::vocabulary::{Level, Variant};
 use foldhash::{HashSet, HashSetExt};
 use rand::RngExt;
 
-/// Fixed cases are the same for every seed.
+/// Fixed cases are the same for every seed, and a baseline pins their results.
 #[derive(Clone, Debug, Default)]
 pub struct Cases {
     pub fixed: Vec<Case>,
     pub random: Vec<Case>,
+    /// The same for every seed too, but not pinned, so that they can change without making the
+    /// baselines that users have stored incomparable.
+    pub extra: Vec<Case>,
 }
 
 /// Every combination of one value from each list or, if there are more than `most`, a fixed sample.
@@ -114,6 +117,26 @@ pub fn edge_cases(probe: &Probe, most: usize) -> Vec<Case> {
     distinct(alone.chain(mixed).take(most).collect())
 }
 
+/// Each operand +0, beside the first `most` edges in the others. The fewest edges lack that value,
+/// which more rewrites match than any other.
+pub(super) fn with_each_zero(probe: &Probe, most: usize) -> Vec<Case> {
+    let mut found = vec![];
+    for operand in 0..probe.params.len().min(8) {
+        let rows = (0..most).map(|at| {
+            let value = |scalar| {
+                *edges_for(probe, scalar, Breadth::Least).iter().cycle().nth(at).unwrap_or(&0)
+            };
+            probe.inputs().map(value).collect::<Case>()
+        });
+        found.extend(rows.map(|mut case| {
+            case[probe.lanes_of(operand)].fill(0);
+            case
+        }));
+    }
+    found.push(vec![0; probe.inputs().count()]);
+    distinct(found)
+}
+
 impl Cases {
     /// Compiling is the cost of a run, so the budgets are smallest where each case is compiled.
     pub fn new(entry: &Entry, probe: &Probe, variant: Variant, level: Level, seed: u64) -> Self {
@@ -148,6 +171,7 @@ impl Cases {
         let mut cases = Self {
             fixed: edge_cases(probe, fixed.max(1)),
             random: random_cases(probe, &mut rng, random),
+            extra: vec![],
         };
         if variant.by_naga() {
             cases.fixed = distinct([cases.fixed, overflowing(probe)].concat());
@@ -186,7 +210,11 @@ impl Cases {
                 rows.iter()
                     .map(move |row| [&row[..at], &vec![constant; ty.lanes], &row[at..]].concat())
             };
+            let zero = (!constants.contains(&0)).then_some(0);
+            cases.extra = zero.into_iter().flat_map(with).collect();
             cases.fixed = distinct(constants.into_iter().flat_map(with).collect());
+        } else if variant.all_constant() && level == Level::Quick && probe.ty.lanes == 1 {
+            cases.extra = with_each_zero(probe, 5);
         }
         if variant == Variant::Undef {
             cases.fixed.iter_mut().for_each(|case| case[probe.lanes_of(0)].fill(0));

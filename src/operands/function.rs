@@ -1,5 +1,6 @@
 //! The cases that a run gives each variant of a function of a user's file.
 
+use super::cases::with_each_zero;
 use super::cases::{Cases, distinct, edge_cases};
 use super::related::{near_constants, telling_cases};
 use super::{Breadth, edges, generator, ordinary_cases, random_cases};
@@ -54,10 +55,11 @@ impl<'a> Narrowed<'a> {
 pub fn function_cases(probe: &Probe, variant: Variant, level: Level, seed: u64) -> Cases {
     let scale = |counts: [usize; 3]| counts[level as usize];
     if probe.ir.is_none() {
-        let Cases { fixed, random } = shader_cases(probe, variant, level, seed);
+        let Cases { fixed, random, extra } = shader_cases(probe, variant, level, seed);
         return Cases {
             fixed: without_long_loops(probe, fixed),
             random: without_long_loops(probe, random),
+            extra: without_long_loops(probe, extra),
         };
     }
     let single = variant.constant_operand().or((variant == Variant::Undef).then_some(0));
@@ -81,6 +83,7 @@ pub fn function_cases(probe: &Probe, variant: Variant, level: Level, seed: u64) 
             &mut generator(seed, probe.id().as_str()),
             random,
         )),
+        extra: vec![],
     };
     if let Some(operand) = variant.constant_operand() {
         let scalar = probe.params[operand].ty.scalar;
@@ -90,14 +93,36 @@ pub fn function_cases(probe: &Probe, variant: Variant, level: Level, seed: u64) 
             .into_iter()
             .chain(edges(scalar, probe.ty.scalar.format().unwrap_or(Format::F32), breadth))
             .chain(own);
+        cases.extra = with_unlike_lanes(probe, operand, &cases.fixed);
         cases.fixed = with_constants(probe, operand, constants, &cases.fixed);
+    } else if variant.all_constant() {
+        cases.extra = with_each_zero(probe, scale([2, 2, 6]));
     }
     cases
 }
 
+/// The cases with a vector constant whose lanes all differ from their neighbours. One value in every
+/// lane cannot show that a lane is lost or moved.
+fn with_unlike_lanes(probe: &Probe, operand: usize, cases: &[Case]) -> Vec<Case> {
+    let ty = probe.params[operand].ty;
+    let number = |lane: usize| match ty.scalar.format() {
+        Some(format) => format.nearest(1.5 + lane as f64),
+        None => (1 + lane as u64) & ty.scalar.mask(),
+    };
+    let with = |case: &Case| {
+        let mut case = case.clone();
+        case[probe.lanes_of(operand)]
+            .iter_mut()
+            .zip(0..)
+            .for_each(|(bits, lane)| *bits = number(lane));
+        case
+    };
+    if ty.lanes == 1 { vec![] } else { distinct(cases.iter().map(with).collect()) }
+}
+
 /// Leaves out the cases that loop far longer than most. They take nearly all of the time, and
 /// lavapipe ends every loop early once those of one shader have made 65,535 turns between them.
-fn without_long_loops(probe: &Probe, mut cases: Vec<Case>) -> Vec<Case> {
+pub(super) fn without_long_loops(probe: &Probe, mut cases: Vec<Case>) -> Vec<Case> {
     const SHORT: usize = 4000;
     if !probe.follows_each_case() || cases.is_empty() {
         return cases;
@@ -135,6 +160,7 @@ fn shader_cases(probe: &Probe, variant: Variant, level: Level, seed: u64) -> Cas
             random_cases(probe, &mut rng, random / 2),
         ]
         .concat(),
+        extra: vec![],
     };
     if let Some(operand) = variant.constant_operand() {
         let scalar = probe.params[operand].ty.scalar;
@@ -145,7 +171,12 @@ fn shader_cases(probe: &Probe, variant: Variant, level: Level, seed: u64) -> Cas
         };
         let constants =
             [1.0, 0.0, -0.5, 3.0].map(number).into_iter().take(scale([1, 3, 4]).div_ceil(weight));
+        let zero = with_constants(probe, operand, [0].into_iter(), &cases.fixed);
+        let unlike = with_unlike_lanes(probe, operand, &cases.fixed);
         cases.fixed = with_constants(probe, operand, constants, &cases.fixed);
+        cases.extra = [zero, unlike].concat();
+    } else if variant.all_constant() {
+        cases.extra = with_each_zero(probe, 1);
     }
     cases
 }

@@ -3,6 +3,7 @@
 //! The same probe, level and seed always give the same cases.
 
 mod assignments;
+mod boundaries;
 mod cases;
 mod cells;
 mod edges;
@@ -16,6 +17,7 @@ mod table_tests;
 mod testfloat;
 
 pub use assignments::Assignments;
+pub use boundaries::boundary_cases;
 pub use cases::{Cases, complexity, edge_cases};
 pub use edges::{Breadth, edges};
 pub use function::function_cases;

@@ -5,6 +5,7 @@ use super::Probe;
 use super::folders::{Found, FunctionName, FunctionProbe, find_in_folder};
 use super::functions::{WGSL_FILE_LIMIT, is_wgsl};
 use super::wgsl::{Item, Source, parse};
+use super::witness::Witness;
 use crate::error::{Result, bad_input, excerpt, suggestion};
 use crate::files::read_text;
 use crate::float::{Class, Format, Scalar, Type};
@@ -180,6 +181,10 @@ impl Entry {
             || Origin::Catalogue(self.name.clone()),
             |function| function.origin.clone(),
         )
+    }
+
+    pub fn witness(&self) -> Option<&Witness> {
+        self.found.as_ref()?.witness.as_ref()
     }
 
     pub fn is_users(&self) -> bool {

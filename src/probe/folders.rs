@@ -1,10 +1,12 @@
 //! Finding every function of some `.ll` and `.wgsl` files and folders, for a catalogue.
 
+use super::functions::split_function;
 use super::functions::{
     WGSL_FILE_LIMIT, choose, function_probes, is_llvm, is_wgsl, probe_name, read_definitions,
     split_part,
 };
 use super::wgsl::{Item, Source, parse};
+use super::witness::Witness;
 use super::{Origin, Probe};
 use crate::error::{Error, bad_input, excerpt};
 use crate::files::read_text;
@@ -28,6 +30,7 @@ pub struct FunctionProbe {
     pub of: FunctionName,
     pub probe: Arc<Probe>,
     pub origin: Origin,
+    pub witness: Option<Witness>,
 }
 
 #[derive(Default)]
@@ -50,10 +53,7 @@ struct File {
 
 fn files(path: &Path, errors: &mut Vec<Error>) -> Vec<File> {
     if !path.is_dir() {
-        let named = path
-            .to_str()
-            .and_then(|text| text.rsplit_once(':'))
-            .filter(|(file, _)| is_llvm(file.as_ref()) || is_wgsl(file.as_ref()));
+        let named = path.to_str().and_then(split_function).filter(|_| !path.is_file());
         let (path, only) =
             named.map_or((path, None), |(file, function)| (file.as_ref(), Some(function.into())));
         let label = path.file_name().unwrap_or_default().to_string_lossy().into();
@@ -64,16 +64,28 @@ fn files(path: &Path, errors: &mut Vec<Error>) -> Vec<File> {
         entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.')
     };
     let mut found = vec![];
-    for entry in
-        walkdir::WalkDir::new(path).sort_by_file_name().into_iter().filter_entry(is_visible)
-    {
-        match entry.map(walkdir::DirEntry::into_path) {
-            Ok(own) if (is_llvm(&own) || is_wgsl(&own)) && !own.is_dir() => {
-                let label = own.strip_prefix(path).unwrap_or(&own).display().to_string();
-                found.push(File { path: own, label, is_named: false, only: None });
+    let walk = walkdir::WalkDir::new(path).follow_links(true);
+    // A file that can be reached both ways goes by its own name, and not by a link's.
+    let walk = walk.sort_by_key(|entry| (entry.path_is_symlink(), entry.file_name().to_owned()));
+    for entry in walk.into_iter().filter_entry(is_visible) {
+        let own = match entry {
+            Ok(ref entry) => entry.path().to_owned(),
+            // What a link to a folder above holds is found anyway.
+            Err(ref error) if error.loop_ancestor().is_some() => continue,
+            Err(ref error)
+                if let Some(link) =
+                    error.path().filter(|own| own.is_symlink() && !own.exists()) =>
+            {
+                link.into()
             }
-            Ok(_) => {}
-            Err(error) => errors.push(bad_input!("{error}")),
+            Err(error) => {
+                errors.push(bad_input!("{error}"));
+                continue;
+            }
+        };
+        if (is_llvm(&own) || is_wgsl(&own)) && !own.is_dir() {
+            let label = own.strip_prefix(path).unwrap_or(&own).display().to_string();
+            found.push(File { path: own, label, is_named: false, only: None });
         }
     }
     found
@@ -92,7 +104,12 @@ fn computes_floats(probe: &Probe) -> bool {
 }
 
 impl File {
-    fn add(&self, Candidate { name, text, probes }: Candidate, found: &mut Found) {
+    fn add(
+        &self,
+        Candidate { name, text, probes }: Candidate,
+        witness: Option<&Witness>,
+        found: &mut Found,
+    ) {
         let of = FunctionName { file: self.path.display().to_string(), name };
         let probes = match probes {
             // A compiler's test suite is mostly about other things.
@@ -108,18 +125,20 @@ impl File {
             let path = Some(of.file.clone()).filter(|path| *path != self.label);
             let origin =
                 Origin::File { name: self.label.clone(), path, text: text.clone(), function };
-            found.probes.push(FunctionProbe { of: of.clone(), probe: probe.into(), origin });
+            found.probes.push(FunctionProbe {
+                of: of.clone(),
+                probe: probe.into(),
+                origin,
+                witness: witness.cloned(),
+            });
         }
     }
 
     fn in_llvm(&self) -> Result<Vec<Candidate>, Error> {
-        let mut definitions = match &self.only {
+        let definitions = match &self.only {
             Some(name) => vec![choose(&self.path, Some(name))?],
             None => read_definitions(&self.path)?,
         };
-        // Tests that hold several modules may use a name again.
-        let mut names = HashSet::new();
-        definitions.retain(|own| names.insert(own.name.clone()));
         let candidate = |Definition { name, text }| Candidate {
             probes: function_probes(&self.label, &name, &text),
             name,
@@ -162,7 +181,14 @@ impl File {
             Err(bad_input!("{} is not a .ll or a .wgsl file", self.path.display()))
         };
         match candidates {
-            Ok(all) => all.into_iter().for_each(|candidate| self.add(candidate, &mut found)),
+            Ok(all) => {
+                let text = read_text(&self.path, crate::llvm::FILE_LIMIT).unwrap_or_default();
+                let witnesses: HashMap<_, _> = Witness::all_in(&text).into_iter().collect();
+                for candidate in all {
+                    let witness = witnesses.get(&*candidate.name);
+                    self.add(candidate, witness, &mut found);
+                }
+            }
             Err(error) => {
                 let file = self.path.display().to_string();
                 let why = cause(&error, &file).replace(&file, "the file");

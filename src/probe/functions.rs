@@ -18,6 +18,12 @@ pub fn is_llvm(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("ll"))
 }
 
+/// `FILE:FUNCTION`, taken apart. Either may hold colons, as `C:\a.ll` and `ns::f` do.
+pub fn split_function(text: &str) -> Option<(&str, &str)> {
+    let parts = text.match_indices(':').map(|(at, _)| (&text[..at], &text[at + 1..]));
+    { parts }.find(|(file, _)| is_llvm(file.as_ref()) || is_wgsl(file.as_ref()))
+}
+
 /// Every definition of a file, of which there is at least one.
 pub fn read_definitions(path: &Path) -> Result<Vec<Definition>> {
     let text = read_text(path, FILE_LIMIT)?;
@@ -45,7 +51,9 @@ pub fn choose(path: &Path, function: Option<&str>) -> Result<Definition> {
     let mut all = read_definitions(path)?;
     let label = path.display();
     let names = || all.iter().map(|definition| &*definition.name);
-    let at = match function.map(|function| split_part(function).0.trim_start_matches('@')) {
+    let at = match function
+        .map(|function| split_part(function).0.trim_start_matches('@').trim_matches('"'))
+    {
         Some(name) => names().position(|own| own == name).ok_or_else(|| {
             bad_input!(
                 "{label} has no function `{}`.{} It has {}",

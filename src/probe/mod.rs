@@ -20,6 +20,7 @@ mod table;
 mod tests;
 mod translation;
 mod wgsl;
+mod witness;
 
 pub use accuracy::{Accuracy, Bound, Tolerance};
 pub use catalogue::{Catalogue, Entry, Rewrite};
@@ -30,6 +31,7 @@ pub use program::{Builder, Program, Purpose, Step, StepKind};
 pub use request::{Origin, Request};
 pub use table::Op;
 pub use wgsl::{Oracle, STEP_LIMIT, literal_bits};
+pub use witness::Witness;
 
 /// A test's expression over free names, all of one type.
 #[cfg(test)]

@@ -1,5 +1,6 @@
 //! What a user means by PROBE: a catalogue name, a `.wgsl` or `.ll` file, or an expression.
 
+use super::functions::split_function;
 use super::functions::{WGSL_FILE_LIMIT, choose, function_probe, is_llvm, is_wgsl, split_part};
 use super::wgsl::{
     DEEPEST_NESTING, Item, RESULT, Source, Token, TokenKind, added, check_shape, on_one_line,
@@ -45,12 +46,11 @@ fn is_other_file(path: &Path) -> bool {
 
 impl Origin {
     pub fn find(text: &str, catalogue: &Catalogue) -> Result<Self> {
-        let is_probes = |path: &Path| is_wgsl(path) || is_llvm(path);
-        let (path, function) = match text.rsplit_once(':') {
-            Some((path, function)) if is_probes(path.as_ref()) || is_other_file(path.as_ref()) => {
-                (Path::new(path), Some(function))
-            }
-            _ => (Path::new(text), None),
+        let of_other_file =
+            || text.rsplit_once(':').filter(|(path, _)| is_other_file(path.as_ref()));
+        let (path, function) = match split_function(text).or_else(of_other_file) {
+            Some((path, function)) => (Path::new(path), Some(function)),
+            None => (Path::new(text), None),
         };
         let name: String = path.file_name().unwrap_or_default().to_string_lossy().into();
         let typed = Some(path.display().to_string()).filter(|typed| *typed != name);

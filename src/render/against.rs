@@ -5,7 +5,7 @@
 use super::example::shown;
 use super::text::Text;
 use crate::device::{DeviceInfo, Executor};
-use crate::report::{DifferenceKind, Equality, ProbeInfo};
+use crate::report::{Equality, ProbeInfo};
 use crate::words::{and_list, count, counted};
 
 impl Equality {
@@ -43,10 +43,9 @@ impl Equality {
             "The forms are equal"
         };
         let but = if self.ignores_nan_bits { ", NaN bits aside" } else { "" };
-        let is_undecided =
-            self.kinds.iter().any(|kind| kind.difference == DifferenceKind::UNBOUNDED);
         let verdict = match &self.equal_given {
-            Some(_) if is_undecided => "Undecided: the forms are far apart where the first sets no bound, as under afn or freeze".into(),
+            _ if self.undecided > 0 => format!("Undecided: on {}, only a real chip can tell whether the forms agree", counted(self.undecided, "input")),
+            _ if self.is_undecided() => "Undecided: the forms are far apart where the first sets no bound, as under afn or freeze".into(),
             None if self.is_refinement => "The second form may not replace the first: they are not equal, even given nnan, ninf, nsz and flushing".into(),
             None => "The forms are not equal, even given nnan, ninf, nsz and flushing".into(),
             Some(none) if none.is_empty() && self.is_refinement => format!("{equal}: they are equal wherever the first is defined{but}"),

@@ -70,6 +70,7 @@ pub fn no_value(outcome: Outcome) -> String {
     match outcome {
         Outcome::NotWritten => "no value: the result was never stored".into(),
         Outcome::Refused => "a compile error".into(),
+        Outcome::BadCode => "machine code that misbehaves".into(),
         Outcome::Crash => "a crash".into(),
         Outcome::Timeout => "a hang".into(),
         other => format!("no value ({other})"),
@@ -88,7 +89,8 @@ fn run_time_basis(device: &DeviceInfo) -> &'static str {
 impl Finding {
     /// The mark of its result, if neither a device nor a compiler gave that.
     pub(super) fn basis(&self, device: &DeviceInfo) -> &'static str {
-        let is_compilers = self.outcome != Outcome::Value && self.outcome != Outcome::NotWritten;
+        let is_compilers =
+            !matches!(self.outcome, Outcome::Value | Outcome::NotWritten | Outcome::BadCode);
         if is_compilers || matches!(self.blame, Some(Blame::NagaFolding)) {
             ""
         } else if self.cause() == Cause::Rewrite {

@@ -60,6 +60,8 @@ pub fn cause_name(cause: Cause) -> &'static str {
         Cause::Outcome(Outcome::Timeout) => "a hang",
         Cause::Outcome(Outcome::InternalError) => "an error in foldcheck",
         Cause::Split => "folded and run-time results differ",
+        Cause::Undecided => "bits that only a real chip can tell",
+        Cause::Outcome(Outcome::BadCode) => "machine code that misbehaves",
         Cause::Flaky => "results change between two tries",
         Cause::NotRefused => "a compile error is missing",
         Cause::ShaderFailure => "a crash or a hang of several probes compiled together",

@@ -5,6 +5,7 @@
 use super::fault_wording::cause_name;
 use super::text::{STRONG, Text};
 use crate::report::{Finding, Report};
+use crate::vocabulary::Rule;
 use crate::vocabulary::{Cause, Verdict};
 use crate::words::counted;
 
@@ -13,7 +14,7 @@ impl Report {
         text.blank();
         text.styled(STRONG, |text| text.line(&finding.id));
         // With `--all` there are thousands of others, whose bits say enough.
-        if finding.verdict == Some(Verdict::Violation) {
+        if finding.verdict == Some(Verdict::Violation) || finding.rule == Some(Rule::NowhereNear) {
             text.labelled("  ", &format!("{}.", self.sentence(finding)));
         }
         let mut facts = vec![counted(finding.count, "case")];

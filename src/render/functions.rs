@@ -23,6 +23,40 @@ fn show_code(code: &str, mark: &str, all: bool, text: &mut Text) {
     }
 }
 
+impl FunctionResult {
+    /// How many of its results could have failed, and why the others prove nothing.
+    fn coverage(&self) -> String {
+        let others = [
+            (self.poison, "poison or undefined"),
+            (self.unbounded, "with no bound"),
+            (self.undecided, "undecided"),
+        ];
+        let total = self.results + others.iter().map(|(results, _)| results).sum::<u64>();
+        if total == self.results {
+            return format!("{} tested", counted(total, "result"));
+        }
+        let others = others.iter().filter(|(results, _)| *results > 0);
+        let others =
+            join(others.map(|(results, what)| format!("{} {what}", count(*results))), ", ");
+        let percent = 100 * self.results / total;
+        format!(
+            "{} of {} tested ({percent}%); {others}",
+            count(self.results),
+            counted(total, "result")
+        )
+    }
+
+    fn show_dropped(&self, text: &mut Text) {
+        let mut by_cause = BTreeMap::<_, Vec<_>>::new();
+        self.dropped
+            .iter()
+            .for_each(|(variant, why)| by_cause.entry(why).or_default().push(variant));
+        for (why, variants) in by_cause {
+            text.wrapped(2, &format!("not judged in {}: {why}", join(variants, ", ")));
+        }
+    }
+}
+
 impl Report {
     fn show_violation(&self, function: &FunctionResult, all: bool, text: &mut Text) {
         let at = function
@@ -42,28 +76,36 @@ impl Report {
         for function in &self.functions {
             let name = label(&function.file, &function.name);
             let why = function.why.as_deref().unwrap_or_default();
-            let others =
-                [(function.poison, "poison or undefined"), (function.unbounded, "with no bound")];
-            let others = others.iter().filter(|(results, _)| *results > 0);
-            let poison =
-                join(others.map(|(results, what)| format!(", and {} {what}", count(*results))), "");
             match function.status {
-                FunctionStatus::Passed => text.line(format!(
-                    "passed     {name}: {}{poison}",
-                    counted(function.results, "result")
-                )),
+                FunctionStatus::Passed => {
+                    text.line(format!("passed     {name}: {}", function.coverage()));
+                    function.show_dropped(text);
+                }
+                FunctionStatus::Undecided => {
+                    text.line(format!("undecided  {name}: {why}"));
+                    text.wrapped(2, &function.coverage());
+                    function.show_dropped(text);
+                    if function.finding.is_some() {
+                        self.show_violation(function, all, text);
+                    }
+                }
                 FunctionStatus::Skipped => {
                     text.line(format!("skipped    {name}: {why}"));
                     *causes.entry(why).or_default() += 1;
                 }
                 FunctionStatus::Violation => {
                     text.line(format!("VIOLATION  {name}"));
+                    function.show_dropped(text);
                     self.show_violation(function, all, text);
                 }
             }
         }
         let with = |status| {
             count(self.functions.iter().filter(|function| function.status == status).count() as u64)
+        };
+        let undecided = match with(FunctionStatus::Undecided) {
+            none if none == "0" => String::new(),
+            functions => format!("{functions} undecided, "),
         };
         let mut causes: Vec<_> = causes.into_iter().collect();
         causes.sort_by_key(|&(_, functions)| std::cmp::Reverse(functions));
@@ -78,7 +120,7 @@ impl Report {
         text.wrapped(
             0,
             &format!(
-                "{}{}: {} passed, {} with a violation, {} skipped.",
+                "{}{}: {} passed, {} with a violation, {undecided}{} skipped.",
                 counted(self.functions.len() as u64, "function"),
                 if self.device.emulated { ", emulated" } else { "" },
                 with(FunctionStatus::Passed),
@@ -88,7 +130,7 @@ impl Report {
         );
         if self.device.executor() == crate::device::Executor::ConstantReader {
             text.line(
-                "Only what the compiler folds was checked. Add --emulate to execute the rest.",
+                "Only what the compiler folds was checked. Leave out --no-emulate to execute the rest.",
             );
         }
     }

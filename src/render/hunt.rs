@@ -7,7 +7,11 @@ use crate::words::{count, counted, join};
 
 impl Report {
     fn show_hunted(&self, fault: &HuntedFault, text: &mut Text) {
-        let mark = if fault.known { "known" } else { "NEW" };
+        let mark = match (fault.earlier, fault.known) {
+            (true, _) => "earlier",
+            (_, true) => "known",
+            _ => "NEW",
+        };
         text.blank();
         text.line(format!("{mark} {}, in {}", fault.cause, counted(fault.count, "program")));
         let Some(finding) = self.findings.iter().find(|finding| finding.id == fault.finding) else {
@@ -26,8 +30,9 @@ impl Report {
     pub(super) fn show_hunt(&self, faults: &[HuntedFault], all: bool, text: &mut Text) {
         faults
             .iter()
-            .filter(|fault| all || !fault.known)
+            .filter(|fault| all || !fault.known || fault.earlier)
             .for_each(|fault| self.show_hunted(fault, text));
+        let faults: Vec<_> = faults.iter().filter(|fault| !fault.earlier).collect();
         let known = faults.iter().filter(|fault| fault.known).count() as u64;
         let emulated = if self.device.emulated { " on the emulator" } else { "" };
         text.blank();
@@ -43,6 +48,7 @@ impl Report {
         );
         for (programs, what) in [
             (self.untested, "gave no result, as when a compiler refuses one"),
+            (self.undecided, "had a result that only a real chip could judge"),
             (self.unconfirmed, "failed beside others, but not alone"),
             (self.unsorted, "failed too late for a cause to be found"),
         ] {
@@ -54,6 +60,7 @@ impl Report {
             let names = join(&self.unsupported, ", ");
             text.wrapped(0, &format!("These operations cannot be run here: {names}."));
         }
+        self.unexecuted.iter().for_each(|why| text.wrapped(0, &format!("Not executed: {why}.")));
         if self.unexplained() > 0 {
             text.wrapped(
                 0,

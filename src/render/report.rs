@@ -6,9 +6,13 @@ use super::terminal::device_block;
 use super::text::{Text, listed};
 use crate::report::{FalseNote, Finding, Report, ReportKind};
 use crate::vocabulary::{Cause, Outcome, Verdict};
+use crate::vocabulary::{Rule, Variant};
 use crate::words::join;
 use std::collections::BTreeSet;
 use std::path::Path;
+
+/// So many probes whose results are nowhere near get an example, beside the faults.
+const MOST_FAR: usize = 3;
 
 impl Report {
     pub(crate) fn show(&self, all: bool) -> Text {
@@ -29,11 +33,16 @@ impl Report {
             self.show_second_device(all, &mut text);
             return text;
         }
-        let faults = self.faults();
+        let mut faults = self.faults();
+        faults.retain(|fault| !self.is_excused(fault.plainest()));
         let examples: Vec<_> = if all {
             self.findings.iter().collect()
         } else {
-            faults.iter().map(|fault| fault.plainest()).collect()
+            let far = self.findings.iter().filter(|own| own.rule == Some(Rule::NowhereNear));
+            let mut probes = BTreeSet::new();
+            let far =
+                far.filter(|own| own.variant == Variant::Runtime && probes.insert(&own.probe));
+            faults.iter().map(|fault| fault.plainest()).chain(far.take(MOST_FAR)).collect()
         };
         let details = self.details(&examples, all);
         if self.kind == ReportKind::Sweep {
@@ -97,6 +106,10 @@ impl Report {
             (
                 "Unexplained, though not proved wrong",
                 probes(|own| own.verdict == Some(Verdict::Unexplained)),
+            ),
+            (
+                "Undecided, since only a real chip can tell",
+                probes(|own| own.verdict == Some(Verdict::Undecided)),
             ),
             ("Flaky between two tries", probes(|own| own.cause() == Cause::Flaky)),
         ];

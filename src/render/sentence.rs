@@ -110,6 +110,10 @@ pub fn sentence(
             Outcome::Timeout => format!("{subject} hangs the compiler{stack} {when}"),
             Outcome::Refused => format!("{subject} is a compile error {when}; {demand}"),
             Outcome::NotWritten => format!("{subject} is never stored{basis} {when}; {demand}"),
+            Outcome::BadCode => {
+                let why = example.note.as_deref().unwrap_or("the code misbehaves");
+                format!("{subject} gets bad machine code{basis} {when}: {why}")
+            }
             outcome => format!("{subject} has no value ({outcome}) {when}"),
         };
     };

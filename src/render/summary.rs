@@ -35,6 +35,16 @@ impl Report {
         text.with_word(mark, style, |text| text.labelled(&label, &line));
     }
 
+    fn show_excused(&self, text: &mut Text) {
+        let faults = self.faults().iter().filter(|fault| self.is_excused(fault.plainest())).count();
+        if faults > 0 {
+            let faults = counted(faults as u64, "known fault");
+            text.line(format!(
+                "naga has {faults} on every device; `run --device none` shows its own."
+            ));
+        }
+    }
+
     fn show_faults(&self, faults: &[Fault], room: usize, text: &mut Text) {
         let whole_shaders = self.shader_failures.iter().filter(|failure| !failure.flaky).count();
         let mut own = Text::default();
@@ -45,6 +55,16 @@ impl Report {
             });
         } else if faults.is_empty() && self.summary.is_empty() {
             own.styled(WARNING, |own| own.line("Nothing was tested."));
+        } else if faults.is_empty() && self.undecided().next().is_some() {
+            let probes = listed(self.undecided().map(|finding| &finding.probe), 3);
+            let line = format!(
+                "No result is proved wrong, but some of {probes} could not be judged right."
+            );
+            own.styled(WARNING, |own| own.wrapped(0, &line));
+        } else if faults.is_empty() && self.violations().next().is_some() {
+            own.styled(GOOD, |own| {
+                own.line("No result of this device's own breaks a rule of the specifications.")
+            });
         } else if faults.is_empty() {
             own.styled(GOOD, |own| own.line("No result breaks a rule of the specifications."));
             if self.settings.level == Level::Quick {
@@ -121,10 +141,10 @@ impl Report {
         text
     }
 
-    /// `repro` opens no file that a report names, so the user must name each again.
+    /// `repro` reads no probe or model that a report names, so the user must name each again.
     fn own_files(&self) -> String {
         let pairs = self.settings.for_replay().windows(2);
-        let own = pairs.filter(|pair| ["--catalogue", "--model", "--llc"].contains(&&*pair[0]));
+        let own = pairs.filter(|pair| ["--catalogue", "--model"].contains(&&*pair[0]));
         join(own.map(|pair| format!(" {} {}", pair[0], shell_word(&pair[1]))), "")
     }
 
@@ -143,6 +163,7 @@ impl Report {
         text.blank();
         self.show_basics(&mut text);
         text.blank();
+        self.show_excused(&mut text);
         let next = self.next_steps(faults.first().map(Fault::plainest), file);
         let room = HEIGHT.saturating_sub(text.height() + 1 + next.height());
         self.show_faults(faults, room, &mut text);

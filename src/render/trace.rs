@@ -41,6 +41,7 @@ fn ruling(subject: &str, result: &DeviceResult) -> Option<String> {
     let link = match result.verdict? {
         Verdict::Allowed => "is allowed, since",
         Verdict::Unspecified => "breaks no rule, since",
+        Verdict::Undecided => "hangs on bits that only a real chip can tell, under the rule that",
         Verdict::Unexplained => "is neither explained nor ruled out by the rule that",
         _ => "is NOT allowed by the rule that",
     };

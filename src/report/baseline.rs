@@ -3,9 +3,9 @@
 //! Every earlier release's file still parses, and a save keeps what people wrote in it.
 
 use super::{Cell, Report, ReportKind, ResultDigest, ShaderFailure, first_rules};
-use crate::device::{DeviceInfo, Identity, bare};
+use crate::device::{DeviceInfo, Identity};
 use crate::error::{Result, bad_input, excerpt, printable};
-use crate::files::{FORMAT, has_content, lock_folder_of, read_text, write};
+use crate::files::{FORMAT, read_text, update};
 use crate::vocabulary::{Cause, CellId, FindingId};
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -108,13 +108,24 @@ impl Baseline {
         device.is(Identity { name: self.header("device"), driver: self.header("driver"), pci })
     }
 
-    /// Whether it is of another chip or driver that may go by the device's name, which nobody can
-    /// have meant. RADV's names come from a list that updates change, so any two of them may.
-    pub fn is_of_namesake(&self, device: &DeviceInfo) -> bool {
-        let name = self.header("device");
-        let are_radv_cards = [name, &device.name].iter().all(|name| name.contains("RADV "));
-        !self.is_of(device)
-            && (are_radv_cards || bare(name) == printable(device.bare_name()).trim())
+    /// Refuses another device, whose results say nothing of what has changed on this one.
+    pub fn check_device(&self, name: &str, device: &DeviceInfo) -> Result<()> {
+        let own = self.header("device");
+        let advice = match () {
+            _ if self.is_of(device) => return Ok(()),
+            _ if device.name.strip_prefix("emulated ") == Some(own) => {
+                "it was made without executing anything, so add --no-emulate, or save a new one"
+            }
+            _ if own.strip_prefix("emulated ") == Some(&device.name) => "leave out --no-emulate",
+            _ => "that is another chip or driver, so check --device, or name another file",
+        };
+        Err(bad_input!(
+            "{name} is the baseline of {} ({}), not of {} ({}); {advice}",
+            excerpt(own),
+            excerpt(self.header("driver")),
+            device.name,
+            device.versions()
+        ))
     }
 
     /// Refuses a run whose results could not be compared with these.
@@ -159,9 +170,11 @@ impl Baseline {
 
     /// The same for a file, which others may be updating too. `absent` stands in if it is empty.
     pub fn update_file(path: &Path, absent: Self, report: &Report) -> Result<()> {
-        let _turn = lock_folder_of(path)?;
-        let previous = if has_content(path) { Self::read(path)? } else { absent };
-        write(path, previous.updated(report).to_string())
+        update(path, |text| {
+            let name = path.display().to_string();
+            let previous = text.map_or(Ok(absent), |text| Self::parse(&name, &text))?;
+            Ok(previous.updated(report).to_string())
+        })
     }
 
     pub fn read(path: &Path) -> Result<Self> {

@@ -44,14 +44,14 @@ pub struct Changes {
     pub bits: BTreeMap<String, BitsChange>,
     /// Cells that the old side lacks, or ran with other operands.
     pub new_coverage: Vec<CellId>,
-    /// Violations that fail nothing: in new coverage, or beside a known one and from another seed.
+    /// Violations that fail nothing: in new coverage of the built-in catalogue, or beside a known one and from another seed.
     pub unjudged_violations: Vec<FindingId>,
     /// Cells that were flaky on either side, or in a shader that crashed or hung only once.
     pub flaky: Vec<CellId>,
     /// Faults of shaders that belong to no cell, which no baseline can excuse.
     #[serde(rename = "incidents")]
     pub shader_failures: usize,
-    /// Between two reports, the functions of LLVM IR whose results, verdict or code changed.
+    /// Between two reports, the user's functions whose results, verdict or code changed.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub functions: Vec<super::FunctionChange>,
 }
@@ -187,7 +187,15 @@ impl Changes {
             let Some(before) = known.filter(|before| before.input_digest == cell.input_digest)
             else {
                 changes.new_coverage.push(cell.id.clone());
-                changes.unjudged_violations.extend(new.violations(&cell.id));
+                // A later foldcheck's own probes are no change of the device's. A user's new code is judged.
+                let is_users =
+                    report.probes.get(&cell.id.probe()).is_some_and(|info| !info.is_built_in());
+                let list = if is_users {
+                    &mut changes.new_violations
+                } else {
+                    &mut changes.unjudged_violations
+                };
+                list.extend(new.violations(&cell.id));
                 continue;
             };
             changes.compared += 1;

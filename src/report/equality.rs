@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 words! {
-    /// No operand or result is a NaN; none is infinite; a zero's sign does not count; subnormals are zero.
+    /// No operand is a NaN, nor the first form's result; none is infinite; a zero's sign does not count; subnormals are zero.
     pub enum Assumption { Nnan, Ninf, Nsz, Flushing }
 }
 
@@ -14,8 +14,11 @@ words! {
 pub struct Equality {
     /// The most serious first.
     pub kinds: Vec<DifferenceKind>,
-    /// The fewest assumptions under which the forms are equal. Null if none are enough.
+    /// The fewest assumptions under which the forms are equal. Null if none are enough, or if that is undecided.
     pub equal_given: Option<Vec<Assumption>>,
+    /// The inputs on which only a real chip could tell, if the conclusion hangs on them.
+    #[serde(default, skip_serializing_if = "super::summary::is_zero")]
+    pub undecided: u64,
     /// True if there were too many disagreements to look at each, so that the kinds' counts are estimates.
     #[serde(rename = "estimated")]
     pub is_estimated: bool,
@@ -40,6 +43,14 @@ pub struct KindExample {
     pub operands: Vec<Hex>,
     /// Each form's, or null if it has none.
     pub results: [Option<Hex>; 2],
+}
+
+impl Equality {
+    pub fn is_undecided(&self) -> bool {
+        let is_unbounded =
+            self.kinds.iter().any(|kind| kind.difference == DifferenceKind::UNBOUNDED);
+        self.undecided > 0 || (is_unbounded && self.equal_given.is_some())
+    }
 }
 
 impl DifferenceKind {

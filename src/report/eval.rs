@@ -95,3 +95,20 @@ pub struct EvalResult {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub isa: Option<Box<Listing>>,
 }
+
+impl Evaluation {
+    /// Whether some result is neither right nor proved wrong, or was left unexecuted by the emulator.
+    pub fn is_undecided(&self) -> bool {
+        let is_open = |result: &EvalResult| {
+            result.verdict == Some(Verdict::Undecided)
+                || result.rule == Some(Rule::NowhereNear)
+                || (self.device.emulated
+                    && result.variant != Variant::Undef
+                    && result.outcome == Outcome::NotExecuted)
+        };
+        self.cases.iter().filter(|case| !case.poison).flat_map(|case| &case.results).any(is_open)
+            || self.against.as_ref().is_some_and(|other| {
+                other.equality.is_undecided() || other.evaluation.is_undecided()
+            })
+    }
+}

@@ -5,9 +5,11 @@
 
 use super::known::known_fault;
 use super::{Finding, Report};
+use crate::device::DeviceKind;
 use crate::float::Scalar;
 use crate::probe::Op;
 use crate::vocabulary::{Blame, Cause, Difference, Mode, Outcome, ProbeId};
+use crate::vocabulary::{FailOn, Variant};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
@@ -33,7 +35,7 @@ impl<'a> Fault<'a> {
 fn harm(finding: &Finding) -> u8 {
     match finding.cause() {
         cause if cause.is_fault() => 0,
-        Cause::Outcome(Outcome::NotWritten) => 1,
+        Cause::Outcome(Outcome::NotWritten | Outcome::BadCode) => 1,
         Cause::Difference(Difference::Value) => 2,
         Cause::Difference(Difference::ZeroSign) => 4,
         Cause::Difference(difference) if difference.is_of_nan_bits() => 5,
@@ -109,6 +111,34 @@ impl Report {
         }
         faults.sort_by_cached_key(rank);
         faults
+    }
+
+    /// naga is the same on every device, so a fault of its that the findings list says nothing of one.
+    pub(crate) fn is_excused(&self, finding: &Finding) -> bool {
+        self.device.kind != DeviceKind::None
+            && self.known_fault(finding).is_some_and(|[family, _]| family == "naga")
+    }
+
+    /// Whether the device failed a run.
+    pub(crate) fn fails(&self, rule: FailOn) -> bool {
+        let has_failed_whole = self
+            .shader_failures
+            .iter()
+            .any(|failure| !failure.flaky && failure.outcome != Outcome::InternalError);
+        (has_failed_whole && rule != FailOn::Never)
+            || self.findings.iter().any(|finding| finding.fails(rule) && !self.is_excused(finding))
+    }
+
+    /// What keeps a report with no violation from passing: results that are neither right nor proved
+    /// wrong, and run-time code that the emulator could not execute.
+    pub(crate) fn undecided(&self) -> impl Iterator<Item = &Finding> {
+        let is_unexecuted = |finding: &Finding| {
+            self.device.emulated
+                && finding.outcome == Outcome::NotExecuted
+                && finding.variant == Variant::Runtime
+                && self.cell(&finding.cell_id()).is_some_and(|cell| cell.values == 0)
+        };
+        self.findings.iter().filter(move |finding| finding.is_undecided() || is_unexecuted(finding))
     }
 
     /// A user's probe may go by a built-in one's name, and is never known.

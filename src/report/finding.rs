@@ -1,6 +1,7 @@
 //! Findings, their examples, and what is needed to show and replay one.
 
 use crate::float::{Hex, Type};
+
 use crate::probe::{Case, Origin, Param, Probe};
 use crate::vocabulary::{
     Blame, Cause, CellId, Difference, FailOn, FindingId, Mode, Outcome, ProbeId, Rule, Variant,
@@ -40,6 +41,9 @@ pub struct Finding {
     pub splits: u64,
     /// How many of them are violations.
     pub violations: u64,
+    /// How many of them can be neither passed nor proved wrong.
+    #[serde(default, skip_serializing_if = "super::summary::is_zero")]
+    pub(crate) undecided: u64,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) max_ulp: Option<u64>,
     /// For a violation: whether its example also fails in a shader of its own.
@@ -72,6 +76,16 @@ impl Finding {
             is_unexplained,
             differs && self.variant != Variant::Undef,
         )
+    }
+
+    /// The `--fail-on` under which a hunt's finding fails.
+    pub(crate) fn least_fail_on(&self) -> FailOn {
+        if self.violations > 0 { FailOn::Violation } else { FailOn::Unexplained }
+    }
+
+    /// Whether it keeps its probe from passing, though it is not proved wrong.
+    pub(crate) fn is_undecided(&self) -> bool {
+        self.undecided > 0
     }
 
     pub(crate) fn cause(&self) -> Cause {

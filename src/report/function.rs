@@ -1,10 +1,11 @@
-//! What became of each function of LLVM IR, and what changed in it between two reports.
+//! What became of each function of a user's files, and what changed in it between two reports.
 
 use super::{Cell, Report};
 use crate::float::{Hex, Value, parse_value};
 use crate::model::Evaluator;
 use crate::operands::{complexity, function_cases};
 use crate::probe::{Catalogue, Request};
+use crate::vocabulary::Variant;
 use crate::vocabulary::{CellId, ProbeId};
 use crate::words::words;
 use schemars::JsonSchema;
@@ -13,7 +14,7 @@ use std::collections::{BTreeMap, HashMap};
 
 words! {
     /// Where the parts of a function differ, the last of these counts.
-    pub enum FunctionStatus { Skipped, Passed, Violation }
+    pub enum FunctionStatus { Skipped, Passed, Undecided, Violation }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -22,7 +23,7 @@ pub struct FunctionResult {
     /// Empty for a file that gave no functions.
     pub name: String,
     pub status: FunctionStatus,
-    /// If it was skipped.
+    /// If it was skipped or is undecided.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub why: Option<String>,
     /// One for each type of result that it returns or stores.
@@ -33,7 +34,13 @@ pub struct FunctionResult {
     pub poison: u64,
     /// Nor do these, for which any value is permitted.
     pub unbounded: u64,
-    /// The id of its plainest violation, and the machine code that gave it.
+    /// Nor these, which can be neither passed nor proved wrong.
+    #[serde(default)]
+    pub undecided: u64,
+    /// Each variant that did not run, or not in every case, with the cause.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub dropped: BTreeMap<Variant, String>,
+    /// The id of its plainest violation or undecided result, and the machine code that gave it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub finding: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -54,6 +61,8 @@ impl FunctionResult {
             results: 0,
             poison: 0,
             unbounded: 0,
+            undecided: 0,
+            dropped: BTreeMap::new(),
             finding: None,
             code: None,
         }
@@ -71,6 +80,8 @@ impl FunctionResult {
                 (kept.results, kept.poison) =
                     (kept.results + next.results, kept.poison + next.poison);
                 kept.unbounded += next.unbounded;
+                kept.undecided += next.undecided;
+                kept.dropped.append(&mut next.dropped);
                 kept.probes.append(&mut next.probes);
                 kept.probes.sort();
                 kept.probes.dedup();
@@ -112,9 +123,15 @@ fn result_change(report: &Report, cells: [&Cell; 2]) -> Option<ResultChange> {
         ty: None,
         typed: BTreeMap::new(),
     };
-    let probe = request.resolve(&Catalogue::default()).ok().filter(|probe| probe.ir.is_some())?;
+    let written = request.resolve(&Catalogue::default()).ok()?;
+    let cases = function_cases(&written, id.variant, report.settings.level, 0).fixed;
+    let probe = report.device.taking(written);
     let evaluator = Evaluator::new(&probe, &crate::model::Model::ieee(), id.variant, id.mode);
-    let cases = function_cases(&probe, id.variant, report.settings.level, 0).fixed;
+    // Version 0.1 kept none for WGSL, though its cell says that some results differ.
+    let is_told =
+        |cell: &&Cell| probe.ir.is_some() || !cell.departures.is_empty() || cell.causes.is_empty();
+    cells.iter().all(is_told).then_some(())?;
+    let departures = cells.map(|cell| cell.departures.by_place());
     let is_nan = |value: &Value| {
         value
             .ty
@@ -124,8 +141,12 @@ fn result_change(report: &Report, cells: [&Cell; 2]) -> Option<ResultChange> {
     };
     let change = |(at, case)| {
         let reference = Value { ty: probe.result(), lanes: evaluator.evaluate(case) };
-        let [old, new] = cells.map(|cell| {
-            cell.departures.result(at, &reference.hex().to_string(), is_nan(&reference))
+        let [old, new] = [0, 1].map(|side| match departures[side].get(&at) {
+            Some(result) => Some(result.to_string()),
+            None => cells[side]
+                .departures
+                .reaches(at, is_nan(&reference))
+                .then(|| reference.hex().to_string()),
         });
         Some((case, reference, [old?, new?])).filter(|(_, _, [old, new])| old != new)
     };

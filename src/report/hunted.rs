@@ -16,6 +16,9 @@ pub struct HuntedFault {
     pub avoided: u64,
     /// Whether the file of known faults has it, so that it fails nothing.
     pub known: bool,
+    /// True if only an earlier hunt in the same folder found it. It then fails nothing.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub earlier: bool,
     /// The id of its finding in this report.
     pub finding: String,
     /// The arguments of a foldcheck command that exits 1 when it is run in the hunt's folder.
@@ -33,6 +36,7 @@ impl HuntedFault {
                 kept.count += next.count;
                 kept.avoided += next.avoided;
                 kept.known &= next.known;
+                kept.earlier &= next.earlier;
             }
             next.cause == kept.cause
         });

@@ -27,6 +27,8 @@ impl Report {
             .chain(other.faults)
             .reduce(|own, more| [own, more].concat());
         self.untested += other.untested;
+        self.undecided += other.undecided;
+        self.unexecuted.extend(other.unexecuted);
         self.unsupported.extend(other.unsupported);
         self.unconfirmed += other.unconfirmed;
         self.unsorted += other.unsorted;
@@ -41,6 +43,23 @@ impl Report {
                 None => self.claims.push(check),
             }
         }
+    }
+
+    /// Adds the faults of an earlier hunt that this one has not found.
+    pub(crate) fn keep_faults_of(&mut self, earlier: &Self) {
+        let faults = self.faults.get_or_insert_default();
+        for fault in earlier.faults.iter().flatten() {
+            if faults.iter().any(|own| own.cause == fault.cause) {
+                continue;
+            }
+            faults.push(HuntedFault { earlier: true, ..fault.clone() });
+            for finding in earlier.findings.iter().filter(|own| own.id == fault.finding) {
+                let probe = earlier.probes.get_key_value(&finding.probe_id());
+                self.probes.extend(probe.map(|(id, info)| (id.clone(), info.clone())));
+                self.findings.push(finding.clone());
+            }
+        }
+        self.sort();
     }
 
     pub(crate) fn sort(&mut self) {

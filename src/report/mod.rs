@@ -39,6 +39,7 @@ pub use baseline::Baseline;
 pub use basics::{Arithmetic, Nans, PassedNan};
 pub use changes::{Changes, stage};
 pub use comparison::{Agreement, Comparison, Mismatch};
+pub use departures::Departures;
 pub use difference_groups::DIFFERENCE_GROUPS;
 pub use digest::{InputDigest, ResultDigest};
 pub use emulation::{Emulation, Registers};
@@ -75,6 +76,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
+use summary::is_zero;
 
 words! {
     pub enum ReportKind { Run, Sweep, Hunt }
@@ -130,6 +132,12 @@ pub struct Report {
     /// A hunt's programs that gave no result, as when the compiler refuses them.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub(crate) untested: u64,
+    /// Those with a result that only the chip could judge.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub(crate) undecided: u64,
+    /// Why the emulator could not execute some of them, unless the file of known faults accepts that.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub(crate) unexecuted: BTreeSet<String>,
     /// The operations that a hunt gave up, since the compiler or the emulator cannot take them.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub(crate) unsupported: BTreeSet<String>,
@@ -139,10 +147,6 @@ pub struct Report {
     /// Those that failed, and for which there was no time to find a cause.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub(crate) unsorted: u64,
-}
-
-fn is_zero(count: &u64) -> bool {
-    *count == 0
 }
 
 impl Report {
@@ -173,6 +177,8 @@ impl Report {
             programs: None,
             faults: None,
             untested: 0,
+            undecided: 0,
+            unexecuted: BTreeSet::new(),
             unsupported: BTreeSet::new(),
             unconfirmed: 0,
             unsorted: 0,
@@ -202,13 +208,15 @@ impl Report {
     pub(crate) fn replay_finding(&self, finding: &Finding, example: &Example) -> String {
         let command = self.replay(&finding.probe_id(), finding.variant, finding.mode, example);
         let code = if finding.cause() == Cause::Rewrite { " --isa" } else { "" };
-        let failure = if self.kind == ReportKind::Hunt { " --fail-on violation" } else { "" };
-        command + code + failure
+        match self.kind {
+            ReportKind::Hunt => format!("{command}{code} --fail-on {}", finding.least_fail_on()),
+            _ => command + code,
+        }
     }
 
     /// Whether a hunt found a cause that its file of known faults lacks.
     pub(crate) fn has_new_fault(&self) -> bool {
-        self.faults.iter().flatten().any(|fault| !fault.known)
+        self.faults.iter().flatten().any(|fault| !fault.known && !fault.earlier)
     }
 
     /// How many of a hunt's failures have no cause.

@@ -14,6 +14,10 @@ use std::sync::LazyLock;
 static BUILT_IN: LazyLock<Catalogue> = LazyLock::new(Catalogue::built_in);
 
 impl ProbeInfo {
+    pub fn is_built_in(&self) -> bool {
+        matches!(&self.origin, Origin::Catalogue(name) if BUILT_IN.get(name).is_some())
+    }
+
     pub fn request(&self) -> Request {
         let typed = self.operands.iter().map(|param| (param.name.clone(), Some(param.ty)));
         Request { origin: self.origin.clone(), ty: Some(self.ty), typed: typed.collect() }

@@ -39,7 +39,7 @@ pub struct Cell {
     /// How many of the cases have each cause.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub causes: BTreeMap<Cause, u64>,
-    /// For LLVM IR, from which `diff` takes the old and the new bits. Baselines leave this out.
+    /// For a user's function, from which `diff` takes the old and the new bits. Baselines leave this out.
     #[serde(default, skip_serializing_if = "Departures::is_empty")]
     pub departures: Departures,
     /// For each cause, the simplest of the cases, from which a comparison takes the old bits.

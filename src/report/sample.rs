@@ -21,7 +21,10 @@ pub struct Sample {
 impl Sample {
     /// Results with the reference's bits need no sample, and flaky ones have no bits to keep.
     pub fn is_kept_for(cause: Cause) -> bool {
-        !matches!(cause, Cause::Split | Cause::Flaky | Cause::Difference(Difference::None))
+        !matches!(
+            cause,
+            Cause::Split | Cause::Undecided | Cause::Flaky | Cause::Difference(Difference::None)
+        )
     }
 }
 

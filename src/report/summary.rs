@@ -76,3 +76,7 @@ impl Summary {
         self.results == 0 && self.verdicts.is_empty()
     }
 }
+
+pub(super) fn is_zero(count: &u64) -> bool {
+    *count == 0
+}

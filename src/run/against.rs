@@ -28,6 +28,26 @@ pub struct Forms {
     ignores_nan_bits: bool,
 }
 
+/// What comparing the forms on one case shows.
+pub enum Agreement {
+    Equal,
+    /// Only a real chip could tell.
+    Undecided,
+    Different(Box<Disagreement>),
+}
+
+impl Agreement {
+    pub fn disagreement(self) -> Option<Disagreement> {
+        if let Self::Different(own) = self { Some(*own) } else { None }
+    }
+}
+
+impl From<Option<Disagreement>> for Agreement {
+    fn from(found: Option<Disagreement>) -> Self {
+        found.map_or(Self::Equal, |own| Self::Different(own.into()))
+    }
+}
+
 /// How the forms differ on one case.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Disagreement {
@@ -79,16 +99,12 @@ impl Forms {
     }
 
     /// How each case parts, if it does: on the device, or by the references where nothing executes.
-    pub fn compare(
-        &self,
-        cases: &[Case],
-        device: &mut dyn Device,
-    ) -> Result<Vec<Option<Disagreement>>> {
+    pub fn compare(&self, cases: &[Case], device: &mut dyn Device) -> Result<Vec<Agreement>> {
         for (probe, judge) in self.probes.iter().zip(&self.judges) {
             judge.evaluator().require_end(&probe.name, cases)?;
         }
         if !matches!(device.info().executor(), Executor::Device | Executor::Emulator) {
-            return Ok(cases.par_iter().map(|case| self.by_reference(case)).collect());
+            return Ok(cases.par_iter().map(|case| self.by_reference(case).into()).collect());
         }
         let mut both = [vec![], vec![]];
         for (probe, case_results) in self.probes.iter().zip(&mut both) {
@@ -132,27 +148,24 @@ impl Forms {
         self.disagreement(case, first, second)
     }
 
-    fn by_results(
-        &self,
-        case: &[u64],
-        case_results: [CaseResult; 2],
-    ) -> Result<Option<Disagreement>> {
+    fn by_results(&self, case: &[u64], case_results: [CaseResult; 2]) -> Result<Agreement> {
         let source = &self.judges[0];
         // Whatever bits the second form's code gives, it may promise less than the first.
         if let Some(poison) =
             self.by_reference(case).filter(|disagreement| disagreement.difference.is_none())
         {
-            return Ok(Some(poison));
+            return Ok(Some(poison).into());
         } else if matches!(source.evaluator().evaluate_function(case), Some(Ok(own)) if own.is_open())
         {
-            return Ok(None);
+            return Ok(Agreement::Equal);
         }
         let [first, second] = case_results.map(|actual| source.settled(case, actual));
         match (first.bits(), second.bits()) {
+            (Some(_), Some(_)) if first.must_equal(&second) => Ok(Agreement::Equal),
             (Some(_), Some(_)) if first.may_equal(&second, self.probes[0].result().scalar) => {
-                Ok(None)
+                Ok(Agreement::Undecided)
             }
-            (Some(own), Some(other)) => Ok(self.disagreement(case, own, Some(other))),
+            (Some(own), Some(other)) => Ok(self.disagreement(case, own, Some(other)).into()),
             _ => {
                 let missing = if first.outcome() == Outcome::Value { second } else { first };
                 Err(cannot_run!(
@@ -181,10 +194,8 @@ impl Forms {
             });
             difference?;
         }
-        let results = [Some(first), second]
-            .into_iter()
-            .flatten()
-            .flat_map(|lanes| lanes.into_iter().take(result.lanes));
+        // As a flag on the first form would: the second is what is being justified.
+        let results = first.into_iter().take(result.lanes);
         let values = probe
             .inputs()
             .zip(case.iter().copied())
@@ -244,6 +255,8 @@ pub struct Kinds {
     rows: Vec<Row>,
     /// Each set of excuses that some parting has.
     excuses: BTreeSet<u8>,
+    /// The cases that are not known to part, nor to agree.
+    pub undecided: u64,
 }
 
 impl Kinds {
@@ -270,6 +283,7 @@ impl Kinds {
 
     pub fn append(&mut self, other: Self) {
         self.excuses.extend(other.excuses);
+        self.undecided += other.undecided;
         other.rows.into_iter().for_each(|row| self.add_row(row));
     }
 
@@ -282,7 +296,8 @@ impl Kinds {
         let is_refinement = first.ir.is_some() && second.ir.is_some();
         Equality {
             kinds: self.rows(first),
-            equal_given: self.equal_given(),
+            equal_given: self.equal_given().filter(|_| self.undecided == 0),
+            undecided: self.equal_given().map_or(0, |_| self.undecided),
             is_estimated,
             is_refinement,
             ignores_nan_bits,

@@ -1,6 +1,7 @@
 //! Running a plan on a device and on the emulator, and comparing every result.
 
 use super::examine::{Examined, Examiner};
+use super::experiment::Company;
 use super::experiment::{ControlRuns, Experiment, Results};
 use super::job::subject;
 use super::plan::{Job, Plan};
@@ -107,7 +108,7 @@ impl Findings<'_> {
             .map(|(at, probe)| subject(self.plan, *at, probe, job.mode))
             .collect();
         for subject in &mut subjects {
-            subject.controls = ControlRuns::None;
+            (subject.controls, subject.company) = (ControlRuns::None, Company::Shared);
             // naga's constant folding is the same on both sides, and an undefined operand may be anything.
             subject.wanted.retain(|variant| !variant.by_naga() && *variant != Variant::Undef);
         }

@@ -1,9 +1,12 @@
 //! `eval`: a few cases of one probe, through each variant.
 
+use super::against::Agreement;
 use super::against::{Forms, Kinds};
 use super::examine::{Examined, Examiner};
+use super::experiment::examine_alone;
 use super::experiment::{ControlRuns, Experiment, Subject};
 use super::rewrites::{Trial, study};
+use super::tally::takes_others_down;
 use super::validity::invalid_spirv;
 use crate::device::{Device, Executor, Fault, Listing};
 use crate::error::Result;
@@ -16,6 +19,9 @@ use crate::report::{Applied, EvalCase, EvalResult, Evaluation, ProbeInfo, Summar
 use crate::shader::Batch;
 use crate::vocabulary::{CaseResult, Mode, Outcome, Variant, Verdict};
 use std::sync::Arc;
+
+/// So many cases that crashed together are each tried alone, to see which of them are the cause.
+const MOST_RETRIES: usize = 200;
 
 pub struct EvalRequest {
     pub probe: Arc<Probe>,
@@ -40,7 +46,16 @@ impl EvalRequest {
                 &[Subject::new(probe, &variants, &self.cases, ControlRuns::UnfoldedAndTwin)];
             let experiment = Experiment { subjects, mode: ways[0].1, model: &self.model };
             experiment.run(device, |results, device| {
-                for ((case, examined), shown) in results.examined.zip(&mut cases) {
+                let way = (results.examiner.variant, results.examiner.mode);
+                let mut retries = if cases.len() > 1 { MOST_RETRIES } else { 0 };
+                for ((case, mut examined), shown) in results.examined.zip(&mut cases) {
+                    if takes_others_down(examined.judgement.outcome) && retries > 0 {
+                        retries -= 1;
+                        let (case, controls) =
+                            (std::slice::from_ref(case), ControlRuns::for_splits(way.0));
+                        examined = examine_alone(probe, way, &self.model, case, controls, device)?
+                            .remove(0);
+                    }
                     summary.count(results.examiner.variant, &examined, 1);
                     let mut result = self.result(results.examiner, case, &examined, device)?;
                     result.reference.take_if(|own| *own == shown.reference);
@@ -145,7 +160,7 @@ impl EvalRequest {
         if !self.isa
             || !matches!(
                 actual.outcome(),
-                Outcome::Value | Outcome::NotExecuted | Outcome::NotWritten
+                Outcome::Value | Outcome::NotExecuted | Outcome::NotWritten | Outcome::BadCode
             )
         {
             return Ok((None, None));
@@ -187,11 +202,12 @@ impl EvalRequest {
         );
         let mut kinds = Kinds::default();
         let mut count = 0;
-        for (case, disagreement) in self.cases.iter().zip(forms.compare(&self.cases, device)?) {
-            count += u64::from(disagreement.is_some());
-            disagreement
-                .into_iter()
-                .for_each(|disagreement| kinds.add(&self.probe, case, disagreement, 1));
+        for (case, agreement) in self.cases.iter().zip(forms.compare(&self.cases, device)?) {
+            kinds.undecided += u64::from(matches!(agreement, Agreement::Undecided));
+            if let Some(disagreement) = agreement.disagreement() {
+                count += 1;
+                kinds.add(&self.probe, case, disagreement, 1);
+            }
         }
         let own = second.evaluate(device)?;
         evaluation.summary.absorb(&Summary { disagreements: Some(count), ..own.summary.clone() });

@@ -11,6 +11,8 @@ use crate::shader::ConstEvaluator;
 use crate::vocabulary::{
     Blame, CaseResult, Cause, Difference, Mode, Outcome, Rule, Variant, Verdict,
 };
+use crate::words::join;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 pub struct Examiner {
@@ -133,10 +135,18 @@ impl Examiner {
 
     pub fn example(&self, case: &[u64], examined: &Examined) -> Example {
         let hex = |lanes| Value { ty: self.probe.result(), lanes }.hex();
-        let second_try = if let CaseResult::Flaky(_, again) = examined.actual {
-            Some(format!("the other try gave {}", hex(again)))
-        } else {
-            None
+        let other_tries = match &examined.actual {
+            CaseResult::Flaky(_, again) => Some(format!("the other try gave {}", hex(*again))),
+            CaseResult::Approximate(_, own) if own.is_refuted && examined.is_violation() => Some(
+                "an approximate instruction gives one value for one operand, and each value within \
+                 its error makes this case, or another with that operand, wrong"
+                    .into(),
+            ),
+            actual if examined.judgement.verdict == Some(Verdict::Undecided) && actual.is_approximate() => {
+                let values: BTreeSet<_> = actual.tries().map(|own| hex(own).to_string()).collect();
+                Some(format!("a real chip may give {}", join(values.iter().take(4), " or ")))
+            }
+            _ => None,
         };
         Example {
             operands: self.probe.operands(case).iter().map(Value::hex).collect(),
@@ -144,10 +154,10 @@ impl Examiner {
             bits: examined.actual.bits().map(hex),
             runtime: examined.split_from.map(hex),
             approximate: examined.actual.is_approximate(),
-            permitted: examined
-                .is_violation()
-                .then(|| self.judge.permitted(case, &examined.actual, examined.judgement.rule)),
-            note: examined.actual.note().or(second_try),
+            permitted: (examined.is_violation()
+                || examined.judgement.verdict == Some(Verdict::Undecided))
+            .then(|| self.judge.permitted(case, &examined.actual, examined.judgement.rule)),
+            note: examined.actual.note().or(other_tries),
         }
     }
 }
@@ -160,6 +170,7 @@ impl Examined {
             None => Some(Cause::Outcome(outcome)),
             _ if matches!(self.actual, CaseResult::Flaky(..)) => Some(Cause::Flaky),
             _ if rule == Some(Rule::ConstError) => Some(Cause::NotRefused),
+            Some(Difference::None) if self.judgement.is_undecided() => Some(Cause::Undecided),
             Some(Difference::None) if !self.is_violation() => self.split_from.map(|_| Cause::Split),
             Some(difference) => Some(Cause::Difference(difference)),
         }

@@ -3,6 +3,7 @@
 use super::batching::run_parts;
 use super::examine::{Examined, Examiner};
 use super::predict::Prediction;
+use super::refutation::refute;
 use crate::device::Device;
 use crate::error::Result;
 use crate::model::Model;
@@ -30,6 +31,16 @@ pub enum ControlRuns {
     UnfoldedAndTwin,
 }
 
+/// Whether a subject shares its shaders with others. That is faster, but what a compiler makes of
+/// one probe can depend on the code around it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Company {
+    Shared,
+    Alone,
+    /// Shared, and then its `runtime` variant again alone. Any result that this changes comes last.
+    Both,
+}
+
 /// A variant's cases, in groups that never share a shader.
 pub type Rounds = Vec<Vec<Case>>;
 
@@ -41,6 +52,7 @@ pub struct Subject {
     pub cases: BTreeMap<Variant, Rounds>,
     pub wanted: Vec<Variant>,
     pub controls: ControlRuns,
+    pub company: Company,
 }
 
 /// The results for a subject's `runtime` cases, and its twin's.
@@ -83,6 +95,7 @@ impl Subject {
             cases: variants.iter().chain(control).map(rounds).collect(),
             wanted: variants.into(),
             controls,
+            company: Company::Shared,
         }
     }
 
@@ -100,6 +113,9 @@ impl Subject {
             let rounds = self.rounds(Variant::Runtime).iter().map(hidden).collect();
             subject.cases.insert(Variant::Runtime, rounds);
             subject.probe = twin.probe.into();
+            if self.company == Company::Alone {
+                subject.company = Company::Alone;
+            }
         }
         subject
     }
@@ -137,14 +153,22 @@ impl Experiment<'_> {
                 Variant::Runtime => unfolded.iter().map(|known| known.runtime.clone()).collect(),
                 _ => self.case_results(subjects, variant, is_wanted, device)?,
             };
-            for (at, case_results) in
+            for (at, mut case_results) in
                 case_results.into_iter().enumerate().filter(|(at, _)| is_wanted(*at))
             {
                 let subject = &subjects[at];
                 let Unfolded { runtime, twin } = &unfolded[at];
                 let examiner = Examiner::new(&subject.probe, variant, mode, model, device.info())
                     .predicting(predictions[at].clone());
-                let cases = subject.rounds(variant).iter().flatten().zip(case_results).enumerate();
+                let cases = subject.rounds(variant).iter().flatten();
+                refute(&examiner, cases.clone(), &mut case_results, device)?;
+                let changed = match (variant, subject.company) {
+                    (Variant::Runtime, Company::Both) => {
+                        self.changed_alone(subject, runtime, device)?
+                    }
+                    _ => vec![],
+                };
+                let cases = cases.zip(case_results).enumerate().chain(changed);
                 let examined = &mut cases.map(|(index, (case, actual))| {
                     let position = match variant {
                         Variant::Runtime => Some(index),
@@ -158,6 +182,24 @@ impl Experiment<'_> {
             }
         }
         Ok(unfolded)
+    }
+
+    /// The `runtime` results that are not the `shared` ones when the subject has a shader to itself,
+    /// each with its place and its case.
+    fn changed_alone<'s>(
+        &self,
+        subject: &'s Subject,
+        shared: &[CaseResult],
+        device: &mut dyn Device,
+    ) -> Result<Vec<(usize, (&'s Case, CaseResult))>> {
+        let alone =
+            self.case_results(std::slice::from_ref(subject), Variant::Runtime, |_| true, device)?;
+        let results =
+            subject.rounds(Variant::Runtime).iter().flatten().zip(alone.concat()).enumerate();
+        let is_same = |own: &CaseResult, other: &CaseResult| {
+            (own.outcome(), own.bits()) == (other.outcome(), other.bits())
+        };
+        Ok(results.filter(|(at, (_, actual))| !is_same(actual, &shared[*at])).collect())
     }
 
     fn unfolded(&self, device: &mut dyn Device) -> Result<Vec<Unfolded>> {
@@ -184,8 +226,19 @@ impl Experiment<'_> {
                 probe: subject.probe.clone(),
                 cases: subject.rounds(variant).get(round).cloned().unwrap_or_default(),
             };
-            let parts: Vec<_> = subjects.iter().map(part).collect();
-            let more = run_parts(device, (variant, self.mode), &parts, &is_wanted)?;
+            let mut parts: Vec<_> = subjects.iter().map(part).collect();
+            let way = (variant, self.mode);
+            for (at, own) in parts
+                .iter_mut()
+                .enumerate()
+                .filter(|(at, _)| subjects[*at].company == Company::Alone)
+            {
+                let alone =
+                    [Part { probe: own.probe.clone(), cases: std::mem::take(&mut own.cases) }];
+                case_results[at]
+                    .extend(run_parts(device, way, &alone, |_| is_wanted(at))?.concat());
+            }
+            let more = run_parts(device, way, &parts, &is_wanted)?;
             case_results
                 .iter_mut()
                 .zip(more)

@@ -4,48 +4,120 @@ use super::batching::listings;
 use super::examine::{Examined, Examiner};
 use crate::device::{Device, Fault};
 use crate::error::Result;
+use crate::model::too_many_steps;
 use crate::operands::complexity;
 use crate::probe::{FunctionName, Probe};
 use crate::report::{Code, Finding, FunctionResult, FunctionStatus, ProbeInfo, Report};
 use crate::shader::Batch;
+use crate::vocabulary::Rule;
 use crate::vocabulary::{Mode, Outcome, Variant, Verdict};
+use crate::words::counted;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 /// Counts of one probe's results.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 pub struct Proof {
     pub judged: u64,
     /// Poison or `undef`.
     pub open: u64,
     /// Those that no value could have made wrong, though they are defined.
     pub unbounded: u64,
+    pub undecided: u64,
     /// Those of `judged` for which not every operand was constant.
     pub unfolded: u64,
+    /// For each variant in which some case gave nothing to judge, the first one's outcome and cause.
+    pub missing: BTreeMap<Variant, (Outcome, String)>,
 }
 
-/// WGSL's judge calls the reference's own bits exact without asking whether any others were forbidden.
+/// The reference's own bits are exact whether or not any others were forbidden, and a result with
+/// no error bound is tested if it could have been nowhere near.
 fn could_fail(examiner: &Examiner, case: &[u64], examined: &Examined) -> bool {
-    match examined.judgement.verdict {
-        Some(Verdict::Exact) if examiner.probe.ir.is_none() => examiner.judge.is_bounded(case),
-        verdict => verdict != Some(Verdict::Unspecified),
+    match (examined.judgement.verdict, examined.judgement.rule) {
+        (Some(Verdict::Exact), _) if examiner.probe.ir.is_none() => examiner.judge.is_bounded(case),
+        (
+            Some(Verdict::Unspecified),
+            Some(Rule::LlvmIntrinsic | Rule::LlvmApproximate | Rule::OutsideDomain),
+        ) => examiner.judge.is_bounded(case),
+        (verdict, rule) => verdict != Some(Verdict::Unspecified) && rule != Some(Rule::Untraceable),
+    }
+}
+
+/// Whether the source itself gives a case no value, since it never ends or its behaviour is undefined.
+fn has_no_value(examiner: &Examiner, case: &[u64], examined: &Examined) -> bool {
+    match examiner.judge.evaluator().evaluate_function(case) {
+        Some(evaluation) => evaluation.is_err() || evaluation.is_ok_and(|own| own.is_open()),
+        None => examined.actual.note() == Some(too_many_steps()),
     }
 }
 
 impl Proof {
     pub fn add(&mut self, examiner: &Examiner, case: &[u64], examined: &Examined) {
         let variant = examiner.variant;
-        if variant == Variant::Undef || examined.actual.bits().is_none() {
-            return;
+        let outcome = examined.judgement.outcome;
+        if examined.judgement.verdict.is_none() && outcome != Outcome::NotFolded {
+            if outcome == Outcome::NotExecuted && has_no_value(examiner, case, examined) {
+                self.open += u64::from(variant != Variant::Undef);
+            } else {
+                let why = || (outcome, examined.actual.note().unwrap_or(outcome.to_string()));
+                self.missing.entry(variant).or_insert_with(why);
+            }
+        } else if examined.judgement.is_undecided() {
+            self.undecided += 1;
+        } else if variant != Variant::Undef && examined.actual.bits().is_some() {
+            self.add_value(examiner, case, examined);
         }
+    }
+
+    fn add_value(&mut self, examiner: &Examiner, case: &[u64], examined: &Examined) {
         if examined.is_open {
             self.open += 1;
         } else if !could_fail(examiner, case, examined) {
             self.unbounded += 1;
         } else {
             self.judged += 1;
-            self.unfolded += u64::from(!variant.all_constant());
+            self.unfolded += u64::from(!examiner.variant.all_constant());
         }
     }
+
+    /// The status of a function that has no violation, and why if it has not passed.
+    fn status(&self, undecided: Option<&Finding>) -> (FunctionStatus, Option<String>) {
+        let has_run = self.judged + self.open + self.unbounded + self.undecided > 0;
+        // Whatever stands for the run-time code, if `runtime` was not asked for.
+        let unfolded = self
+            .missing
+            .get(&Variant::Runtime)
+            .or_else(|| self.missing.values().next().filter(|_| self.unfolded == 0));
+        let why = match (unfolded, undecided) {
+            (Some((Outcome::Unsupported, why)), _) if !has_run => {
+                return (FunctionStatus::Skipped, Some(why.clone()));
+            }
+            (Some((_, why)), _) => format!("its run-time code was not judged: {why}"),
+            (_, Some(finding)) => format!("{} {}", count_of(self.undecided), doubt(finding)),
+            _ if self.unfolded > 0 => return (FunctionStatus::Passed, None),
+            _ if self.judged > 0 => {
+                "only its folded forms were judged, and no run-time code".into()
+            }
+            _ if self.unbounded > 0 => "it ran, but nothing bounds its results".into(),
+            _ if self.open > 0 => "every result is poison or undefined".into(),
+            _ => "no variant gave a value".into(),
+        };
+        (FunctionStatus::Undecided, Some(why))
+    }
+}
+
+fn doubt(finding: &Finding) -> &'static str {
+    match finding.rule {
+        Some(Rule::NowhereNear) => "nowhere near the true value, though no error bound is promised",
+        Some(Rule::Untraceable) => {
+            "far from the reference, with too many permitted values to follow"
+        }
+        _ => "right or wrong by bits that only a real chip can tell",
+    }
+}
+
+fn count_of(results: u64) -> String {
+    format!("{} {}", counted(results, "result"), if results == 1 { "is" } else { "are" })
 }
 
 /// The machine code of each function as it was written, by which `diff` sees what a patch changed.
@@ -60,49 +132,39 @@ pub fn function_code(
         .collect())
 }
 
-/// Why nothing can be said of a function that has no violation, if that is so.
-fn why_skipped(findings: &[&Finding], proof: Proof, must_execute: bool) -> Option<String> {
-    if proof.unfolded > 0 || (proof.judged > 0 && !must_execute) {
-        return None;
-    }
-    let missing = findings.iter().filter(|finding| finding.outcome != Outcome::Value);
-    let first = missing.min_by_key(|finding| (finding.variant, std::cmp::Reverse(finding.count)));
-    let is_open = proof.open + proof.unbounded > 0
-        && first.is_none_or(|finding| finding.variant != Variant::Runtime);
-    let first = if is_open { None } else { first };
-    Some(match first {
-        Some(finding) => finding.example.note.clone().unwrap_or(finding.outcome.to_string()),
-        None if proof.unbounded > 0 => {
-            "it ran, but no bound is set on its results, as for afn or a determinant".into()
-        }
-        None => "every result is poison or undefined".into(),
-    })
-}
-
-/// `report` is the job's, and `executes` says whether unfolded code was to be run.
+/// `report` is the job's, and `dropped` has the variants that could not be made.
 pub fn function_result(
     (of, probe): (&FunctionName, &Arc<Probe>),
     info: &ProbeInfo,
-    (proof, executes): (Proof, bool),
+    (proof, mut dropped): (Proof, BTreeMap<Variant, String>),
     report: &Report,
     device: &mut dyn Device,
 ) -> Result<FunctionResult> {
     let findings: Vec<_> =
         report.findings.iter().filter(|finding| finding.probe == probe.name).collect();
     let case = |finding: &Finding| info.case(&finding.example).unwrap_or_default();
-    let violations = findings.iter().filter(|finding| finding.violations > 0);
     // What shows with no constant at all is the plainest.
-    let worst = violations.min_by_key(|finding| {
-        (
-            finding.variant != Variant::Runtime,
-            finding.held_alone == Some(false),
-            std::cmp::Reverse(finding.difference),
-            complexity(probe, &case(finding)),
-        )
-    });
-    let why = if worst.is_none() { why_skipped(&findings, proof, executes) } else { None };
+    let plainest = |is_meant: fn(&Finding) -> bool| {
+        findings.iter().copied().filter(|finding| is_meant(finding)).min_by_key(|finding| {
+            (
+                finding.variant != Variant::Runtime,
+                finding.held_alone == Some(false),
+                std::cmp::Reverse(finding.difference),
+                complexity(probe, &case(finding)),
+            )
+        })
+    };
+    let violation = plainest(|finding| finding.violations > 0);
+    let worst = violation.or_else(|| plainest(Finding::is_undecided));
+    let (status, why) = match violation {
+        Some(_) => (FunctionStatus::Violation, None),
+        None => proof.status(worst),
+    };
+    dropped.extend(proof.missing.into_iter().map(|(variant, (_, why))| (variant, why)));
     let mut code = None;
-    if let Some(finding) = worst.filter(|finding| finding.outcome == Outcome::Value) {
+    if let Some(finding) =
+        worst.filter(|finding| matches!(finding.outcome, Outcome::Value | Outcome::BadCode))
+    {
         match device.listings(&Batch::of(probe, finding.variant, finding.mode, vec![case(finding)]))
         {
             Err(Fault::Fatal(error)) => return Err(error),
@@ -112,16 +174,14 @@ pub fn function_result(
     Ok(FunctionResult {
         file: of.file.clone(),
         name: of.name.clone(),
-        status: match (worst, &why) {
-            (Some(_), _) => FunctionStatus::Violation,
-            (_, Some(_)) => FunctionStatus::Skipped,
-            _ => FunctionStatus::Passed,
-        },
+        status,
         why,
         probes: vec![probe.id()],
         results: proof.judged,
         poison: proof.open,
         unbounded: proof.unbounded,
+        undecided: proof.undecided,
+        dropped,
         finding: worst.map(|finding| finding.id.clone()),
         code,
     })

@@ -2,6 +2,7 @@
 
 use super::declarations::false_notes;
 use super::examine::{Examined, Examiner};
+use super::experiment::Company;
 use super::experiment::{ControlRuns, Experiment, MOST_ROWS, Results, Subject, examine_alone};
 use super::functions::{Proof, function_code, function_result};
 use super::plan::{Job, Plan};
@@ -12,9 +13,11 @@ use super::validity::invalid_spirv;
 use crate::device::Device;
 use crate::error::Result;
 use crate::float::Kind;
+use crate::operands::boundary_cases;
 use crate::operands::{Cases, function_cases};
 use crate::probe::{Case, Entry, Probe};
 use crate::report::{ClassTally, ProbeInfo, Report};
+use crate::vocabulary::Level;
 use crate::vocabulary::{Difference, Mode, Outcome, Variant, Verdict};
 use foldhash::{HashSet, HashSetExt};
 use std::collections::BTreeMap;
@@ -48,13 +51,45 @@ fn cases_of(plan: &Plan, at: usize, probe: &Probe, mode: Mode) -> BTreeMap<Varia
         None => (variant, Cases::new(entry, probe, variant, settings.level, settings.seed)),
     };
     let mut cases: BTreeMap<_, _> = plan.variants(at, probe, mode).into_iter().map(of).collect();
+    if entry.is_users() && cases.keys().any(|&variant| plan.selects(probe, variant, mode)) {
+        let boundaries = boundary_cases(probe, settings.level);
+        for (&variant, own) in &mut cases {
+            own.extra
+                .extend(boundaries.iter().take(most_boundaries(variant, settings.level)).cloned());
+        }
+    }
+    if let Some(witness) = entry.witness()
+        && let Some(own) = cases.get_mut(&witness.variant)
+    {
+        own.extra.extend(witness.case(probe));
+    }
+    for Cases { fixed, extra, .. } in cases.values_mut().filter(|own| !own.extra.is_empty()) {
+        let mut seen: HashSet<_> = fixed.iter().cloned().collect();
+        extra.retain(|case| seen.insert(case.clone()));
+    }
     let mut seen = HashSet::new();
-    let fixed = cases.values().flat_map(|cases| &cases.fixed);
-    let fixed = fixed.filter(|case| seen.insert(*case)).cloned().collect();
-    let random = cases.values().flat_map(|cases| &cases.random);
-    let random = random.filter(|case| seen.insert(*case)).cloned().collect();
-    cases.entry(Variant::Runtime).and_modify(|own| *own = Cases { fixed, random });
+    let mut all = |kind: fn(&Cases) -> &Vec<Case>| {
+        cases.values().flat_map(kind).filter(|case| seen.insert(*case)).cloned().collect()
+    };
+    let runtime = Cases {
+        fixed: all(|own| &own.fixed),
+        random: all(|own| &own.random),
+        extra: all(|own| &own.extra),
+    };
+    cases.entry(Variant::Runtime).and_modify(|own| *own = runtime);
     cases
+}
+
+/// A case costs a copy of the probe's code where one of its operands is a constant.
+fn most_boundaries(variant: Variant, level: Level) -> usize {
+    let counts = match variant {
+        Variant::Runtime => return usize::MAX,
+        Variant::Uniform => [256, 512, 4000],
+        Variant::Undef => return 0,
+        _ if variant.all_constant() => [8, 24, 200],
+        _ => [6, 12, 100],
+    };
+    counts[level as usize]
 }
 
 fn prepare<'a>(
@@ -70,16 +105,17 @@ fn prepare<'a>(
         classes: BTreeMap::new(),
         proof: Proof::default(),
     };
-    let rounds = |(variant, Cases { mut fixed, random })| match variant {
-        // Compiled apart, so that a seed cannot change what the driver folds beside a fixed case.
-        Variant::Constant => (variant, vec![fixed, random]),
-        Variant::Uniform => {
-            (variant, [fixed, random].concat().chunks(MOST_ROWS).map(Vec::from).collect())
-        }
-        _ => {
-            fixed.extend(random);
-            (variant, vec![fixed])
-        }
+    let rounds = |(variant, Cases { fixed, random, extra })| {
+        let rounds = match variant {
+            Variant::Runtime => vec![[fixed, random, extra].concat()],
+            // Compiled apart, so that nothing else can change what the driver folds beside a fixed case.
+            Variant::Constant => vec![fixed, random, extra],
+            Variant::Uniform => {
+                [fixed, random, extra].concat().chunks(MOST_ROWS).map(Vec::from).collect()
+            }
+            _ => vec![[fixed, random].concat(), extra],
+        };
+        (variant, rounds)
     };
     let subject = Subject {
         probe: probe.clone(),
@@ -88,6 +124,13 @@ fn prepare<'a>(
         controls: match probe.ty.lanes {
             1 => ControlRuns::UnfoldedAndTwin,
             _ => ControlRuns::Unfolded,
+        },
+        company: match () {
+            // llc compiles each function by itself anyway.
+            _ if !plan.device.takes_spirv() => Company::Shared,
+            _ if probe_tally.entry.found.is_some() => Company::Alone,
+            _ if plan.device.executes() => Company::Both,
+            _ => Company::Shared,
         },
     };
     (subject, probe_tally)
@@ -111,6 +154,7 @@ impl ProbeTally<'_> {
             && *variant != Variant::Undef
             && probe.ty.lanes == self.entry.types[0].lanes;
         let mut tally = Tally::new(examiner);
+        tally.keeps_departures = self.entry.found.is_some();
         let fixed_cases = self.fixed[variant];
         for (index, (case, examined)) in examined.enumerate() {
             let fixed = index < fixed_cases;
@@ -126,11 +170,8 @@ impl ProbeTally<'_> {
                 class.add(examiner, case, &examined, fixed);
             }
         }
-        tally.finish(report, |case: &Case| {
-            let way = (*variant, *mode);
-            let cases = std::slice::from_ref(case);
-            let again = examine_alone(probe, way, &plan.model, cases, ControlRuns::None, device)?;
-            Ok(again.first().map(Examined::is_violation))
+        tally.finish(report, |cases: &[Case]| {
+            examine_alone(probe, (*variant, *mode), &plan.model, cases, ControlRuns::None, device)
         })
     }
 }
@@ -246,12 +287,11 @@ pub fn run(plan: &Plan, job: &Job, device: &mut dyn Device) -> Result<Report> {
         if !wanted.is_empty() {
             let info = ProbeInfo::new(probe, probe_tally.entry.origin());
             if let Some(function) = &probe_tally.entry.found {
-                let executes =
-                    plan.device.executes() && wanted.iter().any(|variant| !variant.all_constant());
+                let left_out = plan.left_out(probe_tally.entry, probe, mode);
                 let result = function_result(
                     (&function.of, probe),
                     &info,
-                    (probe_tally.proof, executes),
+                    (probe_tally.proof, left_out),
                     &report,
                     device,
                 )?;

@@ -18,6 +18,7 @@ mod gaps;
 mod job;
 mod plan;
 mod predict;
+mod refutation;
 mod repro;
 mod rewrites;
 mod steps;
@@ -28,7 +29,7 @@ mod trace;
 mod validity;
 mod window;
 
-pub use against::{Disagreement, Forms, Kinds};
+pub use against::{Agreement, Disagreement, Forms, Kinds};
 pub use compare::compare;
 pub use emulate::emulate;
 pub use eval::EvalRequest;

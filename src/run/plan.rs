@@ -10,6 +10,7 @@ use crate::model::Model;
 use crate::probe::{Catalogue, Entry, Probe};
 use crate::report::{FunctionResult, Report, ReportKind, Selection, Settings};
 use crate::vocabulary::{CellId, Level, Mode, ProbeId, Variant};
+use std::collections::BTreeMap;
 use std::collections::HashSet;
 use std::sync::Arc;
 use strum::VariantArray;
@@ -175,6 +176,16 @@ impl Plan {
             };
             let subjects: Vec<_> = probes.filter(|(_, probe)| is_here(probe)).collect();
             let modes = if are_functions { self.function_modes() } else { self.modes(format) };
+            // A file that a hunt wrote names the mode in which it failed.
+            for subject in &subjects {
+                let witness = self.catalogue.entries[subject.0].witness();
+                let mode = witness.map(|own| own.mode).filter(|mode| !modes.contains(mode));
+                jobs.extend(mode.map(|mode| Job {
+                    subjects: vec![subject.clone()],
+                    mode,
+                    is_sweep: false,
+                }));
+            }
             if !subjects.is_empty() {
                 for mode in modes {
                     jobs.push(Job { subjects: subjects.clone(), mode, is_sweep: false });
@@ -246,6 +257,20 @@ impl Plan {
                 && (all || only_naga || matches!(variant, Variant::Runtime | Variant::Constant))
         };
         Variant::VARIANTS.iter().copied().filter(runs).collect()
+    }
+
+    /// The selected variants that cannot be made of a user's function, with the cause.
+    pub fn left_out(&self, entry: &Entry, probe: &Probe, mode: Mode) -> BTreeMap<Variant, String> {
+        let is_due = |&&variant: &&Variant| {
+            variant.applies(probe.params.len(), mode)
+                && self.device.has_variant(variant)
+                && self.selects(probe, variant, mode)
+                // A kernel's arguments are uniform in every variant.
+                && variant != Variant::Uniform
+                && (!variant.by_naga() || !is_wgsl_function(entry) || self.asks_for(variant))
+        };
+        let due = Variant::VARIANTS.iter().filter(is_due);
+        due.filter_map(|&variant| Some((variant, probe.lacks_variant(variant)?.into()))).collect()
     }
 
     /// The `probe/type` and mode of everything selected.

@@ -8,6 +8,7 @@ use super::rewrites::{Trial, study};
 use super::validity::invalid_spirv;
 use crate::device::{CompilerInput, Device, Executor};
 use crate::error::{Result, bad_input};
+use crate::files::{JSON_LIMIT, read_own, remove};
 use crate::files::{create_folder, write};
 use crate::float::{Scalar, Value};
 use crate::judge::Judgement;
@@ -242,11 +243,21 @@ fn smallest_constant(
 
 fn write_beside(folder: &Path, files: &[(&str, Vec<u8>)]) -> Result<()> {
     create_folder(folder)?;
+    // Without a bug report beside them, files of these names are somebody's own.
+    let is_ours =
+        read_own(&folder.join("bug.md"), JSON_LIMIT).is_ok_and(|text| text.contains("foldcheck "));
+    let mut paths = FILES.into_iter().chain(["bug.md"]).map(|name| folder.join(name));
+    if let Some(path) = paths.find(|path| !is_ours && path.exists()) {
+        return Err(bad_input!(
+            "the output would overwrite {}, which is no earlier reproducer's; name another directory",
+            path.display()
+        ));
+    }
     for name in FILES {
         match files.iter().find(|(own, _)| *own == name) {
             Some((_, contents)) => write(&folder.join(name), contents)?,
             // A file of an earlier reproducer would be taken for this one's.
-            None => drop(std::fs::remove_file(folder.join(name))),
+            None => remove(&folder.join(name))?,
         }
     }
     Ok(())

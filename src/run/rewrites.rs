@@ -85,6 +85,7 @@ impl Judged {
             count: 1,
             splits: 0,
             violations: 1,
+            undecided: 0,
             max_ulp: judgement.ulp,
             // Each form was compiled by itself.
             held_alone: Some(true),

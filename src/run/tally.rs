@@ -7,6 +7,7 @@ use crate::float::Value;
 use crate::judge::Judgement;
 use crate::operands::complexity;
 use crate::probe::Case;
+use crate::report::Departures;
 use crate::report::{Cell, Finding, InputDigest, Report, ResultDigest, Sample, Summary};
 use crate::vocabulary::{CaseResult, Cause, Difference, Outcome, Variant, Verdict};
 use std::cmp::Reverse;
@@ -43,8 +44,36 @@ pub struct Group {
     pub count: u64,
     pub splits: u64,
     violations: u64,
+    undecided: u64,
     pub max_ulp: Option<u64>,
     best_example: BestExample,
+    /// The cases that went down with a crash or with bad code, of which any may be the cause.
+    bystanders: Vec<Case>,
+}
+
+/// Whether the cases that share a shader or a wave get this outcome from one of them.
+pub fn takes_others_down(outcome: Outcome) -> bool {
+    matches!(outcome, Outcome::Crash | Outcome::BadCode)
+}
+
+/// One of some cases that fails by itself, if halving them leads to one.
+fn culprit<E>(
+    mut cases: Vec<Case>,
+    outcome: Outcome,
+    alone: &mut impl FnMut(&[Case]) -> Result<Vec<Examined>, E>,
+) -> Result<Option<(Case, Examined)>, E> {
+    let mut failing = |cases: &[Case]| {
+        let results = cases.iter().cloned().zip(alone(cases)?);
+        let fails = |own: &Examined| own.is_violation() && own.judgement.outcome == outcome;
+        Ok(results.filter(|(_, examined)| fails(examined)).collect::<Vec<_>>())
+    };
+    while cases.len() > 1 {
+        let (first, second) = cases.split_at(cases.len() / 2);
+        let found = failing(first)?;
+        let found = if found.is_empty() { failing(second)? } else { found };
+        cases = found.into_iter().map(|(case, _)| case).collect();
+    }
+    if cases.is_empty() { Ok(None) } else { failing(&cases).map(|mut found| found.pop()) }
 }
 
 pub struct Tally<'a> {
@@ -56,6 +85,9 @@ pub struct Tally<'a> {
     cell: Cell,
     /// The complexity of each of the cell's samples.
     simplest: BTreeMap<Cause, u32>,
+    /// For a user's function, each result that is not the reference's, with the places of its cases.
+    pub keeps_departures: bool,
+    departures: BTreeMap<String, Vec<usize>>,
 }
 
 impl Summary {
@@ -101,6 +133,8 @@ impl<'a> Tally<'a> {
             result_digest: ResultDigest::default(),
             cell,
             simplest: BTreeMap::new(),
+            keeps_departures: false,
+            departures: BTreeMap::new(),
         }
     }
 
@@ -119,11 +153,9 @@ impl<'a> Tally<'a> {
             Some(value) => self.result_digest.add_value(value.bits()),
             None => self.result_digest.add_outcome(outcome),
         }
-        if probe.ir.is_some() && difference != Some(Difference::None) {
-            let is_nan_bits = difference.is_some_and(Difference::is_of_nan_bits);
-            self.cell.departures.add(index, is_nan_bits, || {
-                value.map_or(outcome.to_string(), |value| value.hex().to_string())
-            });
+        if self.keeps_departures && difference != Some(Difference::None) {
+            let result = value.map_or(outcome.to_string(), |value| value.hex().to_string());
+            self.departures.entry(result).or_default().push(index);
         }
         self.offer_sample(case, examined);
     }
@@ -161,7 +193,7 @@ impl<'a> Tally<'a> {
         self.cell.values += count * u64::from(fixed && examined.actual.bits().is_some());
         let cause = examined.cause()?;
         if fixed
-            && cause != Cause::Split
+            && ![Cause::Split, Cause::Undecided].contains(&cause)
             && (self.examiner.variant != Variant::Undef || examined.is_violation())
         {
             *self.cell.causes.entry(cause).or_default() += count;
@@ -170,22 +202,46 @@ impl<'a> Tally<'a> {
         group.count += count;
         group.splits += count * u64::from(examined.split_from.is_some());
         group.violations += count * u64::from(examined.is_violation());
+        group.undecided += count * u64::from(examined.judgement.is_undecided());
         group.max_ulp = group.max_ulp.max(examined.judgement.ulp);
         group.best_example.offer(self.examiner, case, examined, fixed);
+        if examined.is_violation() && takes_others_down(examined.judgement.outcome) {
+            group.bystanders.push(case.into());
+        }
         Some(group)
     }
 
-    /// `alone` says whether a violation's example is one again in a shader of its own. A hang
-    /// has already been narrowed to its probe, and is not waited for once more.
+    /// `alone` runs cases again in a shader of their own, or gives no result. A hang has already been
+    /// narrowed to its probe, and is not waited for once more.
     pub fn finish<E>(
         mut self,
         report: &mut Report,
-        mut alone: impl FnMut(&Case) -> Result<Option<bool>, E>,
+        mut alone: impl FnMut(&[Case]) -> Result<Vec<Examined>, E>,
     ) -> Result<(), E> {
         let Examiner { probe, variant, mode, .. } = self.examiner;
-        for (cause, group) in self.groups {
-            let Some((case, examined)) = group.best_example.best else { continue };
+        for (cause, mut group) in self.groups {
+            let Some((mut case, mut examined)) = group.best_example.best else { continue };
+            let outcome = examined.judgement.outcome;
+            let mut held_alone = None;
+            if examined.is_violation() && outcome != Outcome::Timeout {
+                let again = alone(std::slice::from_ref(&case))?.pop();
+                // It may take other cases to show that no chip is right.
+                held_alone =
+                    again.filter(|own| !own.judgement.is_undecided()).map(|own| own.is_violation());
+            }
+            if held_alone == Some(false) && takes_others_down(outcome) {
+                group.bystanders.sort_by_cached_key(|case| complexity(probe, case));
+                if let Some(found) = culprit(group.bystanders, outcome, &mut alone)? {
+                    ((case, examined), held_alone) = (found, Some(true));
+                }
+            }
             let judgement = examined.judgement;
+            let mut example = self.examiner.example(&case, &examined);
+            if outcome == Outcome::Timeout && variant.is_folded() && group.count > 1 {
+                example.note = example
+                    .note
+                    .map(|why| format!("{why}, with these constants or with others beside them"));
+            }
             report.findings.push(Finding {
                 id: self.cell.id.finding(cause).to_string(),
                 probe: probe.name.clone(),
@@ -200,15 +256,13 @@ impl<'a> Tally<'a> {
                 count: group.count,
                 splits: group.splits,
                 violations: group.violations,
+                undecided: group.undecided,
                 max_ulp: group.max_ulp,
-                held_alone: if examined.is_violation() && judgement.outcome != Outcome::Timeout {
-                    alone(&case)?
-                } else {
-                    None
-                },
-                example: self.examiner.example(&case, &examined),
+                held_alone,
+                example,
             });
         }
+        self.cell.departures = Departures::new(&self.departures);
         self.cell.input_digest = self.input_digest.finish();
         self.cell.result_digest = if self.cell.causes.contains_key(&Cause::Flaky) {
             ResultDigest::FLAKY.into()

@@ -42,6 +42,7 @@ pub fn invalid_spirv(
         count: 1,
         splits: 0,
         violations: 1,
+        undecided: 0,
         max_ulp: None,
         held_alone: Some(true),
         example: Example {

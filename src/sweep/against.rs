@@ -118,7 +118,8 @@ pub fn mark_emulated(
             }
             let has_approximations = both.iter().any(BlockResults::has_approximations);
             let mut open = 0;
-            if has_approximations {
+            // The same code gives the same bits on any chip.
+            if has_approximations && !forms[0].is_same_as(&forms[1]) {
                 for at in 0..cases {
                     let word = &mut marks[at / 32];
                     let bit = 1 << (at % 32);
@@ -128,7 +129,9 @@ pub fn mark_emulated(
                         *word ^= bit;
                     }
                     open += u64::from(
-                        *word & bit == 0 && both.iter().any(|form| form.is_approximate(at)),
+                        *word & bit == 0
+                            && both.iter().any(|form| form.is_approximate(at))
+                            && !both[0].case_result(at).must_equal(&both[1].case_result(at)),
                     );
                 }
             }

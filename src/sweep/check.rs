@@ -1,11 +1,12 @@
 //! Checking a chunk of results against the reference, a block at a time on every core.
 
 use super::job::{BLOCKS_A_TASK, SweepJob};
-use super::plane::{Plane, digest, holds};
+use super::plane::{Plane, digest};
 use super::tally::{EXACT, Key, Sample, SweepTally};
 use crate::amd::Machine;
 use crate::device::{BlockCode, BlockResults, Chunk, DeviceInfo, Fault};
 use crate::float::Format;
+use crate::float::Lanes;
 use crate::judge::{Judgement, Shortcut};
 use crate::model::{BLOCK, BlockEvaluator, Column};
 use crate::operands::Source;
@@ -41,6 +42,8 @@ struct Block<'a> {
     planes: &'a [Plane<'a>],
     /// Whether some case may have no value, whatever its planes hold.
     is_doubtful: bool,
+    /// Whether a real chip may give other bits for some case, which must then be judged too.
+    is_approximate: bool,
     /// For a form and a case, its result if there is more to that than its bits.
     special: &'a dyn Fn(usize, usize) -> Option<CaseResult>,
 }
@@ -114,8 +117,13 @@ impl<'a> Checker<'a> {
             let planes: SmallVec<[_; 4]> = (0..self.job.probe.result().lanes)
                 .map(|lane| Plane::of(bench.model.result(lane, &bench.inputs), count))
                 .collect();
-            let block =
-                Block { number: block, planes: &planes, is_doubtful: false, special: &|_, _| None };
+            let block = Block {
+                number: block,
+                planes: &planes,
+                is_doubtful: false,
+                is_approximate: false,
+                special: &|_, _| None,
+            };
             self.compare((&bench.inputs, &bench.model, bench.ieee.as_ref()), block, tally);
             Ok::<_, Infallible>(())
         };
@@ -141,14 +149,16 @@ impl<'a> Checker<'a> {
             }
             let columns = bench.spare.iter().take(lanes * forms.len());
             let planes: SmallVec<[_; 8]> = columns.map(|column| Plane::of(column, count)).collect();
+            let approximate = results[0].approximate_cases(count);
             let block = Block {
                 number,
                 planes: &planes,
                 is_doubtful: results.iter().any(|own| own.is_doubtful()),
+                is_approximate: approximate > 0,
                 special: &|form, at| Some(results[form].case_result(at)),
             };
             self.compare((&bench.inputs, &bench.model, bench.ieee.as_ref()), block, tally);
-            tally.approximate += results[0].approximate_cases(count);
+            tally.approximate += approximate;
             Ok(())
         })
     }
@@ -165,24 +175,31 @@ impl<'a> Checker<'a> {
             let planes: SmallVec<[_; 8]> = spare
                 .map(|(plane, spare)| Plane::read(chunk.output, width, first(plane), count, spare))
                 .collect();
-            let doubtful = planes.iter().any(|plane| holds(plane.0, chunk.sentinel as u32));
+            let sentinel = [chunk.sentinel as u32, (chunk.sentinel >> 32) as u32];
+            let doubtful = planes.iter().any(|plane| plane.holds(sentinel));
             let retried = if doubtful { chunk.retried.ok_or(())? } else { &[] };
+            // lavapipe can drop just one word of a 64-bit store.
             let unwritten = |plane: usize, at: usize| {
                 let size = width as usize / 8;
-                let again = || {
-                    retried[(first(plane) + at) * size..][..size.min(4)]
-                        .iter()
-                        .zip(chunk.sentinel.to_le_bytes())
-                        .all(|(&byte, filled)| byte == !filled)
+                let [once, filled] = [planes[plane].get(at), chunk.sentinel].map(u64::to_le_bytes);
+                let is_kept = |byte: usize| {
+                    once[byte] == filled[byte]
+                        && retried[(first(plane) + at) * size + byte] == !filled[byte]
                 };
-                doubtful && planes[plane].0[at] == chunk.sentinel as u32 && again()
+                doubtful && (0..size).step_by(4).any(|word| (word..size.min(word + 4)).all(is_kept))
             };
             let special = &|form: usize, at: usize| {
                 let mut lanes = form * result.lanes..(form + 1) * result.lanes;
                 let is_missing = lanes.any(|plane| unwritten(plane, at));
                 is_missing.then(|| CaseResult::missing(Outcome::NotWritten, ""))
             };
-            let block = Block { number: block, planes: &planes, is_doubtful: doubtful, special };
+            let block = Block {
+                number: block,
+                planes: &planes,
+                is_doubtful: doubtful,
+                is_approximate: false,
+                special,
+            };
             self.compare((&bench.inputs, &bench.model, bench.ieee.as_ref()), block, tally);
             Ok::<_, ()>(())
         });
@@ -192,7 +209,7 @@ impl<'a> Checker<'a> {
     fn compare(
         &self,
         (inputs, model, ieee): (&[Column], &BlockEvaluator, Option<&BlockEvaluator>),
-        Block { number: block, planes, is_doubtful: doubtful, special }: Block,
+        Block { number: block, planes, is_doubtful: doubtful, is_approximate, special }: Block,
         tally: &mut SweepTally,
     ) {
         let lanes = self.job.probe.result().lanes;
@@ -222,10 +239,10 @@ impl<'a> Checker<'a> {
             self.charted.and_then(|(input, format)| exponent(format, inputs[input].get(at)))
         };
         exponent(0).into_iter().for_each(|exponent| tally.note_exponent(exponent, 0));
-        if !doubtful && pairs().all(|(got, expected)| got.equals(*expected)) {
+        if !doubtful && !is_approximate && pairs().all(|(got, expected)| got.equals(*expected)) {
             return tally.add(EXACT, count as u64, None, || sample(0));
         }
-        let simple = expected.len() == 1 && !doubtful;
+        let simple = expected.len() == 1 && !doubtful && !is_approximate;
         let is_charted =
             |quick: &Shortcut| self.charted.is_some_and(|(input, _)| quick.inputs.contains(&input));
         let sorted = self.shortcut.filter(|quick| simple && is_charted(quick)).and_then(|quick| {
@@ -267,7 +284,17 @@ impl<'a> Checker<'a> {
         for at in 0..count {
             let bits = got[0].get(at);
             let reference = expected[0].get(at);
-            let plain = !doubtful || special(0, at).is_none_or(|actual| actual.bits().is_some());
+            let is_surely_permitted = |other: Lanes| {
+                let operands = |quick: &Shortcut| quick.inputs.map(|input| inputs[input].get(at));
+                self.shortcut.is_some_and(|quick| {
+                    other[0] == reference
+                        || quick.judge(operands(&quick), reference, other[0]).is_some()
+                })
+            };
+            let plain = !(doubtful || is_approximate)
+                || special(0, at).is_none_or(|actual| {
+                    actual.bits().is_some() && actual.tries().skip(1).all(is_surely_permitted)
+                });
             if bits == reference
                 && (simple
                     || (plain && pairs().all(|(got, expected)| got.get(at) == expected.get(at))))

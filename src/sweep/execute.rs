@@ -104,15 +104,15 @@ fn compare(
     match device.info().executor() {
         _ if !job.streams() => {
             for start in (0..count).step_by(CALLS) {
-                let marks = sorter.mark(start, CALLS, device)?;
-                append(sorter.tally(start, &marks));
+                let (marks, undecided) = sorter.mark(start, CALLS, device)?;
+                append(sorter.tally(start, &marks).with_undecided(undecided));
             }
         }
         Executor::Emulator => {
             let forms = emulated_forms(job, device)?;
             for start in strides {
-                let (marks, approximate) = mark_emulated(job, &forms, start, STRIDE)?;
-                append(SweepTally { approximate, ..sorter.tally(start, &marks) });
+                let (marks, undecided) = mark_emulated(job, &forms, start, STRIDE)?;
+                append(sorter.tally(start, &marks).with_undecided(undecided));
             }
         }
         Executor::None => strides.for_each(|start| {

@@ -7,6 +7,7 @@ use crate::device::{Device, Executor, Fault};
 use crate::model::BLOCK;
 use crate::operands::{Source, telling_cases};
 use crate::probe::{Case, Probe};
+use crate::run::Agreement;
 use crate::run::{Disagreement, Forms, Kinds};
 use rayon::prelude::*;
 use std::collections::HashSet;
@@ -90,10 +91,11 @@ impl<'a> Sorter<'a> {
             .flat_map(|form| telling_cases(form, TELLING_CASES))
             .filter_map(within)
             .collect();
-        for (case, disagreement) in
+        for (case, agreement) in
             cases.iter().zip(self.forms.compare(&cases, device).map_err(Fault::Fatal)?)
         {
-            if let Some(disagreement) = disagreement
+            tally.kinds.undecided += u64::from(matches!(agreement, Agreement::Undecided));
+            if let Some(disagreement) = agreement.disagreement()
                 && self.is_new(case)
             {
                 tally.disagreements.add_case(space, case);
@@ -103,23 +105,26 @@ impl<'a> Sorter<'a> {
         Ok(tally)
     }
 
-    /// Marks for `count` inputs from `start`, for forms that no one shader can compare.
+    /// Marks for `count` inputs from `start`, for forms that no one shader can compare, and how many
+    /// of them are undecided.
     pub fn mark(
         &self,
         start: u64,
         count: usize,
         device: &mut dyn Device,
-    ) -> Result<Vec<u32>, Fault> {
+    ) -> Result<(Vec<u32>, u64), Fault> {
         let blocks = (start..self.job.space.count.min(start + count as u64)).step_by(BLOCK);
         let cases: Vec<_> =
             blocks.flat_map(|first| self.job.space.cases(first / BLOCK as u64, 0..BLOCK)).collect();
         let mut marks = vec![0; cases.len().next_multiple_of(BLOCK) / 32];
-        for (at, disagreement) in
+        let mut undecided = 0;
+        for (at, agreement) in
             self.forms.compare(&cases, device).map_err(Fault::Fatal)?.iter().enumerate()
         {
-            marks[at / 32] |= u32::from(disagreement.is_some()) << (at % 32);
+            marks[at / 32] |= u32::from(matches!(agreement, Agreement::Different(_))) << (at % 32);
+            undecided += u64::from(matches!(agreement, Agreement::Undecided));
         }
-        Ok(marks)
+        Ok((marks, undecided))
     }
 
     /// The marks without those of samples that have come before.
@@ -202,7 +207,7 @@ impl<'a> Sorter<'a> {
         let per_case = self.forms.compare(&cases, device).map_err(Fault::Fatal)?;
         let mut tally = SweepTally::default();
         for ((case, disagreement), count) in cases.iter().zip(per_case).zip(counts) {
-            self.add(&mut tally.kinds, case, disagreement, count);
+            self.add(&mut tally.kinds, case, disagreement.disagreement(), count);
         }
         Ok(tally)
     }

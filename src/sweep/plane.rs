@@ -44,6 +44,11 @@ impl<'a> Plane<'a> {
         u64::from(self.0[at]) | self.1.get(at).map_or(0, |&high| u64::from(high) << 32)
     }
 
+    /// Whether some low word is the first of `words`, or some high word the second.
+    pub fn holds(self, words: [u32; 2]) -> bool {
+        holds(self.0, words[0]) || holds(self.1, words[1])
+    }
+
     pub fn equals(self, other: Self) -> bool {
         self.0 == other.0 && self.1 == other.1
     }

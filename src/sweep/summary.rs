@@ -88,7 +88,7 @@ impl SweepJob {
             tally.input_digest.ignore_nan_bits();
         }
         tally.result_digest.add_sweep(swept.digest);
-        tally.finish::<crate::error::Error>(report, |_| Ok(None))?;
+        tally.finish::<crate::error::Error>(report, |_| Ok(vec![]))?;
         let against = swept.against(self);
         if let Some(against) = &against {
             (report.summary.results, report.summary.disagreements) =

@@ -87,6 +87,13 @@ impl SweepTally {
         }
     }
 
+    /// With `--against`: so many inputs hang on bits that the emulator cannot know.
+    pub fn with_undecided(mut self, inputs: u64) -> Self {
+        self.approximate += inputs;
+        self.kinds.undecided += inputs;
+        self
+    }
+
     pub fn note_exponent(&mut self, exponent: i32, ulp: u64) {
         let most = self.ulp_by_exponent.entry(exponent).or_default();
         *most = ulp.max(*most);

@@ -1,21 +1,35 @@
 //! What a device gave for one case.
 
 use super::Outcome;
+use super::rule::Rule;
 use crate::float::{Lanes, MOST_LANES, Scalar};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum CaseResult {
     Bits(#[serde(with = "trimmed")] Lanes),
-    /// The emulator cannot know the last bits. These are from correctly rounded steps, and the
-    /// others from steps that are off by their whole error.
-    Approximate(#[serde(with = "trimmed")] Lanes, Vec<Lanes>),
+    /// The emulator cannot know all of the bits. These are from correctly rounded steps.
+    Approximate(#[serde(with = "trimmed")] Lanes, Approximation),
     /// Two tries gave different bits.
     Flaky(Lanes, Lanes),
     /// A vector of which some lane was not written, and the lanes that were.
-    Partial([Option<u64>; 4]),
+    Partial(Vec<Option<u64>>),
+    /// The machine code broke this rule, in this way, whatever value it may have left.
+    BadCode(Rule, String),
     /// No value, and why.
     Missing(Outcome, String),
+}
+
+/// What else a real chip may give for a result of the emulator.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Approximation {
+    /// From steps that are off by their whole error, or that take the other reading of a manual.
+    pub others: Vec<Lanes>,
+    /// If the result hangs on one instruction's value for one operand, a number for those two. There
+    /// are then two `others`, for its highest value and its lowest, and no chip can give another.
+    pub unknown: Option<u64>,
+    /// Whether each of that unknown's values makes some case wrong.
+    pub is_refuted: bool,
 }
 
 /// Lanes without their last zeros, since a worker sends millions of scalars.
@@ -43,12 +57,29 @@ impl CaseResult {
     pub fn bits(&self) -> Option<Lanes> {
         match self {
             Self::Bits(bits) | Self::Approximate(bits, _) | Self::Flaky(bits, _) => Some(*bits),
-            Self::Partial(_) | Self::Missing(..) => None,
+            Self::Partial(_) | Self::BadCode(..) | Self::Missing(..) => None,
         }
     }
 
     pub fn is_approximate(&self) -> bool {
         matches!(self, Self::Approximate(..))
+    }
+
+    /// The bits, and then whatever else a real chip may give.
+    pub fn tries(&self) -> impl Iterator<Item = Lanes> {
+        let others = if let Self::Approximate(_, own) = self { &own.others[..] } else { &[] };
+        self.bits().into_iter().chain(others.iter().copied())
+    }
+
+    pub fn unknown(&self) -> Option<u64> {
+        if let Self::Approximate(_, own) = self { own.unknown } else { None }
+    }
+
+    /// Whether both have the same bits on every real chip.
+    pub fn must_equal(&self, other: &Self) -> bool {
+        let are_exact = !self.is_approximate() && !other.is_approximate();
+        let share_unknown = self.unknown().is_some() && self.unknown() == other.unknown();
+        (are_exact || share_unknown) && self.tries().eq(other.tries())
     }
 
     /// The bits, if every one of them is known.
@@ -59,8 +90,7 @@ impl CaseResult {
     /// The ranks of the lowest and the highest value that a lane may have.
     fn range(&self, scalar: Scalar, lane: usize) -> Option<(i64, i64)> {
         let first = scalar.rank(self.bits()?[lane]);
-        let others = if let Self::Approximate(_, others) = self { &others[..] } else { &[] };
-        let ranks = others.iter().map(|bits| scalar.rank(bits[lane]));
+        let ranks = self.tries().map(|bits| scalar.rank(bits[lane]));
         Some(ranks.fold((first, first), |(low, high), rank| (low.min(rank), high.max(rank))))
     }
 
@@ -79,13 +109,14 @@ impl CaseResult {
         match self {
             Self::Missing(outcome, _) => *outcome,
             Self::Partial(_) => Outcome::NotWritten,
+            Self::BadCode(..) => Outcome::BadCode,
             _ => Outcome::Value,
         }
     }
 
     pub fn note(&self) -> Option<String> {
         match self {
-            Self::Missing(_, why) if !why.is_empty() => Some(why.clone()),
+            Self::Missing(_, why) | Self::BadCode(_, why) if !why.is_empty() => Some(why.clone()),
             _ => None,
         }
     }

@@ -34,6 +34,8 @@ pub enum Cause {
     Outcome(Outcome),
     /// The folded result is the reference's, and the unfolded one is not.
     Split,
+    /// The first try gives the reference, and only the chip could tell whether that is right.
+    Undecided,
     Flaky,
     NotRefused,
     /// A crash or a hang of several probes together.
@@ -96,8 +98,9 @@ impl CellId {
 }
 
 impl Cause {
-    const OTHERS: [Self; 6] = [
+    const OTHERS: [Self; 7] = [
         Self::Split,
+        Self::Undecided,
         Self::Flaky,
         Self::NotRefused,
         Self::ShaderFailure,
@@ -110,6 +113,7 @@ impl Cause {
             Self::Difference(difference) => difference.into(),
             Self::Outcome(outcome) => outcome.into(),
             Self::Split => "split",
+            Self::Undecided => "undecided",
             Self::Flaky => "flaky",
             Self::NotRefused => "not-refused",
             Self::ShaderFailure => "incident",

@@ -6,7 +6,7 @@ mod case_result;
 mod id;
 mod rule;
 
-pub use case_result::CaseResult;
+pub use case_result::{Approximation, CaseResult};
 pub use id::{Cause, CellId, FindingId, ProbeId};
 pub use rule::Rule;
 
@@ -110,6 +110,8 @@ words! {
         NotExecuted,
         /// The output kept its sentinel.
         NotWritten,
+        /// The machine code does not come back, stores where it should not, or breaks its calling convention.
+        BadCode,
         /// The compiler or the driver died, or the device was lost.
         Crash,
         /// The compiler or the driver did not finish in time.
@@ -162,6 +164,8 @@ words! {
         Unspecified,
         /// A named rule permits it.
         Allowed,
+        /// It hangs on something that the emulator cannot know, so only the chip could tell.
+        Undecided,
         /// No known rule gives it, but it cannot be proved wrong.
         Unexplained,
         /// It breaks a named rule.

@@ -83,6 +83,22 @@ rules! {
     LlvmFpmath: "LLVM Language Reference, fpmath Metadata", "the error stays within the stated ULP";
     LlvmMulAdd: "LLVM Language Reference, llvm.fmuladd", "the product is rounded once or not at all";
     OutOfBounds: "WGSL, Out-of-Bounds Access", "an index that is out of bounds may reach any element, or none";
+    LlvmInteger: "LLVM Language Reference, Binary Operations", "an integer instruction gives its exact result";
+    LlvmKeepsBits: "LLVM Language Reference, Behavior of Floating-Point NaN values",
+        "select, fneg, fabs, copysign and copies keep a NaN's payload, and set its sign as they would a number's";
+    LlvmQuietNan: "LLVM Language Reference, Behavior of Floating-Point NaN values",
+        "a computed NaN signals only if an operand does, and canonicalize makes it quiet";
+    LlvmMinMax: "LLVM Language Reference, llvm.minnum",
+        "minnum and maxnum may give either of two zeros, and take a signalling NaN for a quiet one";
+    LlvmCanonicalize: "LLVM Language Reference, llvm.canonicalize",
+        "a canonicalize may be dropped if only float operations use it";
+    OrderedZeros: "GLSL.std.450, FMin and FMax", "under float_controls2, min and max put -0 below +0";
+    NowhereNear: "foldcheck's limits",
+        "no error bound is promised, but an approximation is expected to be near the true value";
+    Returns: "LLVM Language Reference, ret Instruction", "a function whose source returns a value must return it";
+    OnlyItsStores: "LLVM Language Reference, store Instruction", "a function writes only the memory that its source writes";
+    CallingConvention: "LLVM's User Guide for the AMDGPU Backend, Calling Conventions",
+        "a function extends its result as it declares, and restores exec, the mode and its caller's registers";
     OpenclBound: "OpenCL C, Relative Error as ULPs",
         "LLVM fixes no accuracy for this function, so it is held to OpenCL's bound";
 }
@@ -90,7 +106,11 @@ rules! {
 impl Rule {
     /// The rule and its section, as the reason for a verdict.
     pub fn cited(self, verdict: Verdict) -> String {
-        let link = if verdict == Verdict::Violation { " of the rule that" } else { ":" };
+        let link = match verdict {
+            Verdict::Violation => " of the rule that",
+            Verdict::Undecided => ": only a real chip can tell whether it keeps the rule that",
+            _ => ":",
+        };
         format!("{verdict}{link} {} ({})", self.text(), self.section())
     }
 

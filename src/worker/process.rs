@@ -7,10 +7,13 @@ use crate::error::cannot_run;
 use crate::vocabulary::Outcome;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::sync::{Arc, Mutex};
 use std::thread::{JoinHandle, spawn};
 use std::time::Duration;
+use std::time::Instant;
 
 const TICK: Duration = Duration::from_millis(50);
 
@@ -22,6 +25,36 @@ pub struct Worker {
     last_words: Arc<Mutex<String>>,
     listener: Option<JoinHandle<()>>,
     kills: KillCount,
+}
+
+/// How long a worker may be silent once its command's time is up.
+const LAST_WAIT: Duration = Duration::from_secs(5);
+
+/// How long a worker may be silent.
+pub struct Patience {
+    pub timeout: Duration,
+    /// After this, a silent worker is given up, and nothing is concluded from its silence.
+    pub deadline: OnceLock<Instant>,
+    pub was_cut_off: AtomicBool,
+}
+
+impl Patience {
+    pub const fn new(timeout: Duration) -> Self {
+        Self { timeout, deadline: OnceLock::new(), was_cut_off: AtomicBool::new(false) }
+    }
+
+    fn check(&self, silence: Duration) -> Result<(), Fault> {
+        let is_late = self.deadline.get().is_some_and(|&end| Instant::now() >= end);
+        if is_late && silence >= self.timeout.min(LAST_WAIT) {
+            self.was_cut_off.store(true, Ordering::Relaxed);
+            Err(Fault::Fatal(cannot_run!("the time was up")))
+        } else if silence >= self.timeout {
+            let why = format!("no reply within {} s", self.timeout.as_secs_f64());
+            Err(Fault::new(Outcome::Timeout, why))
+        } else {
+            Ok(())
+        }
+    }
 }
 
 /// How a worker is started.
@@ -106,11 +139,10 @@ impl Worker {
         })
     }
 
-    /// `patience` is how long the worker may be silent.
     pub fn ask(
         &mut self,
         request: Request,
-        patience: Duration,
+        patience: &Patience,
         so_far: impl FnMut(serde_json::Value),
     ) -> Result<Reply, Fault> {
         self.exchange(request, patience, so_far).map_err(|fault| match fault {
@@ -124,7 +156,7 @@ impl Worker {
     fn exchange(
         &mut self,
         request: Request,
-        patience: Duration,
+        patience: &Patience,
         mut so_far: impl FnMut(serde_json::Value),
     ) -> Result<Reply, Fault> {
         drop(self.last_words.lock().map(|mut heard| heard.clear()));
@@ -148,12 +180,8 @@ impl Worker {
             }
             if interrupted() {
                 return Err(Fault::Fatal(cannot_run!("interrupted")));
-            } else if silence >= patience {
-                return Err(Fault::new(
-                    Outcome::Timeout,
-                    format!("no reply within {} s", patience.as_secs_f64()),
-                ));
             }
+            patience.check(silence)?;
         }
     }
 

@@ -1,5 +1,6 @@
 //! A device that is reached through a worker, and is opened again after a crash or a hang.
 
+use super::process::Patience;
 use super::process::{Launch, Worker};
 use super::protocol::{Reply, Request, Task, decode, encode};
 use crate::device::{CompilerInput, Device, DeviceInfo, Fault, Listing, Target};
@@ -9,19 +10,19 @@ use crate::vocabulary::Outcome;
 use std::time::Duration;
 
 /// Loading a driver is not what `--timeout` is about.
-pub const OPENING: Duration = Duration::from_secs(60);
+pub static OPENING: Patience = Patience::new(Duration::from_secs(60));
 
 /// How a device was first opened, so that it can be opened again.
 pub struct Route {
     pub target: Target,
     pub launch: Launch,
     pub info: DeviceInfo,
-    pub timeout: Duration,
+    pub patience: Patience,
 }
 
 pub fn open_in(target: &Target, launch: &Launch) -> Result<(Worker, DeviceInfo)> {
     let mut worker = Worker::start(launch).map_err(Fault::into_error)?;
-    match worker.ask(Request::Open(target.clone()), OPENING, drop) {
+    match worker.ask(Request::Open(target.clone()), &OPENING, drop) {
         Ok(Reply::Opened(info)) => Ok((worker, *info)),
         Err(Fault::Fatal(error)) => Err(target.refusal(error, &worker.last_words())),
         Err(Fault::Batch(_, why)) => Err(target.unavailable(&why)),
@@ -63,7 +64,7 @@ impl Remote<'_> {
         so_far: impl FnMut(serde_json::Value),
     ) -> Result<Reply, Fault> {
         let mut worker = self.worker.take().map_or_else(|| self.route.new_worker(), Ok)?;
-        let reply = worker.ask(request, self.route.timeout, so_far);
+        let reply = worker.ask(request, &self.route.patience, so_far);
         // A lost device cannot be used again, even if its process lives.
         if !matches!(
             reply,

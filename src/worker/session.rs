@@ -2,6 +2,7 @@
 
 use super::guarded::Guarded;
 use super::interrupt::{defer_interrupts, interrupted};
+use super::process::Patience;
 use super::process::{Launch, Worker};
 use super::protocol::{Reply, Request};
 use super::remote::{OPENING, Remote, Route, open_in};
@@ -10,6 +11,7 @@ use crate::error::{Result, cannot_run};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
+use std::time::Instant;
 
 pub struct Session {
     route: Route,
@@ -38,6 +40,7 @@ impl Session {
         target: Target,
         WorkerOptions { timeout, workers, is_verbose }: WorkerOptions,
     ) -> Result<Self> {
+        target.check_emulation()?;
         let mut failures = vec![];
         for mut environment in target.environments() {
             if is_verbose {
@@ -52,7 +55,7 @@ impl Session {
                 Ok((worker, info)) => {
                     let cores = std::thread::available_parallelism().map_or(1, Into::into);
                     let workers = workers.unwrap_or(usual_workers(cores, &info));
-                    let route = Route { target, launch, info, timeout };
+                    let route = Route { target, launch, info, patience: Patience::new(timeout) };
                     return Ok(Self { route, workers, idle: vec![worker].into() });
                 }
                 Err(error) => failures.push(error),
@@ -67,15 +70,26 @@ impl Session {
         &self.route.info
     }
 
+    /// From then on, a compiler that hangs is not waited for.
+    pub fn stop_waiting_at(&self, deadline: Instant) {
+        let _ = self.route.patience.deadline.set(deadline);
+    }
+
+    /// Whether some request has been given up for that reason.
+    pub fn was_cut_off(&self) -> bool {
+        self.route.patience.was_cut_off.load(Ordering::Relaxed)
+    }
+
     pub fn target(&self) -> &Target {
         &self.route.target
     }
 
     /// The Vulkan devices, asked of a worker so that a broken driver cannot take this process down.
     pub fn devices() -> Result<Vec<DeviceInfo>> {
-        let environment = Target::Vulkan { wanted: None, backend: None }.environments().concat();
+        let environment =
+            Target::Vulkan { wanted: None, backend: None, manifest: None }.environments().concat();
         match Worker::start(&Launch { environment, is_verbose: false })
-            .and_then(|mut worker| worker.ask(Request::Devices, OPENING, drop))
+            .and_then(|mut worker| worker.ask(Request::Devices, &OPENING, drop))
         {
             Ok(Reply::Devices(devices)) => Ok(devices),
             Ok(_) => Err(cannot_run!("the worker replied out of turn")),

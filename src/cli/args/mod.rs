@@ -78,17 +78,17 @@ pub enum Command {
     /// Name the step of a function at which a device parts from the reference, or from another
     #[command(after_help = "Examples:\n  \
         foldcheck trace 'fract(sin(x) * 32768)' x=13500\n  \
-        foldcheck trace noise.wgsl:hash p=100,200 --device 0 --device radv-aco:navi31 --emulate")]
+        foldcheck trace noise.wgsl:hash p=100,200 --device 0 --device radv-aco:navi31")]
     Trace(TraceArgs),
     /// Test every function of some WGSL and LLVM IR files or directories
     #[command(after_help = "Examples:\n  \
         foldcheck check shader.wgsl --device 0 --device 1\n  \
-        foldcheck check fold.ll --device llc:gfx1030 --emulate\n  \
-        foldcheck check tests/ --device llc:gfx1100 --emulate --llc bin/llc -o new.json")]
+        foldcheck check fold.ll --device llc:gfx1030\n  \
+        foldcheck check tests/ --device llc:gfx1100@bin/llc -o new.json")]
     Check(CheckArgs),
     /// Search small programs for miscompiles, and write a bug report for each cause
     #[command(after_help = "Examples:\n  \
-        foldcheck hunt --device llc:gfx1030 --emulate --time 600 -o found\n  \
+        foldcheck hunt --device llc:gfx1030 --time 600 -o found\n  \
         foldcheck hunt mine.wgsl --programs 20000 --known known.txt -o tonight")]
     Hunt(HuntArgs),
     /// Check every input of a probe, or find where two forms disagree

@@ -10,24 +10,27 @@ use std::path::PathBuf;
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Device")]
 pub struct DeviceArgs {
-    /// An index, part of a device's or driver's name, none, radv-aco:CHIP, radv-llvm:CHIP or llc:CHIP. `trace` and `check` take two
+    /// An index, part of a device's or driver's name, none, radv-aco:CHIP, radv-llvm:CHIP or llc:CHIP. DEVICE@PATH takes it from that llc, or from that Vulkan driver's manifest. `trace` and `check` take two
     #[arg(long)]
     pub device: Vec<String>,
-    /// Execute the machine code of radv-aco:CHIP, radv-llvm:CHIP or llc:CHIP on foldcheck's emulator
-    #[arg(long)]
+    /// Execute the machine code of radv-aco:CHIP, radv-llvm:CHIP or llc:CHIP on foldcheck's emulator [default]
+    #[arg(long, overrides_with = "no_emulate")]
     pub emulate: bool,
+    /// Execute nothing, and only read the constants in that machine code
+    #[arg(long, overrides_with = "emulate")]
+    pub no_emulate: bool,
     /// RADV's back end, on a real AMD card
     #[arg(long, value_parser = word::<Backend>())]
-    pub compiler: Option<Backend>,
+    pub compiler: Vec<Backend>,
     /// The llc to use, for llc:CHIP
     #[arg(long, value_name = "PATH")]
-    pub llc: Option<PathBuf>,
+    pub llc: Vec<PathBuf>,
     /// llc's optimisation level [default: 2]
     #[arg(long, short = 'O', value_name = "N", value_parser = value_parser!(u8).range(0..=3))]
-    pub llc_level: Option<u8>,
+    pub llc_level: Vec<u8>,
     /// SelectionDAG or GlobalISel [default: dag]
     #[arg(long, value_parser = word::<Isel>())]
-    pub isel: Option<Isel>,
+    pub isel: Vec<Isel>,
     /// Run `opt -O2` before llc
     #[arg(long)]
     pub opt: bool,

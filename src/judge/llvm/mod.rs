@@ -2,12 +2,15 @@
 //! permitted value could take.
 
 mod exact;
+mod rules;
 mod step;
 
 use super::set::{Permitted, Set};
+use crate::llvm::Reg;
 use crate::llvm::{Environment, Exit, Flags, Function, Initial, Kind, Operation, STEP_LIMIT, Step};
-use crate::vocabulary::{Difference, Mode, Rule};
+use crate::vocabulary::{Mode, Rule};
 use std::sync::Arc;
+use std::sync::OnceLock;
 use step::{Known, Reading};
 
 const MOST_PATHS: usize = 32;
@@ -16,11 +19,32 @@ pub struct FunctionContract {
     pub function: Arc<Function>,
     environment: Environment,
     flags: Flags,
+    /// The registers of each `canonicalize` that LLVM may drop.
+    droppable: Vec<Reg>,
+    /// For each lane of the result.
+    traits: Vec<OnceLock<rules::Traits>>,
 }
 
 struct Path {
     block: usize,
     registers: Vec<Known>,
+}
+
+/// LangRef lets a `canonicalize` go if only float operations use its result, and so none of its bits
+/// can be seen.
+fn droppable(function: &Function) -> Vec<Reg> {
+    let canonical: Vec<_> =
+        function.steps().filter(|step| step.operation == Operation::Canonicalize).collect();
+    if canonical.is_empty() {
+        return vec![];
+    }
+    let looks_at_bits = |step: &&Step| {
+        matches!(step.operation, Operation::Reinterpret | Operation::Class | Operation::CopySign)
+    };
+    let seen = function.steps().filter(looks_at_bits).flat_map(|step| step.args.clone());
+    let seen = seen.chain(function.outputs.iter().map(|output| output.register));
+    let is_seen = function.sources_of(seen, |step| step.operation.keeps_bits());
+    canonical.iter().map(|step| step.target).filter(|&target| !is_seen[target]).collect()
 }
 
 impl FunctionContract {
@@ -29,15 +53,22 @@ impl FunctionContract {
             function: function.clone(),
             environment: function.environment.in_mode(mode),
             flags: function.flags(),
+            droppable: droppable(function),
+            traits: vec![OnceLock::new(); function.outputs.len()],
         }
     }
 
     /// The permitted values of each lane of the result.
     pub fn permitted(&self, case: &[u64]) -> Vec<Permitted> {
-        self.walk(case).unwrap_or_else(|rule| vec![Err(rule); self.function.outputs.len()])
+        self.walk(case, false).unwrap_or_else(|rule| vec![Err(rule); self.function.outputs.len()])
     }
 
-    fn walk(&self, case: &[u64]) -> Result<Vec<Permitted>, Rule> {
+    /// The same, if each step that has no error bound is still near its true value.
+    pub fn near(&self, case: &[u64]) -> Vec<Permitted> {
+        self.walk(case, true).unwrap_or_else(|rule| vec![Err(rule); self.function.outputs.len()])
+    }
+
+    fn walk(&self, case: &[u64], expects_near: bool) -> Result<Vec<Permitted>, Rule> {
         let function = &self.function;
         let start = |&(kind, initial): &(Kind, Initial)| match initial.bits(kind, case) {
             Some(bits) => Known::of(Ok(Set::point(kind.rank(bits)))),
@@ -51,6 +82,8 @@ impl FunctionContract {
             environment: self.environment,
             reassociates: self.flags.contains(Flags::REASSOC),
             has_nan_bits: false,
+            expects_near,
+            droppable: &self.droppable,
         };
         let mut steps = 0;
         let mut forks = 0;
@@ -102,33 +135,12 @@ impl FunctionContract {
         Ok(lanes)
     }
 
-    /// The rule that bears most on a difference, whether it permits it or not.
-    pub fn rule(&self, difference: Difference) -> Rule {
-        let has = |test: fn(&Step) -> bool| self.function.steps().any(test);
-        let relaxes = self.flags.intersects(Flags::ARCP | Flags::CONTRACT | Flags::REASSOC);
-        match difference {
-            Difference::NanSign | Difference::NanQuieting | Difference::NanPayload => {
-                Rule::LlvmNanBits
-            }
-            Difference::ZeroSign if self.flags.contains(Flags::NSZ) => Rule::LlvmFlags,
-            _ if has(|step| step.operation.is_amds()) => Rule::AmdgpuInstruction,
-            Difference::InputFlush | Difference::OutputFlush => Rule::LlvmDenormal,
-            _ if has(|step| matches!(step.operation, Operation::Transcendental(_))) => {
-                Rule::OpenclBound
-            }
-            _ if has(|step| step.ulps > 0.0) => Rule::LlvmFpmath,
-            Difference::Rounding | Difference::Contraction | Difference::Value if relaxes => {
-                Rule::LlvmFlags
-            }
-            _ if has(|step| step.operation == Operation::MulAdd) => Rule::LlvmMulAdd,
-            _ => Rule::LlvmIeee,
-        }
-    }
-
     /// Whether there may be numbers for which it permits any result.
     pub fn may_be_unbounded(&self) -> bool {
         self.flags.intersects(Flags::AFN | Flags::REASSOC)
-            || self.function.steps().any(|step| step.operation == Operation::Powi)
+            || self.function.steps().any(|step| {
+                matches!(step.operation, Operation::Powi | Operation::Transcendental(_))
+            })
     }
 
     /// Whether it has no flag, bound or denormal mode that lets it give more than one number.

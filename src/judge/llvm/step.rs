@@ -4,6 +4,7 @@ use super::exact::{Precision, converted};
 use crate::float::{Format, Rounding};
 use crate::judge::expansion::{Expansion, Loss};
 use crate::judge::set::{Permitted, Set};
+use crate::llvm::Reg;
 use crate::llvm::{Denormals, Environment, Flags, Instruction, Kind, Operation, Step};
 use crate::softfloat::MinMaxNan;
 use crate::vocabulary::Rule;
@@ -25,11 +26,15 @@ impl Known {
     }
 }
 
-pub struct Reading {
+pub struct Reading<'a> {
     pub environment: Environment,
     pub reassociates: bool,
     /// Whether a NaN whose bits are not fixed has become an integer.
     pub has_nan_bits: bool,
+    /// Whether a step with no error bound is still taken to be near its true value.
+    pub expects_near: bool,
+    /// The registers of each `canonicalize` that may be dropped.
+    pub droppable: &'a [Reg],
 }
 
 type Sets = SmallVec<[Set; 3]>;
@@ -76,7 +81,7 @@ fn as_operation(step: &Step, operation: Operation, args: usize) -> Step {
     Step { operation, args: vec![0; args], ..step.clone() }
 }
 
-impl Reading {
+impl Reading<'_> {
     /// Fails if the whole function's behaviour may be undefined.
     pub fn apply(&mut self, step: &Step, registers: &[Known]) -> Result<Known, Rule> {
         let args: SmallVec<[&Known; 3]> = step.args.iter().map(|&reg| &registers[reg]).collect();
@@ -114,7 +119,7 @@ impl Reading {
     fn precision(&self, step: &Step) -> Precision {
         let format = step.format();
         let ulps = match step.operation {
-            Operation::Transcendental(function) => function.ulps(format).max(step.ulps),
+            Operation::Transcendental(_) => step.ulps,
             Operation::AmdApproximate(_) if format == Format::F64 => (1 << 29) as f32,
             Operation::AmdApproximate(Instruction::Sin | Instruction::Cos) => 8.0,
             Operation::AmdApproximate(_) => 1.0,
@@ -185,9 +190,15 @@ impl Reading {
             && matches!(step.operation, Div | Rem | Sqrt | Transcendental(_) | AmdApproximate(_));
         let narrows_twice = step.flags.contains(Flags::AFN)
             && (step.from.bits(), step.to) == (64, Kind::Float(Format::F16));
+        let is_rough = is_approximated || narrows_twice || step.operation == Powi;
+        let is_unbounded =
+            is_rough || (matches!(step.operation, Transcendental(_)) && step.ulps == 0.0);
         match step.operation {
-            _ if is_approximated || narrows_twice || step.operation == Powi => {
-                Err(Rule::LlvmApproximate)
+            _ if is_unbounded && self.expects_near => self.approximated(step, sets),
+            _ if is_rough => Err(Rule::LlvmApproximate),
+            _ if is_unbounded => Err(Rule::LlvmIntrinsic),
+            Canonicalize if self.droppable.contains(&step.target) => {
+                Ok(self.computed(step, sets.clone())?.union(&sets[0]))
             }
             Copy | Freeze | Require => Ok(sets[0].clone()),
             Exponent if !sets[0].is_finite(format) => Err(Rule::LlvmIntrinsic),
@@ -211,6 +222,28 @@ impl Reading {
                 self.computed(step, sets)
             }
         }
+    }
+
+    /// What a step with no error bound is expected to give. Under `afn` it may flush in any mode.
+    fn approximated(&self, step: &Step, mut sets: Sets) -> Permitted {
+        let format = step.to.format().unwrap_or(step.format());
+        let flushing = match step.flags.contains(Flags::AFN) {
+            true => Denormals::Dynamic,
+            false => self.modes(step).1,
+        };
+        for (at, set) in sets.iter_mut().enumerate().filter(|_| step.flags.contains(Flags::AFN)) {
+            step.kind_of(at).format().into_iter().for_each(|own| flush(set, own, flushing, false));
+        }
+        let has_roots = match step.operation {
+            Operation::Transcendental(function) => function.has_roots(),
+            operation => {
+                matches!(operation, Operation::AmdApproximate(Instruction::Sin | Instruction::Cos))
+            }
+        };
+        let mut set = self.computed(step, sets)?;
+        set.add_approximations(format, has_roots);
+        flush(&mut set, format, flushing, false);
+        Ok(set)
     }
 
     fn selected(step: &Step, args: &[&Known]) -> Permitted {

@@ -76,7 +76,10 @@ impl Device {
             keep_payload: rng.random(),
             quiet: rng.random(),
             min_max_nan: any(rng, MinMaxNan::VARIANTS),
-            min_max_zero: any(rng, MinMaxZero::VARIANTS),
+            min_max_zero: match self.semantics.orders_zeros(step.origin) {
+                true => Policy::IEEE.min_max_zero,
+                false => any(rng, MinMaxZero::VARIANTS),
+            },
             ordered_not_equal: true,
             ..Policy::IEEE
         }

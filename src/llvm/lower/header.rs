@@ -131,6 +131,7 @@ impl Lowering<'_> {
                     .extend(LINKAGES.contains(&token.text).then(|| token.span.clone()));
             }
         }
+        self.function.extension = result.extension;
         if result.is_uniform {
             return Err("it returns in scalar registers".into());
         }

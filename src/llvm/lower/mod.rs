@@ -79,8 +79,10 @@ pub fn lower(text: &str) -> Parsed<Function> {
         environment: Default::default(),
         arguments: vec![],
         returns: Ty::Void,
+        extension: Default::default(),
         operands: vec![],
         outputs: vec![],
+        stores: vec![],
         registers: vec![],
         blocks: vec![],
         part_count: 1,
@@ -192,6 +194,9 @@ impl Lowering<'_> {
         {
             let scalar = self.function.registers[register].0.scalar()?;
             self.function.outputs.push(Output { register, scalar, home });
+            if let Home::Memory(address) = home {
+                self.function.stores.push((address, Kind::of(scalar).bytes()));
+            }
         }
         // A store may come before such a load, though the text has it later.
         if self.function.blocks.len() > 1 {

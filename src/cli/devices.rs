@@ -1,0 +1,149 @@
+//! From the device flags to open sessions, and back to the flags that choose a session again.
+
+use super::args::DeviceArgs;
+use super::trusted;
+use crate::device::{DeviceKind, LlcOptions, Target, split_path};
+use crate::error::{Result, bad_input};
+use crate::worker::{Session, WorkerOptions};
+use std::time::Duration;
+
+fn is_of_kind(name: &str, kinds: &[&str]) -> bool {
+    kinds.iter().any(|kind| name.to_lowercase().starts_with(kind))
+}
+
+fn is_llc(name: &str) -> bool {
+    is_of_kind(name, &["llc:"])
+}
+
+fn is_amd_compiler(name: &str) -> bool {
+    is_of_kind(name, &["llc:", "radv-aco:", "radv-llvm:"])
+}
+
+fn has_two_values<T: PartialEq>(given: &[T]) -> bool {
+    given.windows(2).any(|pair| pair[0] != pair[1])
+}
+
+impl DeviceArgs {
+    /// Whoever gives a flag two values may mean one for each device, and must not be told that
+    /// those agree.
+    fn refuse_ambiguity(&self) -> Result<()> {
+        if has_two_values(&self.llc) {
+            return Err(bad_input!(
+                "--llc is given twice; to compare two builds, give each its own --device \
+                 llc:CHIP@PATH"
+            ));
+        }
+        let repeated = [
+            ("--llc-level", has_two_values(&self.llc_level)),
+            ("--isel", has_two_values(&self.isel)),
+            ("--compiler", has_two_values(&self.compiler)),
+        ];
+        match repeated.iter().find(|(_, is_repeated)| *is_repeated && self.device.len() > 1) {
+            Some((flag, _)) => Err(bad_input!(
+                "{flag} is given twice, but holds for both devices; save a report for each \
+                 value, and compare them with `foldcheck diff`"
+            )),
+            None => Ok(()),
+        }
+    }
+
+    pub fn target(&self) -> Result<Target> {
+        self.refuse_ambiguity()?;
+        if has_two_values(&self.device) {
+            return Err(bad_input!("give --device once; only `check` and `trace` take two"));
+        }
+        let options = LlcOptions {
+            path: self.llc.last().cloned(),
+            level: self.llc_level.last().copied(),
+            isel: self.isel.last().copied(),
+            opt: self.opt,
+        };
+        let name = self.device.last().map(String::as_str);
+        let target = Target::parse(name, self.compiler.last().copied(), options)?;
+        if (self.emulate || self.no_emulate) && !target.is_amd_compiler() {
+            return Err(bad_input!(
+                "{} is about AMD's machine code, so it needs --device radv-aco:CHIP, \
+                 radv-llvm:CHIP or llc:CHIP",
+                if self.emulate { "--emulate" } else { "--no-emulate" }
+            ));
+        }
+        Ok(if self.no_emulate { target.compile_only() } else { target })
+    }
+
+    pub fn open(&self) -> Result<Session> {
+        self.open_target(self.target()?)
+    }
+
+    pub fn open_target(&self, target: Target) -> Result<Session> {
+        target.path().map(crate::files::note_input).transpose()?;
+        let session = Session::open(target, self.worker_options())?;
+        session.target().path().into_iter().for_each(trusted::remember);
+        Ok(session)
+    }
+
+    /// The flags that apply to one of two devices. One that applies to neither is left, to be
+    /// refused as usual.
+    fn only(&self, name: &str) -> Self {
+        let any = |test: &dyn Fn(&str) -> bool| self.device.iter().any(|own| test(own));
+        let lacks_llc = |name: &str| is_llc(name) && split_path(name).1.is_none();
+        let mut own = Self { device: vec![name.into()], ..self.clone() };
+        if !is_amd_compiler(name) && any(&is_amd_compiler) {
+            (own.emulate, own.no_emulate) = (false, false);
+        }
+        if is_amd_compiler(name) && any(&|other| !is_amd_compiler(other)) {
+            own.compiler.clear();
+        }
+        if !lacks_llc(name) && any(&lacks_llc) {
+            own.llc.clear();
+        }
+        if !is_llc(name) && any(&is_llc) {
+            own = Self { llc: vec![], llc_level: vec![], isel: vec![], opt: false, ..own };
+        }
+        own
+    }
+
+    /// The one or two devices of `trace` and `check`.
+    pub fn open_each(&self) -> Result<Vec<Session>> {
+        self.refuse_ambiguity()?;
+        match &self.device[..] {
+            [] | [_] => Ok(vec![self.open()?]),
+            [first, second] if is_llc(first) && first == second => Err(bad_input!(
+                "both devices are the same llc, which would only agree with itself; name two \
+                 builds, as in --device llc:CHIP@old/llc --device llc:CHIP@new/llc"
+            )),
+            [_, _] => self.device.iter().map(|name| self.only(name).open()).collect(),
+            _ => Err(bad_input!("give --device at most twice")),
+        }
+    }
+
+    pub fn worker_options(&self) -> WorkerOptions {
+        WorkerOptions {
+            timeout: self.timeout,
+            workers: self.jobs.map(Into::into),
+            is_verbose: self.verbose,
+        }
+    }
+
+    /// The arguments that choose the session's device again.
+    pub fn for_replay(&self, session: &Session) -> Vec<String> {
+        let mut words = session.target().arguments();
+        let info = session.info();
+        if let Target::Vulkan { wanted, .. } = session.target() {
+            // Only an index tells two cards of one kind apart.
+            let index =
+                wanted.clone().filter(|wanted| wanted.len() < 3 && wanted.parse::<u8>().is_ok());
+            let name =
+                if info.kind == DeviceKind::Software { info.bare_name() } else { &info.name };
+            words.extend(["--device".into(), index.unwrap_or(name.into())]);
+        }
+        if let Some(path) = session.target().path()
+            && let Some(flag) = words.iter().position(|word| word == "--device")
+        {
+            words[flag + 1] += &format!("@{}", path.display());
+        }
+        if self.timeout != Duration::from_secs(60) {
+            words.extend(["--timeout".into(), self.timeout.as_secs_f64().to_string()]);
+        }
+        words
+    }
+}

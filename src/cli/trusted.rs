@@ -1,0 +1,41 @@
+//! The compilers and drivers that this user has named on a command line.
+//!
+//! A report records the path of its llc or driver, and `repro` needs that very one. But a report may
+//! be a stranger's, so a path in it is run only if it is on this list.
+
+use crate::files;
+use std::path::{Path, PathBuf};
+
+const MOST_PATHS: usize = 500;
+
+fn list_file() -> Option<PathBuf> {
+    Some(dirs::state_dir().or_else(dirs::data_local_dir)?.join("foldcheck").join("compilers"))
+}
+
+fn entry(path: &Path) -> Option<String> {
+    Some(path.canonicalize().ok()?.to_str()?.into())
+}
+
+/// Such as `llc-19`, which is looked up on PATH.
+fn is_installed_llc(path: &Path) -> bool {
+    let version = path.to_str().and_then(|name| name.strip_prefix("llc"));
+    version.is_some_and(|rest| rest.chars().all(|c| c == '-' || c.is_ascii_digit()))
+}
+
+pub fn is_trusted(path: &Path) -> bool {
+    let list = list_file().and_then(|file| std::fs::read_to_string(file).ok()).unwrap_or_default();
+    is_installed_llc(path) || entry(path).is_some_and(|own| list.lines().any(|line| line == own))
+}
+
+/// If the list cannot be written, `repro` only has to be told the path again.
+pub fn remember(path: &Path) {
+    let Some((file, entry)) = list_file().zip(entry(path)).filter(|_| !is_trusted(path)) else {
+        return;
+    };
+    let _ = file.parent().map(std::fs::create_dir_all);
+    let _ = files::update(&file, |list| {
+        let list = list.unwrap_or_default();
+        let latest = [&*entry].into_iter().chain(list.lines()).take(MOST_PATHS);
+        Ok(latest.flat_map(|line| [line, "\n"]).collect())
+    });
+}

@@ -1,0 +1,241 @@
+//! Operands that take each comparison of a function both ways, and onto its boundary.
+//!
+//! Edges and random operands almost never meet `a == 3 && b == 7`, or tell `c <= 37` from `c < 37`.
+//! So this searches the reference. It changes one operand until the two sides of a comparison cross,
+//! and halves the interval down to neighbours. Each new combination of outcomes is a start for more.
+
+use super::cases::distinct;
+use super::edges::{Breadth, edges};
+use super::random::{generator, ordinary_cases};
+use super::related::near_constants;
+use crate::float::{Format, Scalar};
+use crate::llvm::Comparison;
+use crate::model::Evaluator;
+use crate::probe::{Case, Probe};
+use crate::vocabulary::Level;
+use std::cmp::Ordering;
+use std::collections::{HashSet, VecDeque};
+
+type Place = [usize; 2];
+
+struct Search<'a> {
+    probe: &'a Probe,
+    evaluator: Evaluator,
+    scalars: Vec<Scalar>,
+    /// How many more cases may be evaluated.
+    budget: usize,
+    found: Vec<Case>,
+    /// The outcomes of all comparisons of each case that has been a start, or is waiting to be.
+    seen: HashSet<Vec<(Place, bool)>>,
+    starts: VecDeque<Case>,
+}
+
+/// `None` for a NaN. The two zeros are equal.
+fn order(comparison: &Comparison) -> Option<Ordering> {
+    let [a, b] = comparison.sides;
+    match comparison.kind.format() {
+        Some(format) => format.to_f64(a).partial_cmp(&format.to_f64(b)),
+        None => Some(comparison.kind.rank(a).cmp(&comparison.kind.rank(b))),
+    }
+}
+
+fn with(case: &[u64], lane: usize, bits: u64) -> Case {
+    [&case[..lane], &[bits], &case[lane + 1..]].concat()
+}
+
+/// A side of a comparison as an operand: by its value, and by its bits.
+fn as_operand(comparison: &Comparison, side: u64, scalar: Scalar) -> [u64; 2] {
+    let kind = comparison.kind;
+    let value = kind.format().map_or(kind.signed(side) as f64, |format| format.to_f64(side));
+    let by_value = scalar.format().map_or(value as i64 as u64, |format| format.nearest(value));
+    [by_value & scalar.mask(), side & scalar.mask()]
+}
+
+impl Search<'_> {
+    /// Only a comparison's first turn counts, so that a loop makes no endless list.
+    fn comparisons(&mut self, case: &[u64]) -> Vec<Comparison> {
+        self.budget = self.budget.saturating_sub(1);
+        let mut all = self.evaluator.comparisons(case).unwrap_or_default();
+        let mut places = HashSet::new();
+        let most_turns = if self.probe.follows_each_case() { 4 } else { usize::MAX };
+        all.retain(|own| own.place[1] < most_turns && places.insert(own.place));
+        all
+    }
+
+    fn at(&mut self, case: &[u64], place: Place) -> Option<Comparison> {
+        self.comparisons(case).into_iter().find(|own| own.place == place)
+    }
+
+    fn order_at(&mut self, case: &[u64], place: Place) -> Option<Ordering> {
+        self.at(case, place).as_ref().and_then(order)
+    }
+
+    /// For each comparison of a case, the lanes whose change moves one of its sides.
+    fn influences(&mut self, case: &[u64]) -> Vec<(Place, Vec<usize>)> {
+        let before = self.comparisons(case);
+        let mut found: Vec<_> = before.iter().map(|own| (own.place, vec![])).collect();
+        for (lane, scalar) in self.scalars.clone().into_iter().enumerate() {
+            // A small change keeps the branches above, and a large one gets through a rounding.
+            let (small, large) = match scalar.format() {
+                Some(format) => {
+                    (format.min_normal() >> 4, format.sign_bit() | format.min_normal() << 2 | 1)
+                }
+                None => (1, scalar.mask()),
+            };
+            for flipped in [small, large] {
+                let after = self.comparisons(&with(case, lane, case[lane] ^ flipped));
+                for (old, (_, lanes)) in before.iter().zip(&mut found) {
+                    let has_moved =
+                        |new: &Comparison| new.place == old.place && new.sides != old.sides;
+                    if after.iter().any(has_moved) && lanes.last() != Some(&lane) {
+                        lanes.push(lane);
+                    }
+                }
+            }
+        }
+        found
+    }
+
+    /// A rank of one lane at which the sides are equal or, failing that, have just crossed.
+    fn crossing(&mut self, case: &[u64], lane: usize, place: Place) -> Option<i64> {
+        let scalar = self.scalars[lane];
+        let comparison = self.at(case, place)?;
+        let start = order(&comparison);
+        if start == Some(Ordering::Equal) {
+            return Some(scalar.rank(case[lane]));
+        }
+        let guesses = comparison.sides.map(|side| as_operand(&comparison, side, scalar)).concat();
+        let far = edges(scalar, scalar.format().unwrap_or(Format::F32), Breadth::Core);
+        let mut beyond = None;
+        for bits in guesses.into_iter().chain(far) {
+            match self.order_at(&with(case, lane, bits), place) {
+                Some(Ordering::Equal) => return Some(scalar.rank(bits)),
+                Some(other) if Some(other) != start => beyond = beyond.or(Some(bits)),
+                _ => {}
+            }
+        }
+        let [mut near, mut far] = [case[lane], beyond?].map(|bits| scalar.rank(bits));
+        while near.abs_diff(far) > 1 {
+            let middle = near.midpoint(far);
+            if self.order_at(&with(case, lane, scalar.at_rank(middle)), place) == start {
+                near = middle;
+            } else {
+                far = middle;
+            }
+        }
+        Some(far)
+    }
+
+    /// The case on the boundary by way of one lane, and then those on either side of it.
+    fn around(&mut self, case: &[u64], lane: usize, place: Place) -> Vec<Case> {
+        let scalar = self.scalars[lane];
+        let (lowest, highest) = scalar.ranks();
+        let Some(rank) = self.crossing(case, lane, place) else { return vec![] };
+        // Beside one zero lies the other, which is no step away.
+        let steps: &[i64] = if scalar.format().is_some() && (-1..=0).contains(&rank) {
+            &[0, -1, 1, -2, 2]
+        } else {
+            &[0, -1, 1]
+        };
+        let ranks = steps.iter().map(|step| rank.saturating_add(*step).clamp(lowest, highest));
+        ranks.map(|rank| with(case, lane, scalar.at_rank(rank))).collect()
+    }
+
+    fn keep(&mut self, case: Case) {
+        let outcomes = self.comparisons(&case).iter().map(|own| (own.place, own.holds)).collect();
+        if self.seen.insert(outcomes) {
+            self.starts.push_back(case.clone());
+        }
+        self.found.push(case);
+    }
+
+    /// Makes one comparison after another hold, or fail, as a long `&&` or `||` needs. Each takes a
+    /// lane that no earlier one has, where it can.
+    fn chain(&mut self, mut case: Case, wanted: bool) {
+        let mut done = HashSet::new();
+        let mut taken = HashSet::new();
+        let mut influences = self.influences(&case);
+        while self.budget > 0
+            && let Some(next) =
+                self.comparisons(&case).into_iter().find(|own| done.insert(own.place))
+        {
+            if influences.iter().all(|(place, _)| *place != next.place) {
+                influences = self.influences(&case);
+            }
+            let own = influences.iter().find(|(place, _)| *place == next.place);
+            let mut lanes = own.map(|(_, lanes)| lanes.clone()).unwrap_or_default();
+            lanes.sort_by_key(|lane| taken.contains(lane));
+            for lane in lanes.into_iter().filter(|_| next.holds != wanted) {
+                let mut around = self.around(&case, lane, next.place).into_iter();
+                let is_wanted =
+                    |own: &Case| self.at(own, next.place).is_some_and(|own| own.holds == wanted);
+                if let Some(solved) = around.find(is_wanted) {
+                    case = solved;
+                    taken.insert(lane);
+                    break;
+                }
+            }
+        }
+        self.keep(case);
+    }
+
+    /// Puts each comparison of one case on its boundary, with the other operands as they are.
+    fn explore(&mut self, case: &[u64]) {
+        for (place, lanes) in self.influences(case) {
+            let mut solved = 0;
+            for lane in lanes {
+                if solved == 2 || self.budget == 0 {
+                    break;
+                }
+                let around = self.around(case, lane, place);
+                solved += usize::from(!around.is_empty());
+                around.into_iter().for_each(|own| self.keep(own));
+            }
+        }
+    }
+}
+
+/// The same for every seed, and the most telling first.
+pub fn boundary_cases(probe: &Probe, level: Level) -> Vec<Case> {
+    let evaluator = Evaluator::ieee(probe);
+    let ordinary = ordinary_cases(probe, &mut generator(0, "boundaries"), 2);
+    let steps = probe.ir.as_ref().map_or(evaluator.program.steps.len(), |own| own.steps().count());
+    // A loop costs many steps, and in WGSL is unrolled anew for each case.
+    let cost = match &probe.ir {
+        Some(function) if function.has_loop() => 30 * steps,
+        None if probe.follows_each_case() => 100 * steps,
+        _ => steps,
+    };
+    let work = [4_000_000, 8_000_000, 80_000_000][level as usize];
+    let mut search = Search {
+        probe,
+        evaluator,
+        scalars: probe.inputs().collect(),
+        budget: work / (cost + 20),
+        found: vec![],
+        seen: HashSet::new(),
+        starts: VecDeque::new(),
+    };
+    let most = [1000, 4000, 20_000][level as usize];
+    for case in &ordinary {
+        if !search.comparisons(case).is_empty() {
+            search.keep(case.clone());
+            search.explore(case);
+            [true, false].into_iter().for_each(|wanted| search.chain(case.clone(), wanted));
+        }
+    }
+    while search.budget > 0
+        && search.found.len() < most
+        && let Some(start) = search.starts.pop_front()
+    {
+        search.explore(&start);
+    }
+    // A rewrite matches on a constant whether or not anything compares with it.
+    let mut found = search.found;
+    for (lane, scalar) in probe.inputs().enumerate() {
+        let values =
+            near_constants(probe, scalar).into_iter().take((most / search.scalars.len()).max(1));
+        found.extend(values.map(|bits| with(&ordinary[0], lane, bits)));
+    }
+    super::function::without_long_loops(probe, distinct(found))
+}

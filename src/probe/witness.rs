@@ -1,0 +1,61 @@
+//! The comment by which a file says how one of its functions has failed, so that `check` tries that too.
+
+use super::expression::{Case, Probe};
+use crate::float::parse_value;
+use crate::vocabulary::{Mode, Variant};
+
+const OPENING: &str = "It failed with ";
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Witness {
+    /// Each as `NAME=BITS`, in the order of the function's operands.
+    pub operands: Vec<String>,
+    pub variant: Variant,
+    pub mode: Mode,
+}
+
+impl std::fmt::Display for Witness {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let Self { operands, variant, mode } = self;
+        write!(f, "{OPENING}{} --variant {variant} --mode {mode}", operands.join(" "))
+    }
+}
+
+impl Witness {
+    fn parse(line: &str) -> Option<Self> {
+        let comment = line.strip_prefix("//").or(line.strip_prefix(';'))?.trim();
+        let words: Vec<_> = comment.strip_prefix(OPENING)?.split_whitespace().collect();
+        let [operands @ .., "--variant", variant, "--mode", mode] = &words[..] else { return None };
+        let operands = operands.iter().map(|own| own.to_string()).collect();
+        Some(Self { operands, variant: variant.parse().ok()?, mode: mode.parse().ok()? })
+    }
+
+    /// Each such comment of a file, with the name of the next function.
+    pub fn all_in(text: &str) -> Vec<(&str, Self)> {
+        let mut found = vec![];
+        let mut waiting = None;
+        for line in text.lines().map(str::trim) {
+            waiting = Self::parse(line).or(waiting);
+            let in_llvm = || Some(line.strip_prefix("define ")?.split_once('@')?.1);
+            if let Some((name, _)) =
+                line.strip_prefix("fn ").or_else(in_llvm).and_then(|rest| rest.split_once('('))
+            {
+                found.extend(waiting.take().map(|witness| (name.trim(), witness)));
+            }
+        }
+        found
+    }
+
+    /// `None` if the function has been edited, and takes other operands.
+    pub fn case(&self, probe: &Probe) -> Option<Case> {
+        let mut case = vec![];
+        for param in &probe.params {
+            let value = self
+                .operands
+                .iter()
+                .find_map(|own| own.strip_prefix(&param.name)?.strip_prefix('='))?;
+            case.extend(parse_value(value, param.ty).ok()?.bits());
+        }
+        Some(case)
+    }
+}
