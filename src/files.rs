@@ -112,6 +112,17 @@ pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
     replace(path, contents)
 }
 
+/// Refuses to let a file of a fixed name be replaced unless it has the `mark` that ours always has.
+pub fn refuse_foreign(path: &Path, mark: &str) -> Result<()> {
+    if has_content(path) && !read_own(path, JSON_LIMIT)?.contains(mark) {
+        return Err(bad_input!(
+            "the output would overwrite {}, which foldcheck did not write; name another directory",
+            path.display()
+        ));
+    }
+    Ok(())
+}
+
 /// Removes an earlier output, if it is there.
 pub fn remove(path: &Path) -> Result<()> {
     refuse_role(path, Role::Input).map(|()| drop(std::fs::remove_file(path)))

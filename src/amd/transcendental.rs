@@ -49,7 +49,10 @@ impl Function {
         let rounded = f.to_f64(result);
         [-1, 1].map(|step| {
             let neighbour = f.to_f64(f.at_rank(f.rank(result) + step));
-            step * i64::from((neighbour - ideal).abs() <= error * (neighbour - rounded).abs())
+            let is_near = (neighbour - ideal).abs() <= error * (neighbour - rounded).abs();
+            let is_ruled_out =
+                (self, f) == (Reciprocal, Format::F32) && fails_to_divide(a, neighbour);
+            step * i64::from(is_near && !is_ruled_out)
         })
     }
 
@@ -86,7 +89,7 @@ impl Function {
         match (self, unit.fpu.format) {
             (Reciprocal | Root, Format::F16) => unit.fpu.policy.rounding == Rounding::NearestEven,
             // With a fraction of all ones, the manuals' division is right with no other value.
-            (Reciprocal, format) => format.fraction(a + 1) == 0,
+            (Reciprocal, format) => format.fraction(!a) == 0,
             _ => false,
         }
     }
@@ -127,6 +130,12 @@ impl Function {
         let magnitude = (f.magnitude(result) as i64 + away).clamp(1, largest as i64);
         fpu.output(result & f.sign_bit() | magnitude as u64)
     }
+}
+
+/// LLVM divides integers of up to 22 bits as `(a + 1 ULP) * rcp(b)`, and its authors tried every pair
+/// on a chip. So no chip has a reciprocal by which such a number, divided by itself, is under 1.
+fn fails_to_divide(divisor: u64, reciprocal: f64) -> bool {
+    divisor.is_multiple_of(4) && f32::from_bits(divisor as u32 + 1) * (reciprocal as f32) < 1.0
 }
 
 /// A whole or half turn gives +0, unless it is a zero itself.

@@ -3,7 +3,7 @@
 use super::args::{ProfileArgs, SurveyArgs};
 use super::common::{Status, print, require_values, require_whole, settings};
 use crate::error::{Result, bad_input};
-use crate::files::{create_folder, write};
+use crate::files::{create_folder, refuse_foreign, write};
 use crate::model::Model;
 use crate::probe::Catalogue;
 use crate::render::{Matrix, html, markdown};
@@ -28,6 +28,8 @@ pub fn profile(args: &ProfileArgs) -> Result<Status> {
 }
 
 pub fn survey(args: &SurveyArgs) -> Result<Status> {
+    let [page, index] = ["index.html", "index.md"].map(|name| args.folder.join(name));
+    [&page, &index].into_iter().try_for_each(|path| refuse_foreign(path, "foldcheck survey"))?;
     if !args.index_only {
         let session = args.device.open()?;
         let catalogue = Catalogue::built_in();
@@ -73,8 +75,7 @@ pub fn survey(args: &SurveyArgs) -> Result<Status> {
         ));
     }
     let matrix = Matrix::new(&files);
-    let page = args.folder.join("index.html");
-    write(&args.folder.join("index.md"), markdown(&matrix))?;
+    write(&index, markdown(&matrix))?;
     write(&page, html(&matrix))?;
     print(format!("Wrote {}, and index.md beside it\n", page.display()))
 }

@@ -84,7 +84,7 @@ impl Judge {
                 Ok(set) if holds(set) => {
                     (Verdict::Allowed, contract.permitting_rule(lane, difference))
                 }
-                Ok(set) => (Verdict::Violation, contract.broken_rule(lane, difference, set)),
+                Ok(set) => (Verdict::Violation, contract.broken_rule(case, lane, difference, set)),
             };
             (verdict, difference, ulp, rule)
         };

@@ -134,6 +134,8 @@ pub struct Function {
     pub(super) places: Places,
     pub convention: Convention,
     pub environment: Environment,
+    /// What its attributes add to the flags of each float step.
+    pub(super) inherited: Flags,
     pub arguments: Vec<Argument>,
     pub returns: Ty,
     /// What the register of a narrow result must hold above it.

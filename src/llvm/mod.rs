@@ -6,6 +6,7 @@
 mod cursor;
 mod environment;
 mod evaluate;
+mod excerpt;
 mod function;
 mod lower;
 mod module;

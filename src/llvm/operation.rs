@@ -91,7 +91,9 @@ pub enum Instruction {
 }
 
 /// The first thirteen by their instructions' names, and the rest by their intrinsics'.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::EnumString)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Serialize, Deserialize, strum::EnumString,
+)]
 #[strum(serialize_all = "lowercase")]
 pub enum Integer {
     Add,

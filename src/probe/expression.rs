@@ -169,6 +169,13 @@ impl Probe {
         start..start + self.params[operand].ty.lanes
     }
 
+    /// The operand that an entry of a [`Case`] belongs to, and which lane of it that is.
+    pub fn operand_of(&self, input: usize) -> (usize, usize) {
+        let operand =
+            (0..self.params.len()).find(|&at| self.lanes_of(at).contains(&input)).unwrap_or(0);
+        (operand, input - self.lanes_of(operand).start)
+    }
+
     pub fn operands(&self, case: &[u64]) -> Vec<Value> {
         let value =
             |(index, param): (usize, &Param)| Value::new(param.ty, &case[self.lanes_of(index)]);

@@ -26,6 +26,7 @@ pub use accuracy::{Accuracy, Bound, Tolerance};
 pub use catalogue::{Catalogue, Entry, Rewrite};
 pub use expression::{Case, Node, NodeKind, Param, Probe, needed};
 pub use folders::{FunctionName, FunctionProbe, find_functions};
+pub use functions::function_probe;
 pub use operation::{Covers, Exchange, Nature, Reference, Spelling, Unit};
 pub use program::{Builder, Program, Purpose, Step, StepKind};
 pub use request::{Origin, Request};

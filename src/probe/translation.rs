@@ -90,12 +90,10 @@ impl Translation<'_> {
             _ if let Some(&node) = self.values.get(&reg) => node,
             Initial::Constant(bits) => self.constant(scalar(kind)?, bits),
             Initial::Input(input) => {
-                let operand = (0..self.probe.params.len())
-                    .find(|&at| self.probe.lanes_of(at).contains(&input))
-                    .unwrap_or(0);
+                let (operand, lane) = self.probe.operand_of(input);
                 let ty = self.probe.params[operand].ty;
                 let whole = self.push(ty, NodeKind::Operand(operand), &[]);
-                let lane = NodeKind::Lane(input - self.probe.lanes_of(operand).start);
+                let lane = NodeKind::Lane(lane);
                 if ty.lanes == 1 {
                     whole
                 } else {
@@ -177,7 +175,7 @@ impl Translation<'_> {
                 return Ok(self.apply(Op::Bitcast, &[bits], to));
             }
             Integer(_) | IntegerCompare { .. } => return self.integer(step, args, to),
-            other => return Err(format!("LLVM's {}", operation_name(other))),
+            _ => return Err(unspelt(step)),
         };
         Ok(self.apply(op, args, to))
     }
@@ -230,7 +228,7 @@ impl Translation<'_> {
                 let count = self.unsigned(args[1]);
                 return Ok(self.apply(Op::Shr, &[args[0], count], to));
             }
-            (other, _) => return Err(format!("LLVM's {}", operation_name(other))),
+            _ => return Err(unspelt(step)),
         };
         if is_signed {
             return Ok(self.apply(op, args, to));
@@ -241,18 +239,9 @@ impl Translation<'_> {
     }
 }
 
-fn operation_name(operation: Operation) -> String {
-    match operation {
-        Operation::Transcendental(function) => format!("{function} at this type"),
-        Operation::Integer(operation) => format!("{operation:?}").to_lowercase(),
-        Operation::Canonicalize => "canonicalize".into(),
-        Operation::Class => "class test".into(),
-        Operation::Extreme { .. } => "minimum and maximum".into(),
-        Operation::CopySign => "copysign at this type".into(),
-        Operation::Round | Operation::Powi | Operation::Assume => {
-            format!("{operation:?}").to_lowercase()
-        }
-        _ if operation.is_amds() => "amdgcn intrinsics".into(),
-        _ => "conversion of this kind".into(),
+fn unspelt(step: &Step) -> String {
+    match step.operation {
+        Operation::Assume => "LLVM's assume".into(),
+        _ => format!("LLVM's {} on {}", step.name(), step.from),
     }
 }

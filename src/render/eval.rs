@@ -108,6 +108,7 @@ impl Evaluation {
                 let value = match &result.bits {
                     Some(bits) => shown(bits, self.probe.result),
                     None if result.outcome == Outcome::NotWritten => "never stored".into(),
+                    None if result.outcome == Outcome::BadCode => "bad code".into(),
                     None => result.outcome.to_string(),
                 };
                 let remarks = join(

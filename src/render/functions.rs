@@ -2,6 +2,7 @@
 
 use super::example::shown;
 use super::text::Text;
+use super::trace::labels;
 use crate::report::{FunctionChange, FunctionResult, FunctionStatus, Report};
 use crate::words::{count, counted, join};
 use std::collections::BTreeMap;
@@ -171,7 +172,8 @@ impl Report {
                 .iter()
                 .zip(&widest.operands)
                 .map(|(param, bits)| (&*param.name, shown(bits, param.ty)));
-            let names = ["reference", self.device.bare_name(), second.device.bare_name()];
+            let [first, other] = labels([&self.device, &second.device]);
+            let names = ["reference", &first, &other];
             let results = [&widest.reference, &widest.results[0], &widest.results[1]]
                 .map(|bits| shown(bits, info.result));
             let rows: Vec<_> = operands.chain(names.into_iter().zip(results)).collect();

@@ -14,6 +14,7 @@ use std::collections::{BTreeMap, HashSet};
 struct Test<'a> {
     ran: bool,
     violations: Vec<&'a Finding>,
+    undecided: Vec<&'a Finding>,
     changes: Vec<String>,
 }
 
@@ -31,12 +32,20 @@ fn suite(report: &Report, changes: Option<&Changes>) -> TestSuite {
         tests.entry(key(&cell.id)).or_default().ran |= cell.values > 0;
     }
     let fresh: Option<HashSet<_>> = changes.map(|changes| changes.new_violations.iter().collect());
-    let is_accepted = |finding: &Finding| {
-        fresh.as_ref().is_some_and(|fresh| !fresh.contains(&finding.finding_id()))
-            || report.faults.iter().flatten().any(|own| own.known && own.finding == finding.id)
+    let fault =
+        |finding: &Finding| report.faults.iter().flatten().find(|own| own.finding == finding.id);
+    let fails = |finding: &&Finding| match (fault(finding), &fresh) {
+        (Some(fault), _) => fault.is_new(),
+        (_, Some(fresh)) => fresh.contains(&finding.finding_id()),
+        _ => finding.violations > 0 && !report.is_excused(finding),
     };
-    for finding in report.violations().filter(|finding| !is_accepted(finding)) {
+    for finding in report.findings.iter().filter(fails) {
         tests.entry(key(&finding.cell_id())).or_default().violations.push(finding);
+    }
+    for finding in
+        report.undecided().filter(|finding| changes.is_none() && fault(finding).is_none())
+    {
+        tests.entry(key(&finding.cell_id())).or_default().undecided.push(finding);
     }
     for (sentence, cells) in changes.iter().flat_map(|changes| &changes.changed) {
         for cell in cells {
@@ -44,9 +53,14 @@ fn suite(report: &Report, changes: Option<&Changes>) -> TestSuite {
         }
     }
     let mut suite = TestSuite::new(report.device.headline());
-    for function in
-        report.functions.iter().filter(|function| function.status == FunctionStatus::Skipped)
-    {
+    for function in &report.functions {
+        let mut status = match function.status {
+            FunctionStatus::Undecided if changes.is_none() => {
+                TestCaseStatus::non_success(NonSuccessKind::Error)
+            }
+            FunctionStatus::Undecided | FunctionStatus::Skipped => TestCaseStatus::skipped(),
+            FunctionStatus::Passed | FunctionStatus::Violation => continue,
+        };
         // It stands once, with its cause, unless it has changed since the baseline.
         for probe in &function.probes {
             let first = (probe.name().to_string(), String::new());
@@ -57,7 +71,6 @@ fn suite(report: &Report, changes: Option<&Changes>) -> TestSuite {
                 .collect();
             unchanged.iter().for_each(|key| drop(tests.remove(key)));
         }
-        let mut status = TestCaseStatus::skipped();
         status.set_message(function.why.clone().unwrap_or_default());
         suite.add_test_case(TestCase::new(format!("{}:{}", function.file, function.name), status));
     }
@@ -81,6 +94,11 @@ fn suite(report: &Report, changes: Option<&Changes>) -> TestSuite {
             test.violations.iter().for_each(|finding| report.show_finding(finding, &mut text));
             status = TestCaseStatus::non_success(NonSuccessKind::Failure);
             status.set_message(first).set_description(text.0);
+        } else if let Some(first) = test.undecided.first() {
+            let mut text = Text::default();
+            test.undecided.iter().for_each(|finding| report.show_finding(finding, &mut text));
+            status = TestCaseStatus::non_success(NonSuccessKind::Error);
+            status.set_message(format!("{}: undecided", first.id)).set_description(text.0);
         }
         let mut case = TestCase::new(format!("{probe}/{name}"), status);
         case.set_classname(format!("foldcheck.{probe}"));
@@ -109,6 +127,7 @@ fn suite(report: &Report, changes: Option<&Changes>) -> TestSuite {
         errors.chain(report.false_notes.iter().map(|note| ("false @rewrite note", &*note.to)));
     let errors =
         errors.chain((report.unexplained() > 0).then_some(("hunt", "some failures have no cause")));
+    let errors = errors.chain(report.unexecuted.iter().map(|why| ("not executed", why.as_str())));
     for (name, message) in
         errors.chain((!report.complete).then_some(("complete", "the run was cut short")))
     {

@@ -2,24 +2,15 @@
 
 use super::example::shown;
 use super::text::{Text, clipped};
+use crate::device::DeviceInfo;
 use crate::float::{Hex, Type, decimal};
-use crate::probe::{Op, Origin, Spelling};
+use crate::probe::Origin;
 use crate::report::{DeviceResult, RewriteKind, Trace, TraceStep, WholeResult};
 use crate::vocabulary::Verdict;
 use crate::words::{count, join};
 
 /// Past this many, only the steps around the first difference are shown without `--all`.
 const MOST_STEPS: usize = 400;
-
-/// An operation as the user wrote it.
-fn spelling(op: Op) -> String {
-    match op.row().spelling {
-        Spelling::Infix(text) | Spelling::Prefix(text) | Spelling::Call(text) => text.into(),
-        Spelling::Member(name, member, _) => format!("{name}.{member}"),
-        Spelling::Convert(to) => to.to_string(),
-        _ => op.to_string(),
-    }
-}
 
 fn numbers(bits: &Hex, ty: Type) -> Vec<String> {
     bits.value(ty)
@@ -48,10 +39,18 @@ fn ruling(subject: &str, result: &DeviceResult) -> Option<String> {
     Some(format!("{subject} {link} {}.", rule.text()))
 }
 
+/// A short name for each device, which tells two of one kind apart.
+pub fn labels(devices: [&DeviceInfo; 2]) -> [String; 2] {
+    match devices.map(DeviceInfo::bare_name) {
+        [first, second] if first == second => ["A", "B"].map(|letter| format!("{first} {letter}")),
+        names => names.map(Into::into),
+    }
+}
+
 impl TraceStep {
     fn name(&self) -> String {
         let place = self.line.map_or(String::new(), |line| format!(" on line {line}"));
-        format!("`{}`{place}", spelling(self.op))
+        format!("`{}`{place}", self.spelling)
     }
 
     /// The two values that part, as [`Trace::first_difference`] picks them.
@@ -63,11 +62,11 @@ impl TraceStep {
 }
 
 impl Trace {
-    /// A short name for each device, which tells two of one kind apart.
     fn label(&self, at: usize) -> String {
-        let name = self.devices[at].bare_name();
-        let is_shared = self.devices.iter().filter(|device| device.bare_name() == name).count() > 1;
-        if is_shared { format!("{name} {}", ["A", "B"][at]) } else { name.into() }
+        match &self.devices[..] {
+            [first, second] => labels([first, second])[at].clone(),
+            devices => devices[at].bare_name().into(),
+        }
     }
 
     fn disagreement(&self, place: usize, opening: &str) -> Option<Vec<String>> {
@@ -163,6 +162,40 @@ impl Trace {
         Some(sentences)
     }
 
+    /// What the bits that the emulator cannot know may do to the result.
+    fn spread(&self, at: usize) -> Option<Vec<String>> {
+        let spread = self.whole[at].spread.as_ref()?;
+        let device = self.label(at);
+        let between = |[low, high]: &[Hex; 2], ty| {
+            let apart =
+                ulps(low, high, ty).map_or(String::new(), |ulps| format!(" ({} ULP)", count(ulps)));
+            format!("from {} to {}{apart}", number(low, ty), number(high, ty))
+        };
+        if spread.range[0] == spread.range[1] {
+            return Some(vec![format!(
+                "On {device} some steps have last bits that only a real chip can tell, but none that were tried changes the result."
+            )]);
+        }
+        let mut sentences = vec![format!(
+            "On {device} the result hangs on bits that only a real chip can tell, and may lie anywhere {}.",
+            between(&spread.range, self.probe.result)
+        )];
+        if let Some((step, range)) =
+            spread.source.map(|at| &self.steps[at]).zip(spread.source_range.as_ref())
+        {
+            let magnifier = match spread.magnified_at {
+                Some(later) => format!(", which {} magnifies", self.steps[later].name()),
+                None => String::new(),
+            };
+            sentences.push(format!(
+                "That comes mostly from {}: it may give anything {}{magnifier}.",
+                step.name(),
+                between(range, step.ty)
+            ));
+        }
+        Some(sentences)
+    }
+
     /// Where the values part and why, a sentence each.
     pub(crate) fn conclusions(&self) -> Vec<String> {
         let mut sentences = self
@@ -194,6 +227,7 @@ impl Trace {
                 format!("The whole function gives no value on {}: {why}.", self.label(at))
             }));
         }
+        sentences.extend((0..self.whole.len()).filter_map(|at| self.spread(at)).flatten());
         if sentences.is_empty() {
             sentences.push("Every step, and the whole function, has the reference's bits.".into());
         }
@@ -235,8 +269,8 @@ impl Trace {
                         result.bits.as_ref().and_then(|bits| bits.value(step.ty).ok())?.lanes[lane];
                     let is_same = step.reference.value(step.ty).ok()?.lanes[lane] == bits;
                     let own = match decimal(step.ty.scalar, bits) {
-                        _ if is_same => "same".into(),
-                        own if own == reference => step.ty.scalar.hex(bits),
+                        _ if is_same && !result.approximate => "same".into(),
+                        own if own == reference && !is_same => step.ty.scalar.hex(bits),
                         own => own,
                     };
                     Some(if result.approximate { format!("~{own}") } else { own })
@@ -244,7 +278,7 @@ impl Trace {
                 let values =
                     [Some(reference.clone())].into_iter().chain(step.results.iter().map(column));
                 let mark = if lane == 0 && Some(at) == self.first_difference { ">" } else { "" };
-                let name = if lane == 0 { spelling(step.op) } else { String::new() };
+                let name = if lane == 0 { step.spelling.clone() } else { String::new() };
                 text.line(row(
                     mark,
                     &name,
@@ -289,8 +323,11 @@ impl Trace {
                 .bits
                 .as_ref()
                 .map_or("no value".into(), |bits| shown(bits, self.probe.result));
-            let verdict =
-                whole.result.verdict.map_or(String::new(), |verdict| format!("  {verdict}"));
+            let verdict = match whole.result.verdict {
+                Some(Verdict::Exact) if whole.result.approximate => String::new(),
+                verdict => verdict.map_or(String::new(), |verdict| format!("  {verdict}")),
+            };
+            let value = if whole.result.approximate { format!("~{value}") } else { value };
             text.labelled(&format!("  {label:<width$} "), &format!("{value}{verdict}"));
         }
         text.blank();

@@ -26,6 +26,9 @@ pub struct HuntedFault {
 }
 
 impl HuntedFault {
+    pub fn is_new(&self) -> bool {
+        !self.known && !self.earlier
+    }
     /// Sorts them, and keeps the smallest program of each cause with the sum of its counts.
     pub(super) fn join(all: &mut Vec<Self>) {
         all.sort_by(|a, b| {

@@ -65,7 +65,7 @@ pub use settings::{Settings, Tool, first_rules};
 pub use stored::{Comparable, Stored};
 pub use summary::Summary;
 pub use sweep::{Disagreements, InputRange, Sweep, Worst};
-pub use trace::{DeviceResult, RewriteKind, Rewriting, Trace, TraceStep, WholeResult};
+pub use trace::{DeviceResult, RewriteKind, Rewriting, Spread, Trace, TraceStep, WholeResult};
 
 use crate::device::DeviceInfo;
 use crate::error::Result;
@@ -216,7 +216,7 @@ impl Report {
 
     /// Whether a hunt found a cause that its file of known faults lacks.
     pub(crate) fn has_new_fault(&self) -> bool {
-        self.faults.iter().flatten().any(|fault| !fault.known && !fault.earlier)
+        self.faults.iter().flatten().any(HuntedFault::is_new)
     }
 
     /// How many of a hunt's failures have no cause.

@@ -3,7 +3,7 @@
 use super::{ProbeInfo, Tool};
 use crate::device::DeviceInfo;
 use crate::float::{Hex, Type};
-use crate::probe::Op;
+
 use crate::vocabulary::{Difference, Mode, Rule, Verdict};
 use crate::words::words;
 use serde::Serialize;
@@ -37,7 +37,11 @@ pub struct Trace {
 pub struct TraceStep {
     /// Null for LLVM IR and for the prelude.
     pub line: Option<u32>,
-    pub op: Op,
+    /// A built-in operation's name, or on llc an instruction's.
+    pub op: String,
+    /// As the user wrote it.
+    #[serde(skip)]
+    pub spelling: String,
     #[serde(rename = "type")]
     pub ty: Type,
     /// Whether a branch or a loop tests its value.
@@ -69,6 +73,20 @@ pub struct WholeResult {
     pub stepwise: Hex,
     /// If those two differ.
     pub rewrite: Option<Rewriting>,
+    /// If the emulator cannot know some bits on the way.
+    pub spread: Option<Spread>,
+}
+
+/// The results that a real chip may give.
+#[derive(Debug, Serialize)]
+pub struct Spread {
+    /// The lowest and the highest that were found, lane by lane.
+    pub range: [Hex; 2],
+    /// The step whose unknown bits move the result the most, and the values that it may have.
+    pub source: Option<usize>,
+    pub source_range: Option<[Hex; 2]>,
+    /// The later step that makes them grow the most, if they grow much.
+    pub magnified_at: Option<usize>,
 }
 
 words! {

@@ -1,7 +1,7 @@
 //! Following a difference in a function's result back to the step that it mostly comes from.
 
 use super::steps::Steps;
-use super::window::is_step;
+
 use crate::float::{Lanes, Value};
 use crate::probe::{NodeKind, Op};
 
@@ -49,11 +49,11 @@ impl Descent {
                 break;
             };
             let from_operands = distance(node, plain, steps.computed(node, second)).max(effect);
-            if is_step(own) && from_operands < apart(node).div_ceil(2) {
+            if steps.is_step(node) && from_operands < apart(node).div_ceil(2) {
                 break;
             }
             let growth = apart(node) / apart(arg);
-            if is_step(own) && growth >= greatest.0 {
+            if steps.is_step(node) && growth >= greatest.0 {
                 greatest = (growth, Some(node));
             }
             node = arg;

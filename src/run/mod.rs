@@ -15,12 +15,14 @@ mod examine;
 mod experiment;
 mod functions;
 mod gaps;
+mod instructions;
 mod job;
 mod plan;
 mod predict;
 mod refutation;
 mod repro;
 mod rewrites;
+mod spread;
 mod steps;
 mod tally;
 #[cfg(test)]

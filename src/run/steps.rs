@@ -1,15 +1,17 @@
 //! One case's steps on one device: each by itself, and some of them together.
 
 use super::batching::run_parts;
+use super::instructions::Instructions;
 use super::window::{Operands, Window, is_step};
 use crate::device::Device;
 use crate::error::{Result, bad_input, cannot_run};
 use crate::float::{Lanes, Type, lanes};
 use crate::judge::{Standard, every_way};
+use crate::llvm::Step;
 use crate::model::{CaseEvaluator, Evaluator, Model, too_many_steps};
 use crate::probe::{Case, Node, NodeKind, Op, Param, Probe};
 use crate::shader::Part;
-use crate::vocabulary::{Mode, Variant};
+use crate::vocabulary::{CaseResult, Mode, Variant};
 use std::ops::Range;
 
 /// Compiling grows faster than a shader does, so a long function runs in pieces.
@@ -22,6 +24,8 @@ pub struct Steps<'a> {
     /// With every way that a permitted error could take.
     pub nodes: Vec<Node>,
     pub result: usize,
+    /// If the steps are LLVM IR.
+    instructions: Option<Instructions>,
 }
 
 /// The value of each node on a device.
@@ -31,8 +35,12 @@ pub struct Values {
 }
 
 impl<'a> Steps<'a> {
-    /// The probe must be in WGSL.
     pub fn new(probe: &'a Probe, case: &'a [u64], mode: Mode) -> Result<Self> {
+        if let Some(function) = &probe.ir {
+            let (instructions, nodes) = Instructions::new(probe, function)?;
+            let result = nodes.len() - 1;
+            return Ok(Self { probe, case, mode, nodes, result, instructions: Some(instructions) });
+        }
         let unrolled = probe.with_conditions(&mut every_way(probe, case, Standard::Vulkan, mode));
         let ieee = || {
             probe.with_conditions(&mut CaseEvaluator::new(probe, case, |_| {
@@ -42,10 +50,24 @@ impl<'a> Steps<'a> {
         let (nodes, result) = unrolled
             .or_else(ieee)
             .ok_or_else(|| bad_input!("{}: {}", probe.name, too_many_steps()))?;
-        Ok(Self { probe, case, mode, nodes, result })
+        Ok(Self { probe, case, mode, nodes, result, instructions: None })
+    }
+
+    pub fn instruction(&self, at: usize) -> Option<&Step> {
+        self.instructions.as_ref()?.steps.get(&at)
+    }
+
+    /// Whether a node computes something, and does not only move values.
+    pub fn is_step(&self, at: usize) -> bool {
+        is_step(&self.nodes[at]) || self.instruction(at).is_some()
     }
 
     pub fn reference(&self, model: &Model) -> Vec<Lanes> {
+        if self.instructions.is_some() {
+            let mut values = vec![Lanes::default(); self.nodes.len()];
+            (0..values.len()).for_each(|at| values[at] = self.computed_by(model, at, &values));
+            return values;
+        }
         let mut case_evaluator = CaseEvaluator::new(self.probe, self.case, |step| {
             model.policy(step, Variant::Runtime, self.mode)
         });
@@ -76,11 +98,15 @@ impl<'a> Steps<'a> {
 
     /// What IEEE 754 makes of a node's operands, as these values have them.
     pub fn computed(&self, at: usize, values: &[Lanes]) -> Lanes {
-        if !is_step(&self.nodes[at]) {
+        self.computed_by(&Model::ieee(), at, values)
+    }
+
+    fn computed_by(&self, model: &Model, at: usize, values: &[Lanes]) -> Lanes {
+        if !self.is_step(at) {
             return self.moved(at, values);
         }
         let (probe, case) = self.part(at..at + 1, at, values);
-        Evaluator::ieee(&probe).evaluate(&case)
+        Evaluator::new(&probe, model, Variant::Runtime, self.mode).evaluate(&case)
     }
 
     /// The value of a node that only moves values.
@@ -108,18 +134,58 @@ impl<'a> Steps<'a> {
         let results = run_parts(device, (Variant::Runtime, self.mode), &[part], |_| true)?.concat();
         window.words.iter().for_each(|&(node, ..)| values.lanes[node] = Lanes::default());
         for (&(node, lane, shift), actual) in window.words.iter().zip(results) {
-            let Some([word, ..]) = actual.bits() else {
-                let why = actual.note().unwrap_or(actual.outcome().to_string());
-                return Err(cannot_run!("{} cannot run the steps: {why}", device.info().name));
-            };
-            values.lanes[node][lane] |= word << shift;
+            values.lanes[node][lane] |= bits_of(&actual, device)?[0] << shift;
             values.is_approximate[node] |= actual.is_approximate();
         }
         Ok(())
     }
 
+    /// What the device gives for each of these nodes, from the steps of its range in a probe of their own.
+    pub fn run_each(
+        &self,
+        wanted: impl Iterator<Item = (Range<usize>, usize)>,
+        values: &[Lanes],
+        device: &mut dyn Device,
+    ) -> Result<Vec<CaseResult>> {
+        let part = |(range, node)| {
+            let (probe, case) = self.part(range, node, values);
+            Part { probe: device.info().taking(probe).into(), cases: vec![case] }
+        };
+        let parts: Vec<_> = wanted.map(part).collect();
+        Ok(run_parts(device, (Variant::Runtime, self.mode), &parts, |_| true)?.concat())
+    }
+
+    /// All instructions run at once on the reference's values, and then again those whose operands changed.
+    fn instructions_apart(&self, device: &mut dyn Device) -> Result<Values> {
+        let count = self.nodes.len();
+        let mut values =
+            Values { lanes: self.reference(&Model::ieee()), is_approximate: vec![false; count] };
+        let mut stale: Vec<_> = (0..count).filter(|&at| self.is_step(at)).collect();
+        while !stale.is_empty() {
+            let before = values.lanes.clone();
+            let results =
+                self.run_each(stale.iter().map(|&at| (at..at + 1, at)), &before, device)?;
+            for (&at, actual) in stale.iter().zip(results) {
+                values.lanes[at] = bits_of(&actual, device)?;
+                values.is_approximate[at] = actual.is_approximate();
+            }
+            let has_changed = |&arg: &usize| values.lanes[arg] != before[arg];
+            stale = (0..count)
+                .filter(|&at| self.is_step(at) && self.nodes[at].args.iter().any(has_changed))
+                .collect();
+        }
+        values.lanes[self.result] = self.moved(self.result, &values.lanes);
+        for (at, node) in self.nodes.iter().enumerate() {
+            values.is_approximate[at] |= node.args.iter().any(|&arg| values.is_approximate[arg]);
+        }
+        Ok(values)
+    }
+
     /// Each step with its operands hidden from the compiler.
     pub fn apart(&self, device: &mut dyn Device) -> Result<Values> {
+        if self.instructions.is_some() {
+            return self.instructions_apart(device);
+        }
         let count = self.nodes.len();
         let mut values =
             Values { lanes: vec![Lanes::default(); count], is_approximate: vec![false; count] };
@@ -159,6 +225,17 @@ impl<'a> Steps<'a> {
         device: &mut dyn Device,
     ) -> Result<Option<(usize, Lanes)>> {
         let mut wanted = self.leaving(range.clone());
+        if self.instructions.is_some() {
+            wanted.retain(|&node| self.is_step(node));
+            let results = self.run_each(
+                wanted.iter().map(|&node| (range.clone(), node)),
+                &apart.lanes,
+                device,
+            )?;
+            let mut values =
+                wanted.into_iter().zip(results).filter_map(|(node, own)| Some((node, own.bits()?)));
+            return Ok(values.find(|&(node, value)| value != apart.lanes[node]));
+        }
         // A result of more than four lanes has no type of its own, so its parts stand for it.
         if self.nodes[self.result].ty.lanes > 4 {
             wanted.extend(self.nodes[self.result].args.iter().filter(|arg| range.contains(arg)));
@@ -178,8 +255,7 @@ impl<'a> Steps<'a> {
 
     /// A short range of nodes that gives another value when compiled together, if there is one.
     pub fn rewritten(&self, apart: &Values, device: &mut dyn Device) -> Result<Option<Rewritten>> {
-        let steps: Vec<_> =
-            (0..self.nodes.len()).filter(|&node| is_step(&self.nodes[node])).collect();
+        let steps: Vec<_> = (0..self.nodes.len()).filter(|&node| self.is_step(node)).collect();
         let range = |first: usize, last: usize| steps[first]..steps[last] + 1;
         let mut found = None;
         // The earliest end that shows a change, by strides that grow and then by halves. Then the latest start.
@@ -214,6 +290,9 @@ impl<'a> Steps<'a> {
 
     /// The nodes of a range that `result` needs, as a probe, with the case that these values make.
     pub fn part(&self, range: Range<usize>, result: usize, values: &[Lanes]) -> (Probe, Case) {
+        if let Some(instructions) = &self.instructions {
+            return instructions.part(&self.nodes, range, result, values);
+        }
         let mut probe = Probe::new("step", self.probe.ty, vec![], vec![]);
         let mut case = vec![];
         let mut places = std::collections::HashMap::new();
@@ -238,6 +317,13 @@ impl<'a> Steps<'a> {
         probe.nodes = crate::probe::needed(&probe.nodes, &[probe.nodes.len() - 1]).0;
         (probe, case)
     }
+}
+
+fn bits_of(actual: &CaseResult, device: &dyn Device) -> Result<Lanes> {
+    actual.bits().ok_or_else(|| {
+        let why = actual.note().unwrap_or(actual.outcome().to_string());
+        cannot_run!("{} cannot run the steps: {why}", device.info().name)
+    })
 }
 
 /// Steps that a compiler rewrites, and what it makes of them.

@@ -2,16 +2,18 @@
 
 use super::descent::Descent;
 use super::experiment::{ControlRuns, examine_alone};
+use super::spread::{Extent, spread};
 use super::steps::{Rewritten, Steps, Values};
 use super::window::is_step;
 use crate::device::{Device, DeviceInfo};
 use crate::error::{Result, bad_input};
 use crate::float::{Lanes, Type, Value};
-use crate::judge::{Judge, Judgement};
+use crate::judge::{Judge, Judgement, Standard};
 use crate::model::Model;
-use crate::probe::{Nature, NodeKind, Op, Origin, Probe};
+use crate::probe::{Nature, NodeKind, Op, Origin, Probe, Spelling};
 use crate::report::{
-    DeviceResult, Finding, ProbeInfo, RewriteKind, Rewriting, Tool, Trace, TraceStep, WholeResult,
+    DeviceResult, Finding, ProbeInfo, RewriteKind, Rewriting, Spread, Tool, Trace, TraceStep,
+    WholeResult,
 };
 use crate::vocabulary::{Blame, CaseResult, Difference, Mode, Rule, Variant, Verdict};
 use std::sync::Arc;
@@ -22,6 +24,16 @@ pub struct Tracer<'a> {
     pub case: &'a [u64],
     pub mode: Mode,
     pub model: &'a Model,
+}
+
+/// An operation as the user wrote it.
+fn spelling(op: Op) -> String {
+    match op.row().spelling {
+        Spelling::Infix(text) | Spelling::Prefix(text) | Spelling::Call(text) => text.into(),
+        Spelling::Member(name, member, _) => format!("{name}.{member}"),
+        Spelling::Convert(to) => to.to_string(),
+        _ => op.to_string(),
+    }
 }
 
 fn device_result(
@@ -46,24 +58,20 @@ fn device_result(
 
 impl Tracer<'_> {
     pub fn trace(&self, devices: &mut [&mut dyn Device]) -> Result<Trace> {
-        let in_wgsl = self
-            .probe
-            .in_wgsl()
-            .map_err(|why| bad_input!("`trace` runs a function's steps as WGSL, but {why}"))?;
-        let steps = Steps::new(&in_wgsl, self.case, self.mode)?;
+        // Only llc takes a function's flags and attributes. Other devices get its meaning as WGSL.
+        let is_ir = devices.iter().any(|device| device.info().standard() == Standard::Llvm);
+        let probe = match is_ir {
+            true => (**self.probe).clone(),
+            false => self.probe.in_wgsl().map_err(|why| bad_input!("{why}"))?,
+        };
+        let steps = Steps::new(&probe, self.case, self.mode)?;
         let reference = steps.reference(self.model);
-        let mut values = vec![];
-        let mut whole = vec![];
-        for device in devices.iter_mut() {
-            let apart = steps.apart(*device)?;
-            whole.push(self.whole(&steps, &apart, *device)?);
-            values.push(apart);
-        }
+        let values =
+            devices.iter_mut().map(|device| steps.apart(*device)).collect::<Result<Vec<_>>>()?;
         let series: Vec<_> =
             values.iter().map(|own| &own.lanes[..]).chain([&reference[..]]).collect();
         let taken: Vec<_> = series.iter().map(|lanes| steps.taken(lanes)).collect();
-        let is_shown =
-            |&node: &usize| is_step(&steps.nodes[node]) && taken.iter().any(|own| own[node]);
+        let is_shown = |&node: &usize| steps.is_step(node) && taken.iter().any(|own| own[node]);
         let shown: Vec<_> = (0..steps.nodes.len()).filter(is_shown).collect();
 
         // Two devices are held to each other first, and only then to the reference.
@@ -75,6 +83,9 @@ impl Tracer<'_> {
             .find(|&pair| disagreement(pair).is_some());
         let descent = pair.and_then(|pair| Descent::new(&steps, pair));
         let place = |node: usize| shown.binary_search(&node).ok();
+        let whole =
+            |(device, apart): (&mut &mut dyn Device, _)| self.whole(&steps, apart, place, *device);
+        let whole = devices.iter_mut().zip(&values).map(whole).collect::<Result<_>>()?;
         let infos: Vec<_> = devices.iter().map(|device| device.info().clone()).collect();
         Ok(Trace {
             format: crate::files::FORMAT,
@@ -104,8 +115,14 @@ impl Tracer<'_> {
         actual: &CaseResult,
         device: &DeviceInfo,
     ) -> Judgement {
-        Judge::new(probe, self.model, Variant::Runtime, self.mode, device.standard())
-            .judge(case, actual)
+        Judge::new(
+            &device.taking(probe.clone()),
+            self.model,
+            Variant::Runtime,
+            self.mode,
+            device.standard(),
+        )
+        .judge(case, actual)
     }
 
     fn step(
@@ -117,7 +134,11 @@ impl Tracer<'_> {
         devices: &[DeviceInfo],
     ) -> Option<TraceStep> {
         let node = &steps.nodes[at];
-        let NodeKind::Apply(op) = node.kind else { return None };
+        let (op, spelling) = match (steps.instruction(at), &node.kind) {
+            (Some(instruction), _) => (instruction.name(), instruction.name()),
+            (_, &NodeKind::Apply(op)) => (op.to_string(), spelling(op)),
+            _ => return None,
+        };
         let result = |(values, device): (&Values, &DeviceInfo)| {
             let (probe, case) = steps.part(at..at + 1, at, &values.lanes);
             let actual = CaseResult::Bits(values.lanes[at]);
@@ -129,6 +150,7 @@ impl Tracer<'_> {
         Some(TraceStep {
             line: (node.line > 0).then_some(node.line),
             op,
+            spelling,
             ty: node.ty,
             is_condition: at != steps.result
                 && users.all(|user| user.kind == NodeKind::Apply(Op::Branch) && user.args[2] == at),
@@ -146,7 +168,14 @@ impl Tracer<'_> {
         Ok((examined.actual, examined.judgement))
     }
 
-    fn whole(&self, steps: &Steps, apart: &Values, device: &mut dyn Device) -> Result<WholeResult> {
+    /// `place` gives a node's number among the steps that are shown.
+    fn whole(
+        &self,
+        steps: &Steps,
+        apart: &Values,
+        place: impl Fn(usize) -> Option<usize>,
+        device: &mut dyn Device,
+    ) -> Result<WholeResult> {
         let ty = self.probe.result();
         let (actual, mut judgement) = self.as_written(self.mode, device)?;
         let stepwise = apart.lanes[steps.result];
@@ -157,7 +186,9 @@ impl Tracer<'_> {
             let lines =
                 || nodes.iter().filter(|node| is_step(node) && node.line > 0).map(|node| node.line);
             let mut is_kept_in_strict = None;
-            if self.mode == Mode::Default {
+            // No mode changes the flags of a user's IR.
+            let keeps_flags = self.probe.ir.is_some() && device.info().standard() == Standard::Llvm;
+            if self.mode == Mode::Default && !keeps_flags {
                 is_kept_in_strict =
                     self.as_written(Mode::Strict, device)?.0.bits().map(|bits| bits == stepwise);
             }
@@ -183,7 +214,14 @@ impl Tracer<'_> {
             });
         }
         let result = device_result(device.info(), ty, &actual, judgement);
-        Ok(WholeResult { result, stepwise: Value { ty, lanes: stepwise }.hex(), rewrite })
+        let range = |extent: Extent, ty| extent.ends.map(|lanes| Value { ty, lanes }.hex());
+        let spread = spread(steps, apart, &actual, device)?.map(|(results, source)| Spread {
+            range: range(results, ty),
+            source: source.as_ref().and_then(|own| place(own.node)),
+            source_range: source.as_ref().map(|own| range(own.extent, steps.nodes[own.node].ty)),
+            magnified_at: source.and_then(|own| place(own.magnifier?)),
+        });
+        Ok(WholeResult { result, stepwise: Value { ty, lanes: stepwise }.hex(), rewrite, spread })
     }
 
     fn kind_of(&self, found: &Rewritten, device: &DeviceInfo) -> RewriteKind {

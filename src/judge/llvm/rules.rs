@@ -3,6 +3,7 @@
 use super::FunctionContract;
 use crate::judge::set::Set;
 use crate::llvm::{Exit, Flags, Operation, Step};
+use crate::softfloat::Policy;
 use crate::vocabulary::{Difference, Rule};
 
 /// What the steps behind one lane have among them.
@@ -78,7 +79,13 @@ impl FunctionContract {
     }
 
     /// Why it may not, where `permitted` is what it may be.
-    pub fn broken_rule(&self, lane: usize, difference: Difference, permitted: &Set) -> Rule {
+    pub fn broken_rule(
+        &self,
+        case: &[u64],
+        lane: usize,
+        difference: Difference,
+        permitted: &Set,
+    ) -> Rule {
         let is_computed_nan = permitted.spans().iter().any(|(first, last)| first != last);
         match difference {
             Difference::NanSign => Rule::LlvmKeepsBits,
@@ -87,7 +94,16 @@ impl FunctionContract {
             }
             _ if difference.is_of_nan_bits() => Rule::LlvmKeepsBits,
             _ if !self.traits(lane).has_float => Rule::LlvmInteger,
-            _ => self.accuracy_rule(lane, difference).unwrap_or(Rule::LlvmIeee),
+            _ if let Some(rule) = self.accuracy_rule(lane, difference) => rule,
+            _ if self.hangs_on_flush(case, lane) => Rule::LlvmDenormal,
+            _ => Rule::LlvmIeee,
         }
+    }
+
+    fn hangs_on_flush(&self, case: &[u64], lane: usize) -> bool {
+        let value =
+            |policies| self.function.evaluate(case, &policies).ok().map(|own| own.lanes[lane]);
+        !self.environment.is_ieee_on_subnormals()
+            && value(self.environment.policies()) != value([Policy::IEEE; 3])
     }
 }

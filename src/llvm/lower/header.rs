@@ -185,7 +185,7 @@ impl Lowering<'_> {
                 }
                 "amdgpu-ieee" => environment.is_ieee = value == "true",
                 "amdgpu-dx10-clamp" => environment.has_dx10_clamp = value == "true",
-                name if value == "true" => self.flags |= fast_math(name),
+                name if value == "true" => self.function.inherited |= fast_math(name),
                 _ => {}
             }
             if token.text.starts_with("denormal") || token.text == "InitialPSInputAddr" {

@@ -45,8 +45,7 @@ struct Cell {
 struct Lowering<'a> {
     cursor: Cursor<'a>,
     function: Function,
-    /// What the function's attributes add to each step.
-    flags: Flags,
+
     /// Those of the returned value.
     promised: Attributes,
     returned: Vec<Reg>,
@@ -77,6 +76,7 @@ pub fn lower(text: &str) -> Parsed<Function> {
         places: Default::default(),
         convention: Convention::Callable,
         environment: Default::default(),
+        inherited: Flags::empty(),
         arguments: vec![],
         returns: Ty::Void,
         extension: Default::default(),
@@ -90,7 +90,6 @@ pub fn lower(text: &str) -> Parsed<Function> {
     let mut lowering = Lowering {
         cursor: Cursor { tokens: &tokens, at: 0 },
         function,
-        flags: Flags::empty(),
         promised: Attributes::default(),
         returned: vec![],
         values: HashMap::new(),
@@ -276,8 +275,11 @@ impl Lowering<'_> {
     fn step(&self, operation: Operation, flags: Flags, args: &[Reg], target: Reg) -> Step {
         let from = self.kind(args[0]);
         let to = self.kind(target);
-        let inherited =
-            if from.format().or(to.format()).is_some() { self.flags } else { Flags::empty() };
+        let inherited = if from.format().or(to.format()).is_some() {
+            self.function.inherited
+        } else {
+            Flags::empty()
+        };
         Step { operation, flags: flags | inherited, ulps: 0.0, args: args.into(), target, from, to }
     }
 
@@ -341,7 +343,7 @@ impl Lowering<'_> {
     ) -> Value {
         for register in &mut value.registers {
             let kind = self.kind(*register);
-            if kind.format().is_some() && (classes != 0 || !self.flags.is_empty()) {
+            if kind.format().is_some() && (classes != 0 || !self.function.inherited.is_empty()) {
                 let operation =
                     if classes == 0 { Operation::Copy } else { Operation::Exclude(classes) };
                 *register = self.plain(operation, &[*register], kind);

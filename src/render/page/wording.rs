@@ -79,6 +79,12 @@ pub fn explanation(cause: Cause) -> Option<&'static str> {
             "The shader never stored a result (not-written): the output still held the marker \
              that foldcheck put there before the run."
         }
+        Cause::Outcome(Outcome::BadCode) => {
+            "The machine code traps, never returns, stores where it must not, or breaks its calling convention."
+        }
+        Cause::Undecided => {
+            "Whether this is right hangs on last bits that only a real chip can tell."
+        }
         Cause::Outcome(Outcome::Crash) => {
             "There is no result, since the compiler or the driver crashed or the device was lost."
         }
