@@ -56,7 +56,7 @@ fn hunt(llc: &str) -> Result<(), Error> {
     ]));
     assert!(folder.path().join("all.s").exists(), "llc could not compile the sample");
     let line = format!(
-        "hunt --device llc:gfx1030 --emulate --jobs 1 --no-catalogue --programs {PROGRAMS} -o found --llc {llc}"
+        "hunt --device llc:gfx1030 --jobs 1 --no-catalogue --programs {PROGRAMS} -o found --llc {llc}"
     );
     let hunting = rate(Command::new(env!("CARGO_BIN_EXE_foldcheck")).args(line.split(' ')));
     println!(

@@ -145,3 +145,15 @@ define float @power(float %x, float %y) {
   %r = call float @llvm.pow.f32(float %x, float %y)
   ret float %r
 }
+
+define half @rounded_twice(half %x) {
+  %wide = fpext half %x to float
+  %product = fmul float %wide, 0x3FE6666660000000
+  %r = fptrunc float %product to half
+  ret half %r
+}
+
+define half @mode_left_set(float %x) {
+  %r = call half @llvm.fptrunc.round.f16.f32(float %x, metadata !"round.upward")
+  ret half %r
+}

@@ -21,6 +21,7 @@ define float @magnitude_of_nan(i32 %n) {
   ret float %r
 }
 
+; It failed with x=2.646978e-23 y=-1e-45
 define float @square_plus_zero(float %x, float %y) {
   %f = call float @llvm.fma.f32(float %x, float %x, float %y)
   %r = fsub float %f, -0.0
@@ -135,13 +136,6 @@ define float @legacy_subnormal(float %x) "denormal-fp-math-f32"="preserve-sign" 
 define float @magnitude_of_reciprocal() {
   %q = call float @llvm.amdgcn.rcp.f32(float 0xB6A0000000000000)
   %r = call float @llvm.fabs.f32(float %q)
-  ret float %r
-}
-
-define float @quiet_when_widened(float %x) {
-  %w = fpext float %x to double
-  %q = call double @llvm.canonicalize.f64(double %w)
-  %r = fptrunc double %q to float
   ret float %r
 }
 

@@ -241,3 +241,37 @@ fn damaged_code_gives_the_right_value_or_none() {
         assert!(matches!(result, Ok(0x200) | Err(_)), "{text}: {result:x?}");
     }
 }
+
+#[test]
+fn what_nobody_has_measured_is_approximate() {
+    let narrowing = [("v_cvt_f32_f64 v0, v[1:2]", &[0x3000_0000, 0x3ff0_0000][..], "v0=3f800002")];
+    assert_writes("gfx1030", ModeRegister::LLVM, &narrowing);
+    // f32 rounds toward zero here, and f64 to nearest.
+    let mixed = ModeRegister(ModeRegister::LLVM.0 | 3);
+    assert!(written("gfx1030", mixed, narrowing[0].0, narrowing[0].1).ends_with("approximate"));
+}
+
+#[test]
+fn a_tie_between_zeros_in_the_legacy_instructions() {
+    #[rustfmt::skip]
+    assert_writes("gfx700", ModeRegister::LLVM, &[
+        ("v_min_legacy_f32 v0, v1, v2", &[0, 0x8000_0000], "v0=80000000"),
+        ("v_min_legacy_f32 v0, v1, v2", &[0x8000_0000, 0], "v0=0"),
+        ("v_max_legacy_f32 v0, v1, v2", &[0, 0x8000_0000], "v0=0"),
+        ("v_max_legacy_f32 v0, v1, v2", &[0x8000_0000, 0], "v0=80000000"),
+    ]);
+}
+
+/// The count was measured on an RX 7900 XTX and a Raphael, over every finite half.
+#[test]
+fn a_mixed_product_rounds_once_as_often_as_real_chips_show() {
+    let fused = "v_fma_mixlo_f16 v0, v1, v2, neg(0) op_sel_hi:[1,0,0]\nv_and_b32 v0, 0xffff, v0";
+    let stepwise = "v_cvt_f32_f16 v0, v1\nv_mul_f32 v0, v0, v2\nv_cvt_f16_f32 v0, v0\nv_and_b32 v0, 0xffff, v0";
+    let differs = |&half: &u32| {
+        let [a, b] = [fused, stepwise]
+            .map(|code| written("gfx1100", ModeRegister::LLVM, code, &[half, 1.1f32.to_bits()]));
+        a != b
+    };
+    // A half and its negation round alike.
+    assert_eq!(2 * (0..0x7c00).filter(differs).count(), 2912);
+}

@@ -85,11 +85,11 @@ impl Function {
     }
 
     /// Whether a chip is known to round this result correctly. docs/amd.md gives the evidence.
-    fn is_correctly_rounded(self, unit: &Unit, a: u64) -> bool {
+    fn is_correctly_rounded(self, unit: &Unit, a: u64, result: u64) -> bool {
         match (self, unit.fpu.format) {
             (Reciprocal | Root, Format::F16) => unit.fpu.policy.rounding == Rounding::NearestEven,
             // With a fraction of all ones, the manuals' division is right with no other value.
-            (Reciprocal, format) => format.fraction(!a) == 0,
+            (Reciprocal, f) => f.fraction(!a) == 0 && !f.is_subnormal(a) && !f.is_subnormal(result),
             _ => false,
         }
     }
@@ -114,7 +114,7 @@ impl Function {
         };
         let result = self.rounded(&Fpu { format: f, policy }, a);
         let is_special = |bits| f.is_zero(bits) || !f.is_finite(bits);
-        let is_known = self.is_exact(f, a, result) || self.is_correctly_rounded(unit, a);
+        let is_known = self.is_exact(f, a, result) || self.is_correctly_rounded(unit, a, result);
         if is_special(a) || is_special(result) || is_known {
             return fpu.output(result);
         }

@@ -37,6 +37,10 @@ impl Checked {
         let works = match self.info().executor() {
             Executor::None => return Ok(()),
             Executor::ConstantReader => self.run_accepted(&batch).map(drop),
+            // A user's function is called as it is, and needs none of this shader's loads and stores.
+            Executor::Emulator if self.info().kind == DeviceKind::Llc => {
+                self.run_accepted(&batch).map(drop)
+            }
             Executor::Device | Executor::Emulator => self.check_transport(batch.formats()),
         };
         works.map_err(|fault| match fault {
@@ -74,11 +78,12 @@ impl Checked {
                     self.info().name
                 )));
             }
-            if let Some((bits, actual)) = sent
-                .iter()
-                .zip(results)
-                .find(|(bits, actual)| *actual != CaseResult::Bits(lanes(&[**bits])))
-            {
+            // Bad code is the compiler's own fault, which each probe that has it will show.
+            let is_changed = |(bits, actual): &(&u64, CaseResult)| {
+                *actual != CaseResult::Bits(lanes(&[**bits]))
+                    && actual.outcome() != Outcome::BadCode
+            };
+            if let Some((bits, actual)) = sent.iter().zip(results).find(is_changed) {
                 let missing = crate::words::join(
                     [actual.outcome().to_string()].into_iter().chain(actual.note()),
                     ": ",
@@ -180,7 +185,9 @@ impl Device for Checked {
         };
         let rest =
             Batch { parts: batch.parts.iter().zip(&known).filter_map(open).collect(), ..*batch };
-        self.check_transport(rest.formats())?;
+        if !rest.is_llvm() {
+            self.check_transport(rest.formats())?;
+        }
         let mut asked = if rest.parts.is_empty() { vec![] } else { self.run_accepted(&rest)? }
             .into_iter()
             .flatten();

@@ -12,6 +12,7 @@ use crate::float::Format;
 use crate::llvm::DenormalSyntax;
 use crate::shader::{Batch, Functions};
 use crate::vocabulary::{Mode, Outcome, Variant};
+use crate::words::join;
 use crate::words::words;
 use serde::{Deserialize, Serialize};
 use std::cell::{OnceCell, RefCell};
@@ -244,7 +245,9 @@ impl Llc {
         if executor == Executor::Emulator {
             ir = Functions::linked(&ir);
         }
+        // A `dso_local` function has a second label, which starts no new function.
         let assembly = self.tool(&self.llc, &self.flags, &ir)?;
+        let assembly = join(assembly.lines().filter(|line| !line.contains("$local")), "\n");
         let function = |text: &str| {
             let (number, rest) = text.split_once(':')?;
             let (code, end) = rest.split_once(".Lfunc_end")?;

@@ -415,3 +415,24 @@ fn a_device_that_corrupts_one_step_is_caught() {
         failures.join("\n")
     );
 }
+
+#[test]
+fn only_float_controls2_orders_the_zeros_of_min_and_max() {
+    for (name, right) in [("min", MINUS), ("max", 0)] {
+        let verdict = |standard| {
+            let judge = Judge::new(
+                &expression(name, "f32"),
+                &Model::ieee(),
+                Variant::Runtime,
+                Strict,
+                standard,
+            );
+            let judgement = judge.judge(&[MINUS, 0], &bits(right ^ MINUS));
+            (judgement.verdict == Some(Violation)).then_some(judgement.rule).flatten()
+        };
+        assert_eq!(
+            [Standard::Vulkan, Standard::VulkanControls2].map(verdict),
+            [None, Some(Rule::OrderedZeros)]
+        );
+    }
+}

@@ -71,6 +71,9 @@ impl Step {
             Transcendental(function) => (function.to_string(), Call),
             Convert(_) if is_wider => ("fpext".into(), Cast),
             Convert(Rounding::NearestEven) => ("fptrunc".into(), Cast),
+            Convert(Rounding::TowardZero) if (self.from.bits(), self.to.bits()) == (32, 16) => {
+                ("amdgcn.cvt.pkrtz".into(), Call)
+            }
             Convert(_) => ("fptrunc.round".into(), Call),
             ToInteger { is_signed, saturates: false } => {
                 (format!("fpto{}i", sign(is_signed)), Cast)
@@ -132,6 +135,11 @@ impl Step {
                 return format!(
                     "  %pair{target} = call {pair} @llvm.frexp({all})\n  %v{target} = extractvalue {pair} %pair{target}, {}\n",
                     u8::from(is_exponent)
+                );
+            }
+            (_, Operation::Convert(_)) if name.ends_with("pkrtz") => {
+                return format!(
+                    "  %pair{target} = call <2 x half> @llvm.{name}({all}, {all})\n  %v{target} = extractelement <2 x half> %pair{target}, i32 0\n"
                 );
             }
             (_, Operation::Convert(rounding)) => {

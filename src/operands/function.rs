@@ -2,9 +2,11 @@
 
 use super::cases::with_each_zero;
 use super::cases::{Cases, distinct, edge_cases};
+use super::quotients::hard_quotients;
 use super::related::{near_constants, telling_cases};
 use super::{Breadth, edges, generator, ordinary_cases, random_cases};
 use crate::float::Format;
+use crate::llvm::{Initial, Operation, Reg};
 use crate::model::CaseEvaluator;
 use crate::probe::{Case, Probe};
 use crate::softfloat::Policy;
@@ -97,6 +99,37 @@ pub fn function_cases(probe: &Probe, variant: Variant, level: Level, seed: u64) 
         cases.fixed = with_constants(probe, operand, constants, &cases.fixed);
     } else if variant.all_constant() {
         cases.extra = with_each_zero(probe, scale([2, 2, 6]));
+    } else if variant == Variant::Runtime {
+        cases.extra = with_hard_quotients(probe, scale([16, 64, 1000]));
+    }
+    cases
+}
+
+/// For each division of one operand by another, so many cases that are hard to round.
+fn with_hard_quotients(probe: &Probe, count: usize) -> Vec<Case> {
+    let Some(function) = &probe.ir else { return vec![] };
+    let input = |register: Reg| {
+        let is_source = function.sources_of([register], |step| step.operation.keeps_bits());
+        function.registers.iter().zip(is_source).find_map(
+            |(&(_, initial), is_source)| match initial {
+                Initial::Input(input) if is_source => Some(input),
+                _ => None,
+            },
+        )
+    };
+    let ordinary = ordinary_cases(probe, &mut generator(0, "ordinary"), count);
+    let scalars: Vec<_> = probe.inputs().collect();
+    let mut cases = vec![];
+    for step in function.steps().filter(|step| step.operation == Operation::Div).take(4) {
+        let (Some(dividend), Some(divisor)) = (input(step.args[0]), input(step.args[1])) else {
+            continue;
+        };
+        if [dividend, divisor].iter().all(|&at| scalars[at].format() == Some(step.format())) {
+            for (mut case, pair) in ordinary.iter().cloned().zip(hard_quotients(step.format())) {
+                [case[dividend], case[divisor]] = pair;
+                cases.push(case);
+            }
+        }
     }
     cases
 }

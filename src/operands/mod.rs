@@ -8,6 +8,7 @@ mod cases;
 mod cells;
 mod edges;
 mod function;
+mod quotients;
 mod random;
 mod related;
 mod space;

@@ -25,7 +25,10 @@ impl Witness {
     fn parse(line: &str) -> Option<Self> {
         let comment = line.strip_prefix("//").or(line.strip_prefix(';'))?.trim();
         let words: Vec<_> = comment.strip_prefix(OPENING)?.split_whitespace().collect();
-        let [operands @ .., "--variant", variant, "--mode", mode] = &words[..] else { return None };
+        let (operands, variant, mode) = match &words[..] {
+            [operands @ .., "--variant", variant, "--mode", mode] => (operands, *variant, *mode),
+            operands => (operands, "runtime", "default"),
+        };
         let operands = operands.iter().map(|own| own.to_string()).collect();
         Some(Self { operands, variant: variant.parse().ok()?, mode: mode.parse().ok()? })
     }

@@ -36,12 +36,14 @@ impl Report {
     }
 
     fn show_excused(&self, text: &mut Text) {
-        let faults = self.faults().iter().filter(|fault| self.is_excused(fault.plainest())).count();
-        if faults > 0 {
-            let faults = counted(faults as u64, "known fault");
-            text.line(format!(
-                "naga has {faults} on every device; `run --device none` shows its own."
-            ));
+        let faults = self.faults();
+        let excused = faults.iter().filter(|fault| self.is_excused(fault.plainest()));
+        let names = join(excused.filter_map(|fault| Some(fault.known?[1])), "; ");
+        if !names.is_empty() {
+            text.wrapped(
+                0,
+                &format!("naga's known faults, which fail only `--device none`: {names}."),
+            );
         }
     }
 

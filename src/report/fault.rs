@@ -16,7 +16,7 @@ use std::collections::BTreeMap;
 pub struct Fault<'a> {
     /// Never empty, and the plainest first.
     pub findings: Vec<&'a Finding>,
-    known: Option<[&'static str; 2]>,
+    pub known: Option<[&'static str; 2]>,
 }
 
 impl<'a> Fault<'a> {

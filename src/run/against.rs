@@ -150,30 +150,35 @@ impl Forms {
 
     fn by_results(&self, case: &[u64], case_results: [CaseResult; 2]) -> Result<Agreement> {
         let source = &self.judges[0];
+        let promised = self.by_reference(case);
         // Whatever bits the second form's code gives, it may promise less than the first.
-        if let Some(poison) =
-            self.by_reference(case).filter(|disagreement| disagreement.difference.is_none())
-        {
-            return Ok(Some(poison).into());
+        if promised.as_ref().is_some_and(|own| own.difference.is_none()) {
+            return Ok(promised.into());
         } else if matches!(source.evaluator().evaluate_function(case), Some(Ok(own)) if own.is_open())
         {
             return Ok(Agreement::Equal);
         }
         let [first, second] = case_results.map(|actual| source.settled(case, actual));
-        match (first.bits(), second.bits()) {
-            (Some(_), Some(_)) if first.must_equal(&second) => Ok(Agreement::Equal),
+        let agreement = match (first.bits(), second.bits()) {
+            (Some(_), Some(_)) if first.must_equal(&second) => Agreement::Equal,
             (Some(_), Some(_)) if first.may_equal(&second, self.probes[0].result().scalar) => {
-                Ok(Agreement::Undecided)
+                Agreement::Undecided
             }
-            (Some(own), Some(other)) => Ok(self.disagreement(case, own, Some(other)).into()),
+            (Some(own), Some(other)) => self.disagreement(case, own, Some(other)).into(),
             _ => {
                 let missing = if first.outcome() == Outcome::Value { second } else { first };
-                Err(cannot_run!(
+                return Err(cannot_run!(
                     "one form gives no value: {}",
                     missing.note().unwrap_or(missing.outcome().to_string())
-                ))
+                ));
             }
-        }
+        };
+        // A compiler that already makes a wrong fold gives both forms the same code.
+        let is_refinement = self.probes.iter().all(|probe| probe.ir.is_some());
+        Ok(match (agreement, promised.filter(|own| is_refinement && !own.is_unbounded)) {
+            (Agreement::Equal | Agreement::Undecided, breach @ Some(_)) => breach.into(),
+            (agreement, _) => agreement,
+        })
     }
 
     fn disagreement(

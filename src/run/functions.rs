@@ -24,6 +24,9 @@ pub struct Proof {
     /// Those that no value could have made wrong, though they are defined.
     pub unbounded: u64,
     pub undecided: u64,
+    /// Cases for which the source does not end within the limit of steps, and the words for that.
+    endless: u64,
+    why_endless: String,
     /// Those of `judged` for which not every operand was constant.
     pub unfolded: u64,
     /// For each variant in which some case gave nothing to judge, the first one's outcome and cause.
@@ -43,12 +46,17 @@ fn could_fail(examiner: &Examiner, case: &[u64], examined: &Examined) -> bool {
     }
 }
 
-/// Whether the source itself gives a case no value, since it never ends or its behaviour is undefined.
-fn has_no_value(examiner: &Examiner, case: &[u64], examined: &Examined) -> bool {
+/// Whether the source itself never ends for a case, as far as it is followed.
+fn is_endless(examiner: &Examiner, case: &[u64], examined: &Examined) -> bool {
     match examiner.judge.evaluator().evaluate_function(case) {
-        Some(evaluation) => evaluation.is_err() || evaluation.is_ok_and(|own| own.is_open()),
+        Some(evaluation) => evaluation.is_err(),
         None => examined.actual.note() == Some(too_many_steps()),
     }
+}
+
+fn is_undefined(examiner: &Examiner, case: &[u64]) -> bool {
+    let evaluation = examiner.judge.evaluator().evaluate_function(case);
+    evaluation.is_some_and(|own| own.is_ok_and(|own| own.is_open()))
 }
 
 impl Proof {
@@ -56,7 +64,10 @@ impl Proof {
         let variant = examiner.variant;
         let outcome = examined.judgement.outcome;
         if examined.judgement.verdict.is_none() && outcome != Outcome::NotFolded {
-            if outcome == Outcome::NotExecuted && has_no_value(examiner, case, examined) {
+            if outcome == Outcome::NotExecuted && is_endless(examiner, case, examined) {
+                self.endless += 1;
+                self.why_endless = examined.actual.note().unwrap_or_default();
+            } else if outcome == Outcome::NotExecuted && is_undefined(examiner, case) {
                 self.open += u64::from(variant != Variant::Undef);
             } else {
                 let why = || (outcome, examined.actual.note().unwrap_or(outcome.to_string()));
@@ -99,6 +110,7 @@ impl Proof {
                 "only its folded forms were judged, and no run-time code".into()
             }
             _ if self.unbounded > 0 => "it ran, but nothing bounds its results".into(),
+            _ if self.endless > 0 => self.why_endless.clone(),
             _ if self.open > 0 => "every result is poison or undefined".into(),
             _ => "no variant gave a value".into(),
         };
@@ -160,6 +172,12 @@ pub fn function_result(
         Some(_) => (FunctionStatus::Violation, None),
         None => proof.status(worst),
     };
+    if proof.endless > 0 {
+        dropped.insert(
+            Variant::Runtime,
+            format!("{} for {}", proof.why_endless, counted(proof.endless, "case")),
+        );
+    }
     dropped.extend(proof.missing.into_iter().map(|(variant, (_, why))| (variant, why)));
     let mut code = None;
     if let Some(finding) =

@@ -54,7 +54,7 @@ fn a_repeated_sample_counts_once() {
 
 #[test]
 fn nan_bits_can_be_left_out_on_a_device_and_on_the_emulator() {
-    for device in ["lavapipe", "llc:gfx1030 --emulate"] {
+    for device in ["lavapipe", "llc:gfx1030"] {
         for ty in ["f16", "f32", "f64"] {
             let line = format!(
                 "sweep a --against -a --type {ty} --range nan..nan --device {device} --fail-on difference"
@@ -80,11 +80,11 @@ fn a_target_in_llvm_ir_may_be_more_defined_than_its_source_and_not_less() {
     sweep("eager", "tgt").exits(0);
     sweep("tgt", "eager").exits(1).says("poison: 2 inputs").says("equal given ninf");
     sweep("plain", "tgt").exits(1).says("zero-sign: 1 input").says("equal given nsz");
-    folder.run("sweep fold.ll:plain --against fold.ll:tgt --device llc:gfx1030 --emulate --ignore-nan-bits").says("equal given nsz").says("emulated)");
     folder
-        .run("sweep fold.ll:plain --device llc:gfx1030 --emulate")
-        .exits(0)
-        .says("65,536 of 65,536");
+        .run("sweep fold.ll:plain --against fold.ll:tgt --device llc:gfx1030 --ignore-nan-bits")
+        .says("equal given nsz")
+        .says("emulated)");
+    folder.run("sweep fold.ll:plain --device llc:gfx1030").exits(0).says("65,536 of 65,536");
 }
 
 #[test]
@@ -110,9 +110,7 @@ fn no_wrong_fold_in_llvm_ir_is_called_right() {
     let halved = "%r = fdiv fast half %x, 2.0\nret half %r";
     compare(unary, [halved, "ret half 42.0"], "none").exits(1).says("Undecided");
     compare(unary, [halved, "%r = fmul fast half %x, 0.5\nret half %r"], "none").exits(0);
-    compare(unary, [itself, "ret half poison"], "llc:gfx1030 --emulate")
-        .exits(1)
-        .says("may not replace");
+    compare(unary, [itself, "ret half poison"], "llc:gfx1030").exits(1).says("may not replace");
     compare(unary, ["%r = freeze half poison\nret half %r", "ret half poison"], "none")
         .exits(1)
         .says("poison:");

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 const CHIPS: [&str; 5] = ["polaris10", "vega10", "navi10", "navi21", "gfx1100"];
 
 fn llc(line: &str) -> Value {
-    foldcheck(&format!("eval {line} --device llc:gfx1030 --json")).exits(0).json()
+    foldcheck(&format!("eval {line} --device llc:gfx1030 --no-emulate --json")).exits(0).json()
 }
 
 /// Every bit pattern that has a short encoding, and enough others to make 2,000.
@@ -40,7 +40,8 @@ fn assert_constants_read_back(device: &str) {
         let row = |[x, y, z, w]: &[u64; 4]| format!("\"{x:#x},{y:#x},{z:#x},{w:#x}\"\n");
         folder.write("cases", sent.iter().map(row).collect::<String>());
         let line = format!("eval copy --type f{width}x4 --variant constant --inputs cases --json");
-        let evaluation = folder.run(&format!("{line} --device {device}")).exits(0).json();
+        let evaluation =
+            folder.run(&format!("{line} --device {device} --no-emulate")).exits(0).json();
         assert_eq!(list(&evaluation["cases"]).len(), sent.len());
         for case in list(&evaluation["cases"]) {
             assert_eq!(case["results"][0]["bits"], case["operands"][0], "{device}: {case}");
@@ -68,7 +69,7 @@ fn constants_read_back_from_llc() {
 #[test]
 fn radv_folds_a_subnormal_that_the_chip_would_flush() {
     for device in ["radv-aco:navi21", "radv-llvm:navi21"] {
-        let line = format!("eval 'a * b' a=0x00000001 b=2 --isa --device {device}");
+        let line = format!("eval 'a * b' a=0x00000001 b=2 --isa --device {device} --no-emulate");
         foldcheck(&line)
             .says("nothing ran on hardware")
             .says("NIR")
@@ -86,7 +87,8 @@ fn radv_folds_a_subnormal_that_the_chip_would_flush() {
 #[test]
 fn radv_predicts_for_each_input_and_only_of_code_that_is_there() {
     let splits = |line: &str| {
-        let line = format!("{line} --variant constant --device radv-aco:navi21 --json");
+        let line =
+            format!("{line} --variant constant --device radv-aco:navi21 --no-emulate --json");
         foldcheck(&line).json()["summary"]["splits"].clone()
     };
     assert_eq!(splits("sweep 'a * b' b=2 --range 0x0..0x1f"), 31);
@@ -100,14 +102,18 @@ fn radv_predicts_for_each_input_and_only_of_code_that_is_there() {
 #[test]
 fn radv_runs_every_mode_and_gives_a_reproducer_with_its_code() {
     let folder = Folder::new();
-    let report = folder.run("run ^mul/f32/ --device radv-aco:vega10 --fail-on never --json").json();
+    let report = folder
+        .run("run ^mul/f32/ --device radv-aco:vega10 --no-emulate --fail-on never --json")
+        .json();
     assert_eq!(report["device"]["compile_only"], true);
     for mode in ["default", "strict", "preserve", "flush", "rtz"] {
         let id = format!("mul/f32/constant/{mode}");
         let cell = list(&report["cells"]).iter().find(|cell| cell["id"] == id).unwrap();
         assert!(cell["values"].as_u64() > Some(100), "{cell}");
     }
-    folder.run("run ^mul/f32/constant/default --device radv-llvm:vega10 -o r").exits(0);
+    folder
+        .run("run ^mul/f32/constant/default --device radv-llvm:vega10 --no-emulate -o r")
+        .exits(0);
     folder.run("repro mul/f32/constant/default/split --from r -o bug").exits(0);
     assert!(folder.read("bug/shader.isa").contains("s_endpgm"));
     assert!(folder.read("bug/shader.ll").contains("amdgpu_cs"));
@@ -182,7 +188,8 @@ fn what_needs_a_card_or_a_compiler_says_so() {
     on_lavapipe("run --compiler llvm").refuses(2, "--compiler chooses RADV's back end");
     on_lavapipe("eval canonicalize a=1").says("use --device llc:CHIP");
     foldcheck("eval a a=1 --device radv-aco:navi2").refuses(2, "Did you mean `navi21`?");
-    foldcheck("eval a a=1 --device llc:gfx99").refuses(3, "cannot compile for gfx99");
+    foldcheck("eval a a=1 --device llc:gfx99").refuses(2, "the emulator does not know gfx99");
+    foldcheck("eval a a=1 --device llc:gfx99 --no-emulate").refuses(3, "cannot compile for gfx99");
     let mut without_llvm = Folder::new().command("eval a a=1 --device llc:gfx1030");
     finish(without_llvm.current_dir(".").env("PATH", "")).refuses(3, "--llc PATH");
 }

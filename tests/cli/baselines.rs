@@ -28,7 +28,7 @@ pub fn other_results(fields: Vec<&str>) -> String {
 #[test]
 fn a_quiet_night_is_one_line_for_any_seed_or_part() {
     let folder = saved();
-    folder.on_lavapipe(RUN).exits(1);
+    folder.on_lavapipe("run ^to_f16/f32/ --level quick").exits(0).says("naga's known faults");
     for line in [
         &format!("{RUN} -o second"),
         &format!("{RUN} --seed 99 --jobs 1"),
@@ -64,7 +64,7 @@ fn a_new_violation_fails_and_a_new_probe_does_not() {
 
 #[test]
 fn a_whole_run_cannot_pass_on_a_baseline_that_judges_none_of_it() {
-    let ran = saved().run("run --level quick --device none --shard 9/20 --baseline base");
+    let ran = saved().on_lavapipe("run --level quick --shard 10/100 --baseline base");
     ran.says("Nothing was compared").refuses(3, "nothing that this run tested");
 }
 
@@ -136,7 +136,7 @@ fn a_reproducer_is_shrunk_confirmed_and_can_be_replayed() {
     let bug = folder.read("bug/bug.md");
     assert!(bug.contains("Mesa") && bug.contains("WGSL") && !bug.contains("0xd5abcdef"), "{bug}");
     let replay = bug.lines().find_map(|line| line.strip_prefix("    foldcheck ")).unwrap();
-    folder.on_lavapipe(&format!("{replay} --fail-on violation")).exits(1);
+    folder.run(&format!("{replay} --fail-on violation")).exits(1);
     assert!(folder.read("bug/shader.wgsl").contains("@compute"));
     assert!(folder.read("bug/shader.spvasm").contains("OpEntryPoint"));
     assert_eq!(std::fs::read(folder.path("bug/shader.spv")).unwrap()[..4], [3, 2, 0x23, 7]);

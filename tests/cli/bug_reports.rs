@@ -48,7 +48,7 @@ fn a_drivers_fault_has_its_input_its_dispatch_and_spirv_that_assembles() {
 fn debian_an_llvm_fault_has_the_command_that_prints_its_machine_code() {
     let folder = Folder::new();
     let id = "fract_nan_guarded/f32/runtime/strict/nan-quieting";
-    let bug = bug(&folder, id, "--device llc:gfx1030 --emulate");
+    let bug = bug(&folder, id, "--device llc:gfx1030");
     assert!(bug.lines().next().unwrap().contains("(emulated)"), "{bug}");
     folder.write("bug.ll", block(&bug, "## Source"));
     let command = block(&bug, "## To see it").replacen("llc", "llc-19", 1);

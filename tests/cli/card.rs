@@ -17,7 +17,7 @@ fn unpack(folder: &Folder) -> String {
 #[test]
 fn radv_emulated_chip_agrees_with_itself_and_its_model() {
     let folder = Folder::new();
-    card(&folder, "--device radv-aco:navi21 --emulate")
+    card(&folder, "--device radv-aco:navi21")
         .exits(0)
         .says("STAND-IN: no AMD card ran")
         .says("and 0 differ")
@@ -66,13 +66,17 @@ fn radv_each_disagreement_names_its_instructions_and_replays() {
 fn it_goes_on_past_a_step_that_fails_or_cannot_be_tried() {
     let folder = Folder::new();
     card(&folder, "--device lavapipe").exits(0).says("Left out the comparison with the emulator");
+    let archive = || std::fs::read(folder.path("out.tar.gz")).unwrap();
+    let finished = archive();
     // Claims are checked on the `runtime` variant, which this filter leaves out.
     let line = "card ^mul/f32/constant/ --type f32 --level quick --chip navi21 -o out.tar.gz";
     let ran = folder
         .on_lavapipe(line)
         .says("FAILED in the check of the chip's model")
         .says("NaNs at run time");
-    ran.refuses(3, "the archive holds the rest");
+    ran.refuses(3, "the unfinished archive unfinished-out.tar.gz holds the rest");
+    assert!(archive() == finished, "the finished archive was replaced");
+    std::fs::rename(folder.path("unfinished-out.tar.gz"), folder.path("out.tar.gz")).unwrap();
     assert!(unpack(&folder).contains("profile.json"));
 }
 

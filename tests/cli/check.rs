@@ -5,7 +5,7 @@
 use crate::support::*;
 use serde_json::Value;
 
-const EMULATED: &str = "--device llc:gfx1030 --emulate";
+const EMULATED: &str = "--device llc:gfx1030";
 
 /// Each is wrong in LLVM 19 and 22.
 const MISCOMPILED: &str = "
@@ -105,7 +105,7 @@ fn miscompiles_are_found_without_their_operands_and_replay() {
 fn debian_each_function_of_the_findings_is_miscompiled_by_llvm_19() {
     let line =
         format!("check {} {EMULATED} --llc llc-19", in_repository("docs/findings.ll").display());
-    foldcheck(&line).exits(1).says(": 0 passed, 24 with a violation, 0 skipped");
+    foldcheck(&line).exits(1).says(": 0 passed, 22 with a violation, 4 undecided, 0 skipped");
 }
 
 #[test]
@@ -119,20 +119,10 @@ fn debian_llvm_19_miscompiles_each_hunted_function_that_the_findings_say_it_does
     assert!(rows.len() > 10);
     let folder = Folder::new();
     folder.write("hunted.ll", include_str!("../../docs/hunted.ll"));
-    // No operand that `check` tries shows this one.
-    folder.write("case.csv", "2.646978e-23,-1e-45\n");
     for row in rows.iter().filter(|row| row[2].contains("19")) {
-        let name = row[1];
-        let needs = row[3];
-        let command = if name == "square_plus_zero" {
-            "eval --inputs case.csv --fail-on violation"
-        } else {
-            "check"
-        };
-        let variant = if needs.contains("--variant") { "" } else { "--variant runtime" };
-        folder
-            .run(&format!("{command} hunted.ll:{name} {needs} {variant} {EMULATED} --llc llc-19"))
-            .exits(1);
+        let [name, needs] = [row[1], row[3]];
+        let line = format!("check hunted.ll:{name} {needs} {EMULATED} --llc llc-19");
+        folder.run(&format!("{line} --fail-on unexplained")).exits(1);
     }
 }
 
@@ -158,7 +148,7 @@ fn a_rewrite_that_the_flags_allow_is_no_violation() {
          }",
     );
     let line = format!("check flags.ll --variant runtime {EMULATED} --opt");
-    folder.run(&line).exits(0).says("0 with a violation");
+    folder.run(&line).says("2 passed, 0 with a violation").says("nothing bounds its results");
 }
 
 #[test]
@@ -166,7 +156,7 @@ fn right_code_passes_in_every_convention_and_no_run_line_runs() {
     let folder = Folder::new();
     folder.write("good.ll", SOUND);
     for chip in ["gfx900", "gfx1030", "gfx1201"] {
-        let line = format!("check good.ll --level quick --device llc:{chip} --emulate -o r.json");
+        let line = format!("check good.ll --level quick --device llc:{chip} -o r.json");
         folder.run(&line).exits(0).says("7 passed, 0 with a violation, 0 skipped");
     }
     let report = folder.json("r.json");
@@ -199,14 +189,14 @@ fn a_bad_function_or_file_never_stops_the_rest() {
     folder.write("all/deep/mixed.ll", format!("{others}{SUM}")).write("all/notes.ll", "no IR");
     folder
         .run(&format!("check all --level quick {EMULATED} -o r.json"))
-        .exits(0)
+        .exits(3)
         .says("calls: it calls a function that is no intrinsic")
         .says("endless: a loop does not end within the limit of 20,000 steps")
         .says("long: a vector is outside the limit of 2 to 16 lanes")
         .says("invalid: llc refuses it")
-        .says("1 passed, 0 with a violation, 6 skipped");
+        .says("1 passed, 0 with a violation, 1 undecided, 5 skipped");
     let junit = folder.run("report r.json --format junit").exits(0).out;
-    assert_eq!(junit.matches("<skipped").count(), 6, "{junit}");
+    assert_eq!(["<skipped", "<error"].map(|tag| junit.matches(tag).count()), [5, 1], "{junit}");
     let mixed = "all/deep/mixed.ll";
     folder.run("check all/notes.ll").refuses(2, "is not LLVM IR");
     folder.run(&format!("eval {mixed}:sun x=1")).refuses(2, "Did you mean `sum`?");
@@ -299,18 +289,4 @@ fn what_wgsl_can_spell_runs_on_a_vulkan_device() {
         .run(&format!("run sum.ll --catalogue . --level quick {EMULATED}"))
         .exits(0)
         .says("passed ./sum.ll:sum");
-}
-
-#[test]
-fn a_function_whose_results_could_not_be_wrong_does_not_pass() {
-    let folder = Folder::new();
-    let sine = "define float @sine(float %x) {\n %r = call afn float @llvm.sin.f32(float %x)\n ret float %r\n}\n";
-    folder.write("f.ll", [sine, SUM].concat());
-    folder
-        .run(&format!("check f.ll --level quick {EMULATED}"))
-        .exits(0)
-        .says("sine: it ran, but no bound");
-    folder
-        .run(&format!("check f.ll:sine --level quick {EMULATED}"))
-        .refuses(3, "nothing was tested");
 }

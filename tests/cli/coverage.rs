@@ -26,7 +26,7 @@ fn a_probe_or_a_type_that_vanishes_fails() {
 fn a_run_that_compares_or_tests_nothing_cannot_pass() {
     let folder = saved();
     folder.run(&format!("{RUN} ^neg/ --baseline base")).refuses(3, "nothing that this run tested");
-    let line = "run ^add/f32/runtime --level quick --device llc:gfx1030 --save-baseline empty";
+    let line = "run ^add/f32/runtime --level quick --device llc:gfx1030 --no-emulate --save-baseline empty";
     folder.run(line).refuses(3, "nothing was tested");
     assert!(!folder.path("empty").exists());
     folder.run("run ^neg/ --variant runtime --device none").refuses(2, "no probe has");
@@ -35,8 +35,11 @@ fn a_run_that_compares_or_tests_nothing_cannot_pass() {
 #[test]
 fn a_comparison_says_what_it_left_out_and_which_devices_it_compared() {
     let folder = saved();
-    let line = "run ^mine/f32 --level quick --catalogue c --baseline base";
-    folder.on_lavapipe(line).says("These are different devices").says(" left out");
+    let line = "run ^mine/f32 --level quick --catalogue c";
+    folder.on_lavapipe(&format!("{line} --baseline base")).refuses(2, "is the baseline of none");
+    folder.on_lavapipe(&format!("{line} -o lavapipe")).exits(0);
+    folder.run(&format!("{RUN} ^mine/f32 -o naga")).exits(0);
+    folder.run("diff naga lavapipe").says("These are different devices");
     folder.run(&format!("{RUN} ^add/ ^floor/ ^sin/ -o whole")).exits(0);
     folder.run(&format!("{RUN} ^add/ ^floor/ ^sin/ --shard 1/2 -o part")).exits(0);
     folder.run("diff whole part").says(" left out").says("only shard 1/2");
@@ -47,7 +50,7 @@ fn a_comparison_says_what_it_left_out_and_which_devices_it_compared() {
 fn a_crash_that_turns_into_a_refusal_is_not_fixed_and_rubbish_is_not_unsupported() {
     let folder = Folder::new();
     let line = "run ^add/f32/constant/default ^sub/f32/constant/default ^add/f64/constant/default \
-                --level quick --device llc:gfx1030 --llc ./llc";
+                --level quick --device llc:gfx1030 --no-emulate --llc ./llc";
     let on_sub = |fault| format!("if [[ $ir == *'; sub/f32'$'\\n'* ]]; then {fault}; fi");
     folder.wrap_llc(&on_sub("kill -SEGV $$")).run(&format!("{line} --save-baseline base")).exits(0);
     folder.wrap_llc(&on_sub("echo 'LLVM ERROR: Cannot select: t1' >&2; exit 1"));

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use std::io::Write;
 
 fn emulated(line: &str) -> Value {
-    foldcheck(&format!("{line} --emulate --json")).json()
+    foldcheck(&format!("{line} --json")).json()
 }
 
 fn runtime(line: &str) -> Value {
@@ -102,7 +102,7 @@ fn radv_sweeps_agree_with_single_cases() {
 fn the_guarded_fract_is_miscompiled_at_infinity() {
     let line =
         "eval fract_nan_guarded a=inf --device llc:gfx1030 --mode strict --fail-on violation";
-    let evaluation = foldcheck(&format!("{line} --emulate --json")).exits(1).json();
+    let evaluation = foldcheck(&format!("{line} --json")).exits(1).json();
     assert_eq!(evaluation["cases"][0]["reference"], "0x3f7fffff");
     assert_eq!(result(&evaluation, "runtime")["bits"], "0xffc00000");
 }
@@ -139,8 +139,7 @@ fn llvms_division_is_correctly_rounded() {
                     finding["difference"].as_str().is_some_and(|how| how.starts_with("nan-"));
                 // LLVM 19 divides halves with one bare reciprocal, whose last bit decides a tie.
                 let is_open = finding["id"].as_str().unwrap().starts_with("div/f16")
-                    && finding["max_ulp"] == 1
-                    && finding["verdict"] == "allowed"
+                    && finding["verdict"] == "undecided"
                     && finding["example"]["approximate"] == true;
                 assert!(is_nan || is_open, "{chip}: {finding}");
             }
@@ -169,24 +168,26 @@ fn every_output_says_that_it_is_emulated_and_what_backs_the_chip() {
     let folder = Folder::new();
     let run = "run ^fract_nan_guarded/f32/runtime/strict --device llc:gfx900";
     let says_both = |ran: Ran| ran.says("emulated").says("No measurement backs this chip");
-    says_both(folder.run(&format!("{run} --emulate -o r --save-baseline b")));
-    says_both(folder.run("eval a a=1 --device llc:gfx900 --emulate"));
-    says_both(folder.run("sweep floor --type f16 --device llc:gfx900 --emulate"));
-    says_both(folder.run("profile --type f32 --mode default --variant runtime --samples 10 --device llc:gfx900 --emulate"));
+    says_both(folder.run(&format!("{run} -o r --save-baseline b")));
+    says_both(folder.run("eval a a=1 --device llc:gfx900"));
+    says_both(folder.run("sweep floor --type f16 --device llc:gfx900"));
+    says_both(folder.run(
+        "profile --type f32 --mode default --variant runtime --samples 10 --device llc:gfx900",
+    ));
     says_both(folder.run("emulate gfx900 'v_mov_b32 v0, 1'"));
     for format in ["text", "html", "markdown", "junit", "csv"] {
         says_both(folder.run(&format!("report r --format {format}")));
     }
-    says_both(folder.run(&format!("{run} --emulate --baseline b")));
+    says_both(folder.run(&format!("{run} --baseline b")));
     says_both(folder.run("diff r r"));
     folder.run("repro strict/value --from r -o bug").exits(0).says("emulated");
     assert!(folder.read("bug/bug.md").contains("No measurement backs this chip"));
-    assert!(folder.read("bug/bug.md").contains("--emulate"));
 
     // It is another device than the compiler alone.
-    folder.run(&format!("{run} --save-baseline b")).refuses(2, "baseline of emulated llc:gfx900");
-    folder.run("eval 'a * a' a=1 --device llc:gfx900").says("add --emulate");
-    on_lavapipe("eval a a=1 --emulate").refuses(2, "--emulate executes AMD's machine code");
+    let run = format!("{run} --no-emulate --save-baseline b");
+    folder.run(&run).refuses(2, "baseline of emulated llc:gfx900");
+    folder.run("eval 'a * a' a=1 --device llc:gfx900 --no-emulate").says("--no-emulate");
+    on_lavapipe("eval a a=1 --emulate").refuses(2, "--emulate is about AMD's machine code");
 }
 
 #[test]
@@ -237,7 +238,7 @@ fn errors_that_could_cancel_are_still_approximate() {
     }
     let line =
         "sweep 'sin(a)' --against 'cos(a - 1.5707964)' --range 1..1.0001 --device llc:gfx1030";
-    foldcheck(&format!("{line} --emulate")).says("undecided");
+    foldcheck(&format!("{line}")).says("undecided");
 }
 
 #[test]

@@ -170,15 +170,31 @@ fn a_killed_run_leaves_the_old_file_and_no_process() {
     assert_eq!(running.wait().code, None);
     hung.split_whitespace().for_each(|pid| wait_until_gone(pid.parse().unwrap()));
     assert_eq!(folder.read("r"), "last night");
-    assert_eq!(folder.path("").read_dir().unwrap().count(), 3);
+    let names = folder.path("").read_dir().unwrap().flatten().map(|file| file.file_name());
+    assert_eq!(names.filter(|name| name != ".state").count(), 3);
 }
 
 #[test]
 fn a_hanging_llc_is_retried_only_on_what_was_selected() {
     let folder = Folder::new();
     folder.wrap_llc("if [[ $ir == *'; sub/f32'* ]]; then echo >> hangs; exec sleep 600; fi");
-    let line = "run ^sub/f32/constant/default --level quick --device llc:gfx1030 --llc ./llc";
+    let line =
+        "run ^sub/f32/constant/default --level quick --device llc:gfx1030@./llc --no-emulate";
     folder.run(&format!("{line} --timeout 2")).exits(1);
-    // Two tries each: the cell, its unfolded control, and its example alone.
-    assert!((1..=6).contains(&folder.read("hangs").len()), "{:?}", folder.read("hangs"));
+    // Twice in company and once alone: its fixed cases, its extra ones, and its unfolded control.
+    assert!((1..=9).contains(&folder.read("hangs").len()), "{:?}", folder.read("hangs"));
+}
+
+#[test]
+fn an_interrupt_leaves_a_finished_report_or_archive_as_it_was() {
+    for (line, file) in [("run --jobs 1", "r.json"), ("card --jobs 1", "card.tar.gz")] {
+        let folder = Folder::new();
+        folder.write(file, "last night");
+        let running = Running::start(&folder, &format!("{line} --device lavapipe -o {file}"));
+        busy_child(running.pid, 100);
+        send(running.pid, Signal::SIGINT);
+        let ran = running.wait().exits(3);
+        assert_eq!(folder.read(file), "last night");
+        assert!(!ran.out.contains("Send in"), "{}", ran.out);
+    }
 }

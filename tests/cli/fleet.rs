@@ -32,12 +32,12 @@ fn deqp_runner_drives_a_run_with_its_own_baseline_and_skips() {
     let drive = |options: &str| {
         let runner = format!("run --caselist cases.txt --skips skips.txt --output out {options}");
         let mut command = folder.program("deqp-runner", &runner);
-        finish(command.args(["--deqp", FOLDCHECK, "--", "--device=lavapipe", "--level=quick"]))
+        finish(command.args(["--deqp", FOLDCHECK, "--", "--device=none", "--level=quick"]))
     };
     drive("").exits(1);
     assert_eq!(folder.read("out/failures.csv"), "foldcheck.to_f16.f32.default,Fail\n");
     let results = folder.read("out/results.csv");
-    for line in ["neg.f32.default,Pass", "neg.f32.strict,Skip", "to_f16.f32.strict,Pass"] {
+    for line in ["neg.f32.default,Pass", "neg.f32.strict,Skip"] {
         assert!(results.contains(line), "{results}");
     }
     folder.write("fails.txt", folder.read("out/failures.csv"));

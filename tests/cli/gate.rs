@@ -11,7 +11,7 @@ const REWRITE: &str = "fract_nan_guarded/f32/runtime/strict/rewrite";
 fn a_compiler_that_subtracts_where_it_should_add_fails_the_gate() {
     let line = format!("eval 'a * b + c' a=2 b=3 c=100 {LLC} --llc ./llc --fail-on violation");
     for (filter, code) in [("ir=${ir//= fadd /= fsub }", 1), ("", 0)] {
-        for flag in ["", "--emulate", "--emulate --variant runtime"] {
+        for flag in ["", "--no-emulate", "--emulate --variant runtime"] {
             Folder::new().wrap_llc(filter).run(&format!("{line} {flag}")).exits(code);
         }
     }
@@ -22,7 +22,8 @@ fn a_compiler_that_subtracts_where_it_should_add_fails_the_gate() {
 fn a_violating_rewrite_is_a_finding_that_a_baseline_and_a_reproducer_know() {
     let folder = Folder::new();
     let line = format!("{GUARDED_FRACT} {LLC} --llc ./llc");
-    folder.wrap_llc("").run(&format!("{line} --emulate")).exits(1);
+    folder.wrap_llc("").run(&line).exits(1);
+    let line = format!("{line} --no-emulate");
     folder.run(&format!("{line} -o before")).exits(1).says("permitted 0x3f7fffff");
     assert_eq!(finding(&folder.json("before"), REWRITE)["example"]["operands"][0], "0x7f800000");
     folder.run(&format!("{line} --save-baseline base")).exits(0);
@@ -64,8 +65,7 @@ fn a_users_rewrite_is_judged_and_a_false_note_is_an_error() {
 
 #[test]
 fn a_wrong_fold_of_an_instruction_breaks_the_instructions_rule() {
-    let line =
-        format!("eval 'llvm.amdgcn.fmed3(a, b, c)' a=1 b=2 c=nan {LLC} --opt --emulate --json");
+    let line = format!("eval 'llvm.amdgcn.fmed3(a, b, c)' a=1 b=2 c=nan {LLC} --opt --json");
     let evaluation = foldcheck(&line).json();
     let folded = result(&evaluation, "constant");
     assert_eq!(result(&evaluation, "runtime")["bits"], "0x3f800000");

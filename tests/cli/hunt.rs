@@ -3,7 +3,7 @@
 use crate::support::*;
 use serde_json::Value;
 
-const ON_LLC: &str = "--device llc:gfx1030 --emulate --llc ./llc --no-catalogue";
+const ON_LLC: &str = "--device llc:gfx1030 --llc ./llc --no-catalogue";
 
 /// `x - x` becomes 0, and so does `floor(x)`.
 fn planted() -> Folder {
@@ -41,7 +41,7 @@ fn planted_peepholes_are_found_once_each_on_any_number_of_cores_and_then_known()
         let file = format!("two/{}", own[0]["file"].as_str().unwrap());
         assert!(folder.read(&file).contains(source));
         replays(&folder, "two", own[0]);
-        let check = format!("check {file} --device llc:gfx1030 --emulate");
+        let check = format!("check {file} --device llc:gfx1030");
         folder.run(&check).exits(0);
         folder.run(&format!("{check} --llc ./llc")).exits(1);
     }
@@ -158,7 +158,7 @@ fn a_failure_with_no_cause_is_kept_and_lets_no_hunt_or_merge_pass() {
         folder.run(&format!("hunt {ON_LLC} --programs 6 --shard {shard}/2 -o found")).exits(3);
     }
     assert!(folder.read("found/unexplained-1.ll").contains("fmul float %a, %a"));
-    folder.run("check found/unexplained-1.ll --device llc:gfx1030 --emulate").exits(0);
+    folder.run("check found/unexplained-1.ll --device llc:gfx1030").exits(0);
     folder.run("merge found/hunt-1.json found/hunt-2.json").exits(3).says("beside others");
 }
 

@@ -17,10 +17,16 @@ mod gate;
 #[cfg(unix)]
 mod hunt;
 mod inputs;
+#[cfg(unix)]
+mod keeping;
 mod layout;
 mod manners;
 mod manual;
 mod page;
+#[cfg(unix)]
+mod planted;
+#[cfg(unix)]
+mod reading;
 mod releases;
 mod replay;
 mod run;
@@ -30,3 +36,6 @@ mod summary;
 mod support;
 mod survey;
 mod sweep;
+mod trace;
+#[cfg(unix)]
+mod undecided;

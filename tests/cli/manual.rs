@@ -249,7 +249,7 @@ fn debian_each_command_of_the_findings_runs_and_shows_its_fault_on_its_version()
                 "SwiftShader" => (folder.with("swiftshader", &line("")), true),
                 "RADV, emulated" if command.contains('=') => {
                     let chip = if row.contains("navi48") { "navi48" } else { "navi21" };
-                    let line = line(&format!("--device radv-aco:{chip} --emulate"));
+                    let line = line(&format!("--device radv-aco:{chip}"));
                     if versions.contains("26") {
                         (folder.with("radv-26", &line), true)
                     } else {
@@ -257,7 +257,7 @@ fn debian_each_command_of_the_findings_runs_and_shows_its_fault_on_its_version()
                     }
                 }
                 "LLVM, emulated" => (
-                    folder.command(&line("--device llc:gfx1030 --emulate --llc llc-19")),
+                    folder.command(&line("--device llc:gfx1030 --llc llc-19")),
                     versions.contains("19"),
                 ),
                 _ => continue,

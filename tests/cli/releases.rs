@@ -4,8 +4,12 @@ use crate::support::*;
 use serde_json::Value;
 
 fn released() -> Folder {
+    files_of("2b67e07")
+}
+
+fn files_of(release: &str) -> Folder {
     let folder = Folder::new();
-    for file in in_repository("tests/releases/2b67e07").read_dir().unwrap().flatten() {
+    for file in in_repository("tests/releases").join(release).read_dir().unwrap().flatten() {
         folder.write(file.file_name().to_str().unwrap(), std::fs::read(file.path()).unwrap());
     }
     folder
@@ -53,21 +57,21 @@ fn a_baseline_of_naga_compares_every_cell() {
 #[test]
 fn baselines_of_lavapipe_and_llc_compare_every_cell() {
     let lavapipe = "^pack4x8snorm/ ^div/f32/ ^fract_nan_guarded/f32/ --device lavapipe";
-    let llc = "^fract_nan_guarded/f32/ ^canonicalize/f32/ --device llc:gfx1030";
+    let llc = "^fract_nan_guarded/f32/ ^canonicalize/f32/ --device llc:gfx1030 --no-emulate";
     for (line, name, cells) in [(lavapipe, "lavapipe", 28), (llc, "llc", 32)] {
-        assert_compares(line, name, cells);
+        assert_compares(&released(), &format!("run {line}"), name, cells);
     }
 }
 
 #[test]
 fn radv_baseline_compares_every_cell() {
-    let line = "^unpack2x16unorm/ ^mul/f32/ ^fract_nan_guarded/f32/ --device radv-aco:navi21";
-    assert_compares(line, "radv", 64);
+    let line =
+        "^unpack2x16unorm/ ^mul/f32/ ^fract_nan_guarded/f32/ --device radv-aco:navi21 --no-emulate";
+    assert_compares(&released(), &format!("run {line}"), "radv", 64);
 }
 
-fn assert_compares(line: &str, name: &str, cells: usize) {
-    let folder = released();
-    let ran = folder.run(&format!("run {line} --baseline {name}.baseline -o now.json"));
+fn assert_compares(folder: &Folder, line: &str, name: &str, cells: usize) {
+    let ran = folder.run(&format!("{line} --baseline {name}.baseline -o now.json"));
     let version = folder.json("now.json")["device"]["driver_version"].clone();
     if folder.read(&format!("{name}.baseline")).contains(version.as_str().unwrap()) {
         ran.exits(0).says(&format!("No change: {cells} combinations compared"));
@@ -105,10 +109,51 @@ fn eval_keeps_its_fields() {
 #[test]
 fn a_verdict_that_alone_has_changed_is_newly_judged_and_fails_nothing() {
     let folder = released();
-    let line = "run ^fract_nan_guarded/f32/ --device llc:gfx1030 --baseline llc.baseline";
+    let line =
+        "run ^fract_nan_guarded/f32/ --device llc:gfx1030 --no-emulate --baseline llc.baseline";
     let ran = folder.run(&format!("{line} -o now.json"));
     let version = folder.json("now.json")["device"]["driver_version"].clone();
     let is_same_llc = folder.read("llc.baseline").contains(version.as_str().unwrap());
     assert!(ran.code == Some(0) || !is_same_llc, "{ran:?}");
     ran.says("Newly judged");
+}
+
+#[test]
+fn a_baseline_of_a_compiler_alone_names_the_flag_that_it_needs() {
+    let line = "run ^canonicalize/f32/ --device llc:gfx1030 --baseline llc.baseline";
+    released().run(line).refuses(2, "--no-emulate");
+}
+
+#[test]
+fn reports_of_functions_and_hunts_open_whole() {
+    let folder = files_of("78b08e7");
+    for name in ["lavapipe-run", "emulated-run", "check-ir", "check-wgsl", "hunt"] {
+        let name = format!("{name}.json");
+        let report = foldcheck::Report::read(folder.path(&name)).unwrap();
+        assert!(holds(&serde_json::to_value(report).unwrap(), &folder.json(&name)), "{name}");
+        for format in ["text", "html", "markdown", "csv", "junit"] {
+            folder.run(&format!("report {name} --format {format}")).exits(0);
+        }
+    }
+}
+
+#[test]
+fn radv_baselines_of_functions_and_of_the_emulator_compare_every_cell() {
+    let folder = files_of("78b08e7");
+    for (line, name, cells) in [
+        (
+            "run ^div/f32/ ^fract_nan_guarded/f32/ ^pack4x8snorm/ --device lavapipe",
+            "lavapipe-22.3.6",
+            28,
+        ),
+        (
+            "run ^mul/f32/ ^fract_nan_guarded/f32/ --device radv-aco:navi21 --emulate",
+            "emulated-radv-aco-navi21",
+            54,
+        ),
+        ("check fold.ll --device llc:gfx1030 --emulate", "check-llc-19", 0),
+        ("check shader.wgsl --level quick --device lavapipe", "check-wgsl", 0),
+    ] {
+        assert_compares(&folder, line, name, cells);
+    }
 }

@@ -30,15 +30,17 @@ fn nagas_invalid_frexp_is_its_fault_and_never_reaches_the_driver() {
     let folder = Folder::new();
     let line = "run ^frexp_exp/ --level quick --device lavapipe -o r.json";
     verbose(&folder, &mut folder.command(line))
-        .exits(1)
+        .exits(0)
+        .says("naga's known faults, which fail only `--device none`: exponent of frexp");
+    folder
+        .run("report r.json --all")
         .says("`i32(frexp(1).exp)` makes naga write invalid SPIR-V")
         .says("points to naga's SPIR-V");
     let report = folder.json("r.json");
     let accused = list(&report["findings"]).iter().filter(|own| own["verdict"] == "violation");
     assert!(accused.into_iter().all(|own| own["blame"] == "naga-spirv" && !own["id"].as_str().unwrap().contains("f32")));
     folder.run("repro frexp_exp/f64/runtime/default/invalid-spirv --from r.json").exits(0);
-    on_lavapipe("run ^frexp_exp/f16/constant/ --level quick")
-        .exits(1)
+    on_lavapipe("run ^frexp_exp/f16/constant/ --level quick --all")
         .says("makes naga write invalid SPIR-V");
     let ran = on_lavapipe("eval frexp_exp a=6 --type f16 --variant runtime --fail-on violation");
     ran.exits(1).says("runtime 0x00000003").says("naga's SPIR-V for this is invalid");
@@ -110,7 +112,7 @@ fn debian_radv_says_truly_why_it_cannot_compile() {
     let folder = Folder::new();
     for (mesa, device, cause) in [
         ("radv-25", "radv-llvm:navi48", "LLVM doesn't support gfx1201"),
-        ("radv-25", "radv-aco:navi48 --emulate", "prints no assembly"),
+        ("radv-25", "radv-aco:navi48", "prints no assembly"),
         ("radv-26", "radv-llvm:navi21", "a RADV with that back end"),
         ("radv-26", "radv-aco:gfx1153", "does not know the chip"),
     ] {
@@ -144,14 +146,14 @@ fn auto_takes_the_nearest_model_for_a_chip_that_is_not_in_the_table() {
 
 #[test]
 fn radv_with_llvm_is_not_held_to_acos_claims() {
-    let line = "run ^neg/ ^abs/ ^to_f16/ ^mul/ ^sub/ --variant runtime --level quick --model auto --emulate --fail-on never";
+    let line = "run ^neg/ ^abs/ ^to_f16/ ^mul/ ^sub/ --variant runtime --level quick --model auto --fail-on never";
     let out = foldcheck(&format!("{line} --device radv-llvm:navi21")).exits(0).says("agrees").out;
     assert!(!out.contains("REFUTED") && !out.contains("multiplications by -1"), "{out}");
 }
 
 #[test]
 fn debian_llvm_23_flushes_when_asked() {
-    let line = "eval canonicalize a=0x00000001 --mode flush --device llc:gfx1030 --emulate --json --fail-on violation";
+    let line = "eval canonicalize a=0x00000001 --mode flush --device llc:gfx1030 --json --fail-on violation";
     let evaluation = finish(&mut Folder::new().with("llvm-23", line)).exits(0).json();
     assert!(evaluation["device"]["driver_version"].as_str().unwrap().starts_with("23."));
     assert_eq!(result(&evaluation, "constant")["bits"], "0x00000000");
@@ -160,7 +162,8 @@ fn debian_llvm_23_flushes_when_asked() {
 #[test]
 fn debian_radv_26_compiles_valid_vulkan_over_drm_shim() {
     let folder = Folder::new();
-    let line = "run ^mul/ ^frexp_exp/f16/ ^to_f16/ --level quick --device radv-aco:navi48 --emulate --fail-on never";
+    let line =
+        "run ^mul/ ^frexp_exp/f16/ ^to_f16/ --level quick --device radv-aco:navi48 --fail-on never";
     verbose(&folder, &mut folder.with("radv-26", line)).exits(0).says("radv Mesa 26.");
 }
 
@@ -188,7 +191,7 @@ fn debian_radv_26_as_a_card_that_executes_nothing_is_no_finding() {
     };
     on_card("run ^add/f32").refuses(3, "(RADV RENOIR) executes nothing");
     // With no shim on the library path, the card's own driver compiles for the emulator.
-    on_card("eval mul a=0x00000001 b=2 --device radv-aco:renoir --emulate")
+    on_card("eval mul a=0x00000001 b=2 --device radv-aco:renoir")
         .exits(0)
         .says("runtime 0x00000000");
 }

@@ -56,7 +56,8 @@ fn debian_check_takes_every_function_of_a_renderer_and_finds_where_two_devices_d
 
 #[test]
 fn debian_check_raises_no_false_alarm_on_an_emulated_navi31() {
-    let line = "check renderer.wgsl --level quick --variant runtime --device radv-aco:navi31 --emulate --json";
+    let line =
+        "check renderer.wgsl --level quick --variant runtime --device radv-aco:navi31 --json";
     all_pass(&finish(&mut renderer().with("radv-26", line)).exits(0).json());
 }
 
@@ -130,9 +131,8 @@ fn a_run_blames_the_step_that_is_wrong() {
         "fn own(a: f32, b: f32) -> f32 {\n  let larger = max(a, b);\n  return floor(larger);\n}",
     );
     folder.wrap_llc("ir=${ir//llvm.floor/llvm.ceil}");
-    let ran = folder.run(
-        "check own.wgsl --level quick --variant runtime --device llc:gfx1030 --emulate --llc ./llc",
-    );
+    let ran = folder
+        .run("check own.wgsl --level quick --variant runtime --device llc:gfx1030 --llc ./llc");
     ran.exits(1).says("The first step to differ is `floor` on line 3").says("NOT allowed");
 }
 
@@ -161,7 +161,7 @@ fn a_long_loop_of_one_case_does_not_cut_short_those_of_others() {
 fn radv_compiles_the_users_loop_as_a_loop() {
     let line = "eval renderer.wgsl:march origin=0,0,2 direction=0,0,-1 most_steps=9 --variant runtime --isa";
     renderer()
-        .run(&format!("{line} --device radv-aco:navi21 --emulate"))
+        .run(&format!("{line} --device radv-aco:navi21"))
         .exits(0)
         .says("s_cbranch")
         .says("0x3fc00000");

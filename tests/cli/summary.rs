@@ -61,7 +61,7 @@ fn the_two_lavapipes_are_told_apart_in_sentences() {
             "in f32 and f64, `inf * 0` is +0, and a NaN that is passed on keeps its payload and \
              can stay signalling",
             "`pack4x8snorm(-1, 0, 0, 0)` is 0xffffff81 when the driver folds it; it must be 0x81.",
-            "it must be a compile error",
+            "no error on an f16 overflow; exponent of frexp.",
             "more (0 new)",
         ],
     );
@@ -78,7 +78,10 @@ fn an_unknown_drivers_faults_are_new_and_each_is_given_once() {
     report["device"]["driver"] = "another".into();
     report["device"]["name"] = "a very long name ".repeat(200).into();
     let screen = screen_of(&report);
-    assert_says(&screen, &["1. NEW", "(-2, 1). Also in round_trip", "; 4 known", "Next,"]);
+    assert_says(
+        &screen,
+        &["1. NEW", "(-2, 1). Also in round_trip", "naga's known faults", "Next,"],
+    );
 }
 
 #[test]

@@ -41,6 +41,11 @@ impl Folder {
         self
     }
 
+    /// Copies a file of the repository here, under its own name.
+    pub fn copy(&self, path: &str) -> &Self {
+        self.write(path.rsplit('/').next().unwrap(), std::fs::read(in_repository(path)).unwrap())
+    }
+
     pub fn read(&self, name: &str) -> String {
         std::fs::read_to_string(self.path(name)).unwrap_or_else(|error| panic!("{name}: {error}"))
     }
@@ -52,6 +57,8 @@ impl Folder {
     pub fn program(&self, program: impl AsRef<std::ffi::OsStr>, line: &str) -> Command {
         let mut command = Command::new(program);
         command.args(shlex::split(line).unwrap()).current_dir(&self.0).env("FOLDCHECK", FOLDCHECK);
+        // The list of compilers that a user has named must not outlive a test.
+        command.env("XDG_STATE_HOME", self.path(".state"));
         command
     }
 

@@ -240,6 +240,13 @@ impl Reading<'_> {
                 matches!(operation, Operation::AmdApproximate(Instruction::Sin | Instruction::Cos))
             }
         };
+        // Every GPU divides by way of a reciprocal, and no language bounds that where it is subnormal.
+        let largest = format.nearest(1.0 / format.to_f64(format.min_normal()));
+        if step.operation == Operation::Div
+            && sets[1].has_magnitude(largest + 1, format.max_finite())
+        {
+            return Err(Rule::LlvmApproximate);
+        }
         let mut set = self.computed(step, sets)?;
         set.add_approximations(format, has_roots);
         flush(&mut set, format, flushing, false);

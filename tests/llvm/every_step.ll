@@ -1,0 +1,46 @@
+; One of each way in which an instruction or an intrinsic is written, with every result exact.
+define <2 x float> @every_step(float %x, i32 %n) "no-nans-fp-math"="true" {
+  %a = fneg nsz float %x
+  %b = call float @llvm.fabs.f32(float %a)
+  %c = call float @llvm.fmuladd.f32(float %b, float 2.0, float 1.0)
+  %d = fdiv float %c, 4.0, !fpmath !{float 2.5}
+  %e = call float @llvm.copysign.f32(float %d, float %a)
+  %f = call float @llvm.floor.f32(float %e)
+  %g = call float @llvm.round.f32(float %f)
+  %h = call float @llvm.minnum.f32(float %g, float %x)
+  %i = call float @llvm.maximum.f32(float %h, float -1.5)
+  %j = call float @llvm.canonicalize.f32(float %i)
+  %k = call float @llvm.ldexp.f32.i32(float %j, i32 %n)
+  %pair = call { float, i32 } @llvm.frexp.f32.i32(float %k)
+  %l = extractvalue { float, i32 } %pair, 0
+  %m = extractvalue { float, i32 } %pair, 1
+  %halves = call <2 x half> @llvm.amdgcn.cvt.pkrtz(float %l, float %x)
+  %half = extractelement <2 x half> %halves, i32 0
+  %wide = fpext half %half to double
+  %o = fptrunc double %wide to float
+  %p = call float @llvm.amdgcn.fract.f32(float %o)
+  %q = call float @llvm.amdgcn.fmed3.f32(float %p, float 0.0, float %x)
+  %r = call float @llvm.amdgcn.rcp.f32(float %q)
+  %s = call float @llvm.amdgcn.fmul.legacy(float %r, float %x)
+  %class = call i1 @llvm.is.fpclass.f32(float %s, i32 256)
+  %less = fcmp ult float %s, %x
+  %either = or i1 %class, %less
+  %t = select i1 %either, float %s, float %x
+  %u = fptosi float %t to i16
+  %v = sext i16 %u to i32
+  %w = add nsw i32 %v, %m
+  %y = call i32 @llvm.abs.i32(i32 %w, i1 false)
+  %z = call i32 @llvm.ctlz.i32(i32 %y, i1 false)
+  %held = call i32 @llvm.fptoui.sat.i32.f32(float %t)
+  %least = call i32 @llvm.umin.i32(i32 %z, i32 %held)
+  %signed = icmp slt i32 %n, %least
+  %bit = zext i1 %signed to i32
+  %shifted = shl i32 %least, %bit
+  %first = uitofp i32 %shifted to float
+  %bits = bitcast float %first to i32
+  %flipped = xor i32 %bits, 1
+  %second = bitcast i32 %flipped to float
+  %one = insertelement <2 x float> poison, float %first, i32 0
+  %both = insertelement <2 x float> %one, float %second, i32 1
+  ret <2 x float> %both
+}
