@@ -15,7 +15,7 @@ fn read(path: &str) -> String {
 fn pages() -> Vec<PathBuf> {
     let paths = in_repository("docs").read_dir().unwrap().flatten().map(|entry| entry.path());
     let pages = paths.filter(|path| path.extension().is_some_and(|end| end == "md"));
-    pages.chain([in_repository("README.md")]).collect()
+    pages.chain(["README.md", "CHANGELOG.md"].map(in_repository)).collect()
 }
 
 /// The language and the text of each fenced block.
@@ -69,7 +69,7 @@ fn examples(page: &str) -> Vec<Example> {
 fn narrowed(command: &str) -> String {
     let has = |word: &str| command.contains(word);
     let more = match command.strip_prefix("foldcheck ").and_then(|rest| rest.split(' ').next()) {
-        Some("run") if !has("^") => "^to_f16/f32/",
+        Some("run") if !has("^") => "^to_f16/f32/ ^div/f32/constant-b/",
         Some("sweep") if !has("--samples") && !has("f16") => "--samples 10000",
         Some("profile") => "--type f32 --mode default --variant runtime --samples 100",
         Some("survey") => "--device none",
