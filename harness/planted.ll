@@ -111,6 +111,35 @@ define amdgpu_kernel void @stored_product(ptr addrspace(1) %out, float %a, float
   ret void
 }
 
+define float @loaded(ptr addrspace(1) %from) {
+  %r = load float, ptr addrspace(1) %from
+  ret float %r
+}
+
+define amdgpu_gfx float @graphics_sum(float %a, float %b) {
+  %r = fadd float %a, %b
+  ret float %r
+}
+
+define float @windowed(float %a, float %b) {
+  %above = fcmp ogt float %a, 100.0
+  %below = fcmp olt float %a, 101.0
+  %within = and i1 %above, %below
+  %p = fmul float %b, %a
+  %small = fcmp ole float %p, 201.0
+  %all = and i1 %within, %small
+  %r = select i1 %all, float %a, float %b
+  ret float %r
+}
+
+define float @hashed(i32 %n, float %a) {
+  %mixed = mul i32 %n, 1664525
+  %hash = add i32 %mixed, 1013904223
+  %low = icmp ule i32 %hash, 123456789
+  %r = select i1 %low, float 1.0, float %a
+  ret float %r
+}
+
 ; As `clang -g` writes a function.
 define dso_local float @with_debug_info(float noundef %a, float noundef %b) #0 !dbg !3 {
     #dbg_value(float %a, !6, !DIExpression(), !7)

@@ -123,6 +123,23 @@ pub fn refuse_foreign(path: &Path, mark: &str) -> Result<()> {
     Ok(())
 }
 
+/// Writes Markdown that people add notes to, with a last line by which such an edit shows. An earlier
+/// file that was edited is kept, as `NAME.edited-N.md`.
+pub fn write_sealed(path: &Path, text: &str) -> Result<()> {
+    const MARK: &str = "<!-- foldcheck ";
+    let seal =
+        |text: &str| format!("{MARK}{:016x} -->\n", xxhash_rust::xxh3::xxh3_64(text.as_bytes()));
+    let is_intact = |old: &str| old.rfind(MARK).is_some_and(|at| old[at..] == seal(&old[..at]));
+    if let Ok(old) = read_own(path, JSON_LIMIT)
+        && !is_intact(&old)
+    {
+        let mut copies = (1..).map(|number| path.with_extension(format!("edited-{number}.md")));
+        write(&copies.find(|copy| !copy.exists()).unwrap_or_default(), old)?;
+    }
+    let text = format!("{text}\n");
+    write(path, [text.as_str(), &seal(&text)].concat())
+}
+
 /// Removes an earlier output, if it is there.
 pub fn remove(path: &Path) -> Result<()> {
     refuse_role(path, Role::Input).map(|()| drop(std::fs::remove_file(path)))

@@ -7,9 +7,9 @@ use super::instruction::{
 };
 use super::operand::{Bare, place, register, registers};
 use super::recover::recovered;
-use super::syntax::code_lines;
-use super::syntax::{Line, Statement, integer, is_bookkeeping, lines};
+use super::syntax::{Line, Statement, code_lines, integer, is_bookkeeping, lines};
 use super::unit::Ty;
+use super::waits::Loads;
 use super::{access, arithmetic};
 use std::collections::HashMap;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
@@ -29,21 +29,25 @@ impl Program {
         let mut code = vec![];
         let is_recovered = isa.generation >= Generation::Gfx11 && reach == Reach::Everything;
         let text = if is_recovered { &recovered(text) } else { text };
+        let mut loads = Loads::default();
         for line in lines(text) {
+            let is_early = matches!(&line, Line::Code(halves) if loads.is_too_early(halves));
             match line {
                 Line::Label(name) => drop(labels.insert(bare_label(name), code.len())),
-                Line::Code(halves) if is_bookkeeping(halves[0].mnemonic) => {}
-                Line::Code(halves) => code.push(halves),
+                Line::Code(halves)
+                    if is_bookkeeping(halves[0].mnemonic) && halves[0].mnemonic != "s_code_end" => {
+                }
+                Line::Code(halves) => code.push((halves, is_early && reach == Reach::Everything)),
             }
         }
         let decoder = Decoder { isa, reach, labels };
         let digest =
             code_lines(text).fold(0, |seed, (line, _)| xxh3_64_with_seed(line.as_bytes(), seed));
-        Self {
-            isa,
-            digest,
-            instructions: code.iter().flat_map(|halves| decoder.line(halves)).collect(),
-        }
+        let instruction = |(halves, is_early): &(Vec<Statement>, bool)| {
+            let own = decoder.line(halves)?;
+            Some(if *is_early { Instruction { action: Action::Unwaited, ..own } } else { own })
+        };
+        Self { isa, digest, instructions: code.iter().filter_map(instruction).collect() }
     }
 }
 
@@ -164,7 +168,9 @@ impl Decoder<'_> {
         };
         match (statement.mnemonic, &statement.operands[..]) {
             ("s_endpgm", _) => Some(Action::End),
-            ("s_trap" | "s_sethalt" | "s_sendmsghalt" | "v_illegal", _) => Some(Action::Trap),
+            ("s_trap" | "s_sethalt" | "s_sendmsghalt" | "v_illegal" | "s_code_end", _) => {
+                Some(Action::Trap)
+            }
             ("s_setpc_b64" | "s_set_pc_i64", &[address]) => {
                 Some(Action::Return(register(address, 64)?))
             }

@@ -211,6 +211,8 @@ pub enum Action {
     Return(Register),
     End,
     Trap,
+    /// It reads what a load may not have brought yet.
+    Unwaited,
     /// Not known, and nothing after it can be.
     Unknown,
 }

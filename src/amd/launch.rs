@@ -17,6 +17,8 @@ use std::ops::Range;
 const LANES_IN_STEP: usize = 512;
 
 const STACK_POINTER: Register = Register::Scalar(32);
+/// The bytes of each lane's private memory that a function's callers have taken.
+const CALLERS_FRAMES: u32 = 64;
 
 /// A compute shader's run over two buffers.
 pub struct Dispatch<'a> {
@@ -34,6 +36,8 @@ pub enum Caller {
     None,
     #[default]
     Function,
+    /// The same up to LLVM 20, whose callees save every scalar register from s33 on.
+    OlderFunction,
     /// `amdgpu_gfx`, which saves fewer scalar registers.
     Graphics,
 }
@@ -49,6 +53,8 @@ pub struct Arguments<'a> {
     /// The register of each word of the result. Scalar ones need `uniform`.
     pub results: &'a [Register],
     pub caller: Caller,
+    /// The bytes of private memory that the code says it needs, if it says.
+    pub frame: Option<u32>,
 }
 
 /// Runs waves in groups, and a group whose waves part ways again one wave at a time.
@@ -132,7 +138,7 @@ impl Machine {
             let lanes = |number: usize| (calls - number * calls_a_wave).min(calls_a_wave) as u32;
             let exec: Vec<_> = waves.map(lanes).map(mask).collect();
             self.start(&exec, mode, attempt);
-            self.pass(arguments, own.clone());
+            self.pass(program, arguments, own.clone());
             // Waves that part start again, and must not find what they have stored.
             let before = (own.len() > calls_a_wave).then(|| self.memory.buffers.clone());
             match self.run(program) {
@@ -144,7 +150,7 @@ impl Machine {
                     return Err(Stop::NoReturn);
                 }
                 Ok(Exit::Returned) => {
-                    let clobbered = self.clobbered((&exec, wave), mode, arguments, attempt);
+                    let clobbered = self.clobbered((program, mode), &exec, arguments, attempt);
                     clobbered.map_or(Ok(()), |what| Err(Stop::Clobbered(what)))?;
                 }
                 Ok(Exit::Ended) => {}
@@ -171,30 +177,37 @@ impl Machine {
     /// What a function that has returned has not restored.
     fn clobbered(
         &mut self,
-        (exec, wave): (&[u64], usize),
-        mode: ModeRegister,
+        (program, mode): (&Program, ModeRegister),
+        exec: &[u64],
         arguments: &Arguments,
         attempt: Try,
     ) -> Option<Clobbered> {
-        if self.registers.scalars(Register::EXEC, wave as u32).is_ok_and(|now| now != exec) {
+        if self
+            .registers
+            .scalars(Register::EXEC, program.isa.wave as u32)
+            .is_ok_and(|now| now != exec)
+        {
             return Some(Clobbered::Exec);
         } else if self.mode != mode {
             return Some(Clobbered::Mode);
         }
-        // Those that a callee saves in every version of LLVM.
-        let first = if arguments.caller == Caller::Graphics { 64 } else { 33 };
-        let scalars = (first..106).filter(|number| number % 16 < 8);
+        let is_saved = |&number: &usize| match arguments.caller {
+            Caller::Graphics => (4..30).contains(&number) || number >= 64,
+            Caller::OlderFunction => number > 32,
+            _ => number > 32 && number % 16 < 8,
+        };
+        let scalars = (0..Register::GENERAL_SCALARS).filter(is_saved);
         let homes = arguments.uniform.unwrap_or_default();
         let vectors = (40..Register::VECTORS).filter(|number| number % 16 >= 8);
         let saved = scalars.map(Register::Scalar).chain(vectors.map(Register::Vector));
         let saved = saved.filter(|own| !homes.contains(own)).map(|own| (own, attempt.leftover()));
-        let mut all = [(STACK_POINTER, 0)].into_iter().chain(saved);
+        let mut all = [(STACK_POINTER, program.stack_pointer())].into_iter().chain(saved);
         all.find(|&(register, before)| self.registers.differs_from(register, before))
             .map(|(register, _)| Clobbered::Register(register))
     }
 
     /// Sets up LLVM's default calling convention.
-    fn pass(&mut self, arguments: &Arguments, calls: Range<usize>) {
+    fn pass(&mut self, program: &Program, arguments: &Arguments, calls: Range<usize>) {
         const STACK_DESCRIPTOR: Register = Register::Scalar(0);
         const RETURN_TO: Register = Register::Scalar(30);
 
@@ -203,8 +216,14 @@ impl Machine {
 
         let lanes = self.registers.lanes();
         self.registers.set(STACK_DESCRIPTOR).fill(Memory::PRIVATE);
-        self.registers.set(RETURN_TO).fill(RETURN_ADDRESS);
-        self.registers.set(STACK_POINTER).fill(0);
+        self.registers.set(RETURN_TO).fill(RETURN_ADDRESS as u32);
+        self.registers.set(RETURN_TO.plus(1)).fill((RETURN_ADDRESS >> 32) as u32);
+        self.registers.set(STACK_POINTER).fill(program.stack_pointer());
+        let first = if arguments.caller == Caller::None { 0 } else { CALLERS_FRAMES };
+        let on_stack = 4 * arguments.words.len().saturating_sub(IN_REGISTERS) as u32;
+        self.memory.frame = Some(
+            first..arguments.frame.map_or(u32::MAX, |size| size.saturating_add(first + on_stack)),
+        );
         self.registers.set(Register::Vector(IN_REGISTERS)).fill(0);
         for (at, values) in arguments.words.iter().enumerate() {
             let Some(values) = values.map(|values| &values[calls.clone()]) else {
@@ -222,8 +241,11 @@ impl Machine {
                 self.registers.set(Register::Vector(at))[..values.len()].copy_from_slice(values);
             } else {
                 for (lane, &value) in values.iter().enumerate() {
-                    let slot =
-                        self.memory.find_private(4 * (at - IN_REGISTERS) as u32, lane, lanes);
+                    let slot = self.memory.find_private(
+                        CALLERS_FRAMES + 4 * (at - IN_REGISTERS) as u32,
+                        lane,
+                        lanes,
+                    );
                     slot.and_then(|(stack, offset)| stack.store(offset, 4, Ok(value)));
                 }
             }
@@ -242,6 +264,12 @@ impl Program {
     /// Stands for an instruction where a value is unknown because an operand is.
     pub const OPERAND: usize = usize::MAX;
 
+    /// `scratch_` instructions count the stack for one lane, and `buffer_` ones for a whole wave.
+    fn stack_pointer(&self) -> u32 {
+        let is_by_lane = self.instructions.iter().any(|own| own.mnemonic.starts_with("scratch_"));
+        CALLERS_FRAMES * if is_by_lane { 1 } else { self.isa.wave as u32 }
+    }
+
     /// For a function that returns its `inreg` arguments, the registers that they come in. These
     /// differ between versions of LLVM.
     pub fn argument_registers(&self, words: usize) -> Option<Vec<Register>> {
@@ -256,6 +284,7 @@ impl Program {
             uniform: Some(&all),
             results,
             caller: Caller::Function,
+            frame: None,
         };
         let called =
             Machine::new(self.isa).call((self, ModeRegister::LLVM), &arguments, Try::FIRST);
@@ -279,6 +308,7 @@ impl Program {
             Stop::WildStore(at) => {
                 format!("`{}` stores to an address that is no result's", name(at))
             }
+            Stop::Unwaited(at) => format!("`{}` does not wait for a load that it needs", name(at)),
             Stop::Trap => "the code traps".into(),
             Stop::NoReturn => "the code does not go back to where it was started from".into(),
             Stop::Clobbered(Clobbered::Exec) => "the code returns with another exec mask".into(),

@@ -18,7 +18,7 @@ use crate::float::Format;
 pub const STEP_LIMIT: usize = 1_000_000;
 
 /// What a function finds in place of its caller's address.
-pub const RETURN_ADDRESS: u32 = 0x00c0_de00;
+pub const RETURN_ADDRESS: u64 = 0x7f00_00c0_de00;
 
 /// Why a program gave no results at all.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,6 +30,8 @@ pub enum Stop {
     /// This one stored there.
     WildStore(usize),
     Trap,
+    /// This instruction reads a register before its load has been waited for.
+    Unwaited(usize),
     /// A function ended its wave, or jumped to an address that is not its caller's.
     NoReturn,
     /// A function came back with this changed, which it must restore.
@@ -159,7 +161,7 @@ impl Machine {
                     }
                 }
                 Action::Return(address) => {
-                    let address = self.registers.known(address).map_err(Stop::Unknown)?[0];
+                    let address = self.registers.scalars(address, 64).map_err(Stop::Unknown)?[0];
                     return if address == RETURN_ADDRESS {
                         Ok(Exit::Returned)
                     } else {
@@ -167,6 +169,7 @@ impl Machine {
                     };
                 }
                 Action::End => return Ok(Exit::Ended),
+                Action::Unwaited => return Err(Stop::Unwaited(at)),
                 Action::Trap => return Err(Stop::Trap),
                 Action::Unknown => return Err(Stop::Unknown(at)),
             }

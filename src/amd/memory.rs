@@ -61,6 +61,8 @@ pub struct Memory {
     pub buffers: Vec<Buffer>,
     /// The lanes' private memory, interleaved a word at a time so that it can grow.
     pub private: Buffer,
+    /// The part of each lane's that a function may store to.
+    pub frame: Option<std::ops::Range<u32>>,
     /// What a word of it holds before it is written.
     pub leftover: u32,
     /// Whether an address's high word must be zero. RADV's shaders supply one of their own.

@@ -34,6 +34,7 @@ mod transcendental;
 mod transfer;
 mod tries;
 mod unit;
+mod waits;
 
 pub use chips::{CHIPS, Chip, Generation};
 pub use decode::Reach;

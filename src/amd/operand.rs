@@ -15,6 +15,8 @@ pub fn registers(text: &str) -> Option<(Register, usize)> {
         "exec_lo" => Some((Register::EXEC, 1)),
         "exec_hi" => Some((Register::EXEC.plus(1), 1)),
         "m0" => Some((Register::M0, 1)),
+        // A kernel's prologue sets these for flat addresses of private memory, which nothing here has.
+        "flat_scratch_lo" | "flat_scratch_hi" => Some((Register::DISCARD, 1)),
         "scc" | "src_scc" => Some((Register::SCC, 1)),
         _ => None,
     };

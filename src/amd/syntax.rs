@@ -45,7 +45,13 @@ pub fn is_bookkeeping(mnemonic: &str) -> bool {
 /// The lines that hold instructions or labels, each with its comment apart.
 pub fn code_lines(text: &str) -> impl Iterator<Item = (&str, &str)> {
     let lines = text.lines().map(|line| line.split_once(';').unwrap_or((line, "")));
-    let is_code = |code: &str| !code.starts_with('.') || code.starts_with(".LBB");
+    // Data in the way of the code is run like an instruction.
+    let is_code = |code: &str| {
+        !code.starts_with('.')
+            || [".LBB", ".long", ".short", ".byte", ".quad"]
+                .iter()
+                .any(|start| code.starts_with(start))
+    };
     let lines = lines.map(|(code, comment)| (code.trim(), comment));
     lines.filter(move |(code, _)| !code.is_empty() && is_code(code))
 }

@@ -144,6 +144,7 @@ fn call(code: &str, reach: Reach, arguments: &[u32]) -> Result<Vec<Result<u32, S
         uniform: None,
         results: &[Register::Vector(0)],
         caller: super::Caller::Function,
+        frame: None,
     };
     let called = Machine::new(isa).call((&program, ModeRegister::LLVM), &arguments, Try::FIRST);
     let results = called.map_err(|stop| program.explain(stop))?.0;

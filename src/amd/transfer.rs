@@ -162,6 +162,12 @@ impl Addresses {
                     }
                     Base::At { address, .. } => memory.find(address.wrapping_add(offset)),
                     Base::Private if is_scalar => None,
+                    Base::Private
+                        if access.is_store
+                            && memory.frame.as_ref().is_some_and(|own| !own.contains(&offset)) =>
+                    {
+                        None
+                    }
                     // A negative offset is in the caller's frame.
                     Base::Private if offset as i32 >= Memory::PRIVATE_SIZE as i32 => {
                         return Err(Failure::StackTooDeep);

@@ -75,7 +75,9 @@ impl DeviceArgs {
     }
 
     pub fn open_target(&self, target: Target) -> Result<Session> {
-        target.path().map(crate::files::note_input).transpose()?;
+        if let Some(path) = target.path() {
+            crate::files::note_input(&which::which(path).unwrap_or(path.into()))?;
+        }
         let session = Session::open(target, self.worker_options())?;
         session.target().path().into_iter().for_each(trusted::remember);
         Ok(session)

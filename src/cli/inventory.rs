@@ -106,7 +106,7 @@ pub fn devices(as_json: bool) -> Result<Status> {
         };
         text.labelled(&format!("  {:<16}", format!("{kind}:CHIP")), &about);
     }
-    text.line("Add --emulate to execute an AMD compiler's code on foldcheck's emulator.");
+    text.line("The code of an AMD compiler runs on foldcheck's emulator.");
     print(text.0)
 }
 

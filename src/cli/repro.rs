@@ -1,5 +1,7 @@
 //! `repro`, which writes up one finding of a report.
 
+use crate::files::note_input;
+use crate::probe::Origin;
 use super::args::{DeviceArgs, ModelArgs, ReproArgs};
 use super::common::{Status, files_for_replay, print};
 use super::trusted::is_trusted;
@@ -105,7 +107,10 @@ pub fn repro(args: &ReproArgs) -> Result<Status> {
             ));
         }
     };
-    let device = match args.device.device[..] {
+    if let Some(Origin::File { name, path, .. }) = report.probes.get(&finding.probe_id()).map(|info| &info.origin) {
+  note_input(path.as_ref().unwrap_or(name).as_ref())?;
+}
+let device = match args.device.device[..] {
         [] => recorded_device(args, &report)?,
         _ => args.device.clone(),
     };
@@ -129,7 +134,7 @@ pub fn repro(args: &ReproArgs) -> Result<Status> {
     let mut report = report.clone();
     report.settings.replay_arguments =
         [device.for_replay(&session), files_for_replay(&args.catalogue, &model_args)].concat();
-    let Reproduced { confirmed, .. } = reproduce(
+    let Reproduced { confirmed, file, .. } = reproduce(
         None,
         &report,
         finding,
@@ -145,7 +150,7 @@ pub fn repro(args: &ReproArgs) -> Result<Status> {
             "{seen} in a shader of its own on {} ({}). Wrote {}",
             session.info().name,
             session.info().versions(),
-            args.output.join("bug.md").display()
+            file.display()
         ),
     );
     print(text.0).map(|_| Status::failed_if(!confirmed))

@@ -10,6 +10,7 @@ use crate::render::Progress;
 use crate::report::{Report, ReportKind};
 use crate::sweep::{MOST_BATCHED, SweepJob};
 use crate::vocabulary::FailOn;
+use crate::vocabulary::Verdict;
 
 pub fn sweep(args: &SweepArgs) -> Result<Status> {
     args.output.reserve()?;
@@ -83,6 +84,12 @@ pub fn sweep(args: &SweepArgs) -> Result<Status> {
     drop(progress);
     args.output.put_report(&report, |all| report.show(all))?;
     require_whole(&report)?;
+    let is_all_open = report.summary.verdicts.keys().eq([&Verdict::Unspecified]);
+    if job.probe.ir.is_some() && is_all_open && args.fail_on != FailOn::Never {
+        return Err(cannot_run!(
+            "nothing was tested: the function promises no value for these inputs"
+        ));
+    }
     let status = status_by(args.fail_on, &report, report.summary.fails(args.fail_on))?;
     let mut equalities =
         report.sweeps.iter().filter_map(|sweep| sweep.against.as_ref()?.equality.as_ref());

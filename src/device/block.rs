@@ -98,6 +98,7 @@ impl BlockCode {
                     uniform: None,
                     results,
                     caller: Caller::Function,
+                    frame: None,
                 };
                 (
                     Tries::of(|attempt| machine.call(code, &arguments, attempt)),

@@ -1,11 +1,12 @@
 //! Calling the code of a function of LLVM IR on the emulator, with memory of its own for each case.
 
 use super::Executor;
+use super::convention::Abi;
 use super::convention::{Descriptor, Found, Plan, expected_mode};
 use super::emulated::{Outputs, stopped_within};
 use crate::amd::Caller;
 use crate::amd::{
-    Arguments, Buffer, Isa, Machine, Memory, ModeRegister, Program, Register, Stop, Tries, Try,
+    Arguments, Buffer, Isa, Machine, Memory, ModeRegister, Program, Stop, Tries, Try,
     Usage,
 };
 use crate::llvm::{Convention, Extension, Policies, Ty};
@@ -18,7 +19,11 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 /// One copy of a function, compiled.
+/// The comment in which llc says how much private memory a function needs.
+pub const FRAME_SIZE: &str = "; ScratchSize: ";
+
 struct Callee {
+    frame_size: Option<u32>,
     function: Arc<Function>,
     policies: Policies,
     program: Program,
@@ -37,13 +42,13 @@ pub struct Calls {
 
 impl Calls {
     /// `numbers` has the function of each part and case, and `code` each function's assembly.
-    /// `uniform` has the registers in which this llc passes `inreg` arguments.
+
     pub fn new(
         batch: &Batch,
         (numbers, code): (&[Vec<Option<usize>>], &HashMap<usize, String>),
         isa: Isa,
         executor: Executor,
-        uniform: &[Register],
+        abi: &Abi,
     ) -> Self {
         let callee = |function: &Arc<Function>, text: &str| {
             let descriptor = Descriptor::read(text);
@@ -53,10 +58,18 @@ impl Calls {
             }
             // A shader that returns a value runs on into an epilogue that the driver adds.
             let end = if function.convention.is_shader() { "\ns_endpgm\n" } else { "" };
+            if descriptor.is_some_and(|own| own.wave.is_some_and(|wave| wave != isa.wave)) {
+                let why =
+                    "the kernel's descriptor asks for another size of wave than its code is for";
+                return Err(CaseResult::BadCode(Rule::CallingConvention, why.into()).into());
+            }
             Ok(Callee {
                 function: function.clone(),
+                frame_size: text
+                    .split_once(FRAME_SIZE)
+                    .and_then(|(_, rest)| rest.split_whitespace().next()?.parse().ok()),
                 policies: function.environment.in_mode(batch.mode).policies(),
-                plan: Plan::new(function, batch.variant, isa.generation, descriptor, uniform)
+                plan: Plan::new(function, batch.variant, isa.generation, descriptor, abi)
                     .map_err(|why| CaseResult::missing(Outcome::Unsupported, why))?,
                 program: Program::decode(&[text, end].concat(), isa, executor.reach()),
                 mode: descriptor
@@ -188,6 +201,7 @@ impl Callee {
             uniform: plan.homes.as_deref(),
             results: &plan.results,
             caller: plan.caller,
+            frame: self.frame_size,
         };
         let (returned, usage) = machine.call((&self.program, self.mode), &arguments, attempt)?;
 

@@ -19,6 +19,15 @@ pub struct Descriptor {
     /// Whether the chip is asked for that pointer at all.
     has_arguments: bool,
     pub mode: ModeRegister,
+    /// Where the chip has two sizes of wave.
+    pub wave: Option<usize>,
+}
+
+/// What differs between versions of LLVM in how a function is called.
+pub struct Abi {
+    /// The registers of `inreg` arguments.
+    pub uniform: Vec<Register>,
+    pub caller: Caller,
 }
 
 fn mode_register([single, other]: [u32; 2], is_ieee: bool, has_dx10_clamp: bool) -> ModeRegister {
@@ -45,6 +54,7 @@ impl Descriptor {
         field("fp16_overflow").is_none_or(|is_set| is_set == 0).then_some(Self {
             arguments: arguments.sum(),
             workgroup_ids: field("user_sgpr_count")?.min(32) as usize,
+            wave: field("wavefront_size32").map(|is_set| if is_set == 0 { 64 } else { 32 }),
             has_arguments: field("user_sgpr_kernarg_segment_ptr") != Some(0),
             mode: mode.with_field(0, 2, rounding("32")).with_field(2, 2, rounding("16_64")),
         })
@@ -146,13 +156,12 @@ struct Planner<'a> {
 }
 
 impl Plan {
-    /// `uniform` has the registers in which this llc passes `inreg` arguments by default.
     pub fn new(
         function: &Function,
         variant: Variant,
         generation: Generation,
         descriptor: Option<Descriptor>,
-        uniform: &[Register],
+        abi: &Abi,
     ) -> Result<Self, &'static str> {
         // A scalar load may read past what it needs.
         let padded = |bytes: usize| (bytes + 64).next_multiple_of(128);
@@ -201,9 +210,12 @@ impl Plan {
             None if generation == Generation::Gfx7 && passed.any(has_half) => {
                 return Err("gfx7 passes halves only through memory here");
             }
-            None => planner.arguments(variant, uniform)?,
+            None => planner.arguments(variant, &abi.uniform)?,
         }
         planner.results()?;
+        if planner.plan.caller == Caller::Function {
+            planner.plan.caller = abi.caller;
+        }
         Ok(planner.plan)
     }
 }
@@ -257,10 +269,12 @@ impl Planner<'_> {
 
     fn arguments(&mut self, variant: Variant, uniform: &[Register]) -> Result<(), &'static str> {
         let function = self.function;
+        // Each of these attributes frees registers.
+        let is_moved =
+            function.convention == Convention::Callable && function.text.contains("\"amdgpu-no-");
         let scalars: Vec<_> = match function.convention {
             Convention::Graphics => (4..30).map(Register::Scalar).collect(),
-            // Each of these attributes frees registers, and so moves the arguments.
-            Convention::Callable if function.text.contains("\"amdgpu-no-") => vec![],
+            _ if is_moved => vec![],
             Convention::Callable => uniform
                 .iter()
                 .copied()
@@ -286,12 +300,12 @@ impl Planner<'_> {
             || function.convention.is_shader()
             || (function.convention == Convention::Graphics && homes.contains(&None))
         {
-            self.plan.homes = Some(
-                homes
-                    .into_iter()
-                    .collect::<Option<_>>()
-                    .ok_or("foldcheck cannot pass this many arguments in registers")?,
-            );
+            self.plan.homes =
+                Some(homes.into_iter().collect::<Option<_>>().ok_or(if is_moved {
+                    "its amdgpu-no attributes move its `inreg` arguments"
+                } else {
+                    "foldcheck cannot pass this many arguments in registers"
+                })?);
         }
         Ok(())
     }

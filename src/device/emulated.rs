@@ -35,6 +35,7 @@ pub fn stopped(program: &Program, executor: Executor, stop: Stop) -> CaseResult 
     let rule = match stop {
         _ if executor != Executor::Emulator => None,
         Stop::Trap | Stop::NoReturn | Stop::RanOff => Some(Rule::Returns),
+        Stop::Unwaited(_) => Some(Rule::WaitsForLoads),
         Stop::WildStore(_) => Some(Rule::OnlyItsStores),
         Stop::Clobbered(_) => Some(Rule::CallingConvention),
         Stop::Unknown(_) | Stop::Outside(_) | Stop::TooLong | Stop::Parted => None,

@@ -75,6 +75,7 @@ fn call_part(
             uniform: uniform.as_deref(),
             results,
             caller: Caller::Function,
+            frame: None,
         };
         let tries =
             Tries::of(|attempt| machine.call((program, compiled.mode), &arguments, attempt));

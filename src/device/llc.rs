@@ -1,15 +1,19 @@
 //! LLVM's AMDGPU back end, through an installed `llc`.
 
 use super::call::Calls;
+use super::call::FRAME_SIZE;
 use super::compiled::{Code, Compiled, Compiler};
+use super::convention::Abi;
 use super::{
     CompilerInput, DeviceInfo, DeviceKind, Executor, Fault, FloatControls, KillCount, Listing,
     tells_of_no_memory,
 };
+use crate::amd::Caller;
 use crate::amd::{Chip, Generation, Isa, ModeRegister, Program, Reach, Register};
 use crate::error::{Result, bad_input, cannot_run};
 use crate::float::Format;
 use crate::llvm::DenormalSyntax;
+use crate::llvm::{Operation, Step};
 use crate::shader::{Batch, Functions};
 use crate::vocabulary::{Mode, Outcome, Variant};
 use crate::words::join;
@@ -58,7 +62,11 @@ fn version(tool: &Path) -> Option<String> {
     let output = Command::new(tool).arg("--version").output().ok()?;
     let text = String::from_utf8_lossy(&output.stdout);
     let version = text.split_once("LLVM version ")?.1.split_whitespace().next()?;
-    (version.split('.').next()?.parse::<u32>().ok()? >= OLDEST).then(|| version.into())
+    (major(version)? >= OLDEST).then(|| version.into())
+}
+
+fn major(version: &str) -> Option<u32> {
+    version.split('.').next()?.parse().ok()
 }
 
 impl Llc {
@@ -127,10 +135,10 @@ impl Llc {
             last: RefCell::default(),
             denormals: None,
         };
-        let major = found.split('.').next().and_then(|major| major.parse().ok());
+
         let mut syntaxes = [DenormalSyntax::Quoted, DenormalSyntax::Fpenv];
         // A build between two releases may have either.
-        if major >= Some(23) {
+        if major(&found) >= Some(23) {
             syntaxes.reverse();
         }
         let tries = syntaxes.into_iter().map(|syntax| (syntax, this.flushes_with(syntax)));
@@ -212,7 +220,11 @@ impl Llc {
         ];
         // A diagnostic that names its function is how llc declines one. Any other failure is a
         // crash, whatever its status: a build with a sanitizer exits with 1.
-        let declines = |line: &str| line.starts_with("error: ") && line.contains(" in function ");
+        let declines = |line: &str| {
+            let is_its_fault =
+                ["ran out of registers", "illegal "].iter().any(|sign| line.contains(sign));
+            line.starts_with("error: ") && line.contains(" in function ") && !is_its_fault
+        };
         let outcome = if lacks.iter().any(|text| complaints.contains(text))
             || (output.status.code().is_some() && complaints.lines().next().is_some_and(declines))
         {
@@ -234,7 +246,7 @@ impl Llc {
             .unwrap_or_default()
             .split_whitespace()
             .filter(|word| !word.starts_with("0x"));
-        Err(Fault::new(outcome, format!("{} ({})", crate::words::join(first, " "), output.status)))
+        Err(Fault::new(outcome, format!("{} [{}]", join(first, " "), output.status)))
     }
 
     fn assemble(&self, ir: &str, executor: Executor) -> Result<Assembled, Fault> {
@@ -257,7 +269,11 @@ impl Llc {
             let descriptor = end.split_once(".end_amdhsa_kernel").map_or("", |(head, _)| {
                 head.find(".amdhsa_kernel").map_or("", |start| &head[start..])
             });
-            Some((number.parse().ok()?, code.replace(&label, ".LBB0_") + descriptor))
+            let frame = end.lines().find(|line| line.starts_with(FRAME_SIZE)).unwrap_or_default();
+            Some((
+                number.parse().ok()?,
+                format!("{}{descriptor}\n{frame}", code.replace(&label, ".LBB0_")),
+            ))
         };
         Ok((ir, assembly.split("\nprobe").filter_map(function).collect()))
     }
@@ -269,7 +285,18 @@ impl Llc {
         ir: &str,
         executor: Executor,
     ) -> Result<Assembled, Fault> {
+        // A chip may lack an intrinsic, and there is no f64 library. All else llc must be able to select.
+        let may_be_lacking = |step: &Step| {
+            step.operation.is_amds() || matches!(step.operation, Operation::Transcendental(_))
+        };
+        let is_plain =
+            batch.is_llvm() && !batch.functions().flat_map(|own| own.steps()).any(may_be_lacking);
         self.assemble(ir, executor).map_err(|fault| match fault {
+            Fault::Batch(_, why)
+                if is_plain && why.contains("annot select") && !why.contains("intrinsic") =>
+            {
+                Fault::Batch(Outcome::Crash, why)
+            }
             Fault::Batch(outcome, why) if batch.is_llvm() && outcome != Outcome::Crash => {
                 Fault::new(Outcome::Unsupported, format!("llc refuses it: {}", refusal(&why)))
             }
@@ -302,8 +329,8 @@ impl Llc {
 
 /// llc's complaint without the places and names that would tell one cause from itself.
 fn refusal(complaint: &str) -> String {
-    let status = complaint.split_once(" (exit status").or(complaint.split_once(" (signal"));
-    let cause = status.map_or(complaint, |(cause, _)| cause);
+    // `tool` has added how it ended.
+    let cause = complaint.rsplit_once(" [").map_or(complaint, |(cause, _)| cause);
     let cause = cause
         .rsplit_once("rror: ")
         .or(cause.split_once("ERROR: "))
@@ -341,8 +368,12 @@ impl Compiler for Llc {
                     .flat_map(|function| &function.arguments)
                     .any(|own| own.is_uniform);
             let uniform = if is_scalar { self.uniform_registers()? } else { vec![] };
-            let calls =
-                Calls::new(batch, (&functions.numbers, &code), self.isa(), executor, &uniform);
+            let is_older = major(&self.info.driver_version) <= Some(20);
+            let abi = Abi {
+                uniform,
+                caller: if is_older { Caller::OlderFunction } else { Caller::Function },
+            };
+            let calls = Calls::new(batch, (&functions.numbers, &code), self.isa(), executor, &abi);
             return Ok(Compiled { mode: ModeRegister::LLVM, code: Code::Calls(calls) });
         }
         let is_whole = |number| code.get(number).is_some_and(|text| Listing::has_end(text));

@@ -106,18 +106,19 @@ impl Lane<'_> {
         let judge = self.judge;
 
         match self.difference {
-            Difference::NanQuieting
-                if judge.ops.iter().any(|op| !op.row().nature.is_sign_change()) =>
-            {
-                (Verdict::Violation, Rule::LlvmQuietNan)
-            }
-            difference if difference.is_of_nan_bits() => (Verdict::Violation, Rule::LlvmKeepsBits),
             Difference::Contraction if judge.rearrangeable => {
                 (Verdict::Allowed, Rule::LlvmFastMath)
             }
             _ if judge.rearrangeable && self.passes(judge.rearranged()) => {
                 (Verdict::Unexplained, Rule::LlvmFastMath)
             }
+            Difference::NanQuieting
+                if judge.ops.iter().any(|op| !op.row().nature.is_sign_change()) =>
+            {
+                (Verdict::Violation, Rule::LlvmQuietNan)
+            }
+            difference if difference.is_of_nan_bits() => (Verdict::Violation, Rule::LlvmKeepsBits),
+
             _ if judge.rearrangeable => (Verdict::Violation, Rule::LlvmFastMath),
             difference if is_flush(difference) => (Verdict::Violation, Rule::LlvmDenormal),
             _ => (Verdict::Violation, judge.accuracy_rule()),

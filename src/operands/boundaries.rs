@@ -96,6 +96,37 @@ impl Search<'_> {
         found
     }
 
+    /// Sums and products wrap around, so halving cannot solve them. But a bit of theirs hangs only on
+    /// an operand's bits up to that one, which can be settled from the lowest.
+    fn solved_by_bits(&mut self, case: &[u64], lane: usize, place: Place) -> Option<u64> {
+        let scalar = Some(self.scalars[lane]).filter(|own| own.format().is_none())?;
+        let mut bits = case[lane];
+        for bit in 0..scalar.width() {
+            let [a, b] = self.at(&with(case, lane, bits), place)?.sides;
+            bits ^= (a ^ b) & 1 << bit;
+        }
+        Some(bits)
+    }
+
+    /// Rounding can step over a boundary, which a slightly different other operand then meets.
+    fn exactly_around(
+        &mut self,
+        case: &[u64],
+        [lane, other]: [usize; 2],
+        place: Place,
+    ) -> Vec<Case> {
+        let scalar = self.scalars[other];
+        let (lowest, highest) = scalar.ranks();
+        for step in (1..=6).flat_map(|step| [step, -step]) {
+            let rank = scalar.rank(case[other]).saturating_add(step).clamp(lowest, highest);
+            let around = self.around(&with(case, other, scalar.at_rank(rank)), lane, place);
+            if around.first().is_none_or(|own| self.order_at(own, place) == Some(Ordering::Equal)) {
+                return around;
+            }
+        }
+        vec![]
+    }
+
     /// A rank of one lane at which the sides are equal or, failing that, have just crossed.
     fn crossing(&mut self, case: &[u64], lane: usize, place: Place) -> Option<i64> {
         let scalar = self.scalars[lane];
@@ -106,8 +137,9 @@ impl Search<'_> {
         }
         let guesses = comparison.sides.map(|side| as_operand(&comparison, side, scalar)).concat();
         let far = edges(scalar, scalar.format().unwrap_or(Format::F32), Breadth::Core);
+        let guesses = guesses.into_iter().chain(self.solved_by_bits(case, lane, place));
         let mut beyond = None;
-        for bits in guesses.into_iter().chain(far) {
+        for bits in guesses.chain(far) {
             match self.order_at(&with(case, lane, bits), place) {
                 Some(Ordering::Equal) => return Some(scalar.rank(bits)),
                 Some(other) if Some(other) != start => beyond = beyond.or(Some(bits)),
@@ -183,11 +215,18 @@ impl Search<'_> {
     fn explore(&mut self, case: &[u64]) {
         for (place, lanes) in self.influences(case) {
             let mut solved = 0;
-            for lane in lanes {
+            for &lane in &lanes {
                 if solved == 2 || self.budget == 0 {
                     break;
                 }
-                let around = self.around(case, lane, place);
+                let mut around = self.around(case, lane, place);
+                if around
+                    .first()
+                    .is_some_and(|own| self.order_at(own, place) != Some(Ordering::Equal))
+                    && let Some(&other) = lanes.iter().find(|&&other| other != lane)
+                {
+                    around.extend(self.exactly_around(case, [lane, other], place));
+                }
                 solved += usize::from(!around.is_empty());
                 around.into_iter().for_each(|own| self.keep(own));
             }

@@ -102,7 +102,10 @@ impl Report {
             );
         }
         if self.device.executor() == Executor::ConstantReader {
-            text.wrapped(2, "Add --emulate to measure run time, on an emulator of the chip.");
+            text.wrapped(
+                2,
+                "Leave out --no-emulate to measure run time, on an emulator of the chip.",
+            );
         }
     }
 

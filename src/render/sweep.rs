@@ -69,7 +69,8 @@ impl Sweep {
         row("against", &against.probe);
         row("result", &format!("{} disagreements", count(against.count)));
         if report.summary.approximate > 0 {
-            let inputs = counted(report.summary.approximate, "input");
+            let with_edges = against.equality.as_ref().map_or(0, |own| own.undecided);
+            let inputs = counted(report.summary.approximate.max(with_edges), "input");
             row(
                 "undecided",
                 &format!(

@@ -29,7 +29,7 @@ impl Report {
                 && finding.ty.lanes == 1;
             is_first
                 || is_basic
-                || finding.verdict >= Some(Verdict::Unexplained)
+                || finding.verdict >= Some(Verdict::Undecided)
                 || finding.cause() == Cause::Flaky
         });
 

@@ -211,9 +211,14 @@ impl Changes {
                 && !flaky
                 && old.rules_of(&cell.id) != report.tool.rules
             {
-                // A crash is one under any rules.
-                let (faults, others): (Vec<_>, Vec<_>) =
-                    (&is - &was).into_iter().partition(|id| id.cause.is_fault());
+                // A crash is one under any rules, and the same digest says nothing of other operands.
+                let is_unpinned = |id: &FindingId| {
+                    report.findings_of(&cell.id).any(|own| own.cause() == id.cause && own.unpinned)
+                };
+                let is_new = |id: &FindingId| {
+                    id.cause.is_fault() || (is_unpinned(id) && (same_seed || was.is_empty()))
+                };
+                let (faults, others): (Vec<_>, Vec<_>) = (&is - &was).into_iter().partition(is_new);
                 changes.new_violations.extend(faults);
                 changes.newly_judged.extend(others);
                 if same_seed {

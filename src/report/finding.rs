@@ -49,6 +49,9 @@ pub struct Finding {
     /// For a violation: whether its example also fails in a shader of its own.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) held_alone: Option<bool>,
+    /// True if the example is none of the cases that a baseline pins, since none of those is as bad.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) unpinned: bool,
     pub(crate) example: Example,
 }
 

@@ -64,7 +64,6 @@ mod tests {
     use std::path::Path;
 
     /// Faults of Mesa 22's ACO, of LLVM 19 and of a CPU without AVX-512, of which `results/` holds no report.
-    /// The last shows only in a shader of its own, which a whole run does not give it.
     const NOT_STORED: [&str; 6] = [
         "mantissa in the high word",
         "only 16 bits converted",

@@ -94,10 +94,14 @@ impl Proof {
     /// The status of a function that has no violation, and why if it has not passed.
     fn status(&self, undecided: Option<&Finding>) -> (FunctionStatus, Option<String>) {
         let has_run = self.judged + self.open + self.unbounded + self.undecided > 0;
-        // Whatever stands for the run-time code, if `runtime` was not asked for.
+        // Code that was compiled and not executed counts in any variant.
+        let is_unexecuted = |(variant, (outcome, _)): &(&Variant, &(Outcome, String))| {
+            *outcome == Outcome::NotExecuted && **variant != Variant::Undef
+        };
         let unfolded = self
             .missing
             .get(&Variant::Runtime)
+            .or_else(|| self.missing.iter().find(is_unexecuted).map(|(_, why)| why))
             .or_else(|| self.missing.values().next().filter(|_| self.unfolded == 0));
         let why = match (unfolded, undecided) {
             (Some((Outcome::Unsupported, why)), _) if !has_run => {

@@ -10,16 +10,19 @@ use crate::device::{CompilerInput, Device, Executor};
 use crate::error::{Result, bad_input};
 use crate::files::{JSON_LIMIT, read_own, remove};
 use crate::files::{create_folder, write};
+use crate::files::write_sealed;
 use crate::float::{Scalar, Value};
 use crate::judge::Judgement;
 use crate::model::Model;
 use crate::operands::{Breadth, complexity, edges};
+
 use crate::probe::{Case, Catalogue};
 use crate::render::{BugReport, Recipe, lit_test};
 use crate::report::{Baseline, Example, Finding, Report};
 use crate::shader::{Batch, Shader, Stores, disassemble, folded_constant};
 use crate::vocabulary::{Blame, CaseResult, Cause, Outcome};
 use std::path::Path;
+use std::path::PathBuf;
 
 /// Each try compiles a shader.
 const MOST_TRIES: usize = 80;
@@ -144,6 +147,7 @@ pub struct Reproduced {
     pub confirmed: bool,
     /// With the simplest operands.
     pub example: Example,
+    pub file: PathBuf,
 }
 
 /// Writes the directory, with what the case gave when `baseline` was saved if there is one.
@@ -208,6 +212,7 @@ pub fn reproduce(
         }
     };
     files.extend(code.as_ref().map(|code| ("shader.isa", format!("{code}\n").into())));
+    let folder = &place_for(folder, confirmed);
     write_beside(folder, &files)?;
     let bug = BugReport {
         report,
@@ -222,7 +227,17 @@ pub fn reproduce(
         baseline,
         attached: files.iter().map(|&(name, _)| name).collect(),
     };
-    write(&folder.join("bug.md"), bug.markdown()).map(|()| Reproduced { confirmed, example })
+    let file = folder.join("bug.md");
+    write_sealed(&file, &bug.markdown()).map(|()| Reproduced { confirmed, example, file })
+}
+
+/// A fault that does not show never takes the place of one that did.
+fn place_for(folder: &Path, confirmed: bool) -> PathBuf {
+    let earlier = read_own(&folder.join("bug.md"), JSON_LIMIT);
+    match earlier.is_ok_and(|text| !text.starts_with("# Not reproduced")) && !confirmed {
+        true => folder.join("not-reproduced"),
+        false => folder.into(),
+    }
 }
 
 /// One line of WGSL that shows a fault of naga's constant folding, if naga does the same with it.

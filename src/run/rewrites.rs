@@ -89,6 +89,7 @@ impl Judged {
             max_ulp: judgement.ulp,
             // Each form was compiled by itself.
             held_alone: Some(true),
+            unpinned: false,
             example: Example { note, ..example.clone()? },
         })
     }

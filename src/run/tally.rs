@@ -220,6 +220,7 @@ impl<'a> Tally<'a> {
     ) -> Result<(), E> {
         let Examiner { probe, variant, mode, .. } = self.examiner;
         for (cause, mut group) in self.groups {
+            let is_pinned = group.best_example.merit.is_some_and(|(_, is_fixed, _)| is_fixed);
             let Some((mut case, mut examined)) = group.best_example.best else { continue };
             let outcome = examined.judgement.outcome;
             let mut held_alone = None;
@@ -259,6 +260,7 @@ impl<'a> Tally<'a> {
                 undecided: group.undecided,
                 max_ulp: group.max_ulp,
                 held_alone,
+                unpinned: examined.is_violation() && !is_pinned,
                 example,
             });
         }

@@ -45,6 +45,7 @@ pub fn invalid_spirv(
         undecided: 0,
         max_ulp: None,
         held_alone: Some(true),
+        unpinned: false,
         example: Example {
             operands: probe.operands(&case).iter().map(Value::hex).collect(),
             reference: reference.hex(),

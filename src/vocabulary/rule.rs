@@ -97,6 +97,7 @@ rules! {
         "no error bound is promised, but an approximation is expected to be near the true value";
     Returns: "LLVM Language Reference, ret Instruction", "a function whose source returns a value must return it";
     OnlyItsStores: "LLVM Language Reference, store Instruction", "a function writes only the memory that its source writes";
+    WaitsForLoads: "AMD's instruction set manuals, Data Dependency Resolution", "code waits for a load before it reads what that brings";
     CallingConvention: "LLVM's User Guide for the AMDGPU Backend, Calling Conventions",
         "a function extends its result as it declares, and restores exec, the mode and its caller's registers";
     OpenclBound: "OpenCL C, Relative Error as ULPs",

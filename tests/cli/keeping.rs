@@ -63,3 +63,26 @@ fn a_fault_that_a_hunt_found_fails_a_bare_check_of_its_file() {
     folder.write("f.ll", SUM).run(line).exits(0);
     folder.write("f.ll", [comment, SUM].concat()).run(line).exits(1);
 }
+
+#[test]
+fn a_reproducer_keeps_its_source_its_notes_and_an_earlier_success() {
+    let folder = Folder::new();
+    let device = "--level quick --device llc:gfx1030@./llc";
+    let repro =
+        |from: &str| folder.run(&format!("repro f32/runtime/default/value --from {from} -o bug"));
+    folder.write("f.ll", SUM).wrap_llc("ir=${ir//fadd/fsub}");
+    folder.run(&format!("check f.ll {device} -o first.json")).exits(1);
+    repro("first.json").exits(0);
+    repro("first.json").exits(0);
+    let noted = folder.read("bug/bug.md") + "Filed upstream.\n";
+    folder.write("bug/bug.md", &noted);
+    repro("first.json").exits(0);
+    assert_eq!(folder.read("bug/bug.edited-1.md"), noted);
+
+    folder.run(&format!("check bug/shader.ll {device} -o second.json")).exits(1);
+    repro("second.json").refuses(2, "would overwrite bug/shader.ll");
+    let confirmed = folder.read("bug/bug.md");
+    folder.wrap_llc("");
+    repro("first.json").exits(1).says("bug/not-reproduced/bug.md");
+    assert_eq!(folder.read("bug/bug.md"), confirmed);
+}

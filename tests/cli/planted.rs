@@ -15,7 +15,7 @@ fn debian_check_passes_no_planted_fault() {
     let ran =
         finish(&mut Folder::new().program(in_repository("harness/planted"), "llc-19")).exits(0);
     let with = |outcome| ran.out.lines().filter(|line| line.starts_with(outcome)).count();
-    assert!(with("violation") >= 50 && with("undecided") <= 10, "{}", ran.out);
+    assert!(with("violation") >= 60 && with("undecided") <= 12, "{}", ran.out);
 }
 
 /// Every width of `fdiv`, `sqrt`, and integer division and remainder.
@@ -60,8 +60,10 @@ fn debian_llvms_right_sequences_for_division_and_roots_pass() {
 
 #[test]
 fn debian_a_kernel_of_llvm_23_is_executed() {
-    let line = "check planted.ll:stored_product --device llc:gfx1030";
-    finish(&mut functions().with("llvm-23", line)).exits(0).says("1 passed");
+    for chip in ["gfx803", "gfx1030"] {
+        let line = format!("check planted.ll:stored_product --device llc:{chip}");
+        finish(&mut functions().with("llvm-23", &line)).exits(0).says("1 passed");
+    }
 }
 
 #[test]
@@ -173,4 +175,17 @@ fn radv_22_saturates_a_negated_product_to_zero_in_a_default_run() {
         own["probe"] == "saturate_neg_mul" && own["verdict"] == "violation"
     };
     assert_eq!(list(&report["findings"]).iter().any(is_found), is_affected);
+}
+
+#[test]
+fn a_baseline_of_older_rules_does_not_excuse_a_fault_on_operands_that_it_never_pinned() {
+    let folder = functions();
+    let line = format!("check planted.ll:two_constants {PLANTED}");
+    folder.wrap_llc("").run(&format!("{line} --save-baseline base")).exits(0);
+    let base = folder.read("base");
+    let rules = base.lines().find(|line| line.starts_with("rules ")).unwrap();
+    folder.write("base", base.replace(rules, "rules 2"));
+    folder.run(&format!("{line} --baseline base")).exits(0);
+    folder.wrap_llc("ir=${ir//float 1.0, float 0.0/float 0.0, float 0.0}");
+    folder.run(&format!("{line} --baseline base")).exits(1);
 }

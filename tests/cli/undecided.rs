@@ -122,3 +122,19 @@ fn a_hanging_compiler_does_not_hold_a_hunt_past_its_time() {
     let line = format!("120 {FOLDCHECK} hunt {LLC} --llc ./llc --time 2 --timeout 500 -o found");
     finish(&mut folder.program("timeout", &line)).refuses(3, "still busy when the time was up");
 }
+
+#[test]
+fn a_sweep_of_nothing_but_poison_cannot_pass() {
+    let folder = Folder::new();
+    folder.write(
+        "f.ll",
+        "define float @f(float %x) {\n %r = fadd float %x, poison\n ret float %r\n}",
+    );
+    folder.run(&format!("sweep f.ll --samples 100 {LLC}")).refuses(3, "nothing was tested");
+}
+
+#[test]
+fn debian_a_nan_that_a_permitted_fusion_passes_on_is_no_violation() {
+    let line = format!("run ^face_forward/f64 --variant runtime --mode default {LLC} --llc llc-19");
+    foldcheck(&line).exits(0);
+}

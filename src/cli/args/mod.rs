@@ -37,7 +37,7 @@ use std::path::PathBuf;
 #[command(after_help = "Example:\n  \
     foldcheck eval 'a * b' a=0x7f800001 b=1\n\n\
     Exit codes: 0 passed; 1 something failed; 2 bad arguments or input;\n\
-    3 could not run, tested nothing, or interrupted.")]
+    3 could not run, tested nothing, left something undecided, or was interrupted.")]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
@@ -45,7 +45,7 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// List the devices and compile-only targets that work here
+    /// List the devices and AMD compilers that work here
     #[command(after_help = "Example:\n  foldcheck devices")]
     Devices {
         /// Print JSON
