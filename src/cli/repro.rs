@@ -1,13 +1,13 @@
 //! `repro`, which writes up one finding of a report.
 
-use crate::files::note_input;
-use crate::probe::Origin;
 use super::args::{DeviceArgs, ModelArgs, ReproArgs};
 use super::common::{Status, files_for_replay, print};
 use super::trusted::is_trusted;
 use crate::device::{find_again, split_path};
 use crate::error::{Result, bad_input, cannot_run, excerpt, suggestion};
+use crate::files::note_input;
 use crate::model::Model;
+use crate::probe::Origin;
 use crate::render::listed;
 use crate::report::Report;
 use crate::run::{Reproduced, reproduce};
@@ -107,10 +107,12 @@ pub fn repro(args: &ReproArgs) -> Result<Status> {
             ));
         }
     };
-    if let Some(Origin::File { name, path, .. }) = report.probes.get(&finding.probe_id()).map(|info| &info.origin) {
-  note_input(path.as_ref().unwrap_or(name).as_ref())?;
-}
-let device = match args.device.device[..] {
+    if let Some(Origin::File { name, path, .. }) =
+        report.probes.get(&finding.probe_id()).map(|info| &info.origin)
+    {
+        note_input(path.as_ref().unwrap_or(name).as_ref())?;
+    }
+    let device = match args.device.device[..] {
         [] => recorded_device(args, &report)?,
         _ => args.device.clone(),
     };

@@ -6,8 +6,7 @@ use super::convention::{Descriptor, Found, Plan, expected_mode};
 use super::emulated::{Outputs, stopped_within};
 use crate::amd::Caller;
 use crate::amd::{
-    Arguments, Buffer, Isa, Machine, Memory, ModeRegister, Program, Stop, Tries, Try,
-    Usage,
+    Arguments, Buffer, Isa, Machine, Memory, ModeRegister, Program, Stop, Tries, Try, Usage,
 };
 use crate::llvm::{Convention, Extension, Policies, Ty};
 use crate::llvm::{Function, Kind, UNWRITTEN};

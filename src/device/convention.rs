@@ -269,6 +269,12 @@ impl Planner<'_> {
 
     fn arguments(&mut self, variant: Variant, uniform: &[Register]) -> Result<(), &'static str> {
         let function = self.function;
+        let is_bit = |ty: &&Ty| matches!(ty, Ty::Lanes(Kind::BOOL, _));
+        if function.convention == Convention::Graphics
+            && function.arguments.iter().any(|own| own.ty.leaves().iter().any(is_bit))
+        {
+            return Err("amdgpu_gfx passes an i1 on the stack, which foldcheck cannot do");
+        }
         // Each of these attributes frees registers.
         let is_moved =
             function.convention == Convention::Callable && function.text.contains("\"amdgpu-no-");

@@ -12,6 +12,7 @@ use crate::amd::Caller;
 use crate::amd::{Chip, Generation, Isa, ModeRegister, Program, Reach, Register};
 use crate::error::{Result, bad_input, cannot_run};
 use crate::float::Format;
+use crate::float::Rounding;
 use crate::llvm::DenormalSyntax;
 use crate::llvm::{Operation, Step};
 use crate::shader::{Batch, Functions};
@@ -286,8 +287,10 @@ impl Llc {
         executor: Executor,
     ) -> Result<Assembled, Fault> {
         // A chip may lack an intrinsic, and there is no f64 library. All else llc must be able to select.
-        let may_be_lacking = |step: &Step| {
-            step.operation.is_amds() || matches!(step.operation, Operation::Transcendental(_))
+        let may_be_lacking = |step: &Step| match step.operation {
+            Operation::Transcendental(_) => true,
+            Operation::Convert(rounding) => rounding != Rounding::NearestEven,
+            other => other.is_amds(),
         };
         let is_plain =
             batch.is_llvm() && !batch.functions().flat_map(|own| own.steps()).any(may_be_lacking);

@@ -102,3 +102,23 @@ fn the_library_gives_no_reference_for_a_loop_that_does_not_end() {
     assert_eq!(reference(0x4080_0000).unwrap(), [0x3f80_0000]);
     assert!(reference(0x7f80_0000).is_err());
 }
+
+#[test]
+fn what_cannot_be_called_as_it_is_meant_is_skipped_and_not_accused() {
+    let folder = Folder::new();
+    folder.write(
+        "f.ll",
+        "define amdgpu_gfx float @chosen(i1 %c, float %a) {
+           %r = select i1 %c, float %a, float 2.0
+           ret float %r
+         }
+         define amdgpu_kernel void @nowhere(ptr addrspace(1) %out, float %a) {
+           %id = call i32 @llvm.amdgcn.workitem.id.x()
+           %poison = ashr i32 %id, 32
+           %at = getelementptr float, ptr addrspace(1) %out, i32 %poison
+           store float %a, ptr addrspace(1) %at
+           ret void
+         }",
+    );
+    folder.run(&format!("check f.ll {LLC}")).says("0 with a violation, 2 skipped");
+}

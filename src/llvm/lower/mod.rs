@@ -291,7 +291,10 @@ impl Lowering<'_> {
         if let (Some(known), Operation::Integer(_) | Operation::Resize { .. }) = (known, operation)
         {
             let args = std::array::from_fn(|at| known.get(at).copied().unwrap_or(0));
-            self.known.insert(target, step.value(args, &self.function.environment.policies()));
+            // An address that is poison is no address.
+            if !step.is_poison(args) && !step.is_undefined(args) {
+                self.known.insert(target, step.value(args, &self.function.environment.policies()));
+            }
         }
         self.steps().push(step);
         target
