@@ -176,7 +176,8 @@ fn lanes_and_waves_part_ways_in_a_loop() {
 fn each_lane_has_a_stack_of_its_own() {
     let code = "buffer_store_dword v0, off, s[0:3], s32 offset:8
         v_mov_b32 v0, 0
-        buffer_load_ushort v0, off, s[0:3], s32 offset:10";
+        buffer_load_ushort v0, off, s[0:3], s32 offset:10
+        s_waitcnt vmcnt(0)";
     assert_eq!(call(code, Reach::Everything, &[0x1_0000, 0x2_0005]), Ok(vec![Ok(1), Ok(2)]));
 }
 
@@ -232,7 +233,8 @@ fn damaged_code_gives_the_right_value_or_none() {
     let whole = "v_mov_b32 v1, s[1:2]
         v_add_nc_u32_sdwa v1, v0, v0 dst_sel:BYTE_1 dst_unused:UNUSED_PAD
         buffer_store_dword v1, off, s[0:3], s32 offset:0
-        buffer_load_dword v0, off, s[0:3], s32";
+        buffer_load_dword v0, off, s[0:3], s32
+        s_waitcnt vmcnt(0)";
     assert_eq!(call(whole, Reach::Everything, &[1]), Ok(vec![Ok(0x200)]));
     for _ in 0..5000 {
         let mut text = whole.to_string();

@@ -64,7 +64,7 @@ fn a_new_violation_fails_and_a_new_probe_does_not() {
 
 #[test]
 fn a_whole_run_cannot_pass_on_a_baseline_that_judges_none_of_it() {
-    let ran = saved().on_lavapipe("run --level quick --shard 10/100 --baseline base");
+    let ran = saved().on_lavapipe("run --level quick --shard 1/100 --baseline base");
     ran.says("Nothing was compared").refuses(3, "nothing that this run tested");
 }
 

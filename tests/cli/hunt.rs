@@ -166,7 +166,7 @@ fn a_failure_with_no_cause_is_kept_and_lets_no_hunt_or_merge_pass() {
 fn an_operation_that_the_compiler_refuses_is_named() {
     let folder = Folder::new();
     folder.wrap_llc(
-        "[[ $ir == *'fadd float'* ]] && { echo 'LLVM ERROR: Cannot select' >&2; exit 1; }
+        "[[ $ir == *'fadd float'* ]] && { echo 'error: x: in function f: unsupported' >&2; exit 1; }
          [[ $ir == *'fsub float'* ]] && { echo 'error: Illegal instruction detected' >&2; exit 1; }",
     );
     let line = format!("hunt {ON_LLC} --programs 6 -o found --json");

@@ -69,6 +69,7 @@ fn examples(page: &str) -> Vec<Example> {
 fn narrowed(command: &str) -> String {
     let has = |word: &str| command.contains(word);
     let more = match command.strip_prefix("foldcheck ").and_then(|rest| rest.split(' ').next()) {
+        Some("run") if has("--device none") && !has("^") => "^to_f16/f32/",
         Some("run") if !has("^") => "^to_f16/f32/ ^div/f32/constant-b/",
         Some("sweep") if !has("--samples") && !has("f16") => "--samples 10000",
         Some("profile") => "--type f32 --mode default --variant runtime --samples 100",

@@ -151,8 +151,8 @@ fn radv_baselines_of_functions_and_of_the_emulator_compare_every_cell() {
             "emulated-radv-aco-navi21",
             54,
         ),
-        ("check fold.ll --device llc:gfx1030 --emulate", "check-llc-19", 0),
-        ("check shader.wgsl --level quick --device lavapipe", "check-wgsl", 0),
+        ("check fold.ll --device llc:gfx1030 --emulate", "check-llc-19", 12),
+        ("check shader.wgsl --level quick --device lavapipe", "check-wgsl", 16),
     ] {
         assert_compares(&folder, line, name, cells);
     }
