@@ -3,13 +3,11 @@
 use super::chips::Generation;
 use super::instruction::{Program, Register};
 use super::integer::mask;
-use super::machine::{Clobbered, Exit};
-use super::machine::{Machine, RETURN_ADDRESS, STEP_LIMIT, Stop};
+use super::machine::{Clobbered, Exit, Machine, RETURN_ADDRESS, STEP_LIMIT, Stop};
 use super::memory::{Buffer, Memory};
 use super::mode::ModeRegister;
 use super::operand::name_of;
-use super::tries::Unknowns;
-use super::tries::{Try, Usage};
+use super::tries::{Try, Unknowns, Usage};
 use crate::words::count;
 use std::ops::Range;
 

@@ -9,8 +9,7 @@ use super::memory::Memory;
 use super::mode::ModeRegister;
 use super::registers::{Culprit, Registers};
 use super::transfer::{Addresses, Failure};
-use super::tries::Unknowns;
-use super::tries::{Try, Usage};
+use super::tries::{Try, Unknowns, Usage};
 use super::unit::Unit;
 use crate::float::Format;
 

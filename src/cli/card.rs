@@ -5,8 +5,7 @@ use super::common::{Status, note_on_model, print, require_values, require_whole,
 use crate::amd::Chip;
 use crate::device::{Backend, DeviceInfo, Executor, Target};
 use crate::error::{Result, bad_input, cannot_run};
-use crate::files::{Archive, check_writable};
-use crate::files::{place_for_unfinished, reserve_output};
+use crate::files::{Archive, check_writable, place_for_unfinished, reserve_output};
 use crate::model::Model;
 use crate::probe::Catalogue;
 use crate::render::Text;

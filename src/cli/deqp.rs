@@ -5,8 +5,7 @@
 use super::args::{DeviceArgs, PlanArgs};
 use super::common::{Status, print};
 use crate::device::is_named;
-use crate::error::Error;
-use crate::error::{Result, bad_input, excerpt};
+use crate::error::{Error, Result, bad_input, excerpt};
 use crate::files::{read_text, write};
 use crate::probe::Catalogue;
 use crate::report::Report;

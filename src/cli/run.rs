@@ -1,8 +1,9 @@
 //! `run`, which tests the catalogue on a device, and the baselines that it is judged by.
 
 use super::args::{BaselineArgs, DeviceArgs, OutputArgs, PlanArgs, RunArgs};
-use super::common::status_by;
-use super::common::{Status, files_for_replay, require_values, require_whole, settings, status};
+use super::common::{
+    Status, files_for_replay, require_values, require_whole, settings, status, status_by,
+};
 use crate::device::DeviceInfo;
 use crate::error::{Result, cannot_run};
 use crate::files;

@@ -9,8 +9,7 @@ use crate::operands::{Assignments, Space};
 use crate::render::Progress;
 use crate::report::{Report, ReportKind};
 use crate::sweep::{MOST_BATCHED, SweepJob};
-use crate::vocabulary::FailOn;
-use crate::vocabulary::Verdict;
+use crate::vocabulary::{FailOn, Verdict};
 
 pub fn sweep(args: &SweepArgs) -> Result<Status> {
     args.output.reserve()?;

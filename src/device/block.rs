@@ -1,12 +1,10 @@
 //! Emulated code for sweeps, whose operands and results come a block at a time.
 
 use super::compiled::{Code, Compiled};
-use super::emulated::Outputs;
-use super::emulated::stopped;
+use super::emulated::{Outputs, stopped};
 use super::execute::dispatch;
 use super::{Executor, Fault};
-use crate::amd::Caller;
-use crate::amd::{Arguments, Dispatch, Machine, Program, Register, Stop, Tries};
+use crate::amd::{Arguments, Caller, Dispatch, Machine, Program, Register, Stop, Tries};
 use crate::float::Type;
 use crate::model::{BLOCK, Column};
 use crate::shader::{Batch, Place, WORKGROUP, loaded_words};

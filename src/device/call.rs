@@ -1,19 +1,15 @@
 //! Calling the code of a function of LLVM IR on the emulator, with memory of its own for each case.
 
 use super::Executor;
-use super::convention::Abi;
-use super::convention::{Descriptor, Found, Plan, expected_mode};
+use super::convention::{Abi, Descriptor, Found, Plan, expected_mode};
 use super::emulated::{Outputs, stopped_within};
-use crate::amd::Caller;
 use crate::amd::{
-    Arguments, Buffer, Isa, Machine, Memory, ModeRegister, Program, Stop, Tries, Try, Usage,
+    Arguments, Buffer, Caller, Isa, Machine, Memory, ModeRegister, Program, Stop, Tries, Try, Usage,
 };
-use crate::llvm::{Convention, Extension, Policies, Ty};
-use crate::llvm::{Function, Kind, UNWRITTEN};
+use crate::llvm::{Convention, Extension, Function, Kind, Policies, Ty, UNWRITTEN};
 use crate::probe::Case;
 use crate::shader::{Batch, BatchResults, Part, Place};
-use crate::vocabulary::Rule;
-use crate::vocabulary::{CaseResult, Outcome};
+use crate::vocabulary::{CaseResult, Outcome, Rule};
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
@@ -41,7 +37,6 @@ pub struct Calls {
 
 impl Calls {
     /// `numbers` has the function of each part and case, and `code` each function's assembly.
-
     pub fn new(
         batch: &Batch,
         (numbers, code): (&[Vec<Option<usize>>], &HashMap<usize, String>),

@@ -5,8 +5,7 @@ use super::{
     uniformly,
 };
 use crate::error::{Result, cannot_run};
-use crate::float::lanes;
-use crate::float::{Format, Type, Value, describe};
+use crate::float::{Format, Type, Value, describe, lanes};
 use crate::judge::ends;
 use crate::model::too_many_steps;
 use crate::operands::{Breadth, edges};

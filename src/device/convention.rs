@@ -1,7 +1,6 @@
 //! AMDGPU's calling conventions: where a function of LLVM IR finds its operands and leaves its results.
 
-use crate::amd::Caller;
-use crate::amd::{Generation, ModeRegister, Register};
+use crate::amd::{Caller, Generation, ModeRegister, Register};
 use crate::float::Format;
 use crate::llvm::{Convention, Environment, Extension, Function, Home, Kind, Ty};
 use crate::vocabulary::Variant;

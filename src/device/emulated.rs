@@ -2,12 +2,10 @@
 
 use super::Executor;
 use super::output::{Output, result_at};
-use crate::amd::{Buffer, Program, Stop, Tries};
-use crate::amd::{STEP_LIMIT, Unknowns};
+use crate::amd::{Buffer, Program, STEP_LIMIT, Stop, Tries, Unknowns};
 use crate::float::Type;
 use crate::shader::Place;
-use crate::vocabulary::{Approximation, Rule};
-use crate::vocabulary::{CaseResult, Outcome};
+use crate::vocabulary::{Approximation, CaseResult, Outcome, Rule};
 
 /// What some code left in its output on each try.
 pub struct Outputs<'a> {

@@ -4,9 +4,9 @@ use super::compiled::{Code, Compiled};
 use super::emulated::{Outputs, stopped, stopped_within};
 use super::output::{sentinel, sentinels};
 use super::{Executor, uniformly};
-use crate::amd::Caller;
 use crate::amd::{
-    Arguments, Buffer, Dispatch, Machine, ModeRegister, Program, Register, Stop, Tries, Try, Usage,
+    Arguments, Buffer, Caller, Dispatch, Machine, ModeRegister, Program, Register, Stop, Tries,
+    Try, Usage,
 };
 
 use crate::shader::{Batch, BatchResults, Functions, Part, Place, WORKGROUP, loaded_words};

@@ -1,24 +1,19 @@
 //! LLVM's AMDGPU back end, through an installed `llc`.
 
-use super::call::Calls;
-use super::call::FRAME_SIZE;
+use super::call::{Calls, FRAME_SIZE};
 use super::compiled::{Code, Compiled, Compiler};
 use super::convention::Abi;
 use super::{
     CompilerInput, DeviceInfo, DeviceKind, Executor, Fault, FloatControls, KillCount, Listing,
     tells_of_no_memory,
 };
-use crate::amd::Caller;
-use crate::amd::{Chip, Generation, Isa, ModeRegister, Program, Reach, Register};
+use crate::amd::{Caller, Chip, Generation, Isa, ModeRegister, Program, Reach, Register};
 use crate::error::{Result, bad_input, cannot_run};
-use crate::float::Format;
-use crate::float::Rounding;
-use crate::llvm::DenormalSyntax;
-use crate::llvm::{Operation, Step};
+use crate::float::{Format, Rounding};
+use crate::llvm::{DenormalSyntax, Operation, Step};
 use crate::shader::{Batch, Functions};
 use crate::vocabulary::{Mode, Outcome, Variant};
-use crate::words::join;
-use crate::words::words;
+use crate::words::{join, words};
 use serde::{Deserialize, Serialize};
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;

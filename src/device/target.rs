@@ -8,8 +8,7 @@ use super::vulkan::{NO_DRIVER, NO_SUCH_DEVICE, VALIDATION_LAYER, has_validation_
 use super::{Checked, Device, DeviceInfo, DeviceKind, Fault, LlcOptions, select};
 use super::{shortage, tells_of_no_memory};
 use crate::amd::{Chip, Generation};
-use crate::error::{Error, printable};
-use crate::error::{Result, bad_input};
+use crate::error::{Error, Result, bad_input, printable};
 use crate::shader::{Batch, BatchResults};
 use crate::vocabulary::Outcome;
 use serde::{Deserialize, Serialize};

@@ -1,8 +1,7 @@
 use super::controls::Independence;
 use super::*;
 use crate::amd::Chip;
-use crate::float::lanes;
-use crate::float::{Format, Scalar};
+use crate::float::{Format, Scalar, lanes};
 use crate::model::Model;
 use crate::probe::expression;
 use crate::vocabulary::{Mode, Variant};

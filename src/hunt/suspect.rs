@@ -7,8 +7,7 @@ use super::program::{Arg, Program, Step};
 use super::trial::{Hints, Tried};
 use crate::float::{Lanes, Value};
 use crate::model::Evaluator;
-use crate::probe::Case;
-use crate::probe::Witness;
+use crate::probe::{Case, Witness};
 use crate::vocabulary::{Difference, Mode, Rule};
 use crate::words::join;
 

@@ -9,10 +9,8 @@ use crate::float::{Lanes, Scalar};
 use crate::model::Model;
 use crate::operands::{complexity, crossed_classes, crossed_hints, telling_cases};
 use crate::probe::{Case, Probe};
-use crate::run::Examined;
-use crate::run::{ControlRuns, Experiment, Subject};
-use crate::vocabulary::Verdict;
-use crate::vocabulary::{Difference, Outcome, Rule, Variant};
+use crate::run::{ControlRuns, Examined, Experiment, Subject};
+use crate::vocabulary::{Difference, Outcome, Rule, Variant, Verdict};
 use std::sync::Arc;
 
 /// Values on which a program like these has failed.

@@ -31,8 +31,7 @@ pub use shortcut::Shortcut;
 
 use crate::float::{Format, Lanes, Type};
 use crate::model::{Evaluator, Model};
-use crate::probe::Reference;
-use crate::probe::{Accuracy, Nature, Op, Probe, Program};
+use crate::probe::{Accuracy, Nature, Op, Probe, Program, Reference};
 use crate::vocabulary::{CaseResult, Difference, Mode, Outcome, Rule, Variant, Verdict};
 use contract::Contract;
 use llvm::FunctionContract;

@@ -1,6 +1,5 @@
 use super::*;
-use crate::float::Rounding;
-use crate::float::lanes;
+use crate::float::{Rounding, lanes};
 use crate::operands::{edge_cases, generator, random_cases};
 use crate::probe::{Catalogue, Covers, expression};
 use crate::softfloat::{OutputFlush, Policy};

@@ -2,13 +2,11 @@
 
 use super::Model;
 use crate::error::{Result, bad_input};
-use crate::float::Lanes;
-use crate::float::Scalar;
-use crate::llvm::{Comparison, Kind};
-use crate::llvm::{Evaluation, Function, Policies, TooLong};
-use crate::probe::NodeKind;
+use crate::float::{Lanes, Scalar};
+use crate::llvm::{Comparison, Evaluation, Function, Kind, Policies, TooLong};
 use crate::probe::{
-    Builder, Case, Node, Op, Oracle, Probe, Program, Purpose, STEP_LIMIT, Step, StepKind, Unit,
+    Builder, Case, Node, NodeKind, Op, Oracle, Probe, Program, Purpose, STEP_LIMIT, Step, StepKind,
+    Unit,
 };
 use crate::softfloat::Policy;
 use crate::vocabulary::{Mode, Variant};

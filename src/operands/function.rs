@@ -1,7 +1,6 @@
 //! The cases that a run gives each variant of a function of a user's file.
 
-use super::cases::with_each_zero;
-use super::cases::{Cases, distinct, edge_cases};
+use super::cases::{Cases, distinct, edge_cases, with_each_zero};
 use super::quotients::hard_quotients;
 use super::related::{near_constants, telling_cases};
 use super::{Breadth, edges, generator, ordinary_cases, random_cases};

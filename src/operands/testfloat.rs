@@ -2,8 +2,7 @@
 //! optionally, the result and its exception flags.
 
 use crate::error::{Error, Result, bad_input, excerpt};
-use crate::float::lanes;
-use crate::float::{Lanes, Scalar};
+use crate::float::{Lanes, Scalar, lanes};
 use crate::probe::{Case, Op, Probe};
 
 const INVALID: u8 = 0x10;

@@ -1,9 +1,8 @@
 //! Finding every function of some `.ll` and `.wgsl` files and folders, for a catalogue.
 
-use super::functions::split_function;
 use super::functions::{
     WGSL_FILE_LIMIT, choose, function_probes, is_llvm, is_wgsl, probe_name, read_definitions,
-    split_part,
+    split_function, split_part,
 };
 use super::wgsl::{Item, Source, parse};
 use super::witness::Witness;

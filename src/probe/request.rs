@@ -1,7 +1,8 @@
 //! What a user means by PROBE: a catalogue name, a `.wgsl` or `.ll` file, or an expression.
 
-use super::functions::split_function;
-use super::functions::{WGSL_FILE_LIMIT, choose, function_probe, is_llvm, is_wgsl, split_part};
+use super::functions::{
+    WGSL_FILE_LIMIT, choose, function_probe, is_llvm, is_wgsl, split_function, split_part,
+};
 use super::wgsl::{
     DEEPEST_NESTING, Item, RESULT, Source, Token, TokenKind, added, check_shape, on_one_line,
     parse, prelude, tokenize,

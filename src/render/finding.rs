@@ -5,8 +5,7 @@
 use super::fault_wording::cause_name;
 use super::text::{STRONG, Text};
 use crate::report::{Finding, Report};
-use crate::vocabulary::Rule;
-use crate::vocabulary::{Cause, Verdict};
+use crate::vocabulary::{Cause, Rule, Verdict};
 use crate::words::counted;
 
 impl Report {

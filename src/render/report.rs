@@ -5,8 +5,7 @@
 use super::terminal::device_block;
 use super::text::{Text, listed};
 use crate::report::{FalseNote, Finding, Report, ReportKind};
-use crate::vocabulary::{Cause, Outcome, Verdict};
-use crate::vocabulary::{Rule, Variant};
+use crate::vocabulary::{Cause, Outcome, Rule, Variant, Verdict};
 use crate::words::join;
 use std::collections::BTreeSet;
 use std::path::Path;

@@ -8,8 +8,7 @@ use super::{Finding, Report};
 use crate::device::DeviceKind;
 use crate::float::Scalar;
 use crate::probe::Op;
-use crate::vocabulary::{Blame, Cause, Difference, Mode, Outcome, ProbeId};
-use crate::vocabulary::{FailOn, Variant};
+use crate::vocabulary::{Blame, Cause, Difference, FailOn, Mode, Outcome, ProbeId, Variant};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 

@@ -1,8 +1,7 @@
 //! Running a plan on a device and on the emulator, and comparing every result.
 
 use super::examine::{Examined, Examiner};
-use super::experiment::Company;
-use super::experiment::{ControlRuns, Experiment, Results};
+use super::experiment::{Company, ControlRuns, Experiment, Results};
 use super::job::subject;
 use super::plan::{Job, Plan};
 use crate::device::{Device, Fault};

@@ -1,10 +1,8 @@
 //! `eval`: a few cases of one probe, through each variant.
 
-use super::against::Agreement;
-use super::against::{Forms, Kinds};
+use super::against::{Agreement, Forms, Kinds};
 use super::examine::{Examined, Examiner};
-use super::experiment::examine_alone;
-use super::experiment::{ControlRuns, Experiment, Subject};
+use super::experiment::{ControlRuns, Experiment, Subject, examine_alone};
 use super::rewrites::{Trial, study};
 use super::tally::takes_others_down;
 use super::validity::invalid_spirv;
@@ -14,8 +12,7 @@ use crate::float::{Lanes, Value};
 use crate::model::{Evaluator, Model};
 use crate::operands::{Expected, edge_cases};
 use crate::probe::{Case, Entry, Origin, Probe};
-use crate::report::Against;
-use crate::report::{Applied, EvalCase, EvalResult, Evaluation, ProbeInfo, Summary, Tool};
+use crate::report::{Against, Applied, EvalCase, EvalResult, Evaluation, ProbeInfo, Summary, Tool};
 use crate::shader::Batch;
 use crate::vocabulary::{CaseResult, Mode, Outcome, Variant, Verdict};
 use std::sync::Arc;

@@ -2,8 +2,9 @@
 
 use super::declarations::false_notes;
 use super::examine::{Examined, Examiner};
-use super::experiment::Company;
-use super::experiment::{ControlRuns, Experiment, MOST_ROWS, Results, Subject, examine_alone};
+use super::experiment::{
+    Company, ControlRuns, Experiment, MOST_ROWS, Results, Subject, examine_alone,
+};
 use super::functions::{Proof, function_code, function_result};
 use super::plan::{Job, Plan};
 use super::rewrites::{self, Trial};
@@ -13,12 +14,10 @@ use super::validity::invalid_spirv;
 use crate::device::Device;
 use crate::error::Result;
 use crate::float::Kind;
-use crate::operands::boundary_cases;
-use crate::operands::{Cases, function_cases};
+use crate::operands::{Cases, boundary_cases, function_cases};
 use crate::probe::{Case, Entry, Probe};
 use crate::report::{ClassTally, ProbeInfo, Report};
-use crate::vocabulary::Level;
-use crate::vocabulary::{Difference, Mode, Outcome, Variant, Verdict};
+use crate::vocabulary::{Difference, Level, Mode, Outcome, Variant, Verdict};
 use foldhash::{HashSet, HashSetExt};
 use std::collections::BTreeMap;
 use std::sync::Arc;

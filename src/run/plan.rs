@@ -10,8 +10,7 @@ use crate::model::Model;
 use crate::probe::{Catalogue, Entry, Probe};
 use crate::report::{FunctionResult, Report, ReportKind, Selection, Settings};
 use crate::vocabulary::{CellId, Level, Mode, ProbeId, Variant};
-use std::collections::BTreeMap;
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 use strum::VariantArray;
 

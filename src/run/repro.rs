@@ -8,9 +8,7 @@ use super::rewrites::{Trial, study};
 use super::validity::invalid_spirv;
 use crate::device::{CompilerInput, Device, Executor};
 use crate::error::{Result, bad_input};
-use crate::files::write_sealed;
-use crate::files::{JSON_LIMIT, read_own, remove};
-use crate::files::{create_folder, write};
+use crate::files::{JSON_LIMIT, create_folder, read_own, remove, write, write_sealed};
 use crate::float::{Scalar, Value};
 use crate::judge::Judgement;
 use crate::model::Model;
@@ -21,8 +19,7 @@ use crate::render::{BugReport, Recipe, lit_test};
 use crate::report::{Baseline, Example, Finding, Report};
 use crate::shader::{Batch, Shader, Stores, disassemble, folded_constant};
 use crate::vocabulary::{Blame, CaseResult, Cause, Outcome};
-use std::path::Path;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// Each try compiles a shader.
 const MOST_TRIES: usize = 80;

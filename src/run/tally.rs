@@ -7,8 +7,9 @@ use crate::float::Value;
 use crate::judge::Judgement;
 use crate::operands::complexity;
 use crate::probe::Case;
-use crate::report::Departures;
-use crate::report::{Cell, Finding, InputDigest, Report, ResultDigest, Sample, Summary};
+use crate::report::{
+    Cell, Departures, Finding, InputDigest, Report, ResultDigest, Sample, Summary,
+};
 use crate::vocabulary::{CaseResult, Cause, Difference, Outcome, Variant, Verdict};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;

@@ -3,8 +3,7 @@
 use super::*;
 use crate::device::soft::{Faulty, Soft};
 use crate::device::{Device, DeviceInfo, Fault};
-use crate::float::Format;
-use crate::float::lanes;
+use crate::float::{Format, lanes};
 use crate::model::Model;
 use crate::probe::Catalogue;
 use crate::report::{Applied, Baseline, Changes, Finding, Selection, Settings};

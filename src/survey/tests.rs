@@ -1,8 +1,7 @@
 use super::*;
 use crate::device::Device;
 use crate::device::soft::{Faulty, Soft};
-use crate::float::Format;
-use crate::float::lanes;
+use crate::float::{Format, lanes};
 use crate::model::{Model, Override};
 use crate::report::{Behaviour, Selection};
 use crate::shader::Batch;

@@ -7,8 +7,7 @@ use crate::device::{Device, Executor, Fault};
 use crate::model::BLOCK;
 use crate::operands::{Source, telling_cases};
 use crate::probe::{Case, Probe};
-use crate::run::Agreement;
-use crate::run::{Disagreement, Forms, Kinds};
+use crate::run::{Agreement, Disagreement, Forms, Kinds};
 use rayon::prelude::*;
 use std::collections::HashSet;
 

@@ -4,12 +4,10 @@ use super::*;
 use crate::device::{Chunk, Device, LlcOptions, Target};
 use crate::float::parse_value;
 use crate::judge::{Judge, Standard};
-use crate::model::Evaluator;
-use crate::model::Model;
+use crate::model::{Evaluator, Model};
 use crate::operands::Space;
 use crate::probe::expression;
-use crate::vocabulary::{Mode, Variant};
-use crate::vocabulary::{Outcome, Verdict};
+use crate::vocabulary::{Mode, Outcome, Variant, Verdict};
 use std::collections::BTreeMap;
 
 fn job(

@@ -7,13 +7,11 @@ use crate::error::cannot_run;
 use crate::vocabulary::Outcome;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Child, Command, ExitStatus, Stdio};
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::thread::{JoinHandle, spawn};
-use std::time::Duration;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 const TICK: Duration = Duration::from_millis(50);
 

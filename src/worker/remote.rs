@@ -1,7 +1,6 @@
 //! A device that is reached through a worker, and is opened again after a crash or a hang.
 
-use super::process::Patience;
-use super::process::{Launch, Worker};
+use super::process::{Launch, Patience, Worker};
 use super::protocol::{Reply, Request, Task, decode, encode};
 use crate::device::{CompilerInput, Device, DeviceInfo, Fault, Listing, Target};
 use crate::error::{Result, cannot_run};

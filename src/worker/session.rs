@@ -2,16 +2,14 @@
 
 use super::guarded::Guarded;
 use super::interrupt::{defer_interrupts, interrupted};
-use super::process::Patience;
-use super::process::{Launch, Worker};
+use super::process::{Launch, Patience, Worker};
 use super::protocol::{Reply, Request};
 use super::remote::{OPENING, Remote, Route, open_in};
 use crate::device::{DeviceInfo, Target, VALIDATION_LAYER};
 use crate::error::{Result, cannot_run};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::Duration;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 pub struct Session {
     route: Route,

@@ -238,7 +238,7 @@ fn errors_that_could_cancel_are_still_approximate() {
     }
     let line =
         "sweep 'sin(a)' --against 'cos(a - 1.5707964)' --range 1..1.0001 --device llc:gfx1030";
-    foldcheck(&format!("{line}")).says("undecided");
+    foldcheck(line).says("undecided");
 }
 
 #[test]

@@ -6,11 +6,11 @@ mod rules;
 mod step;
 
 use super::set::{Permitted, Set};
-use crate::llvm::Reg;
-use crate::llvm::{Environment, Exit, Flags, Function, Initial, Kind, Operation, STEP_LIMIT, Step};
+use crate::llvm::{
+    Environment, Exit, Flags, Function, Initial, Kind, Operation, Reg, STEP_LIMIT, Step,
+};
 use crate::vocabulary::{Mode, Rule};
-use std::sync::Arc;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 use step::{Known, Reading};
 
 const MOST_PATHS: usize = 32;
