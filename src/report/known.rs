@@ -64,10 +64,9 @@ mod tests {
     use std::path::Path;
 
     /// Faults of Mesa 22's ACO, of LLVM 19 and of a CPU without AVX-512, of which `results/` holds no report.
-    const NOT_STORED: [&str; 5] = [
+    const NOT_STORED: [&str; 4] = [
         "mantissa in the high word",
         "only 16 bits converted",
-        "frem expanded",
         "magnitude of a maximum",
         "f64 rounding",
     ];

@@ -169,8 +169,9 @@ fn the_spellings_of_isinf_are_listed_with_their_code() {
 fn the_guarded_fract_becomes_the_instruction_without_an_infinity_guard() {
     let evaluation = llc("fract_nan_guarded a=inf --variant runtime --mode strict --isa");
     assert_eq!(result(&evaluation, "runtime")["isa"]["instructions"], json!(["v_fract_f32"]));
-    let rewrite = &evaluation["rewrites"][0];
-    assert_eq!([&rewrite["to"], &rewrite["verdict"]], ["fract_llvm", "violation"]);
+    let rewrite =
+        list(&evaluation["rewrites"]).iter().find(|own| own["to"] == "fract_llvm").unwrap();
+    assert_eq!(rewrite["verdict"], "violation");
     assert_eq!(rewrite["differs"], json!(["-inf", "+inf"]));
 }
 

@@ -184,7 +184,7 @@ fn a_bad_function_or_file_never_stops_the_rest() {
     let others = "define float @calls(float %x) {\n %r = call float @other(float %x)\n ret float %r\n}\n\
                   define float @endless(float %x) {\n %y = fneg float %x\n br label %l\nl:\n br label %l\n}\n\
                   define <32 x half> @long(<32 x half> %x) {\n ret <32 x half> %x\n}\n\
-                  define float @invalid(float %x) {\n %a = fadd float %x, 0.1\n ret float %a\n}\n\
+                  define float @invalid(float %x) {\n %5 = fadd float %x, %x\n %2 = fneg float %5\n ret float %2\n}\n\
                   define float @open(float %x) {\n";
     folder.write("all/deep/mixed.ll", format!("{others}{SUM}")).write("all/notes.ll", "no IR");
     folder
