@@ -228,6 +228,19 @@ fn lock_folder_of(path: &Path) -> Result<Option<std::fs::File>> {
         .map_err(|error| cannot_run!("cannot lock the directory of {}: {error}", path.display()))
 }
 
+/// Any text as the name of one file or directory, which every system takes and which leads nowhere else.
+pub fn file_name(text: &str) -> String {
+    const LONGEST: usize = 120;
+    let plain = |c: char| if c.is_ascii_alphanumeric() || "-.".contains(c) { c } else { '_' };
+    let name: String = text.chars().take(LONGEST).map(plain).collect();
+    let name = name.trim_matches('.');
+    // Windows keeps these for devices, whatever follows a dot.
+    let stem = name.split('.').next().unwrap_or_default().to_lowercase();
+    let stem = stem.trim_end_matches(|c: char| c.is_ascii_digit());
+    let is_reserved = ["con", "prn", "aux", "nul", "com", "lpt"].contains(&stem);
+    if is_reserved || name.is_empty() { format!("_{name}") } else { name.into() }
+}
+
 pub fn create_folder(path: &Path) -> Result<()> {
     std::fs::create_dir_all(path)
         .map_err(|error| bad_input!("cannot create the directory {}: {error}", path.display()))

@@ -181,7 +181,7 @@ pub fn require_values(report: &Report) -> Result<()> {
             (outcome, note) => note.clone().unwrap_or_else(|| format!("the cases are {outcome}")),
         };
         // Any run has some cases that a variant cannot spell, so those explain least.
-        let is_usual = finding.outcome == Outcome::Unsupported && finding.variant.by_naga();
+        let is_usual = finding.outcome == Outcome::Unsupported && finding.variant.by_front_end();
         *causes.entry((is_usual, why)).or_default() += finding.count;
     }
     let mut causes: Vec<_> = causes.into_iter().collect();

@@ -84,9 +84,9 @@ impl Forms {
 }
 
 pub fn inapplicable(variant: Variant, probe: &Probe) -> Error {
-    match variant.by_naga() {
+    match variant.by_front_end() {
         true => bad_input!(
-            "`{variant}` runs in `default` mode only, since naga folds before any mode applies"
+            "`{variant}` runs in `default` mode only, since it is folded before any mode applies"
         ),
         false => bad_input!(
             "`{variant}` does not apply to a probe with {} operands; try `constant`",

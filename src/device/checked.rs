@@ -1,16 +1,15 @@
 //! The checks that stand before every device: support, transport, and naga's folding.
 
+use super::screen::{Screened, screen};
+use super::stream::{Checking, Chunk, Stream};
+use super::transport::check_transport;
 use super::{
-    BlockCode, CompilerInput, Device, DeviceInfo, DeviceKind, Executor, Fault, Gpu, Listing,
-    uniformly,
+    BlockCode, CompilerInput, Device, DeviceInfo, DeviceKind, Executor, Fault, Listing, uniformly,
 };
 use crate::error::{Result, cannot_run};
-use crate::float::{Format, Type, Value, describe, lanes};
-use crate::judge::ends;
-use crate::model::too_many_steps;
-use crate::operands::{Breadth, edges};
-use crate::probe::{Case, Probe};
-use crate::shader::{Batch, BatchResults, ConstEvaluator, Part};
+use crate::float::{Format, Type};
+use crate::probe::Probe;
+use crate::shader::{Batch, BatchResults, Part};
 use crate::vocabulary::{CaseResult, Mode, Outcome, Variant};
 use std::collections::BTreeSet;
 
@@ -51,51 +50,14 @@ impl Checked {
         })
     }
 
-    pub fn check_transport(&mut self, formats: BTreeSet<Format>) -> Result<(), Fault> {
-        let executes = self.info().executes();
-        for format in formats
-            .into_iter()
-            .filter(|format| executes && !self.carried.contains(format))
-            .collect::<Vec<_>>()
-        {
-            let ty = Type::new(format, 1);
-            let probe = Probe::copy(ty).into();
-            let sent = edges(ty.scalar, format, Breadth::All);
-            let batch = Batch::of(
-                &probe,
-                Variant::Runtime,
-                Mode::Default,
-                sent.iter().map(|&bits| vec![bits]).collect(),
-            );
-            let results = self.inner.run(&batch)?.concat();
-            if results.iter().all(|actual| {
-                actual.outcome() == Outcome::NotWritten || *actual == CaseResult::Bits(lanes(&[]))
-            }) {
-                return Err(Fault::Fatal(cannot_run!(
-                    "{} executes nothing: a shader that copies {format} numbers gave none of them \
-                     back. If this is RADV over drm-shim, use --device radv-aco:CHIP",
-                    self.info().name
-                )));
+    fn check_transport(&mut self, formats: BTreeSet<Format>) -> Result<(), Fault> {
+        for format in formats {
+            // An abstract number counts as an f64, and never reaches the device as one.
+            let is_sent = format == Format::F32 || self.info().types.contains(&format.into());
+            if is_sent && self.info().executes() && !self.carried.contains(&format) {
+                check_transport(&mut *self.inner, format, Variant::Runtime)?;
+                self.carried.insert(format);
             }
-            // Bad code is the compiler's own fault, which each probe that has it will show.
-            let is_changed = |(bits, actual): &(&u64, CaseResult)| {
-                *actual != CaseResult::Bits(lanes(&[**bits]))
-                    && actual.outcome() != Outcome::BadCode
-            };
-            if let Some((bits, actual)) = sent.iter().zip(results).find(is_changed) {
-                let missing = crate::words::join(
-                    [actual.outcome().to_string()].into_iter().chain(actual.note()),
-                    ": ",
-                );
-                let back = actual.bits().map_or(missing, |lanes| describe(&Value { ty, lanes }));
-                return Err(Fault::Fatal(cannot_run!(
-                    "{format} operands do not survive a plain copy on this device: {} came back \
-                     as {back}. No {format} result could be trusted; test the other widths with \
-                     --type",
-                    describe(&Value::new(ty, &[*bits]))
-                )));
-            }
-            self.carried.insert(format);
         }
         Ok(())
     }
@@ -129,40 +91,6 @@ impl Checked {
             _ => batch.singly().map(|single| Ok(self.run_accepted(&single)?.concat())).collect(),
         }
     }
-
-    /// What is known of each case without the device, which is then asked for the rest.
-    fn screen(&self, batch: &Batch, part: &Part) -> Vec<Option<CaseResult>> {
-        if let Some(why) = self.info().obstacle(&part.probe, batch.variant, batch.mode) {
-            return vec![Some(CaseResult::Missing(Outcome::Unsupported, why)); part.cases.len()];
-        } else if let Some(function) =
-            part.probe.ir.as_ref().filter(|function| function.blocks.len() > 1)
-        {
-            // One case that never returns would stop those that run in step with it.
-            let policies = function.environment.in_mode(batch.mode).policies();
-            let why = |case: &Case| match function.evaluate(case, &policies) {
-                Err(too_long) => Some(too_long.to_string()),
-                Ok(evaluation) => {
-                    evaluation.is_undefined.then(|| "its behaviour is undefined".into())
-                }
-            };
-            return part
-                .cases
-                .iter()
-                .map(|case| Some(CaseResult::Missing(Outcome::NotExecuted, why(case)?)))
-                .collect();
-        } else if part.probe.follows_each_case() {
-            let endless =
-                |case: &Case| !ends(&part.probe, case, self.info().standard(), batch.mode);
-            let missing = || CaseResult::Missing(Outcome::NotExecuted, too_many_steps());
-            return part.cases.iter().map(|case| endless(case).then(missing)).collect();
-        } else if !batch.variant.by_naga() {
-            return vec![None; part.cases.len()];
-        }
-        let evaluator = ConstEvaluator::new(&part.probe, batch.variant);
-        let is_final =
-            |actual: &CaseResult| actual.bits().is_none() || self.info().kind == DeviceKind::None;
-        part.cases.iter().map(|case| Some(evaluator.fold(case)).filter(is_final)).collect()
-    }
 }
 
 impl Device for Checked {
@@ -171,33 +99,18 @@ impl Device for Checked {
     }
 
     fn run(&mut self, batch: &Batch) -> Result<BatchResults, Fault> {
-        let known: Vec<_> = batch.parts.iter().map(|part| self.screen(batch, part)).collect();
-        let open = |(part, known): (&Part, &Vec<Option<CaseResult>>)| {
-            let cases = part
-                .cases
-                .iter()
-                .zip(known)
-                .filter(|(_, known)| known.is_none())
-                .map(|(case, _)| case.clone());
-            Some(Part { probe: part.probe.clone(), cases: cases.collect() })
-                .filter(|part| !part.cases.is_empty())
-        };
-        let rest =
-            Batch { parts: batch.parts.iter().zip(&known).filter_map(open).collect(), ..*batch };
+        let screened = Screened::new(self.info(), batch);
+        let rest = &screened.rest;
         if !rest.is_llvm() {
             self.check_transport(rest.formats())?;
         }
-        let mut asked = if rest.parts.is_empty() { vec![] } else { self.run_accepted(&rest)? }
-            .into_iter()
-            .flatten();
-        let mut merge = |known: Vec<Option<CaseResult>>| {
-            known.into_iter().filter_map(|known| known.or_else(|| asked.next())).collect()
-        };
-        Ok(known.into_iter().map(&mut merge).collect())
+        let asked = if rest.parts.is_empty() { vec![] } else { self.run_accepted(rest)? };
+        Ok(screened.with(asked))
     }
 
     fn listings(&mut self, batch: &Batch) -> Result<Vec<Listing>, Fault> {
-        let mut known = batch.parts.iter().flat_map(|part| self.screen(batch, part)).flatten();
+        let info = self.info().clone();
+        let mut known = batch.parts.iter().flat_map(|part| screen(&info, batch, part)).flatten();
         match known
             .find(|actual| actual.bits().is_none() && actual.outcome() != Outcome::NotExecuted)
         {
@@ -215,7 +128,12 @@ impl Device for Checked {
         self.inner.block_code(batch)
     }
 
-    fn gpu(&mut self) -> Option<&mut Gpu> {
-        self.inner.gpu()
+    fn stream(
+        &mut self,
+        stream: &Stream,
+        check: &mut dyn FnMut(Chunk) -> Checking,
+    ) -> Result<(), Fault> {
+        self.check_transport(stream.formats.clone())?;
+        self.inner.stream(stream, check)
     }
 }

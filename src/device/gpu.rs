@@ -1,8 +1,9 @@
 //! Running a batch on a Vulkan device through wgpu.
 
 use super::inspect::{listing, refusable, spirv};
-use super::output::{Output, result_at, sentinels};
+use super::output::{decode, sentinels};
 use super::select::OPTIONAL_TYPES;
+use super::stream::{Checking, Chunk, Stream};
 use super::vulkan::{self, Inspector, Modules};
 use super::{CompilerInput, Device, DeviceInfo, Fault, Listing};
 use crate::error::{Result, cannot_run};
@@ -231,15 +232,6 @@ impl Gpu {
     }
 }
 
-/// Reads each case's result from the outputs of two tries.
-pub(super) fn decode(batch: &Batch, shader: &Shader, tries: &[Vec<u8>; 2]) -> BatchResults {
-    let outputs = tries.each_ref().map(|bytes| Output { bytes, width: shader.element });
-    let parts = batch.parts.iter().zip(&shader.places).map(|(part, places)| {
-        places.iter().map(|&place| result_at(place, part.probe.result(), outputs)).collect()
-    });
-    parts.collect()
-}
-
 impl Device for Gpu {
     fn info(&self) -> &DeviceInfo {
         &self.info
@@ -287,7 +279,11 @@ impl Device for Gpu {
             .ok_or_else(|| Fault::new(Outcome::Refused, "no SPIR-V reached the driver"))
     }
 
-    fn gpu(&mut self) -> Option<&mut Gpu> {
-        Some(self)
+    fn stream(
+        &mut self,
+        stream: &Stream,
+        check: &mut dyn FnMut(Chunk) -> Checking,
+    ) -> Result<(), Fault> {
+        self.stream_chunks(stream, check)
     }
 }

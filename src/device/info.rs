@@ -7,19 +7,29 @@ use crate::float::{Format, Scalar};
 use crate::judge::Standard;
 use crate::probe::Probe;
 use crate::shader::has_llvm_form;
-use crate::vocabulary::{Mode, Variant};
+use crate::vocabulary::{FrontEnd, Mode, Variant};
 use crate::words::words;
 use serde::{Deserialize, Serialize};
 
 words! {
     /// In the order of preference for a run that names no device.
-    pub enum DeviceKind { Discrete, Integrated, Virtual, Software, Radv, Llc, None }
+    pub enum DeviceKind {
+        Discrete,
+        Integrated,
+        Virtual,
+        /// A browser does not tell of which kind.
+        Gpu,
+        Software,
+        Radv,
+        Llc,
+        None,
+    }
 }
 
 /// What turns the compiler's code into results.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Executor {
-    /// The Vulkan device that the driver compiled for.
+    /// The device that the driver compiled for.
     Device,
     /// Our emulator of AMD's machine code.
     Emulator,
@@ -47,6 +57,9 @@ pub struct DeviceInfo {
     /// True if foldcheck's emulator executed the compiler's machine code.
     #[serde(default)]
     pub emulated: bool,
+    /// True if it was reached through a browser. The driver is then that browser.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) webgpu: bool,
     /// What a reader must know before trusting the results.
     pub note: Option<String>,
     pub(crate) vendor_id: u32,
@@ -72,6 +85,7 @@ impl DeviceInfo {
             compiler: None,
             compile_only: matches!(kind, DeviceKind::Radv | DeviceKind::Llc),
             emulated: false,
+            webgpu: false,
             note: None,
             vendor_id: 0,
             device_id: 0,
@@ -101,8 +115,16 @@ impl DeviceInfo {
         matches!(self.kind, DeviceKind::Radv | DeviceKind::Llc)
     }
 
-    pub(crate) fn takes_spirv(&self) -> bool {
+    pub(crate) fn takes_shaders(&self) -> bool {
         !matches!(self.kind, DeviceKind::Llc | DeviceKind::None)
+    }
+
+    pub(crate) fn front_end(&self) -> FrontEnd {
+        match self.compiler.as_deref() {
+            _ if !self.webgpu => FrontEnd::Naga,
+            Some("Tint") => FrontEnd::Tint,
+            _ => FrontEnd::Browser,
+        }
     }
 
     pub(crate) fn is_gpu(&self) -> bool {
@@ -127,7 +149,7 @@ impl DeviceInfo {
 
     /// A probe as this device takes it: LLVM IR goes to Vulkan as WGSL, if WGSL can spell it.
     pub(crate) fn taking(&self, probe: Probe) -> Probe {
-        if probe.ir.is_some() && self.takes_spirv() {
+        if probe.ir.is_some() && self.takes_shaders() {
             probe.in_wgsl().unwrap_or(probe)
         } else {
             probe
@@ -142,6 +164,7 @@ impl DeviceInfo {
     pub(crate) fn standard(&self) -> Standard {
         match self.kind {
             DeviceKind::Llc => Standard::Llvm,
+            _ if self.webgpu => Standard::Wgsl,
             _ if self.float_controls.float_controls2 => Standard::VulkanControls2,
             _ => Standard::Vulkan,
         }
@@ -153,9 +176,9 @@ impl DeviceInfo {
 
     pub(crate) fn has_variant(&self, variant: Variant) -> bool {
         match self.kind {
-            DeviceKind::None => variant.by_naga(),
-            DeviceKind::Llc => !variant.by_naga(),
-            _ => true,
+            DeviceKind::None => variant.by_front_end(),
+            DeviceKind::Llc => !variant.by_front_end(),
+            _ => !self.webgpu || variant != Variant::Undef,
         }
     }
 
@@ -166,7 +189,7 @@ impl DeviceInfo {
     /// Why the device cannot run a probe in this way, if it cannot.
     pub(crate) fn obstacle(&self, probe: &Probe, variant: Variant, mode: Mode) -> Option<String> {
         if probe.ir.is_some()
-            && self.takes_spirv()
+            && self.takes_shaders()
             && let Err(why) = probe.in_wgsl()
         {
             return Some(why);
@@ -174,6 +197,8 @@ impl DeviceInfo {
             return Some(why.into());
         }
         let mut needed = probe.scalars();
+        // naga takes an abstract number for an f64, and a browser has them without that type.
+        needed.retain(|&scalar| !(self.webgpu && probe.is_abstract && scalar == Scalar::F64));
         // An f64's bits travel as a u64.
         needed.extend(needed.contains(&Scalar::F64).then_some(Scalar::U64));
         let mut optional = [Scalar::F16, Scalar::F64, Scalar::U64].into_iter();
@@ -183,10 +208,10 @@ impl DeviceInfo {
             return Some(format!("the device has no {lacking}; choose another --type or --device"));
         }
         match self.kind {
-            DeviceKind::None if !variant.by_naga() => {
+            DeviceKind::None if !variant.by_front_end() => {
                 return Some("this variant needs a device".into());
             }
-            DeviceKind::Llc if variant.by_naga() => {
+            DeviceKind::Llc if variant.by_front_end() => {
                 return Some("naga takes no part in an llc target".into());
             }
             DeviceKind::Llc if probe.follows_each_case() => {
@@ -195,10 +220,13 @@ impl DeviceInfo {
                         .into(),
                 );
             }
+            _ if !self.has_variant(variant) => {
+                return Some("WGSL has no undefined value".into());
+            }
             _ if probe.needs_llvm() && self.kind != DeviceKind::Llc => {
                 return Some("WGSL cannot spell this; use --device llc:CHIP".into());
             }
-            _ if probe.needs_subgroups() && variant.by_naga() => {
+            _ if probe.needs_subgroups() && variant.by_front_end() => {
                 return Some("naga folds no subgroup operation".into());
             }
             _ if !self.offers(probe) => {
@@ -222,6 +250,7 @@ impl DeviceInfo {
             _ if self.emulated => "nothing ran on hardware".into(),
             DeviceKind::Radv | DeviceKind::Llc => "compile-only: nothing ran on hardware".into(),
             DeviceKind::None => "naga and the reference only".into(),
+            DeviceKind::Gpu => "a GPU, as the browser says".into(),
             kind => format!("{kind} GPU"),
         };
         crate::error::printable(&format!("{} ({kind})", self.name))
@@ -246,7 +275,8 @@ impl DeviceInfo {
 
     /// `VENDOR:DEVICE` of a GPU.
     pub(crate) fn pci(&self) -> Option<String> {
-        self.is_gpu().then(|| format!("{:04x}:{:04x}", self.vendor_id, self.device_id))
+        (self.is_gpu() && !self.webgpu)
+            .then(|| format!("{:04x}:{:04x}", self.vendor_id, self.device_id))
     }
 
     /// Whether a record is of this device, under any version of its driver.
@@ -259,18 +289,19 @@ impl DeviceInfo {
         self.is(Identity { name: &other.name, driver: &other.driver, pci: other.pci().as_deref() })
     }
 
-    /// A folder name for the device and its driver.
+    /// A folder name for the device and its driver, which is harmless whatever their names are.
     pub(crate) fn slug(&self) -> String {
         let is_radv_card = self.driver == "radv" && self.executor() == Executor::Device;
         let backend = if is_radv_card { self.compiler.as_deref().unwrap_or("") } else { "" };
         let chip = Some(chip_in(&self.name)).filter(|chip| !chip.is_empty()).or(self.pci());
         let name = bare(&self.name);
+        let browser = if self.webgpu { &*self.driver } else { "" };
         let version = bare(&self.driver_version);
-        let text =
-            format!("{name} {} {version} {backend}", chip.unwrap_or_default()).to_lowercase();
+        let text = format!("{name} {} {browser} {version} {backend}", chip.unwrap_or_default());
+        let text = text.to_lowercase();
         let words = text
             .split(|c: char| !c.is_ascii_alphanumeric() && c != '.')
             .map(|word| word.trim_matches('.'));
-        crate::words::join(words.filter(|word| !word.is_empty()), "-")
+        crate::files::file_name(&crate::words::join(words.filter(|word| !word.is_empty()), "-"))
     }
 }

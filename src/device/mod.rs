@@ -1,4 +1,4 @@
-//! Whatever can run a batch: a Vulkan device, a compiler without its hardware, or naga alone.
+//! Whatever can run a batch: a Vulkan device, a browser, a compiler without its hardware, or naga alone.
 //!
 //! A device gives each case its bits or the reason that there are none. It never judges them.
 
@@ -6,6 +6,7 @@
 mod allocator;
 mod backend;
 mod block;
+pub mod browser;
 mod call;
 mod checked;
 mod compiled;
@@ -14,6 +15,7 @@ mod convention;
 mod emulated;
 mod execute;
 mod gpu;
+mod gpu_stream;
 mod identity;
 mod info;
 mod inspect;
@@ -23,6 +25,7 @@ mod offline;
 mod output;
 mod radv;
 mod radv_mode;
+mod screen;
 mod select;
 #[cfg(test)]
 pub mod soft;
@@ -30,8 +33,12 @@ mod stream;
 mod target;
 #[cfg(test)]
 mod tests;
+mod transport;
 #[allow(unsafe_code)]
 mod vulkan;
+#[cfg(windows)]
+#[allow(unsafe_code)]
+pub mod windows;
 
 pub use allocator::Allocator;
 pub use backend::{Backend, Environment};
@@ -43,14 +50,18 @@ pub use identity::Identity;
 pub use info::{DeviceInfo, DeviceKind, Executor};
 pub use llc::{Isel, LlcOptions};
 pub use memory::{KillCount, shortage, tells_of_no_memory};
+pub use output::{Output, result_at};
+pub use screen::Screened;
 pub use select::{available, find_again, is_named};
-pub use stream::{Checking, Chunk};
-pub use target::{Target, split_path};
+pub use stream::{Checking, Chunk, Stream};
+pub use target::{SCRATCH, Target, split_path};
+pub use transport::{check_transport, copies};
 pub use vulkan::VALIDATION_LAYER;
 
 pub use crate::amd::Listing;
+use crate::probe::{Case, Probe};
 use crate::shader::{Batch, BatchResults};
-use crate::vocabulary::{CaseResult, Outcome};
+use crate::vocabulary::{CaseResult, Outcome, Variant};
 use serde::{Deserialize, Serialize};
 
 /// Why a whole batch gave no results.
@@ -139,8 +150,13 @@ pub trait Device {
         Err(Fault::new(Outcome::Unsupported, "this target is not emulated"))
     }
 
-    /// The device, if sweeps can stream from it.
-    fn gpu(&mut self) -> Option<&mut Gpu> {
+    /// Runs a sweep's shader chunk by chunk, and gives `check` each chunk's results in order.
+    fn stream(&mut self, _: &Stream, _: &mut dyn FnMut(Chunk) -> Checking) -> Result<(), Fault> {
+        Err(Fault::new(Outcome::Unsupported, "this target runs nothing"))
+    }
+
+    /// If the device only repeats what a page saved, the cases of a probe for which it has results.
+    fn recorded_cases(&self, _: &Probe, _: Variant) -> Option<Vec<Case>> {
         None
     }
 }

@@ -1,7 +1,7 @@
 //! Reading a shader's output, which is filled beforehand so that a dropped store shows.
 
 use crate::float::Type;
-use crate::shader::Place;
+use crate::shader::{Batch, BatchResults, Place, Shader};
 use crate::vocabulary::{CaseResult, Outcome};
 
 /// Outputs are filled with this, and on a second try with its complement. An element that keeps
@@ -53,4 +53,13 @@ pub fn result_at(place: Place, ty: Type, [first, second]: [Output; 2]) -> CaseRe
         [once, again] if once == again => CaseResult::Bits(once),
         [once, again] => CaseResult::Flaky(once, again),
     }
+}
+
+/// Reads each case's result from the outputs of two tries.
+pub fn decode(batch: &Batch, shader: &Shader, tries: &[Vec<u8>; 2]) -> BatchResults {
+    let outputs = tries.each_ref().map(|bytes| Output { bytes, width: shader.element });
+    let parts = batch.parts.iter().zip(&shader.places).map(|(part, places)| {
+        places.iter().map(|&place| result_at(place, part.probe.result(), outputs)).collect()
+    });
+    parts.collect()
 }

@@ -1,6 +1,7 @@
 //! What `--device` names, and the environment in which a worker opens it.
 
 use super::backend::{Backend, Environment};
+use super::browser::{self, Browser};
 use super::llc::Llc;
 use super::offline::Offline;
 use super::radv::{self, Radv};
@@ -14,6 +15,18 @@ use crate::vocabulary::Outcome;
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 
+/// A cached shader is not compiled, so its compiler is not tested, and a run would fill the user's
+/// cache with thousands. AMDVLK's layer would hide RADV.
+const DRIVER_SETTINGS: [(&str, &str); 4] = [
+    ("MESA_SHADER_CACHE_DISABLE", "true"),
+    ("__GL_SHADER_DISK_CACHE", "0"),
+    ("AMD_VK_USE_PIPELINE_CACHE", "false"),
+    ("DISABLE_LAYER_AMD_SWITCHABLE_GRAPHICS_1", "1"),
+];
+
+/// Names a directory that a worker may fill, and that its parent removes.
+pub const SCRATCH: &str = "FOLDCHECK_SCRATCH";
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Target {
     /// An index or part of a name, or the best device.
@@ -24,6 +37,10 @@ pub enum Target {
         manifest: Option<PathBuf>,
     },
     None,
+    Chromium {
+        /// The browser, if it is not the first that is found.
+        program: Option<PathBuf>,
+    },
     Radv {
         chip: String,
         backend: Backend,
@@ -66,6 +83,7 @@ impl Target {
                 return Err(bad_input!("--device none has no driver, and so takes no @PATH"));
             }
             ("none", "") => Self::None,
+            ("chromium", "") => Self::Chromium { program: path },
             (kind @ ("radv-aco" | "radv-llvm" | "llc"), "") => {
                 return Err(bad_input!("name a chip, as in {kind}:gfx1030"));
             }
@@ -85,7 +103,7 @@ impl Target {
             return Err(bad_input!(
                 "--llc, --llc-level, --isel and --opt apply only to --device llc:CHIP"
             ));
-        } else if let Some(manifest) = target.path().filter(|path| !path.is_file()) {
+        } else if let Some(manifest) = target.manifest().filter(|path| !path.is_file()) {
             return Err(bad_input!(
                 "there is no file {}; after the @ comes a Vulkan driver's manifest, such as \
                  radeon_icd.x86_64.json",
@@ -130,21 +148,29 @@ impl Target {
         }
     }
 
-    /// The llc or the driver's manifest that the user named, if any.
-    pub fn path(&self) -> Option<&Path> {
+    fn manifest(&self) -> Option<&Path> {
         match self {
             Self::Vulkan { manifest, .. } | Self::Radv { manifest, .. } => manifest.as_deref(),
-            Self::Llc { options, .. } => options.path.as_deref(),
-            Self::None => None,
+            _ => None,
         }
     }
 
-    /// The same, by a path that holds in any directory. A bare name of llc is still looked up on PATH.
+    /// The llc, the browser or the driver's manifest that the user named, if any.
+    pub fn path(&self) -> Option<&Path> {
+        match self {
+            Self::Llc { options, .. } => options.path.as_deref(),
+            Self::Chromium { program } => program.as_deref(),
+            _ => self.manifest(),
+        }
+    }
+
+    /// The same, by a path that holds in any directory. A program's bare name is still looked up on PATH.
     pub fn with_absolute_path(mut self) -> Self {
         let path = match &mut self {
             Self::Vulkan { manifest, .. } | Self::Radv { manifest, .. } => manifest.as_mut(),
-            Self::Llc { options, .. } => {
-                options.path.as_mut().filter(|path| path.components().count() > 1)
+            Self::Llc { options: LlcOptions { path: program, .. }, .. }
+            | Self::Chromium { program } => {
+                program.as_mut().filter(|path| path.components().count() > 1)
             }
             Self::None => None,
         };
@@ -166,29 +192,30 @@ impl Target {
 
     /// The environments to try in turn. Drivers read these once, so each needs a process of its own.
     pub fn environments(&self) -> Vec<Environment> {
-        let flags = |backend: Backend| {
+        let flags = |backend: Backend, dropped: &[&str]| {
             let inherited = std::env::var("RADV_DEBUG").unwrap_or_default();
-            let others = inherited.split(',').filter(|flag| !["", "llvm"].contains(flag));
-            (
-                "RADV_DEBUG",
-                Some(crate::words::join(
-                    others.chain((backend == Backend::Llvm).then_some("llvm")),
-                    ",",
-                )),
-            )
+            let is_kept = |flag: &&str| !["", "llvm"].contains(flag) && !dropped.contains(flag);
+            let own = (backend == Backend::Llvm).then_some("llvm");
+            let flags = inherited.split(',').filter(is_kept).chain(own);
+            ("RADV_DEBUG", Some(crate::words::join(flags, ",")))
         };
         let mut routes: Vec<Environment> = match self {
             Self::Radv { chip, backend, .. } => radv::environments(chip)
                 .into_iter()
-                .map(|route| [route, vec![flags(*backend)]].concat())
+                // A shader's float mode is read from a pipeline cache, which `nocache` leaves empty.
+                .map(|route| [route, vec![flags(*backend, &["nocache"])]].concat())
                 .collect(),
             // A forced family would put a null device, which cannot run, in front of the real ones.
             Self::Vulkan { backend, .. } => {
-                vec![[("RADV_FORCE_FAMILY", None)].into_iter().chain(backend.map(flags)).collect()]
+                let flags = backend.map(|backend| flags(backend, &[]));
+                vec![[("RADV_FORCE_FAMILY", None)].into_iter().chain(flags).collect()]
             }
+            Self::Chromium { .. } => browser::environments(),
             Self::None | Self::Llc { .. } => return vec![vec![]],
         };
-        if let Some(manifest) = self.clone().with_absolute_path().path() {
+        let usual = DRIVER_SETTINGS.map(|(name, value)| (name, Some(value.to_string())));
+        routes.iter_mut().for_each(|route| route.extend(usual.clone()));
+        if let Some(manifest) = self.clone().with_absolute_path().manifest() {
             // Loaders before 1.3.207 know only the second name.
             let only = ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"]
                 .map(|name| (name, Some(manifest.display().to_string())));
@@ -205,6 +232,7 @@ impl Target {
                 backend.map(|backend| format!("--compiler {backend}")).unwrap_or_default()
             }
             Self::None => "--device none".into(),
+            Self::Chromium { .. } => "--device chromium".into(),
             Self::Radv { chip, backend, .. } => format!("--device radv-{backend}:{chip}"),
             Self::Llc { cpu, options, .. } => {
                 let level =
@@ -226,7 +254,7 @@ impl Target {
         self.check_emulation()?;
         let layers = std::env::var("VK_INSTANCE_LAYERS").unwrap_or_default();
         if layers.contains(VALIDATION_LAYER)
-            && !matches!(self, Self::None | Self::Llc { .. })
+            && matches!(self, Self::Vulkan { .. } | Self::Radv { .. })
             && !has_validation_layer()
         {
             eprintln!(
@@ -239,6 +267,14 @@ impl Target {
             }
             Self::None => {
                 Box::new(Absent(DeviceInfo::new("none", DeviceKind::None, "no driver", "")))
+            }
+            Self::Chromium { program } => {
+                let home = PathBuf::from(std::env::var_os(SCRATCH).unwrap_or_default());
+                let opened = Browser::open(program.as_deref(), &home);
+                Box::new(opened.map_err(|fault| match fault {
+                    Fault::Batch(_, why) => self.unavailable(&why),
+                    Fault::Fatal(error) => error,
+                })?)
             }
             Self::Radv { chip, backend, emulate, .. } => {
                 Box::new(Offline::new(Radv::open(chip, *backend)?, *emulate))
@@ -289,6 +325,9 @@ impl Target {
     pub fn unavailable(&self, why: &str) -> Error {
         match self {
             Self::Radv { chip, .. } => radv::unavailable(chip, why),
+            Self::Chromium { .. } => crate::error::cannot_run!(
+                "the browser did not start: {why}. --verbose shows what it printed"
+            ),
             _ => crate::error::cannot_run!(
                 "the driver failed while the device was being opened and tried: {why}. Try another --device"
             ),

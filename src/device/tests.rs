@@ -83,7 +83,8 @@ fn two_tries_tell_an_unwritten_output_from_a_flaky_one_and_from_the_sentinels_ow
     let [first, second] = [false, true].map(|second_try| output::sentinel(32, second_try));
     let bytes = |words: [u64; 3]| bytemuck::cast_slice(&words.map(|word| word as u32)).to_vec();
     let results =
-        gpu::decode(&batch, &shader, &[[first, first, 1], [second, first, 2]].map(bytes)).concat();
+        output::decode(&batch, &shader, &[[first, first, 1], [second, first, 2]].map(bytes))
+            .concat();
     let expected = [
         CaseResult::missing(Outcome::NotWritten, ""),
         CaseResult::Bits(lanes(&[first])),

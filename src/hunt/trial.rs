@@ -72,7 +72,7 @@ impl Trial<'_> {
         let mut usual = telling_cases(probe, if probe.params.len() == 1 { 150 } else { 340 });
         if variant.all_constant() && self.effort == Effort::Usual {
             // Each case is compiled by itself, so each program takes its own few.
-            let step = usual.len().div_ceil(if variant.by_naga() { 40 } else { 8 });
+            let step = usual.len().div_ceil(if variant.by_front_end() { 40 } else { 8 });
             usual = usual.into_iter().skip(position % step).step_by(step).collect();
         } else if variant.all_constant() && !self.hints.is_empty() {
             // The hints may be for another width or another operator.

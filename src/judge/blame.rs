@@ -2,13 +2,14 @@
 
 use super::Judgement;
 use crate::float::Scalar;
-use crate::vocabulary::{Blame, CaseResult, Outcome, Rule, Variant, Verdict};
+use crate::vocabulary::{Blame, CaseResult, FrontEnd, Outcome, Rule, Variant, Verdict};
 
 /// What the unfolded forms gave for the same operands.
 #[derive(Clone, Copy)]
 pub struct Controls<'a> {
     /// The type of the result's lanes.
     pub scalar: Scalar,
+    pub front_end: FrontEnd,
     pub runtime: Option<&'a CaseResult>,
     /// The probe with its own constants and repeated operands hidden from the compiler.
     pub opaque: Option<&'a CaseResult>,
@@ -52,7 +53,7 @@ pub fn blame(
             Blame::Runtime
         }
         _ if controls.is_drivers_doing => Blame::DriverFolding,
-        Variant::Literal | Variant::Override => Blame::NagaFolding,
+        Variant::Literal | Variant::Override => controls.front_end.blame(),
         _ if is_fault && matches!(variant, Variant::Runtime | Variant::Uniform) => Blame::Runtime,
         _ if judgement.rule.is_some_and(Rule::is_nagas_choice) => Blame::NagaSpirv,
         Variant::Undef => Blame::DriverFolding,

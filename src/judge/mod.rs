@@ -26,6 +26,7 @@ pub use blame::{Controls, blame};
 pub use difference::Classifier;
 pub use function::Breach;
 pub use looping::{ends, every_way};
+pub use refusal::may_be_refused;
 pub use semantics::Standard;
 pub use shortcut::Shortcut;
 
@@ -99,7 +100,7 @@ impl Judge {
         mode: Mode,
         standard: Standard,
     ) -> Self {
-        let standard = if variant.by_naga() { Standard::Wgsl } else { standard };
+        let standard = if variant.by_front_end() { Standard::Wgsl } else { standard };
         let classifier = |model: &Model| {
             Classifier::new(Evaluator::new(probe, model, variant, mode), probe.result())
         };
@@ -213,7 +214,7 @@ impl Judge {
         }
         // Such a shader hides its operands from naga, so it is our printing of it that was refused.
         if actual.outcome() == Outcome::Refused
-            && !self.variant.by_naga()
+            && !self.variant.by_front_end()
             && judgement.verdict == Some(Verdict::Violation)
         {
             return Judgement {
@@ -317,7 +318,7 @@ impl Judge {
             None,
         ));
         (judgement.difference, judgement.ulp) = (Some(difference), ulp);
-        if self.variant.by_naga() && !self.beyond_wgsl {
+        if self.variant.by_front_end() && !self.beyond_wgsl {
             let finite = self
                 .result
                 .scalar

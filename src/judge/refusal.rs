@@ -38,6 +38,16 @@ fn sure_steps(steps: &[Step], values: &[u64]) -> Vec<bool> {
     is_sure
 }
 
+/// Whether a front end is likely to refuse a case, which is then best compiled apart from the rest.
+pub fn may_be_refused(ieee: &Evaluator, case: &[u64]) -> bool {
+    let values = ieee.trace(case);
+    let is_special = |(step, &bits): (&Step, &u64)| {
+        step.to.format().is_some_and(|format| !format.is_finite(bits))
+    };
+    ieee.program.steps.iter().zip(&values).any(is_special)
+        || refusal(ieee, case) == Refusal::Required
+}
+
 pub fn refusal(ieee: &Evaluator, case: &[u64]) -> Refusal {
     let steps = &ieee.program.steps;
     let values = ieee.trace(case);

@@ -6,7 +6,7 @@ use crate::vocabulary::Mode;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Standard {
-    /// WGSL alone, for what naga folds.
+    /// WGSL alone: for what a front end folds, and for all that a browser does.
     Wgsl,
     /// WGSL, tightened by Vulkan's float controls and loosened by the SPIR-V that naga picks.
     Vulkan,

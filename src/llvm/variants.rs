@@ -52,7 +52,7 @@ impl Function {
         let is_uniform = self.convention == Convention::Kernel
             || self.arguments.iter().all(|argument| argument.is_uniform);
         match operand.and_then(|operand| self.operands.get(operand)) {
-            _ if variant.by_naga() => Some("naga takes no part in LLVM IR"),
+            _ if variant.by_front_end() => Some("naga takes no part in LLVM IR"),
             _ if variant == Variant::Uniform && is_uniform => {
                 Some("its arguments are uniform already")
             }

@@ -173,7 +173,7 @@ impl Cases {
             random: random_cases(probe, &mut rng, random),
             extra: vec![],
         };
-        if variant.by_naga() {
+        if variant.by_front_end() {
             cases.fixed = distinct([cases.fixed, overflowing(probe)].concat());
         }
         let every = entry.every.as_ref().and_then(|(name, range)| {
@@ -187,7 +187,7 @@ impl Cases {
             let at = probe.lanes_of(*operand).start;
             lists[at] = values.clone();
             cases.fixed = match (variant == Variant::Runtime || level == Level::Thorough)
-                && !variant.by_naga()
+                && !variant.by_front_end()
             {
                 true => with_every(&lists, at),
                 false => crossed(&lists, cases.fixed.len()),

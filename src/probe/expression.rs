@@ -134,7 +134,7 @@ impl Probe {
             _ if self.is_abstract && variant != Variant::Literal => {
                 Some("only a literal can be an abstract number")
             }
-            (_, Some(written)) if !written.is_expression && variant.by_naga() => {
+            (_, Some(written)) if !written.is_expression && variant.by_front_end() => {
                 Some("naga folds no variable, loop or call")
             }
             (_, Some(written)) if !written.is_expression && variant == Variant::Undef => {

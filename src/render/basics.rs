@@ -118,7 +118,7 @@ impl Report {
         let variant = self.device.folded_variant();
         let runtime = by_width(|format| phrase(format, Variant::Runtime));
         let folded = by_width(|format| phrase(format, variant));
-        let when_folded = if variant.by_naga() { "when naga folds" } else { "when folded" };
+        let when_folded = if variant.by_front_end() { "when naga folds" } else { "when folded" };
         let stages = if runtime == folded {
             vec![(format!("at run time and {when_folded}"), runtime)]
         } else {

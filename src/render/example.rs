@@ -91,7 +91,7 @@ impl Finding {
     pub(super) fn basis(&self, device: &DeviceInfo) -> &'static str {
         let is_compilers =
             !matches!(self.outcome, Outcome::Value | Outcome::NotWritten | Outcome::BadCode);
-        if is_compilers || matches!(self.blame, Some(Blame::NagaFolding)) {
+        if is_compilers || self.blame.is_some_and(Blame::is_front_end_folding) {
             ""
         } else if self.cause() == Cause::Rewrite {
             // Its example is the reference's value of the form that the code was matched with.

@@ -90,7 +90,7 @@ impl Report {
             let own = self.findings.iter().filter(|finding| {
                 // Every run has cases that naga's variants cannot spell.
                 finding.outcome == outcome
-                    && !(outcome == Outcome::Unsupported && finding.variant.by_naga())
+                    && !(outcome == Outcome::Unsupported && finding.variant.by_front_end())
             });
             let notes: BTreeSet<_> = own.filter_map(|own| own.example.note.as_ref()).collect();
             listed(notes, 3)

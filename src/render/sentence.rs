@@ -49,13 +49,14 @@ fn when(finding: &Finding, probe: &ProbeInfo, device: &DeviceInfo) -> String {
         ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth"];
     let compiler = if device.kind == DeviceKind::Llc { "LLVM" } else { "the driver" };
     let variant = finding.variant;
+    let front_end = device.front_end();
     let stage = match (variant.constant_operand(), finding.blame) {
         (Some(at), _) => format!("when its {} operand is a constant", PLACES[at]),
-        (_, Some(Blame::DriverFolding)) if variant.by_naga() => {
+        (_, Some(Blame::DriverFolding)) if variant.by_front_end() => {
             format!("when {compiler} is given naga's folded value")
         }
-        _ if variant == Variant::Override => "when naga folds it from overrides".into(),
-        _ if variant.by_naga() => "when naga folds it".into(),
+        _ if variant == Variant::Override => format!("when {front_end} folds it from overrides"),
+        _ if variant.by_front_end() => format!("when {front_end} folds it"),
         _ if variant == Variant::Undef => "when its first operand is undefined instead".into(),
         (_, Some(Blame::DriverFolding)) => format!("when {compiler} folds it"),
         _ if variant == Variant::Constant => "when its operands are constants".into(),
@@ -101,7 +102,11 @@ pub fn sentence(
         None => format!("the reference is {reference}"),
     };
     let Some(bits) = &example.bits else {
-        let stack = if finding.blame == Some(Blame::NagaFolding) { "" } else { " or the device" };
+        let stack = if finding.blame.is_some_and(Blame::is_front_end_folding) {
+            ""
+        } else {
+            " or the device"
+        };
         return match finding.outcome {
             _ if finding.cause() == Cause::InvalidSpirv => {
                 format!("{subject} makes naga write invalid SPIR-V")

@@ -139,7 +139,7 @@ impl Report {
         let cell = self.cell(&id.cell(variant, self.first_mode()))?;
         let has_gaps = cell.causes.keys().any(|cause| match cause {
             Cause::Difference(_) | Cause::NotRefused => false,
-            Cause::Outcome(Outcome::Refused | Outcome::Unsupported) => !variant.by_naga(),
+            Cause::Outcome(Outcome::Refused | Outcome::Unsupported) => !variant.by_front_end(),
             _ => true,
         });
         if cell.values == 0 || has_gaps {
@@ -165,7 +165,7 @@ impl Report {
     /// `new` and `passed` hold only if the reference is IEEE's. `None` if NaNs were not measured.
     pub(crate) fn nans(&self, format: Format, variant: Variant) -> Option<Nans> {
         let measured = self.measured(format, variant)?;
-        if variant.by_naga() || measured.invalid().is_empty() {
+        if variant.by_front_end() || measured.invalid().is_empty() {
             return None;
         }
         let differ = measured.cell.causes.keys().any(

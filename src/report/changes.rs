@@ -60,7 +60,7 @@ pub struct Changes {
 pub fn stage(variant: Variant) -> &'static str {
     match variant {
         Variant::Runtime | Variant::Uniform => "at run time",
-        Variant::Literal | Variant::Override => "when naga folds it",
+        Variant::Literal | Variant::Override => "when the front end folds it",
         Variant::Constant => "when folded",
         Variant::Undef => "with an undefined operand",
         _ => "with one constant operand",

@@ -32,6 +32,8 @@ static ROWS: LazyLock<Vec<Row>> = LazyLock::new(|| {
 fn family(finding: &Finding, device: &DeviceInfo) -> &'static str {
     match &*device.driver {
         _ if matches!(finding.blame, Some(Blame::NagaFolding | Blame::NagaSpirv)) => "naga",
+        _ if finding.blame == Some(Blame::TintFolding) => "Tint",
+        _ if device.webgpu && device.name.contains("swiftshader") => "SwiftShader",
         _ if device.kind == DeviceKind::Llc => "LLVM",
         "llvmpipe" => "lavapipe",
         "radv" => "RADV",

@@ -109,8 +109,8 @@ impl<'a> Side<'a> {
         let mut causes = self.cell.causes.keys();
         let is_open = causes.any(|&cause| {
             // What naga's variants cannot spell is the same on both sides, and has no result.
-            let is_unspelt =
-                cause == Cause::Outcome(Outcome::Unsupported) && self.cell.id.variant.by_naga();
+            let is_unspelt = cause == Cause::Outcome(Outcome::Unsupported)
+                && self.cell.id.variant.by_front_end();
             !is_unspelt && self.may_have(cause, asked, probe)
         });
         (!is_open && is_fixed()).then(|| hex(&asked.reference))

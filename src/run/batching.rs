@@ -31,7 +31,7 @@ fn pack(variant: Variant, mode: Mode, parts: &[Part]) -> Vec<(Batch, Vec<usize>)
             continue;
         }
         // What naga has folded reaches the driver as one constant.
-        let ops = if variant.by_naga() { 0 } else { probe.ops().count() };
+        let ops = if variant.by_front_end() { 0 } else { probe.ops().count() };
         let steps = probe.ir.as_ref().map_or(0, |function| function.steps().count());
         // lavapipe ends the loops of a shader after 65,535 turns in all, so few of these may share one.
         let steps = if probe.follows_each_case() { budget / 4 } else { steps };

@@ -109,7 +109,7 @@ impl Findings<'_> {
         for subject in &mut subjects {
             (subject.controls, subject.company) = (ControlRuns::None, Company::Shared);
             // naga's constant folding is the same on both sides, and an undefined operand may be anything.
-            subject.wanted.retain(|variant| !variant.by_naga() && *variant != Variant::Undef);
+            subject.wanted.retain(|variant| !variant.by_front_end() && *variant != Variant::Undef);
         }
         let experiment =
             Experiment { subjects: &subjects, mode: job.mode, model: &self.plan.model };

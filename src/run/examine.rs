@@ -9,7 +9,7 @@ use crate::probe::Probe;
 use crate::report::Example;
 use crate::shader::ConstEvaluator;
 use crate::vocabulary::{
-    Blame, CaseResult, Cause, Difference, Mode, Outcome, Rule, Variant, Verdict,
+    Blame, CaseResult, Cause, Difference, FrontEnd, Mode, Outcome, Rule, Variant, Verdict,
 };
 use crate::words::join;
 use std::collections::BTreeSet;
@@ -21,6 +21,7 @@ pub struct Examiner {
     pub mode: Mode,
     pub judge: Judge,
     only_constants: bool,
+    front_end: FrontEnd,
     prediction: Option<Prediction>,
 }
 
@@ -51,6 +52,7 @@ impl Examiner {
             mode,
             judge: Judge::new(probe, model, variant, mode, device.standard()),
             only_constants: device.executor() == Executor::ConstantReader,
+            front_end: device.front_end(),
             prediction: None,
         }
     }
@@ -77,7 +79,8 @@ impl Examiner {
     fn is_drivers_doing(&self, case: &[u64], actual: &CaseResult, judgement: &Judgement) -> bool {
         let is_off =
             judgement.verdict > Some(Verdict::Exact) && actual.outcome() != Outcome::Refused;
-        if !self.variant.by_naga() || !is_off {
+        // A browser folds a result down to its bits, and so leaves the driver no float to change.
+        if !self.variant.by_front_end() || self.front_end != FrontEnd::Naga || !is_off {
             return false;
         }
         let folded = ConstEvaluator::new(&self.probe, self.variant).fold(case);
@@ -112,6 +115,7 @@ impl Examiner {
             runtime,
             opaque,
             only_constants: self.only_constants,
+            front_end: self.front_end,
             is_drivers_doing: self.is_drivers_doing(case, &actual, &judgement),
         };
         if controls.is_drivers_doing && judgement.rule == Some(Rule::ConstError) {

@@ -126,7 +126,7 @@ fn prepare<'a>(
         },
         company: match () {
             // llc compiles each function by itself anyway.
-            _ if !plan.device.takes_spirv() => Company::Shared,
+            _ if !plan.device.takes_shaders() => Company::Shared,
             _ if probe_tally.entry.found.is_some() => Company::Alone,
             _ if plan.device.executes() => Company::Both,
             _ => Company::Shared,

@@ -249,10 +249,10 @@ impl Plan {
         let runs = |variant: &Variant| {
             variant.applies(probe.params.len(), mode)
                 && self.device.has_variant(*variant)
-                && !(variant.by_naga() && probe.needs_subgroups())
+                && !(variant.by_front_end() && probe.needs_subgroups())
                 && probe.lacks_variant(*variant).is_none()
                 // naga never folds a call, so it gets a user's function only where that is asked for.
-                && (!variant.by_naga() || !is_wgsl_function(&self.catalogue.entries[entry]) || self.asks_for(*variant))
+                && (!variant.by_front_end() || !is_wgsl_function(&self.catalogue.entries[entry]) || self.asks_for(*variant))
                 && (all || only_naga || matches!(variant, Variant::Runtime | Variant::Constant))
         };
         Variant::VARIANTS.iter().copied().filter(runs).collect()
@@ -266,7 +266,7 @@ impl Plan {
                 && self.selects(probe, variant, mode)
                 // A kernel's arguments are uniform in every variant.
                 && variant != Variant::Uniform
-                && (!variant.by_naga() || !is_wgsl_function(entry) || self.asks_for(variant))
+                && (!variant.by_front_end() || !is_wgsl_function(entry) || self.asks_for(variant))
         };
         let due = Variant::VARIANTS.iter().filter(is_due);
         due.filter_map(|&variant| Some((variant, probe.lacks_variant(variant)?.into()))).collect()

@@ -19,8 +19,9 @@ pub fn invalid_spirv(
     mode: Mode,
     device: &DeviceInfo,
 ) -> Option<Finding> {
-    let is_sent = device.takes_spirv()
-        && !variant.by_naga()
+    let is_sent = device.takes_shaders()
+        && !device.webgpu
+        && !variant.by_front_end()
         && device.obstacle(probe, variant, mode).is_none();
     if !is_sent || !has_invalid_spirv(probe) {
         return None;

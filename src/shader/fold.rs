@@ -101,10 +101,8 @@ impl<'a> ConstEvaluator<'a> {
 
     fn try_fold(&self, case: &[u64]) -> Result<CaseResult, Unfolded> {
         let inputs = || self.probe.inputs().zip(case.iter().copied());
-        if inputs()
-            .any(|(scalar, bits)| scalar.format().is_some_and(|format| !format.is_finite(bits)))
-        {
-            return Err(unfolded(Outcome::Unsupported, "WGSL cannot spell a NaN or an infinity"));
+        if let Some(why) = unspellable(self.probe, case) {
+            return Err(unfolded(Outcome::Unsupported, why));
         }
         let (module, _) = match &self.template {
             None => parse(self.probe, "", |index, scalar| {
@@ -134,6 +132,24 @@ impl<'a> ConstEvaluator<'a> {
     }
 }
 
+const TOO_BIG: &str = "too big to write as one expression";
+
+/// Why a case cannot be written as a const-expression, if it cannot.
+pub fn unspellable(probe: &Probe, case: &[u64]) -> Option<&'static str> {
+    let is_special = |(scalar, &bits): (Scalar, &u64)| {
+        scalar.format().is_some_and(|format| !format.is_finite(bits))
+    };
+    probe.inputs().zip(case).any(is_special).then_some("WGSL cannot spell a NaN or an infinity")
+}
+
+/// Why no case of a probe can, if none can.
+pub fn too_big_to_fold(probe: &Probe) -> Option<&'static str> {
+    // No literal is longer.
+    let operand = |param: &crate::probe::Param| "0".repeat(40 * param.ty.lanes);
+    let operands: Vec<_> = probe.params.iter().map(operand).collect();
+    print::inlined(probe, &operands).is_none().then_some(TOO_BIG)
+}
+
 /// What came in place of a constant, and why.
 type Unfolded = (Outcome, String);
 
@@ -156,8 +172,8 @@ fn parse(
         print::vector(param.ty, probe.lanes_of(index).map(|input| spell(input, param.ty.scalar)))
     };
     let operands: Vec<_> = probe.params.iter().enumerate().map(operand).collect();
-    let expression = print::inlined(probe, &operands)
-        .ok_or(unfolded(Outcome::Unsupported, "too big to write as one expression"))?;
+    let expression =
+        print::inlined(probe, &operands).ok_or(unfolded(Outcome::Unsupported, TOO_BIG))?;
     let directives = print::directives([probe]);
     let ty = probe.result().wgsl();
     guarded(|| {

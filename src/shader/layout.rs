@@ -6,6 +6,7 @@ use crate::float::{Lanes, Scalar, Type};
 use crate::probe::Probe;
 use crate::vocabulary::Variant;
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 /// Even for one case, so that AMD's compilers cannot move an operand to the scalar unit.
 pub const WORKGROUP: u32 = 64;
@@ -19,9 +20,9 @@ pub enum Stores {
 }
 
 /// The first output element of a result, and how many elements make one lane of it.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Place {
-    first: usize,
+    pub first: usize,
     per_lane: usize,
 }
 
@@ -36,6 +37,20 @@ pub struct Shader {
     pub elements: usize,
     /// By part and case.
     pub places: Vec<Vec<Place>>,
+    /// They follow each other in `wgsl`.
+    pub pieces: Vec<Piece>,
+    /// By part, the case whose operands each row of `input` holds. They repeat until the rows are
+    /// full, and in a row the parts' words follow each other.
+    pub loaded_cases: Vec<Vec<usize>>,
+}
+
+/// Statements that can be left out of a shader, with no change to what the rest write.
+#[derive(Debug)]
+pub struct Piece {
+    pub text: Range<usize>,
+    pub part: usize,
+    /// Where a front end folds, and so may refuse one case, each has a piece of its own.
+    pub case: Option<usize>,
 }
 
 impl Place {
@@ -68,6 +83,7 @@ impl Place {
 struct Writer {
     variant: Variant,
     stores: Stores,
+    is_for_browser: bool,
     is_by_workgroup: bool,
     /// Then no invocation may leave early.
     has_subgroups: bool,
@@ -84,6 +100,15 @@ struct Writer {
 impl Shader {
     /// The parts' results must be of one width, and naga must be known to accept each literal.
     pub fn new(batch: &Batch, stores: Stores) -> Self {
+        Self::write(batch, stores, false)
+    }
+
+    /// In standard WGSL, and with each folded result made into bits by the front end itself.
+    pub fn for_browser(batch: &Batch) -> Self {
+        Self::write(batch, Stores::ByInvocation, true)
+    }
+
+    fn write(batch: &Batch, stores: Stores, is_for_browser: bool) -> Self {
         let variant = batch.variant;
         let instances: Vec<_> = batch.parts.iter().map(|part| part.instances(variant)).collect();
         let rows = instances.iter().map(|found| found.rows.len()).max().unwrap_or(1);
@@ -95,6 +120,7 @@ impl Shader {
         let mut writer = Writer {
             variant,
             stores,
+            is_for_browser,
             is_by_workgroup: batch.is_by_workgroup(),
             has_subgroups: batch.has_subgroups(),
             shader: Self { element, ..Self::default() },
@@ -111,28 +137,40 @@ impl Shader {
             ],
             outputs: 0,
         };
+        if is_for_browser {
+            writer.head = writer.head.replace(print::ENABLE_DOUBLE, "");
+        }
         let mut firsts = vec![];
-        for (part, found) in batch.parts.iter().zip(&instances) {
+        for (at, (part, found)) in batch.parts.iter().zip(&instances).enumerate() {
             writer.body.line(&format!("// {}", part.probe.id()));
             let loaded = writer.load(part, &found.rows);
-            firsts.push(
-                found
-                    .copies
-                    .iter()
-                    .map(|&case| writer.copy(part, case, &loaded))
-                    .collect::<Vec<_>>(),
-            );
+            let mut copies = vec![];
+            for &case in &found.copies {
+                copies.push(writer.copy(part, case, &loaded));
+                if variant.by_front_end() {
+                    writer.end_piece(at, Some(case));
+                }
+            }
+            if !variant.by_front_end() {
+                writer.end_piece(at, None);
+            }
+            firsts.push(copies);
         }
         let stride = if in_words { 0 } else { writer.outputs };
         let place = |(copies, found): (&Vec<Place>, &super::Instances)| {
             found.places.iter().map(|&(copy, row)| copies[copy].after(row * stride)).collect()
         };
         writer.shader.places = firsts.iter().zip(&instances).map(place).collect();
+        writer.shader.loaded_cases = instances.into_iter().map(|found| found.rows).collect();
         writer.finish()
     }
 }
 
 impl Writer {
+    fn end_piece(&mut self, part: usize, case: Option<usize>) {
+        let start = self.shader.pieces.last().map_or(0, |last| last.text.end);
+        self.shader.pieces.push(Piece { text: start..self.body.text.len(), part, case });
+    }
     /// Loads the operands that are not constant, once for all of the part's copies.
     fn load(&mut self, part: &Part, cases: &[usize]) -> Vec<String> {
         let mut loaded = vec![String::new(); part.probe.params.len()];
@@ -182,17 +220,22 @@ impl Writer {
         }
         let mut result = match self
             .variant
-            .by_naga()
+            .by_front_end()
             .then(|| print::inlined(&part.probe, &operands))
             .flatten()
         {
+            // What a `let` holds is computed on by the driver, which may flush it.
+            Some(expression) if self.is_for_browser => match self.variant {
+                Variant::Literal => self.body.declare("const", "folded", &expression),
+                _ => expression,
+            },
             Some(expression) => self.body.bind("folded", &expression),
             None => self.body.probe(&part.probe, &operands),
         };
         let ty = part.probe.result();
         let first = self.outputs;
         // When naga folds the choice of an override's lane, it loses track of the expressions beside it.
-        if self.variant == Variant::Override && ty.lanes > 1 {
+        if self.variant == Variant::Override && ty.lanes > 1 && !self.is_for_browser {
             self.body.line(&format!("var held{first} = {result};"));
             result = format!("held{first}");
         }
@@ -253,8 +296,13 @@ impl Writer {
         } else {
             self.rows.len()
         };
+        let wgsl = body.into_shader(&self.head, print::element(self.shader.element), WORKGROUP);
+        let start = wgsl.len() - print::END.len() - self.body.text.len();
+        for Piece { text, .. } in &mut self.shader.pieces {
+            *text = start + text.start..start + text.end;
+        }
         Shader {
-            wgsl: body.into_shader(&self.head, print::element(self.shader.element), WORKGROUP),
+            wgsl,
             input: self.rows.concat(),
             workgroups: rows as u32 / if uniform { 1 } else { WORKGROUP },
             elements: if chooses { rows } else { rows * self.outputs },

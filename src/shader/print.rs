@@ -8,6 +8,9 @@ use std::collections::BTreeSet;
 pub const ENABLE_HALF: &str = "enable f16;\n";
 pub const ENABLE_DOUBLE: &str = "enable wgpu_f64;\n";
 
+/// What follows a shader's last statement.
+pub const END: &str = "}\n";
+
 /// The prefix of each `let` that holds an operation which must reach the driver.
 pub const OPERATION: &str = "op";
 
@@ -168,9 +171,13 @@ impl Body {
     }
 
     pub fn bind(&mut self, prefix: &str, value: &str) -> String {
+        self.declare("let", prefix, value)
+    }
+
+    pub fn declare(&mut self, keyword: &str, prefix: &str, value: &str) -> String {
         self.names += 1;
         let name = format!("{prefix}{}", self.names);
-        self.line(&format!("let {name} = {value};"));
+        self.line(&format!("{keyword} {name} = {value};"));
         name
     }
 
@@ -245,7 +252,7 @@ impl Body {
              @group(0) @binding(1) var<storage, read_write> results: array<{element}>;\n\n\
              @compute @workgroup_size({workgroup})\n\
              fn main(@builtin(global_invocation_id) id: vec3<u32>, \
-             @builtin(workgroup_id) group: vec3<u32>{invocation}) {{\n{}}}\n",
+             @builtin(workgroup_id) group: vec3<u32>{invocation}) {{\n{}{END}",
             self.text
         )
     }

@@ -37,7 +37,7 @@ fn catalogue_batches(variant: Variant, mode: Mode) -> Vec<Batch> {
     for entry in &Catalogue::built_in().entries {
         for probe in entry.types.iter().map(|&ty| entry.probe(ty).unwrap()) {
             let cases = edge_cases(&probe, 1);
-            let is_spelt = !variant.by_naga()
+            let is_spelt = !variant.by_front_end()
                 || (!probe.needs_subgroups()
                     && ConstEvaluator::new(&probe, variant).fold(&cases[0]).bits().is_some());
             if !probe.needs_llvm() && variant.applies(probe.params.len(), mode) && is_spelt {

@@ -6,13 +6,13 @@ use super::job::SweepJob;
 use super::kinds::Sorter;
 use super::plane::holds;
 use super::tally::SweepTally;
-use crate::device::{BlockCode, Checked, Checking, Chunk, Device, Executor, Fault};
+use crate::device::{BlockCode, Checked, Checking, Chunk, Device, Executor, Fault, Stream};
 use crate::error::cannot_run;
 use crate::model::BLOCK;
 use crate::probe::Probe;
 use crate::run::{ControlRuns, examine_alone};
 use crate::shader::{Batch, SweepShader};
-use crate::vocabulary::{Outcome, Variant};
+use crate::vocabulary::Variant;
 use crate::worker::Task;
 use std::time::{Duration, Instant};
 
@@ -157,23 +157,25 @@ fn emulated_forms(job: &SweepJob, device: &mut Checked) -> Result<Vec<BlockCode>
 fn stream(
     job: &SweepJob,
     device: &mut Checked,
-    guarded: bool,
+    is_guarded: bool,
     mut check: impl FnMut(&SweepShader, Chunk) -> Checking,
 ) -> Result<(), Fault> {
     let other = job.against.as_ref().map(|(probe, _)| probe);
-    let formats: std::collections::BTreeSet<_> = job.forms().flat_map(Probe::formats).collect();
-    device.check_transport(formats.clone())?;
-    let gpu =
-        device.gpu().ok_or_else(|| Fault::new(Outcome::Unsupported, "this target runs nothing"))?;
     let shader = SweepShader::new(
         &job.probe,
         other.map(|other| (other, job.equal_nans())),
         job.variant,
         &job.space,
     );
-    gpu.stream(&shader, (job.variant, job.mode, formats), job.space.count, guarded, |chunk| {
-        check(&shader, chunk)
-    })
+    let stream = Stream {
+        shader: &shader,
+        variant: job.variant,
+        mode: job.mode,
+        formats: job.forms().flat_map(Probe::formats).collect(),
+        count: job.space.count,
+        is_guarded,
+    };
+    device.stream(&stream, &mut |chunk| check(&shader, chunk))
 }
 
 /// `None` asks for a second try.

@@ -20,9 +20,9 @@ words! {
         Runtime,
         /// Loaded, and the same across the subgroup.
         Uniform,
-        /// Typed literals, folded by naga.
+        /// Typed literals, folded by the WGSL front end: naga, or a browser's.
         Literal,
-        /// Pipeline overrides, folded by naga at pipeline creation.
+        /// Pipeline overrides, folded by that front end at pipeline creation.
         Override,
         /// Integer constants behind a bitcast, left for the driver to fold.
         Constant,
@@ -56,10 +56,10 @@ impl Variant {
     }
 
     pub(crate) fn all_constant(self) -> bool {
-        self.by_naga() || self == Self::Constant
+        self.by_front_end() || self == Self::Constant
     }
 
-    pub(crate) fn by_naga(self) -> bool {
+    pub(crate) fn by_front_end(self) -> bool {
         matches!(self, Self::Literal | Self::Override)
     }
 
@@ -72,7 +72,7 @@ impl Variant {
         match self.constant_operand() {
             Some(index) => operands > 1 && index < operands,
             None if self == Self::Undef => operands > 0,
-            None => mode == Mode::Default || !self.by_naga(),
+            None => mode == Mode::Default || !self.by_front_end(),
         }
     }
 }
@@ -100,9 +100,9 @@ words! {
     pub enum Outcome {
         /// There are bits to compare.
         Value,
-        /// naga left the expression for run time.
+        /// The WGSL front end left the expression for run time.
         NotFolded,
-        /// naga rejected the shader.
+        /// The WGSL front end rejected the shader.
         Refused,
         /// The device or the variant cannot express the case.
         Unsupported,
@@ -180,6 +180,12 @@ words! {
         #[strum(serialize = "naga-folder")]
         NagaFolding,
         NagaSpirv,
+        #[serde(rename = "tint-folder")]
+        #[strum(serialize = "tint-folder")]
+        TintFolding,
+        #[serde(rename = "browser-folder")]
+        #[strum(serialize = "browser-folder")]
+        BrowserFolding,
         #[serde(rename = "driver-folder")]
         #[strum(serialize = "driver-folder")]
         DriverFolding,
@@ -188,11 +194,41 @@ words! {
     }
 }
 
+/// The compiler that reads WGSL, and folds its const- and override-expressions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+pub enum FrontEnd {
+    /// The one that foldcheck is built with.
+    #[strum(to_string = "naga")]
+    Naga,
+    /// Chromium's.
+    Tint,
+    /// Any other browser's.
+    #[strum(to_string = "the browser")]
+    Browser,
+}
+
+impl FrontEnd {
+    pub fn blame(self) -> Blame {
+        match self {
+            Self::Naga => Blame::NagaFolding,
+            Self::Tint => Blame::TintFolding,
+            Self::Browser => Blame::BrowserFolding,
+        }
+    }
+}
+
 impl Blame {
+    /// Whether it is a WGSL front end's folding, in which no device takes part.
+    pub fn is_front_end_folding(self) -> bool {
+        matches!(self, Self::NagaFolding | Self::TintFolding | Self::BrowserFolding)
+    }
+
     pub fn phrase(self) -> &'static str {
         match self {
             Self::NagaFolding => "naga's constant folding",
             Self::NagaSpirv => "naga's SPIR-V",
+            Self::TintFolding => "Tint's constant folding",
+            Self::BrowserFolding => "the browser's constant folding",
             Self::DriverFolding => "the driver's constant folding",
             Self::DriverRewrite => "a compiler rewrite",
             Self::Runtime => "the run-time instructions",

@@ -3,6 +3,7 @@
 //! A worker only compiles and runs batches, and streams tasks. Planning and judging stay in the
 //! parent, so a driver that crashes or hangs costs one batch, which is then narrowed to its probe.
 
+mod group;
 mod guarded;
 mod interrupt;
 mod process;

@@ -1,7 +1,9 @@
 //! One worker process, whose crashes and hangs are faults and not fatal.
 
+use super::group::Group;
 use super::interrupt::interrupted;
 use super::protocol::{MARK, Reply, Request, WORKER_COMMAND};
+use crate::device::SCRATCH;
 use crate::device::{Environment, Fault, KillCount, shortage, tells_of_no_memory};
 use crate::error::cannot_run;
 use crate::vocabulary::Outcome;
@@ -12,6 +14,7 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::thread::{JoinHandle, spawn};
 use std::time::{Duration, Instant};
+use tempfile::TempDir;
 
 const TICK: Duration = Duration::from_millis(50);
 
@@ -23,6 +26,9 @@ pub struct Worker {
     last_words: Arc<Mutex<String>>,
     listener: Option<JoinHandle<()>>,
     kills: KillCount,
+    group: Group,
+    /// Removed once the worker and its children have ended.
+    _scratch: Option<TempDir>,
 }
 
 /// How long a worker may be silent once its command's time is up.
@@ -61,6 +67,8 @@ pub struct Launch {
     pub environment: Environment,
     /// Whether all that it and its driver print is passed on to standard error.
     pub is_verbose: bool,
+    /// Whether it needs a directory of its own. A worker is killed, so it cannot clear one up.
+    pub has_scratch: bool,
 }
 
 fn lines(pipe: Option<impl Read>) -> impl Iterator<Item = String> {
@@ -70,7 +78,9 @@ fn lines(pipe: Option<impl Read>) -> impl Iterator<Item = String> {
 }
 
 impl Worker {
-    pub fn start(&Launch { ref environment, is_verbose }: &Launch) -> Result<Self, Fault> {
+    pub fn start(
+        &Launch { ref environment, is_verbose, has_scratch }: &Launch,
+    ) -> Result<Self, Fault> {
         let failed = |error| Fault::Fatal(cannot_run!("cannot start a worker process: {error}"));
         let mut command = Command::new(std::env::current_exe().map_err(failed)?);
         command
@@ -84,10 +94,14 @@ impl Worker {
                 None => command.env_remove(name),
             };
         }
-        // In a group of its own, Ctrl-C does not reach it and so cannot look like a crash.
-        #[cfg(unix)]
-        std::os::unix::process::CommandExt::process_group(&mut command, 0);
-        let mut child = command.spawn().map_err(failed)?;
+        let scratch = has_scratch.then(|| TempDir::with_prefix("foldcheck-"));
+        let scratch = scratch.transpose().map_err(failed)?;
+        // The worker may remove what this names, so it must never be the user's own.
+        command.env_remove(SCRATCH);
+        if let Some(scratch) = &scratch {
+            command.envs([SCRATCH, "TMPDIR", "TMP"].map(|name| (name, scratch.path())));
+        }
+        let (mut child, group) = Group::spawn(&mut command).map_err(failed)?;
         let stdin = child.stdin.take();
         let stdout = child.stdout.take();
         let stderr = child.stderr.take();
@@ -134,6 +148,8 @@ impl Worker {
             last_words,
             listener: Some(listener),
             kills: KillCount::now(),
+            group,
+            _scratch: scratch,
         })
     }
 
@@ -185,7 +201,7 @@ impl Worker {
 
     fn stop(&mut self) -> Option<ExitStatus> {
         let listener = self.listener.take()?;
-        kill_group(self.child.id());
+        self.group.kill();
         let _ = self.child.kill();
         let status = self.child.wait().ok();
         let _ = listener.join();
@@ -214,15 +230,4 @@ impl Drop for Worker {
     fn drop(&mut self) {
         self.stop();
     }
-}
-
-/// Ends a worker together with any compiler that it started.
-pub fn kill_group(leader: u32) {
-    #[cfg(unix)]
-    let _ = nix::sys::signal::killpg(
-        nix::unistd::Pid::from_raw(leader as i32),
-        nix::sys::signal::SIGKILL,
-    );
-    #[cfg(not(unix))]
-    let _ = leader;
 }

@@ -1,8 +1,8 @@
 //! The worker process, which alone loads a driver.
 
-use super::process::kill_group;
+use super::group::Group;
 use super::protocol::{MARK, Reply, Request, Task, decode, encode, misunderstood};
-use crate::device::{Checked, Device, Fault, available};
+use crate::device::{Checked, Device, Fault, SCRATCH, available};
 use crate::error::cannot_run;
 use crate::panics::quietly;
 use crate::vocabulary::Outcome;
@@ -23,7 +23,9 @@ pub fn serve<T: Task>() {
     // Standard input closes when the parent dies, however it dies and whatever the driver is doing.
     std::thread::spawn(move || {
         std::io::stdin().lines().map_while(Result::ok).for_each(|line| drop(requests.send(line)));
-        kill_group(std::process::id());
+        // The parent would have removed this.
+        std::env::var_os(SCRATCH).map(std::fs::remove_dir_all);
+        Group::kill_own();
         std::process::exit(0);
     });
     let mut device = None;

@@ -29,8 +29,10 @@ pub struct WorkerOptions {
 }
 
 /// Each worker on a GPU takes video memory and a queue, of which a card that drives a display has few to spare.
+/// One on a browser takes a whole browser.
 fn usual_workers(cores: usize, device: &DeviceInfo) -> usize {
-    cores.min(if device.is_gpu() { 8 } else { 16 })
+    let most = if device.is_gpu() { 8 } else { 16 };
+    cores.min(if device.webgpu { 4 } else { most })
 }
 
 impl Session {
@@ -48,7 +50,8 @@ impl Session {
                     std::env::join_paths(layers.filter(|layer| layer != "")).unwrap_or_default();
                 environment.push(("VK_INSTANCE_LAYERS", Some(layers.to_string_lossy().into())));
             }
-            let launch = Launch { environment, is_verbose };
+            let has_scratch = matches!(target, Target::Chromium { .. });
+            let launch = Launch { environment, is_verbose, has_scratch };
             match open_in(&target, &launch) {
                 Ok((worker, info)) => {
                     let cores = std::thread::available_parallelism().map_or(1, Into::into);
@@ -86,7 +89,7 @@ impl Session {
     pub fn devices() -> Result<Vec<DeviceInfo>> {
         let environment =
             Target::Vulkan { wanted: None, backend: None, manifest: None }.environments().concat();
-        match Worker::start(&Launch { environment, is_verbose: false })
+        match Worker::start(&Launch { environment, ..Launch::default() })
             .and_then(|mut worker| worker.ask(Request::Devices, &OPENING, drop))
         {
             Ok(Reply::Devices(devices)) => Ok(devices),

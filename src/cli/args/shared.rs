@@ -10,7 +10,7 @@ use std::path::PathBuf;
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Device")]
 pub struct DeviceArgs {
-    /// An index, part of a device's or driver's name, none, radv-aco:CHIP, radv-llvm:CHIP or llc:CHIP. DEVICE@PATH takes it from that llc, or from that Vulkan driver's manifest. `trace` and `check` take two
+    /// An index, part of a device's or driver's name, none, chromium, radv-aco:CHIP, radv-llvm:CHIP or llc:CHIP. DEVICE@PATH takes it from that llc, browser or Vulkan driver's manifest. `trace` and `check` take two
     #[arg(long)]
     pub device: Vec<String>,
     /// Execute the machine code of radv-aco:CHIP, radv-llvm:CHIP or llc:CHIP on foldcheck's emulator [default]
@@ -37,7 +37,7 @@ pub struct DeviceArgs {
     /// How long one shader may take before it counts as a hang
     #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
     pub timeout: std::time::Duration,
-    /// Worker processes [default: one for each core, up to 8 on a GPU and 16 elsewhere]
+    /// Worker processes [default: one for each core, up to 4 on a browser, 8 on a GPU and 16 elsewhere]
     #[arg(long, short, value_name = "N", value_parser = value_parser!(u16).range(1..=256))]
     pub jobs: Option<u16>,
     /// Show what the workers and drivers print, and run under Khronos's validation layer

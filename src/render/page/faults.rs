@@ -9,6 +9,7 @@ use crate::device::DeviceKind;
 use crate::float::Scalar;
 use crate::render::fault_wording::cause_name;
 use crate::report::{Finding, Report, ShaderFailure};
+use crate::vocabulary::FrontEnd;
 use crate::vocabulary::{Blame, Cause, CellId, Rule};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -65,8 +66,15 @@ impl Fault<'_> {
         let is_llc = column.device.kind == DeviceKind::Llc;
         let mut findings = self.devices.iter().flat_map(|device| &device.findings).peekable();
         if let Some((_, first)) = findings.peek() {
-            if is_llc && matches!(first.blame, Some(Blame::NagaFolding | Blame::NagaSpirv)) {
-                return Some(Gap::not_applicable("naga takes no part"));
+            let front_end = (!is_llc).then(|| column.device.front_end());
+            let culprit = match first.blame {
+                Some(Blame::NagaFolding | Blame::NagaSpirv) => Some(FrontEnd::Naga),
+                Some(Blame::TintFolding) => Some(FrontEnd::Tint),
+                Some(Blame::BrowserFolding) => Some(FrontEnd::Browser),
+                _ => None,
+            };
+            if let Some(culprit) = culprit.filter(|&culprit| Some(culprit) != front_end) {
+                return Some(Gap::not_applicable(&format!("{culprit} takes no part")));
             }
             let is_llvms = |rule| (Rule::LlvmIeee..=Rule::OpenclBound).contains(&rule);
             if !is_llc && findings.all(|(_, finding)| finding.rule.is_some_and(is_llvms)) {
@@ -101,7 +109,7 @@ fn gap_at(column: &Column, id: &CellId) -> Option<Gap> {
         return Some(gap);
     }
     let ran = |report: &Report| {
-        if report.abridged {
+        if report.abridged && report.complete {
             // It was a whole run, and keeps at least one type of each probe at each width.
             let mut probes = report.probes.keys();
             probes.any(|probe| probe.name() == id.name() && probe.ty().scalar == id.ty.scalar)

@@ -91,9 +91,11 @@ pub fn explanation(cause: Cause) -> Option<&'static str> {
         Cause::Outcome(Outcome::Timeout) => {
             "There is no result, since the compiler or the driver did not finish in time."
         }
-        Cause::Outcome(Outcome::Refused) => "There is no result, since naga rejected the shader.",
+        Cause::Outcome(Outcome::Refused) => {
+            "There is no result, since the WGSL compiler rejected the shader."
+        }
         Cause::NotRefused => {
-            "This constant expression must be a compile error, but naga accepted it and gave a value."
+            "This constant expression must be a compile error, but it was accepted and gave a value."
         }
         Cause::Flaky => "The same shader gave different results on two tries.",
         Cause::Rewrite => {
