@@ -92,18 +92,29 @@ fn unreadable(name: &str, error: std::io::Error) -> Error {
 
 /// The same for a source whose length is not known beforehand.
 pub fn read_stream(source: impl Read, name: &str, limit: u64) -> Result<String> {
+    limited(source, name, limit).map(|bytes| text_of(&bytes))
+}
+
+/// Reads a file of at most `limit` bytes as it is.
+pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
+    note_input(path)?;
+    let name = path.display().to_string();
+    limited(std::fs::File::open(path).map_err(|error| unreadable(&name, error))?, &name, limit)
+}
+
+pub fn limited(source: impl Read, name: &str, limit: u64) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     source.take(limit + 1).read_to_end(&mut bytes).map_err(|error| unreadable(name, error))?;
     if bytes.len() as u64 > limit {
-        return Err(too_long(name, limit));
+        return Err(bad_input!("{name} is over the limit of {} MiB", limit >> 20));
     }
+    Ok(bytes)
+}
+
+pub fn text_of(bytes: &[u8]) -> String {
     // A stray byte in a comment is harmless, and anywhere else the parser reports its line.
-    let (text, _, _) = encoding_rs::UTF_8.decode(&bytes);
-    Ok(if text.contains('\r') {
-        text.replace("\r\n", "\n").replace('\r', "\n")
-    } else {
-        text.into()
-    })
+    let (text, _, _) = encoding_rs::UTF_8.decode(bytes);
+    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.into() }
 }
 
 /// Replaces `path` in one step, so that a killed process leaves the old file or the new one.
@@ -228,10 +239,15 @@ fn lock_folder_of(path: &Path) -> Result<Option<std::fs::File>> {
         .map_err(|error| cannot_run!("cannot lock the directory of {}: {error}", path.display()))
 }
 
+/// A path as a report holds it: with `/` on every system, so that ids and baselines carry over.
+pub fn portable(path: &Path) -> String {
+    path.display().to_string().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
 /// Any text as the name of one file or directory, which every system takes and which leads nowhere else.
 pub fn file_name(text: &str) -> String {
-    const LONGEST: usize = 120;
-    let plain = |c: char| if c.is_ascii_alphanumeric() || "-.".contains(c) { c } else { '_' };
+    const LONGEST: usize = 200;
+    let plain = |c: char| if c.is_ascii_alphanumeric() || "-.#".contains(c) { c } else { '_' };
     let name: String = text.chars().take(LONGEST).map(plain).collect();
     let name = name.trim_matches('.');
     // Windows keeps these for devices, whatever follows a dot.
@@ -293,28 +309,4 @@ pub fn parse_json<T: serde::de::DeserializeOwned>(
     }
     serde_json::from_str(text)
         .map_err(|error| bad_input!("{name} is not a valid {kind} file: {error}"))
-}
-
-/// Files for one `.tar.gz`, with no owner's name or time in it.
-pub struct Archive(tar::Builder<flate2::write::GzEncoder<Vec<u8>>>);
-
-impl Default for Archive {
-    fn default() -> Self {
-        Self(tar::Builder::new(flate2::write::GzEncoder::new(vec![], Default::default())))
-    }
-}
-
-impl Archive {
-    pub fn add(&mut self, path: &str, text: String) -> Result<()> {
-        let mut header = tar::Header::new_gnu();
-        header.set_size(text.len() as u64);
-        header.set_mode(0o644);
-        let added = self.0.append_data(&mut header, path, text.as_bytes());
-        added.map_err(|error| cannot_run!("cannot pack {path}: {error}"))
-    }
-
-    pub fn write(self, path: &Path) -> Result<()> {
-        let packed = self.0.into_inner().and_then(|zipped| zipped.finish());
-        write(path, packed.map_err(|error| cannot_run!("cannot pack {}: {error}", path.display()))?)
-    }
 }

@@ -78,6 +78,8 @@ mod hunt;
 
 mod survey;
 
+mod card;
+
 mod api;
 
 mod cli;

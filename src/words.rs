@@ -41,11 +41,57 @@ pub fn count(n: u64) -> String {
     indicatif::HumanCount(n).to_string()
 }
 
-/// Text as one argument of a shell's command.
+/// Text as one argument of a command, for this system's shell.
 pub fn shell_word(text: &str) -> String {
     let word = crate::error::printable(text);
+    if cfg!(windows) { windows_word(&word) } else { posix_word(&word) }
+}
+
+fn is_plain(word: &str, marks: &str) -> bool {
+    !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || marks.contains(c))
+}
+
+fn posix_word(word: &str) -> String {
     // shlex also quotes `=` and `,`, which mean nothing to a shell in an argument.
-    let is_plain =
-        !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "=,:._-".contains(c));
-    if is_plain { word } else { shlex::try_quote(&word).unwrap_or_default().into() }
+    match is_plain(word, "=,:._-") {
+        true => word.into(),
+        false => shlex::try_quote(word).unwrap_or_default().into(),
+    }
+}
+
+/// cmd and PowerShell both take double quotes, unless the text has what one of them expands there.
+/// Only PowerShell can then be given it, in single quotes.
+fn windows_word(word: &str) -> String {
+    // PowerShell takes typographic quotes for plain ones.
+    let is_expanded = word.contains(['"', '$', '`', '\u{201c}', '\u{201d}', '\u{201e}'])
+        || word.matches('%').count() > 1
+        || word.ends_with('\\');
+    if is_plain(word, r"=:._-/\") {
+        word.into()
+    } else if is_expanded {
+        let is_quote = |c: char| c == '\'' || ('\u{2018}'..='\u{201b}').contains(&c);
+        let doubled =
+            word.chars().flat_map(|c| std::iter::repeat_n(c, 1 + usize::from(is_quote(c))));
+        format!("'{}'", String::from_iter(doubled))
+    } else {
+        format!("\"{word}\"")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn windows_gets_the_quotes_that_keep_a_word_whole() {
+        for (word, quoted) in [
+            (r"C:\shaders\x.wgsl:f", r"C:\shaders\x.wgsl:f"),
+            ("a=1,2", r#""a=1,2""#),
+            ("^mul/f32/", r#""^mul/f32/""#),
+            ("a % b & c", r#""a % b & c""#),
+            ("", r#""""#),
+            ("%PATH%.wgsl", "'%PATH%.wgsl'"),
+            ("it's $(x).ll", "'it''s $(x).ll'"),
+        ] {
+            assert_eq!(super::windows_word(word), quoted);
+        }
+    }
 }

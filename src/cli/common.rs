@@ -11,7 +11,7 @@ use crate::report::{Report, Selection, Settings, Summary, json};
 use crate::run::nearest_model;
 use crate::vocabulary::{FailOn, Level, Outcome};
 use crate::words::{counted, join};
-use crate::worker::{Session, interrupted};
+use crate::worker::{RESETS, Session, interrupted};
 use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::PathBuf;
@@ -163,7 +163,11 @@ pub fn require_sound(summary: &Summary) -> Result<()> {
 /// Fails for a report that cannot pass, whatever it holds.
 pub fn require_whole(report: &Report) -> Result<()> {
     if !report.complete {
-        let why = if interrupted() { "interrupted" } else { "cut short" };
+        let why = match () {
+            _ if interrupted() => "interrupted",
+            _ if RESETS.are_spent() => "the GPU hung or was lost too often to go on safely",
+            _ => "cut short",
+        };
         return Err(cannot_run!("{why}; the report is marked incomplete"));
     }
     require_sound(&report.summary)
@@ -177,7 +181,9 @@ pub fn require_values(report: &Report) -> Result<()> {
     let mut causes = BTreeMap::<_, u64>::new();
     for finding in &report.findings {
         let why = match (finding.outcome, &finding.example.note) {
-            (Outcome::NotFolded | Outcome::Refused, _) => "naga folds none of these probes".into(),
+            (Outcome::NotFolded | Outcome::Refused, _) => {
+                format!("{} folds none of these probes", report.device.front_end())
+            }
             (outcome, note) => note.clone().unwrap_or_else(|| format!("the cases are {outcome}")),
         };
         // Any run has some cases that a variant cannot spell, so those explain least.

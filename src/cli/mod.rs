@@ -5,6 +5,7 @@
 
 mod args;
 mod card;
+mod card_steps;
 mod check;
 mod common;
 mod deqp;
@@ -23,6 +24,7 @@ mod trace;
 mod trusted;
 
 use crate::error::{Error, Result};
+use crate::worker::{Handler, serve};
 use args::{Cli, Command};
 use clap::{CommandFactory, Parser};
 use common::{Status, print};
@@ -33,14 +35,31 @@ use std::process::ExitCode;
 pub fn main() -> ExitCode {
     let words: Vec<_> = std::env::args_os().collect();
     if words.get(1).is_some_and(|word| word == crate::worker::WORKER_COMMAND) {
-        crate::worker::serve::<crate::sweep::SweepJob>();
+        serve(&[Handler::of::<crate::sweep::SweepJob>(), Handler::of::<crate::card::DigestJob>()]);
         return ExitCode::SUCCESS;
+    }
+    #[cfg(windows)]
+    if words.len() == 1 && crate::device::windows::has_console_to_itself() {
+        return after_double_click();
     }
     let finished = if words.iter().any(|word| word.to_string_lossy().starts_with("--deqp-")) {
         deqp::serve(words)
     } else {
         dispatch(Cli::parse_from(words).command)
     };
+    exit_code(finished)
+}
+
+/// Whoever starts it so owns a GPU and has typed nothing, and the window closes when it ends.
+#[cfg(windows)]
+fn after_double_click() -> ExitCode {
+    let code = exit_code(dispatch(Cli::parse_from(["foldcheck", "card"]).command));
+    eprintln!("\nPress Enter to close this window.");
+    let _ = std::io::stdin().read_line(&mut String::new());
+    code
+}
+
+fn exit_code(finished: Result<Status>) -> ExitCode {
     ExitCode::from(match finished {
         Ok(Status::Passed) => 0,
         Ok(Status::Failed) => 1,

@@ -136,7 +136,7 @@ pub fn run(args: &RunArgs) -> Result<Status> {
     {
         let mut device = session.device();
         for finding in newest(&report, &changes, known) {
-            let folder = folder.join(finding.id.replace('/', "."));
+            let folder = folder.join(files::file_name(&finding.id.replace('/', ".")));
             let using = (&plan.catalogue, &plan.model);
             reproduce(Some(known), &report, finding, using, &mut device, &folder)?;
         }

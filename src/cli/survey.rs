@@ -3,14 +3,15 @@
 use super::args::{ProfileArgs, SurveyArgs};
 use super::common::{Status, print, require_values, require_whole, settings};
 use crate::error::{Result, bad_input};
-use crate::files::{create_folder, refuse_foreign, write};
+use crate::files::{JSON_LIMIT, create_folder, read_own, refuse_foreign, write};
 use crate::model::Model;
 use crate::probe::Catalogue;
 use crate::render::{Matrix, html, markdown};
-use crate::report::{Selection, Stored, json};
+use crate::report::{Selection, Stored};
 use crate::run::Plan;
-use crate::survey::{SAMPLES, Scope};
-use crate::vocabulary::Mode;
+use crate::survey::{Entry, SAMPLES, Scope};
+use crate::vocabulary::Level;
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 pub fn profile(args: &ProfileArgs) -> Result<Status> {
@@ -27,47 +28,91 @@ pub fn profile(args: &ProfileArgs) -> Result<Status> {
     args.output.put(&profile, |all| profile.show(all)).map(|()| Status::Passed)
 }
 
-pub fn survey(args: &SurveyArgs) -> Result<Status> {
-    let [page, index] = ["index.html", "index.md"].map(|name| args.folder.join(name));
-    [&page, &index].into_iter().try_for_each(|path| refuse_foreign(path, "foldcheck survey"))?;
-    if !args.index_only {
-        let session = args.device.open()?;
-        let catalogue = Catalogue::built_in();
-        let model = Model::ieee();
-        create_folder(&args.folder)?;
-        let settings = settings(&session, &catalogue, &model, 1, args.device.for_replay(&session));
-        let mut report = crate::run::run(
-            &Plan::new(catalogue, model, settings, session.info().clone())?,
-            &session,
-            crate::sweep::of_job,
-            |_| (),
-        )?;
-        require_whole(&report).and(require_values(&report))?;
-        let mut profile = crate::survey::profile(
-            &session,
-            &Scope { selection: Selection::default(), seed: 1, samples: SAMPLES as usize },
-            report.settings.replay_arguments.clone(),
-        )?;
-        let folder = args.folder.join(session.info().slug());
-        let summary = report.show(false).0;
-        let behaviours = profile.show(false).0;
-        report.abridge();
-        if report.device.emulated {
-            // Five modes would make the file too long to review. The fitted model keeps them all.
-            profile.behaviours.retain(|behaviour| behaviour.mode <= Mode::Strict);
+/// The files beside the devices' directories. Each has the words `foldcheck survey`.
+const INDEX: &str = "index.html";
+const MARKDOWN_INDEX: &str = "index.md";
+const CARD_PAGE: &str = "card.html";
+
+fn measure(args: &SurveyArgs) -> Result<Entry> {
+    let session = args.device.open()?;
+    let catalogue = Catalogue::built_in();
+    let model = Model::ieee();
+    create_folder(&args.folder)?;
+    let settings = settings(&session, &catalogue, &model, 1, args.device.for_replay(&session));
+    let plan = Plan::new(catalogue, model, settings, session.info().clone())?;
+    let report = crate::run::run(&plan, &session, crate::sweep::of_job, |_| ())?;
+    require_whole(&report).and(require_values(&report))?;
+    let scope = Scope { selection: Selection::default(), seed: 1, samples: SAMPLES as usize };
+    let profile = crate::survey::profile(&session, &scope, plan.settings.replay_arguments)?;
+    Ok(Entry::new(report, Some(profile)))
+}
+
+/// A stranger's results never take the place of any that are there.
+fn refuse_replacing(entries: &[Entry], survey: &Path) -> Result<()> {
+    let mut taken = HashSet::new();
+    for entry in entries {
+        let folder = survey.join(entry.report.device.slug());
+        let is_there = |(name, text): &(&str, String)| {
+            read_own(&folder.join(name), JSON_LIMIT).is_ok_and(|old| old == *text)
+        };
+        if !taken.insert(folder.clone()) || (folder.exists() && !entry.files().iter().all(is_there))
+        {
+            return Err(bad_input!(
+                "{} already holds other results of this device; remove it to replace them",
+                folder.display()
+            ));
         }
-        create_folder(&folder)?;
-        write(&folder.join("run.json"), json(&report))?;
-        write(&folder.join("profile.json"), json(&profile))?;
-        write(&folder.join("summary.txt"), format!("{summary}\n{behaviours}"))?;
-        print(format!("{summary}Wrote {}\n", folder.display()))?;
     }
-    let files = children(&args.folder)
-        .iter()
-        .flat_map(|folder| children(folder))
-        .filter(|path| path.extension().is_some_and(|end| end == "json"))
-        .map(|path| Stored::read(&path))
-        .collect::<Result<Vec<_>>>()?;
+    Ok(())
+}
+
+/// The reports and profiles of a survey, but for those that `entries` replace.
+fn stored_beside(entries: &[Entry], survey: &Path) -> Result<Vec<(PathBuf, Stored)>> {
+    let mut files = vec![];
+    let mut replaced = HashSet::new();
+    for entry in entries {
+        let folder = survey.join(entry.report.device.slug());
+        files.push((folder.join("run.json"), Stored::Report(entry.report.clone().into())));
+        let profile = entry.profile.clone().map(|profile| Stored::Profile(profile.into()));
+        files.extend(profile.map(|profile| (folder.join("profile.json"), profile)));
+        replaced.extend(entry.files().iter().map(|(name, _)| folder.join(name)));
+    }
+    for path in children(survey).iter().flat_map(|folder| children(folder)) {
+        if path.extension().is_some_and(|end| end == "json") && !replaced.contains(&path) {
+            files.push((path.clone(), Stored::read(&path)?));
+        }
+    }
+    files.sort_by(|a, b| a.0.cmp(&b.0));
+    Ok(files)
+}
+
+pub fn survey(args: &SurveyArgs) -> Result<Status> {
+    let [page, index, card] = [INDEX, MARKDOWN_INDEX, CARD_PAGE].map(|name| args.folder.join(name));
+    [&page, &index, &card]
+        .into_iter()
+        .try_for_each(|path| refuse_foreign(path, "foldcheck survey"))?;
+    let entries = match &args.from {
+        Some(file) => {
+            let entries = crate::card::read(file)?;
+            refuse_replacing(&entries, &args.folder).map(|()| entries)?
+        }
+        None if args.index_only => vec![],
+        None => vec![measure(args)?],
+    };
+    let write_entries = || {
+        for entry in &entries {
+            let folder = args.folder.join(entry.report.device.slug());
+            create_folder(&folder)?;
+            entry.files().iter().try_for_each(|(name, text)| write(&folder.join(name), text))?;
+            print(format!("{}Wrote {}\n", entry.summary, folder.display()))?;
+        }
+        Ok(())
+    };
+    // Our own run is kept whatever follows. A stranger's file changes nothing until all of it is shown.
+    if args.from.is_none() {
+        write_entries()?;
+    }
+    let (_, files): (Vec<_>, Vec<_>) = stored_beside(&entries, &args.folder)?.into_iter().unzip();
     if files.is_empty() {
         return Err(bad_input!(
             "{} has no device's directory with a report in it",
@@ -75,9 +120,13 @@ pub fn survey(args: &SurveyArgs) -> Result<Status> {
         ));
     }
     let matrix = Matrix::new(&files);
-    write(&index, markdown(&matrix))?;
-    write(&page, html(&matrix))?;
-    print(format!("Wrote {}, and index.md beside it\n", page.display()))
+    let texts = [markdown(&matrix, Some(CARD_PAGE)), html(&matrix, Some(CARD_PAGE))];
+    if args.from.is_some() {
+        write_entries()?;
+    }
+    [&index, &page].into_iter().zip(texts).try_for_each(|(path, text)| write(path, text))?;
+    write(&card, crate::card::page(crate::card::Scope::new(Level::Standard, vec![], vec![]))?)?;
+    print(format!("Wrote {}, with index.md and card.html beside it\n", page.display()))
 }
 
 fn children(folder: &Path) -> Vec<PathBuf> {

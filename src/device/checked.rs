@@ -2,7 +2,7 @@
 
 use super::screen::{Screened, screen};
 use super::stream::{Checking, Chunk, Stream};
-use super::transport::check_transport;
+use super::transport::{check_transport, copies};
 use super::{
     BlockCode, CompilerInput, Device, DeviceInfo, DeviceKind, Executor, Fault, Listing, uniformly,
 };
@@ -55,7 +55,7 @@ impl Checked {
             // An abstract number counts as an f64, and never reaches the device as one.
             let is_sent = format == Format::F32 || self.info().types.contains(&format.into());
             if is_sent && self.info().executes() && !self.carried.contains(&format) {
-                check_transport(&mut *self.inner, format, Variant::Runtime)?;
+                check_transport(&mut *self.inner, &copies(format, Variant::Runtime))?;
                 self.carried.insert(format);
             }
         }
@@ -106,6 +106,15 @@ impl Device for Checked {
         }
         let asked = if rest.parts.is_empty() { vec![] } else { self.run_accepted(rest)? };
         Ok(screened.with(asked))
+    }
+
+    fn run_spirv(&mut self, batch: &Batch, words: &[u32]) -> Result<BatchResults, Fault> {
+        let known = batch.parts.iter().flat_map(|part| screen(self.info(), batch, part));
+        // With a case left out, the results would not lie where that SPIR-V puts them.
+        match known.flatten().next() {
+            Some(_) => self.run(batch),
+            None => self.inner.run_spirv(batch, words),
+        }
     }
 
     fn listings(&mut self, batch: &Batch) -> Result<Vec<Listing>, Fault> {

@@ -12,6 +12,11 @@ pub trait Compiler {
 
     fn compile(&self, batch: &Batch, executor: Executor) -> Result<Compiled, Fault>;
 
+    /// For the emulator, from another device's SPIR-V for the batch if it takes that.
+    fn compile_spirv(&self, batch: &Batch, _: &[u32]) -> Result<Compiled, Fault> {
+        self.compile(batch, Executor::Emulator)
+    }
+
     fn input(&self, batch: &Batch, executor: Executor) -> Result<CompilerInput, Fault>;
 
     /// The machine code of each part.

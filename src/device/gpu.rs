@@ -1,10 +1,11 @@
 //! Running a batch on a Vulkan device through wgpu.
 
-use super::inspect::{listing, refusable, spirv};
+use super::inspect::{listing, refusable};
+use super::inspector::{Inspector, Setup};
 use super::output::{decode, sentinels};
 use super::select::OPTIONAL_TYPES;
 use super::stream::{Checking, Chunk, Stream};
-use super::vulkan::{self, Inspector, Modules};
+use super::vulkan::{self, Modules};
 use super::{CompilerInput, Device, DeviceInfo, Fault, Listing};
 use crate::error::{Result, cannot_run};
 use crate::float::Format;
@@ -25,6 +26,7 @@ pub struct Gpu {
     failure: Arc<OnceLock<Fault>>,
     adapter: wgpu::Adapter,
     inspector: Option<Inspector>,
+    spy: Option<Box<Self>>,
 }
 
 /// Only wgpu's internal errors come from the driver. A failed validation is our own mistake.
@@ -88,6 +90,7 @@ impl Gpu {
             failure,
             adapter: adapter.clone(),
             inspector: None,
+            spy: None,
         })
     }
 
@@ -199,6 +202,23 @@ impl Gpu {
         Ok(seen)
     }
 
+    /// wgpu does not show what it sends the driver. So the pipeline is made again, on a device that
+    /// keeps the module and never compiles it, which also holds for one that crashes the driver.
+    fn spirv(&mut self, batch: &Batch) -> Result<Vec<u32>, Fault> {
+        let spy = match &mut self.spy {
+            Some(spy) => spy,
+            empty => empty.insert(Box::new(
+                Self::open(&self.adapter, self.info.clone(), Modules::Kept)
+                    .map_err(Fault::Fatal)?,
+            )),
+        };
+        let shader = Shader::new(batch, Stores::ByInvocation);
+        let way = (batch.variant, batch.mode);
+        drop(quietly(|| spy.pipeline(&shader.wgsl, &shader.overrides, way, batch.formats())));
+        vulkan::kept_module()
+            .ok_or_else(|| Fault::new(Outcome::Refused, "no SPIR-V reached the driver"))
+    }
+
     /// Runs a shader twice, which costs little beside compiling it, and returns both outputs.
     fn twice(&self, shader: &Shader, batch: &Batch) -> Result<[Vec<u8>; 2], Fault> {
         let pipeline = self.pipeline(
@@ -248,35 +268,22 @@ impl Device for Gpu {
     }
 
     fn listings(&mut self, batch: &Batch) -> Result<Vec<Listing>, Fault> {
-        let is_same = |name: &str, _: &str| name == self.info.name;
+        let all = batch.singly().map(|single| self.spirv(&single));
+        let all = all.collect::<Result<Vec<_>, _>>()?;
+        let is_same =
+            |name: &str, driver: &str| name == self.info.name && driver == self.info.driver;
         let inspector = match &mut self.inspector {
             Some(inspector) => inspector,
             empty => empty.insert(
-                Inspector::open(is_same).map_err(|why| Fault::new(Outcome::Unsupported, why))?,
+                Inspector::open(is_same, Setup::AsWgpu)
+                    .map_err(|why| Fault::new(Outcome::Unsupported, why))?,
             ),
         };
-        let of_part = |single: Batch| {
-            let words = spirv(
-                &Shader::new(&single, Stores::ByInvocation),
-                &single,
-                &self.info.float_controls,
-            )?;
-            listing(inspector, &words)
-        };
-        batch.singly().map(of_part).collect()
+        all.iter().map(|words| listing(inspector, words)).collect()
     }
 
-    /// wgpu does not show what it sends the driver. So the pipeline is made again, on a device that
-    /// keeps the module and never compiles it, which also holds for one that crashes the driver.
     fn input(&mut self, batch: &Batch) -> Result<CompilerInput, Fault> {
-        let shader = Shader::new(batch, Stores::ByInvocation);
-        let spy =
-            Self::open(&self.adapter, self.info.clone(), Modules::Kept).map_err(Fault::Fatal)?;
-        let way = (batch.variant, batch.mode);
-        drop(quietly(|| spy.pipeline(&shader.wgsl, &shader.overrides, way, batch.formats())));
-        vulkan::kept_module()
-            .map(CompilerInput::Spirv)
-            .ok_or_else(|| Fault::new(Outcome::Refused, "no SPIR-V reached the driver"))
+        self.spirv(batch).map(CompilerInput::Spirv)
     }
 
     fn stream(

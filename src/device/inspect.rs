@@ -1,6 +1,6 @@
 //! A batch's SPIR-V, and the machine code that a driver shows for it.
 
-use super::vulkan::Inspector;
+use super::inspector::Inspector;
 use super::{Fault, FloatControls, Listing};
 use crate::panics::quietly;
 use crate::shader::{Batch, Shader, compile, to_spirv};

@@ -19,6 +19,8 @@ mod gpu_stream;
 mod identity;
 mod info;
 mod inspect;
+#[allow(unsafe_code)]
+mod inspector;
 mod llc;
 mod memory;
 mod offline;
@@ -48,11 +50,12 @@ pub use controls::FloatControls;
 pub use gpu::Gpu;
 pub use identity::Identity;
 pub use info::{DeviceInfo, DeviceKind, Executor};
+pub use inspector::Setup;
 pub use llc::{Isel, LlcOptions};
 pub use memory::{KillCount, shortage, tells_of_no_memory};
 pub use output::{Output, result_at};
 pub use screen::Screened;
-pub use select::{available, find_again, is_named};
+pub use select::{available, drivers_of_best_gpu, find_again, is_named};
 pub use stream::{Checking, Chunk, Stream};
 pub use target::{SCRATCH, Target, split_path};
 pub use transport::{check_transport, copies};
@@ -86,6 +89,11 @@ fn without_folder(word: &str) -> String {
     }
 }
 
+pub fn may_be_reset(outcome: Outcome, why: &str) -> bool {
+    let why = why.to_lowercase();
+    outcome == Outcome::Timeout || (why.contains("device") && why.contains("lost"))
+}
+
 impl Fault {
     pub fn new(outcome: Outcome, message: impl ToString) -> Self {
         // Drivers print the paths of their sources and of the user's files, which no report may hold.
@@ -102,6 +110,11 @@ impl Fault {
         } else {
             Self::new(Outcome::Crash, text)
         }
+    }
+
+    /// Whether a GPU's driver may have reset it, which any hang or loss of the device ends in.
+    pub fn may_be_reset(&self) -> bool {
+        matches!(self, Self::Batch(outcome, why) if may_be_reset(*outcome, why))
     }
 
     pub fn out_of_memory() -> Self {
@@ -132,6 +145,11 @@ pub trait Device {
 
     /// The same, where only some parts' results will be looked at. The rest keep them company.
     fn run_for(&mut self, batch: &Batch, _wanted: &[bool]) -> Result<BatchResults, Fault> {
+        self.run(batch)
+    }
+
+    /// The same from another device's SPIR-V for the batch, on a target that can take that.
+    fn run_spirv(&mut self, batch: &Batch, _: &[u32]) -> Result<BatchResults, Fault> {
         self.run(batch)
     }
 

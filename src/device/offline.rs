@@ -3,7 +3,7 @@
 use super::block::BlockCode;
 use super::compiled::Compiler;
 use super::execute::execute;
-use super::{CompilerInput, Device, DeviceInfo, Fault, Listing};
+use super::{CompilerInput, Device, DeviceInfo, Executor, Fault, Listing};
 use crate::shader::{Batch, BatchResults};
 
 pub struct Offline<C> {
@@ -34,6 +34,10 @@ impl<C: Compiler> Device for Offline<C> {
     fn run(&mut self, batch: &Batch) -> Result<BatchResults, Fault> {
         let executor = self.info.executor();
         Ok(execute(&self.compiler.compile(batch, executor)?, batch, executor))
+    }
+
+    fn run_spirv(&mut self, batch: &Batch, words: &[u32]) -> Result<BatchResults, Fault> {
+        Ok(execute(&self.compiler.compile_spirv(batch, words)?, batch, Executor::Emulator))
     }
 
     fn listings(&mut self, batch: &Batch) -> Result<Vec<Listing>, Fault> {

@@ -3,8 +3,8 @@
 use super::backend::{Backend, Environment};
 use super::compiled::{Code, Compiled, Compiler};
 use super::inspect::{inspect, listing, spirv};
+use super::inspector::{Inspector, Setup};
 use super::radv_mode::{ModeFinder, declared_mode};
-use super::vulkan::Inspector;
 use super::{CompilerInput, DeviceInfo, DeviceKind, Executor, Fault, Listing, select};
 use crate::amd::{Chip, Generation, Isa, ModeRegister, Program};
 use crate::error::{Error, Result, cannot_run};
@@ -76,12 +76,12 @@ pub fn unavailable(chip: &str, why: &str) -> Error {
 }
 
 impl Radv {
-    pub fn open(chip: &str, backend: Backend) -> Result<Self> {
+    pub fn open(chip: &str, backend: Backend, setup: Setup) -> Result<Self> {
         let processor = |chip: Option<&Chip>| chip.map(|chip| chip.llvm);
         let is_wanted = |name: &str, driver: &str| {
             driver == "radv" && processor(Chip::in_device_name(name)) == processor(Chip::find(chip))
         };
-        let inspector = Inspector::open(is_wanted).map_err(|why| unavailable(chip, &why))?;
+        let inspector = Inspector::open(is_wanted, setup).map_err(|why| unavailable(chip, &why))?;
         let [name, driver, version] = &inspector.names;
         let controls = &inspector.controls;
         let compiler = select::compiler(driver, name, version);
@@ -119,6 +119,28 @@ impl Radv {
         spirv(&shader, batch, &self.info.float_controls).map(|words| (shader, words))
     }
 
+    fn compile_words(
+        &self,
+        batch: &Batch,
+        shader: Shader,
+        words: &[u32],
+        executor: Executor,
+    ) -> Result<Compiled, Fault> {
+        let shown = inspect(&self.inspector, words)?;
+        // Without a disassembler for the chip, ACO shows its own IR or an apology.
+        let is_ir = ["p_startpgm", "ACO shader stage"].iter().any(|sign| shown.code.contains(sign));
+        if is_ir || !Listing::has_end(&shown.code) {
+            return Err(Fault::new(Outcome::Unsupported, NO_ASSEMBLY));
+        }
+        let isa = Isa { generation: self.generation, wave: if shown.wave == 32 { 32 } else { 64 } };
+        let mode = match executor {
+            Executor::Emulator => self.starting_mode(batch, words)?,
+            _ => ModeRegister::RADV,
+        };
+        let program = Program::decode(&shown.code, isa, executor.reach());
+        Ok(Compiled { mode, code: Code::Shader(program, shader.into()) })
+    }
+
     /// After Mesa 25.0, ACO starts a shader in whatever mode its first instructions need, and shows
     /// that in none of its texts.
     fn starting_mode(&self, batch: &Batch, words: &[u32]) -> Result<ModeRegister, Fault> {
@@ -143,19 +165,12 @@ impl Compiler for Radv {
 
     fn compile(&self, batch: &Batch, executor: Executor) -> Result<Compiled, Fault> {
         let (shader, words) = self.shader(batch, executor)?;
-        let shown = inspect(&self.inspector, &words)?;
-        // Without a disassembler for the chip, ACO shows its own IR or an apology.
-        let is_ir = ["p_startpgm", "ACO shader stage"].iter().any(|sign| shown.code.contains(sign));
-        if is_ir || !Listing::has_end(&shown.code) {
-            return Err(Fault::new(Outcome::Unsupported, NO_ASSEMBLY));
-        }
-        let isa = Isa { generation: self.generation, wave: if shown.wave == 32 { 32 } else { 64 } };
-        let mode = match executor {
-            Executor::Emulator => self.starting_mode(batch, &words)?,
-            _ => ModeRegister::RADV,
-        };
-        let program = Program::decode(&shown.code, isa, executor.reach());
-        Ok(Compiled { mode, code: Code::Shader(program, shader.into()) })
+        self.compile_words(batch, shader, &words, executor)
+    }
+
+    fn compile_spirv(&self, batch: &Batch, words: &[u32]) -> Result<Compiled, Fault> {
+        let shader = Shader::new(batch, Stores::ByInvocation);
+        self.compile_words(batch, shader, words, Executor::Emulator)
     }
 
     fn input(&self, batch: &Batch, executor: Executor) -> Result<CompilerInput, Fault> {

@@ -1,7 +1,7 @@
 //! The mode register with which RADV starts a shader. None of the driver's texts show it.
 
 use super::inspect::spirv;
-use super::vulkan::Inspector;
+use super::inspector::Inspector;
 use super::{DeviceInfo, Fault};
 use crate::amd::ModeRegister;
 use crate::float::{Format, Rounding, Type};

@@ -74,7 +74,27 @@ pub fn available() -> Vec<DeviceInfo> {
     adapters().into_iter().map(|(_, info)| info).collect()
 }
 
-/// The position of the device wanted, or of the best: an AMD GPU, then any GPU, then software.
+fn is_radv(info: &DeviceInfo) -> bool {
+    info.driver == "radv"
+}
+
+/// The positions of the best GPU under each of its drivers, the best first.
+pub fn drivers_of_best_gpu(devices: &[DeviceInfo]) -> Vec<usize> {
+    let Some(best) = choose(devices, None).ok().filter(|&best| devices[best].is_gpu()) else {
+        return vec![];
+    };
+    let mut found = vec![best];
+    for (at, info) in devices.iter().enumerate() {
+        let is_new = found.iter().all(|&own| devices[own].driver != info.driver);
+        if is_new && info.pci() == devices[best].pci() {
+            found.push(at);
+        }
+    }
+    found
+}
+
+/// The position of the device wanted, or of the best: an AMD GPU, then any GPU, then software. Of a
+/// card's drivers, RADV comes first, since only it can be held to a model and to the emulator.
 pub fn choose(devices: &[DeviceInfo], wanted: Option<&str>) -> Result<usize> {
     if devices.is_empty() {
         return Err(cannot_run!(
@@ -91,7 +111,7 @@ pub fn choose(devices: &[DeviceInfo], wanted: Option<&str>) -> Result<usize> {
     };
     // One card's whole name can be the start of another's.
     let best = devices.iter().enumerate().filter(matches).min_by_key(|(_, info)| {
-        (!info.name.eq_ignore_ascii_case(wanted), info.vendor_id != AMD, info.kind)
+        (!info.name.eq_ignore_ascii_case(wanted), info.vendor_id != AMD, info.kind, !is_radv(info))
     });
     best.map(|(index, _)| index).ok_or_else(|| {
         let list =

@@ -2,10 +2,11 @@
 
 use super::backend::{Backend, Environment};
 use super::browser::{self, Browser};
+use super::inspector::{NO_DRIVER, NO_SUCH_DEVICE, Setup};
 use super::llc::Llc;
 use super::offline::Offline;
 use super::radv::{self, Radv};
-use super::vulkan::{NO_DRIVER, NO_SUCH_DEVICE, VALIDATION_LAYER, has_validation_layer};
+use super::vulkan::{VALIDATION_LAYER, has_validation_layer};
 use super::{Checked, Device, DeviceInfo, DeviceKind, Fault, LlcOptions, select};
 use super::{shortage, tells_of_no_memory};
 use crate::amd::{Chip, Generation};
@@ -46,6 +47,7 @@ pub enum Target {
         backend: Backend,
         emulate: bool,
         manifest: Option<PathBuf>,
+        setup: Setup,
     },
     Llc {
         cpu: String,
@@ -75,7 +77,8 @@ impl Target {
         let path = path.map(PathBuf::from);
         let radv = |chip, backend| {
             let chip = Chip::named(chip)?.mesa.into();
-            Ok::<_, Error>(Self::Radv { chip, backend, emulate: true, manifest: path.clone() })
+            let (manifest, setup) = (path.clone(), Setup::Plain);
+            Ok::<_, Error>(Self::Radv { chip, backend, emulate: true, manifest, setup })
         };
         let lower = name.to_lowercase();
         let target = match lower.split_once(':').unwrap_or((&lower, "")) {
@@ -276,8 +279,8 @@ impl Target {
                     Fault::Fatal(error) => error,
                 })?)
             }
-            Self::Radv { chip, backend, emulate, .. } => {
-                Box::new(Offline::new(Radv::open(chip, *backend)?, *emulate))
+            Self::Radv { chip, backend, emulate, setup, .. } => {
+                Box::new(Offline::new(Radv::open(chip, *backend, *setup)?, *emulate))
             }
             Self::Llc { cpu, options, emulate } => {
                 Box::new(Offline::new(Llc::open(cpu, options)?, *emulate))

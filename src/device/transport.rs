@@ -17,14 +17,11 @@ pub fn copies(format: Format, variant: Variant) -> Batch {
     Batch::of(&Probe::copy(ty).into(), variant, Mode::Default, cases)
 }
 
-pub fn check_transport(
-    device: &mut dyn Device,
-    format: Format,
-    variant: Variant,
-) -> Result<(), Fault> {
-    let batch = copies(format, variant);
-    let ty = Type::new(format, 1);
-    let results = device.run(&batch)?.concat();
+/// `batch` is one of [`copies`].
+pub fn check_transport(device: &mut dyn Device, batch: &Batch) -> Result<(), Fault> {
+    let ty = batch.parts[0].probe.ty;
+    let format = ty.scalar;
+    let results = device.run(batch)?.concat();
     let is_nothing = |actual: &CaseResult| {
         actual.outcome() == Outcome::NotWritten || *actual == CaseResult::Bits(lanes(&[]))
     };

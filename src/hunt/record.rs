@@ -26,7 +26,7 @@ pub fn record(
     let (variant, mode) = cause.example.pattern.way;
     // Shards may share a folder, and each may have its own program for a cause.
     let digest = xxhash_rust::xxh3::xxh3_64(program.to_string().as_bytes()) >> 48;
-    let stem = format!("{}-{digest:04x}", cause.id);
+    let stem = crate::files::file_name(&format!("{}-{digest:04x}", cause.id));
     let text = language.comment(&cause.example.note()) + &program.text(language);
     let origin = origin(language, &stem, text.clone());
     let probe = Arc::new(Probe { name: stem.clone(), ..probe_of(origin.clone())? });

@@ -8,6 +8,7 @@ use super::wgsl::{Item, Source, parse};
 use super::witness::Witness;
 use super::{Origin, Probe};
 use crate::error::{Error, bad_input, excerpt};
+use crate::files::portable;
 use crate::files::read_text;
 use crate::float::{Format, Type};
 use crate::llvm::Definition;
@@ -83,7 +84,7 @@ fn files(path: &Path, errors: &mut Vec<Error>) -> Vec<File> {
             }
         };
         if (is_llvm(&own) || is_wgsl(&own)) && !own.is_dir() {
-            let label = own.strip_prefix(path).unwrap_or(&own).display().to_string();
+            let label = portable(own.strip_prefix(path).unwrap_or(&own));
             found.push(File { path: own, label, is_named: false, only: None });
         }
     }
@@ -109,7 +110,7 @@ impl File {
         witness: Option<&Witness>,
         found: &mut Found,
     ) {
-        let of = FunctionName { file: self.path.display().to_string(), name };
+        let of = FunctionName { file: portable(&self.path), name };
         let probes = match probes {
             // A compiler's test suite is mostly about other things.
             Ok(probes) if !self.is_named && !probes.iter().any(computes_floats) => {
@@ -189,7 +190,7 @@ impl File {
                 }
             }
             Err(error) => {
-                let file = self.path.display().to_string();
+                let file = portable(&self.path);
                 let why = cause(&error, &file).replace(&file, "the file");
                 found.skipped.push((FunctionName { name: String::new(), file }, why));
                 found.errors.extend(self.is_named.then_some(error));
@@ -223,7 +224,7 @@ pub fn find_functions(paths: &[impl AsRef<Path>]) -> Found {
     let key = |file: &File| file.label.replace(['/', '\\'], ".");
     all.iter().for_each(|file| _ = uses.entry(key(file)).or_default().insert(file.path.clone()));
     for file in all.iter_mut().filter(|file| uses[&key(file)].len() > 1) {
-        file.label = file.path.display().to_string();
+        file.label = portable(&file.path);
     }
     for found in all.par_iter().map(File::functions).collect::<Vec<_>>() {
         whole.probes.extend(found.probes);

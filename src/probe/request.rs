@@ -54,7 +54,7 @@ impl Origin {
             None => (Path::new(text), None),
         };
         let name: String = path.file_name().unwrap_or_default().to_string_lossy().into();
-        let typed = Some(path.display().to_string()).filter(|typed| *typed != name);
+        let typed = Some(crate::files::portable(path)).filter(|typed| *typed != name);
         if catalogue.get(text).is_some() {
             Ok(catalogue.origin(text))
         } else if is_wgsl(path) {

@@ -5,7 +5,7 @@
 use super::profile::Consensus;
 use super::text::{Text, listed};
 use crate::float::Format;
-use crate::report::{Comparison, Mismatch, NO_RULE, Profile, Report};
+use crate::report::{ChipFacts, Comparison, Mismatch, NO_RULE, Profile, Report};
 use crate::vocabulary::{Mode, Variant};
 use crate::words::{count, counted, join};
 use std::collections::{BTreeMap, BTreeSet};
@@ -178,6 +178,29 @@ impl Comparison {
         }
         if groups.len() > MOST_GROUPS {
             text.line(format!("  emulator.json has {} more groups.", groups.len() - MOST_GROUPS));
+        }
+    }
+}
+
+impl ChipFacts {
+    pub fn show(&self, text: &mut Text) {
+        let differing = self.digests.iter().filter(|own| own.digest != own.published);
+        let differing = join(differing.map(|own| format!("`{}`", own.expression)), ", ");
+        let published = "what AMD published for RDNA3 and RDNA4";
+        text.wrapped(
+            0,
+            &match &*differing {
+                "" => format!("The reciprocal, roots, log2 and exp2 have just the bits of {published}."),
+                _ => format!(
+                    "The bits of {differing} are not {published}. That is no fault: another chip, or \
+                     other instructions, may give others."
+                ),
+            },
+        );
+        for answer in &self.answers {
+            if let Some(meaning) = answer.meaning {
+                text.wrapped(0, &format!("This chip's {} {meaning}.", answer.instruction));
+            }
         }
     }
 }

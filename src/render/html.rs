@@ -16,6 +16,7 @@ use serde::Serialize;
 struct Page<'a> {
     columns: &'a [Column<'a>],
     scope: String,
+    card_page: Option<&'a str>,
     data: String,
 }
 
@@ -92,7 +93,8 @@ fn aliases(device: &DeviceInfo) -> String {
     join(CHIPS.iter().filter(is_named).flat_map(|chip| ["AMD", chip.mesa, chip.llvm]), " ")
 }
 
-pub fn html(matrix: &Matrix) -> String {
+/// `card_page` is the file beside it that tests a visitor's own GPU, if there is one.
+pub fn html(matrix: &Matrix, card_page: Option<&str>) -> String {
     let columns = &matrix.columns;
     let mut exhibits = Exhibits::default();
     let devices = columns.iter().map(|column| device_data(column, &mut exhibits)).collect();
@@ -102,7 +104,7 @@ pub fn html(matrix: &Matrix) -> String {
     let faults =
         matrix.faults.iter().map(|fault| fault_data(fault, columns, &mut exhibits)).collect();
     let data = page::pack(&Data { devices, rows, faults, exhibits });
-    Page { columns, scope: page::scope(columns), data }
+    Page { columns, scope: page::scope(columns), card_page, data }
         .render()
         .expect("rendering to a string cannot fail")
 }

@@ -40,6 +40,7 @@ pub use html::html;
 pub use junit::junit;
 pub use lit::lit_test;
 pub use matrix::Matrix;
+pub use page::{pack, pack_bytes};
 pub use progress::{Progress, StatusLine};
 pub use recipe::Recipe;
 pub use tables::{csv, markdown};
@@ -53,4 +54,10 @@ impl crate::report::Stored {
             Self::Profile(profile) => profile.show(all),
         }
     }
+}
+
+/// Where results are sent, once Cargo.toml names the project's repository.
+pub fn address_for_results() -> Option<String> {
+    let repository = env!("CARGO_PKG_REPOSITORY").trim_end_matches('/');
+    (!repository.is_empty()).then(|| format!("{repository}/issues/new?template=results.yml"))
 }

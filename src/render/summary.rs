@@ -108,7 +108,8 @@ impl Report {
         let mut text = Text::default();
         let Some(worst) = worst else {
             text.heading("Next, try an expression of your own, folded and at run time:");
-            text.command(2, &self.on_this_device("foldcheck eval 'a * b' a=inf b=0"));
+            let command = format!("foldcheck eval {} a=inf b=0", shell_word("a * b"));
+            text.command(2, &self.on_this_device(&command));
             return text;
         };
         let mut commands = Text::default();

@@ -37,8 +37,11 @@ impl Matrix<'_> {
     }
 }
 
-pub fn markdown(matrix: &Matrix) -> String {
+pub fn markdown(matrix: &Matrix, card_page: Option<&str>) -> String {
     let mut text = format!("# foldcheck survey\n\n{}\n\n", scope(&matrix.columns));
+    if let Some(name) = card_page {
+        text += &format!("To test your own GPU, open [{name}]({name}) in a browser.\n\n");
+    }
     for column in &matrix.columns {
         text += &format!(
             "- **{}**. {}\n",

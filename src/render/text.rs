@@ -106,6 +106,10 @@ impl Text {
 
     fn continued(&mut self, indent: usize, command: &str) {
         let mut line = " ".repeat(indent);
+        // cmd and PowerShell have no way in common to continue a line.
+        if cfg!(windows) {
+            return self.line(line + command);
+        }
         let words = shlex::split(command).unwrap_or_default();
         let words: Vec<_> = words.iter().map(|word| shell_word(word)).collect();
         // A flag stays beside its value.

@@ -6,6 +6,7 @@ mod abridge;
 mod baseline;
 mod basics;
 mod changes;
+mod chip;
 mod comparison;
 mod departures;
 mod difference_groups;
@@ -38,6 +39,7 @@ mod trace;
 pub use baseline::Baseline;
 pub use basics::{Arithmetic, Nans, PassedNan};
 pub use changes::{Changes, stage};
+pub use chip::{Answer, ChipFacts, Digest};
 pub use comparison::{Agreement, Comparison, Mismatch};
 pub use departures::Departures;
 pub use difference_groups::DIFFERENCE_GROUPS;
@@ -70,7 +72,7 @@ pub use trace::{DeviceResult, RewriteKind, Rewriting, Spread, Trace, TraceStep, 
 use crate::device::DeviceInfo;
 use crate::error::Result;
 use crate::files::{FORMAT, read_json};
-use crate::vocabulary::{Cause, Mode, ProbeId, Rule, Variant, Verdict};
+use crate::vocabulary::{Cause, Mode, Outcome, ProbeId, Rule, Variant, Verdict};
 use crate::words::words;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -188,6 +190,16 @@ impl Report {
     /// Reads a report that `run`, `sweep` or `merge` wrote.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
         read_json(path.as_ref(), &["run", "sweep", "hunt"])
+    }
+
+    pub(crate) fn add_shader_failure(&mut self, failure: ShaderFailure) {
+        match failure.outcome {
+            Outcome::InternalError => {
+                *self.summary.outcomes.entry(failure.outcome).or_default() += 1
+            }
+            _ => self.summary.violations += u64::from(!failure.flaky),
+        }
+        self.shader_failures.push(failure);
     }
 
     pub(crate) fn violations(&self) -> impl Iterator<Item = &Finding> {

@@ -4,18 +4,47 @@ use super::examine::{Examined, Examiner};
 use super::experiment::{Company, ControlRuns, Experiment, Results};
 use super::job::subject;
 use super::plan::{Job, Plan};
-use crate::device::{Device, Fault};
+use crate::device::{CompilerInput, Device, DeviceInfo, Fault, Listing, uniformly};
 use crate::error::{Result, cannot_run};
 use crate::float::Value;
 use crate::operands::complexity;
 use crate::probe::{Case, Origin};
 use crate::render::Progress;
 use crate::report::{Agreement, Comparison, Mismatch, ProbeInfo, Tool};
-use crate::shader::Batch;
+use crate::shader::{Batch, BatchResults};
 use crate::vocabulary::{CaseResult, Outcome, Variant};
-use crate::worker::{Session, interrupted};
+use crate::worker::{Guarded, Remote, Session, interrupted};
 use std::collections::BTreeMap;
 use std::sync::Mutex;
+
+/// The emulator, on the code that its compiler makes of just what the device's driver was given.
+struct SameSpirv<'a, 'b> {
+    device: &'a mut dyn Device,
+    emulator: &'a mut Guarded<Remote<'b>>,
+}
+
+impl Device for SameSpirv<'_, '_> {
+    fn info(&self) -> &DeviceInfo {
+        self.emulator.info()
+    }
+
+    fn run(&mut self, batch: &Batch) -> Result<BatchResults, Fault> {
+        let results = match self.device.input(batch) {
+            Ok(CompilerInput::Spirv(words)) => self.emulator.inner.run_spirv(batch, &words),
+            // The device has no results for it either.
+            Err(fault) => Err(fault),
+            Ok(CompilerInput::LlvmIr(_)) => return self.emulator.run(batch),
+        };
+        results.or_else(|fault| match fault {
+            Fault::Batch(outcome, why) => Ok(uniformly(batch, &CaseResult::Missing(outcome, why))),
+            fatal => Err(fatal),
+        })
+    }
+
+    fn listings(&mut self, batch: &Batch) -> Result<Vec<Listing>, Fault> {
+        self.emulator.listings(batch)
+    }
+}
 
 struct Findings<'a> {
     plan: &'a Plan,
@@ -99,13 +128,10 @@ impl Findings<'_> {
         &mut self,
         job: &Job,
         device: &mut dyn Device,
-        emulator: &mut dyn Device,
+        emulator: &mut Guarded<Remote>,
     ) -> Result<()> {
-        let mut subjects: Vec<_> = job
-            .subjects
-            .iter()
-            .map(|(at, probe)| subject(self.plan, *at, probe, job.mode))
-            .collect();
+        let mut subjects: Vec<_> =
+            job.subjects.iter().map(|own| subject(self.plan, own, job.mode, device)).collect();
         for subject in &mut subjects {
             (subject.controls, subject.company) = (ControlRuns::None, Company::Shared);
             // naga's constant folding is the same on both sides, and an undefined operand may be anything.
@@ -120,7 +146,7 @@ impl Findings<'_> {
             on_device.insert((results.subject, results.examiner.variant), case_results);
             Ok(())
         })?;
-        experiment.run(emulator, |results, emulator| {
+        experiment.run(&mut SameSpirv { device, emulator }, |results, emulator| {
             let case_results = on_device.remove(&(results.subject, results.examiner.variant));
             self.add(results, case_results.unwrap_or_default(), emulator)
         })?;

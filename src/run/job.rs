@@ -40,7 +40,12 @@ struct ClassCount {
 }
 
 /// Each variant's cases. Those of `runtime` include every other's, so that each has a control.
-fn cases_of(plan: &Plan, at: usize, probe: &Probe, mode: Mode) -> BTreeMap<Variant, Cases> {
+fn cases_of(
+    plan: &Plan,
+    (at, probe): (usize, &Probe),
+    mode: Mode,
+    device: &dyn Device,
+) -> BTreeMap<Variant, Cases> {
     let entry = &plan.catalogue.entries[at];
     let settings = &plan.settings;
     let of = |variant| match &entry.found {
@@ -61,6 +66,12 @@ fn cases_of(plan: &Plan, at: usize, probe: &Probe, mode: Mode) -> BTreeMap<Varia
         && let Some(own) = cases.get_mut(&witness.variant)
     {
         own.extra.extend(witness.case(probe));
+    }
+    // A page of another version may have run cases that this one would not.
+    for (&variant, own) in &mut cases {
+        let Some(recorded) = device.recorded_cases(probe, variant) else { continue };
+        let planned: HashSet<_> = own.random.iter().collect();
+        own.extra.extend(recorded.into_iter().filter(|case| !planned.contains(case)));
     }
     for Cases { fixed, extra, .. } in cases.values_mut().filter(|own| !own.extra.is_empty()) {
         let mut seen: HashSet<_> = fixed.iter().cloned().collect();
@@ -96,8 +107,9 @@ fn prepare<'a>(
     at: usize,
     probe: &Arc<Probe>,
     mode: Mode,
+    device: &dyn Device,
 ) -> (Subject, ProbeTally<'a>) {
-    let cases = cases_of(plan, at, probe, mode);
+    let cases = cases_of(plan, (at, probe), mode, device);
     let probe_tally = ProbeTally {
         entry: &plan.catalogue.entries[at],
         fixed: cases.iter().map(|(&variant, cases)| (variant, cases.fixed.len())).collect(),
@@ -135,8 +147,13 @@ fn prepare<'a>(
     (subject, probe_tally)
 }
 
-pub(super) fn subject(plan: &Plan, at: usize, probe: &Arc<Probe>, mode: Mode) -> Subject {
-    prepare(plan, at, probe, mode).0
+pub(super) fn subject(
+    plan: &Plan,
+    (at, probe): &(usize, Arc<Probe>),
+    mode: Mode,
+    device: &dyn Device,
+) -> Subject {
+    prepare(plan, *at, probe, mode, device).0
 }
 
 impl ProbeTally<'_> {
@@ -170,6 +187,10 @@ impl ProbeTally<'_> {
             }
         }
         tally.finish(report, |cases: &[Case]| {
+            // A recording would only repeat itself, which confirms nothing.
+            if device.recorded_cases(probe, *variant).is_some() {
+                return Ok(vec![]);
+            }
             examine_alone(probe, (*variant, *mode), &plan.model, cases, ControlRuns::None, device)
         })
     }
@@ -243,7 +264,7 @@ pub fn run(plan: &Plan, job: &Job, device: &mut dyn Device) -> Result<Report> {
     let mode = job.mode;
     let mut report = plan.empty_report();
     let (subjects, mut probe_tallies): (Vec<_>, Vec<_>) =
-        job.subjects.iter().map(|(at, probe)| prepare(plan, *at, probe, mode)).unzip();
+        job.subjects.iter().map(|(at, probe)| prepare(plan, *at, probe, mode, device)).unzip();
     let experiment = Experiment { subjects: &subjects, mode, model: &plan.model };
     let unfolded = experiment.run(device, |results, device| {
         probe_tallies[results.subject].record(plan, results, device, &mut report)

@@ -38,6 +38,7 @@ pub use eval::EvalRequest;
 pub use examine::{Examined, Examiner};
 pub use experiment::{ControlRuns, Experiment, Subject, examine_alone};
 pub use gaps::widest_gap;
+pub use job::run as run_job;
 pub use plan::{Job, Plan};
 pub use predict::nearest_model;
 pub use repro::{Reproduced, reproduce};
@@ -48,8 +49,7 @@ pub use validity::invalid_spirv;
 use crate::error::Result;
 use crate::render::Progress;
 use crate::report::Report;
-use crate::vocabulary::Outcome;
-use crate::worker::{Guarded, Remote, Session, interrupted};
+use crate::worker::{Guarded, RESETS, Remote, Session, interrupted};
 
 /// Runs a plan's jobs on every worker. `sweep` does those that are sweeps, and `each` sees every
 /// job's own report as it arrives.
@@ -65,19 +65,20 @@ pub fn run(
     let mut whole = plan.empty_report();
     let progress = Progress::new("jobs", jobs.len() as u64);
     let work = |device: &mut Guarded<Remote>, job: &Job| {
-        let mut report = match job.is_sweep {
-            true => sweep(plan, job, &mut device.inner)?,
-            false => job::run(plan, job, device)?,
+        let finished = match job.is_sweep {
+            true => sweep(plan, job, &mut device.inner),
+            false => job::run(plan, job, device),
         };
-        for failure in device.shader_failures.drain(..) {
-            match failure.outcome {
-                Outcome::InternalError => {
-                    *report.summary.outcomes.entry(failure.outcome).or_default() += 1
-                }
-                _ => report.summary.violations += u64::from(!failure.flaky),
+        let mut report = match finished {
+            // What made the GPU hang is worth keeping, with all that ran before.
+            Err(_) if RESETS.are_spent() => {
+                let mut report = plan.empty_report();
+                report.complete = false;
+                report
             }
-            report.shader_failures.push(failure);
-        }
+            other => other?,
+        };
+        device.shader_failures.drain(..).for_each(|failure| report.add_shader_failure(failure));
         Ok(report)
     };
     session.in_parallel(&jobs, work, |report| {
@@ -86,7 +87,7 @@ pub fn run(
         progress.advance(1);
     })?;
     whole.functions.extend(plan.skipped());
-    whole.complete = !interrupted();
+    whole.complete &= !interrupted();
     whole.sort();
     Ok(whole)
 }

@@ -3,6 +3,7 @@
 //! Only fixed cases reach what a baseline pins, so that no seed can change it.
 
 use super::examine::{Examined, Examiner};
+use crate::device::may_be_reset;
 use crate::float::Value;
 use crate::judge::Judgement;
 use crate::operands::complexity;
@@ -212,8 +213,8 @@ impl<'a> Tally<'a> {
         Some(group)
     }
 
-    /// `alone` runs cases again in a shader of their own, or gives no result. A hang has already been
-    /// narrowed to its probe, and is not waited for once more.
+    /// `alone` runs cases again in a shader of their own, or gives no result. A hang or a lost
+    /// device has already been narrowed to its probe, and is not risked once more.
     pub fn finish<E>(
         mut self,
         report: &mut Report,
@@ -225,7 +226,8 @@ impl<'a> Tally<'a> {
             let Some((mut case, mut examined)) = group.best_example.best else { continue };
             let outcome = examined.judgement.outcome;
             let mut held_alone = None;
-            if examined.is_violation() && outcome != Outcome::Timeout {
+            let note = examined.actual.note().unwrap_or_default();
+            if examined.is_violation() && !may_be_reset(outcome, &note) {
                 let again = alone(std::slice::from_ref(&case))?.pop();
                 // It may take other cases to show that no chip is right.
                 held_alone =

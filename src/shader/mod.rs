@@ -18,7 +18,7 @@ pub use fold::{ConstEvaluator, compile, too_big_to_fold, unspellable};
 pub use frexp::has_invalid_spirv;
 pub use layout::{Piece, Place, Shader, Stores, WORKGROUP};
 pub use llvm::{Functions, has_llvm_form};
-pub use spell::{folded_constant, plain_number, written_out};
+pub use spell::{folded_constant, plain_number, with_names, written_out};
 pub use spirv::{Declared, disassemble, to_spirv};
 pub use sweep::SweepShader;
 

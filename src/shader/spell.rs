@@ -112,6 +112,13 @@ pub fn written_out(name: &str, probe: Option<&Probe>, operands: &[Value]) -> Str
         .unwrap_or_else(|| format!("{name}({})", operands.join(", ")))
 }
 
+/// Such as `a * b`, or a call of the probe's name where that would be too long.
+pub fn with_names(probe: &Probe) -> String {
+    let names: Vec<_> = probe.params.iter().map(|param| param.name.clone()).collect();
+    expression(probe, &names, plain_number, LONGEST_IN_SENTENCE)
+        .unwrap_or_else(|| format!("{}({})", probe.name, names.join(", ")))
+}
+
 /// A whole WGSL module of one constant, such as `const x = f16(65536f);`, and what naga makes of it.
 pub fn folded_constant(probe: &Probe, case: &[u64]) -> Option<(String, CaseResult)> {
     let operand = |value: &Value| {

@@ -9,6 +9,7 @@ use crate::report::Selection;
 use crate::run::batching::run_parts;
 use crate::shader::Part;
 use crate::vocabulary::{CaseResult, Mode, Variant};
+use foldhash::HashSet;
 use std::sync::Arc;
 use strum::VariantArray;
 
@@ -128,6 +129,11 @@ impl Scope {
                 &mut generator(self.seed, &format!("fresh {}", probe.id())),
                 fresh,
             ));
+            // A page of another version may have run cases that this one would not.
+            if let Some(recorded) = device.recorded_cases(&probe, variant) {
+                let planned: HashSet<_> = cases.iter().cloned().collect();
+                cases.extend(recorded.into_iter().filter(|case| !planned.contains(case)));
+            }
             parts.push(Part { probe, cases });
         }
         let case_results = run_parts(device, (variant, mode), &parts, |_| true)?;

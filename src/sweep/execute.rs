@@ -24,6 +24,7 @@ const STRIDE: usize = 1 << 22;
 const CALLS: usize = 32 * BLOCK;
 
 impl Task for SweepJob {
+    const NAME: &str = "sweep";
     type Found = SweepTally;
 
     fn execute(

@@ -1,6 +1,6 @@
 //! Turns a batch's crash or hang into results, narrowed to the probes that cause it.
 
-use crate::device::{CompilerInput, Device, DeviceInfo, Fault, Listing, uniformly};
+use crate::device::{CompilerInput, Device, DeviceInfo, Fault, Listing, may_be_reset, uniformly};
 use crate::report::ShaderFailure;
 use crate::shader::{Batch, BatchResults};
 use crate::vocabulary::{CaseResult, Outcome};
@@ -52,6 +52,12 @@ impl<D: Device> Device for Guarded<D> {
         let mut results = uniformly(batch, &CaseResult::Missing(outcome, why.clone()));
         if batch.parts.len() == 1 {
             return Ok(results);
+        }
+        // Finding the probe would reset the GPU again for each try.
+        if self.info().is_gpu() && may_be_reset(outcome, &why) {
+            self.record(batch, (outcome, why), false);
+            let why = "a shader that it shares with others hangs the GPU";
+            return Ok(uniformly(batch, &CaseResult::missing(Outcome::NotExecuted, why)));
         }
         // llc compiles each function by itself, so a crash is found by halves. A hang costs too much for that.
         if batch.is_llvm()

@@ -9,6 +9,7 @@ mod interrupt;
 mod process;
 mod protocol;
 mod remote;
+mod resets;
 mod serve;
 mod session;
 
@@ -16,5 +17,6 @@ pub use guarded::Guarded;
 pub use interrupt::{catch_interrupts, defer_interrupts, interrupted};
 pub use protocol::{Task, WORKER_COMMAND};
 pub use remote::Remote;
-pub use serve::serve;
+pub use resets::RESETS;
+pub use serve::{Handler, serve};
 pub use session::{Session, WorkerOptions};

@@ -17,9 +17,11 @@ pub enum Request {
     Devices,
     Open(Target),
     Run(Batch),
+    RunSpirv(Batch, Vec<u32>),
     Listings(Batch),
     Input(Batch),
-    Task(Value),
+    /// By its name.
+    Task(String, Value),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -37,6 +39,7 @@ pub enum Reply {
 
 /// Work with too many results to send, which is therefore done beside the device.
 pub trait Task: Serialize + DeserializeOwned {
+    const NAME: &str;
     type Found: Serialize + DeserializeOwned;
 
     /// `so_far` must be called a few times a second, or the worker counts as hung.

@@ -2,6 +2,7 @@
 
 use super::process::{Launch, Patience, Worker};
 use super::protocol::{Reply, Request, Task, decode, encode};
+use super::resets::RESETS;
 use crate::device::{CompilerInput, Device, DeviceInfo, Fault, Listing, Target};
 use crate::error::{Result, cannot_run};
 use crate::shader::{Batch, BatchResults};
@@ -62,6 +63,17 @@ impl Remote<'_> {
         request: Request,
         so_far: impl FnMut(serde_json::Value),
     ) -> Result<Reply, Fault> {
+        match self.route.info.is_gpu() {
+            true => RESETS.guard(|| self.ask_worker(request, so_far)),
+            false => self.ask_worker(request, so_far),
+        }
+    }
+
+    fn ask_worker(
+        &mut self,
+        request: Request,
+        so_far: impl FnMut(serde_json::Value),
+    ) -> Result<Reply, Fault> {
         let mut worker = self.worker.take().map_or_else(|| self.route.new_worker(), Ok)?;
         let reply = worker.ask(request, &self.route.patience, so_far);
         // A lost device cannot be used again, even if its process lives.
@@ -81,7 +93,7 @@ impl Remote<'_> {
         mut so_far: impl FnMut(T::Found),
     ) -> Result<T::Found, Fault> {
         let heard = |found| decode(found).into_iter().for_each(&mut so_far);
-        match self.ask(Request::Task(encode(task)), heard)? {
+        match self.ask(Request::Task(T::NAME.into(), encode(task)), heard)? {
             Reply::Done(found) => decode(found),
             _ => Err(out_of_turn()),
         }
@@ -95,6 +107,13 @@ impl Device for Remote<'_> {
 
     fn run(&mut self, batch: &Batch) -> Result<BatchResults, Fault> {
         match self.ask(Request::Run(batch.clone()), drop)? {
+            Reply::BatchResults(results) => Ok(results),
+            _ => Err(out_of_turn()),
+        }
+    }
+
+    fn run_spirv(&mut self, batch: &Batch, words: &[u32]) -> Result<BatchResults, Fault> {
+        match self.ask(Request::RunSpirv(batch.clone(), words.into()), drop)? {
             Reply::BatchResults(results) => Ok(results),
             _ => Err(out_of_turn()),
         }

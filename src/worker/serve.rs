@@ -6,6 +6,7 @@ use crate::device::{Checked, Device, Fault, SCRATCH, available};
 use crate::error::cannot_run;
 use crate::panics::quietly;
 use crate::vocabulary::Outcome;
+use serde_json::Value;
 use std::io::Write;
 
 fn send(reply: &Reply) {
@@ -14,7 +15,23 @@ fn send(reply: &Reply) {
     let _ = writeln!(std::io::stdout().lock(), "\n{MARK}{line}");
 }
 
-pub fn serve<T: Task>() {
+/// A kind of task that a worker can do.
+pub struct Handler {
+    name: &'static str,
+    execute: fn(Value, &mut Checked) -> Result<Value, Fault>,
+}
+
+impl Handler {
+    pub fn of<T: Task>() -> Self {
+        let execute = |task, device: &mut Checked| {
+            let so_far = |found: &T::Found| send(&Reply::SoFar(encode(found)));
+            Ok(encode(&decode::<T>(task)?.execute(device, so_far)?))
+        };
+        Self { name: T::NAME, execute }
+    }
+}
+
+pub fn serve(handlers: &[Handler]) {
     // The usual message holds the path of the sources, which no report may.
     std::panic::set_hook(Box::new(|panic| {
         eprintln!("panic: {}", panic.payload_as_str().unwrap_or_default())
@@ -32,13 +49,18 @@ pub fn serve<T: Task>() {
     for line in inbox {
         let request = serde_json::from_str(&line).map_err(misunderstood);
         // A driver's own failure is a signal or an error, so a panic is ours.
-        let reply = quietly(|| request.and_then(|request| reply_to::<T>(request, &mut device)));
+        let reply =
+            quietly(|| request.and_then(|request| reply_to(request, &mut device, handlers)));
         let ours = |panic| Err(Fault::new(Outcome::InternalError, format!("panic: {panic}")));
         send(&reply.unwrap_or_else(ours).unwrap_or_else(Reply::Failed));
     }
 }
 
-fn reply_to<T: Task>(request: Request, device: &mut Option<Checked>) -> Result<Reply, Fault> {
+fn reply_to(
+    request: Request,
+    device: &mut Option<Checked>,
+    handlers: &[Handler],
+) -> Result<Reply, Fault> {
     Ok(match (request, device) {
         (Request::Devices, _) => Reply::Devices(available()),
         (Request::Open(target), slot) => {
@@ -48,9 +70,12 @@ fn reply_to<T: Task>(request: Request, device: &mut Option<Checked>) -> Result<R
         (Request::Run(batch), Some(device)) => Reply::BatchResults(device.run(&batch)?),
         (Request::Listings(batch), Some(device)) => Reply::Listings(device.listings(&batch)?),
         (Request::Input(batch), Some(device)) => Reply::Input(device.input(&batch)?),
-        (Request::Task(task), Some(device)) => {
-            let so_far = |found: &T::Found| send(&Reply::SoFar(encode(found)));
-            Reply::Done(encode(&decode::<T>(task)?.execute(device, so_far)?))
+        (Request::RunSpirv(batch, words), Some(device)) => {
+            Reply::BatchResults(device.run_spirv(&batch, &words)?)
+        }
+        (Request::Task(name, task), Some(device)) => {
+            let handler = handlers.iter().find(|handler| handler.name == name);
+            Reply::Done((handler.expect("each task has a handler").execute)(task, device)?)
         }
     })
 }

@@ -21,6 +21,9 @@ pub struct CardArgs {
     /// The chip whose model and emulator the device is held to [default: its own]
     #[arg(long)]
     pub chip: Option<String>,
+    /// Run nothing, and write a web page that tests the GPU of whoever opens it
+    #[arg(long, value_name = "FILE.html", conflicts_with_all = ["chip", "output", "DeviceArgs"])]
+    pub page: Option<PathBuf>,
     /// The archive to write [default: foldcheck-DEVICE.tar.gz]
     #[arg(short, long, value_name = "PATH")]
     pub output: Option<PathBuf>,

@@ -109,11 +109,14 @@ pub enum Command {
         foldcheck run '^mul/' --model mine.json")]
     Profile(ProfileArgs),
     /// Add a device to a directory of results, and rebuild its index
-    #[command(after_help = "Example:\n  foldcheck survey results")]
+    #[command(after_help = "Examples:\n  \
+        foldcheck survey results\n  \
+        foldcheck survey results --from foldcheck-amd-rdna-3.json")]
     Survey(SurveyArgs),
-    /// Test an AMD card in every way, say what it does, and pack the results to send in
+    /// Test this machine's GPU in every way, and pack the results for the survey
     #[command(after_help = "Examples:\n  \
         foldcheck card\n  \
+        foldcheck card --page test-my-gpu.html\n  \
         foldcheck card ^mul/ --level quick --device lavapipe --chip navi21")]
     Card(CardArgs),
     /// Show what changed between two reports, two profiles or two files of `eval`

@@ -32,6 +32,9 @@ pub struct SurveyArgs {
     /// Run nothing, and only rebuild the index
     #[arg(long)]
     pub index_only: bool,
+    /// Run nothing, and add the device of a file that the page or `card` saved
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["index_only", "DeviceArgs"])]
+    pub from: Option<PathBuf>,
     #[command(flatten)]
     pub device: DeviceArgs,
 }

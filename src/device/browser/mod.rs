@@ -42,13 +42,6 @@ enum Answer<T> {
     Error { kind: String, message: String },
 }
 
-#[derive(Deserialize)]
-struct FailedPiece {
-    piece: usize,
-    #[serde(flatten)]
-    failure: Failure,
-}
-
 /// Calls a function of `remote.js`.
 fn ask<T: DeserializeOwned>(tab: &mut Tab, name: &str, with: impl Serialize) -> Result<T, Fault> {
     let answer = tab.evaluate(&format!("remote.{name}({})", serde_json::json!(with)))?;
@@ -93,12 +86,11 @@ impl Device for Browser {
 
     fn run(&mut self, batch: &Batch) -> Result<BatchResults, Fault> {
         let shader = Shader::for_browser(batch);
-        let failed: Vec<FailedPiece> =
-            ask(&mut self.tab, "compile", WebShader::new(batch, &shader))?;
+        let failed: Vec<Failure> = ask(&mut self.tab, "compile", WebShader::new(batch, &shader))?;
         let outputs = self.dispatch(&shader.input, fills(shader.element))?;
         let mut results = decode(batch, &shader, &outputs);
-        for FailedPiece { piece, failure } in failed {
-            let piece = &shader.pieces[piece];
+        for failure in failed {
+            let piece = &shader.pieces[failure.piece];
             let places = &shader.places[piece.part];
             let missing = failure.result(batch.variant)?;
             for (actual, place) in results[piece.part].iter_mut().zip(places) {

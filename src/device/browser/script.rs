@@ -69,6 +69,7 @@ pub fn fills(element: u32) -> [u32; 2] {
 /// Why the browser made no pipeline of a piece.
 #[derive(Clone, Debug, Deserialize)]
 pub struct Failure {
+    pub piece: usize,
     outcome: Outcome,
     message: String,
 }

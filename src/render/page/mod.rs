@@ -16,5 +16,5 @@ pub use column::{Column, Gap, Source, columns, scope};
 pub use exhibit::{Exhibit, ExhibitId, Exhibits};
 pub use faults::{Fault, faults};
 pub use heat::{HeatMap, heat_map};
-pub use pack::pack;
+pub use pack::{pack, pack_bytes};
 pub use wording::{about_setting, setting_label, setting_value};

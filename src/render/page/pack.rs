@@ -7,8 +7,11 @@ use flate2::{Compression, write::GzEncoder};
 use std::io::Write;
 
 pub fn pack(data: &impl serde::Serialize) -> String {
-    let json = serde_json::to_vec(data).expect("every key is a string");
+    pack_bytes(&serde_json::to_vec(data).expect("every key is a string"))
+}
+
+pub fn pack_bytes(bytes: &[u8]) -> String {
     let mut encoder = GzEncoder::new(vec![], Compression::default());
-    let packed = encoder.write_all(&json).and_then(|()| encoder.finish());
+    let packed = encoder.write_all(bytes).and_then(|()| encoder.finish());
     BASE64_STANDARD.encode(packed.expect("memory takes any write"))
 }

@@ -1,0 +1,114 @@
+//! The `.tar.gz` that `card` writes, and reading one that a stranger sent.
+//!
+//! Nothing is unpacked to disk. The names in an archive only say which of its files belong together.
+
+use super::saved::sha256;
+use crate::error::{Result, bad_input, cannot_run, excerpt, printable};
+use crate::files::{kind_of, limited, parse_json, text_of};
+use crate::report::{Profile, Report};
+use crate::survey::Entry;
+use crate::words::join;
+use std::collections::BTreeMap;
+use std::path::Path;
+
+/// Lists every other file, as `sha256sum` does.
+const SUMS: &str = "SHA256SUMS";
+/// Its archives have no such list.
+const VERSION_WITHOUT_SUMS: &str = "0.1.0";
+const MOST_UNPACKED: u64 = 256 << 20;
+const MOST_DEVICES: usize = 16;
+
+/// By path.
+#[derive(Default)]
+pub struct Archive(BTreeMap<String, Vec<u8>>);
+
+impl Archive {
+    pub fn add(&mut self, path: &str, text: String) {
+        self.0.insert(path.into(), text.into());
+    }
+
+    fn sums(&self) -> String {
+        let line = |(path, bytes): (&String, &Vec<u8>)| format!("{}  {path}\n", sha256(bytes));
+        self.0.iter().map(line).collect()
+    }
+
+    /// It holds no owner's name or time.
+    pub fn write(mut self, path: &Path) -> Result<()> {
+        self.add(SUMS, self.sums());
+        let pack = || {
+            let zipper = flate2::write::GzEncoder::new(vec![], Default::default());
+            let mut builder = tar::Builder::new(zipper);
+            for (path, bytes) in &self.0 {
+                let mut header = tar::Header::new_gnu();
+                header.set_size(bytes.len() as u64);
+                header.set_mode(0o644);
+                builder.append_data(&mut header, path, &bytes[..])?;
+            }
+            builder.into_inner()?.finish()
+        };
+        let packed = pack().map_err(|error| cannot_run!("cannot pack {}: {error}", path.display()));
+        crate::files::write(path, packed?)
+    }
+
+    fn unpack(packed: &[u8]) -> Result<Self> {
+        let bytes = limited(flate2::read::GzDecoder::new(packed), "what it holds", MOST_UNPACKED)
+            .map_err(|why| bad_input!("it is truncated, damaged or too large: {why}"))?;
+        let mut files = BTreeMap::new();
+        let mut unpack = || {
+            let mut archive = tar::Archive::new(&bytes[..]);
+            for entry in archive.entries()? {
+                let mut entry = entry?;
+                if entry.header().entry_type().is_file() {
+                    let path = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
+                    let contents: &mut Vec<u8> = files.entry(path).or_default();
+                    std::io::copy(&mut entry, contents)?;
+                }
+            }
+            Ok::<_, std::io::Error>(())
+        };
+        unpack().map_err(|_| bad_input!("it is compressed, but no archive of `card`"))?;
+        Ok(Self(files))
+    }
+
+    fn json<T: serde::de::DeserializeOwned>(&self, path: &str, kind: &str) -> Result<Option<T>> {
+        let Some(text) = self.0.get(path).map(|bytes| text_of(bytes)) else { return Ok(None) };
+        let name = excerpt(path);
+        let name = Path::new(&name);
+        parse_json(&text, &kind_of(&text, name)?, name, &[kind]).map(Some)
+    }
+
+    fn entry(&self, folder: &str) -> Result<Option<Entry>> {
+        let Some(report) = self.json::<Report>(&format!("{folder}/run.json"), "run")? else {
+            return Ok(None);
+        };
+        let profile = self.json::<Profile>(&format!("{folder}/profile.json"), "profile")?;
+        if profile.as_ref().is_some_and(|profile| profile.device != report.device) {
+            return Err(bad_input!("its report and its profile are of different devices"));
+        }
+        // The report is abridged, and cannot give this again.
+        let summary = self.0.get(&format!("{folder}/summary.txt")).map(|bytes| text_of(bytes));
+        let summary = join(summary.unwrap_or_default().lines().map(printable), "\n") + "\n";
+        Ok(Some(Entry { report, profile, summary }))
+    }
+}
+
+pub fn read(packed: &[u8]) -> Result<Vec<Entry>> {
+    let mut archive = Archive::unpack(packed)?;
+    let sums = archive.0.remove(SUMS);
+    let edited = || bad_input!("it was changed after `card` wrote it; ask for it again");
+    if sums.as_ref().is_some_and(|sums| *sums != archive.sums().as_bytes()) {
+        return Err(edited());
+    }
+    let folders = archive.0.keys().filter_map(|path| path.strip_suffix("/run.json"));
+    let folders: Vec<_> = folders.filter(|folder| folder.starts_with("results/")).collect();
+    if folders.is_empty() || folders.len() > MOST_DEVICES {
+        return Err(bad_input!("it is no archive of `card`, or one whose first step failed"));
+    }
+    let entries = folders.iter().filter_map(|folder| archive.entry(folder).transpose());
+    let entries = entries.collect::<Result<Vec<_>>>()?;
+    let is_old = |entry: &Entry| entry.report.tool.foldcheck == VERSION_WITHOUT_SUMS;
+    if sums.is_none() && !entries.iter().all(is_old) {
+        return Err(edited());
+    }
+    Ok(entries)
+}
