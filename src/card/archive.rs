@@ -88,7 +88,7 @@ impl Archive {
         // The report is abridged, and cannot give this again.
         let summary = self.0.get(&format!("{folder}/summary.txt")).map(|bytes| text_of(bytes));
         let summary = join(summary.unwrap_or_default().lines().map(printable), "\n") + "\n";
-        Ok(Some(Entry { report, profile, summary }))
+        Ok(Some(Entry { report, profile, summary, behaviours: String::new() }))
     }
 }
 

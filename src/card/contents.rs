@@ -15,7 +15,7 @@ use crate::words::words;
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-/// Operands are stored in runs of this many words. Many probes share most of their runs.
+/// Operands and results are stored in runs of this many words. Many probes share most of their runs.
 pub const RUN: usize = 64;
 
 #[derive(Serialize, Deserialize)]
@@ -148,23 +148,27 @@ impl Operands {
     }
 }
 
+/// Whether some runs' numbers stand for `count` words of `words`, as [`read_runs`] needs.
+pub fn runs_fit(runs: &[u32], count: usize, words: &[u32]) -> bool {
+    runs.len() == count.div_ceil(RUN) && runs.iter().all(|&run| (run as usize) < words.len() / RUN)
+}
+
+/// Their words, and then the zeros that fill the last run.
+pub fn read_runs<'a>(runs: &'a [u32], words: &'a [u32]) -> impl Iterator<Item = u32> + 'a {
+    runs.iter().flat_map(|&run| &words[run as usize * RUN..][..RUN]).copied()
+}
+
 impl PartRecord {
-    /// Whether its columns lie within `words`, as [`Self::cases`] needs.
     pub fn fits(&self, probe: &ProbeRecord, words: &[u32]) -> bool {
-        let is_whole = |runs: &Vec<u32>| {
-            runs.len() == self.cases.div_ceil(RUN)
-                && runs.iter().all(|&run| (run as usize) < words.len() / RUN)
-        };
-        self.columns.len() == probe.columns().count() && self.columns.iter().all(is_whole)
+        self.columns.len() == probe.columns().count()
+            && self.columns.iter().all(|runs| runs_fit(runs, self.cases, words))
     }
 
     pub fn cases(&self, probe: &ProbeRecord, words: &[u32]) -> Vec<Case> {
         let mut cases = vec![vec![0; probe.inputs.len()]; self.cases];
         for ((input, shift), runs) in probe.columns().zip(&self.columns) {
-            let mask = probe.inputs[input].mask();
-            for (at, case) in cases.iter_mut().enumerate() {
-                let word = words[runs[at / RUN] as usize * RUN + at % RUN];
-                case[input] |= u64::from(word) << shift & mask;
+            for (case, word) in cases.iter_mut().zip(read_runs(runs, words)) {
+                case[input] |= u64::from(word) << shift & probe.inputs[input].mask();
             }
         }
         cases

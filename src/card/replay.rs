@@ -1,6 +1,6 @@
 //! A device that runs nothing, and gives the results that a page saved.
 
-use super::contents::{PartRecord, ProbeRecord, Purpose};
+use super::contents::{PartRecord, ProbeRecord, Purpose, read_runs};
 use super::saved::Saved;
 use crate::device::{Device, DeviceInfo, Fault, Output, Screened, result_at};
 use crate::probe::{Case, Probe};
@@ -59,15 +59,17 @@ impl<'a> Recording<'a> {
     }
 
     fn results(&self, found: Found) -> Result<Vec<CaseResult>, Fault> {
-        let Saved { contents, log, results, places, .. } = self.saved;
+        let Saved { contents, log, results, .. } = self.saved;
         let ran = &log.ran[found.ran];
         let shader = &contents.shaders[ran.shader];
         let part = &shader.parts[found.part];
         let ty = contents.probes[part.probe].result;
-        let bytes = &results[places[found.ran][found.part].clone()];
-        let (first, changes) = bytes.split_at(bytes.len() / 2);
-        let second: Vec<_> = first.iter().zip(changes).map(|(own, change)| own ^ change).collect();
-        let tries = [first, &second].map(|bytes| Output { bytes, width: shader.element });
+        let size = shader.element as usize / 8;
+        let bytes = ran.results[found.part].each_ref().map(|runs| {
+            let words = read_runs(runs, results);
+            words.flat_map(|word| word.to_le_bytes().into_iter().take(size)).collect::<Vec<_>>()
+        });
+        let tries = bytes.each_ref().map(|bytes| Output { bytes, width: shader.element });
         let mut results: Vec<_> =
             (0..part.cases).map(|at| result_at(Place::packed(at, ty), ty, tries)).collect();
         let before: usize = shader.parts[..found.part].iter().map(|part| part.cases).sum();

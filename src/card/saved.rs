@@ -1,13 +1,12 @@
 //! Reading the file that the page saves. It comes from a stranger, so nothing in it is trusted.
 
-use super::contents::{Contents, ShaderRecord};
+use super::contents::{Contents, PartRecord, ShaderRecord, runs_fit};
 use crate::device::browser::{Adapter, Failure};
 use crate::error::{Error, Result, bad_input, excerpt};
 use crate::files::{limited, text_of};
 use crate::words::words;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Deserialize;
-use std::ops::Range;
 
 /// The version of this file's format that the page writes.
 const FORMAT: u32 = 1;
@@ -57,6 +56,8 @@ pub struct Log {
 pub struct Ran {
     pub shader: usize,
     pub failures: Vec<Failure>,
+    /// For each part and each of two tries, the numbers of the runs that hold its cases' lanes.
+    pub results: Vec<[Vec<u32>; 2]>,
 }
 
 /// The device was lost while this shader was compiled or run.
@@ -71,11 +72,7 @@ pub struct Saved {
     pub contents: Contents,
     pub operands: Vec<u32>,
     pub log: Log,
-    /// For each part of each shader that ran: each case's lanes on the first try, and then the bits
-    /// in which the second try differs.
-    pub results: Vec<u8>,
-    /// Where each part lies in `results`, in the order of `log.ran`.
-    pub places: Vec<Vec<Range<usize>>>,
+    pub results: Vec<u32>,
 }
 
 pub fn sha256(bytes: &[u8]) -> String {
@@ -90,6 +87,10 @@ fn damaged(why: impl ToString) -> Error {
 fn unpack(text: &str) -> Result<Vec<u8>> {
     let packed = BASE64_STANDARD.decode(text).map_err(damaged)?;
     limited(flate2::read::GzDecoder::new(&packed[..]), "a part of it", MOST_UNPACKED)
+}
+
+fn unpack_words(text: &str) -> Result<Vec<u32>> {
+    Ok(unpack(text)?.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect())
 }
 
 fn parse(text: &str) -> Result<File> {
@@ -145,37 +146,28 @@ fn check_contents(contents: &Contents, operands: &[u32]) -> Result<()> {
 pub fn read(bytes: &[u8]) -> Result<Saved> {
     let file = parse(&text_of(bytes))?;
     let contents: Contents = serde_json::from_slice(&unpack(&file.contents)?).map_err(damaged)?;
-    let operands = unpack(&file.operands)?;
-    let operands: Vec<_> = operands.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
+    let operands = unpack_words(&file.operands)?;
     let log: Log = serde_json::from_slice(&unpack(&file.log)?).map_err(damaged)?;
-    let results = unpack(&file.results)?;
+    let results = unpack_words(&file.results)?;
     check_contents(&contents, &operands)?;
 
-    let is_known = |shader: usize| shader < contents.shaders.len();
+    let has_results = |(part, tries): (&PartRecord, &[Vec<u32>; 2])| {
+        let lanes = part.cases * contents.probes[part.probe].result.lanes;
+        tries.iter().all(|runs| runs_fit(runs, lanes, &results))
+    };
     let is_sound = |ran: &Ran| {
-        is_known(ran.shader) && {
-            let pieces = contents.shaders[ran.shader].pieces();
-            ran.failures.iter().all(|failed| failed.piece < pieces)
-        }
+        contents.shaders.get(ran.shader).is_some_and(|shader| {
+            let pieces = shader.pieces();
+            ran.failures.iter().all(|failure| failure.piece < pieces)
+                && ran.results.len() == shader.parts.len()
+                && shader.parts.iter().zip(&ran.results).all(has_results)
+        })
     };
     if !log.ran.is_sorted_by(|a, b| a.shader < b.shader)
         || !log.ran.iter().all(is_sound)
-        || !log.losses.iter().all(|loss| is_known(loss.shader))
+        || !log.losses.iter().all(|loss| loss.shader < contents.shaders.len())
     {
-        return Err(damaged("its log does not fit its shaders"));
-    }
-    let mut end = 0;
-    let mut places = vec![];
-    for shader in log.ran.iter().map(|ran| &contents.shaders[ran.shader]) {
-        let sizes = shader.parts.iter().map(|part| {
-            let lanes = part.cases * contents.probes[part.probe].result.lanes;
-            end += 2 * lanes * shader.element as usize / 8;
-            end - 2 * lanes * shader.element as usize / 8..end
-        });
-        places.push(sizes.collect());
-    }
-    if end != results.len() {
         return Err(damaged("its results do not fit its shaders"));
     }
-    Ok(Saved { contents, operands, log, results, places })
+    Ok(Saved { contents, operands, log, results })
 }

@@ -146,7 +146,10 @@ impl Shader {
             let loaded = writer.load(part, &found.rows);
             let mut copies = vec![];
             for &case in &found.copies {
+                // Copies that repeat each other's names take a third of the room in the page.
+                let block = is_for_browser.then(|| writer.body.open_block());
                 copies.push(writer.copy(part, case, &loaded));
+                block.into_iter().for_each(|block| writer.body.close_block(block));
                 if variant.by_front_end() {
                     writer.end_piece(at, Some(case));
                 }

@@ -165,9 +165,24 @@ pub struct Body {
     functions: BTreeSet<String>,
 }
 
+pub struct Block {
+    names: usize,
+}
+
 impl Body {
     pub fn line(&mut self, statement: &str) {
         self.text.extend(["    ", statement, "\n"]);
+    }
+
+    pub fn open_block(&mut self) -> Block {
+        self.line("{");
+        Block { names: self.names }
+    }
+
+    /// The names that were bound within it are used again.
+    pub fn close_block(&mut self, block: Block) {
+        self.line("}");
+        self.names = block.names;
     }
 
     pub fn bind(&mut self, prefix: &str, value: &str) -> String {

@@ -7,27 +7,30 @@ pub struct Entry {
     /// Abridged.
     pub report: Report,
     pub profile: Option<Profile>,
+    /// What the whole run and the whole profile printed.
     pub summary: String,
+    pub behaviours: String,
 }
 
 impl Entry {
     pub fn new(mut report: Report, mut profile: Option<Profile>) -> Self {
-        let mut summary = report.show(false).0;
+        let summary = report.show(false).0;
+        let mut behaviours = String::new();
         if let Some(profile) = &mut profile {
-            summary += &format!("\n{}", profile.show(false).0);
+            behaviours = format!("\n{}", profile.show(false).0);
             if report.device.emulated {
                 // Five modes would make the file too long to review. The fitted model keeps them all.
                 profile.behaviours.retain(|own| own.mode <= Mode::Strict);
             }
         }
         report.abridge();
-        Self { report, profile, summary }
+        Self { report, profile, summary, behaviours }
     }
 
     /// The name and text of each file in the device's directory.
     pub fn files(&self) -> Vec<(&'static str, String)> {
         let profile = self.profile.as_ref().map(|profile| ("profile.json", json(profile)));
-        let others = [("run.json", json(&self.report)), ("summary.txt", self.summary.clone())];
+        let others = [("run.json", json(&self.report)), ("summary.txt", self.summary.clone() + &self.behaviours)];
         others.into_iter().chain(profile).collect()
     }
 }

@@ -16,17 +16,11 @@ function whatRan({ adapter }) {
 function howItEnded(test) {
   const share = `${Math.floor((100 * test.ran.length) / test.due.length)}%`;
   return {
-    finished: "The test ran to its end.",
+    finished: `The test ran to its end, through ${counted(test.ran.length, "shader")}.`,
     stopped: `You stopped the test at ${share}. The results up to there are kept.`,
     lost: `The browser lost the GPU, so the test ended at ${share}. The results up to there are kept, and are worth sending.`,
     failed: `The test could not go on past ${share}: ${test.why}. The results up to there are kept.`,
   }[test.ending];
-}
-
-function countValues(test) {
-  let count = 0;
-  for (const ran of test.ran) forEachValue(test.page, ran, () => (count += 1));
-  return count;
 }
 
 function showRan(test) {
@@ -36,7 +30,7 @@ function showRan(test) {
   return [
     el("p", {}, "It ran on ", el("b", {}, whatRan(test)), "."),
     adapter.isSoftware && el("p", { class: "notice" }, "That is software on the CPU, and no GPU."),
-    el("p", {}, `${howItEnded(test)} It has ${counted(countValues(test), "result")}.`),
+    el("p", {}, howItEnded(test)),
     !adapter.hasF16 && el("p", {}, "The browser offers no f16 here, so only f32 was tested."),
     broken > 0 && el("p", {}, `The browser could not compile ${counted(broken, "calculation")}.`),
     losses.length > 0 && el("p", {}, `The GPU was lost ${counted(losses.length, "time")}.`),
@@ -107,7 +101,7 @@ function showSplit({ probe, count, example }, page) {
   const [runtime, folded] = [example.runtime, example.value].map((lanes) =>
     el("b", {}, shownValue(probe.result, lanes)),
   );
-  const about = ` in ${probe.id.split("/")[1]}: ${counted(count, "result")}`;
+  const about = ` ${probe.id}: ${counted(count, "result")}`;
   return el(
     "article",
     {},
@@ -134,7 +128,7 @@ function showSplits(test) {
       "p",
       {},
       `Of ${counted(compared, "folded result")}, ${number(sum("count"))} differ from run time, `,
-      `${number(sum("ofNans"))} of them only in which NaN they are. `,
+      `${number(sum("slight"))} of them only in a zero's sign or in which NaN they are. `,
       "Most such differences are allowed, and none means that your GPU is broken.",
     ),
     articles,

@@ -20,12 +20,12 @@ function numberOf(scalar, bits) {
 function oddness(probe, words) {
   const ofWord = (bits, at) => {
     const size = Math.abs(numberOf(probe.inputs[at], bits));
-    return Number.isFinite(size) ? Math.abs(Math.log2(size || 1)) + `${size}`.length : 200;
+    return Number.isFinite(size) ? Math.abs(Math.log2(size || 1)) / 8 + `${size}`.length / 4 : 200;
   };
-  return words.map(ofWord).reduce((sum, each) => sum + each, 0);
+  return words.map(ofWord).reduce((sum, each) => sum + each, probe.expression.length);
 }
 
-// For each probe with any: how many differ, how many only in which NaN, and the plainest of the rest.
+// For each probe with any: how many differ, how many only in a zero's sign or in which NaN, and the plainest of the rest.
 function findSplits(test) {
   const { page } = test;
   const catalogue = test.ran.filter(({ shader }) => page.shaders[shader].purpose === "catalogue");
@@ -51,13 +51,14 @@ function findSplits(test) {
     for (const { variant, value } of folded.get(id) ?? []) {
       compared += 1;
       if (value.every((bits, lane) => bits === runtime[lane])) continue;
-      if (!splits.has(probe)) splits.set(probe, { probe, count: 0, ofNans: 0, example: null });
+      if (!splits.has(probe)) splits.set(probe, { probe, count: 0, slight: 0, example: null });
       const split = splits.get(probe);
       split.count += 1;
+      // `includes` takes any NaN for any other, and either zero for the other.
       const isAlike = (bits, lane) =>
-        Object.is(numberOf(scalar, bits), numberOf(scalar, runtime[lane]));
+        [numberOf(scalar, bits)].includes(numberOf(scalar, runtime[lane]));
       if (value.every(isAlike)) {
-        split.ofNans += 1;
+        split.slight += 1;
         continue;
       }
       const words = caseWords(page, part, at);
