@@ -30,7 +30,10 @@ impl Entry {
     /// The name and text of each file in the device's directory.
     pub fn files(&self) -> Vec<(&'static str, String)> {
         let profile = self.profile.as_ref().map(|profile| ("profile.json", json(profile)));
-        let others = [("run.json", json(&self.report)), ("summary.txt", self.summary.clone() + &self.behaviours)];
+        let others = [
+            ("run.json", json(&self.report)),
+            ("summary.txt", self.summary.clone() + &self.behaviours),
+        ];
         others.into_iter().chain(profile).collect()
     }
 }
