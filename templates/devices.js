@@ -22,16 +22,16 @@ function nameDevices() {
   for (const [name, alike] of grouped(survey.devices, nameOf)) {
     for (const device of alike) {
       device.short = withoutSource(name);
-      if (alike.length > 1) device.short += " " + device.driver_version.split(" (")[0];
+      if (alike.length > 1) device.short += ` ${device.driver_version.split(" (")[0]}`;
     }
   }
   for (const [, alike] of grouped(survey.devices, (device) => device.source + device.short)) {
-    if (alike.length > 1) alike.forEach((device, at) => (device.short += ` #${at + 1}`));
+    if (alike.length > 1) for (const [at, device] of alike.entries()) device.short += ` #${at + 1}`;
   }
   for (const [slug, alike] of grouped(survey.devices, (device) => device.slug || "device")) {
-    alike.forEach((device, at) => (device.id = at === 0 ? slug : `${slug}_${at + 1}`));
+    for (const [at, device] of alike.entries()) device.id = at === 0 ? slug : `${slug}_${at + 1}`;
   }
-  survey.devices.forEach((device, at) => (device.at = at));
+  for (const [at, device] of survey.devices.entries()) device.at = at;
 }
 
 // `devices` in the address is a list of ids and sources. Empty means all.

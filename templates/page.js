@@ -12,7 +12,7 @@ const devicesView = {
   items: () => shownDevices().filter((device) => matches(deviceText(device))),
   draw(devices) {
     const cards = byId("devices").querySelectorAll("article");
-    cards.forEach((card, at) => (card.hidden = !devices.includes(survey.devices[at])));
+    for (const [at, card] of cards.entries()) card.hidden = !devices.includes(survey.devices[at]);
     return [];
   },
 };

@@ -19,7 +19,7 @@ function readAddress() {
 function address(changes = {}) {
   const fields = Object.entries({ ...state, ...NO_DIALOG, ...changes });
   const query = new URLSearchParams(fields.filter(([, value]) => value !== ""));
-  return "#" + query.toString().replaceAll("%2F", "/").replaceAll("%2C", ",");
+  return `#${query.toString().replaceAll("%2F", "/").replaceAll("%2C", ",")}`;
 }
 
 function go(changes) {

@@ -94,7 +94,9 @@ const violationsView = {
     const isShort = faults.flatMap(({ affected }) => affected).length <= 20;
     const cards = faults.map((fault) => drawFault(fault, isShort));
     const openAll = el("button", { type: "button" }, "Open all");
-    openAll.addEventListener("click", () => cards.forEach((card) => (card.open = true)));
+    openAll.addEventListener("click", () => {
+      for (const card of cards) card.open = true;
+    });
     return [
       el("h2", {}, `${counted(faults.length, "kind")} of violation`),
       el(

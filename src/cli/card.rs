@@ -71,7 +71,7 @@ fn last_screen(visits: &[Visited], is_whole: bool, path: &Path) -> Text {
     if violations > 0 {
         let words = format!(
             "It found {} of a specification's rules. That does not mean that your card is broken: \
-             every driver that has been tested has some, on numbers that games seldom meet.",
+             every compiler that foldcheck has met has some, mostly on very unusual numbers.",
             counted(violations, "violation")
         );
         text.wrapped(0, &words);

@@ -213,7 +213,7 @@ impl<'a> Visit<'a> {
         if self.chip.emulated {
             return Ok(Step::Skipped("the emulator would only repeat its own guesses".into()));
         } else if !self.chip.is_amd_card() && self.args.chip.is_none() {
-            return Ok(Step::Skipped("this is none".into()));
+            return Ok(Step::Skipped("this device is no AMD GPU".into()));
         }
         let facts = chip_facts(&self.session)?;
         facts.show(&mut self.text);

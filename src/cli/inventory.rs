@@ -79,10 +79,12 @@ pub fn devices(as_json: bool) -> Result<Status> {
             known.clone()
         }
     };
+    let browser = crate::device::browser::find(None);
     if as_json {
         let working = kinds.iter().filter(|(_, opened)| opened.is_ok());
         let targets: Vec<_> = working
             .flat_map(|(kind, _)| chips(kind).into_iter().map(move |chip| format!("{kind}:{chip}")))
+            .chain(browser.is_ok().then(|| "chromium".into()))
             .collect();
         return print(json(
             &json!({ "format": crate::files::FORMAT, "devices": devices, "targets": targets }),
@@ -107,6 +109,13 @@ pub fn devices(as_json: bool) -> Result<Status> {
         text.labelled(&format!("  {:<16}", format!("{kind}:CHIP")), &about);
     }
     text.line("The code of an AMD compiler runs on foldcheck's emulator.");
+    text.blank();
+    text.line("Through a browser's WebGPU");
+    let about = match &browser {
+        Ok(path) => path.display().to_string(),
+        Err(why) => format!("not available: {why}"),
+    };
+    text.labelled("  chromium        ", &about);
     print(text.0)
 }
 

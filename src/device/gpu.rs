@@ -26,7 +26,6 @@ pub struct Gpu {
     failure: Arc<OnceLock<Fault>>,
     adapter: wgpu::Adapter,
     inspector: Option<Inspector>,
-    spy: Option<Box<Self>>,
 }
 
 /// Only wgpu's internal errors come from the driver. A failed validation is our own mistake.
@@ -90,7 +89,6 @@ impl Gpu {
             failure,
             adapter: adapter.clone(),
             inspector: None,
-            spy: None,
         })
     }
 
@@ -204,14 +202,10 @@ impl Gpu {
 
     /// wgpu does not show what it sends the driver. So the pipeline is made again, on a device that
     /// keeps the module and never compiles it, which also holds for one that crashes the driver.
-    fn spirv(&mut self, batch: &Batch) -> Result<Vec<u32>, Fault> {
-        let spy = match &mut self.spy {
-            Some(spy) => spy,
-            empty => empty.insert(Box::new(
-                Self::open(&self.adapter, self.info.clone(), Modules::Kept)
-                    .map_err(Fault::Fatal)?,
-            )),
-        };
+    fn spirv(&self, batch: &Batch) -> Result<Vec<u32>, Fault> {
+        // Keeping a module loses that device, so each needs a new one.
+        let spy =
+            Self::open(&self.adapter, self.info.clone(), Modules::Kept).map_err(Fault::Fatal)?;
         let shader = Shader::new(batch, Stores::ByInvocation);
         let way = (batch.variant, batch.mode);
         drop(quietly(|| spy.pipeline(&shader.wgsl, &shader.overrides, way, batch.formats())));

@@ -227,7 +227,7 @@ impl DeviceInfo {
                 return Some("WGSL cannot spell this; use --device llc:CHIP".into());
             }
             _ if probe.needs_subgroups() && variant.by_front_end() => {
-                return Some("naga folds no subgroup operation".into());
+                return Some("a subgroup operation is never folded".into());
             }
             _ if !self.offers(probe) => {
                 return Some(

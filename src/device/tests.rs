@@ -59,16 +59,38 @@ fn a_type_that_the_device_lacks_is_unsupported() {
 }
 
 #[test]
-fn a_device_that_changes_operands_in_transit_is_not_trusted() {
-    let quieting = |_: &Batch, case: &[u64], actual: &mut CaseResult| {
-        *actual =
-            CaseResult::Bits(lanes(&[case[0] | u64::from(Format::F32.is_nan(case[0])) << 22]));
+fn a_copy_may_quiet_a_nan_but_may_not_change_a_number() {
+    let signalling = 0x7f80_0001;
+    let run = |change: fn(u64) -> u64| {
+        let tamper = move |_: &Batch, case: &[u64], actual: &mut CaseResult| {
+            *actual = CaseResult::Bits(lanes(&[change(case[0])]));
+        };
+        let mut device = Checked::new(Box::new(Faulty { inner: Soft::new(Model::ieee()), tamper }));
+        let copy = expression("a", "f32");
+        device.run(&Batch::of(&copy, Variant::Runtime, Mode::Default, vec![vec![signalling]]))
     };
-    let mut device =
-        Checked::new(Box::new(Faulty { inner: Soft::new(Model::ieee()), tamper: quieting }));
-    let batch =
-        Batch::of(&expression("neg", "f32"), Variant::Runtime, Mode::Default, vec![vec![0]]);
-    assert!(device.run(&batch).unwrap_err().into_error().to_string().contains("0x7f800001"));
+    let quieted = run(|bits| bits | u64::from(Format::F32.is_nan(bits)) << 22);
+    assert_eq!(quieted.unwrap(), [[CaseResult::Bits(lanes(&[0x7fc0_0001]))]]);
+    let truncated = run(|bits| bits & !1).unwrap_err().into_error().to_string();
+    assert!(truncated.contains("do not survive a plain copy"), "{truncated}");
+}
+
+#[test]
+fn each_driver_of_the_best_card_is_tested_and_radv_first() {
+    let device = |kind, driver, (vendor_id, device_id)| DeviceInfo {
+        vendor_id,
+        device_id,
+        ..DeviceInfo::new("A device", kind, driver, "")
+    };
+    let devices = [
+        device(DeviceKind::Software, "llvmpipe", (0, 0)),
+        device(DeviceKind::Discrete, "NVIDIA", (0x10de, 1)),
+        device(DeviceKind::Integrated, "radv", (0x1002, 2)),
+        device(DeviceKind::Discrete, "AMD open-source driver", (0x1002, 3)),
+        device(DeviceKind::Discrete, "radv", (0x1002, 3)),
+    ];
+    let found = [1, 2, 5].map(|count| select::drivers_of_best_gpu(&devices[..count]));
+    assert_eq!(found, [vec![], vec![1], vec![4, 3]]);
 }
 
 #[test]

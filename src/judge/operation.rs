@@ -120,7 +120,9 @@ impl Operation<'_> {
             Nature::Undefined => return Err(Rule::Undefined),
             Nature::OutOfBounds => return Err(Rule::OutOfBounds),
             Nature::Unbounded => !self.semantics.expects_near,
-            Nature::Inequality if !llvm && has_nan() => return Err(Rule::SpirvNotEqual),
+            Nature::Inequality if self.semantics.is_vulkan() && has_nan() => {
+                return Err(Rule::SpirvNotEqual);
+            }
             Nature::Exponent if llvm => !args[0].set.is_finite(format),
             _ if llvm => self.is_transcendental() && !self.semantics.expects_near,
             Nature::Signum => self.honours && has_nan(),

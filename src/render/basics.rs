@@ -118,11 +118,14 @@ impl Report {
         let variant = self.device.folded_variant();
         let runtime = by_width(|format| phrase(format, Variant::Runtime));
         let folded = by_width(|format| phrase(format, variant));
-        let when_folded = if variant.by_front_end() { "when naga folds" } else { "when folded" };
+        let when_folded = match variant.by_front_end() {
+            true => format!("when {} folds", self.device.front_end()),
+            false => "when folded".into(),
+        };
         let stages = if runtime == folded {
             vec![(format!("at run time and {when_folded}"), runtime)]
         } else {
-            vec![("at run time".into(), runtime), (when_folded.into(), folded)]
+            vec![("at run time".into(), runtime), (when_folded, folded)]
         };
         for (stage, widths) in stages {
             let clause = |(phrase, formats): &(String, Vec<Format>)| {

@@ -10,6 +10,8 @@ use crate::report::Finding;
 use crate::shader::{Batch, Shader, WORKGROUP};
 use crate::vocabulary::{Cause, Mode, Outcome, Variant};
 use crate::words::{counted, join};
+use serde_json::json;
+use std::collections::BTreeMap;
 
 pub enum Recipe {
     /// A WGSL module of one constant, for which naga alone is needed.
@@ -27,6 +29,16 @@ pub struct Dispatch {
     result: Type,
     /// The disassembly of what the driver was given.
     spirv: Option<String>,
+}
+
+/// Runs one shader through WebGPU, and prints its output.
+#[derive(askama::Template)]
+#[template(path = "console.js.txt", escape = "none")]
+struct ConsoleScript<'a> {
+    wgsl: serde_json::Value,
+    constants: serde_json::Value,
+    words: String,
+    shader: &'a Shader,
 }
 
 /// A block that nothing in `source` can close.
@@ -77,6 +89,7 @@ impl Recipe {
                 "{with_naga}{}The validator rejects the module.\n\n",
                 fenced("sh", "naga bug.wgsl bug.spv\nspirv-val bug.spv")
             ),
+            Self::Shader(dispatch) if device.webgpu => dispatch.steps_in_browser(),
             Self::Shader(dispatch) => dispatch.steps(finding, device),
             Self::Llvm(_) => {
                 let sign = match finding.outcome {
@@ -125,6 +138,22 @@ impl Dispatch {
             std::cmp::Ordering::Greater => ", with the low word of each value first",
         };
         format!("{elements}{layout}")
+    }
+
+    fn steps_in_browser(&self) -> String {
+        let shader = &self.shader;
+        let script = ConsoleScript {
+            wgsl: json!(shader.wgsl),
+            constants: json!(BTreeMap::from_iter(shader.overrides.iter().cloned())),
+            words: join(self.words.iter().map(|word| format!("{word:#010x}")), ", "),
+            shader,
+        };
+        format!(
+            "Paste this into the browser's console, on any `https` or `file` page. It prints the \
+             shader's output, and the result's bits are in {}.\n\n{}",
+            self.place(),
+            fenced("js", &script.to_string())
+        )
     }
 
     fn steps(&self, finding: &Finding, device: &DeviceInfo) -> String {

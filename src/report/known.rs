@@ -28,24 +28,25 @@ static ROWS: LazyLock<Vec<Row>> = LazyLock::new(|| {
     include_str!("known.tsv").lines().filter(|line| !line.starts_with('#')).map(row).collect()
 });
 
-/// Whose fault a finding is, whatever the version.
-fn family(finding: &Finding, device: &DeviceInfo) -> &'static str {
+/// Whose fault a finding can be, whatever the version. A browser's run-time code has two authors.
+fn families(finding: &Finding, device: &DeviceInfo) -> &'static [&'static str] {
     match &*device.driver {
-        _ if matches!(finding.blame, Some(Blame::NagaFolding | Blame::NagaSpirv)) => "naga",
-        _ if finding.blame == Some(Blame::TintFolding) => "Tint",
-        _ if device.webgpu && device.name.contains("swiftshader") => "SwiftShader",
-        _ if device.kind == DeviceKind::Llc => "LLVM",
-        "llvmpipe" => "lavapipe",
-        "radv" => "RADV",
-        driver if driver.starts_with("SwiftShader") => "SwiftShader",
-        _ => "",
+        _ if matches!(finding.blame, Some(Blame::NagaFolding | Blame::NagaSpirv)) => &["naga"],
+        _ if finding.blame == Some(Blame::TintFolding) => &["Tint"],
+        "Chromium" if device.name.contains("swiftshader") => &["Tint", "SwiftShader"],
+        "Chromium" => &["Tint"],
+        _ if device.kind == DeviceKind::Llc => &["LLVM"],
+        "llvmpipe" => &["lavapipe"],
+        "radv" => &["RADV"],
+        driver if driver.starts_with("SwiftShader") => &["SwiftShader"],
+        _ => &[],
     }
 }
 
 impl Row {
     fn covers(&self, finding: &Finding, device: &DeviceInfo) -> bool {
         let has = |list: &str, word: &str| list.split(' ').any(|own| own == word);
-        self.family == family(finding, device)
+        families(finding, device).contains(&self.family)
             && has(self.probes, &finding.probe)
             && has(self.causes, finding.cause().as_str())
             && has(self.rules, finding.rule.map_or("-", Into::into))

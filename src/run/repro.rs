@@ -200,7 +200,11 @@ pub fn reproduce(
             let spirv = words.as_deref().map(disassemble);
             let is_read = device.info().executor() == Executor::ConstantReader;
             let stores = if is_read { Stores::AtFixedOffsets } else { Stores::ByInvocation };
-            let recipe = Recipe::shader(&batch, Shader::new(&batch, stores), spirv.clone());
+            let shader = match device.info().webgpu {
+                true => Shader::for_browser(&batch),
+                false => Shader::new(&batch, stores),
+            };
+            let recipe = Recipe::shader(&batch, shader, spirv.clone());
             files.push(("shader.wgsl", recipe.source().into()));
             files.extend(words.map(|words| ("shader.spv", bytemuck::cast_slice(&words).to_vec())));
             files.extend(spirv.map(|text| ("shader.spvasm", text.into())));

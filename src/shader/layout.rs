@@ -103,6 +103,11 @@ impl Shader {
         Self::write(batch, stores, false)
     }
 
+    /// The size of a buffer that holds its output.
+    pub fn output_bytes(&self) -> u64 {
+        (self.elements as u64 * u64::from(self.element) / 8).next_multiple_of(8)
+    }
+
     /// In standard WGSL, and with each folded result made into bits by the front end itself.
     pub fn for_browser(batch: &Batch) -> Self {
         Self::write(batch, Stores::ByInvocation, true)

@@ -120,3 +120,44 @@ impl<D: Device> Device for Guarded<D> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::device::DeviceKind;
+    use crate::probe::expression;
+    use crate::vocabulary::{Mode, Variant};
+
+    struct Hanging {
+        info: DeviceInfo,
+        tries: usize,
+    }
+
+    impl Device for Hanging {
+        fn info(&self) -> &DeviceInfo {
+            &self.info
+        }
+
+        fn run(&mut self, _: &Batch) -> Result<BatchResults, Fault> {
+            self.tries += 1;
+            Err(Fault::new(Outcome::Timeout, "no answer"))
+        }
+    }
+
+    #[test]
+    fn a_hang_is_narrowed_in_software_and_never_on_a_gpu() {
+        let of = |name| {
+            Batch::of(&expression(name, "f32"), Variant::Runtime, Mode::Default, vec![vec![0]])
+        };
+        let parts = ["neg", "abs", "sqrt"].into_iter().flat_map(|name| of(name).parts).collect();
+        let batch = Batch { parts, ..of("neg") };
+        let run = |kind| {
+            let info = DeviceInfo::new("A device", kind, "", "");
+            let mut device = Guarded::new(Hanging { info, tries: 0 });
+            let outcome = device.run(&batch).unwrap()[0][0].outcome();
+            (device.inner.tries, outcome, device.shader_failures.len())
+        };
+        assert_eq!(run(DeviceKind::Software), (5, Outcome::Timeout, 0));
+        assert_eq!(run(DeviceKind::Discrete), (2, Outcome::NotExecuted, 1));
+    }
+}

@@ -26,6 +26,7 @@ pub struct Worker {
     last_words: Arc<Mutex<String>>,
     listener: Option<JoinHandle<()>>,
     kills: KillCount,
+    was_asked: bool,
     group: Group,
     /// Removed once the worker and its children have ended.
     _scratch: Option<TempDir>,
@@ -148,6 +149,7 @@ impl Worker {
             last_words,
             listener: Some(listener),
             kills: KillCount::now(),
+            was_asked: false,
             group,
             _scratch: scratch,
         })
@@ -173,7 +175,10 @@ impl Worker {
         patience: &Patience,
         mut so_far: impl FnMut(serde_json::Value),
     ) -> Result<Reply, Fault> {
-        drop(self.last_words.lock().map(|mut heard| heard.clear()));
+        // A library can end a worker as it loads, and say why, before the first request.
+        if std::mem::replace(&mut self.was_asked, true) {
+            drop(self.last_words.lock().map(|mut heard| heard.clear()));
+        }
         self.kills = KillCount::now();
         // A worker that is gone shows below, as the end of its replies.
         let _ = self.requests.send(request);

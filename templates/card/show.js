@@ -25,8 +25,11 @@ function howItEnded(test) {
 
 function showRan(test) {
   const { adapter, losses } = test;
-  const failures = test.ran.flatMap(({ failures }) => failures);
-  const broken = failures.filter(({ outcome }) => outcome !== "refused").length;
+  // WGSL has the browser refuse some constants, such as an overflow.
+  const isBroken = (shader, outcome) => outcome !== "refused" || !test.page.shaders[shader].isByCase;
+  const broken = test.ran.flatMap(({ shader, failures }) =>
+    failures.filter(({ outcome }) => isBroken(shader, outcome)),
+  ).length;
   return [
     el("p", {}, "It ran on ", el("b", {}, whatRan(test)), "."),
     adapter.isSoftware && el("p", { class: "notice" }, "That is software on the CPU, and no GPU."),

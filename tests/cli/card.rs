@@ -19,14 +19,17 @@ fn radv_emulated_chip_agrees_with_itself_and_its_model() {
     let folder = Folder::new();
     card(&folder, "--device radv-aco:navi21")
         .exits(0)
-        .says("STAND-IN: no AMD card ran")
+        .says("STAND-IN: no GPU ran")
         .says("and 0 differ")
         .says("0 did not")
         .says("f32 arithmetic, emulated NaNs at run time: not canonical")
         .says("a signalling NaN stays signalling")
         .says("Subnormals at run time: operands count as zero")
         .says("Subnormals when folded: operands are kept")
-        .says("f16 was not measured");
+        .says("f16 was not measured")
+        .says("The test worked.")
+        .says("It holds no user name")
+        .says("To add them to the survey");
     let files = unpack(&folder);
     assert!(
         ["verdict.txt", "claims.json", "emulator.json", "run.json"]
@@ -44,10 +47,18 @@ fn radv_each_disagreement_names_its_instructions_and_replays() {
         .exits(0)
         .says("STAND-IN")
         .says("ANOTHER COMPILER")
+        .says("differ. 0 could not be compared")
         .says("Refuted: f32 subnormal")
         .says("v_mul_f32");
     unpack(&folder);
+    // lavapipe's reciprocal is correctly rounded, so its digest can be worked out here.
+    let results = (0x3f80_0000..0x4000_0000).map(|bits| (1.0 / f32::from_bits(bits)).to_bits());
+    let fnv = |digest: u64, word| (digest ^ u64::from(word)).wrapping_mul(0x100_0000_01b3);
+    let digest = format!("{:016x}", results.fold(0xcbf2_9ce4_8422_2325, fnv));
+    let reciprocal = &folder.json("chip.json")["digests"][0];
+    assert!(reciprocal["digest"] == *digest && reciprocal["published"] != *digest, "{reciprocal}");
     let comparison = folder.json("emulator.json");
+    assert!(comparison["same_bits"].as_u64() > Some(1000));
     let mismatch = list(&comparison["mismatches"])
         .iter()
         .find(|own| own["cell"] == "mul/f32/runtime/default")
@@ -88,5 +99,13 @@ fn without_a_card_nothing_stands_in_unasked() {
     let folder = Folder::new();
     let mut command = folder.command("card");
     finish(command.env("VK_DRIVER_FILES", std::env::join_paths(lavapipe).unwrap()))
-        .refuses(3, "no AMD card was found");
+        .refuses(3, "no GPU was found");
+}
+
+#[test]
+fn debian_mesa_26_emulates_though_the_user_has_turned_its_cache_off() {
+    let folder = Folder::new();
+    let line = "eval mul a=2 b=3 --variant runtime --device radv-aco:navi21 --json";
+    let ran = finish(folder.with("radv-26", line).env("RADV_DEBUG", "nocache")).exits(0);
+    assert_eq!(result(&ran.json(), "runtime")["bits"], "0x40c00000");
 }

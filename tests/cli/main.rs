@@ -3,9 +3,13 @@
 mod against;
 mod amd;
 mod baselines;
+mod browser;
 mod bug_reports;
 mod card;
+mod card_files;
+mod card_page;
 mod check;
+mod chromium;
 mod coverage;
 mod diff;
 mod emulator;

@@ -15,7 +15,7 @@ fn read(path: &str) -> String {
 fn pages() -> Vec<PathBuf> {
     let paths = in_repository("docs").read_dir().unwrap().flatten().map(|entry| entry.path());
     let pages = paths.filter(|path| path.extension().is_some_and(|end| end == "md"));
-    pages.chain(["README.md", "CHANGELOG.md"].map(in_repository)).collect()
+    pages.chain(["README.md", "CHANGELOG.md", "CONTRIBUTING.md"].map(in_repository)).collect()
 }
 
 /// The language and the text of each fenced block.
@@ -73,7 +73,7 @@ fn narrowed(command: &str) -> String {
         Some("run") if !has("^") => "^to_f16/f32/ ^div/f32/constant-b/",
         Some("sweep") if !has("--samples") && !has("f16") => "--samples 10000",
         Some("profile") => "--type f32 --mode default --variant runtime --samples 100",
-        Some("survey") => "--device none",
+        Some("survey") if !has("--from") => "--device none",
         Some("hunt") => return command.replace("--time 600", "--programs 300"),
         _ => "",
     };
@@ -129,6 +129,7 @@ page_tests! {
     radv_commands_of_the_amd_page_run: "docs/amd.md",
     commands_of_the_ci_page_run: "docs/ci.md",
     commands_of_the_commands_page_run: "docs/commands.md",
+        commands_of_the_gpus_page_run: "docs/gpus.md",
     commands_of_the_hunt_page_run: "docs/hunt.md",
     commands_of_the_inputs_page_run: "docs/inputs.md",
     commands_of_the_llvm_page_run: "docs/llvm.md",
@@ -242,6 +243,9 @@ fn debian_each_command_of_the_findings_runs_and_shows_its_fault_on_its_version()
             let (mut command, is_affected) = match section.lines().next().unwrap() {
                 title if title.starts_with("naga") => {
                     (folder.command(&line("--device lavapipe")), true)
+                }
+                title if title.starts_with("Tint") => {
+                    (folder.command(&line("--device chromium")), true)
                 }
                 "lavapipe" => (
                     folder.command(&line("--device lavapipe")),

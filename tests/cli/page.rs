@@ -1,9 +1,7 @@
 //! The survey page in a real browser, and the same matrix as Markdown and CSV.
 
-mod browser;
-
+use crate::browser::Browser;
 use crate::support::*;
-use browser::Browser;
 use serde_json::{Value, json};
 
 const HOSTILE: &str = "=cmd|</td></script><img src=x onerror=document.title='run'>\"[a](b)";

@@ -44,7 +44,7 @@ impl WebShader {
                 .collect(),
             overrides: shader.overrides.iter().cloned().collect(),
             workgroups: shader.workgroups,
-            bytes: (shader.elements as u64 * u64::from(shader.element) / 8).next_multiple_of(8),
+            bytes: shader.output_bytes(),
         }
     }
 

@@ -7,12 +7,13 @@ use serde_json::{Value, json};
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdout, Stdio};
 
-/// Chromium reads commands from descriptor 3 and answers on 4. Only root needs the sandbox off, but
-/// CI often is root, and the page is our own.
+/// Chromium reads commands from descriptor 3 and answers on 4. As root it needs its sandbox off.
 const LAUNCH: &str = r#"
 browser=$(type -P chromium chromium-browser google-chrome | head -1)
-exec "$browser" --headless --no-sandbox --disable-gpu --no-first-run --disable-sync --disable-quic \
+[ "$(id -u)" = 0 ] && root=--no-sandbox
+exec "$browser" --headless $root "$0" --no-first-run --disable-sync --disable-quic \
     --disable-background-networking --disable-component-update --user-data-dir=browser \
+    --host-resolver-rules='MAP * ~NOTFOUND' --no-proxy-server \
     --remote-debugging-pipe about:blank 3<&0 4>&1 </dev/null >/dev/null 2>&1
 "#;
 
@@ -35,16 +36,33 @@ pub struct Browser<'a> {
     session: Option<Value>,
     commands_sent: u64,
     pages_loaded: u64,
+    downloads: u64,
 }
 
 impl<'a> Browser<'a> {
     pub fn new(folder: &'a Folder) -> Self {
+        Self::launch(folder, "--disable-gpu")
+    }
+
+    /// Its adapter is SwiftShader.
+    pub fn with_webgpu(folder: &'a Folder) -> Self {
+        Self::launch(folder, "--enable-unsafe-webgpu")
+    }
+
+    fn launch(folder: &'a Folder, flag: &str) -> Self {
         let mut command = folder.program("bash", "-c");
-        command.arg(LAUNCH).stdin(Stdio::piped()).stdout(Stdio::piped());
+        command.args([LAUNCH, flag]).stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut process = command.spawn().unwrap();
         let answers = BufReader::new(process.stdout.take().unwrap());
-        let mut browser =
-            Self { folder, process, answers, session: None, commands_sent: 0, pages_loaded: 0 };
+        let mut browser = Self {
+            folder,
+            process,
+            answers,
+            session: None,
+            commands_sent: 0,
+            pages_loaded: 0,
+            downloads: 0,
+        };
         let target = browser.send("Target.createTarget", json!({"url": "about:blank"}));
         let wanted = json!({"targetId": target["targetId"], "flatten": true});
         browser.session = Some(browser.send("Target.attachToTarget", wanted)["sessionId"].take());
@@ -68,6 +86,9 @@ impl<'a> Browser<'a> {
             Some("Runtime.exceptionThrown") => panic!("{message}"),
             Some("Network.requestWillBeSent") => assert_eq!(message["params"]["type"], "Document"),
             Some("Page.loadEventFired") => self.pages_loaded += 1,
+            Some("Browser.downloadProgress") if message["params"]["state"] != "inProgress" => {
+                self.downloads += 1;
+            }
             _ => {}
         }
         message
@@ -150,6 +171,20 @@ impl<'a> Browser<'a> {
         for key in text.chars() {
             self.send("Input.insertText", json!({"text": key}));
         }
+    }
+
+    /// Clicks a link, and returns the name of the file that this saves in the folder.
+    pub fn download(&mut self, id: &str) -> String {
+        let path = self.folder.path("");
+        let wanted = json!({"behavior": "allow", "downloadPath": path, "eventsEnabled": true});
+        self.send("Browser.setDownloadBehavior", wanted);
+        let link = format!("document.getElementById({})", json!(id));
+        let finished = self.downloads;
+        let name = self.eval(&format!("{link}.click(); {link}.download"));
+        while self.downloads == finished {
+            self.receive();
+        }
+        name.as_str().unwrap().into()
     }
 
     pub fn back(&mut self) {
