@@ -6,7 +6,7 @@ body:
     id: file
     attributes:
       label: The file
-      description: Drag it here as it is. Its name starts with `foldcheck-`, and ends in `.tar.gz` or `.json`.
+      description: Drag it here as it is. Its name has `foldcheck-` in it, and ends in `.tar.gz` or `.json`.
     validations:
       required: true
   - type: input

@@ -3,11 +3,15 @@
 //! Nothing is unpacked to disk. The names in an archive only say which of its files belong together.
 
 use super::saved::sha256;
+use crate::device::DeviceInfo;
 use crate::error::{Result, bad_input, cannot_run, excerpt, printable};
 use crate::files::{kind_of, limited, parse_json, text_of};
-use crate::report::{Profile, Report};
+use crate::report::{Profile, Report, json};
 use crate::survey::Entry;
 use crate::words::join;
+use flate2::read::GzDecoder;
+use serde::Deserialize;
+use serde_json::Value;
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -17,6 +21,15 @@ const SUMS: &str = "SHA256SUMS";
 const VERSION_WITHOUT_SUMS: &str = "0.1.0";
 const MOST_UNPACKED: u64 = 256 << 20;
 const MOST_DEVICES: usize = 16;
+
+const GZIP: &[u8] = &[0x1f, 0x8b];
+/// What `card` writes of an AMD chip, beside its report and its profile.
+const CHIP_FILES: [&str; 3] = ["claims.json", "emulator.json", "chip.json"];
+
+/// Some browsers unzip what they download.
+pub fn is_archive(bytes: &[u8]) -> bool {
+    bytes.starts_with(GZIP) || bytes.get(257..262) == Some(b"ustar")
+}
 
 /// By path.
 #[derive(Default)]
@@ -51,7 +64,8 @@ impl Archive {
     }
 
     fn unpack(packed: &[u8]) -> Result<Self> {
-        let bytes = limited(flate2::read::GzDecoder::new(packed), "what it holds", MOST_UNPACKED)
+        let unzipped = || limited(GzDecoder::new(packed), "what it holds", MOST_UNPACKED);
+        let bytes = if packed.starts_with(GZIP) { unzipped() } else { Ok(packed.into()) }
             .map_err(|why| bad_input!("it is truncated, damaged or too large: {why}"))?;
         let mut files = BTreeMap::new();
         let mut unpack = || {
@@ -88,7 +102,18 @@ impl Archive {
         // The report is abridged, and cannot give this again.
         let summary = self.0.get(&format!("{folder}/summary.txt")).map(|bytes| text_of(bytes));
         let summary = join(summary.unwrap_or_default().lines().map(printable), "\n") + "\n";
-        Ok(Some(Entry { report, profile, summary, behaviours: String::new() }))
+        let chip_files = CHIP_FILES.into_iter().filter_map(|name| self.about(&report.device, name));
+        let chip_files = chip_files.collect();
+        Ok(Some(Entry { report, profile, summary, behaviours: String::new(), chip_files }))
+    }
+
+    /// The file of this name that is about a device, written out afresh.
+    fn about(&self, device: &DeviceInfo, name: &'static str) -> Option<(&'static str, String)> {
+        let named = self.0.iter().filter(|(path, _)| path.rsplit('/').next() == Some(name));
+        let mut files = named.filter_map(|(_, bytes)| serde_json::from_slice::<Value>(bytes).ok());
+        let is_about =
+            |file: &Value| DeviceInfo::deserialize(&file["device"]).is_ok_and(|of| of == *device);
+        Some((name, json(&files.find(is_about)?)))
     }
 }
 
@@ -101,8 +126,10 @@ pub fn read(packed: &[u8]) -> Result<Vec<Entry>> {
     }
     let folders = archive.0.keys().filter_map(|path| path.strip_suffix("/run.json"));
     let folders: Vec<_> = folders.filter(|folder| folder.starts_with("results/")).collect();
-    if folders.is_empty() || folders.len() > MOST_DEVICES {
-        return Err(bad_input!("it is no archive of `card`, or one whose first step failed"));
+    if folders.is_empty() && archive.0.contains_key("verdict.txt") {
+        return Err(bad_input!("its run failed, so it has no report; verdict.txt in it says why"));
+    } else if folders.is_empty() || folders.len() > MOST_DEVICES {
+        return Err(bad_input!("it is no archive of `card`"));
     }
     let entries = folders.iter().filter_map(|folder| archive.entry(folder).transpose());
     let entries = entries.collect::<Result<Vec<_>>>()?;

@@ -28,8 +28,10 @@ fn check_copies(saved: &Saved, info: &DeviceInfo, format: Format) -> Result<()> 
     Ok(())
 }
 
-fn device(saved: &Saved) -> Result<DeviceInfo> {
-    let mut info = saved.log.adapter.info();
+fn device(saved: &Saved, name: Option<&str>) -> Result<DeviceInfo> {
+    let mut adapter = saved.log.adapter.clone();
+    adapter.architecture.extend(name.map(|name| format!(" {name}")));
+    let mut info = adapter.info();
     check_copies(saved, &info, Format::F32)?;
     let mut note = format!(
         "From a file that a page of foldcheck {} saved, so no result could be tried again alone.",
@@ -120,11 +122,11 @@ fn profile(saved: &Saved, plan: &Plan) -> Result<Profile> {
     profile_of(observations, info, &scope, plan.settings.device_arguments.clone())
 }
 
-pub fn judge(saved: &Saved) -> Result<Entry> {
+pub fn judge(saved: &Saved, name: Option<&str>) -> Result<Entry> {
     if saved.contents.scope.level == Level::Thorough {
         return Err(bad_input!("it names more cases than any page runs"));
     }
-    let mut plan = saved.contents.scope.plan(&device(saved)?)?;
+    let mut plan = saved.contents.scope.plan(&device(saved, name)?)?;
     let report = report(saved, &mut plan)?;
     let profile = is_whole(saved, Purpose::Profile).then(|| profile(saved, &plan)).transpose()?;
     if !report.has_values() && profile.is_none() {

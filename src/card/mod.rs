@@ -26,13 +26,13 @@ use std::path::Path;
 /// Far more than the page or `card` writes.
 const MOST_BYTES: u64 = 64 << 20;
 
-/// The devices in a file that the page or `card` saved.
-pub fn read(path: &Path) -> Result<Vec<Entry>> {
-    const GZIP: [u8; 2] = [0x1f, 0x8b];
+/// The devices in a file that the page or `card` saved. `name` is that of a page's GPU, if it is known.
+pub fn read(path: &Path, name: Option<&str>) -> Result<Vec<Entry>> {
     let bytes = crate::files::read_bytes(path, MOST_BYTES)?;
-    let entries = match bytes.starts_with(&GZIP) {
-        true => archive::read(&bytes),
-        false => saved::read(&bytes).and_then(|saved| judge::judge(&saved)).map(|own| vec![own]),
+    let entries = match (archive::is_archive(&bytes), name) {
+        (true, None) => archive::read(&bytes),
+        (true, Some(_)) => Err(bad_input!("an archive names its own GPU; leave out --name")),
+        (false, _) => saved::read(&bytes).and_then(|saved| Ok(vec![judge::judge(&saved, name)?])),
     };
     entries.map_err(|why| bad_input!("{} cannot be added: {why}", path.display()))
 }

@@ -58,7 +58,7 @@ impl<'a> Recording<'a> {
         part.cases(&self.saved.contents.probes[part.probe], &self.saved.operands)
     }
 
-    fn results(&self, found: Found) -> Result<Vec<CaseResult>, Fault> {
+    fn results(&self, found: Found) -> Vec<CaseResult> {
         let Saved { contents, log, results, .. } = self.saved;
         let ran = &log.ran[found.ran];
         let shader = &contents.shaders[ran.shader];
@@ -79,14 +79,17 @@ impl<'a> Recording<'a> {
                 _ if !shader.is_by_case && failed.piece == found.part => 0..part.cases,
                 _ => continue,
             };
-            results[cases].fill(failed.result(shader.variant)?);
+            // What would end a run of ours is here only the end of one piece.
+            let no_memory =
+                || CaseResult::missing(Outcome::NotExecuted, "the browser ran out of memory");
+            results[cases].fill(failed.result(shader.variant).unwrap_or_else(|_| no_memory()));
         }
-        Ok(results)
+        results
     }
 
     /// A case may have run in several shaders, with other results in each. Those that are most
     /// like the one that is asked for come first.
-    fn replay(&self, part: &Part, batch: &Batch) -> Result<Vec<CaseResult>, Fault> {
+    fn replay(&self, part: &Part, batch: &Batch) -> Vec<CaseResult> {
         let wanted: HashSet<_> = part.cases.iter().collect();
         let found = self.find(&part.probe, batch.variant).into_iter();
         let mut found: Vec<_> = found.map(|found| (found, self.cases(found))).collect();
@@ -98,7 +101,7 @@ impl<'a> Recording<'a> {
         let mut known = HashMap::default();
         for (found, cases) in &found {
             if known.len() < wanted.len() {
-                for (case, actual) in cases.iter().zip(self.results(*found)?) {
+                for (case, actual) in cases.iter().zip(self.results(*found)) {
                     if wanted.contains(case) {
                         known.entry(case).or_insert(actual);
                     }
@@ -106,7 +109,7 @@ impl<'a> Recording<'a> {
             }
         }
         let absent = CaseResult::missing(Outcome::NotExecuted, "the page did not run it");
-        Ok(part.cases.iter().map(|case| known.get(case).unwrap_or(&absent).clone()).collect())
+        part.cases.iter().map(|case| known.get(case).unwrap_or(&absent).clone()).collect()
     }
 }
 
@@ -119,7 +122,7 @@ impl Device for Replay<'_> {
         let screened = Screened::new(self.info, batch);
         let rest = &screened.rest;
         let results = rest.parts.iter().map(|part| self.recording.replay(part, rest));
-        let results = results.collect::<Result<_, _>>()?;
+        let results = results.collect();
         Ok(screened.with(results))
     }
 

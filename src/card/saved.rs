@@ -158,7 +158,8 @@ pub fn read(bytes: &[u8]) -> Result<Saved> {
     let is_sound = |ran: &Ran| {
         contents.shaders.get(ran.shader).is_some_and(|shader| {
             let pieces = shader.pieces();
-            ran.failures.iter().all(|failure| failure.piece < pieces)
+            ran.failures.is_sorted_by(|a, b| a.piece < b.piece)
+                && ran.failures.iter().all(|failure| failure.piece < pieces)
                 && ran.results.len() == shader.parts.len()
                 && shader.parts.iter().zip(&ran.results).all(has_results)
         })

@@ -82,7 +82,8 @@ fn last_screen(visits: &[Visited], is_whole: bool, path: &Path) -> Text {
     text.wrapped(
         0,
         "It holds the numbers that were tried, what came out, and the names and versions of the \
-         GPU and its driver. It holds no user name, computer name or file of yours.",
+         GPU and its driver. It holds no user name, computer name or file of yours, and no path \
+         unless you gave one as an option.",
     );
     text.blank();
     match address_for_results() {

@@ -7,7 +7,7 @@ use crate::files::{JSON_LIMIT, create_folder, read_own, refuse_foreign, write};
 use crate::model::Model;
 use crate::probe::Catalogue;
 use crate::render::{Matrix, html, markdown};
-use crate::report::{Selection, Stored};
+use crate::report::{Report, Selection, Stored};
 use crate::run::Plan;
 use crate::survey::{Entry, SAMPLES, Scope};
 use crate::vocabulary::Level;
@@ -47,7 +47,7 @@ fn measure(args: &SurveyArgs) -> Result<Entry> {
     Ok(Entry::new(report, Some(profile)))
 }
 
-/// A stranger's results never take the place of any that are there.
+/// A stranger's results take the place of none but those of a test that was cut short.
 fn refuse_replacing(entries: &[Entry], survey: &Path) -> Result<()> {
     let mut taken = HashSet::new();
     for entry in entries {
@@ -55,10 +55,15 @@ fn refuse_replacing(entries: &[Entry], survey: &Path) -> Result<()> {
         let is_there = |(name, text): &(&str, String)| {
             read_own(&folder.join(name), JSON_LIMIT).is_ok_and(|old| old == *text)
         };
-        if !taken.insert(folder.clone()) || (folder.exists() && !entry.files().iter().all(is_there))
-        {
+        let old = read_own(&folder.join("run.json"), JSON_LIMIT).unwrap_or_default();
+        let is_unfinished = serde_json::from_str(&old).is_ok_and(|old: Report| !old.complete);
+        let is_free = !folder.exists()
+            || (is_unfinished && entry.report.complete)
+            || entry.files().iter().all(is_there);
+        if !taken.insert(folder.clone()) || !is_free {
             return Err(bad_input!(
-                "{} already holds other results of this device; remove it to replace them",
+                "{} already holds other results of this device. Remove it to replace them, or tell \
+                 a page's GPU from that one with --name",
                 folder.display()
             ));
         }
@@ -93,7 +98,7 @@ pub fn survey(args: &SurveyArgs) -> Result<Status> {
         .try_for_each(|path| refuse_foreign(path, "foldcheck survey"))?;
     let entries = match &args.from {
         Some(file) => {
-            let entries = crate::card::read(file)?;
+            let entries = crate::card::read(file, args.name.as_deref())?;
             refuse_replacing(&entries, &args.folder).map(|()| entries)?
         }
         None if args.index_only => vec![],
@@ -104,6 +109,10 @@ pub fn survey(args: &SurveyArgs) -> Result<Status> {
             let folder = args.folder.join(entry.report.device.slug());
             create_folder(&folder)?;
             entry.files().iter().try_for_each(|(name, text)| write(&folder.join(name), text))?;
+            for (name, text) in &entry.chip_files {
+                create_folder(&folder.join("chip"))?;
+                write(&folder.join("chip").join(name), text)?;
+            }
             print(format!("{}Wrote {}\n", entry.summary, folder.display()))?;
         }
         Ok(())

@@ -151,6 +151,8 @@ impl DeviceInfo {
     pub(crate) fn taking(&self, probe: Probe) -> Probe {
         if probe.ir.is_some() && self.takes_shaders() {
             probe.in_wgsl().unwrap_or(probe)
+        } else if self.webgpu && probe.verbatim.is_some() && !probe.is_abstract {
+            Probe { written: probe.verbatim.clone(), ..probe }
         } else {
             probe
         }

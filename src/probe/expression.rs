@@ -83,6 +83,9 @@ pub struct Probe {
     /// A function in WGSL that reaches the compiler as it was written, and not as its nodes.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub written: Option<Arc<Written>>,
+    /// For a browser, in place of the nodes: those would hide its constant expressions from the front end.
+    #[serde(skip)]
+    pub verbatim: Option<Arc<Written>>,
     /// Whether its f64 operands stand for abstract numbers, which only naga's constant folding has.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_abstract: bool,
@@ -90,7 +93,16 @@ pub struct Probe {
 
 impl Probe {
     pub fn new(name: &str, ty: Type, params: Vec<Param>, nodes: Vec<Node>) -> Self {
-        Self { name: name.into(), ty, params, nodes, ir: None, written: None, is_abstract: false }
+        Self {
+            name: name.into(),
+            ty,
+            params,
+            nodes,
+            ir: None,
+            written: None,
+            verbatim: None,
+            is_abstract: false,
+        }
     }
 
     /// Whether a loop's length depends on the operands. The nodes then only list what it computes,

@@ -40,7 +40,10 @@ impl Matrix<'_> {
 pub fn markdown(matrix: &Matrix, card_page: Option<&str>) -> String {
     let mut text = format!("# foldcheck survey\n\n{}\n\n", scope(&matrix.columns));
     if let Some(name) = card_page {
-        text += &format!("To test your own GPU, open [{name}]({name}) in a browser.\n\n");
+        text += &format!(
+            "To test your own GPU, open [{name}]({name}) in a browser. If it is not beside this file, \
+             take it from a release, or write it with `foldcheck card --page`.\n\n"
+        );
     }
     for column in &matrix.columns {
         text += &format!(

@@ -10,6 +10,8 @@ pub struct Entry {
     /// What the whole run and the whole profile printed.
     pub summary: String,
     pub behaviours: String,
+    /// The name and text of what `card` found out about an AMD chip. They go into `chip/`.
+    pub chip_files: Vec<(&'static str, String)>,
 }
 
 impl Entry {
@@ -24,7 +26,7 @@ impl Entry {
             }
         }
         report.abridge();
-        Self { report, profile, summary, behaviours }
+        Self { report, profile, summary, behaviours, chip_files: vec![] }
     }
 
     /// The name and text of each file in the device's directory.

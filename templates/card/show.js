@@ -130,7 +130,8 @@ function showSplits(test) {
     el(
       "p",
       {},
-      `Of ${counted(compared, "folded result")}, ${number(sum("count"))} differ from run time, `,
+      `Of ${counted(compared, "result")} with one or more operands constant, `,
+      `${number(sum("count"))} differ from run time, `,
       `${number(sum("slight"))} of them only in a zero's sign or in which NaN they are. `,
       "Most such differences are allowed, and none means that your GPU is broken.",
     ),

@@ -57,6 +57,10 @@ fn radv_each_disagreement_names_its_instructions_and_replays() {
     let digest = format!("{:016x}", results.fold(0xcbf2_9ce4_8422_2325, fnv));
     let reciprocal = &folder.json("chip.json")["digests"][0];
     assert!(reciprocal["digest"] == *digest && reciprocal["published"] != *digest, "{reciprocal}");
+    folder.run("survey added --from out.tar.gz").exits(0);
+    let device =
+        folder.path("added").read_dir().unwrap().flatten().find(|entry| entry.path().is_dir());
+    assert_eq!(device.unwrap().path().join("chip").read_dir().unwrap().count(), 3);
     let comparison = folder.json("emulator.json");
     assert!(comparison["same_bits"].as_u64() > Some(1000));
     let mismatch = list(&comparison["mismatches"])

@@ -28,7 +28,12 @@ fn a_file_of_the_first_format_opens_however_it_was_sent() {
         let ran = folder.write("sent.json", sent).run("survey results --from sent.json");
         ran.exits(0).says("WebGPU on google swiftshader").says("0 violations");
     }
-    assert!(folder.read("results/index.md").contains("Chromium 156"));
+    folder.run("survey results --from sent.json --name 'RX 7600'").exits(0);
+    let index = folder.read("results/index.md");
+    assert!(
+        index.contains("2 software drivers") && index.contains("swiftshader RX 7600"),
+        "{index}"
+    );
 }
 
 #[test]
@@ -56,6 +61,7 @@ fn an_archive_of_card_is_added_once_and_only_as_it_was_written() {
     is_refused(&archive[..archive.len() - 9], "truncated");
     let mut plain = vec![];
     std::io::copy(&mut flate2::read::GzDecoder::new(&archive[..]), &mut plain).unwrap();
+    folder.write("card.tar", &plain).run("survey results --from card.tar").exits(0);
     let at = plain.windows(8).rposition(|bytes| bytes == b"llvmpipe").unwrap();
     plain[at] = b'L';
     is_refused(gzip(&plain), "it was changed");

@@ -126,6 +126,10 @@ fn a_stopped_test_keeps_its_results_and_is_not_taken_for_a_whole_one() {
     assert!(browser.text("#ran").contains("You stopped the test"));
     let report = surveyed(&folder, &mut browser);
     assert!(report["complete"] == false && report["summary"]["results"].as_u64() > Some(100));
+    std::fs::remove_file(folder.path("foldcheck-google-swiftshader.json")).unwrap();
+    browser.open("");
+    browser.eval(PRESS);
+    assert_eq!(surveyed(&folder, &mut browser)["complete"], true);
 }
 
 #[test]

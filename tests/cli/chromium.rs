@@ -15,6 +15,9 @@ fn tint_is_blamed_for_its_own_folds_and_judged_by_wgsl() {
     let literal = result(&evaluation, "literal");
     assert_eq!(literal["bits"], "0x00000000");
     assert_eq!([&literal["verdict"], &literal["blame"]], ["allowed", "tint-folder"]);
+    folder.write("sum.wgsl", "fn sum(a: f32) -> f32 { return a + 1e10f % 3.0f; }");
+    let written = in_chromium(&folder, "eval sum.wgsl a=0 --variant runtime --json").json();
+    assert_eq!(result(&written, "runtime")["bits"], "0x00000000");
     let overflow = in_chromium(&folder, "eval mul a=1e38 b=10 --variant literal --json").json();
     assert_eq!(result(&overflow, "literal")["outcome"], "refused");
     let strict = in_chromium(&folder, "eval mul a=1 b=2 --mode strict --json").json();

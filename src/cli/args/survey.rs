@@ -35,6 +35,9 @@ pub struct SurveyArgs {
     /// Run nothing, and add the device of a file that the page or `card` saved
     #[arg(long, value_name = "FILE", conflicts_with_all = ["index_only", "DeviceArgs"])]
     pub from: Option<PathBuf>,
+    /// The name of the GPU in a page's file, since a browser tells only its family
+    #[arg(long, requires = "from")]
+    pub name: Option<String>,
     #[command(flatten)]
     pub device: DeviceArgs,
 }

@@ -28,7 +28,7 @@ fn classes(tokens: &[Token]) -> Parsed<u16> {
         let names =
             ["snan", "qnan", "ninf", "nnorm", "nsub", "nzero", "pzero", "psub", "pnorm", "pinf"];
         let is_meant = |name: &str| token.is("all") || token.is(name) || token.is(&name[1..]);
-        let named =
+        let named: u16 =
             names.iter().enumerate().map(|(bit, name)| u16::from(is_meant(name)) << bit).sum();
         Some(named).filter(|&mask| mask != 0).or(token.text.parse().ok())
     };

@@ -136,6 +136,10 @@ pub fn parse(source: &Source, entry: &Item, ty: Type) -> Result<Vec<Probe>> {
         let has_text = !probe.needs_llvm() && !probe.needs_subgroups();
         if breadth == Breadth::StraightLine || is_flattened || (is_unrolled && !has_text) {
             flatten(&mut probe);
+            if has_text && !is_flattened && unrolled.has_constant_expression {
+                let written = text.written(&unrolled, part).ok();
+                probe.verbatim = written.map(|text| Written { is_expression: true, ..text }.into());
+            }
         } else if !has_text {
             return Err(refuse(
                 "LLVM's and the subgroup operations cannot stand in a loop whose length is not fixed",

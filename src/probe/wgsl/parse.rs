@@ -29,6 +29,9 @@ pub fn parse_text(text: &str) -> Result<naga::Module, (naga::Span, String)> {
     parsed.map_err(|_| (naga::Span::UNDEFINED, panicked.into()))?.map_err(|error| {
         let (span, label) = error.labels().next().unwrap_or_default();
         match error.message() {
+            message if message.starts_with("Not implemented") => {
+                (span, format!("foldcheck reads WGSL with naga, which says: {message}"))
+            }
             message if message.contains(label) => (span, message.into()),
             message => (span, format!("{message} ({label})")),
         }

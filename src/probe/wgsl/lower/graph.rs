@@ -18,12 +18,15 @@ pub struct Graph {
     pub nodes: Vec<Node>,
     /// The line of the nodes that are made next.
     pub line: u32,
+    pub has_constant_expression: bool,
     constancy: Vec<Constancy>,
     /// The value of each scalar integer or bool that follows from constants alone.
     known: Vec<Option<u64>>,
     /// Baselines hold digests of this order, in which a plain constant stands just before its first use.
     order: Vec<usize>,
     is_placed: Vec<bool>,
+    /// Whether it follows from some operand.
+    has_operand: Vec<bool>,
 }
 
 /// The lanes of one operation on constants, by our own softfloat.
@@ -61,6 +64,8 @@ impl Graph {
     }
 
     fn add(&mut self, ty: Type, kind: NodeKind, args: Vec<usize>) -> usize {
+        let is_operand = matches!(kind, NodeKind::Operand(_));
+        self.has_operand.push(is_operand || args.iter().any(|&arg| self.has_operand[arg]));
         self.nodes.push(Node { line: self.line, ..Node::new(ty, kind, args) });
         self.constancy.push(Constancy::No);
         self.known.push(None);
@@ -147,6 +152,10 @@ impl Graph {
     pub fn apply(&mut self, op: Op, args: Vec<usize>) -> usize {
         let types: Vec<_> = args.iter().map(|&arg| self.ty(arg)).collect();
         let ty = op.result(&types);
+        let is_constant = args.iter().all(|&arg| !self.has_operand[arg]);
+        let only_spells = op == Op::Neg || matches!(op.row().spelling, Spelling::Convert(_));
+        self.has_constant_expression |=
+            is_constant && !only_spells && types[0].scalar.format().is_some();
         if let Some(folded) =
             self.fold_abstract(op, ty, &args).or_else(|| self.negate_constant(op, args[0]))
         {

@@ -76,6 +76,8 @@ pub struct Unrolled {
     pub results: Vec<(usize, Vec<Output>)>,
     /// The nodes that an oracle was asked about.
     pub decisions: Vec<usize>,
+    /// Whether a front end would fold some float operation before any operand is known.
+    pub has_constant_expression: bool,
     /// The operands that were read.
     pub params: Vec<Param>,
 }

@@ -228,8 +228,10 @@ impl Walk<'_> {
         }
         let results = self.in_parts(leaves);
         results.iter().for_each(|&(node, _)| self.graph.place(node));
+        let has_constant_expression = self.graph.has_constant_expression;
         let (nodes, places) = self.graph.in_order();
         Ok(Unrolled {
+            has_constant_expression,
             nodes,
             results: results.into_iter().map(|(node, outputs)| (places[node], outputs)).collect(),
             decisions: self.decisions.iter().map(|&node| places[node]).collect(),
