@@ -18,18 +18,29 @@ fn main() -> Result<(), Error> {
     }
 }
 
-/// The long form of the contract's two property tests.
+/// The long form of each rulebook's two property tests.
 fn contract() -> Result<(), Error> {
-    let mut legal = bench::Trial::default();
-    let mut corrupted = bench::Trial::default();
+    [bench::Language::Wgsl, bench::Language::Llvm].into_iter().try_for_each(rulebook)
+}
+
+fn rulebook(language: bench::Language) -> Result<(), Error> {
+    let mut legal = bench::Score::default();
+    let mut corrupted = bench::Score::default();
     for seed in 2..12 {
-        legal.absorb(bench::legal_choices(seed, 220));
-        corrupted.absorb(bench::corruptions(seed, 100));
+        legal.absorb(bench::legal_choices(language, seed, 220));
+        corrupted.absorb(bench::corruptions(language, seed, 100));
     }
     legal.failures.iter().take(200).for_each(|failure| println!("{failure}"));
-    println!("legal stand-in: {} violations in {} results", legal.failures.len(), legal.results);
+    println!(
+        "{language:?}, legal stand-in: {} violations in {} results",
+        legal.failures.len(),
+        legal.results
+    );
     let caught = 100.0 - 100.0 * corrupted.failures.len() as f64 / corrupted.results as f64;
-    println!("faulty stand-in: {caught:.2}% of {} wrong results caught", corrupted.results);
+    println!(
+        "{language:?}, faulty stand-in: {caught:.2}% of {} wrong results caught",
+        corrupted.results
+    );
     match legal.failures.is_empty() && caught >= 99.0 {
         true => Ok(()),
         false => Err(Error::Run("the contract fails its property tests".into())),

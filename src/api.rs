@@ -1,9 +1,9 @@
-//! The public library: probes, models and devices. What is public here stays supported.
+//! The public library offers probes, models and devices. What is public here stays supported.
 
 use crate::device::{Checked, DeviceInfo, LlcOptions, Target};
 use crate::error::{Result, bad_input};
+use crate::eval::Evaluator;
 use crate::float::Type;
-use crate::model::Evaluator;
 use crate::probe::{Catalogue, Origin, Request};
 use crate::run::{ControlRuns, Examined, examine_alone};
 use crate::vocabulary::{Difference, Mode, Outcome, Variant, Verdict};
@@ -119,16 +119,10 @@ impl Device {
             difference: judgement.difference,
             verdict: judgement.verdict,
         };
-        let way = (variant, mode);
-        let controls = ControlRuns::None;
-        let examined = examine_alone(
-            &self.info().taking((*probe.0).clone()).into(),
-            way,
-            &model.0,
-            cases,
-            controls,
-            &mut self.0,
-        )?;
+        let taken = self.info().taking((*probe.0).clone()).into();
+        let setup = (variant, mode);
+        let examined =
+            examine_alone(&taken, setup, &model.0, cases, ControlRuns::None, &mut self.0)?;
         Ok(examined.into_iter().map(measure).collect())
     }
 }

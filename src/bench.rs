@@ -2,7 +2,7 @@
 
 use crate::device::{Fault, LlcOptions, Target};
 use crate::error::Result;
-use crate::model::{BLOCK, BlockEvaluator, Column, Evaluator};
+use crate::eval::{BLOCK, BlockEvaluator, Column, Evaluator};
 use crate::operands::Space;
 use crate::probe::{Catalogue, Origin, Probe, Request};
 use crate::sweep::{SweepJob, execute, floor};
@@ -47,4 +47,5 @@ pub fn sweep(text: &str, device: Option<&str>) -> Result<(String, Duration, Dura
 }
 
 pub use crate::hunt::sample_module;
-pub use crate::judge::standin::{Trial, corruptions, legal_choices};
+pub use crate::judge::standin::{Score, corruptions, legal_choices};
+pub use crate::lang::Language;

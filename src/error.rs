@@ -1,4 +1,4 @@
-//! Why a command could not finish: bad input, or a device or machine that could not run it.
+//! An [`Error`] says why a command could not finish: bad input, or a machine that could not run it.
 //!
 //! Each has its own exit code, and its message names the cause and the way out.
 
@@ -51,8 +51,5 @@ pub fn printable(text: &str) -> String {
 
 /// The message of the last error in a chain of causes.
 pub fn innermost(error: &(dyn std::error::Error + 'static)) -> String {
-    std::iter::successors(Some(error), |cause| cause.source())
-        .last()
-        .map(ToString::to_string)
-        .unwrap_or_default()
+    error.source().map_or_else(|| error.to_string(), innermost)
 }

@@ -1,4 +1,4 @@
-//! Reading users' files within a size limit, and writing ours whole or not at all.
+//! Reads users' files within a size limit, and writes ours whole or not at all.
 //!
 //! Every command's files pass through here, which is what keeps two promises: a file that the
 //! process has read is never written, and a finished result is never replaced by an unfinished one.
@@ -10,24 +10,24 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Role {
+enum FileRole {
     Input,
     /// Named as an output, whether or not it has been written yet.
     Output,
 }
 
 /// What each file is to this process, by [`resolved`] path.
-static ROLES: Mutex<BTreeMap<PathBuf, Role>> = Mutex::new(BTreeMap::new());
+static ROLES: Mutex<BTreeMap<PathBuf, FileRole>> = Mutex::new(BTreeMap::new());
 
 fn is_stream(path: &Path) -> bool {
     path.metadata().is_ok_and(|found| !found.is_file())
 }
 
-fn role_of(path: &Path) -> Option<Role> {
+fn role_of(path: &Path) -> Option<FileRole> {
     ROLES.lock().ok()?.get(&resolved(path)).copied()
 }
 
-fn refuse_role(path: &Path, other: Role) -> Result<()> {
+fn refuse_role(path: &Path, other: FileRole) -> Result<()> {
     if is_stream(path) || role_of(path) != Some(other) {
         return Ok(());
     }
@@ -37,7 +37,7 @@ fn refuse_role(path: &Path, other: Role) -> Result<()> {
     ))
 }
 
-fn assign_role(path: &Path, role: Role) {
+fn assign_role(path: &Path, role: FileRole) {
     if let Ok(mut roles) = ROLES.lock() {
         roles.insert(resolved(path), role);
     }
@@ -45,26 +45,26 @@ fn assign_role(path: &Path, role: Role) {
 
 /// Keeps a file from being written. Reading one here does so too.
 pub fn note_input(path: &Path) -> Result<()> {
-    refuse_role(path, Role::Output).map(|()| assign_role(path, Role::Input))
+    refuse_role(path, FileRole::Output).map(|()| assign_role(path, FileRole::Input))
 }
 
 /// Refuses an output before the work that would fill it is done: one that cannot be written, or
 /// that the command also reads or writes in another way.
 pub fn reserve_output(path: &Path) -> Result<()> {
-    refuse_role(path, Role::Input)?;
-    refuse_role(path, Role::Output)?;
+    refuse_role(path, FileRole::Input)?;
+    refuse_role(path, FileRole::Output)?;
     if is_source(path) {
         return Err(bad_input!(
             "the output would overwrite {}, which has the name of a source file; name another file",
             path.display()
         ));
     }
-    check_writable(path).map(|()| assign_role(path, Role::Output))
+    check_writable(path).map(|()| assign_role(path, FileRole::Output))
 }
 
 fn is_source(path: &Path) -> bool {
-    let is = |end: &std::ffi::OsStr| ["wgsl", "ll"].iter().any(|own| end.eq_ignore_ascii_case(own));
-    resolved(path).extension().is_some_and(is)
+    let extension = resolved(path).extension().unwrap_or_default().to_ascii_lowercase();
+    extension == "wgsl" || extension == "ll"
 }
 
 /// Reads text of at most `limit` bytes, without its byte-order mark and with `\n` line ends.
@@ -75,22 +75,18 @@ pub fn read_text(path: &Path, limit: u64) -> Result<String> {
 
 /// The same for an earlier output, which is read in order to be carried over into the new one.
 pub fn read_own(path: &Path, limit: u64) -> Result<String> {
-    let name = path.display().to_string();
+    let name = path.display();
     if path.metadata().is_ok_and(|file| file.len() > limit) {
-        return Err(too_long(&name, limit));
+        return Err(bad_input!("{name} is over the limit of {} MiB; split it", limit >> 20));
     }
-    read_stream(std::fs::File::open(path).map_err(|error| unreadable(&name, error))?, &name, limit)
-}
-
-fn too_long(name: &str, limit: u64) -> Error {
-    bad_input!("{name} is over the limit of {} MiB; split it", limit >> 20)
+    bytes_of(path, limit).map(|bytes| text_of(&bytes))
 }
 
 fn unreadable(name: &str, error: std::io::Error) -> Error {
     bad_input!("cannot read {name}: {error}")
 }
 
-/// The same for a source whose length is not known beforehand.
+/// Reads text as [`read_text`] does, from a source whose length is not known beforehand.
 pub fn read_stream(source: impl Read, name: &str, limit: u64) -> Result<String> {
     limited(source, name, limit).map(|bytes| text_of(&bytes))
 }
@@ -98,6 +94,10 @@ pub fn read_stream(source: impl Read, name: &str, limit: u64) -> Result<String> 
 /// Reads a file of at most `limit` bytes as it is.
 pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
     note_input(path)?;
+    bytes_of(path, limit)
+}
+
+fn bytes_of(path: &Path, limit: u64) -> Result<Vec<u8>> {
     let name = path.display().to_string();
     limited(std::fs::File::open(path).map_err(|error| unreadable(&name, error))?, &name, limit)
 }
@@ -119,7 +119,7 @@ pub fn text_of(bytes: &[u8]) -> String {
 
 /// Replaces `path` in one step, so that a killed process leaves the old file or the new one.
 pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
-    refuse_role(path, Role::Input)?;
+    refuse_role(path, FileRole::Input)?;
     replace(path, contents)
 }
 
@@ -153,7 +153,7 @@ pub fn write_sealed(path: &Path, text: &str) -> Result<()> {
 
 /// Removes an earlier output, if it is there.
 pub fn remove(path: &Path) -> Result<()> {
-    refuse_role(path, Role::Input).map(|()| drop(std::fs::remove_file(path)))
+    refuse_role(path, FileRole::Input).map(|()| drop(std::fs::remove_file(path)))
 }
 
 /// Changes a file that other processes may be changing too. `change` gets its text, if it has any,

@@ -30,14 +30,12 @@
 //! # Ok::<(), foldcheck::Error>(())
 //! ```
 
-#![deny(unsafe_code)]
-#![warn(missing_docs)]
-
 // Each module imports only from those above it.
 mod error;
 
 mod panics;
 
+mod search;
 mod words;
 
 mod files;
@@ -48,11 +46,15 @@ mod vocabulary;
 
 mod softfloat;
 
-mod llvm;
+mod ir;
+
+mod lang;
 
 mod probe;
 
 mod model;
+
+mod eval;
 
 mod operands;
 

@@ -1,5 +1,4 @@
-//! Catching the panics of naga and wgpu, so that each is a result to record and does not stop a
-//! run.
+//! Catches the panics of naga and wgpu, so that each is a result to record and does not stop a run.
 
 use std::cell::Cell;
 
@@ -19,10 +18,7 @@ pub fn quietly<T>(work: impl FnOnce() -> T) -> Result<T, String> {
     let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work));
     QUIET.set(before);
     result.map_err(|panic| {
-        let text = panic
-            .downcast_ref::<String>()
-            .map(String::as_str)
-            .or(panic.downcast_ref::<&str>().copied());
-        text.unwrap_or("no message").into()
+        let owned = panic.downcast_ref::<String>().map(String::as_str);
+        owned.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message").into()
     })
 }

@@ -1,5 +1,5 @@
-//! Small pieces of wording that every layer uses: lists, counts, shell arguments, and enumerations
-//! whose members are spelt the same in JSON and on the command line.
+//! Writes the lists, counts and shell arguments that messages need. The `words!` macro declares an
+//! enumeration whose members are spelt the same in JSON and on the command line.
 
 macro_rules! words {
     ($(#[$meta:meta])* pub enum $name:ident { $($body:tt)* }) => {
@@ -45,6 +45,11 @@ pub fn count(n: u64) -> String {
 pub fn shell_word(text: &str) -> String {
     let word = crate::error::printable(text);
     if cfg!(windows) { windows_word(&word) } else { posix_word(&word) }
+}
+
+/// Arguments as they are typed in a shell.
+pub fn shell_words<'a>(words: impl IntoIterator<Item = &'a String>) -> String {
+    join(words.into_iter().map(|word| shell_word(word)), " ")
 }
 
 fn is_plain(word: &str, marks: &str) -> bool {

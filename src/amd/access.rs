@@ -1,10 +1,10 @@
-//! Decoding a load or a store.
+//! This file decodes loads and stores.
 
+use super::alu::DataType;
 use super::chips::Generation;
-use super::instruction::{Access, Addressing, Field, Isa, Place, Register};
+use super::instruction::{Access, Addressing, BitField, Isa, Register, Storage};
 use super::operand::{Bare, place, register, registers};
 use super::syntax::{Statement, integer};
-use super::unit::Ty;
 
 /// These only steer the caches.
 const HINTS: [&str; 9] = ["glc", "slc", "dlc", "scc", "sc0", "sc1", "nt", "th", "scope"];
@@ -25,21 +25,18 @@ fn size(name: &str) -> Option<(usize, bool)> {
 }
 
 /// The low word of a part of an address. All memory lies within 4 GiB.
-fn term(text: &str) -> Option<Place> {
+fn term(text: &str) -> Option<Storage> {
     match registers(text) {
-        Some((first, 1 | 2)) => Some(Place::Register(first)),
-        _ if text == "off" => Some(Place::Constant(0)),
-        _ => place(text, Ty::WORD),
+        Some((first, 1 | 2)) => Some(Storage::Register(first)),
+        _ if text == "off" => Some(Storage::Constant(0)),
+        _ => place(text, DataType::WORD),
     }
 }
 
 pub fn decode(statement: &Statement, isa: Isa) -> Option<Access> {
-    let (space, is_store, kind) = match statement.mnemonic.split_once("_load_") {
-        Some((space, kind)) => (space, false, kind),
-        None => {
-            statement.mnemonic.split_once("_store_").map(|(space, kind)| (space, true, kind))?
-        }
-    };
+    let load = statement.mnemonic.split_once("_load_");
+    let (space, kind) = load.or(statement.mnemonic.split_once("_store_"))?;
+    let is_store = load.is_none();
     let is_half = |word: &&str| ["d16", "hi"].contains(word);
     let (halves, sizes): (Vec<_>, Vec<_>) = kind.split('_').partition(is_half);
     let [name] = sizes[..] else { return None };
@@ -59,13 +56,13 @@ pub fn decode(statement: &Statement, isa: Isa) -> Option<Access> {
     };
     // gfx7 counts a scalar load's constant offset in words.
     let scalar_offset = |text| match term(text)? {
-        Place::Constant(words) if isa.generation == Generation::Gfx7 => {
-            Some(Place::Constant(4 * words))
+        Storage::Constant(words) if isa.generation == Generation::Gfx7 => {
+            Some(Storage::Constant(4 * words))
         }
         other => Some(other),
     };
     let flat = if space == "scratch" { Addressing::Private } else { Addressing::Flat };
-    let mut wave_offset = Place::Constant(0);
+    let mut wave_offset = Storage::Constant(0);
     let (data, addressing, mut address_parts) = match (space, is_store, &statement.operands[..]) {
         ("buffer", _, &[data, lane, descriptor, wave]) => {
             wave_offset = term(wave)?;
@@ -84,7 +81,7 @@ pub fn decode(statement: &Statement, isa: Isa) -> Option<Access> {
         }
         _ => return None,
     };
-    address_parts.push(Place::Constant(offset as u64));
+    address_parts.push(Storage::Constant(offset as u64));
     let is_pair = |text: &&str| registers(text).filter(|&(_, count)| count == 2);
     let pairs =
         statement.operands.iter().filter(|text| !std::ptr::eq(**text, data)).filter_map(is_pair);
@@ -93,15 +90,12 @@ pub fn decode(statement: &Statement, isa: Isa) -> Option<Access> {
     let bare = Bare::of(data);
     let data = register(bare.text, 8 * bytes as u32)?;
     let field = match halves.is_empty() && bare.half.is_none() {
-        true => Field::low(32),
-        false => Field::half(halves.contains(&"hi") || bare.half == Some(true)),
+        true => BitField::low(32),
+        false => BitField::half(halves.contains(&"hi") || bare.half == Some(true)),
     };
-    let is_scalar = matches!(data, Register::Scalar(_));
-    let is_sound = is_scalar == ["s", "s_buffer"].contains(&space)
-        && !(is_scalar
-            && address_parts
-                .iter()
-                .any(|term| matches!(term, Place::Register(Register::Vector(_)))));
+    let differs_by_lane = |term: &_| matches!(term, Storage::Register(Register::Vector(_)));
+    let is_sound = data.is_scalar() == ["s", "s_buffer"].contains(&space)
+        && !(data.is_scalar() && address_parts.iter().any(differs_by_lane));
     is_sound.then_some(Access {
         is_store,
         data,

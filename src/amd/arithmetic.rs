@@ -1,16 +1,20 @@
-//! Decoding an arithmetic instruction: its family, its types, and each of its forms and modifiers.
+//! This file decodes an arithmetic instruction: its family, its types, its encoding and its
+//! modifiers.
 
+use super::alu::DataType;
 use super::chips::Generation;
-use super::families::{Family, Flag, Gives, Role, float_family, integer_family};
-use super::instruction::{Destination, Field, Isa, Operation, Place, Register, Rest, Source};
+use super::families::{Family, Flag, Gives, SourceRole, float_family, integer_family};
+use super::instruction::{
+    AluOperation, BitField, Destination, Isa, Register, Rest, SourceOperand, Storage,
+};
 use super::integer::extend;
 use super::operand::{Bare, place, register, written};
 use super::syntax::{Statement, integer};
-use super::unit::Ty;
 use crate::float::Format;
+use itertools::Itertools;
 
-const HALF: Ty = Ty::Float(Format::F16);
-const SINGLE: Ty = Ty::Float(Format::F32);
+const HALF: DataType = DataType::Float(Format::F16);
+const SINGLE: DataType = DataType::Float(Format::F32);
 
 /// The families whose result has another type than their operands.
 const CONVERTING: [&str; 4] = ["cvt", "frexp_exp", "pack", "dot"];
@@ -24,7 +28,7 @@ const IN_DOUBLE: &str = "add mul fma fmac min max minimum maximum floor ceil tru
 
 /// How an instruction finds the parts of its registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Form {
+enum Encoding {
     Plain,
     /// Each operand selects a byte or a half.
     Sdwa,
@@ -36,66 +40,53 @@ enum Form {
     },
 }
 
-struct Decoder<'a> {
+struct ArithmeticDecoder<'a> {
     statement: &'a Statement<'a>,
     isa: Isa,
     name: String,
     family: Family,
-    form: Form,
+    encoding: Encoding,
     is_scalar: bool,
-    from: Ty,
-    to: Ty,
+    from: DataType,
+    to: DataType,
 }
 
 /// The operations of one statement, or `None` if anything about it is not known.
-pub fn decode(statement: &Statement, isa: Isa) -> Option<Vec<Operation>> {
-    let mut words = vec![];
-    let mut types = vec![];
-    for word in statement.mnemonic.split('_') {
-        match Ty::parse(word) {
-            Some(ty) => types.push(ty),
-            None => words.push(word),
-        }
-    }
+pub fn decode(statement: &Statement, isa: Isa) -> Option<Vec<AluOperation>> {
+    let parts = statement.mnemonic.split('_');
+    let (types, words): (Vec<_>, Vec<_>) =
+        parts.map(|word| DataType::parse(word).ok_or(word)).partition_result();
     let (&to, &from) = types.first().zip(types.last())?;
     // `v_s_rcp_f32` and its like are the vector unit's functions on scalar registers.
     let is_scalar = words.starts_with(&["s"]) || words.starts_with(&["v", "s"]);
     if !is_scalar && words.first() != Some(&"v") {
         return None;
     }
-    let form = match words[..] {
-        [.., "sdwa"] => Form::Sdwa,
+    let is_selector = |modifier: &&str| modifier.contains("_sel:") && !modifier.starts_with("op_");
+    let encoding = match words[..] {
+        [.., "sdwa"] => Encoding::Sdwa,
         // An assembler takes a selector to ask for this form.
-        _ if statement
-            .modifiers
-            .iter()
-            .any(|modifier| modifier.contains("_sel:") && !modifier.starts_with("op_")) =>
-        {
-            Form::Sdwa
-        }
-        [_, "pk", ..] if from.bits() == 16 => Form::Packed,
+        _ if statement.modifiers.iter().any(is_selector) => Encoding::Sdwa,
+        [_, "pk", ..] if from.bits() == 16 => Encoding::Packed,
         [_, "pk", ..] => return None,
-        [.., mix @ ("mix" | "mixlo" | "mixhi")] => Form::Mixed { high: mix == "mixhi" },
-        _ => Form::Plain,
+        [.., mix @ ("mix" | "mixlo" | "mixhi")] => Encoding::Mixed { high: mix == "mixhi" },
+        _ => Encoding::Plain,
     };
-    let name = family_name(&words, form, from);
+    let name = family_name(&words, encoding, from);
     let family = match to.format().or(from.format()) {
         Some(_) => float_family(&name)?,
         None => integer_family(&name, is_scalar)?,
     };
-    let decoder = Decoder { statement, isa, name, family, form, is_scalar, from, to };
-    if decoder.exists() && statement.modifiers.iter().all(|modifier| decoder.takes(modifier)) {
-        decoder.operations()
-    } else {
-        None
-    }
+    let decoder = ArithmeticDecoder { statement, isa, name, family, encoding, is_scalar, from, to };
+    let takes_modifiers = statement.modifiers.iter().all(|modifier| decoder.takes(modifier));
+    if decoder.exists() && takes_modifiers { decoder.operations() } else { None }
 }
 
 /// The words that tell one family from another.
-fn family_name<'a>(words: &[&'a str], form: Form, from: Ty) -> String {
+fn family_name<'a>(words: &[&'a str], encoding: Encoding, from: DataType) -> String {
     let word = |&word: &&'a str| match word {
         "v" | "s" | "dual" | "sdwa" | "nc" | "co" | "num" | "saveexec" => None,
-        "pk" if form == Form::Packed => None,
+        "pk" if encoding == Encoding::Packed => None,
         // On 16 bits it names gfx8's way of writing a register, and no other arithmetic.
         "legacy" if from.bits() == 16 => None,
         "mixlo" | "mixhi" => Some("mix"),
@@ -103,19 +94,19 @@ fn family_name<'a>(words: &[&'a str], form: Form, from: Ty) -> String {
         _ if SHORT_CONSTANTS.contains(&word) => word.strip_suffix('k'),
         _ => Some(word),
     };
-    words.iter().filter_map(word).collect::<Vec<_>>().join("_")
+    words.iter().filter_map(word).join("_")
 }
 
-fn selected(selector: &str) -> Option<Field> {
+fn selected(selector: &str) -> Option<BitField> {
     let (size, index) = selector.split_once('_').unwrap_or((selector, "0"));
     let bits = [("BYTE", 8), ("WORD", 16), ("DWORD", 32)].iter().find(|known| known.0 == size)?.1;
     let shift = bits * u32::from(index.parse::<u8>().ok()?);
-    (shift < 32).then_some(Field { shift, bits })
+    (shift < 32).then_some(BitField { shift, bits })
 }
 
-impl Decoder<'_> {
+impl ArithmeticDecoder<'_> {
     fn has(&self, word: &str) -> bool {
-        self.statement.mnemonic.split('_').any(|own| own == word)
+        self.statement.mnemonic.split('_').any(|part| part == word)
     }
 
     /// Whether this form has the modifier, so that none is ignored.
@@ -127,9 +118,9 @@ impl Decoder<'_> {
             "mul" | "div" => true,
             "op_sel" => is_bits && self.isa.generation >= Generation::Gfx9,
             "op_sel_hi" | "neg_lo" | "neg_hi" => {
-                is_bits && matches!(self.form, Form::Packed | Form::Mixed { .. })
+                is_bits && matches!(self.encoding, Encoding::Packed | Encoding::Mixed { .. })
             }
-            "dst_sel" | "dst_unused" | "src0_sel" | "src1_sel" => self.form == Form::Sdwa,
+            "dst_sel" | "dst_unused" | "src0_sel" | "src1_sel" => self.encoding == Encoding::Sdwa,
             _ => false,
         }
     }
@@ -161,20 +152,21 @@ impl Decoder<'_> {
             "min_legacy" | "max_legacy" => Gfx7..=Gfx7,
             "mad_mix" => Gfx9..=Gfx9,
             _ if self.has("dual") || among("minmax maxmin") => Gfx11..=Gfx12,
-            _ if self.form == Form::Sdwa => Gfx8..=Gfx10_3,
-            _ if self.form != Form::Plain => Gfx9..=Gfx12,
+            _ if self.encoding == Encoding::Sdwa => Gfx8..=Gfx10_3,
+            _ if self.encoding != Encoding::Plain => Gfx9..=Gfx12,
             _ => Gfx7..=Gfx12,
         };
         has_width && generations.contains(&generation)
     }
 
-    fn operations(&self) -> Option<Vec<Operation>> {
+    fn operations(&self) -> Option<Vec<AluOperation>> {
         if self.has("saveexec") {
             return self.saving_exec();
         }
         let mut operands = &self.statement.operands[..];
         let wave = self.isa.wave as u32;
-        let is_written = |role: &&Role| !matches!(role, Role::Accumulator | Role::Lane);
+        let is_written =
+            |role: &&SourceRole| !matches!(role, SourceRole::Accumulator | SourceRole::Lane);
         let written_sources = self.family.sources.iter().filter(is_written).count();
 
         if self.family.gives == Gives::Truth {
@@ -188,12 +180,12 @@ impl Decoder<'_> {
             if self.has("cmpx") {
                 destinations.push(Destination::mask(Register::EXEC));
             }
-            let test = |&destination| self.operation(operands, destination, false, false);
-            return destinations
-                .iter()
-                .map(test)
-                .collect::<Option<Vec<_>>>()
-                .filter(|all| !all.is_empty());
+            let test = |&destination| self.flag(operands, destination);
+            return if destinations.is_empty() {
+                None
+            } else {
+                destinations.iter().map(test).collect()
+            };
         }
 
         let (&target, mut sources) = operands.split_first()?;
@@ -212,26 +204,26 @@ impl Decoder<'_> {
             }
             _ => None,
         };
-        let halves: &[bool] = if self.form == Form::Packed { &[false, true] } else { &[false] };
+        let halves: &[bool] =
+            if self.encoding == Encoding::Packed { &[false, true] } else { &[false] };
         let operation = |&high: &bool| {
-            self.operation(sources, self.destination(target, high, written_sources)?, high, true)
+            self.operation(sources, self.destination(target, high, written_sources)?, high)
         };
         let mut operations: Vec<_> = halves.iter().map(operation).collect::<Option<_>>()?;
         if let Some((kernel, destination)) = flag {
-            operations
-                .push(Operation { kernel, ..self.operation(sources, destination, false, false)? });
+            operations.push(AluOperation { kernel, ..self.flag(sources, destination)? });
         }
         Some(operations)
     }
 
     /// `s_and_saveexec_b64` and its like copy the exec mask, and combine it with their source.
-    fn saving_exec(&self) -> Option<Vec<Operation>> {
+    fn saving_exec(&self) -> Option<Vec<AluOperation>> {
         let [saved, source] = self.statement.operands[..] else { return None };
         let bits = self.to.bits();
         let exec = if self.to.bits() == 64 { "exec" } else { "exec_lo" };
         let change =
-            self.operation(&[source, exec], Destination::whole(Register::EXEC, bits), false, true)?;
-        let save = Operation {
+            self.operation(&[source, exec], Destination::whole(Register::EXEC, bits), false)?;
+        let save = AluOperation {
             kernel: integer_family("mov", true)?.kernel,
             sources: change.sources.get(1..)?.into(),
             destination: Destination::whole(written(saved, bits)?, bits),
@@ -241,26 +233,37 @@ impl Decoder<'_> {
         Some(vec![save, change])
     }
 
-    /// `high` is for the second half of a packed instruction. A flag is not `is_value`.
+    /// Output modifiers apply to an instruction's value, and not to its flag.
+    fn flag(&self, operands: &[&str], destination: Destination) -> Option<AluOperation> {
+        Some(AluOperation {
+            scale: 0,
+            clamps: false,
+            ..self.operation(operands, destination, false)?
+        })
+    }
+
+    /// `high` is for the second half of a packed instruction.
     fn operation(
         &self,
         operands: &[&str],
         destination: Destination,
         high: bool,
-        is_value: bool,
-    ) -> Option<Operation> {
+    ) -> Option<AluOperation> {
         let mut texts = operands.iter().copied();
         let mut sources = vec![];
         for (at, &role) in self.family.sources.iter().enumerate() {
             sources.push(match role {
-                Role::Lane => Source::plain(Place::LaneNumber, Ty::WORD),
-                Role::Accumulator => {
-                    Source { field: destination.field, ..Source::plain(destination.place, self.to) }
+                SourceRole::Lane => SourceOperand::plain(Storage::LaneNumber, DataType::WORD),
+                SourceRole::Accumulator => SourceOperand {
+                    field: destination.field,
+                    ..SourceOperand::plain(destination.place, self.to)
+                },
+                SourceRole::Condition if self.is_scalar => {
+                    SourceOperand::plain(Storage::Register(Register::SCC), DataType::WORD)
                 }
-                Role::Condition if self.is_scalar => {
-                    Source::plain(Place::Register(Register::SCC), Ty::WORD)
+                SourceRole::Condition => {
+                    SourceOperand::plain(self.condition(texts.next())?, DataType::WORD)
                 }
-                Role::Condition => Source::plain(self.condition(texts.next())?, Ty::WORD),
                 _ => self.source(texts.next()?, at, self.type_of(role), high)?,
             });
         }
@@ -277,7 +280,7 @@ impl Decoder<'_> {
         if texts.next().is_some() || ((clamps || scale != 0) && !is_modifiable) {
             return None;
         }
-        Some(Operation {
+        Some(AluOperation {
             kernel: self.family.kernel,
             from: self.from,
             to: self.to,
@@ -285,30 +288,30 @@ impl Decoder<'_> {
             is_transcendental: self.family.gives == Gives::Approximation,
             sources,
             destination,
-            scale: if is_value { scale } else { 0 },
-            clamps: clamps && is_value,
+            scale,
+            clamps,
             tests_result: self.is_scalar && matches!(self.family.flag, Flag::NonZero),
         })
     }
 
-    fn type_of(&self, role: Role) -> Ty {
+    fn type_of(&self, role: SourceRole) -> DataType {
         match role {
-            Role::First => self.to,
+            SourceRole::First => self.to,
             // A 16-bit instruction's count or mask is a half too.
-            Role::Word if !self.is_scalar && self.to.bits() == 16 => Ty::Unsigned(16),
-            Role::Word => Ty::WORD,
-            Role::Exponent => Ty::Signed(self.from.bits().min(32) as u8),
+            SourceRole::Word if !self.is_scalar && self.to.bits() == 16 => DataType::Unsigned(16),
+            SourceRole::Word => DataType::WORD,
+            SourceRole::Exponent => DataType::Signed(self.from.bits().min(32) as u8),
             _ => self.from,
         }
     }
 
     /// VCC, unless the text names a mask.
-    fn condition(&self, text: Option<&str>) -> Option<Place> {
-        let Some(text) = text else { return Some(Place::Mask(Register::VCC)) };
+    fn condition(&self, text: Option<&str>) -> Option<Storage> {
+        let Some(text) = text else { return Some(Storage::Mask(Register::VCC)) };
         match (register(text, self.isa.wave as u32), integer(text)) {
-            (Some(mask), _) => Some(Place::Mask(mask)),
-            (_, Some(all @ (0 | -1))) => Some(Place::Constant(all.unsigned_abs())),
-            _ => (text == "null").then_some(Place::Constant(0)),
+            (Some(mask), _) => Some(Storage::Mask(mask)),
+            (_, Some(all @ (0 | -1))) => Some(Storage::Constant(all.unsigned_abs())),
+            _ => (text == "null").then_some(Storage::Constant(0)),
         }
     }
 
@@ -326,60 +329,61 @@ impl Decoder<'_> {
     }
 
     /// A literal's whole word, which the text may show only a half of.
-    fn literal(&self, at: usize) -> Option<Place> {
+    fn literal(&self, at: usize) -> Option<Storage> {
         const LITERAL: u32 = 255;
         let [_, sources, literal] = self.statement.words[..] else { return None };
         let is_long_form = !self.is_scalar && !self.has("dual") && at < 3;
         (is_long_form && sources >> (9 * at) & 0x1ff == LITERAL)
-            .then_some(Place::Constant(literal.into()))
+            .then_some(Storage::Constant(literal.into()))
     }
 
     /// A half's bit of `op_sel`, which LLVM 19 leaves out of the text of many instructions. In the
     /// encoding the destination's bit is always the fourth.
     fn selects_high(&self, in_text: usize, in_encoding: usize) -> Option<bool> {
         const LONG_FORM: u32 = 0x35;
+        let has_long_form = self.isa.generation >= Generation::Gfx11;
         match self.statement.words[..] {
-            [word, _, ..]
-                if self.isa.generation >= Generation::Gfx11 && word >> 26 == LONG_FORM =>
-            {
+            [word, _, ..] if has_long_form && word >> 26 == LONG_FORM => {
                 Some(word >> (11 + in_encoding) & 1 == 1)
             }
             _ => self.statement.bit("op_sel", in_text),
         }
     }
 
-    fn source(&self, text: &str, at: usize, ty: Ty, high: bool) -> Option<Source> {
+    fn source(&self, text: &str, at: usize, ty: DataType, high: bool) -> Option<SourceOperand> {
         let bare = Bare::of(text);
         let statement = self.statement;
-        let widens =
-            matches!(self.form, Form::Mixed { .. }) && statement.bit("op_sel_hi", at) == Some(true);
-        let ty = match self.form {
-            Form::Mixed { .. } if widens => HALF,
-            Form::Mixed { .. } => SINGLE,
+        let widens = matches!(self.encoding, Encoding::Mixed { .. })
+            && statement.bit("op_sel_hi", at) == Some(true);
+        let ty = match self.encoding {
+            Encoding::Mixed { .. } if widens => HALF,
+            Encoding::Mixed { .. } => SINGLE,
             _ => ty,
         };
         let literal = if ty.bits() < 64 { self.literal(at) } else { None };
         let (place, half) = match literal.or_else(|| place(bare.text, ty))? {
-            Place::Register(Register::Vector(_)) if self.is_scalar => return None,
-            Place::Register(register) => {
+            Storage::Register(Register::Vector(_)) if self.is_scalar => return None,
+            Storage::Register(register) => {
                 let (register, half) = self.named_half(register, &bare, ty.bits());
-                (Place::Register(register), half)
+                (Storage::Register(register), half)
             }
-            Place::Constant(bits) if SHORT_CONSTANTS.iter().any(|word| self.has(word)) => {
-                (Place::Constant(extend(bits, 16, ty.is_signed())), None)
+            Storage::Constant(bits) if SHORT_CONSTANTS.iter().any(|word| self.has(word)) => {
+                (Storage::Constant(extend(bits, 16, ty.is_signed())), None)
             }
             other => (other, None),
         };
-        let field = match self.form {
-            Form::Sdwa => {
+        let field = match self.encoding {
+            Encoding::Sdwa => {
                 selected(statement.modifier(["src0_sel", "src1_sel"].get(at)?).unwrap_or("DWORD"))?
             }
-            Form::Packed if high => Field::half(statement.bit("op_sel_hi", at).unwrap_or(true)),
+            Encoding::Packed if high => {
+                BitField::half(statement.bit("op_sel_hi", at).unwrap_or(true))
+            }
             _ if ty.bits() == 16 => {
-                Field::half(half.or(self.selects_high(at, at)).unwrap_or(false))
+                BitField::half(half.or(self.selects_high(at, at)).unwrap_or(false))
             }
             _ if half.is_some() || statement.bit("op_sel", at) == Some(true) => return None,
-            _ => Field::low(ty.bits()),
+            _ => BitField::low(ty.bits()),
         };
         let negated = statement.bit(if high { "neg_hi" } else { "neg_lo" }, at) == Some(true);
         let abs = bare.abs;
@@ -388,7 +392,7 @@ impl Decoder<'_> {
         if (abs || neg) && ty.format().is_none() && !["mov", "cndmask"].contains(&&*self.name) {
             return None;
         }
-        Some(Source { place, field, sign_extends: bare.sign_extends, ty, abs, neg, widens })
+        Some(SourceOperand { place, field, sign_extends: bare.sign_extends, ty, abs, neg, widens })
     }
 
     fn destination(&self, text: &str, high: bool, sources: usize) -> Option<Destination> {
@@ -396,11 +400,11 @@ impl Decoder<'_> {
         let statement = self.statement;
         let bits = if self.family.gives == Gives::Pair { 32 } else { self.to.bits() };
         let (register, half) = self.named_half(written(bare.text, bits)?, &bare, bits);
-        if matches!(register, Register::Scalar(_)) != self.is_scalar {
+        if register.is_scalar() != self.is_scalar {
             return None;
         }
-        let (field, rest) = match self.form {
-            Form::Sdwa => {
+        let (field, rest) = match self.encoding {
+            Encoding::Sdwa => {
                 let field = selected(statement.modifier("dst_sel").unwrap_or("DWORD"))?;
                 let rest = match statement.modifier("dst_unused").unwrap_or("UNUSED_PRESERVE") {
                     "UNUSED_PAD" => Rest::Zero,
@@ -409,22 +413,23 @@ impl Decoder<'_> {
                     _ => return None,
                 };
                 // A 16-bit result that is written as a whole word has zeros above it.
-                if field.bits > bits { (Field::low(bits), Rest::Zero) } else { (field, rest) }
+                if field.bits > bits { (BitField::low(bits), Rest::Zero) } else { (field, rest) }
             }
-            Form::Packed => (Field::half(high), Rest::Kept),
-            Form::Mixed { high } if bits == 16 => (Field::half(high), Rest::Kept),
+            Encoding::Packed => (BitField::half(high), Rest::Kept),
+            Encoding::Mixed { high } if bits == 16 => (BitField::half(high), Rest::Kept),
             _ if bits == 16 && !self.is_scalar => {
-                let selector =
-                    if self.family.sources.contains(&Role::Accumulator) { 3 } else { sources };
+                let selector = if self.family.sources.contains(&SourceRole::Accumulator) {
+                    3
+                } else {
+                    sources
+                };
                 let high = half.or(self.selects_high(selector, 3)).unwrap_or(false);
-                (
-                    Field::half(high),
-                    if high || self.keeps_other_half() { Rest::Kept } else { Rest::Zero },
-                )
+                let rest = if high || self.keeps_other_half() { Rest::Kept } else { Rest::Zero };
+                (BitField::half(high), rest)
             }
-            _ => (Field::low(bits), Rest::Zero),
+            _ => (BitField::low(bits), Rest::Zero),
         };
-        Some(Destination { place: Place::Register(register), field, rest })
+        Some(Destination { place: Storage::Register(register), field, rest })
     }
 
     /// Whether a 16-bit result leaves the rest of its register alone. gfx9 does so only in the

@@ -1,4 +1,4 @@
-//! AMD's chips, by the names that Mesa and LLVM give them.
+//! This table lists AMD's chips by the names that Mesa and LLVM give them, and their generations.
 
 use crate::error::{Result, bad_input, excerpt, suggestion};
 

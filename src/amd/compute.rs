@@ -1,10 +1,11 @@
-//! Running an arithmetic instruction: sources and their modifiers, the kernel, and output modifiers.
+//! This file runs an arithmetic operation: it fetches the sources, and applies the kernel and the
+//! modifiers.
 
+use super::alu::AluState;
 use super::float;
-use super::instruction::{Operation, Source};
+use super::instruction::{AluOperation, Pc, SourceOperand};
 use super::integer::extend;
-use super::registers::{Culprit, Registers};
-use super::unit::Unit;
+use super::registers::RegisterFile;
 use crate::float::Format;
 
 /// The sources of one operation, kept so that their memory is used again.
@@ -12,13 +13,13 @@ use crate::float::Format;
 pub struct Sources([Vec<u64>; 4]);
 
 fn fetch(
-    source: &Source,
-    unit: &Unit,
-    registers: &mut Registers,
+    source: &SourceOperand,
+    alu: &AluState,
+    registers: &mut RegisterFile,
     column: &mut Vec<u64>,
-) -> Result<(), Culprit> {
-    let Source { place, field, ty, .. } = *source;
-    registers.read(place, ty.bits().max(32), unit.is_scalar, column)?;
+) -> Result<(), Pc> {
+    let SourceOperand { place, field, ty, .. } = *source;
+    registers.read(place, ty.bits().max(32), alu.is_scalar, column)?;
     let is_whole = field.bits >= 32 && ty.bits() >= 32 && (ty.bits() == 64 || !ty.is_signed());
     if !is_whole {
         for value in column.iter_mut() {
@@ -33,9 +34,9 @@ fn fetch(
         column.iter_mut().for_each(|value| *value = *value & !cleared ^ flipped);
     }
     if source.widens {
-        column.iter_mut().for_each(|value| {
-            *value = float::convert_float(unit, Format::F16, Format::F32, *value)
-        });
+        for value in column {
+            *value = float::convert_float(alu, Format::F16, Format::F32, *value);
+        }
     }
     Ok(())
 }
@@ -45,34 +46,32 @@ impl Sources {
     pub fn first(&self) -> &[u64] {
         &self.0[0]
     }
+
     /// Puts the operation's value for each active lane, or for each wave, in `out`.
     pub fn compute(
         &mut self,
-        operation: &Operation,
-        unit: &Unit,
-        registers: &mut Registers,
+        operation: &AluOperation,
+        alu: &AluState,
+        registers: &mut RegisterFile,
         out: &mut Vec<u64>,
-    ) -> Result<(), Culprit> {
+    ) -> Result<(), Pc> {
         for (source, column) in operation.sources.iter().zip(&mut self.0) {
-            fetch(source, unit, registers, column)?;
+            fetch(source, alu, registers, column)?;
         }
         out.resize(registers.count(operation.is_scalar), 0);
         let columns = std::array::from_fn(|at| &self.0[at.min(operation.sources.len() - 1)][..]);
-        (operation.kernel)(unit, columns, out);
+        (operation.kernel)(alu, columns, out);
 
-        let to = operation.to;
+        let &AluOperation { to, scale, clamps, is_transcendental, .. } = operation;
         if let Some(format) = to.format() {
-            if operation.scale != 0
-                && float::scales_output(unit, format, operation.is_transcendental)
-            {
-                let fpu = unit.fpu_of(format);
-                out.iter_mut()
-                    .for_each(|value| *value = float::scale_output(fpu, operation.scale, *value));
+            if scale != 0 && float::scales_output(alu, format, is_transcendental) {
+                let fpu = alu.fpu_of(format);
+                out.iter_mut().for_each(|value| *value = float::scale_output(fpu, scale, *value));
             }
-            if operation.clamps {
-                out.iter_mut().for_each(|value| *value = float::clamp(unit, format, *value));
+            if clamps {
+                out.iter_mut().for_each(|value| *value = float::clamp(alu, format, *value));
             }
-        } else if operation.clamps {
+        } else if clamps {
             out.iter_mut().for_each(|value| *value = to.saturate(*value as i64));
         }
         Ok(())

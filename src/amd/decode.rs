@@ -1,53 +1,50 @@
-//! From assembly to a [`Program`]. Nothing is refused here: what is not known becomes an
-//! instruction that says so, and matters only if it is reached.
+//! The decoder turns assembly into an [`Executable`]. It refuses nothing: what it does not know
+//! becomes an instruction that says so, and matters only if it is reached.
 
+use super::alu::DataType;
 use super::chips::Generation;
 use super::instruction::{
-    Action, Condition, Instruction, Isa, Operation, Place, Program, Register,
+    Action, Executable, Isa, MachineInstruction, Pc, Reach, Register, Storage, ZeroTest,
 };
-use super::operand::{Bare, place, register, registers};
+use super::mode::ModeRegister;
+use super::operand::{Bare, named_registers, place, register};
 use super::recover::recovered;
-use super::syntax::{Line, Statement, code_lines, integer, is_bookkeeping, lines};
-use super::unit::Ty;
+use super::syntax::{AsmLine, Statement, code_lines, integer, is_bookkeeping, lines};
 use super::waits::Loads;
 use super::{access, arithmetic};
+use itertools::Itertools;
 use std::collections::HashMap;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-/// How much of the code is run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Reach {
-    Everything,
-    /// Only the ways in which compilers put a constant in a register and store it. So a result is
-    /// known only if the compiler computed it.
-    Constants,
-}
-
-impl Program {
-    pub fn decode(text: &str, isa: Isa, reach: Reach) -> Self {
+impl Executable {
+    pub fn decode(text: &str, isa: Isa, mode: ModeRegister, reach: Reach) -> Self {
         let mut labels = HashMap::new();
         let mut code = vec![];
         let is_recovered = isa.generation >= Generation::Gfx11 && reach == Reach::Everything;
         let text = if is_recovered { &recovered(text) } else { text };
         let mut loads = Loads::default();
         for line in lines(text) {
-            let is_early = matches!(&line, Line::Code(halves) if loads.is_too_early(halves));
+            let is_early = matches!(&line, AsmLine::Code(halves) if loads.is_too_early(halves));
             match line {
-                Line::Label(name) => drop(labels.insert(bare_label(name), code.len())),
-                Line::Code(halves)
+                AsmLine::Label(name) => drop(labels.insert(bare_label(name), Pc::new(code.len()))),
+                AsmLine::Code(halves)
                     if is_bookkeeping(halves[0].mnemonic) && halves[0].mnemonic != "s_code_end" => {
                 }
-                Line::Code(halves) => code.push((halves, is_early && reach == Reach::Everything)),
+                AsmLine::Code(halves) => {
+                    code.push((halves, is_early && reach == Reach::Everything))
+                }
             }
         }
-        let decoder = Decoder { isa, reach, labels };
+        let decoder = ProgramDecoder { isa, reach, labels };
         let digest =
             code_lines(text).fold(0, |seed, (line, _)| xxh3_64_with_seed(line.as_bytes(), seed));
         let instruction = |(halves, is_early): &(Vec<Statement>, bool)| {
-            let own = decoder.line(halves)?;
-            Some(if *is_early { Instruction { action: Action::Unwaited, ..own } } else { own })
+            let (mnemonic, action) = decoder.line(halves)?;
+            let action = if *is_early { Action::Unwaited } else { action };
+            Some(MachineInstruction { mnemonic: mnemonic.into(), action })
         };
-        Self { isa, digest, instructions: code.iter().filter_map(instruction).collect() }
+        let instructions = code.iter().filter_map(instruction).collect();
+        Self { isa, mode, reach, digest, instructions }
     }
 }
 
@@ -56,10 +53,10 @@ fn bare_label(name: &str) -> &str {
     name.trim_start_matches(".L")
 }
 
-struct Decoder<'a> {
+struct ProgramDecoder<'a> {
     isa: Isa,
     reach: Reach,
-    labels: HashMap<&'a str, usize>,
+    labels: HashMap<&'a str, Pc>,
 }
 
 /// Whether an instruction only spells, copies or stores a value, or ends the code.
@@ -82,28 +79,30 @@ fn is_plain_move(statement: &Statement) -> bool {
 fn not_run(statement: &Statement) -> Action {
     let Statement { mnemonic, operands, .. } = statement;
     let has = |parts: &[&str]| parts.iter().any(|part| mnemonic.contains(part));
-    let is_contained = ["v_", "s_", "buffer_load"]
-        .iter()
-        .any(|prefix| mnemonic.starts_with(prefix))
-        && !has(&[
-            "branch", "exec", "cmpx", "pc_", "call", "movrel", "gpr_idx", "store", "atomic", "trap",
-        ]);
+    let is_usual = ["v_", "s_", "buffer_load"].iter().any(|prefix| mnemonic.starts_with(prefix));
+    let is_contained = is_usual
+        && !has(&["branch", "exec", "cmpx", "pc_", "call", "trap"])
+        && !has(&["movrel", "gpr_idx", "store", "atomic"]);
     if !is_contained || operands.first().is_some_and(|first| first.starts_with("exec")) {
         return Action::Unknown;
     }
-    let named = |at: usize| operands.get(at).and_then(|text| registers(Bare::of(text).text));
     let has_flag = has(&["_co_", "v_addc", "v_subb", "div_scale", "mad_u64", "mad_i64", "swap"])
         || (has(&["v_add_u32", "v_add_i32", "v_sub"]) && operands.len() > 3);
-    let mut spoilt = vec![Register::SCC];
-    let flag = if has_flag { named(1) } else { None };
-    for (first, count) in named(0).into_iter().chain(flag) {
-        spoilt.extend((0..count).map(|offset| first.plus(offset)));
-    }
-    Action::Compute { operations: vec![], spoilt }
+    let written = operands.iter().take(1 + usize::from(has_flag));
+    let clobbers =
+        [Register::SCC].into_iter().chain(written.flat_map(|text| named_registers(text)));
+    Action::Compute { operations: vec![], clobbers: clobbers.collect() }
 }
 
-fn computing(operations: Vec<Operation>) -> Action {
-    Action::Compute { operations, spoilt: vec![] }
+/// The two halves of a dual instruction as one.
+fn merged(mut first: Action, second: Action) -> Action {
+    let Action::Compute { operations, clobbers } = &mut first else { return Action::Unknown };
+    let Action::Compute { operations: more, clobbers: also } = second else {
+        return Action::Unknown;
+    };
+    operations.extend(more);
+    clobbers.extend(also);
+    first
 }
 
 /// The offset and size in `hwreg(HW_REG_MODE, 4, 2)`.
@@ -117,26 +116,14 @@ fn mode_field(text: &str) -> Option<(u32, u32)> {
     (offset < 32 && size <= 32 - offset).then_some((offset, size))
 }
 
-impl Decoder<'_> {
-    fn line(&self, halves: &[Statement]) -> Option<Instruction> {
-        let mut actions: Vec<_> = halves.iter().map(|half| (half, self.action(half))).collect();
-        // A dual instruction is named for a half that is not known, if it has one.
-        actions.sort_by_key(
-            |(_, action)| matches!(action, Action::Compute { spoilt, .. } if spoilt.is_empty()),
-        );
-        let mut actions = actions.into_iter();
-        let (statement, first) = actions.next()?;
-        let action = actions.fold(first, |first, (_, second)| match (first, second) {
-            (
-                Action::Compute { operations, spoilt },
-                Action::Compute { operations: more, spoilt: also },
-            ) => Action::Compute {
-                operations: [operations, more].concat(),
-                spoilt: [spoilt, also].concat(),
-            },
-            _ => Action::Unknown,
-        });
-        Some(Instruction { mnemonic: statement.mnemonic.into(), action })
+impl ProgramDecoder<'_> {
+    /// A dual instruction is named for a half that is not known, if it has one.
+    fn line<'a>(&self, halves: &[Statement<'a>]) -> Option<(&'a str, Action)> {
+        let is_known =
+            |action: &_| matches!(action, Action::Compute { clobbers, .. } if clobbers.is_empty());
+        let decoded = halves.iter().map(|half| (half.mnemonic, self.action(half)));
+        let unknown_first = decoded.sorted_by_key(|(_, action)| is_known(action));
+        unknown_first.reduce(|(mnemonic, first), (_, second)| (mnemonic, merged(first, second)))
     }
 
     fn action(&self, statement: &Statement) -> Action {
@@ -146,11 +133,18 @@ impl Decoder<'_> {
         let known = self
             .control(statement)
             .or_else(|| access::decode(statement, self.isa).map(Action::Access))
-            .or_else(|| arithmetic::decode(statement, self.isa).map(computing));
+            .or_else(|| self.arithmetic(std::slice::from_ref(statement)));
         // One that writes no register may change how the others compute.
         let writes =
-            statement.operands.first().is_some_and(|text| registers(Bare::of(text).text).is_some());
+            statement.operands.first().is_some_and(|text| named_registers(text).count() > 0);
         known.unwrap_or_else(|| if writes { not_run(statement) } else { Action::Unknown })
+    }
+
+    /// Statements that all read before any of them writes.
+    fn arithmetic(&self, statements: &[Statement]) -> Option<Action> {
+        let decoded = statements.iter().map(|statement| arithmetic::decode(statement, self.isa));
+        let operations = decoded.collect::<Option<Vec<_>>>()?.concat();
+        Some(Action::Compute { operations, clobbers: vec![] })
     }
 
     /// Branches, the mode register, and moves between lanes.
@@ -159,12 +153,14 @@ impl Decoder<'_> {
         let branch = |condition, label| {
             Some(Action::Branch { condition, target: *self.labels.get(bare_label(label))? })
         };
-        let zero = |register, bits, is| Condition::Zero { register, bits, is };
-        let scalar = |text| register(text, 32).filter(|found| matches!(found, Register::Scalar(_)));
-        let vector = |text| register(text, 32).filter(|found| matches!(found, Register::Vector(_)));
-        let uniform = |text| if vector(text).is_none() { place(text, Ty::WORD) } else { None };
+        let zero = |register, bits, is_zero| Some(ZeroTest { register, bits, is_zero });
+        let scalar = |text| register(text, 32).filter(|found| found.is_scalar());
+        let vector = |text| register(text, 32).filter(|found| !found.is_scalar());
+        let uniform =
+            |text| if vector(text).is_none() { place(text, DataType::WORD) } else { None };
         let mode = |offset, text| {
-            Some(Action::SetMode { offset, size: 4, value: Place::Constant(integer(text)? as u64) })
+            let value = Storage::Constant(integer(text)? as u64);
+            Some(Action::SetMode { offset, size: 4, value })
         };
         match (statement.mnemonic, &statement.operands[..]) {
             ("s_endpgm", _) => Some(Action::End),
@@ -174,7 +170,7 @@ impl Decoder<'_> {
             ("s_setpc_b64" | "s_set_pc_i64", &[address]) => {
                 Some(Action::Return(register(address, 64)?))
             }
-            ("s_branch", &[label]) => branch(Condition::Always, label),
+            ("s_branch", &[label]) => branch(None, label),
             ("s_cbranch_scc0", &[label]) => branch(zero(Register::SCC, 32, true), label),
             ("s_cbranch_scc1", &[label]) => branch(zero(Register::SCC, 32, false), label),
             ("s_cbranch_vccz", &[label]) => branch(zero(Register::VCC, wave, true), label),
@@ -194,25 +190,18 @@ impl Decoder<'_> {
             ("v_readfirstlane_b32", &[to, from]) => {
                 Some(Action::ReadLane { to: scalar(to)?, from: vector(from)?, lane: None })
             }
-            ("v_readlane_b32", &[to, from, lane]) => Some(Action::ReadLane {
-                to: scalar(to)?,
-                from: vector(from)?,
-                lane: Some(uniform(lane)?),
-            }),
-            ("v_writelane_b32", &[to, from, lane]) => Some(Action::WriteLane {
-                to: vector(to)?,
-                from: uniform(from)?,
-                lane: uniform(lane)?,
-            }),
-            ("v_swap_b32" | "v_swap_b16", &[first, second]) => {
-                let mnemonic =
-                    if statement.mnemonic == "v_swap_b32" { "v_mov_b32" } else { "v_mov_b16" };
-                let copy = |to, from| {
-                    let half =
-                        Statement { mnemonic, operands: vec![to, from], ..statement.clone() };
-                    arithmetic::decode(&half, self.isa)
-                };
-                Some(computing([copy(first, second)?, copy(second, first)?].concat()))
+            ("v_readlane_b32", &[to, from, lane]) => {
+                let lane = Some(uniform(lane)?);
+                Some(Action::ReadLane { to: scalar(to)?, from: vector(from)?, lane })
+            }
+            ("v_writelane_b32", &[to, from, lane]) => {
+                let lane = uniform(lane)?;
+                Some(Action::WriteLane { to: vector(to)?, from: uniform(from)?, lane })
+            }
+            (swap @ ("v_swap_b32" | "v_swap_b16"), &[first, second]) => {
+                let mnemonic = if swap == "v_swap_b32" { "v_mov_b32" } else { "v_mov_b16" };
+                let copy = |operands| Statement { mnemonic, operands, ..statement.clone() };
+                self.arithmetic(&[vec![first, second], vec![second, first]].map(copy))
             }
             _ => None,
         }

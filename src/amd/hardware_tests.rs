@@ -1,9 +1,10 @@
-//! The emulator against what others have published of real chips.
+//! These tests hold the emulator to what others have published of real chips.
 
-use super::transcendental::Function;
+use super::transcendental::Transcendental;
 use super::{Denormals, Generation, ModeSettings, Round, Snippet};
+use crate::eval::Evaluator;
 use crate::float::Rounding;
-use crate::model::{Evaluator, Model};
+use crate::model::Model;
 use crate::probe::expression;
 use crate::vocabulary::{Mode, Variant};
 
@@ -55,15 +56,15 @@ impl Row {
         }
     }
 
-    fn function(&self) -> Option<Function> {
+    fn function(&self) -> Option<Transcendental> {
         Some(match self.instruction.split('_').nth(1)? {
-            "rcp" => Function::Reciprocal,
-            "sqrt" => Function::Root,
-            "rsq" => Function::InverseRoot,
-            "exp" => Function::Exp2,
-            "log" => Function::Log2,
-            "sin" => Function::Sine,
-            "cos" => Function::Cosine,
+            "rcp" => Transcendental::Reciprocal,
+            "sqrt" => Transcendental::Root,
+            "rsq" => Transcendental::InverseRoot,
+            "exp" => Transcendental::Exp2,
+            "log" => Transcendental::Log2,
+            "sin" => Transcendental::Sine,
+            "cos" => Transcendental::Cosine,
             _ => return None,
         })
     }
@@ -97,9 +98,12 @@ impl Row {
             snippet.set(name, hex(digits)).unwrap();
         }
         let tries = snippet.run().unwrap();
-        let results_of = |written: &super::Written| {
+        let results_of = |written: &super::RegisterValues| {
             let word = |name: &str| {
-                written.iter().find(|(own, _)| own == name).map_or(0, |&(_, bits)| u64::from(bits))
+                written
+                    .iter()
+                    .find(|(register, _)| register == name)
+                    .map_or(0, |&(_, bits)| u64::from(bits))
             };
             let values = [word("v1") << 32 | word("v0"), word("vcc_lo")];
             let values = values.into_iter().skip(is_comparison.into()).take(results.len());
@@ -137,7 +141,7 @@ impl Row {
     fn holds(&self, generation: Generation) -> Result<(), String> {
         let wanted: Vec<_> = self.result.split(' ').map(hex).collect();
         let got = self.emulate(generation);
-        let firsts = || got.iter().map(|own| own[0]);
+        let firsts = || got.iter().map(|values| values[0]);
         let is_within_error =
             firsts().min() <= Some(wanted[0]) && Some(wanted[0]) <= firsts().max();
         match got[0] == wanted || (self.function().is_some() && is_within_error) {

@@ -1,7 +1,20 @@
-//! Instructions as the machine runs them, with everything about their text settled.
+//! These types hold decoded instructions, in the form in which the machine runs them.
 
+use super::alu::{DataType, Kernel};
 use super::chips::Generation;
-use super::unit::{Kernel, Ty};
+use super::mode::ModeRegister;
+use index_vec::IndexVec;
+
+index_vec::define_index_type! {
+    /// A value of the program counter. As an error, it is the instruction that was not run, and so
+    /// left a value unknown.
+    pub struct Pc = u32;
+}
+
+impl Pc {
+    /// Stands for an instruction where a value is unknown because an operand is.
+    pub const OPERAND: Self = Self::from_raw_unchecked(u32::MAX);
+}
 
 /// What decoding and running need to know of a chip and a shader.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,11 +45,19 @@ impl Register {
     pub const SCALARS: usize = 132;
     pub const VECTORS: usize = 256;
 
-    pub fn plus(self, offset: usize) -> Self {
+    pub const fn plus(self, offset: usize) -> Self {
         match self {
             Self::Vector(number) => Self::Vector(number + offset),
             Self::Scalar(number) => Self::Scalar(number + offset),
         }
+    }
+
+    pub fn is_scalar(self) -> bool {
+        matches!(self, Self::Scalar(_))
+    }
+
+    pub fn is_exec(self) -> bool {
+        self == Self::EXEC || self == Self::EXEC.plus(1)
     }
 
     /// This register and those after it that `bits` fill.
@@ -45,10 +66,11 @@ impl Register {
     }
 }
 
+/// Where the bits of an operand are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Place {
+pub enum Storage {
     Register(Register),
-    /// Each lane's own bit of a mask in scalar registers.
+    /// Each lane's bit of a mask in scalar registers.
     Mask(Register),
     Constant(u64),
     LaneNumber,
@@ -56,12 +78,12 @@ pub enum Place {
 
 /// Some bits of a register, or of a pair.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Field {
+pub struct BitField {
     pub shift: u32,
     pub bits: u32,
 }
 
-impl Field {
+impl BitField {
     pub const fn low(bits: u32) -> Self {
         Self { shift: 0, bits }
     }
@@ -72,21 +94,21 @@ impl Field {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Source {
-    pub place: Place,
-    pub field: Field,
+pub struct SourceOperand {
+    pub place: Storage,
+    pub field: BitField,
     /// Whether a field that is narrower than the type is extended by its sign.
     pub sign_extends: bool,
-    pub ty: Ty,
+    pub ty: DataType,
     pub abs: bool,
     pub neg: bool,
     /// An f16 that a mixed instruction takes as an f32.
     pub widens: bool,
 }
 
-impl Source {
-    pub fn plain(place: Place, ty: Ty) -> Self {
-        let field = Field::low(ty.bits());
+impl SourceOperand {
+    pub fn plain(place: Storage, ty: DataType) -> Self {
+        let field = BitField::low(ty.bits());
         Self { place, field, sign_extends: false, ty, abs: false, neg: false, widens: false }
     }
 }
@@ -102,31 +124,31 @@ pub enum Rest {
 #[derive(Clone, Copy, Debug)]
 pub struct Destination {
     /// A register or a mask.
-    pub place: Place,
-    pub field: Field,
+    pub place: Storage,
+    pub field: BitField,
     pub rest: Rest,
 }
 
 impl Destination {
     pub fn whole(register: Register, bits: u32) -> Self {
-        Self { place: Place::Register(register), field: Field::low(bits), rest: Rest::Zero }
+        Self { place: Storage::Register(register), field: BitField::low(bits), rest: Rest::Zero }
     }
 
     pub fn mask(register: Register) -> Self {
-        Self { place: Place::Mask(register), field: Field::low(32), rest: Rest::Zero }
+        Self { place: Storage::Mask(register), field: BitField::low(32), rest: Rest::Zero }
     }
 }
 
 /// One value that an arithmetic instruction computes.
 #[derive(Clone)]
-pub struct Operation {
+pub struct AluOperation {
     pub kernel: Kernel,
-    pub from: Ty,
-    pub to: Ty,
+    pub from: DataType,
+    pub to: DataType,
     /// Once for each wave, and not for each active lane.
     pub is_scalar: bool,
     pub is_transcendental: bool,
-    pub sources: Vec<Source>,
+    pub sources: Vec<SourceOperand>,
     pub destination: Destination,
     /// The output modifier, as a power of two.
     pub scale: i32,
@@ -152,51 +174,48 @@ pub struct Access {
     pub data: Register,
     pub bytes: usize,
     /// For less than a word: the part of the register that is used, and whether a load is signed.
-    pub field: Field,
+    pub field: BitField,
     pub is_signed: bool,
     pub addressing: Addressing,
-    pub address_parts: Vec<Place>,
+    pub address_parts: Vec<Storage>,
     /// The high words of those that have 64 bits.
     pub high_parts: Vec<Register>,
     /// A buffer instruction's scalar offset, which for private memory counts a whole wave's bytes.
-    pub wave_offset: Place,
+    pub wave_offset: Storage,
 }
 
+/// A branch's condition: that these bits are all zero, or that they are not.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Condition {
-    Always,
-    /// Whether these bits are all zero, or are not.
-    Zero {
-        register: Register,
-        bits: u32,
-        is: bool,
-    },
+pub struct ZeroTest {
+    pub register: Register,
+    pub bits: u32,
+    pub is_zero: bool,
 }
 
 #[derive(Clone)]
 pub enum Action {
-    /// All operations read before any writes. `spoilt` is whatever may be changed by an
+    /// All operations read before any writes. `clobbers` is whatever may be changed by an
     /// instruction, or by a half of a dual one, that is not known.
     Compute {
-        operations: Vec<Operation>,
-        spoilt: Vec<Register>,
+        operations: Vec<AluOperation>,
+        clobbers: Vec<Register>,
     },
     Access(Access),
     /// From one lane, or from the first active one, to a scalar register.
     ReadLane {
         to: Register,
         from: Register,
-        lane: Option<Place>,
+        lane: Option<Storage>,
     },
     WriteLane {
         to: Register,
-        from: Place,
-        lane: Place,
+        from: Storage,
+        lane: Storage,
     },
     SetMode {
         offset: u32,
         size: u32,
-        value: Place,
+        value: Storage,
     },
     GetMode {
         offset: u32,
@@ -204,8 +223,8 @@ pub enum Action {
         to: Register,
     },
     Branch {
-        condition: Condition,
-        target: usize,
+        condition: Option<ZeroTest>,
+        target: Pc,
     },
     /// To the address in these registers.
     Return(Register),
@@ -218,15 +237,34 @@ pub enum Action {
 }
 
 #[derive(Clone)]
-pub struct Instruction {
+pub struct MachineInstruction {
     pub mnemonic: Box<str>,
     pub action: Action,
 }
 
+/// How much of the code is run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reach {
+    Everything,
+    /// Only the ways in which compilers put a constant in a register and store it. So a result is
+    /// known only if the compiler computed it.
+    Constants,
+}
+
 #[derive(Clone)]
-pub struct Program {
+pub struct Executable {
     pub isa: Isa,
-    pub instructions: Vec<Instruction>,
+    /// What the mode register holds at the start.
+    pub mode: ModeRegister,
+    pub reach: Reach,
+    pub instructions: IndexVec<Pc, MachineInstruction>,
     /// Of its text, without comments and directives.
     pub digest: u64,
+}
+
+impl Executable {
+    /// Empty if there is no such instruction.
+    pub fn mnemonic(&self, at: Pc) -> &str {
+        self.instructions.get(at).map_or("", |instruction| &instruction.mnemonic)
+    }
 }

@@ -1,6 +1,6 @@
-//! Machine code as it is shown, and what can be said of it without running it.
+//! A listing is machine code as it is shown, with what can be said of it without running it.
 
-use super::syntax::{Line, code_lines, is_bookkeeping, lines};
+use super::syntax::{AsmLine, code_lines, is_bookkeeping, lines};
 use serde::{Deserialize, Serialize};
 
 fn is_end(mnemonic: &str) -> bool {
@@ -47,7 +47,7 @@ impl Listing {
         let code: Vec<_> = code.filter(|line| !line.starts_with("s_code_end")).collect();
         let mut instructions = vec![];
         for line in lines(text) {
-            if let Line::Code(halves) = line {
+            if let AsmLine::Code(halves) = line {
                 let mnemonics = halves.iter().map(|half| half.mnemonic);
                 instructions.extend(mnemonics.filter(|name| counts(name)).map(String::from));
             }
@@ -58,7 +58,7 @@ impl Listing {
 
     /// Whether some text holds the instruction that ends a shader or a function.
     pub fn has_end(text: &str) -> bool {
-        text.split_whitespace().any(is_end)
+        text.split_ascii_whitespace().rev().any(is_end)
     }
 
     pub fn floats(&self) -> impl Iterator<Item = &String> {
@@ -69,21 +69,16 @@ impl Listing {
     pub fn infinities(&self, format: crate::float::Format) -> Vec<String> {
         let top = |bits: u64| bits >> format.width().saturating_sub(32);
         // The exponent's mask has the same bits, and is no infinity.
-        let literals = self
-            .text
-            .lines()
-            .filter(|line| !line.contains("_and_"))
-            .flat_map(|line| line.split([' ', ',']))
-            .filter_map(|word| u64::from_str_radix(word.strip_prefix("0x")?, 16).ok());
-        let name = |bits: u64| match if format.width() == 16 && bits >> 16 == 0xffff {
-            bits & 0xffff
-        } else {
-            bits
-        } {
-            bits if bits == top(format.infinity()) => Some("+inf".into()),
-            bits if bits == top(format.infinity() | format.sign_bit()) => Some("-inf".into()),
-            _ => None,
+        let lines = self.text.lines().filter(|line| !line.contains("_and_"));
+        let name = |word: &str| {
+            let bits = u64::from_str_radix(word.strip_prefix("0x")?, 16).ok()?;
+            let is_sign_extended = format.width() == 16 && bits >> 16 == 0xffff;
+            match if is_sign_extended { bits & 0xffff } else { bits } {
+                bits if bits == top(format.infinity()) => Some("+inf".into()),
+                bits if bits == top(format.infinity() | format.sign_bit()) => Some("-inf".into()),
+                _ => None,
+            }
         };
-        literals.filter_map(name).collect()
+        lines.flat_map(|line| line.split([' ', ','])).filter_map(name).collect()
     }
 }

@@ -1,66 +1,36 @@
-//! Some waves that run one program in step, each instruction over all their lanes at once.
+//! The machine runs some waves of one program in step, each instruction over all their lanes at
+//! once.
 
+use super::alu::AluState;
 use super::compute::Sources;
 use super::instruction::{
-    Action, Condition, Destination, Isa, Operation, Place, Program, Register,
+    Action, AluOperation, Destination, Executable, Isa, Pc, Register, Storage, ZeroTest,
 };
 use super::integer::mask;
 use super::memory::Memory;
 use super::mode::ModeRegister;
-use super::registers::{Culprit, Registers};
-use super::transfer::{Addresses, Failure};
-use super::tries::{Try, Unknowns, Usage};
-use super::unit::Unit;
+use super::perturbation::{Perturbation, Unknowns, Usage};
+use super::registers::RegisterFile;
+use super::stop::{STEP_LIMIT, Stop};
+use super::transfer::Addresses;
 use crate::float::Format;
-
-/// The most instructions that one wave may run.
-pub const STEP_LIMIT: usize = 1_000_000;
+use itertools::izip;
 
 /// What a function finds in place of its caller's address.
 pub const RETURN_ADDRESS: u64 = 0x7f00_00c0_de00;
 
-/// Why a program gave no results at all.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stop {
-    /// Nothing can be said past this instruction, or an address or a branch depends on it.
-    Unknown(Culprit),
-    /// This instruction reached outside the memory that was set up, as a load may do harmlessly.
-    Outside(usize),
-    /// This one stored there.
-    WildStore(usize),
-    Trap,
-    /// This instruction reads a register before its load has been waited for.
-    Unwaited(usize),
-    /// A function ended its wave, or jumped to an address that is not its caller's.
-    NoReturn,
-    /// A function came back with this changed, which it must restore.
-    Clobbered(Clobbered),
-    TooLong,
-    /// The code has no end.
-    RanOff,
-    /// The waves took different ways, and must be run one by one.
-    Parted,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Clobbered {
-    Exec,
-    Mode,
-    Register(Register),
-}
-
 /// How a program came to its end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Exit {
+pub enum Termination {
     Returned,
     Ended,
 }
 
 pub struct Machine {
-    pub registers: Registers,
+    pub registers: RegisterFile,
     pub memory: Memory,
     pub mode: ModeRegister,
-    attempt: Try,
+    perturbation: Perturbation,
     /// How many instructions have given an approximate value.
     approximations: usize,
     /// For each lane. Empty until an instruction gives an approximate value.
@@ -73,16 +43,16 @@ pub struct Machine {
 /// The value that all waves share.
 fn shared<T: Copy + PartialEq>(mut values: impl Iterator<Item = T>) -> Result<T, Stop> {
     let first = values.next().ok_or(Stop::RanOff)?;
-    if values.all(|value| value == first) { Ok(first) } else { Err(Stop::Parted) }
+    if values.all(|value| value == first) { Ok(first) } else { Err(Stop::Diverged) }
 }
 
 impl Machine {
     pub fn new(isa: Isa) -> Self {
         Self {
-            registers: Registers::new(isa),
+            registers: RegisterFile::new(isa),
             memory: Memory::default(),
             mode: ModeRegister::LLVM,
-            attempt: Try::FIRST,
+            perturbation: Perturbation::NONE,
             approximations: 0,
             unknowns: vec![],
             sources: Sources::default(),
@@ -92,82 +62,64 @@ impl Machine {
     }
 
     /// Starts one wave for each exec mask. The buffers stay as they are.
-    pub fn start(&mut self, exec: &[u64], mode: ModeRegister, attempt: Try) {
-        self.registers.reset(exec, attempt.leftover());
-        (self.memory.private, self.memory.leftover) = (Default::default(), attempt.leftover());
-        (self.mode, self.attempt, self.approximations) = (mode, attempt, 0);
+    pub fn start(&mut self, exec: &[u64], mode: ModeRegister, perturbation: Perturbation) {
+        self.registers.reset(exec, perturbation.leftover());
+        (self.memory.private, self.memory.leftover) = (Default::default(), perturbation.leftover());
+        (self.mode, self.perturbation, self.approximations) = (mode, perturbation, 0);
         self.unknowns.clear();
     }
 
-    /// What the code has met since the start that another try could change.
+    /// What the code has met since the start that another perturbation could change.
     pub fn usage(&self) -> Usage {
         Usage { approximations: self.approximations, read_leftover: self.registers.read_leftover }
     }
 
-    pub fn run(&mut self, program: &Program) -> Result<Exit, Stop> {
-        let wave = program.isa.wave;
-        let mut next = 0;
+    pub fn run(&mut self, program: &Executable) -> Result<Termination, Stop> {
+        let mut next = Pc::new(0);
         for _ in 0..STEP_LIMIT {
             let at = next;
             next += 1;
             match program.instructions.get(at).ok_or(Stop::RanOff)?.action {
-                Action::Compute { ref operations, ref spoilt } => {
+                Action::Compute { ref operations, ref clobbers } => {
                     self.compute(program, operations)?;
-                    spoilt.iter().try_for_each(|&register| self.spoil(register, at))?;
+                    clobbers.iter().try_for_each(|&register| self.clobber(register, at))?;
                 }
                 Action::Access(ref access) => {
-                    let moved = self.addresses.transfer(
-                        access,
-                        &mut self.registers,
-                        &mut self.memory,
-                        wave,
-                    );
-                    moved.map_err(|failure| match failure {
-                        Failure::Address(culprit) => Stop::Unknown(culprit),
-                        Failure::Outside if access.is_store => Stop::WildStore(at),
-                        Failure::Outside | Failure::StackTooDeep => Stop::Outside(at),
-                    })?;
+                    self.addresses.transfer(access, at, &mut self.registers, &mut self.memory)?
                 }
                 Action::ReadLane { to, from, lane } => {
-                    if let Err(culprit) = self.read_lane(to, from, lane, wave) {
-                        self.spoil(to, culprit)?;
-                    }
+                    self.read_lane(to, from, lane).or_else(|culprit| self.clobber(to, culprit))?
                 }
                 Action::WriteLane { to, from, lane } => {
-                    if let Err(culprit) = self.write_lane(to, from, lane, wave) {
-                        self.spoil(to, culprit)?;
-                    }
+                    self.write_lane(to, from, lane).or_else(|culprit| self.clobber(to, culprit))?
                 }
                 Action::SetMode { offset, size, value } => {
-                    let value = shared(self.each_wave(value).map_err(Stop::Unknown)?.into_iter())?;
+                    let value = shared(self.registers.uniforms(value, 32)?.into_iter())?;
                     self.mode = self.mode.with_field(offset, size, value as u32);
                     if self.mode.0 & !ModeRegister::KNOWN != 0 {
                         return Err(Stop::Unknown(at));
                     }
                 }
                 Action::GetMode { offset, size, to } => {
-                    let field = vec![
-                        u64::from(self.mode.0) >> offset & mask(size);
-                        self.registers.count(true)
-                    ];
-                    self.registers.write(Destination::whole(to, 32), &field);
+                    let field = u64::from(self.mode.0) >> offset & mask(size);
+                    let column = vec![field; self.registers.count(true)];
+                    self.registers.write(Destination::whole(to, 32), &column);
                 }
-                Action::Branch { condition: Condition::Always, target } => next = target,
-                Action::Branch { condition: Condition::Zero { register, bits, is }, target } => {
-                    let values = self.registers.scalars(register, bits).map_err(Stop::Unknown)?;
-                    if shared(values.iter().map(|&value| (value == 0) == is))? {
+                Action::Branch { condition: None, target } => next = target,
+                Action::Branch {
+                    condition: Some(ZeroTest { register, bits, is_zero }),
+                    target,
+                } => {
+                    let values = self.registers.scalars(register, bits)?;
+                    if shared(values.iter().map(|&value| (value == 0) == is_zero))? {
                         next = target;
                     }
                 }
-                Action::Return(address) => {
-                    let address = self.registers.scalars(address, 64).map_err(Stop::Unknown)?[0];
-                    return if address == RETURN_ADDRESS {
-                        Ok(Exit::Returned)
-                    } else {
-                        Err(Stop::NoReturn)
-                    };
-                }
-                Action::End => return Ok(Exit::Ended),
+                Action::Return(address) => match self.registers.scalars(address, 64)?[0] {
+                    RETURN_ADDRESS => return Ok(Termination::Returned),
+                    _ => return Err(Stop::NoReturn),
+                },
+                Action::End => return Ok(Termination::Ended),
                 Action::Unwaited => return Err(Stop::Unwaited(at)),
                 Action::Trap => return Err(Stop::Trap),
                 Action::Unknown => return Err(Stop::Unknown(at)),
@@ -176,43 +128,41 @@ impl Machine {
         Err(Stop::TooLong)
     }
 
-    fn spoil(&mut self, register: Register, culprit: Culprit) -> Result<(), Stop> {
-        self.registers.spoil(register, culprit);
-        let is_exec = [Register::EXEC, Register::EXEC.plus(1)].contains(&register);
-        if is_exec { Err(Stop::Unknown(culprit)) } else { Ok(()) }
+    fn clobber(&mut self, register: Register, culprit: Pc) -> Result<(), Stop> {
+        self.registers.clobber(register, culprit);
+        if register.is_exec() { Err(Stop::Unknown(culprit)) } else { Ok(()) }
     }
 
-    fn compute(&mut self, program: &Program, operations: &[Operation]) -> Result<(), Stop> {
+    fn compute(&mut self, program: &Executable, operations: &[AluOperation]) -> Result<(), Stop> {
+        let generation = program.isa.generation;
         let mut results = std::mem::take(&mut self.results);
         results.resize_with(results.len().max(operations.len()), Vec::new);
         let mut culprits: smallvec::SmallVec<[_; 4]> = smallvec::SmallVec::new();
         for (operation, out) in operations.iter().zip(&mut results) {
-            let (generation, &Operation { from, to, is_scalar, .. }) =
-                (program.isa.generation, operation);
-            let unit = Unit {
+            let &AluOperation { from, to, is_scalar, .. } = operation;
+            let format = from.format().or(to.format()).unwrap_or(Format::F32);
+            let alu = AluState {
                 generation,
                 mode: self.mode,
                 from,
                 to,
-                fpu: self
-                    .mode
-                    .fpu(from.format().or(to.format()).unwrap_or(Format::F32), generation),
+                fpu: self.mode.fpu(format, generation),
                 is_scalar,
-                push: self.attempt.push(self.approximations),
+                push: self.perturbation.push(self.approximations),
                 approximated: false.into(),
                 tabulated: None.into(),
             };
-            culprits.push(self.sources.compute(operation, &unit, &mut self.registers, out).err());
-            if unit.approximated.get() {
+            culprits.push(self.sources.compute(operation, &alu, &mut self.registers, out).err());
+            if alu.approximated.get() {
                 self.approximations += 1;
-                self.note_unknowns(&unit, program.isa.wave);
+                self.note_unknowns(&alu);
             }
         }
-        for ((operation, out), culprit) in operations.iter().zip(&mut results).zip(culprits) {
+        for (operation, out, culprit) in izip!(operations, &mut results, culprits) {
             let flag = operation.tests_result.then_some(Register::SCC);
             if let Some(culprit) = culprit {
                 let mut written = self.registers.span(operation.destination).chain(flag);
-                written.try_for_each(|register| self.spoil(register, culprit))?;
+                written.try_for_each(|register| self.clobber(register, culprit))?;
                 continue;
             }
             self.registers.write(operation.destination, out);
@@ -227,58 +177,41 @@ impl Machine {
     }
 
     /// Notes in each lane that the instruction which has just run gave it an approximate value.
-    fn note_unknowns(&mut self, unit: &Unit, wave: usize) {
+    fn note_unknowns(&mut self, alu: &AluState) {
+        let wave = self.registers.wave;
+        let table = |function| u64::from(function) << 40 | u64::from(alu.from.bits()) << 32;
+        let table = alu.tabulated.get().map(table);
         self.unknowns.resize(self.registers.lanes(), Unknowns::None);
         for (entry, &operand) in self.sources.first().iter().enumerate() {
-            let unknown = unit.tabulated.get().map_or(Unknowns::Several, |function| {
-                Unknowns::One(
-                    u64::from(function) << 40 | u64::from(unit.from.bits()) << 32 | operand,
-                )
-            });
-            let first = if unit.is_scalar { entry * wave } else { self.registers.lane(entry) };
-            let lanes = &mut self.unknowns[first..][..if unit.is_scalar { wave } else { 1 }];
+            let unknown = table.map_or(Unknowns::Several, |table| Unknowns::One(table | operand));
+            let first = if alu.is_scalar { entry * wave } else { self.registers.lane(entry).0 };
+            let lanes = &mut self.unknowns[first..][..if alu.is_scalar { wave } else { 1 }];
             lanes.iter_mut().for_each(|lane| *lane = lane.and(unknown));
         }
     }
 
-    fn each_wave(&mut self, place: Place) -> Result<Vec<u64>, Culprit> {
-        let mut values = vec![];
-        self.registers.read(place, 32, true, &mut values).map(|()| values)
-    }
-
-    fn read_lane(
-        &mut self,
-        to: Register,
-        from: Register,
-        lane: Option<Place>,
-        wave: usize,
-    ) -> Result<(), Culprit> {
+    fn read_lane(&mut self, to: Register, from: Register, lane: Option<Storage>) -> Result<(), Pc> {
+        let wave = self.registers.wave;
         let lanes = match lane {
-            Some(lane) => self.each_wave(lane)?,
+            Some(lane) => self.registers.uniforms(lane, 32)?,
             None => {
-                let masks = self.registers.scalars(Register::EXEC, wave as u32)?;
-                masks.iter().map(|own| own.trailing_zeros().into()).collect()
+                self.registers.exec()?.iter().map(|exec| exec.trailing_zeros().into()).collect()
             }
         };
-        let words = self.registers.known(from)?.chunks(wave);
-        let values: Vec<u64> =
-            words.zip(lanes).map(|(own, lane)| own[lane as usize % wave].into()).collect();
+        let waves = self.registers.known(from)?.chunks(wave).zip(lanes);
+        let values: Vec<_> =
+            waves.map(|(words, lane)| words[lane as usize % wave].into()).collect();
         self.registers.write(Destination::whole(to, 32), &values);
         Ok(())
     }
 
-    fn write_lane(
-        &mut self,
-        to: Register,
-        from: Place,
-        lane: Place,
-        wave: usize,
-    ) -> Result<(), Culprit> {
-        let values = self.each_wave(from)?;
-        let lanes = self.each_wave(lane)?;
-        for ((own, value), lane) in self.registers.words(to).chunks_mut(wave).zip(values).zip(lanes)
+    fn write_lane(&mut self, to: Register, from: Storage, lane: Storage) -> Result<(), Pc> {
+        let wave = self.registers.wave;
+        let values = self.registers.uniforms(from, 32)?;
+        let lanes = self.registers.uniforms(lane, 32)?;
+        for (words, value, lane) in izip!(self.registers.words(to).chunks_mut(wave), values, lanes)
         {
-            own[lane as usize % wave] = value as u32;
+            words[lane as usize % wave] = value as u32;
         }
         Ok(())
     }

@@ -1,7 +1,8 @@
-//! The memory that code can reach: a few buffers, each at an address of its own.
+//! This file holds the memory that code can reach: a few buffers, each at a separate address.
 
-use super::registers::Culprit;
-use super::tries::Unknowns;
+use super::instruction::Pc;
+use super::perturbation::Unknowns;
+use super::registers::LaneId;
 use std::collections::BTreeMap;
 
 /// Buffers lie this many bits apart, so that an address says which one it is in.
@@ -11,7 +12,7 @@ const SPACING: u32 = 26;
 pub struct Buffer {
     pub bytes: Vec<u8>,
     /// The bytes into which something unknown was stored.
-    pub unknown: BTreeMap<usize, Culprit>,
+    pub unknown: BTreeMap<usize, Pc>,
     /// If it holds the results of calls, and some are approximate: what each call's hang on.
     pub unknowns: Vec<Unknowns>,
 }
@@ -23,24 +24,21 @@ impl Buffer {
 
     /// Up to four bytes. `None` if they lie outside.
     #[inline(always)]
-    pub fn load(&self, at: usize, size: usize) -> Option<Result<u32, Culprit>> {
+    pub fn load(&self, at: usize, size: usize) -> Option<Result<u32, Pc>> {
         let value = match *self.bytes.get(at..at + size)? {
             [a, b, c, d] => u32::from_le_bytes([a, b, c, d]),
             ref fewer => fewer.iter().rev().fold(0, |value, &byte| value << 8 | u32::from(byte)),
         };
-        Some(if self.unknown.is_empty() {
-            Ok(value)
-        } else {
-            self.culprit(at, size).map_or(Ok(value), Err)
-        })
+        let culprit = if self.unknown.is_empty() { None } else { self.culprit(at, size) };
+        Some(culprit.map_or(Ok(value), Err))
     }
 
-    pub fn culprit(&self, at: usize, size: usize) -> Option<Culprit> {
+    pub fn culprit(&self, at: usize, size: usize) -> Option<Pc> {
         self.unknown.range(at..at + size).next().map(|(_, &culprit)| culprit)
     }
 
     #[inline(always)]
-    pub fn store(&mut self, at: usize, size: usize, value: Result<u32, Culprit>) -> Option<()> {
+    pub fn store(&mut self, at: usize, size: usize, value: Result<u32, Pc>) -> Option<()> {
         let bytes = self.bytes.get_mut(at..at + size)?;
         match value {
             Ok(value) if size == 4 => bytes.copy_from_slice(&value.to_le_bytes()),
@@ -65,7 +63,7 @@ pub struct Memory {
     pub frame: Option<std::ops::Range<u32>>,
     /// What a word of it holds before it is written.
     pub leftover: u32,
-    /// Whether an address's high word must be zero. RADV's shaders supply one of their own.
+    /// Whether an address's high word must be zero. RADV's shaders supply another.
     pub checks_high_words: bool,
 }
 
@@ -91,7 +89,7 @@ impl Memory {
     pub fn find_private(
         &mut self,
         offset: u32,
-        lane: usize,
+        lane: LaneId,
         lanes: usize,
     ) -> Option<(&mut Buffer, usize)> {
         let word = offset as usize / 4;
@@ -102,6 +100,6 @@ impl Memory {
         let needed = 4 * (word + 1) * lanes;
         let more = needed.saturating_sub(self.private.bytes.len());
         self.private.bytes.extend(self.leftover.to_le_bytes().into_iter().cycle().take(more));
-        Some((&mut self.private, 4 * (word * lanes + lane) + byte))
+        Some((&mut self.private, 4 * (word * lanes + lane.0) + byte))
     }
 }

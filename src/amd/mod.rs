@@ -1,12 +1,16 @@
-//! AMD's chips, their machine code, and an emulator of it.
+//! This folder knows AMD's chips and their machine code, and emulates that code.
 //!
 //! The emulator knows instructions and a mode register. It never sees a probe, a model or a
 //! reference value, so what it gives is what the compiler's code computes. It never guesses either:
 //! whatever depends on an instruction that it does not know is marked, and names that instruction.
 //!
-//! Text is decoded once into a [`Program`]. A [`Machine`] then runs several waves in step.
+//! `syntax.rs` parses assembly, and `decode.rs` makes an [`Executable`] of it, with the help of
+//! `arithmetic.rs`, `access.rs` and the table in `families.rs`. A [`Machine`] then runs several
+//! waves in step, a column of lanes at a time. `launch.rs` starts it as a driver or a caller would,
+//! and `perturbation.rs` repeats a run to find which results depend on something unknown.
 
 mod access;
+mod alu;
 mod arithmetic;
 mod chips;
 mod compute;
@@ -24,25 +28,25 @@ mod machine;
 mod memory;
 mod mode;
 mod operand;
+mod perturbation;
 mod recover;
 mod registers;
 mod snippet;
+mod stop;
 mod syntax;
 #[cfg(test)]
 mod tests;
 mod transcendental;
 mod transfer;
-mod tries;
-mod unit;
 mod waits;
 
 pub use chips::{CHIPS, Chip, Generation};
-pub use decode::Reach;
-pub use instruction::{Isa, Program, Register};
-pub use launch::{Arguments, Caller, Dispatch};
+pub use instruction::{Executable, Isa, Reach, Register};
+pub use launch::{CallSetup, Caller};
 pub use listing::Listing;
-pub use machine::{Machine, STEP_LIMIT, Stop};
+pub use machine::Machine;
 pub use memory::{Buffer, Memory};
 pub use mode::{Denormals, ModeRegister, ModeSettings, Round};
-pub use snippet::{Snippet, Written};
-pub use tries::{Tries, Try, Unknowns, Usage};
+pub use perturbation::{Perturbation, Runs, Unknowns, Usage};
+pub use snippet::{RegisterValues, Snippet};
+pub use stop::{STEP_LIMIT, Stop};

@@ -1,4 +1,4 @@
-//! The mode register, and the arithmetic that it selects.
+//! The mode register selects how floats are rounded and flushed, and this file says what it means.
 
 use super::chips::Generation;
 use crate::float::{Format, Rounding};
@@ -31,6 +31,13 @@ impl ModeRegister {
     /// What RADV's shaders start with, unless they declare otherwise: f32 flushes, no IEEE mode.
     pub const RADV: Self = Self(0x1c0);
 
+    /// From the two-bit codes for f32, and for the other widths.
+    pub fn new(rounding: [u32; 2], denormals: [u32; 2], is_ieee: bool, dx10_clamp: bool) -> Self {
+        let field = |[single, other]: [u32; 2]| single & 3 | (other & 3) << 2;
+        let flags = u32::from(is_ieee) << IEEE | u32::from(dx10_clamp) << DX10_CLAMP;
+        Self(field(rounding) | field(denormals) << DENORMALS | flags)
+    }
+
     pub fn with_field(self, offset: u32, size: u32, value: u32) -> Self {
         let mask = (((1u64 << size) - 1) << offset) as u32;
         Self(self.0 & !mask | value << offset & mask)
@@ -41,8 +48,8 @@ impl ModeRegister {
         self.with_field(offset(format), 2, code as u32)
     }
 
-    pub fn keeping_subnormals(self, format: Format, inputs: bool, outputs: bool) -> Self {
-        self.with_field(DENORMALS + offset(format), 2, u32::from(inputs) | u32::from(outputs) << 1)
+    pub fn keeping_subnormals(self, format: Format, keeps: bool) -> Self {
+        self.with_field(DENORMALS + offset(format), 2, if keeps { 3 } else { 0 })
     }
 
     fn bit(self, at: u32) -> bool {
@@ -74,10 +81,9 @@ impl ModeRegister {
             quiet: self.is_ieee() || generation >= Generation::Gfx12,
             sub_flips_nan: true,
             invalid_product_wins: true,
-            min_max_nan: if signals {
-                MinMaxNan::NumberUnlessSignalling
-            } else {
-                MinMaxNan::Number
+            min_max_nan: match signals {
+                true => MinMaxNan::NumberUnlessSignalling,
+                false => MinMaxNan::Number,
             },
             fract_below_one: true,
             ..Policy::IEEE
@@ -106,13 +112,7 @@ pub struct ModeSettings {
 
 impl ModeSettings {
     pub fn register(self) -> ModeRegister {
-        let keeps = self.denormals == Denormals::Keep;
-        let set = |register: ModeRegister, format| {
-            let rounded = register.with_rounding(format, ROUNDINGS[self.round as usize]);
-            rounded.keeping_subnormals(format, keeps, keeps)
-        };
-        let bits =
-            ModeRegister(u32::from(self.ieee) << IEEE | u32::from(self.dx10_clamp) << DX10_CLAMP);
-        [Format::F32, Format::F64].into_iter().fold(bits, set)
+        let denormals = if self.denormals == Denormals::Keep { 3 } else { 0 };
+        ModeRegister::new([self.round as u32; 2], [denormals; 2], self.ieee, self.dx10_clamp)
     }
 }

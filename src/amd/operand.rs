@@ -1,27 +1,31 @@
-//! One operand's text: a register or a constant, and the modifiers around it.
+//! These functions parse one operand: a register or a constant, and the modifiers around it.
 
-use super::instruction::{Place, Register};
+use super::alu::DataType;
+use super::instruction::{Register, Storage};
 use super::syntax::integer;
-use super::unit::Ty;
 use crate::float::Format;
+
+/// The special registers by name, with how many words each has.
+const SPECIAL: [(&str, Register, usize); 9] = [
+    ("vcc", Register::VCC, 2),
+    ("vcc_lo", Register::VCC, 1),
+    ("vcc_hi", Register::VCC.plus(1), 1),
+    ("exec", Register::EXEC, 2),
+    ("exec_lo", Register::EXEC, 1),
+    ("exec_hi", Register::EXEC.plus(1), 1),
+    ("m0", Register::M0, 1),
+    ("scc", Register::SCC, 1),
+    ("src_scc", Register::SCC, 1),
+];
 
 /// A run of registers, such as `v3`, `s[4:7]` or `vcc`, and how many it has.
 pub fn registers(text: &str) -> Option<(Register, usize)> {
-    let special = match text {
-        "vcc" => Some((Register::VCC, 2)),
-        "vcc_lo" => Some((Register::VCC, 1)),
-        "vcc_hi" => Some((Register::VCC.plus(1), 1)),
-        "exec" => Some((Register::EXEC, 2)),
-        "exec_lo" => Some((Register::EXEC, 1)),
-        "exec_hi" => Some((Register::EXEC.plus(1), 1)),
-        "m0" => Some((Register::M0, 1)),
-        // A kernel's prologue sets these for flat addresses of private memory, which nothing here has.
-        "flat_scratch_lo" | "flat_scratch_hi" => Some((Register::DISCARD, 1)),
-        "scc" | "src_scc" => Some((Register::SCC, 1)),
-        _ => None,
-    };
-    if special.is_some() {
-        return special;
+    if let Some(&(_, first, count)) = SPECIAL.iter().find(|(name, ..)| *name == text) {
+        return Some((first, count));
+    } else if matches!(text, "flat_scratch_lo" | "flat_scratch_hi") {
+        // A kernel's prologue sets these for flat addresses of private memory, which nothing here
+        // has.
+        return Some((Register::DISCARD, 1));
     }
     let (bank, numbers) = text.split_at_checked(text.find(|c: char| !c.is_ascii_alphabetic())?)?;
     let (first, last) = match numbers.strip_prefix('[') {
@@ -38,11 +42,16 @@ pub fn registers(text: &str) -> Option<(Register, usize)> {
     (first <= last && last < size).then(|| (start.plus(first), last - first + 1))
 }
 
+/// Each register that an operand names, whatever its modifiers are.
+pub fn named_registers(operand: &str) -> impl Iterator<Item = Register> + use<> {
+    let named = registers(Bare::of(operand).text);
+    named.into_iter().flat_map(|(first, count)| first.spanning(32 * count as u32))
+}
+
 pub fn name_of(register: Register) -> String {
-    let specials = ["vcc_lo", "vcc_hi", "exec_lo", "exec_hi", "m0", "scc"];
-    let special = specials.into_iter().find(|name| registers(name) == Some((register, 1)));
+    let special = SPECIAL.into_iter().find(|&(_, first, count)| (first, count) == (register, 1));
     match (special, register) {
-        (Some(name), _) => name.into(),
+        (Some((name, ..)), _) => name.into(),
         (_, Register::Vector(number)) => format!("v{number}"),
         (_, Register::Scalar(number)) => match number.checked_sub(Register::FIRST_TRAP_TEMPORARY) {
             Some(number) => format!("ttmp{number}"),
@@ -63,7 +72,7 @@ pub fn written(text: &str, bits: u32) -> Option<Register> {
 }
 
 /// A constant as an operand of type `ty` sees it.
-fn constant(text: &str, ty: Ty) -> Option<u64> {
+fn constant(text: &str, ty: DataType) -> Option<u64> {
     if text == "null" {
         return Some(0);
     } else if text.contains('.') || (text.contains('e') && !text.contains("0x")) {
@@ -86,17 +95,17 @@ fn constant(text: &str, ty: Ty) -> Option<u64> {
         _ if ty.bits() < 64 => fits_word.then_some((value as u32).into()),
         _ if is_inline => Some(value as u64),
         // A literal has 32 bits, which are the top of an f64.
-        Ty::Float(_) if fits_word => Some((value as u64) << 32),
-        Ty::Float(_) => (value as u32 == 0).then_some(value as u64),
-        Ty::Signed(_) => fits_word.then_some(value as i32 as u64),
-        Ty::Unsigned(_) => u32::try_from(value).ok().map(Into::into),
+        DataType::Float(_) if fits_word => Some((value as u64) << 32),
+        DataType::Float(_) => (value as u32 == 0).then_some(value as u64),
+        DataType::Signed(_) => fits_word.then_some(value as i32 as u64),
+        DataType::Unsigned(_) => u32::try_from(value).ok().map(Into::into),
     }
 }
 
-pub fn place(text: &str, ty: Ty) -> Option<Place> {
+pub fn place(text: &str, ty: DataType) -> Option<Storage> {
     match register(text, ty.bits()) {
-        Some(register) => Some(Place::Register(register)),
-        None => constant(text, ty).map(Place::Constant),
+        Some(register) => Some(Storage::Register(register)),
+        None => constant(text, ty).map(Storage::Constant),
     }
 }
 

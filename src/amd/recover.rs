@@ -1,4 +1,5 @@
-//! The instructions that a disassembler gave up on, read from the words printed beside them.
+//! This file recovers the instructions that a disassembler gave up on, from the words printed
+//! beside them.
 //!
 //! From gfx11 on, a short 16-bit instruction names a register's high half as a register from 128
 //! up. LLVM 19, with which Mesa may be built, prints such a source with a comment, and such a

@@ -1,10 +1,19 @@
-//! The registers of some waves that run in step, read and written a column at a time.
+//! The register file holds the registers of some waves that run in step. They are read and written
+//! a column at a time, with one entry for each active lane or for each wave.
 
-use super::instruction::{Destination, Isa, Place, Register, Rest};
+use super::instruction::{Destination, Isa, Pc, Register, Rest, Storage};
 use super::integer::{extend, mask};
 
-/// Why a value is not known: the place in the program of an instruction that was not run.
-pub type Culprit = usize;
+/// A lane, counted through all the waves.
+#[derive(Clone, Copy, Debug)]
+pub struct LaneId(pub usize);
+
+impl LaneId {
+    /// The number of its wave, and its number in that wave.
+    fn split(self, wave: usize) -> (usize, usize) {
+        (self.0 >> wave.trailing_zeros(), self.0 & (wave - 1))
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum State {
@@ -12,11 +21,11 @@ enum State {
     /// Some of its bits are still whatever was there before the code began.
     Leftover,
     Written,
-    Unknown(Culprit),
+    Unknown(Pc),
 }
 
 #[derive(Clone)]
-struct Contents {
+struct RegisterContents {
     /// One for each lane of each wave or, in a scalar register, one for each wave.
     words: Vec<u32>,
     state: State,
@@ -24,12 +33,14 @@ struct Contents {
     is_changed: bool,
 }
 
-pub struct Registers {
-    isa: Isa,
+#[derive(Default)]
+pub struct RegisterFile {
+    /// Lanes in a wave.
+    pub wave: usize,
     waves: usize,
-    contents: Vec<Contents>,
+    contents: Vec<RegisterContents>,
     /// The lanes whose exec bit is set. Empty too if that is all of them.
-    active: Vec<u32>,
+    active: Vec<LaneId>,
     is_full: bool,
     /// How many lanes were active at the start.
     launched: usize,
@@ -47,20 +58,11 @@ fn slot(register: Register) -> usize {
     }
 }
 
-impl Registers {
+impl RegisterFile {
     pub fn new(isa: Isa) -> Self {
-        let empty = Contents { words: vec![], state: State::Untouched, is_changed: false };
-        Self {
-            isa,
-            waves: 0,
-            contents: vec![empty; Register::SCALARS + Register::VECTORS],
-            active: vec![],
-            is_full: false,
-            launched: 0,
-            leftover: 0,
-            read_leftover: false,
-            read_unset: None,
-        }
+        let empty = RegisterContents { words: vec![], state: State::Untouched, is_changed: false };
+        let contents = vec![empty; Register::SCALARS + Register::VECTORS];
+        Self { wave: isa.wave, contents, ..Self::default() }
     }
 
     /// Starts afresh, with one wave for each exec mask.
@@ -76,7 +78,7 @@ impl Registers {
     }
 
     pub fn lanes(&self) -> usize {
-        self.waves * self.isa.wave
+        self.waves * self.wave
     }
 
     /// The length of a column: the waves, or the active lanes.
@@ -88,15 +90,14 @@ impl Registers {
         }
     }
 
-    /// The lane, counted through all waves, of each entry of a vector column.
-    pub fn lane(&self, entry: usize) -> usize {
-        if self.is_full { entry } else { self.active[entry] as usize }
+    /// The lane of each entry of a vector column.
+    pub fn lane(&self, entry: usize) -> LaneId {
+        if self.is_full { LaneId(entry) } else { self.active[entry] }
     }
 
     /// A register's words. Until it is written, they are leftovers.
     pub fn words(&mut self, register: Register) -> &mut [u32] {
-        let length =
-            if matches!(register, Register::Scalar(_)) { self.waves } else { self.lanes() };
+        let length = if register.is_scalar() { self.waves } else { self.lanes() };
         let contents = &mut self.contents[slot(register)];
         if contents.state == State::Untouched {
             contents.words.clear();
@@ -115,33 +116,32 @@ impl Registers {
     }
 
     pub fn changed(&self) -> Vec<Register> {
-        let all = (0..Register::VECTORS)
-            .map(Register::Vector)
-            .chain((0..Register::SCALARS).map(Register::Scalar));
+        let scalars = (0..Register::SCALARS).map(Register::Scalar);
+        let all = (0..Register::VECTORS).map(Register::Vector).chain(scalars);
         all.filter(|&register| self.contents[slot(register)].is_changed).collect()
     }
 
     /// Whether an instruction has left something else than `before` in a launched lane of a register.
     pub fn differs_from(&self, register: Register, before: u32) -> bool {
-        let Contents { words, state, is_changed } = &self.contents[slot(register)];
+        let RegisterContents { words, state, is_changed } = &self.contents[slot(register)];
         if !is_changed || matches!(state, State::Unknown(_)) {
             return false;
         }
         match register {
             Register::Scalar(_) => words.iter().any(|&word| word != before),
             Register::Vector(_) => {
-                (0..self.count(false)).any(|entry| words[self.lane(entry)] != before)
+                (0..self.count(false)).any(|entry| words[self.lane(entry).0] != before)
             }
         }
     }
 
-    pub fn spoil(&mut self, register: Register, culprit: Culprit) {
+    pub fn clobber(&mut self, register: Register, culprit: Pc) {
         self.words(register);
         self.contents[slot(register)].state = State::Unknown(culprit);
     }
 
     /// The words of a register that is read.
-    pub fn known(&mut self, register: Register) -> Result<&[u32], Culprit> {
+    pub fn known(&mut self, register: Register) -> Result<&[u32], Pc> {
         if self.contents[slot(register)].state == State::Untouched {
             self.read_unset.get_or_insert(register);
         }
@@ -158,17 +158,17 @@ impl Registers {
     /// Fills `column` with the low `bits` of a place, 32 or 64.
     pub fn read(
         &mut self,
-        place: Place,
+        place: Storage,
         bits: u32,
         is_scalar: bool,
         column: &mut Vec<u64>,
-    ) -> Result<(), Culprit> {
+    ) -> Result<(), Pc> {
         column.resize(self.count(is_scalar), 0);
-        let wave = self.isa.wave;
+        let wave = self.wave;
         match place {
-            Place::Constant(value) => column.fill(value),
-            Place::LaneNumber => self.spread(column, |lane| (lane & (wave - 1)) as u64),
-            Place::Register(first @ Register::Vector(_)) => {
+            Storage::Constant(value) => column.fill(value),
+            Storage::LaneNumber => self.spread(column, |lane| lane.split(wave).1 as u64),
+            Storage::Register(first @ Register::Vector(_)) => {
                 for (register, shift) in first.spanning(bits).zip([0, 32]) {
                     self.known(register)?;
                     let words = &self.contents[slot(register)].words;
@@ -176,63 +176,70 @@ impl Registers {
                         widen(words, shift, column);
                     } else {
                         let gathered: Vec<_> =
-                            self.active.iter().map(|&lane| words[lane as usize]).collect();
+                            self.active.iter().map(|lane| words[lane.0]).collect();
                         widen(&gathered, shift, column);
                     }
                 }
             }
-            Place::Register(first) if is_scalar => {
+            Storage::Register(first) if is_scalar => {
                 for (register, shift) in first.spanning(bits).zip([0, 32]) {
                     widen(self.known(register)?, shift, column);
                 }
             }
-            Place::Register(first) => {
+            Storage::Register(first) => {
                 let values = self.scalars(first, bits)?;
                 if self.is_full {
-                    column
-                        .chunks_mut(wave)
-                        .zip(values)
-                        .for_each(|(lanes, value)| lanes.fill(value));
+                    for (lanes, value) in column.chunks_mut(wave).zip(values) {
+                        lanes.fill(value);
+                    }
                 } else {
-                    self.spread(column, |lane| values[lane / wave]);
+                    self.spread(column, |lane| values[lane.split(wave).0]);
                 }
             }
-            Place::Mask(first) => {
+            Storage::Mask(first) => {
                 let masks = self.scalars(first, wave as u32)?;
-                let shift = wave.ilog2();
-                self.spread(column, |lane| masks[lane >> shift] >> (lane & (wave - 1)) & 1);
+                self.spread(column, |lane| masks[lane.split(wave).0] >> lane.split(wave).1 & 1);
             }
         }
         Ok(())
     }
 
-    /// Each wave's value in scalar registers.
-    pub fn scalars(&mut self, first: Register, bits: u32) -> Result<Vec<u64>, Culprit> {
+    /// Each wave's value of a constant, or in scalar registers.
+    pub fn uniforms(&mut self, place: Storage, bits: u32) -> Result<Vec<u64>, Pc> {
         let mut values = vec![];
-        self.read(Place::Register(first), bits, true, &mut values).map(|()| values)
+        self.read(place, bits, true, &mut values).map(|()| values)
     }
 
-    fn spread(&self, column: &mut [u64], of_lane: impl Fn(usize) -> u64) {
+    pub fn scalars(&mut self, first: Register, bits: u32) -> Result<Vec<u64>, Pc> {
+        self.uniforms(Storage::Register(first), bits)
+    }
+
+    /// Each wave's exec mask.
+    pub fn exec(&mut self) -> Result<Vec<u64>, Pc> {
+        self.scalars(Register::EXEC, self.wave as u32)
+    }
+
+    fn spread(&self, column: &mut [u64], of_lane: impl Fn(LaneId) -> u64) {
         column.iter_mut().enumerate().for_each(|(entry, value)| *value = of_lane(self.lane(entry)));
     }
 
     /// The registers that a destination takes up.
     pub fn span(&self, destination: Destination) -> impl Iterator<Item = Register> + use<> {
         match destination.place {
-            Place::Mask(first) => first.spanning(self.isa.wave as u32),
-            Place::Register(first) => first.spanning(destination.field.bits),
-            Place::Constant(_) | Place::LaneNumber => Register::DISCARD.spanning(32),
+            Storage::Mask(first) => first.spanning(self.wave as u32),
+            Storage::Register(first) => first.spanning(destination.field.bits),
+            Storage::Constant(_) | Storage::LaneNumber => Register::DISCARD.spanning(32),
         }
     }
 
     pub fn write(&mut self, destination: Destination, column: &[u64]) {
-        let wave = self.isa.wave;
-        if let Place::Mask(first) = destination.place {
+        let wave = self.wave;
+        if let Storage::Mask(first) = destination.place {
             // An inactive lane's bit is cleared.
             let mut masks = vec![0; self.waves];
             for (entry, &truth) in column.iter().enumerate() {
-                let lane = self.lane(entry);
-                masks[lane >> wave.ilog2()] |= (truth & 1) << (lane & (wave - 1));
+                let (number, bit) = self.lane(entry).split(wave);
+                masks[number] |= (truth & 1) << bit;
             }
             return self.write(Destination::whole(first, wave as u32), &masks);
         }
@@ -241,7 +248,7 @@ impl Registers {
         let kept = if rest == Rest::Kept { !(mask(bits) << field.shift) as u32 } else { 0 };
         let mut changes_exec = false;
         for (register, from) in self.span(destination).zip([0, 32]) {
-            let is_scalar = matches!(register, Register::Scalar(_));
+            let is_scalar = register.is_scalar();
             let is_dense = is_scalar || self.is_full;
             let merge = |old: u32, value: u64| {
                 old & kept | (extend(value >> from, bits, rest == Rest::Sign) as u32) << field.shift
@@ -251,21 +258,19 @@ impl Registers {
             if is_dense && bits == 32 {
                 narrow(column, from, &mut contents.words);
             } else if is_dense {
-                contents
-                    .words
-                    .iter_mut()
-                    .zip(column)
-                    .for_each(|(word, &value)| *word = merge(*word, value));
+                for (word, &value) in contents.words.iter_mut().zip(column) {
+                    *word = merge(*word, value);
+                }
             } else {
                 for (&lane, &value) in self.active.iter().zip(column) {
-                    contents.words[lane as usize] = merge(contents.words[lane as usize], value);
+                    contents.words[lane.0] = merge(contents.words[lane.0], value);
                 }
             }
             if kept == 0 && (is_scalar || column.len() >= self.launched) {
                 contents.state = State::Written;
             }
             contents.is_changed = true;
-            changes_exec |= [Register::EXEC, Register::EXEC.plus(1)].contains(&register);
+            changes_exec |= register.is_exec();
         }
         if changes_exec {
             self.find_active();
@@ -273,15 +278,15 @@ impl Registers {
     }
 
     fn find_active(&mut self) {
-        let wave = self.isa.wave;
-        let masks = self.scalars(Register::EXEC, wave as u32).unwrap_or_default();
-        self.is_full = masks.iter().all(|&own| own == mask(wave as u32));
+        let wave = self.wave;
+        let masks = self.exec().unwrap_or_default();
+        self.is_full = masks.iter().all(|&exec| exec == mask(wave as u32));
         self.active.clear();
         if !self.is_full {
-            for (first, mut own) in (0..).step_by(wave).zip(masks) {
-                while own != 0 {
-                    self.active.push(first + own.trailing_zeros());
-                    own &= own - 1;
+            for (first, mut exec) in (0..).step_by(wave).zip(masks) {
+                while exec != 0 {
+                    self.active.push(LaneId(first + exec.trailing_zeros() as usize));
+                    exec &= exec - 1;
                 }
             }
         }

@@ -1,30 +1,27 @@
-//! A few lines of a person's own assembly, run on one lane.
+//! A snippet is a few lines of the user's own assembly, which are run on one lane.
 
 use super::chips::Generation;
-use super::decode::Reach;
-use super::instruction::{Action, Isa, Program, Register};
-use super::machine::{Machine, Stop};
+use super::instruction::{Action, Executable, Isa, Reach, Register};
+use super::machine::Machine;
 use super::mode::ModeRegister;
 use super::operand::{name_of, registers};
-use super::tries::{Tries, Try, Usage};
+use super::perturbation::{Perturbation, Runs, Usage};
 use crate::error::{Error, Result, bad_input, cannot_run, excerpt};
 use std::collections::BTreeMap;
 
 pub struct Snippet {
-    program: Program,
-    mode: ModeRegister,
+    program: Executable,
     given: BTreeMap<Register, u32>,
 }
 
 /// Registers by their names, in order, with their bits.
-pub type Written = Vec<(String, u32)>;
+pub type RegisterValues = Vec<(String, u32)>;
 
 impl Snippet {
     pub fn new(code: &str, generation: Generation, mode: ModeRegister) -> Result<Self> {
         let is_data = |word: &&str| [".byte", ".short", ".word", ".long", ".quad"].contains(word);
-        if let Some(word) =
-            code.lines().filter_map(|line| line.split_whitespace().next()).find(is_data)
-        {
+        let mut first_words = code.lines().filter_map(|line| line.split_whitespace().next());
+        if let Some(word) = first_words.find(is_data) {
             return Err(bad_input!(
                 "the emulator reads no encodings; write `{word}` as an instruction"
             ));
@@ -36,23 +33,21 @@ impl Snippet {
         };
         let text =
             code.split_inclusive(char::is_whitespace).map(spelt).collect::<String>() + "\ns_endpgm";
-        let unknown = |program: &Program| {
-            program.instructions.iter().position(|instruction| match &instruction.action {
-                Action::Compute { spoilt, .. } => !spoilt.is_empty(),
+        let unknown = |program: &Executable| {
+            program.instructions.position(|instruction| match &instruction.action {
+                Action::Compute { clobbers, .. } => !clobbers.is_empty(),
                 action => matches!(action, Action::Unknown),
             })
         };
         // The size of the masks that the code names says which size of wave it is for.
-        let decode = |wave| Program::decode(&text, Isa { generation, wave }, Reach::Everything);
+        let decode =
+            |wave| Executable::decode(&text, Isa { generation, wave }, mode, Reach::Everything);
         let [usual, wide] = [generation.usual_wave(), 64].map(decode);
-        let program =
-            if unknown(&usual).is_some_and(|at| unknown(&wide).is_none_or(|later| later > at)) {
-                wide
-            } else {
-                usual
-            };
+        let is_wide =
+            unknown(&usual).is_some_and(|at| unknown(&wide).is_none_or(|later| later > at));
+        let program = if is_wide { wide } else { usual };
         if let Some(at) = unknown(&program) {
-            let name = excerpt(program.mnemonic(at).unwrap_or_default());
+            let name = excerpt(program.mnemonic(at));
             return Err(cannot_run!(
                 "not executed: the emulator knows no `{name}` with these operands and modifiers on \
                  {generation}"
@@ -62,7 +57,7 @@ impl Snippet {
                 "there is no instruction to run; write one, as in 'v_add_f32 v0, v1, v2'"
             ));
         }
-        Ok(Self { program, mode, given: BTreeMap::new() })
+        Ok(Self { program, given: BTreeMap::new() })
     }
 
     /// How many words a name such as `v1`, `s[4:5]` or `vcc` stands for.
@@ -86,43 +81,45 @@ impl Snippet {
         Ok(())
     }
 
-    pub fn given(&self) -> Written {
+    pub fn given(&self) -> RegisterValues {
         self.given.iter().map(|(&register, &bits)| (name_of(register), bits)).collect()
     }
 
-    fn attempt(&self, machine: &mut Machine, attempt: Try) -> Result<(Written, Usage)> {
+    fn run_once(
+        &self,
+        machine: &mut Machine,
+        perturbation: Perturbation,
+    ) -> Result<(RegisterValues, Usage)> {
         let exec = self.given.get(&Register::EXEC).map_or(1, |&mask| mask & 1);
-        machine.start(&[exec.into()], self.mode, attempt);
+        machine.start(&[exec.into()], self.program.mode, perturbation);
         let given = self.given.iter().filter(|(register, _)| **register != Register::EXEC);
         given.for_each(|(&register, &bits)| machine.registers.set(register).fill(bits));
         let ran = machine.run(&self.program);
         if let Some(name) = machine.registers.read_unset.map(name_of) {
             return Err(bad_input!("the code reads {name}, which has no value; add {name}=BITS"));
         }
-        ran.map_err(|stop: Stop| cannot_run!("not executed: {}", self.program.explain(stop)))?;
-        let changed = machine
-            .registers
-            .changed()
-            .into_iter()
-            .filter(|&register| register < Register::DISCARD);
+        ran.map_err(|stop| cannot_run!("not executed: {}", self.program.explain(stop)))?;
+        let changed = machine.registers.changed().into_iter();
+        let changed = changed.filter(|&register| register < Register::DISCARD);
         let written =
             changed.map(|register| (name_of(register), machine.registers.words(register)[0]));
         Ok((written.collect(), Usage { read_leftover: false, ..machine.usage() }))
     }
 
     /// The part of a register that the code does not write is zero, unless it was given.
-    pub fn run(&self) -> Result<Tries<Written>> {
+    pub fn run(&self) -> Result<Runs<RegisterValues>> {
         let mut machine = Machine::new(self.program.isa);
         // While the lane is off, an instruction leaves its destination as it found it.
-        let mut with = |attempt: Try| {
-            let (written, _) = self.attempt(&mut machine, attempt)?;
-            let kept = written.into_iter().filter(|(_, bits)| *bits == attempt.leftover());
+        let mut with = |perturbation: Perturbation| {
+            let (written, _) = self.run_once(&mut machine, perturbation)?;
+            let kept = written.into_iter().filter(|(_, bits)| *bits == perturbation.leftover());
             Ok::<Vec<_>, Error>(kept.map(|(name, _)| name).collect())
         };
-        let once = with(Try::FIRST)?;
-        let again = with(Try::SECOND)?;
-        Tries::of(|attempt| {
-            let (mut written, usage) = self.attempt(&mut machine, attempt.with_zero_leftovers())?;
+        let once = with(Perturbation::NONE)?;
+        let again = with(Perturbation::LEFTOVERS)?;
+        Runs::of(|perturbation| {
+            let (mut written, usage) =
+                self.run_once(&mut machine, perturbation.with_zero_leftovers())?;
             written.retain(|(name, _)| !(once.contains(name) && again.contains(name)));
             Ok((written, usage))
         })

@@ -1,4 +1,4 @@
-//! AMD's assembly as RADV and llc print it, cut into labels and statements.
+//! This parser cuts AMD's assembly, as RADV and llc print it, into labels and statements.
 
 /// One instruction, or one half of a dual one.
 #[derive(Clone, Debug)]
@@ -15,7 +15,7 @@ pub struct Statement<'a> {
 }
 
 #[derive(Clone, Debug)]
-pub enum Line<'a> {
+pub enum AsmLine<'a> {
     Label(&'a str),
     /// A dual instruction has two statements.
     Code(Vec<Statement<'a>>),
@@ -46,11 +46,9 @@ pub fn is_bookkeeping(mnemonic: &str) -> bool {
 pub fn code_lines(text: &str) -> impl Iterator<Item = (&str, &str)> {
     let lines = text.lines().map(|line| line.split_once(';').unwrap_or((line, "")));
     // Data in the way of the code is run like an instruction.
-    let is_code = |code: &str| {
-        !code.starts_with('.')
-            || [".LBB", ".long", ".short", ".byte", ".quad"]
-                .iter()
-                .any(|start| code.starts_with(start))
+    let kept = [".LBB", ".long", ".short", ".byte", ".quad"];
+    let is_code = move |code: &str| {
+        !code.starts_with('.') || kept.iter().any(|start| code.starts_with(start))
     };
     let lines = lines.map(|(code, comment)| (code.trim(), comment));
     lines.filter(move |(code, _)| !code.is_empty() && is_code(code))
@@ -98,22 +96,20 @@ fn repeats(code: &str) -> Option<usize> {
     count.parse().ok().filter(|&count| count < 1 << 16)
 }
 
-pub fn lines(text: &str) -> Vec<Line<'_>> {
+pub fn lines(text: &str) -> Vec<AsmLine<'_>> {
     let mut lines = vec![];
     for (code, comment) in code_lines(text) {
         if let Some(label) = code.strip_suffix(':').filter(|name| !name.contains([' ', '\t'])) {
-            lines.push(Line::Label(label));
+            lines.push(AsmLine::Label(label));
         } else if let Some((count, last)) = repeats(code).zip(lines.last().cloned()) {
             lines.extend(std::iter::repeat_n(last, count));
         } else {
             let word =
                 |hex: &str| if hex.len() == 8 { u32::from_str_radix(hex, 16).ok() } else { None };
             let words: Option<Vec<_>> = comment.split_whitespace().map(word).collect();
-            let half = |code| Statement {
-                words: words.clone().unwrap_or_default(),
-                ..Statement::parse(code)
-            };
-            lines.push(Line::Code(code.split("::").map(half).collect()));
+            let words = words.unwrap_or_default();
+            let half = |code| Statement { words: words.clone(), ..Statement::parse(code) };
+            lines.push(AsmLine::Code(code.split("::").map(half).collect()));
         }
     }
     lines

@@ -1,4 +1,3 @@
-use super::machine::STEP_LIMIT;
 use super::*;
 use rand::{RngExt, seq::IndexedRandom};
 
@@ -136,25 +135,18 @@ fn only_a_result_that_needs_a_table_is_approximate() {
 /// Calls a function once for each argument, which is in v0.
 fn call(code: &str, reach: Reach, arguments: &[u32]) -> Result<Vec<Result<u32, String>>, String> {
     let isa = Isa { generation: Generation::Gfx10_3, wave: 32 };
-    let program = Program::decode(&format!("{code}\ns_setpc_b64 s[30:31]"), isa, reach);
-    let words = &[Some(arguments)];
-    let arguments = Arguments {
-        words,
-        calls: arguments.len(),
-        uniform: None,
-        results: &[Register::Vector(0)],
-        caller: super::Caller::Function,
-        frame: None,
-    };
-    let called = Machine::new(isa).call((&program, ModeRegister::LLVM), &arguments, Try::FIRST);
+    let text = format!("{code}\ns_setpc_b64 s[30:31]");
+    let program = Executable::decode(&text, isa, ModeRegister::LLVM, reach);
+    let setup = CallSetup::new(vec![arguments], arguments.len(), 1);
+    let called = Machine::new(isa).call(&program, &setup, Perturbation::NONE);
     let results = called.map_err(|stop| program.explain(stop))?.0;
     let result =
         |call| results.load(4 * call, 4).unwrap().map_err(|at| program.explain(Stop::Unknown(at)));
-    Ok((0..arguments.calls).map(result).collect())
+    Ok((0..setup.calls).map(result).collect())
 }
 
 #[test]
-fn lanes_and_waves_part_ways_in_a_loop() {
+fn lanes_and_waves_diverge_in_a_loop() {
     let sum_up_to = "v_mov_b32 v1, 0
         s_mov_b32 s4, exec_lo
         .LBB0_1:

@@ -1,17 +1,17 @@
-//! The approximate instructions.
+//! These functions compute the approximate instructions, such as `v_rcp_f32` and `v_sin_f32`.
 //!
 //! A chip's last bits come from fitted tables that are not public. So the value here is the
-//! correctly rounded one, which a try may push by the instruction's whole error. Special operands,
+//! correctly rounded one, which a run may push by the instruction's whole error. Special operands,
 //! flushes and results that only move an exponent are exact.
 
+use super::alu::AluState;
 use super::chips::Generation;
 use super::float::flushing;
-use super::unit::Unit;
 use crate::float::{Format, Rounding};
 use crate::softfloat::{Elementary, Fpu, OutputFlush, Policy};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Function {
+pub enum Transcendental {
     Reciprocal,
     Root,
     InverseRoot,
@@ -22,9 +22,9 @@ pub enum Function {
     Cosine,
 }
 
-use Function::*;
+use Transcendental::*;
 
-impl Function {
+impl Transcendental {
     /// In ULP of the true value, by AMD's manuals. They give none for the sine and the cosine,
     /// whose worst measured error is 6. CDNA's gives 1 for a half, where the others give 0.51.
     pub fn error(self, format: Format, generation: Generation) -> f64 {
@@ -38,9 +38,9 @@ impl Function {
     }
 
     /// The steps from a rounded result to the lowest and the highest value within the error.
-    fn reach(self, unit: &Unit, a: u64, result: u64) -> [i64; 2] {
-        let f = unit.fpu.format;
-        let error = self.error(f, unit.generation);
+    fn reach(self, alu: &AluState, a: u64, result: u64) -> [i64; 2] {
+        let f = alu.fpu.format;
+        let error = self.error(f, alu.generation);
         if f == Format::F64 || matches!(self, Sine | Cosine) {
             return [-error as i64, error as i64];
         }
@@ -56,7 +56,7 @@ impl Function {
         })
     }
 
-    /// Rounded to nearest, under the unit's rules for NaNs.
+    /// Rounded to nearest, under the FPU's rules for NaNs.
     fn rounded(self, fpu: &Fpu, a: u64) -> u64 {
         let of = |single, double| fpu.elementary(Elementary { single, double }, a, 0);
         match self {
@@ -85,26 +85,23 @@ impl Function {
     }
 
     /// Whether a chip is known to round this result correctly. docs/amd.md gives the evidence.
-    fn is_correctly_rounded(self, unit: &Unit, a: u64, result: u64) -> bool {
-        match (self, unit.fpu.format) {
-            (Reciprocal | Root, Format::F16) => unit.fpu.policy.rounding == Rounding::NearestEven,
+    fn is_correctly_rounded(self, alu: &AluState, a: u64, result: u64) -> bool {
+        match (self, alu.fpu.format) {
+            (Reciprocal | Root, Format::F16) => alu.fpu.policy.rounding == Rounding::NearestEven,
             // With a fraction of all ones, the manuals' division is right with no other value.
             (Reciprocal, f) => f.fraction(!a) == 0 && !f.is_subnormal(a) && !f.is_subnormal(result),
             _ => false,
         }
     }
 
-    pub fn of(self, unit: &Unit, a: u64) -> u64 {
-        let f = unit.fpu.format;
+    pub fn of(self, alu: &AluState, a: u64) -> u64 {
+        let f = alu.fpu.format;
         let turns = matches!(self, Sine | Cosine);
-        let fpu = if f == Format::F32 && !turns { flushing(unit.fpu) } else { unit.fpu };
+        let fpu = if f == Format::F32 && !turns { flushing(alu.fpu) } else { alu.fpu };
         let mut a = fpu.input(a);
         // Before gfx9 an angle beyond 256 turns counts as zero.
-        if turns
-            && unit.generation < Generation::Gfx9
-            && f.is_finite(a)
-            && f.to_f64(a).abs() > 256.0
-        {
+        let is_far = || f.is_finite(a) && f.to_f64(a).abs() > 256.0;
+        if turns && alu.generation < Generation::Gfx9 && is_far() {
             a = 0;
         }
         let policy = Policy {
@@ -114,18 +111,18 @@ impl Function {
         };
         let result = self.rounded(&Fpu { format: f, policy }, a);
         let is_special = |bits| f.is_zero(bits) || !f.is_finite(bits);
-        let is_known = self.is_exact(f, a, result) || self.is_correctly_rounded(unit, a, result);
+        let is_known = self.is_exact(f, a, result) || self.is_correctly_rounded(alu, a, result);
         if is_special(a) || is_special(result) || is_known {
             return fpu.output(result);
         }
-        unit.approximated.set(true);
-        unit.tabulated.set((f != Format::F64 && !turns).then_some(self as u8));
-        if unit.push == 0 {
+        alu.approximated.set(true);
+        alu.tabulated.set((f != Format::F64 && !turns).then_some(self as u8));
+        if alu.push == 0 {
             return fpu.output(result);
         }
         // The error takes no result past zero or infinity, nor a sine past 1.
         let largest = if turns { f.one() } else { f.max_finite() };
-        let away = self.reach(unit, a, result)[usize::from(unit.push > 0)]
+        let away = self.reach(alu, a, result)[usize::from(alu.push > 0)]
             * if f.is_negative(result) { -1 } else { 1 };
         let magnitude = (f.magnitude(result) as i64 + away).clamp(1, largest as i64);
         fpu.output(result & f.sign_bit() | magnitude as u64)

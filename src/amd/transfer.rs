@@ -1,17 +1,10 @@
-//! Running a load or a store.
+//! This file runs loads and stores.
 
-use super::instruction::{Access, Addressing, Destination, Place, Register, Rest};
+use super::instruction::{Access, Addressing, Destination, Pc, Rest, Storage};
 use super::integer::extend;
 use super::memory::Memory;
-use super::registers::{Culprit, Registers};
-
-pub enum Failure {
-    /// The address is not known.
-    Address(Culprit),
-    Outside,
-    /// The code needs more private memory than the emulator has.
-    StackTooDeep,
-}
+use super::registers::RegisterFile;
+use super::stop::Stop;
 
 /// Where each entry of a column goes.
 #[derive(Default)]
@@ -33,32 +26,20 @@ enum Base {
 }
 
 impl Addresses {
-    fn add(
-        &mut self,
-        registers: &mut Registers,
-        place: Place,
-        is_scalar: bool,
-        shift: u32,
-    ) -> Result<(), Culprit> {
-        if place != Place::Constant(0) {
-            registers.read(place, 32, is_scalar, &mut self.term)?;
-            self.offsets
-                .iter_mut()
-                .zip(&self.term)
-                .for_each(|(sum, term)| *sum = sum.wrapping_add(term >> shift));
-        }
-        Ok(())
-    }
-
-    fn find(
-        &mut self,
-        access: &Access,
-        registers: &mut Registers,
-        wave: usize,
-    ) -> Result<Base, Culprit> {
-        let is_scalar = matches!(access.data, Register::Scalar(_));
+    /// Adds up the offset of each entry.
+    fn find(&mut self, access: &Access, registers: &mut RegisterFile) -> Result<Base, Pc> {
+        let is_scalar = access.data.is_scalar();
         self.offsets.clear();
         self.offsets.resize(registers.count(is_scalar), 0);
+        let mut add = |registers: &mut RegisterFile, place, shift: u32| -> Result<(), Pc> {
+            if place != Storage::Constant(0) {
+                registers.read(place, 32, is_scalar, &mut self.term)?;
+                for (sum, term) in self.offsets.iter_mut().zip(&self.term) {
+                    *sum = sum.wrapping_add(term >> shift);
+                }
+            }
+            Ok(())
+        };
         let anywhere = Base::At { address: 0, size: u64::MAX };
         let base = match access.addressing {
             Addressing::Flat => anywhere,
@@ -68,20 +49,17 @@ impl Addresses {
                 let address = addresses[0];
                 if address == Memory::PRIVATE {
                     Base::Private
-                } else if is_checked && addresses.iter().all(|&own| own == address) {
+                } else if is_checked && addresses.iter().all(|&other| other == address) {
                     Base::At { address, size: registers.known(descriptor.plus(2))?[0].into() }
                 } else {
-                    self.add(registers, Place::Register(descriptor), is_scalar, 0)?;
+                    add(registers, Storage::Register(descriptor), 0)?;
                     anywhere
                 }
             }
         };
-        let shift = if matches!(base, Base::Private) { wave.ilog2() } else { 0 };
-        self.add(registers, access.wave_offset, is_scalar, shift)?;
-        access
-            .address_parts
-            .iter()
-            .try_for_each(|&term| self.add(registers, term, is_scalar, 0))?;
+        let shift = if matches!(base, Base::Private) { registers.wave.ilog2() } else { 0 };
+        add(registers, access.wave_offset, shift)?;
+        access.address_parts.iter().try_for_each(|&term| add(registers, term, 0))?;
         Ok(base)
     }
 
@@ -101,11 +79,11 @@ impl Addresses {
         let end = buffer.bytes.len().min(start.saturating_add(size as usize));
         let bytes = buffer.bytes.get_mut(start + 4 * word..end)?;
         for (&offset, value) in self.offsets.iter().zip(&mut self.values) {
-            let own = bytes.get_mut(offset as u32 as usize..)?.first_chunk_mut()?;
+            let stored = bytes.get_mut(offset as u32 as usize..)?.first_chunk_mut()?;
             if access.is_store {
-                *own = (*value as u32).to_le_bytes();
+                *stored = (*value as u32).to_le_bytes();
             } else {
-                *value = u32::from_le_bytes(*own).into();
+                *value = u32::from_le_bytes(*stored).into();
             }
         }
         Some(())
@@ -114,46 +92,43 @@ impl Addresses {
     pub fn transfer(
         &mut self,
         access: &Access,
-        registers: &mut Registers,
+        pc: Pc,
+        registers: &mut RegisterFile,
         memory: &mut Memory,
-        wave: usize,
-    ) -> Result<(), Failure> {
-        let base = match self.find(access, registers, wave) {
+    ) -> Result<(), Stop> {
+        let outside = if access.is_store { Stop::WildStore(pc) } else { Stop::Outside(pc) };
+        let is_scalar = access.data.is_scalar();
+        let data = access.data.spanning(8 * access.bytes as u32);
+        let base = match self.find(access, registers) {
             Ok(base) => base,
-            Err(culprit) if access.is_store => return Err(Failure::Address(culprit)),
+            Err(culprit) if access.is_store => return Err(Stop::Unknown(culprit)),
             Err(culprit) => {
-                let data = access.data.spanning(8 * access.bytes as u32);
-                data.for_each(|register| registers.spoil(register, culprit));
+                data.for_each(|register| registers.clobber(register, culprit));
                 return Ok(());
             }
         };
         for &high in access.high_parts.iter().filter(|_| memory.checks_high_words) {
-            let is_scalar = matches!(access.data, Register::Scalar(_));
-            let read = registers.read(Place::Register(high), 32, is_scalar, &mut self.term);
-            read.map_err(Failure::Address)?;
+            registers.read(Storage::Register(high), 32, is_scalar, &mut self.term)?;
             if self.term.iter().any(|&word| word != 0) {
-                return Err(Failure::Outside);
+                return Err(outside);
             }
         }
         registers.read_leftover |= matches!(base, Base::Private) && !access.is_store;
         let size = access.bytes.min(4);
         let lanes = registers.lanes();
-        let is_scalar = matches!(access.data, Register::Scalar(_));
-        for (word, register) in access.data.spanning(8 * access.bytes as u32).enumerate() {
+        let frame = memory.frame.clone().filter(|_| access.is_store);
+        let leaves_frame = |offset| frame.as_ref().is_some_and(|frame| !frame.contains(&offset));
+        for (word, register) in data.enumerate() {
+            let place = Storage::Register(register);
             let mut culprit = None;
             if access.is_store {
-                culprit =
-                    registers.read(Place::Register(register), 32, false, &mut self.values).err();
+                culprit = registers.read(place, 32, false, &mut self.values).err();
             }
             self.values.resize(self.offsets.len(), 0);
             let is_done =
                 culprit.is_none() && self.move_words(access, base, memory, word).is_some();
-            let left = self.offsets.iter().zip(&mut self.values).take(if is_done {
-                0
-            } else {
-                usize::MAX
-            });
-            for (entry, (&offset, value)) in left.enumerate() {
+            let left = if is_done { &[] } else { &self.offsets[..] };
+            for (entry, (&offset, value)) in left.iter().zip(&mut self.values).enumerate() {
                 let offset = (offset as u32).wrapping_add(4 * word as u32);
                 let (buffer, at) = match base {
                     Base::At { size: limit, .. } if u64::from(offset) + size as u64 > limit => {
@@ -161,38 +136,29 @@ impl Addresses {
                         continue;
                     }
                     Base::At { address, .. } => memory.find(address.wrapping_add(offset)),
-                    Base::Private if is_scalar => None,
-                    Base::Private
-                        if access.is_store
-                            && memory.frame.as_ref().is_some_and(|own| !own.contains(&offset)) =>
-                    {
-                        None
-                    }
-                    // A negative offset is in the caller's frame.
+                    Base::Private if is_scalar || leaves_frame(offset) => None,
+                    // Deeper than the emulator's stack. A negative offset is in the caller's frame.
                     Base::Private if offset as i32 >= Memory::PRIVATE_SIZE as i32 => {
-                        return Err(Failure::StackTooDeep);
+                        return Err(Stop::Outside(pc));
                     }
                     Base::Private => memory.find_private(offset, registers.lane(entry), lanes),
                 }
-                .ok_or(Failure::Outside)?;
+                .ok_or(outside)?;
                 if access.is_store {
                     let stored = culprit.map_or(Ok((*value >> access.field.shift) as u32), Err);
-                    buffer.store(at, size, stored).ok_or(Failure::Outside)?;
+                    buffer.store(at, size, stored).ok_or(outside)?;
                 } else {
-                    match buffer.load(at, size).ok_or(Failure::Outside)? {
-                        Ok(loaded) => {
-                            *value = extend(loaded.into(), 8 * size as u32, access.is_signed)
-                        }
+                    match buffer.load(at, size).ok_or(outside)? {
+                        Ok(bits) => *value = extend(bits.into(), 8 * size as u32, access.is_signed),
                         Err(unknown) => culprit = Some(unknown),
                     }
                 }
             }
             match culprit {
                 _ if access.is_store => {}
-                Some(culprit) => registers.spoil(register, culprit),
+                Some(culprit) => registers.clobber(register, culprit),
                 None => {
                     let rest = if access.field.bits < 32 { Rest::Kept } else { Rest::Zero };
-                    let place = Place::Register(register);
                     registers.write(Destination { place, field: access.field, rest }, &self.values);
                 }
             }

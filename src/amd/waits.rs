@@ -1,10 +1,10 @@
-//! Code that reads a register before it has waited for the load that fills it.
+//! This check finds code that reads a register before it has waited for the load that fills it.
 //!
 //! The emulator's loads arrive at once, so running the code cannot show this. The code is read in
 //! order instead, along the way on which no branch is taken.
 
 use super::instruction::Register;
-use super::operand::{Bare, registers};
+use super::operand::named_registers;
 use super::syntax::{Statement, integer};
 use std::collections::VecDeque;
 
@@ -15,12 +15,6 @@ pub struct Loads {
     vector: VecDeque<Vec<Register>>,
     /// Scalar ones end in any order.
     scalar: Vec<Register>,
-}
-
-fn named(operand: &str) -> impl Iterator<Item = Register> + use<> {
-    registers(Bare::of(operand).text)
-        .into_iter()
-        .flat_map(|(first, count)| (0..count).map(move |at| first.plus(at)))
 }
 
 impl Loads {
@@ -48,24 +42,19 @@ impl Loads {
     fn is_read_early(&mut self, statement: &Statement) -> bool {
         let Statement { mnemonic, operands, .. } = statement;
         let is_store = mnemonic.contains("_store_");
-        let is_pending = |register| {
-            self.scalar.contains(&register)
-                || self.vector.iter().flatten().any(|&own| own == register)
-        };
-        let has_loads = !self.scalar.is_empty() || self.vector.iter().any(|own| !own.is_empty());
-        let mut sources =
-            operands.iter().skip(usize::from(!is_store)).flat_map(|operand| named(operand));
+        let pending = || self.vector.iter().flatten().chain(&self.scalar);
+        let is_pending = |register| pending().any(|&filled| filled == register);
+        let has_loads = pending().next().is_some();
+        let sources = operands.iter().skip(usize::from(!is_store));
         // A caller reads the results at once.
         let is_early = has_loads
-            && (sources.any(is_pending)
+            && (sources.flat_map(|text| named_registers(text)).any(is_pending)
                 || (mnemonic.starts_with("s_setpc") && is_pending(Register::Vector(0))));
-        let is_vector_access = ["buffer_", "global_", "scratch_", "flat_"]
-            .iter()
-            .any(|space| mnemonic.starts_with(space));
+        let spaces = ["buffer_", "global_", "scratch_", "flat_"];
+        let is_vector_access = spaces.iter().any(|space| mnemonic.starts_with(space));
         // A load of half a register leaves the other half to be used.
         let is_load = mnemonic.contains("_load_") && !mnemonic.contains("d16");
-        let filled =
-            operands.first().filter(|_| is_load).into_iter().flat_map(|operand| named(operand));
+        let filled = operands.iter().take(is_load.into()).flat_map(|text| named_registers(text));
         match *mnemonic {
             "s_branch" | "s_endpgm" | "s_setpc_b64" | "s_set_pc_i64" => *self = Self::default(),
             _ if mnemonic.starts_with("s_wait") => self.wait(statement),

@@ -1,4 +1,4 @@
-//! The `.tar.gz` that `card` writes, and reading one that a stranger sent.
+//! Writes the `.tar.gz` of `card`, and reads one that a stranger sent.
 //!
 //! Nothing is unpacked to disk. The names in an archive only say which of its files belong together.
 
@@ -7,7 +7,7 @@ use crate::device::DeviceInfo;
 use crate::error::{Result, bad_input, cannot_run, excerpt, printable};
 use crate::files::{kind_of, limited, parse_json, text_of};
 use crate::report::{Profile, Report, json};
-use crate::survey::Entry;
+use crate::survey::SurveyEntry;
 use crate::words::join;
 use flate2::read::GzDecoder;
 use serde::Deserialize;
@@ -91,7 +91,7 @@ impl Archive {
         parse_json(&text, &kind_of(&text, name)?, name, &[kind]).map(Some)
     }
 
-    fn entry(&self, folder: &str) -> Result<Option<Entry>> {
+    fn entry(&self, folder: &str) -> Result<Option<SurveyEntry>> {
         let Some(report) = self.json::<Report>(&format!("{folder}/run.json"), "run")? else {
             return Ok(None);
         };
@@ -104,7 +104,7 @@ impl Archive {
         let summary = join(summary.unwrap_or_default().lines().map(printable), "\n") + "\n";
         let chip_files = CHIP_FILES.into_iter().filter_map(|name| self.about(&report.device, name));
         let chip_files = chip_files.collect();
-        Ok(Some(Entry { report, profile, summary, behaviours: String::new(), chip_files }))
+        Ok(Some(SurveyEntry { report, profile, summary, behaviours: String::new(), chip_files }))
     }
 
     /// The file of this name that is about a device, written out afresh.
@@ -117,7 +117,7 @@ impl Archive {
     }
 }
 
-pub fn read(packed: &[u8]) -> Result<Vec<Entry>> {
+pub fn read(packed: &[u8]) -> Result<Vec<SurveyEntry>> {
     let mut archive = Archive::unpack(packed)?;
     let sums = archive.0.remove(SUMS);
     let edited = || bad_input!("it was changed after `card` wrote it; ask for it again");
@@ -133,7 +133,7 @@ pub fn read(packed: &[u8]) -> Result<Vec<Entry>> {
     }
     let entries = folders.iter().filter_map(|folder| archive.entry(folder).transpose());
     let entries = entries.collect::<Result<Vec<_>>>()?;
-    let is_old = |entry: &Entry| entry.report.tool.foldcheck == VERSION_WITHOUT_SUMS;
+    let is_old = |entry: &SurveyEntry| entry.report.tool.foldcheck == VERSION_WITHOUT_SUMS;
     if sums.is_none() && !entries.iter().all(is_old) {
         return Err(edited());
     }

@@ -1,4 +1,4 @@
-//! The few results that tell AMD's chips apart, and that settle what the emulator has to guess.
+//! Measures the few results that tell AMD's chips apart, and that settle the emulator's guesses.
 
 use crate::device::{Checked, Checking, Device, Fault, Stream};
 use crate::error::Result;
@@ -110,8 +110,8 @@ fn digests(session: &Session) -> Result<Vec<Digest>> {
         let probe = probe(expression, Scalar::F32)?;
         let space = Space::new(&probe, &[None], Some(range), None, 0)?;
         let digest = device.inner.execute(&DigestJob { probe, space }, drop);
-        let [digest, published] =
-            [digest.map_err(Fault::into_error)?, published].map(|own| format!("{own:016x}"));
+        let digest = format!("{:016x}", digest.map_err(Fault::into_error)?);
+        let published = format!("{published:016x}");
         Ok(Digest { expression, inputs: range.into(), digest, published })
     };
     PUBLISHED.into_iter().map(digest).collect()
@@ -122,12 +122,13 @@ fn answer(guess: &Guess, device: &mut dyn Device) -> Result<Answer> {
     let probe = probe(expression, scalar)?.into();
     let batch = Batch::of(&probe, Variant::Runtime, mode, vec![vec![operand]]);
     // The emulator's result would only be its guess again.
-    let bits = device.run(&batch).map_err(Fault::into_error)?[0][0].exact_bits().map(|own| own[0]);
+    let bits =
+        device.run(&batch).map_err(Fault::into_error)?[0][0].exact_bits().map(|lanes| lanes[0]);
     let listings = device.listings(&batch).ok();
     let instructions: Option<Vec<_>> =
-        listings.map(|all| all.iter().flat_map(|own| own.floats()).cloned().collect());
-    let is_used = instructions.iter().flatten().any(|own: &String| own.starts_with(instruction));
-    let reading = readings.iter().find(|(own, _)| is_used && Some(*own) == bits);
+        listings.map(|all| all.iter().flat_map(|listing| listing.floats()).cloned().collect());
+    let is_used = instructions.iter().flatten().any(|line: &String| line.starts_with(instruction));
+    let reading = readings.iter().find(|(reading, _)| is_used && Some(*reading) == bits);
     let words = [expression, &format!("a={}", scalar.hex(operand))].map(shell_word);
     Ok(Answer {
         instruction,
@@ -139,8 +140,9 @@ fn answer(guess: &Guess, device: &mut dyn Device) -> Result<Answer> {
 }
 
 pub fn chip_facts(session: &Session) -> Result<ChipFacts> {
-    let answers = session
-        .with_device(|device| GUESSES.iter().map(|own| answer(own, device)).collect::<Result<_>>());
+    let answers = session.with_device(|device| {
+        GUESSES.iter().map(|guess| answer(guess, device)).collect::<Result<_>>()
+    });
     Ok(ChipFacts {
         format: crate::files::FORMAT,
         tool: Tool::this(),

@@ -1,4 +1,4 @@
-//! What a page runs, in the form in which its saved file says so.
+//! Describes what a page runs, in the form in which its saved file says so.
 //!
 //! This is a stored format. It names each probe and holds every operand, so that a later version
 //! can judge the file whatever it would run itself.
@@ -6,29 +6,35 @@
 use crate::device::DeviceInfo;
 use crate::error::Result;
 use crate::float::{Scalar, Type};
+use crate::ir::Case;
 use crate::model::Model;
-use crate::probe::{Case, Catalogue, Probe};
+use crate::probe::{Catalogue, Probe};
 use crate::report::{InputDigest, Selection, Settings};
 use crate::run::Plan;
+use crate::survey::ProfileScope;
 use crate::vocabulary::{Level, Mode, ProbeId, Variant};
 use crate::words::words;
 use foldhash::HashMap;
+use index_vec::IndexVec;
 use serde::{Deserialize, Serialize};
 
 /// Operands and results are stored in runs of this many words. Many probes share most of their runs.
 pub const RUN: usize = 64;
 
+index_vec::define_index_type! { pub struct PageProbeId = usize; }
+index_vec::define_index_type! { pub struct PageShaderId = usize; }
+
 #[derive(Serialize, Deserialize)]
-pub struct Contents {
+pub struct PageContents {
     /// The version that wrote the page.
     pub foldcheck: String,
-    pub scope: Scope,
-    pub probes: Vec<ProbeRecord>,
-    pub shaders: Vec<ShaderRecord>,
+    pub scope: PageScope,
+    pub probes: IndexVec<PageProbeId, ProbeRecord>,
+    pub shaders: IndexVec<PageShaderId, ShaderRecord>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Scope {
+pub struct PageScope {
     pub level: Level,
     pub seed: u64,
     pub selection: Selection,
@@ -67,8 +73,7 @@ pub struct ShaderRecord {
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct PartRecord {
-    /// Its place among the probes.
-    pub probe: usize,
+    pub probe: PageProbeId,
     /// Whether it only shows whom to blame for another probe's results.
     pub is_control: bool,
     pub cases: usize,
@@ -76,7 +81,7 @@ pub struct PartRecord {
     pub columns: Vec<Vec<u32>>,
 }
 
-impl Scope {
+impl PageScope {
     pub fn new(level: Level, filters: Vec<String>, types: Vec<Type>) -> Self {
         // WebGPU has no other mode.
         let selection = Selection { filters, types, variants: vec![], modes: vec![Mode::Default] };
@@ -99,9 +104,9 @@ impl Scope {
         Plan::new(catalogue, model, settings, device.clone())
     }
 
-    pub fn of_profile(&self) -> crate::survey::Scope {
+    pub fn of_profile(&self) -> ProfileScope {
         let selection = Selection { filters: vec![], ..self.selection.clone() };
-        crate::survey::Scope { selection, seed: self.seed, samples: self.samples as usize }
+        ProfileScope { selection, seed: self.seed, samples: self.samples as usize }
     }
 }
 
@@ -125,12 +130,12 @@ impl ProbeRecord {
 
 /// Every distinct run of operands, one after the other.
 #[derive(Default)]
-pub struct Operands {
+pub struct OperandRuns {
     pub words: Vec<u32>,
     numbers: HashMap<[u32; RUN], u32>,
 }
 
-impl Operands {
+impl OperandRuns {
     pub fn add(&mut self, probe: &ProbeRecord, cases: &[Case]) -> Vec<Vec<u32>> {
         let mut column = |(input, shift): (usize, u32)| {
             let mut number = |cases: &[Case]| {

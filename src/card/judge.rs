@@ -1,21 +1,22 @@
-//! From a file that the page saved to a report and a profile.
+//! Makes a report and a profile of a file that the page saved.
 
-use super::contents::{ProbeRecord, Purpose};
-use super::replay::{Recording, Replay};
+use super::contents::{PageShaderId, ProbeRecord, Purpose};
+use super::replay::Recording;
 use super::saved::{Ending, Saved};
 use crate::device::{Device, DeviceInfo, Fault, check_transport, copies};
 use crate::error::{Result, bad_input, excerpt};
 use crate::float::{Format, Scalar};
 use crate::report::{Profile, Report, ShaderFailure};
 use crate::run::{Job, Plan, run_job};
-use crate::survey::{Entry, profile_of};
+use crate::survey::{SurveyEntry, profile_of};
 use crate::vocabulary::{Level, Mode, Outcome, Variant};
 use crate::words::counted;
+use itertools::Itertools;
 use rayon::prelude::*;
 use std::collections::{BTreeMap, HashSet};
 
 fn check_copies(saved: &Saved, info: &DeviceInfo, format: Format) -> Result<()> {
-    let mut device = Replay { recording: &Recording::new(saved, Purpose::Transport), info };
+    let mut device = &Recording::new(saved, info, Purpose::Transport);
     for variant in [Variant::Runtime, Variant::Literal] {
         let mut batch = copies(format, variant);
         let part = &mut batch.parts[0];
@@ -51,18 +52,15 @@ fn is_whole(saved: &Saved, purpose: Purpose) -> bool {
     let failed = losses(saved).into_iter().filter(|(_, messages)| messages.len() > 1);
     let tried: HashSet<_> =
         log.ran.iter().map(|ran| ran.shader).chain(failed.map(|(shader, _)| shader)).collect();
-    let shaders = saved.contents.shaders.iter().enumerate();
-    shaders
-        .filter(|(_, own)| own.purpose == purpose && (log.adapter.has_f16 || !own.needs_f16))
-        .all(|(at, _)| tried.contains(&at))
+    saved.contents.shaders.iter_enumerated().all(|(id, shader)| {
+        let can_run = log.adapter.has_f16 || !shader.needs_f16;
+        shader.purpose != purpose || !can_run || tried.contains(&id)
+    })
 }
 
-fn losses(saved: &Saved) -> BTreeMap<usize, Vec<&String>> {
-    let mut by_shader = BTreeMap::<_, Vec<_>>::new();
-    for loss in &saved.log.losses {
-        by_shader.entry(loss.shader).or_default().push(&loss.message);
-    }
-    by_shader
+fn losses(saved: &Saved) -> BTreeMap<PageShaderId, Vec<&String>> {
+    let messages = saved.log.losses.iter().map(|loss| (loss.shader, &loss.message));
+    messages.into_group_map().into_iter().collect()
 }
 
 /// The page narrows no loss to its probe, since each try resets the GPU.
@@ -80,7 +78,8 @@ fn shader_failures(saved: &Saved) -> impl Iterator<Item = ShaderFailure> {
 }
 
 fn report(saved: &Saved, plan: &mut Plan) -> Result<Report> {
-    let recording = &Recording::new(saved, Purpose::Catalogue);
+    let info = plan.device.clone();
+    let recording = Recording::new(saved, &info, Purpose::Catalogue);
     let jobs = plan.jobs();
     let probes = jobs.iter().flat_map(|job| &job.subjects);
     let known: HashSet<_> = probes.map(|(_, probe)| ProbeRecord::new(probe)).collect();
@@ -94,7 +93,7 @@ fn report(saved: &Saved, plan: &mut Plan) -> Result<Report> {
     plan.only = Some(judged.iter().filter_map(selected).collect());
 
     let plan = &*plan;
-    let judge = |job: &Job| run_job(plan, job, &mut Replay { recording, info: &plan.device });
+    let judge = |job: &Job| run_job(plan, job, &mut &recording);
     let mut whole = plan.empty_report();
     for report in plan.jobs().par_iter().map(judge).collect::<Result<Vec<_>>>()? {
         whole.absorb(report);
@@ -113,16 +112,16 @@ fn report(saved: &Saved, plan: &mut Plan) -> Result<Report> {
 }
 
 fn profile(saved: &Saved, plan: &Plan) -> Result<Profile> {
-    let recording = &Recording::new(saved, Purpose::Profile);
     let scope = saved.contents.scope.of_profile();
     let info = &plan.device;
-    let observe = |job| scope.observe(&plan.catalogue, job, &mut Replay { recording, info });
+    let recording = Recording::new(saved, info, Purpose::Profile);
+    let observe = |job| scope.observe(&plan.catalogue, job, &mut &recording);
     let observations: Result<Vec<_>> = scope.jobs(info).into_par_iter().map(observe).collect();
     let observations = observations?.into_iter().flatten().collect();
     profile_of(observations, info, &scope, plan.settings.device_arguments.clone())
 }
 
-pub fn judge(saved: &Saved, name: Option<&str>) -> Result<Entry> {
+pub fn judge(saved: &Saved, name: Option<&str>) -> Result<SurveyEntry> {
     if saved.contents.scope.level == Level::Thorough {
         return Err(bad_input!("it names more cases than any page runs"));
     }
@@ -132,5 +131,5 @@ pub fn judge(saved: &Saved, name: Option<&str>) -> Result<Entry> {
     if !report.has_values() && profile.is_none() {
         return Err(bad_input!("the page was stopped before it had results that a survey shows"));
     }
-    Ok(Entry::new(report, profile))
+    Ok(SurveyEntry::new(report, profile))
 }

@@ -1,29 +1,32 @@
-//! The page that tests the GPU of whoever opens it, as one file.
+//! Writes the page that tests the GPU of whoever opens it, as one file.
 
-use super::contents::{Contents, Operands, PartRecord, ProbeRecord, Purpose, Scope, ShaderRecord};
+use super::contents::{
+    OperandRuns, PageContents, PageScope, PartRecord, ProbeRecord, Purpose, ShaderRecord,
+};
 use super::questions::{Question, questions};
 use super::recorder::{Noted, Recorder};
 use crate::device::browser::{Adapter, WebShader, fills};
 use crate::device::{Device, DeviceInfo, Fault, copies};
 use crate::error::{Result, bad_input};
 use crate::float::Format;
-use crate::probe::{Param, Probe};
+use crate::ir::Param;
 use crate::render::{pack, pack_bytes};
 use crate::run::{Job, run_job};
 use crate::shader::{Shader, loaded_words, with_names};
 use crate::vocabulary::{Level, Variant};
 use askama::Template;
 use foldhash::HashMap;
+use index_vec::IndexVec;
 use rayon::prelude::*;
 use serde::Serialize;
 use std::collections::BTreeMap;
 use strum::VariantArray;
 
-pub const FORMATS: [Format; 2] = [Format::F32, Format::F16];
+const FORMATS: [Format; 2] = [Format::F32, Format::F16];
 
 #[derive(Template)]
 #[template(path = "card/card.html")]
-struct Page {
+struct CardPage {
     version: &'static str,
     /// Where a saved file is sent, if the project has an address.
     address: Option<String>,
@@ -39,7 +42,7 @@ struct ScriptData<'a> {
     probes: Vec<Wording<'a>>,
     questions: Vec<Question>,
     /// How each folded variant is told to the visitor.
-    folded: BTreeMap<Variant, String>,
+    folded: BTreeMap<Variant, &'static str>,
 }
 
 #[derive(Serialize)]
@@ -49,13 +52,13 @@ struct Runnable {
     fills: [u32; 2],
     /// The words of its input.
     words: usize,
-    parts: Vec<Layout>,
+    parts: Vec<PartLayout>,
 }
 
 /// Where a part's operands and results lie. Each list of positions holds the steps from one to the
 /// next, since those repeat and so pack well.
 #[derive(Serialize)]
-struct Layout {
+struct PartLayout {
     /// The columns that are loaded, and the case that each row takes them from.
     loads: Vec<usize>,
     rows: Vec<i64>,
@@ -80,8 +83,8 @@ fn runnable(Noted { batch, .. }: &Noted) -> (Runnable, u32) {
     let layout = |at: usize| {
         let probe = &batch.parts[at].probe;
         let columns: Vec<_> = ProbeRecord::new(probe).columns().collect();
-        let column = |word| columns.iter().position(|own| *own == word);
-        Layout {
+        let column = |word| columns.iter().position(|column| *column == word);
+        PartLayout {
             loads: loaded_words(probe, batch.variant).filter_map(column).collect(),
             rows: steps(shader.loaded_cases[at].iter().copied()),
             places: steps(shader.places[at].iter().map(|place| place.first)),
@@ -96,25 +99,24 @@ fn runnable(Noted { batch, .. }: &Noted) -> (Runnable, u32) {
     (runnable, shader.element)
 }
 
-fn when_folded(variant: Variant) -> String {
+fn when_folded(variant: Variant) -> &'static str {
     match variant {
-        Variant::Literal => "when the browser folds it".into(),
-        Variant::Override => "when the browser folds it from overrides".into(),
-        Variant::Constant => "when the driver gets it with constants".into(),
-        _ => "when one operand is a constant".into(),
+        Variant::Literal => "when the browser folds it",
+        Variant::Override => "when the browser folds it from overrides",
+        Variant::Constant => "when the driver gets it with constants",
+        _ => "when one operand is a constant",
     }
 }
 
 /// Every shader that a run and a profile would give a browser that has f16, and the questions'.
-fn note_shaders(scope: &Scope, device: &DeviceInfo) -> Result<(Vec<Noted>, Vec<Question>)> {
+fn note_shaders(scope: &PageScope, device: &DeviceInfo) -> Result<(Vec<Noted>, Vec<Question>)> {
     let plan = scope.plan(device)?;
     let mut noted = vec![];
     let mut note = |purpose, batches: [_; 2]| {
         let mut recorder = Recorder::new(device, purpose, vec![]);
-        batches
-            .iter()
-            .try_for_each(|own| recorder.run(own).map(drop))
-            .map_err(Fault::into_error)?;
+        for batch in &batches {
+            recorder.run(batch).map_err(Fault::into_error)?;
+        }
         noted.extend(recorder.noted);
         Ok((noted.len() - batches.len()..noted.len()).collect())
     };
@@ -142,13 +144,13 @@ fn note_shaders(scope: &Scope, device: &DeviceInfo) -> Result<(Vec<Noted>, Vec<Q
     let groups = (profile.jobs(device).into_par_iter().map(of_profile))
         .chain(jobs.into_par_iter().map(of_catalogue));
     noted.extend(groups.collect::<Result<Vec<_>>>()?.into_iter().flatten());
-    if noted.iter().all(|own| own.purpose != Purpose::Catalogue) {
+    if noted.iter().all(|shader| shader.purpose != Purpose::Catalogue) {
         return Err(bad_input!("a browser can run none of these probes: it has only f32 and f16"));
     }
     Ok((noted, questions))
 }
 
-pub fn page(scope: Scope) -> Result<String> {
+pub fn page(scope: PageScope) -> Result<String> {
     if scope.level == Level::Thorough {
         return Err(bad_input!(
             "a page cannot hold --level thorough; use `run --level thorough --device chromium`"
@@ -158,17 +160,21 @@ pub fn page(scope: Scope) -> Result<String> {
         note_shaders(&scope, &Adapter { has_f16: true, ..Adapter::default() }.info())?;
     let (runnables, elements): (Vec<_>, Vec<_>) = noted.par_iter().map(runnable).unzip();
     let mut numbers = HashMap::default();
-    let mut probes: Vec<(ProbeRecord, &Probe)> = vec![];
-    let mut operands = Operands::default();
-    let mut shaders = vec![];
+    let mut records = IndexVec::new();
+    let mut wordings = vec![];
+    let mut operands = OperandRuns::default();
+    let mut shaders = IndexVec::new();
     for (Noted { purpose, batch, controls }, element) in noted.iter().zip(elements) {
         let mut parts = vec![];
         for (part, &is_control) in batch.parts.iter().zip(controls) {
             let record = ProbeRecord::new(&part.probe);
             let columns = operands.add(&record, &part.cases);
             let probe = *numbers.entry(record.clone()).or_insert_with(|| {
-                probes.push((record, &part.probe));
-                probes.len() - 1
+                wordings.push(Wording {
+                    expression: with_names(&part.probe),
+                    operands: &part.probe.params,
+                });
+                records.push(record)
             });
             parts.push(PartRecord { probe, is_control, cases: part.cases.len(), columns });
         }
@@ -182,24 +188,20 @@ pub fn page(scope: Scope) -> Result<String> {
         });
     }
 
-    let (records, probes): (Vec<_>, Vec<_>) = probes.into_iter().unzip();
-    let wordings = probes
-        .iter()
-        .map(|probe| Wording { expression: with_names(probe), operands: &probe.params });
     let folded = Variant::VARIANTS.iter().filter(|variant| variant.is_folded());
     let data = ScriptData {
         shaders: runnables,
-        probes: wordings.collect(),
+        probes: wordings,
         questions,
         folded: folded.map(|&variant| (variant, when_folded(variant))).collect(),
     };
     let version = env!("CARGO_PKG_VERSION");
-    let contents = Contents { foldcheck: version.into(), scope, probes: records, shaders };
+    let contents = PageContents { foldcheck: version.into(), scope, probes: records, shaders };
     let (script_data, (contents, operands)) = rayon::join(
         || pack(&data),
         || (pack(&contents), pack_bytes(bytemuck::cast_slice(&operands.words))),
     );
     let address = crate::render::address_for_results();
-    let page = Page { version, address, contents, operands, script_data };
+    let page = CardPage { version, address, contents, operands, script_data };
     Ok(page.render().expect("rendering to a string cannot fail"))
 }

@@ -1,9 +1,10 @@
-//! What the page tells its visitor of NaNs and subnormals: one case each, and words for its results.
+//! Lists what the page tells its visitor of NaNs and subnormals: one case each, and its readings.
 //!
 //! The page only looks the bits up. Whether they are allowed is for `survey --from` to say.
 
 use crate::float::{Format, Scalar, Type};
-use crate::probe::{Case, Catalogue};
+use crate::ir::Case;
+use crate::probe::Catalogue;
 use crate::shader::{Batch, plain_number};
 use crate::vocabulary::{Mode, Variant};
 use serde::Serialize;
@@ -17,7 +18,7 @@ pub struct Question {
     topic: &'static str,
     text: String,
     /// The first that fits is shown.
-    answers: Vec<Answer>,
+    answers: Vec<ResultPattern>,
     /// Those of its variants, by their places among the page's shaders.
     pub shaders: Vec<usize>,
     #[serde(skip)]
@@ -28,7 +29,7 @@ pub struct Question {
 
 /// It fits a result that has `bits` wherever `mask` is set.
 #[derive(Clone, Serialize)]
-struct Answer {
+struct ResultPattern {
     mask: u64,
     bits: u64,
     words: String,
@@ -45,7 +46,7 @@ impl Question {
 pub fn questions(f: Format) -> Vec<Question> {
     let scalar = Scalar::from(f);
     let number = |bits| plain_number(scalar, bits);
-    let masked = |mask, bits, words: &str| Answer { mask, bits, words: words.into() };
+    let masked = |mask, bits, words: &str| ResultPattern { mask, bits, words: words.into() };
     let exactly = |bits, words: &str| masked(scalar.mask(), bits, words);
     let whatever_sign = |bits, words: &str| masked(scalar.mask() ^ f.sign_bit(), bits, words);
     let any_quiet_nan = |words: &str| masked(f.quiet_nan(), f.quiet_nan(), words);

@@ -1,4 +1,4 @@
-//! A device that runs nothing, and notes each shader that a browser would be given.
+//! A [`Recorder`] is a device that runs nothing, and notes each shader that a browser would get.
 
 use super::contents::Purpose;
 use crate::device::{Device, DeviceInfo, Fault, Screened, uniformly};
@@ -42,7 +42,7 @@ impl Device for Recorder<'_> {
         for part in &mut batch.parts {
             let mut seen = HashSet::default();
             part.cases.retain(|case| seen.insert(case.clone()));
-            let is_subject = self.subjects.iter().any(|own| Arc::ptr_eq(own, &part.probe));
+            let is_subject = self.subjects.iter().any(|subject| Arc::ptr_eq(subject, &part.probe));
             controls.push(!self.subjects.is_empty() && !is_subject);
         }
         if !batch.parts.is_empty() {

@@ -1,82 +1,74 @@
-//! A device that runs nothing, and gives the results that a page saved.
+//! A [`Recording`] is a device that runs nothing, and gives the results that a page saved.
 
-use super::contents::{PartRecord, ProbeRecord, Purpose, read_runs};
-use super::saved::Saved;
+use super::contents::{PartRecord, ProbeRecord, Purpose, ShaderRecord, read_runs};
+use super::saved::{Ran, Saved};
 use crate::device::{Device, DeviceInfo, Fault, Output, Screened, result_at};
-use crate::probe::{Case, Probe};
+use crate::ir::Case;
+use crate::probe::Probe;
 use crate::shader::{Batch, BatchResults, Part, Place};
 use crate::vocabulary::{CaseResult, Outcome, Variant};
 use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
 
-/// A part of a shader that ran: its place in the log, and its place in that shader.
+/// A part of a shader that ran.
 #[derive(Clone, Copy)]
-struct Found {
-    ran: usize,
-    part: usize,
+struct RanPart<'a> {
+    ran: &'a Ran,
+    shader: &'a ShaderRecord,
+    /// The part's place in that shader.
+    at: usize,
+    part: &'a PartRecord,
 }
 
 /// The results that were run for one purpose.
 pub struct Recording<'a> {
     saved: &'a Saved,
-    parts: HashMap<(&'a ProbeRecord, Variant), Vec<Found>>,
-}
-
-pub struct Replay<'a> {
-    pub recording: &'a Recording<'a>,
-    pub info: &'a DeviceInfo,
+    info: &'a DeviceInfo,
+    parts: HashMap<(&'a ProbeRecord, Variant), Vec<RanPart<'a>>>,
 }
 
 impl<'a> Recording<'a> {
-    pub fn new(saved: &'a Saved, purpose: Purpose) -> Self {
+    pub fn new(saved: &'a Saved, info: &'a DeviceInfo, purpose: Purpose) -> Self {
         let mut parts = HashMap::<_, Vec<_>>::default();
-        let shaders = saved.log.ran.iter().map(|ran| &saved.contents.shaders[ran.shader]);
-        for (ran, shader) in shaders.enumerate().filter(|(_, own)| own.purpose == purpose) {
-            for (part, record) in shader.parts.iter().enumerate() {
-                let key = (&saved.contents.probes[record.probe], shader.variant);
-                parts.entry(key).or_default().push(Found { ran, part });
+        let shaders = saved.log.ran.iter().map(|ran| (ran, &saved.contents.shaders[ran.shader]));
+        for (ran, shader) in shaders.filter(|(_, shader)| shader.purpose == purpose) {
+            for (at, part) in shader.parts.iter().enumerate() {
+                let key = (&saved.contents.probes[part.probe], shader.variant);
+                parts.entry(key).or_default().push(RanPart { ran, shader, at, part });
             }
         }
-        Self { saved, parts }
-    }
-
-    fn parts_beside(&self, found: Found) -> &'a [PartRecord] {
-        &self.saved.contents.shaders[self.saved.log.ran[found.ran].shader].parts
+        Self { saved, info, parts }
     }
 
     /// Each probe and variant that was under test.
     pub fn subjects(&self) -> impl Iterator<Item = (&'a ProbeRecord, Variant)> {
-        let is_subject = |found: &Found| !self.parts_beside(*found)[found.part].is_control;
+        let is_subject = |found: &RanPart| !found.part.is_control;
         self.parts.iter().filter(move |(_, all)| all.iter().any(is_subject)).map(|(key, _)| *key)
     }
 
-    fn find(&self, probe: &Probe, variant: Variant) -> Vec<Found> {
+    fn find(&self, probe: &Probe, variant: Variant) -> Vec<RanPart<'a>> {
         self.parts.get(&(&ProbeRecord::new(probe), variant)).cloned().unwrap_or_default()
     }
 
-    fn cases(&self, found: Found) -> Vec<Case> {
-        let part = &self.parts_beside(found)[found.part];
+    fn cases(&self, RanPart { part, .. }: RanPart) -> Vec<Case> {
         part.cases(&self.saved.contents.probes[part.probe], &self.saved.operands)
     }
 
-    fn results(&self, found: Found) -> Vec<CaseResult> {
-        let Saved { contents, log, results, .. } = self.saved;
-        let ran = &log.ran[found.ran];
-        let shader = &contents.shaders[ran.shader];
-        let part = &shader.parts[found.part];
-        let ty = contents.probes[part.probe].result;
+    fn results(&self, RanPart { ran, shader, at, part }: RanPart) -> Vec<CaseResult> {
+        let ty = self.saved.contents.probes[part.probe].result;
         let size = shader.element as usize / 8;
-        let bytes = ran.results[found.part].each_ref().map(|runs| {
-            let words = read_runs(runs, results);
+        let bytes = ran.results[at].each_ref().map(|runs| {
+            let words = read_runs(runs, &self.saved.results);
             words.flat_map(|word| word.to_le_bytes().into_iter().take(size)).collect::<Vec<_>>()
         });
         let tries = bytes.each_ref().map(|bytes| Output { bytes, width: shader.element });
         let mut results: Vec<_> =
-            (0..part.cases).map(|at| result_at(Place::packed(at, ty), ty, tries)).collect();
-        let before: usize = shader.parts[..found.part].iter().map(|part| part.cases).sum();
+            (0..part.cases).map(|case| result_at(Place::packed(case, ty), ty, tries)).collect();
+        let before: usize = shader.parts[..at].iter().map(|part| part.cases).sum();
         for failed in &ran.failures {
             let cases = match failed.piece.checked_sub(before) {
                 Some(case) if shader.is_by_case && case < part.cases => case..case + 1,
-                _ if !shader.is_by_case && failed.piece == found.part => 0..part.cases,
+                _ if !shader.is_by_case && failed.piece == at => 0..part.cases,
                 _ => continue,
             };
             // What would end a run of ours is here only the end of one piece.
@@ -95,8 +87,8 @@ impl<'a> Recording<'a> {
         let mut found: Vec<_> = found.map(|found| (found, self.cases(found))).collect();
         found.sort_by_cached_key(|(found, cases)| {
             let is_same =
-                cases.len() == wanted.len() && cases.iter().all(|own| wanted.contains(own));
-            (!is_same, self.parts_beside(*found).len().abs_diff(batch.parts.len()))
+                cases.len() == wanted.len() && cases.iter().all(|case| wanted.contains(case));
+            (!is_same, found.shader.parts.len().abs_diff(batch.parts.len()))
         });
         let mut known = HashMap::default();
         for (found, cases) in &found {
@@ -113,7 +105,7 @@ impl<'a> Recording<'a> {
     }
 }
 
-impl Device for Replay<'_> {
+impl Device for &Recording<'_> {
     fn info(&self) -> &DeviceInfo {
         self.info
     }
@@ -121,17 +113,13 @@ impl Device for Replay<'_> {
     fn run(&mut self, batch: &Batch) -> Result<BatchResults, Fault> {
         let screened = Screened::new(self.info, batch);
         let rest = &screened.rest;
-        let results = rest.parts.iter().map(|part| self.recording.replay(part, rest));
+        let results = rest.parts.iter().map(|part| self.replay(part, rest));
         let results = results.collect();
         Ok(screened.with(results))
     }
 
     fn recorded_cases(&self, probe: &Probe, variant: Variant) -> Option<Vec<Case>> {
-        let recording = self.recording;
-        let found = recording.find(probe, variant).into_iter();
-        let tested = found.filter(|&found| !recording.parts_beside(found)[found.part].is_control);
-        let mut seen = HashSet::default();
-        let cases = tested.flat_map(|found| recording.cases(found));
-        Some(cases.filter(|case| seen.insert(case.clone())).collect())
+        let tested = self.find(probe, variant).into_iter().filter(|found| !found.part.is_control);
+        Some(tested.flat_map(|found| self.cases(found)).unique().collect())
     }
 }

@@ -1,6 +1,8 @@
-//! Reading the file that the page saves. It comes from a stranger, so nothing in it is trusted.
+//! Reads the file that the page saves. It comes from a stranger, so nothing in it is trusted.
 
-use super::contents::{Contents, PartRecord, ShaderRecord, runs_fit};
+use super::contents::{
+    PageContents, PageShaderId, PartRecord, ProbeRecord, ShaderRecord, runs_fit,
+};
 use crate::device::browser::{Adapter, Failure};
 use crate::error::{Error, Result, bad_input, excerpt};
 use crate::files::{limited, text_of};
@@ -23,7 +25,7 @@ struct Head {
 /// The four long fields are gzip in base64.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct File {
+struct SavedFile {
     #[serde(rename = "format")]
     _format: u32,
     #[serde(rename = "kind")]
@@ -49,12 +51,12 @@ pub struct Log {
     pub ending: Ending,
     /// The shaders that gave results, in order.
     pub ran: Vec<Ran>,
-    pub losses: Vec<Loss>,
+    pub losses: Vec<DeviceLoss>,
 }
 
 #[derive(Deserialize)]
 pub struct Ran {
-    pub shader: usize,
+    pub shader: PageShaderId,
     pub failures: Vec<Failure>,
     /// For each part and each of two tries, the numbers of the runs that hold its cases' lanes.
     pub results: Vec<[Vec<u32>; 2]>,
@@ -62,14 +64,14 @@ pub struct Ran {
 
 /// The device was lost while this shader was compiled or run.
 #[derive(Deserialize)]
-pub struct Loss {
-    pub shader: usize,
+pub struct DeviceLoss {
+    pub shader: PageShaderId,
     pub message: String,
 }
 
 /// Every number in it that points somewhere has been checked.
 pub struct Saved {
-    pub contents: Contents,
+    pub contents: PageContents,
     pub operands: Vec<u32>,
     pub log: Log,
     pub results: Vec<u32>,
@@ -93,7 +95,7 @@ fn unpack_words(text: &str) -> Result<Vec<u32>> {
     Ok(unpack(text)?.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect())
 }
 
-fn parse(text: &str) -> Result<File> {
+fn parse(text: &str) -> Result<SavedFile> {
     const FOREIGN: &str = "it is neither a file that the page saved nor an archive of `card`";
     let head: Head = serde_json::from_str(text).map_err(|error| match error.is_eof() {
         true => bad_input!("it is empty or truncated; ask for it again"),
@@ -109,7 +111,7 @@ fn parse(text: &str) -> Result<File> {
         }
         _ => return Err(bad_input!("{FOREIGN}")),
     }
-    let file: File = serde_json::from_str(text).map_err(damaged)?;
+    let file: SavedFile = serde_json::from_str(text).map_err(damaged)?;
     let fields = [&*file.about, &file.contents, &file.operands, &file.log, &file.results];
     if sha256(fields.join("\n").as_bytes()) != file.sha256 {
         return Err(bad_input!("it was changed after the page saved it; ask for it again"));
@@ -123,15 +125,17 @@ impl ShaderRecord {
     }
 }
 
-fn check_contents(contents: &Contents, operands: &[u32]) -> Result<()> {
+fn check_contents(contents: &PageContents, operands: &[u32]) -> Result<()> {
     let mut total = 0usize;
     for shader in &contents.shaders {
         if ![16, 32].contains(&shader.element) || shader.parts.is_empty() {
             return Err(damaged("a shader is not described"));
         }
         for part in &shader.parts {
-            let probe = contents.probes.get(part.probe).filter(|own| part.fits(own, operands));
-            let probe = probe.filter(|own| own.result.scalar.width() <= shader.element);
+            let fits = |probe: &&ProbeRecord| {
+                part.fits(probe, operands) && probe.result.scalar.width() <= shader.element
+            };
+            let probe = contents.probes.get(part.probe).filter(fits);
             let probe = probe.ok_or_else(|| damaged("a shader lacks its probe or operands"))?;
             // A case costs memory even if it has no operand.
             total = total.saturating_add(part.cases.saturating_mul(4 + probe.inputs.len()));
@@ -145,7 +149,8 @@ fn check_contents(contents: &Contents, operands: &[u32]) -> Result<()> {
 
 pub fn read(bytes: &[u8]) -> Result<Saved> {
     let file = parse(&text_of(bytes))?;
-    let contents: Contents = serde_json::from_slice(&unpack(&file.contents)?).map_err(damaged)?;
+    let contents: PageContents =
+        serde_json::from_slice(&unpack(&file.contents)?).map_err(damaged)?;
     let operands = unpack_words(&file.operands)?;
     let log: Log = serde_json::from_slice(&unpack(&file.log)?).map_err(damaged)?;
     let results = unpack_words(&file.results)?;

@@ -1,10 +1,10 @@
-//! `card`: every step that a GPU's owner can run, and one archive of what they found.
+//! `card` takes every step that a GPU's owner can run, and packs what they found in one archive.
 
-use super::args::{CardArgs, DeviceArgs};
-use super::card_steps::{Visit, Visited};
+use super::args::DeviceArgs;
+use super::card_steps::{CardArgs, Visit, Visited};
 use super::common::{Status, print};
 use crate::amd::Chip;
-use crate::card::{Archive, Scope};
+use crate::card::{Archive, PageScope};
 use crate::device::drivers_of_best_gpu;
 use crate::error::{Result, bad_input, cannot_run};
 use crate::files::{check_writable, place_for_unfinished, refuse_foreign, reserve_output, write};
@@ -32,10 +32,8 @@ fn drivers(device: &DeviceArgs) -> Result<Vec<DeviceArgs>> {
              browser: open the card.html of the download, which `foldcheck card --page` also writes"
         ));
     }
-    Ok(found
-        .iter()
-        .map(|at| DeviceArgs { device: vec![at.to_string()], ..device.clone() })
-        .collect())
+    let choose = |index: &usize| DeviceArgs { device: vec![index.to_string()], ..device.clone() };
+    Ok(found.iter().map(choose).collect())
 }
 
 fn open(device: &DeviceArgs) -> Result<Session> {
@@ -52,10 +50,8 @@ fn open(device: &DeviceArgs) -> Result<Session> {
 fn write_page(args: &CardArgs, path: &Path) -> Result<Status> {
     reserve_output(path)?;
     refuse_foreign(path, "foldcheck card --page")?;
-    write(
-        path,
-        crate::card::page(Scope::new(args.level, args.filters.clone(), args.types.clone()))?,
-    )?;
+    let scope = PageScope::new(args.level, args.filters.clone(), args.types.clone());
+    write(path, crate::card::page(scope)?)?;
     print(format!("Wrote {}. Open it in a browser, or send it to a GPU's owner.\n", path.display()))
 }
 
@@ -116,7 +112,8 @@ pub fn card(args: &CardArgs) -> Result<Status> {
     let mut archive = Archive::default();
     let mut visits = vec![Visit::new(args, first, chip, (&mut archive, true))?.take_steps()];
     for driver in drivers[1..].iter().take_while(|_| !interrupted()) {
-        let visit = open(driver).and_then(|own| Visit::new(args, own, chip, (&mut archive, false)));
+        let visit =
+            open(driver).and_then(|next| Visit::new(args, next, chip, (&mut archive, false)));
         visits.push(visit.map_or_else(Visited::unopened, Visit::take_steps));
     }
     let summary = crate::words::join(visits.iter().map(|visit| &visit.text.0), "\n");

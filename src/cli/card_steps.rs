@@ -1,21 +1,47 @@
-//! The steps that `card` takes on one driver of a GPU.
+//! Declares the arguments of `card`, and takes its steps on one driver of a GPU.
 
-use super::args::CardArgs;
-use super::common::{note_on_model, require_values, require_whole, settings};
+use super::args::{DeviceArgs, word};
+use super::common::{note_on_model, require_values, require_whole, run_plan};
 use crate::card::{Archive, chip_facts};
-use crate::device::{Backend, DeviceInfo, Executor, Setup, Target};
+use crate::device::{Backend, DeviceInfo, DeviceSetup, Executor, Target};
 use crate::error::{Error, Result, cannot_run};
+use crate::float::Type;
 use crate::model::Model;
 use crate::probe::Catalogue;
 use crate::render::Text;
 use crate::report::{Profile, Report, Selection, Settings, json};
 use crate::run::{Plan, nearest_model};
-use crate::survey::{Entry, SAMPLES, Scope};
+use crate::survey::{ProfileScope, SAMPLES, SurveyEntry, profile_file};
 use crate::vocabulary::{Level, Variant};
 use crate::worker::{Session, interrupted};
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct CardArgs {
+    /// For a trial: only these parts of the catalogue, as for `run`
+    #[arg(value_name = "FILTER")]
+    pub filters: Vec<String>,
+    /// Only these types
+    #[arg(long = "type", value_name = "TYPE", value_delimiter = ',')]
+    pub types: Vec<Type>,
+    /// How many operands to try
+    #[arg(long, default_value = "standard", value_parser = word::<Level>())]
+    pub level: Level,
+    /// The chip whose model and emulator the device is held to [default: its own]
+    #[arg(long)]
+    pub chip: Option<String>,
+    /// Run nothing, and write a web page that tests the GPU of whoever opens it
+    #[arg(long, value_name = "FILE.html", conflicts_with_all = ["chip", "output", "DeviceArgs"])]
+    pub page: Option<PathBuf>,
+    /// The archive to write [default: foldcheck-DEVICE.tar.gz]
+    #[arg(short, long, value_name = "PATH")]
+    pub output: Option<PathBuf>,
+    #[command(flatten)]
+    pub device: DeviceArgs,
+}
 
 /// Whether a step could be tried at all. The text says why not.
-enum Step {
+enum StepOutcome {
     Done,
     Skipped(String),
 }
@@ -25,7 +51,7 @@ pub struct Visit<'a> {
     session: Session,
     /// The device, with the chip that it is held to.
     chip: DeviceInfo,
-    /// What goes before the names of its own files in the archive, if it is not the first driver.
+    /// What goes before the names of its files in the archive, if it is not the first driver.
     prefix: String,
     archive: &'a mut Archive,
     report: Option<Report>,
@@ -92,8 +118,10 @@ impl<'a> Visit<'a> {
             let outcome =
                 if interrupted() { Err(cannot_run!("interrupted")) } else { step(&mut self) };
             match outcome {
-                Ok(Step::Done) => {}
-                Ok(Step::Skipped(why)) => self.text.wrapped(0, &format!("Left out {name}: {why}.")),
+                Ok(StepOutcome::Done) => {}
+                Ok(StepOutcome::Skipped(why)) => {
+                    self.text.wrapped(0, &format!("Left out {name}: {why}."))
+                }
                 Err(why) => {
                     self.text.wrapped(0, &format!("FAILED in {name}: {why}."));
                     failed.push(name);
@@ -111,8 +139,8 @@ impl<'a> Visit<'a> {
         }
         let violations = self.report.as_ref().map_or(0, |report| report.summary.violations);
         let files = match (self.report, self.profile) {
-            (Some(report), profile) => Entry::new(report, profile).files(),
-            (None, profile) => Vec::from_iter(profile.map(|own| ("profile.json", json(&own)))),
+            (Some(report), profile) => SurveyEntry::new(report, profile).files(),
+            (None, profile) => profile.iter().map(profile_file).collect(),
         };
         let has_results = !files.is_empty();
         for (name, text) in files {
@@ -121,69 +149,57 @@ impl<'a> Visit<'a> {
         Visited { text: self.text, failed, has_results, violations }
     }
 
-    fn add(&mut self, name: &str, value: &impl serde::Serialize) -> Result<Step> {
+    fn add(&mut self, name: &str, value: &impl serde::Serialize) -> Result<StepOutcome> {
         self.archive.add(&format!("{}{name}", self.prefix), json(value));
-        Ok(Step::Done)
+        Ok(StepOutcome::Done)
     }
 
     fn plan(&self, model: Model, variants: Vec<Variant>) -> Result<Plan> {
-        let args = self.args;
         let catalogue = Catalogue::built_in();
-        let selection = Selection {
-            filters: args.filters.clone(),
-            types: args.types.clone(),
-            variants,
-            modes: vec![],
-        };
-        let usual =
-            settings(&self.session, &catalogue, &model, 1, args.device.for_replay(&self.session));
-        Plan::new(
-            catalogue,
-            model,
-            Settings { level: args.level, selection, ..usual },
-            self.session.info().clone(),
-        )
+        let (filters, types) = (self.args.filters.clone(), self.args.types.clone());
+        let selection = Selection { filters, types, variants, modes: vec![] };
+        let usual = self.args.device.settings(&self.session, &catalogue, &model);
+        let settings = Settings { level: self.args.level, selection, ..usual };
+        Plan::new(catalogue, model, settings, self.session.info().clone())
     }
 
-    fn run(&self, plan: &Plan) -> Result<Report> {
-        crate::run::run(plan, &self.session, crate::sweep::of_job, |_| ())
-    }
-
-    fn survey(&mut self) -> Result<Step> {
-        let report = self.run(&self.plan(Model::ieee(), vec![])?)?;
+    fn survey(&mut self) -> Result<StepOutcome> {
+        let report = run_plan(&self.plan(Model::ieee(), vec![])?, &self.session)?;
         let whole = require_whole(&report).and(require_values(&report));
         // A run that a hanging shader cut short names that shader.
         if whole.is_ok() || (!report.shader_failures.is_empty() && !interrupted()) {
             self.text.wrapped(0, &format!("The catalogue gave {}.", report.totals()));
             self.report = Some(report);
         }
-        whole.map(|()| Step::Done)
+        whole.map(|()| StepOutcome::Done)
     }
 
-    fn profile(&mut self) -> Result<Step> {
+    fn profile(&mut self) -> Result<StepOutcome> {
         let selection = Selection { types: self.args.types.clone(), ..Selection::default() };
         let samples = if self.args.level == Level::Quick { 100 } else { SAMPLES as usize };
         let replay = self.args.device.for_replay(&self.session);
-        let scope = Scope { selection, seed: 1, samples };
+        let scope = ProfileScope { selection, seed: 1, samples };
         self.profile = Some(crate::survey::profile(&self.session, &scope, replay)?);
-        Ok(Step::Done)
+        Ok(StepOutcome::Done)
     }
 
-    fn claims(&mut self) -> Result<Step> {
+    fn claims(&mut self) -> Result<StepOutcome> {
         let Some(model) = nearest_model(&self.chip) else {
-            return Ok(Step::Skipped("there are models only of RADV's chips, from gfx8 on".into()));
+            return Ok(StepOutcome::Skipped(
+                "there are models only of RADV's chips, from gfx8 on".into(),
+            ));
         };
         note_on_model(&self.chip, &model).iter().for_each(|note| self.text.wrapped(0, note));
-        let mut report = self.run(&self.plan(model, vec![Variant::Runtime])?)?;
+        let mut report = run_plan(&self.plan(model, vec![Variant::Runtime])?, &self.session)?;
         require_whole(&report).and(require_values(&report))?;
         report.show_claims_briefly(&mut self.text);
         report.abridge();
         self.add("claims.json", &report)
     }
 
-    fn emulator(&mut self) -> Result<Step> {
+    fn emulator(&mut self) -> Result<StepOutcome> {
         let Some(chip) = self.chip.amd_chip().filter(|_| !self.chip.webgpu) else {
-            return Ok(Step::Skipped(
+            return Ok(StepOutcome::Skipped(
                 "it needs RADV, and a chip that foldcheck knows; --chip names one".into(),
             ));
         };
@@ -192,15 +208,16 @@ impl<'a> Visit<'a> {
             backend: if self.chip.is_radv_with_llvm() { Backend::Llvm } else { Backend::Aco },
             emulate: true,
             manifest: self.session.target().path().map(Into::into),
-            setup: if self.chip.emulated { Setup::Plain } else { Setup::AsWgpu },
+            setup: if self.chip.emulated { DeviceSetup::Plain } else { DeviceSetup::AsWgpu },
         };
         let emulator = match Session::open(target, self.args.device.worker_options()) {
             Ok(emulator) => emulator,
-            Err(why) if Target::is_lacking(&why) => return Ok(Step::Skipped(why.to_string())),
+            Err(why) if Target::is_lacking(&why) => {
+                return Ok(StepOutcome::Skipped(why.to_string()));
+            }
             Err(why) => return Err(why),
         };
-        let own = self.session.info();
-        if own.versions() != emulator.info().versions() {
+        if self.session.info().versions() != emulator.info().versions() {
             self.text.wrapped(0, "ANOTHER COMPILER: the emulator's code is not the device's, so a difference below may be the compiler's and not an instruction's.");
         }
         let comparison =
@@ -209,11 +226,13 @@ impl<'a> Visit<'a> {
         self.add("emulator.json", &comparison)
     }
 
-    fn chip_facts(&mut self) -> Result<Step> {
+    fn chip_facts(&mut self) -> Result<StepOutcome> {
         if self.chip.emulated {
-            return Ok(Step::Skipped("the emulator would only repeat its own guesses".into()));
+            return Ok(StepOutcome::Skipped(
+                "the emulator would only repeat its own guesses".into(),
+            ));
         } else if !self.chip.is_amd_card() && self.args.chip.is_none() {
-            return Ok(Step::Skipped("this device is no AMD GPU".into()));
+            return Ok(StepOutcome::Skipped("this device is no AMD GPU".into()));
         }
         let facts = chip_facts(&self.session)?;
         facts.show(&mut self.text);

@@ -1,43 +1,53 @@
-//! `check`: a run whose catalogue is the functions of the user's files.
+//! `check` tests the functions of the user's files, as a run whose catalogue they are.
 
-use super::args::CheckArgs;
-use super::common::{Status, require_whole, settings, status};
+use super::args::{BaselineArgs, DeviceArgs, OutputArgs, TestArgs};
+use super::common::{Status, require_whole, run_plan, status};
 use crate::device::DeviceKind;
 use crate::error::{Result, bad_input, cannot_run};
 use crate::model::Model;
 use crate::probe::{Catalogue, find_functions};
 use crate::render::listed;
-use crate::report::{FunctionResult, FunctionStatus, Report, Selection, Settings};
+use crate::report::{FunctionResult, FunctionStatus, Report, Shard};
 use crate::run::{Plan, widest_gap};
 use crate::vocabulary::FailOn;
 use crate::worker::{Session, interrupted};
+use itertools::Itertools;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct CheckArgs {
+    /// A .wgsl or .ll file (or FILE:FUNCTION), or a directory that holds some at any depth
+    #[arg(value_name = "PATH", required = true)]
+    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    test: TestArgs,
+    /// Run only part I of N
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    #[command(flatten)]
+    baseline: BaselineArgs,
+    #[command(flatten)]
+    output: OutputArgs,
+    #[command(flatten)]
+    device: DeviceArgs,
+}
 
 fn plan(args: &CheckArgs, catalogue: &Catalogue, session: &Session) -> Result<Plan> {
-    let has_ir = catalogue
-        .entries
-        .iter()
-        .flat_map(|entry| &entry.found)
-        .any(|function| function.probe.ir.is_some());
+    let mut functions = catalogue.entries.iter().flat_map(|entry| &entry.found);
+    let has_ir = functions.any(|function| function.probe.traits().states_arithmetic);
     if session.info().kind == DeviceKind::None && has_ir {
         return Err(bad_input!(
             "`check` needs a compiler; give --device llc:CHIP, or a Vulkan device"
         ));
     }
     let model = Model::ieee();
-    let selection = Selection {
-        variants: args.test.ways.variants.clone(),
-        modes: args.test.ways.modes.clone(),
-        ..Selection::default()
-    };
-    let usual =
-        settings(session, catalogue, &model, args.test.seed, args.device.for_replay(session));
-    let settings = Settings { level: args.test.level, selection, shard: args.shard, ..usual };
+    let settings = args.test.settings(args.device.settings(session, catalogue, &model), args.shard);
     Plan::new(catalogue.clone(), model, settings, session.info().clone())
 }
 
 /// Adds the second device's report, and where the two differ most on each function.
 fn add_second(report: &mut Report, plans: &[Plan], sessions: &[Session]) -> Result<()> {
-    let second = crate::run::run(&plans[1], &sessions[1], crate::sweep::of_job, |_| ())?;
+    let second = run_plan(&plans[1], &sessions[1])?;
     let names = [report.settings.for_replay(), second.settings.for_replay()].concat();
     let mut first_device = sessions[0].device();
     let mut second_device = sessions[1].device();
@@ -45,11 +55,11 @@ fn add_second(report: &mut Report, plans: &[Plan], sessions: &[Session]) -> Resu
         if report.probes.contains_key(&function.probe.id()) && !interrupted() {
             let gap =
                 widest_gap(&plans[0], function, [&mut first_device, &mut second_device], &names)?;
-            report.gaps.extend((gap.compared > 0).then_some(gap));
+            report.check.gaps.extend((gap.compared > 0).then_some(gap));
         }
     }
     report.complete &= second.complete && !interrupted();
-    report.second = Some(second.into());
+    report.check.second = Some(second.into());
     Ok(())
 }
 
@@ -69,28 +79,24 @@ pub fn check(args: &CheckArgs) -> Result<Status> {
     let mut catalogue = Catalogue::default();
     catalogue.add_functions(found);
     let sessions = args.device.open_each()?;
-    let plans = sessions
-        .iter()
-        .map(|session| plan(args, &catalogue, session))
-        .collect::<Result<Vec<_>>>()?;
+    let plans: Vec<_> =
+        sessions.iter().map(|session| plan(args, &catalogue, session)).try_collect()?;
     let baselines = args.baseline.read(&plans[0].settings, sessions[0].info())?;
-    let mut report = crate::run::run(&plans[0], &sessions[0], crate::sweep::of_job, |_| ())?;
+    let mut report = run_plan(&plans[0], &sessions[0])?;
     if sessions.len() > 1 {
         add_second(&mut report, &plans, &sessions)?;
     }
 
-    let both = || [&report].into_iter().chain(report.second.as_deref());
+    let both = || [&report].into_iter().chain(report.check.second.as_deref());
     let changes = baselines.conclude(&report, &args.output)?;
-    // Saving a baseline accepts what was found.
-    let is_saved = changes.is_none() && args.baseline.save_baseline.is_some();
-    let rule = if is_saved { FailOn::Never } else { args.test.fail_on };
+    let rule = args.baseline.rule(args.test.fail_on);
     let has_failed = match &changes {
         Some(changes) => rule != FailOn::Never && changes.fails(),
-        None => both().any(|own| own.fails(rule)),
+        None => both().any(|report| report.fails(rule)),
     };
     both().try_for_each(require_whole)?;
-    let is_empty = both()
-        .any(|own| own.functions.iter().all(|function| function.status == FunctionStatus::Skipped));
+    let is_skipped = |function: &FunctionResult| function.status == FunctionStatus::Skipped;
+    let is_empty = both().any(|report| report.check.functions.iter().all(is_skipped));
     // A baseline accepts the functions that it has.
     let is_new = |function: &FunctionResult| {
         changes.as_ref().is_none_or(|changes| {
@@ -98,8 +104,8 @@ pub fn check(args: &CheckArgs) -> Result<Status> {
         })
     };
     let undecided = both()
-        .flat_map(|own| &own.functions)
-        .filter(|own| own.status == FunctionStatus::Undecided && is_new(own));
+        .flat_map(|report| &report.check.functions)
+        .filter(|function| function.status == FunctionStatus::Undecided && is_new(function));
     let undecided = listed(undecided.map(|function| &function.name), 5);
     match error {
         _ if has_failed => Ok(Status::Failed),

@@ -1,17 +1,18 @@
-//! What the commands share: opening a device, loading a model, and putting results out.
+//! Holds the steps that commands share: planning a run, printing it, and deciding its status.
 
-use super::args::{CatalogueArgs, ModelArgs, OutputArgs};
+use super::args::{CatalogueArgs, DeviceArgs, ModelArgs, OutputArgs, SetupArgs, TestArgs};
 use crate::device::DeviceInfo;
 use crate::error::{Result, bad_input, cannot_run, excerpt};
 use crate::files;
 use crate::model::Model;
 use crate::probe::Catalogue;
 use crate::render::{Text, listed};
-use crate::report::{Report, Selection, Settings, Summary, json};
-use crate::run::nearest_model;
+use crate::report::{Report, Selection, Settings, Shard, Summary, json};
+use crate::run::{Plan, nearest_model};
 use crate::vocabulary::{FailOn, Level, Outcome};
-use crate::words::{counted, join};
+use crate::words::counted;
 use crate::worker::{RESETS, Session, interrupted};
+use itertools::Itertools;
 use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::PathBuf;
@@ -94,23 +95,38 @@ pub fn files_for_replay(catalogue: &CatalogueArgs, model: &ModelArgs) -> Vec<Str
     folders.chain(model).flat_map(|(flag, value)| [flag.into(), value]).collect()
 }
 
-pub fn settings(
-    session: &Session,
-    catalogue: &Catalogue,
-    model: &Model,
-    seed: u64,
-    replay_arguments: Vec<String>,
-) -> Settings {
-    Settings {
-        level: Level::Standard,
-        seed,
-        model: model.name.clone(),
-        selection: Selection::default(),
-        shard: None,
-        catalogue: catalogue.digest(),
-        device_arguments: session.target().arguments(),
-        replay_arguments,
+impl DeviceArgs {
+    /// The settings of a run on this device with no other flag.
+    pub fn settings(&self, session: &Session, catalogue: &Catalogue, model: &Model) -> Settings {
+        Settings {
+            level: Level::Standard,
+            seed: 1,
+            model: model.name.clone(),
+            selection: Selection::default(),
+            shard: None,
+            catalogue: catalogue.digest(),
+            device_arguments: session.target().arguments(),
+            replay_arguments: self.for_replay(session),
+        }
     }
+}
+
+impl SetupArgs {
+    pub fn selection(&self) -> Selection {
+        let (variants, modes) = (self.variants.clone(), self.modes.clone());
+        Selection { variants, modes, ..Selection::default() }
+    }
+}
+
+impl TestArgs {
+    pub fn settings(&self, usual: Settings, shard: Option<Shard>) -> Settings {
+        let selection = self.setups.selection();
+        Settings { level: self.level, seed: self.seed, selection, shard, ..usual }
+    }
+}
+
+pub fn run_plan(plan: &Plan, session: &Session) -> Result<Report> {
+    crate::run::run(plan, session, crate::sweep::of_job, |_| ())
 }
 
 impl OutputArgs {
@@ -190,30 +206,26 @@ pub fn require_values(report: &Report) -> Result<()> {
         let is_usual = finding.outcome == Outcome::Unsupported && finding.variant.by_front_end();
         *causes.entry((is_usual, why)).or_default() += finding.count;
     }
-    let mut causes: Vec<_> = causes.into_iter().collect();
-    causes.sort_by_key(|((is_usual, _), cases)| (*is_usual, std::cmp::Reverse(*cases)));
-    let is_telling = causes.first().is_some_and(|((is_usual, _), _)| !is_usual);
-    let causes = causes.into_iter().filter(|((is_usual, _), _)| !is_telling || !is_usual);
-    let why =
-        Some(join(causes.map(|((_, why), _)| why).take(3), "; ")).filter(|why| !why.is_empty());
-    Err(cannot_run!(
-        "nothing was tested: {}",
-        why.unwrap_or("no case gave a value on this device".into())
-    ))
+    let are_all_usual = causes.keys().all(|(is_usual, _)| *is_usual);
+    causes.retain(|(is_usual, _), _| are_all_usual || !is_usual);
+    let commonest = causes.iter().sorted_by_key(|(_, cases)| std::cmp::Reverse(**cases));
+    let why = commonest.take(3).map(|((_, why), _)| why).join("; ");
+    let why = if why.is_empty() { "no case gave a value on this device" } else { &why };
+    Err(cannot_run!("nothing was tested: {why}"))
 }
 
 /// The status of a whole report, which passes only if it tested something and its notes are true.
 pub fn status(report: &Report, has_failed: bool) -> Result<Status> {
-    match report.false_notes.first() {
+    match report.run.false_notes.first() {
         _ if has_failed => Ok(Status::Failed),
         Some(note) => {
             Err(bad_input!("a `@rewrite` note of {} is false; correct its `differs=`", note.probe))
         }
-        None if report.unexplained() > 0 => Err(cannot_run!(
+        None if report.hunt.unexplained() > 0 => Err(cannot_run!(
             "the hunt cannot pass, since no cause was found for {}",
-            counted(report.unexplained(), "failure")
+            counted(report.hunt.unexplained(), "failure")
         )),
-        None if !report.unexecuted.is_empty() => Err(cannot_run!(
+        None if !report.hunt.unexecuted.is_empty() => Err(cannot_run!(
             "the hunt cannot pass, since some of its programs were not executed; its known.txt \
              accepts that"
         )),

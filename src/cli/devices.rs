@@ -1,42 +1,35 @@
-//! From the device flags to open sessions, and back to the flags that choose a session again.
+//! Opens the sessions that the device flags ask for, and gives the flags that choose one again.
 
 use super::args::DeviceArgs;
 use super::trusted;
 use crate::device::{DeviceKind, LlcOptions, Target, split_path};
 use crate::error::{Result, bad_input};
 use crate::worker::{Session, WorkerOptions};
+use itertools::Itertools;
 use std::time::Duration;
 
-fn is_of_kind(name: &str, kinds: &[&str]) -> bool {
-    kinds.iter().any(|kind| name.to_lowercase().starts_with(kind))
-}
-
 fn is_llc(name: &str) -> bool {
-    is_of_kind(name, &["llc:"])
+    name.to_lowercase().starts_with("llc:")
 }
 
 fn is_amd_compiler(name: &str) -> bool {
-    is_of_kind(name, &["llc:", "radv-aco:", "radv-llvm:"])
-}
-
-fn has_two_values<T: PartialEq>(given: &[T]) -> bool {
-    given.windows(2).any(|pair| pair[0] != pair[1])
+    ["llc:", "radv-aco:", "radv-llvm:"].iter().any(|kind| name.to_lowercase().starts_with(kind))
 }
 
 impl DeviceArgs {
     /// Whoever gives a flag two values may mean one for each device, and must not be told that
     /// those agree.
     fn refuse_ambiguity(&self) -> Result<()> {
-        if has_two_values(&self.llc) {
+        if !self.llc.iter().all_equal() {
             return Err(bad_input!(
                 "--llc is given twice; to compare two builds, give each its own --device \
                  llc:CHIP@PATH"
             ));
         }
         let repeated = [
-            ("--llc-level", has_two_values(&self.llc_level)),
-            ("--isel", has_two_values(&self.isel)),
-            ("--compiler", has_two_values(&self.compiler)),
+            ("--llc-level", !self.llc_level.iter().all_equal()),
+            ("--isel", !self.isel.iter().all_equal()),
+            ("--compiler", !self.compiler.iter().all_equal()),
         ];
         match repeated.iter().find(|(_, is_repeated)| *is_repeated && self.device.len() > 1) {
             Some((flag, _)) => Err(bad_input!(
@@ -49,7 +42,7 @@ impl DeviceArgs {
 
     pub fn target(&self) -> Result<Target> {
         self.refuse_ambiguity()?;
-        if has_two_values(&self.device) {
+        if !self.device.iter().all_equal() {
             return Err(bad_input!("give --device once; only `check` and `trace` take two"));
         }
         let options = LlcOptions {
@@ -86,22 +79,22 @@ impl DeviceArgs {
     /// The flags that apply to one of two devices. One that applies to neither is left, to be
     /// refused as usual.
     fn only(&self, name: &str) -> Self {
-        let any = |test: &dyn Fn(&str) -> bool| self.device.iter().any(|own| test(own));
+        let any = |test: &dyn Fn(&str) -> bool| self.device.iter().any(|name| test(name));
         let lacks_llc = |name: &str| is_llc(name) && split_path(name).1.is_none();
-        let mut own = Self { device: vec![name.into()], ..self.clone() };
+        let mut flags = Self { device: vec![name.into()], ..self.clone() };
         if !is_amd_compiler(name) && any(&is_amd_compiler) {
-            (own.emulate, own.no_emulate) = (false, false);
+            (flags.emulate, flags.no_emulate) = (false, false);
         }
         if is_amd_compiler(name) && any(&|other| !is_amd_compiler(other)) {
-            own.compiler.clear();
+            flags.compiler.clear();
         }
         if !lacks_llc(name) && any(&lacks_llc) {
-            own.llc.clear();
+            flags.llc.clear();
         }
         if !is_llc(name) && any(&is_llc) {
-            own = Self { llc: vec![], llc_level: vec![], isel: vec![], opt: false, ..own };
+            flags = Self { llc: vec![], llc_level: vec![], isel: vec![], opt: false, ..flags };
         }
-        own
+        flags
     }
 
     /// The one or two devices of `trace` and `check`.

@@ -1,36 +1,66 @@
-//! `eval`: runs one probe on the given operands, and prints each variant beside the reference.
+//! `eval` runs one probe on the given operands, and prints each variant beside the reference.
 
-use super::args::EvalArgs;
+use super::args::{AgainstArgs, DeviceArgs, OutputArgs, ProbeArgs, SetupArgs, word};
 use super::common::{Status, require_sound};
-use super::forms::{Forms, inapplicable};
+use super::forms::{GivenForms, inapplicable};
 use crate::error::{Result, cannot_run};
-use crate::model::Evaluator;
-use crate::operands::{Assignments, Table};
+use crate::eval::Evaluator;
+use crate::operands::{Assignments, Table, TableFormat};
 use crate::probe::Probe;
 use crate::run::EvalRequest;
-use crate::vocabulary::{Mode, Variant};
+use crate::vocabulary::{FailOn, Mode, Variant};
+use itertools::iproduct;
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use strum::VariantArray;
 
-fn ways(args: &EvalArgs, probe: &Probe) -> Result<Vec<(Variant, Mode)>> {
-    let modes = if args.ways.modes.is_empty() {
-        [Mode::Default].into()
-    } else {
-        BTreeSet::from_iter(args.ways.modes.clone())
+#[derive(clap::Args)]
+pub struct EvalArgs {
+    #[command(flatten)]
+    probe: ProbeArgs,
+    #[command(flatten)]
+    against: AgainstArgs,
+    #[command(flatten)]
+    setups: SetupArgs,
+    /// A table with one case a line, under an optional header of operand names. - is standard input
+    #[arg(long, value_name = "FILE")]
+    inputs: Option<PathBuf>,
+    /// With testfloat, each line's expected result is checked too
+    #[arg(long, value_name = "FORMAT", default_value = "table", requires = "inputs", value_parser = word::<TableFormat>())]
+    inputs_format: TableFormat,
+    /// Show each variant's machine code
+    #[arg(long)]
+    isa: bool,
+    /// What makes the exit code 1. split is a folded result that differs from run time [default: nothing]
+    #[arg(long, value_parser = word::<FailOn>())]
+    fail_on: Option<FailOn>,
+    #[command(flatten)]
+    output: OutputArgs,
+    #[command(flatten)]
+    device: DeviceArgs,
+}
+
+fn setups(args: &EvalArgs, probe: &Probe) -> Result<Vec<(Variant, Mode)>> {
+    let mut modes = BTreeSet::from_iter(&args.setups.modes);
+    if modes.is_empty() {
+        modes.insert(&Mode::Default);
+    }
+    let is_wanted = |variant| match &args.setups.variants[..] {
+        [] => probe.lacks_variant(variant).is_none(),
+        asked => asked.contains(&variant),
     };
-    let wanted = |variant: &&Variant| match &args.ways.variants[..] {
-        [] => probe.lacks_variant(**variant).is_none(),
-        asked => asked.contains(variant),
-    };
-    let all = modes.into_iter().flat_map(|mode| {
-        Variant::VARIANTS.iter().filter(wanted).map(move |&variant| (variant, mode))
-    });
-    let ways: Vec<_> =
-        all.filter(|(variant, mode)| variant.applies(probe.params.len(), *mode)).collect();
-    match args.ways.variants.iter().find(|variant| !ways.iter().any(|way| way.0 == **variant)) {
+    let setups: Vec<_> = iproduct!(modes, Variant::VARIANTS)
+        .map(|(&mode, &variant)| (variant, mode))
+        .filter(|&(variant, mode)| is_wanted(variant) && variant.applies(probe.params.len(), mode))
+        .collect();
+    match args
+        .setups
+        .variants
+        .iter()
+        .find(|variant| !setups.iter().any(|setup| setup.0 == **variant))
+    {
         Some(&variant) => Err(inapplicable(variant, probe)),
-        None => Ok(ways),
+        None => Ok(setups),
     }
 }
 
@@ -52,22 +82,19 @@ pub fn eval(args: &EvalArgs) -> Result<Status> {
         }
         None => (vec![given.case(probe)?], vec![]),
     };
-    for form in [probe].into_iter().chain(forms.against.as_ref().map(|(other, _)| other)) {
+    for form in forms.probes() {
         Evaluator::ieee(form).require_end(&form.name, &cases)?;
     }
     let session = args.device.open()?;
-    let (Forms { probe, origin, against }, model) = forms.on(session.info(), &args.probe)?;
-    let ways = ways(args, &probe)?;
+    let (GivenForms { probe, origin, against }, model) = forms.on(session.info(), &args.probe)?;
+    let setups = setups(args, &probe)?;
     let request =
-        EvalRequest { probe: probe.into(), origin, model, cases, expected, ways, isa: args.isa };
+        EvalRequest { probe: probe.into(), origin, model, cases, expected, setups, isa: args.isa };
     let mut device = session.device();
     let mut evaluation = request.evaluate(&mut device)?;
-    if let Some(entry) = catalogue.get(&args.probe.probe).filter(|entry| {
-        entry.found.is_none()
-            && args.isa
-            && session.info().shows_code()
-            && request.probe.ty.lanes == 1
-    }) {
+    let shows_rewrites = args.isa && session.info().shows_code() && request.probe.ty.lanes == 1;
+    let entry = catalogue.get(&args.probe.probe).filter(|entry| entry.found.is_none());
+    if shows_rewrites && let Some(entry) = entry {
         request.add_rewrites(entry, &mut device, &mut evaluation)?;
     }
     if let Some(other) = against {
@@ -75,17 +102,14 @@ pub fn eval(args: &EvalArgs) -> Result<Status> {
     }
     args.output.put(&evaluation, |_| evaluation.show())?;
     require_sound(&evaluation.summary)?;
-    if args.fail_on.is_some_and(|rule| rule != crate::vocabulary::FailOn::Never)
-        && evaluation.summary.is_empty()
-        && evaluation.against.is_none()
-    {
+    let is_gate = args.fail_on.is_some_and(|rule| rule != FailOn::Never);
+    if is_gate && evaluation.summary.is_empty() && evaluation.against.is_none() {
         return Err(cannot_run!("nothing was tested: no variant gave a value on this device"));
     }
     let wrong_expectation = evaluation.expected_mismatches.is_some_and(|count| count > 0)
-        && args.fail_on != Some(crate::vocabulary::FailOn::Never);
+        && args.fail_on != Some(FailOn::Never);
     let has_failed =
         wrong_expectation || args.fail_on.is_some_and(|rule| evaluation.summary.fails(rule));
-    let is_gate = args.fail_on.is_some_and(|rule| rule != crate::vocabulary::FailOn::Never);
     if is_gate && !has_failed && evaluation.is_undecided() {
         return Err(cannot_run!(
             "nothing was proved wrong, but some results could not be judged right"

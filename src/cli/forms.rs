@@ -1,14 +1,15 @@
-//! The one or two forms that `eval` and `sweep` are given.
+//! Resolves the one or two forms of a function that `eval`, `sweep` and `trace` are given.
 
 use super::args::{AgainstArgs, ProbeArgs};
 use crate::device::DeviceInfo;
 use crate::error::{Error, Result, bad_input};
+use crate::ir::Param;
 use crate::model::Model;
 use crate::operands::{Assignments, Table};
 use crate::probe::{Catalogue, Origin, Probe, Request};
 use crate::vocabulary::Variant;
 
-pub struct Forms {
+pub struct GivenForms {
     pub probe: Probe,
     pub origin: Origin,
     /// Over the same operands.
@@ -17,12 +18,10 @@ pub struct Forms {
 
 /// What to say of a function with several results, if what was typed names none of them.
 fn unnamed_parts(typed: &str, probe: &Probe) -> Option<String> {
-    let count = probe.part_count();
+    let count = probe.source.part_count();
+    let name = &probe.name;
     (count > 1 && !typed.contains('#')).then(|| {
-        format!(
-            "the results of {} make {count} parts; name one, as in FUNCTION#{count}",
-            probe.name
-        )
+        format!("the results of {name} make {count} parts; name one, as in FUNCTION#{count}")
     })
 }
 
@@ -33,7 +32,7 @@ impl ProbeArgs {
         catalogue: &Catalogue,
         given: &Assignments,
         table: Option<&Table>,
-    ) -> Result<Forms> {
+    ) -> Result<GivenForms> {
         let typed = table.map(Table::types).into_iter().flatten().chain(given.types()).collect();
         let request = Request { origin: Origin::find(&self.probe, catalogue)?, ty: self.ty, typed };
         let probe = request.resolve(catalogue)?;
@@ -44,14 +43,16 @@ impl ProbeArgs {
                 None => eprintln!("note: {parts}. This is the first."),
             }
         }
-        let Some(text) = &against.form else { return Ok(Forms { probe, origin, against: None }) };
-        let own = probe.params.iter().map(|param| (param.name.clone(), Some(param.ty)));
+        let Some(text) = &against.form else {
+            return Ok(GivenForms { probe, origin, against: None });
+        };
+        let of_first = probe.params.iter().map(|param| (param.name.clone(), Some(param.ty)));
         let mut request = Request {
             origin: Origin::find(text, catalogue)?,
             ty: Some(probe.ty),
-            typed: own.chain(given.types()).collect(),
+            typed: of_first.chain(given.types()).collect(),
         };
-        if request.origin.is_llvm() {
+        if request.origin.language().traits().has_fixed_signatures {
             (request.ty, request.typed) = Default::default();
         }
         let other = request.resolve(catalogue)?;
@@ -59,27 +60,27 @@ impl ProbeArgs {
             return Err(bad_input!("{parts}, and compare each in turn"));
         }
         let (probe, other) = align(&probe, &other)?;
-        Ok(Forms { probe, origin, against: Some((other, request.origin)) })
+        Ok(GivenForms { probe, origin, against: Some((other, request.origin)) })
     }
 }
 
-impl Forms {
+impl GivenForms {
+    pub fn probes(&self) -> impl Iterator<Item = &Probe> {
+        [&self.probe].into_iter().chain(self.against.as_ref().map(|(other, _)| other))
+    }
+
     /// As the device takes them, with the model that they are held to.
     pub fn on(self, device: &DeviceInfo, args: &ProbeArgs) -> Result<(Self, Model)> {
         let model = args.model.load(device)?;
         let probe = device.taking(self.probe);
         let against = self.against.map(|(other, origin)| (device.taking(other), origin));
-        if !model.is_ieee()
-            && [&probe]
-                .into_iter()
-                .chain(against.as_ref().map(|(other, _)| other))
-                .any(|form| form.ir.is_some())
-        {
+        let forms = Self { probe, against, ..self };
+        if !model.is_ieee() && forms.probes().any(|form| form.traits().states_arithmetic) {
             return Err(bad_input!(
                 "a function in LLVM IR is held to its own attributes; leave out --model"
             ));
         }
-        Ok((Self { probe, against, ..self }, model))
+        Ok((forms, model))
     }
 }
 
@@ -97,47 +98,41 @@ pub fn inapplicable(variant: Variant, probe: &Probe) -> Error {
 
 /// Both forms over one list of operands, which are matched by name, or in LLVM IR by place.
 fn align(probe: &Probe, other: &Probe) -> Result<(Probe, Probe)> {
-    if probe.result() != other.result() {
+    let (result, other_result) = (probe.result(), other.result());
+    if result != other_result {
         return Err(bad_input!(
-            "one form gives {} and the other {}; convert one of them",
-            probe.result(),
-            other.result()
+            "one form gives {result} and the other {other_result}; convert one of them"
         ));
     }
-    if let (Some(first), Some(second)) = (&probe.ir, &other.ir) {
-        let function = second.over_operands_of(first).ok_or_else(|| {
+    let [is_fixed, is_other_fixed] = [probe, other].map(|form| form.traits().has_fixed_signatures);
+    if is_fixed && is_other_fixed {
+        let other = other.over_operands_of(probe).ok_or_else(|| {
             bad_input!("the two functions must take the same arguments and store to the same places, and the second may load only what the first does")
         })?;
-        return Ok((
-            probe.clone(),
-            Probe { params: probe.params.clone(), ir: Some(function.into()), ..other.clone() },
-        ));
-    } else if other.ir.is_some() {
-        let [own, others] = [probe, other]
+        return Ok((probe.clone(), other));
+    } else if is_other_fixed {
+        let [types, others] = [probe, other]
             .map(|form| crate::words::join(form.params.iter().map(|param| param.ty), ", "));
-        if own != others {
+        if types != others {
             return Err(bad_input!(
-                "one form takes ({own}) and the other ({others}); give them the same operands"
+                "one form takes ({types}) and the other ({others}); give them the same operands"
             ));
         }
         return Ok((probe.clone(), Probe { params: probe.params.clone(), ..other.clone() }));
     }
     let mut params = probe.params.clone();
-    for param in &other.params {
-        match params.iter().find(|known| known.name == param.name) {
-            Some(known) if known.ty != param.ty => {
+    for param @ Param { name, ty, .. } in &other.params {
+        match params.iter().find(|known| known.name == *name).map(|known| known.ty) {
+            Some(known) if known != *ty => {
                 return Err(bad_input!(
-                    "operand `{}` is {} in one form and {} in the other",
-                    param.name,
-                    known.ty,
-                    param.ty
+                    "operand `{name}` is {known} in one form and {ty} in the other"
                 ));
             }
             Some(_) => {}
             None => params.push(param.clone()),
         }
     }
-    let most = if probe.ir.is_some() { 0 } else { other.params.len() };
+    let most = if is_fixed { 0 } else { other.params.len() };
     if params.len() > probe.params.len().max(most) {
         return Err(bad_input!("the two forms name different operands; give them the same names"));
     }

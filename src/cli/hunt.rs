@@ -1,13 +1,50 @@
-//! `hunt`.
+//! `hunt` searches small programs for miscompiles, and writes a bug report for each cause.
 
-use super::args::HuntArgs;
-use super::common::{Status, print, require_whole, settings, show, status};
+use super::args::{DeviceArgs, seconds};
+use super::common::{Status, print, require_whole, show, status};
 use crate::error::{Result, bad_input, cannot_run};
-use crate::hunt::{Budget, Folder, Hunt, Known};
+use crate::hunt::{Budget, Folder, Hunt, KnownFaults};
 use crate::model::Model;
 use crate::probe::{Catalogue, Probe, find_functions};
-use crate::report::{Report, ReportKind, Settings, json};
+use crate::report::{Report, ReportKind, Settings, Shard, json};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
+
+#[derive(clap::Args)]
+pub struct HuntArgs {
+    /// .wgsl and .ll files or directories of your own, whose functions are mutated too
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// How long to search [default: 60]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, conflicts_with = "programs")]
+    time: Option<Duration>,
+    /// Try this many programs, which gives the same result on any number of cores
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    programs: Option<u64>,
+    /// Of the random programs
+    #[arg(long, default_value = "1")]
+    seed: u64,
+    /// Leave out the mutations of the built-in catalogue
+    #[arg(long)]
+    no_catalogue: bool,
+    /// Fail only on causes that this file lacks. Each hunt writes one, as known.txt
+    #[arg(long, value_name = "FILE")]
+    known: Option<PathBuf>,
+    /// Do part I of N of the search. --time and --programs are for this part
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// The directory for the faults and the report
+    #[arg(short, long, value_name = "DIR")]
+    output: PathBuf,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    /// Show the known faults too
+    #[arg(long)]
+    all: bool,
+    #[command(flatten)]
+    device: DeviceArgs,
+}
 
 const USUAL_TIME: Duration = Duration::from_secs(60);
 
@@ -32,20 +69,16 @@ fn seeds(args: &HuntArgs, catalogue: &Catalogue) -> Result<Vec<Probe>> {
 
 pub fn hunt(args: &HuntArgs) -> Result<Status> {
     let start = Instant::now();
-    let known = args.known.as_deref().map(Known::read).transpose()?.unwrap_or_default();
+    let known = args.known.as_deref().map(KnownFaults::read).transpose()?.unwrap_or_default();
     let catalogue = if args.no_catalogue { Catalogue::default() } else { Catalogue::built_in() };
     let seeds = seeds(args, &catalogue)?;
     // A replay runs in the hunt's folder, where a relative path would lead nowhere.
     let device = &args.device;
     let session = device.open_target(device.target()?.with_absolute_path())?;
     let folder = Folder::open(&args.output, args.shard, session.info())?;
-    let usual =
-        settings(&session, &catalogue, &Model::ieee(), args.seed, device.for_replay(&session));
-    let empty = Report::new(
-        ReportKind::Hunt,
-        session.info().clone(),
-        Settings { shard: args.shard, ..usual },
-    );
+    let usual = device.settings(&session, &catalogue, &Model::ieee());
+    let settings = Settings { seed: args.seed, shard: args.shard, ..usual };
+    let empty = Report::new(ReportKind::Hunt, session.info().clone(), settings);
     let end = start
         .checked_add(args.time.unwrap_or(USUAL_TIME))
         .ok_or_else(|| bad_input!("--time is too long"))?;
@@ -60,7 +93,7 @@ pub fn hunt(args: &HuntArgs) -> Result<Status> {
         );
     }
     require_whole(&report)?;
-    let has_new = report.has_new_fault();
+    let has_new = report.hunt.has_new_fault();
     if !has_new && report.summary.results == 0 {
         return Err(cannot_run!(
             "nothing was tested: no program gave a value on this device in the time"

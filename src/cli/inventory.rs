@@ -1,10 +1,11 @@
-//! `devices` and `list`, which show what can be tested and with which probes.
+//! `devices` and `list` show what can be tested here, and with which probes.
 
 use super::common::{Status, print};
 use crate::amd::CHIPS;
 use crate::device::{DeviceInfo, LlcOptions, Target};
 use crate::error::{Result, bad_input, excerpt, suggestion};
-use crate::float::{Format, Type};
+use crate::files::FORMAT;
+use crate::float::{Format, Scalar, Type};
 use crate::probe::{Catalogue, Entry, Rewrite};
 use crate::render::Text;
 use crate::report::{Selection, json};
@@ -19,11 +20,8 @@ use strum::VariantArray;
 fn open(name: String) -> Result<DeviceInfo> {
     let worker_options =
         WorkerOptions { timeout: std::time::Duration::MAX, workers: Some(1), is_verbose: false };
-    Session::open(
-        Target::parse(Some(&name), None, LlcOptions::default())?.compile_only(),
-        worker_options,
-    )
-    .map(|session| session.info().clone())
+    let target = Target::parse(Some(&name), None, LlcOptions::default())?.compile_only();
+    Ok(Session::open(target, worker_options)?.info().clone())
 }
 
 fn show(devices: &[DeviceInfo]) -> Text {
@@ -36,24 +34,15 @@ fn show(devices: &[DeviceInfo]) -> Text {
         );
     }
     for (index, device) in devices.iter().enumerate() {
-        let offered =
-            Mode::VARIANTS.iter().filter(|&&mode| device.has_mode(mode)).map(|&mode| match device
-                .float_controls
-                .widths(mode)
-            {
-                widths if mode == Mode::Default || widths == Format::VARIANTS => mode.to_string(),
-                widths => format!("{mode} ({})", join(widths, " ")),
-            });
+        let with_widths = |&mode: &Mode| match device.float_controls.widths(mode) {
+            widths if mode == Mode::Default || widths == Format::VARIANTS => mode.to_string(),
+            widths => format!("{mode} ({})", join(widths, " ")),
+        };
+        let modes = Mode::VARIANTS.iter().filter(|&&mode| device.has_mode(mode)).map(with_widths);
+        let types = join([Scalar::F32].iter().chain(&device.types), ", ");
         text.labelled(&format!("{index:<3}"), &device.headline());
         text.labelled("   ", &device.versions());
-        text.labelled(
-            "   ",
-            &format!(
-                "types: {}; modes: {}",
-                join([crate::float::Scalar::F32].iter().chain(&device.types), ", "),
-                join(offered, ", ")
-            ),
-        );
+        text.labelled("   ", &format!("types: {types}; modes: {}", join(modes, ", ")));
     }
     text
 }
@@ -86,9 +75,7 @@ pub fn devices(as_json: bool) -> Result<Status> {
             .flat_map(|(kind, _)| chips(kind).into_iter().map(move |chip| format!("{kind}:{chip}")))
             .chain(browser.is_ok().then(|| "chromium".into()))
             .collect();
-        return print(json(
-            &json!({ "format": crate::files::FORMAT, "devices": devices, "targets": targets }),
-        ));
+        return print(json(&json!({ "format": FORMAT, "devices": devices, "targets": targets })));
     }
     let mut text = Text::default();
     text.blank();
@@ -133,19 +120,13 @@ struct Listed<'a> {
 pub fn list(filter: Option<&str>, catalogue: &Catalogue, as_json: bool) -> Result<Status> {
     let wanted = filter.unwrap_or_default();
     let matches = |entry: &&Entry| {
-        entry.family.contains(wanted)
-            || entry
-                .types
-                .iter()
-                .any(|ty| Selection::matches(wanted, ProbeId::new(&entry.name, *ty).as_str()))
+        let is_named = |&ty| Selection::matches(wanted, ProbeId::new(&entry.name, ty).as_str());
+        entry.family.contains(wanted) || entry.types.iter().any(is_named)
     };
     let entries: Vec<_> = catalogue.entries.iter().filter(matches).collect();
     if entries.is_empty() {
-        return Err(bad_input!(
-            "no probe matches `{}`.{}",
-            excerpt(wanted),
-            suggestion(wanted, catalogue.names())
-        ));
+        let hint = suggestion(wanted, catalogue.names());
+        return Err(bad_input!("no probe matches `{}`.{hint}", excerpt(wanted)));
     }
     let mut text = Text::default();
     let mut listed = vec![];
@@ -178,9 +159,5 @@ pub fn list(filter: Option<&str>, catalogue: &Catalogue, as_json: bool) -> Resul
             });
         }
     }
-    print(if as_json {
-        json(&json!({ "format": crate::files::FORMAT, "probes": listed }))
-    } else {
-        text.0
-    })
+    print(if as_json { json(&json!({ "format": FORMAT, "probes": listed })) } else { text.0 })
 }

@@ -1,12 +1,15 @@
-//! The command line: it parses the arguments, runs one command and prints the result.
+//! The command line parses the arguments, runs one command and prints the result. The exit code is
+//! 0 for a pass, 1 for a failure, 2 for bad input and 3 if the command could not run.
 //!
-//! The exit code is 0 for a pass, 1 for a failure, 2 for bad input and 3 if the command could not
-//! run.
+//! `commands.rs` lists the commands, and most have a file with their arguments and their steps. The
+//! flags that several take are declared in `args.rs`, and acted on in `common.rs`, `devices.rs` and
+//! `forms.rs`. A doc comment on an argument is its text in `--help`.
 
 mod args;
 mod card;
 mod card_steps;
 mod check;
+mod commands;
 mod common;
 mod deqp;
 mod devices;
@@ -25,9 +28,9 @@ mod trusted;
 
 use crate::error::{Error, Result};
 use crate::worker::{Handler, serve};
-use args::{Cli, Command};
-use clap::{CommandFactory, Parser};
-use common::{Status, print};
+use clap::Parser;
+use commands::{Cli, dispatch};
+use common::Status;
 use std::io::Write;
 use std::process::ExitCode;
 
@@ -73,53 +76,4 @@ fn exit_code(finished: Result<Status>) -> ExitCode {
             if matches!(error, Error::Input(_)) { 2 } else { 3 }
         }
     })
-}
-
-fn dispatch(command: Command) -> Result<Status> {
-    crate::worker::catch_interrupts();
-    match command {
-        Command::Devices { json } => inventory::devices(json),
-        Command::List { filter, catalogue, json } => {
-            inventory::list(filter.as_deref(), &catalogue.load()?, json)
-        }
-        Command::Eval(args) => eval::eval(&args),
-        Command::Run(args) => run::run(&args),
-        Command::Sweep(args) => sweep::sweep(&args),
-        Command::Trace(args) => trace::trace(&args),
-        Command::Hunt(args) => hunt::hunt(&args),
-        Command::Check(args) => check::check(&args),
-        Command::Emulate(args) => emulate::emulate(&args),
-        Command::Profile(args) => survey::profile(&args),
-        Command::Survey(args) => survey::survey(&args),
-        Command::Card(args) => card::card(&args),
-        Command::Diff(args) => reports::diff(&args),
-        Command::Merge(args) => reports::merge(&args),
-        Command::Report(args) => reports::report(&args),
-        Command::Repro(args) => repro::repro(&args),
-        Command::Schema { profile } => {
-            let schema = if profile {
-                schemars::schema_for!(crate::report::Profile)
-            } else {
-                schemars::schema_for!(crate::report::Report)
-            };
-            print(format!("{:#}\n", schema.as_value()))
-        }
-        Command::Completions { shell } => {
-            let mut script = vec![];
-            clap_complete::generate(shell, &mut Cli::command(), "foldcheck", &mut script);
-            print(script)
-        }
-        Command::Man { output } => manual(output.as_deref()),
-    }
-}
-
-fn manual(folder: Option<&std::path::Path>) -> Result<Status> {
-    let failed = |error| crate::error::cannot_run!("cannot write the manual: {error}");
-    let Some(folder) = folder else {
-        let mut page = vec![];
-        clap_mangen::Man::new(Cli::command()).render(&mut page).map_err(failed)?;
-        return print(page);
-    };
-    crate::files::create_folder(folder)?;
-    clap_mangen::generate_to(Cli::command(), folder).map(|()| Status::Passed).map_err(failed)
 }

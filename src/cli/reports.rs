@@ -1,18 +1,68 @@
-//! `diff`, `merge` and `report`, which need no device.
+//! `diff`, `merge` and `report` work on saved files, and need no device.
 //!
 //! `diff` exits 1 on a change, and refuses two files that have nothing to compare.
 
-use super::args::{DiffArgs, MergeArgs, ReportArgs, ReportFormat};
+use super::args::{BaselineArgs, OutputArgs};
 use super::common::{Status, print, require_sound, show, status};
 use super::run::read_baseline;
 use crate::error::{Error, Result, bad_input, cannot_run};
 use crate::files;
 use crate::render::{self, Matrix, Text};
 use crate::report::{
-    self, Baseline, Changes, Comparable, EvalChanges, Profile, ProfileChanges, Report, Stored,
-    StoredEval,
+    self, Baseline, Changes, Comparable, EvalChanges, Profile, ProfileChanges, Report, Shard,
+    Stored, StoredEval,
 };
 use rayon::prelude::*;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct DiffArgs {
+    /// The earlier report
+    old: PathBuf,
+    /// The later report
+    new: PathBuf,
+    #[command(flatten)]
+    output: OutputArgs,
+}
+
+#[derive(clap::Args)]
+pub struct MergeArgs {
+    /// The report of each shard
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+    #[command(flatten)]
+    baseline: BaselineArgs,
+    #[command(flatten)]
+    output: OutputArgs,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum ReportFormat {
+    Html,
+    Markdown,
+    Junit,
+    Csv,
+    Text,
+}
+
+#[derive(clap::Args)]
+pub struct ReportArgs {
+    /// Reports and profiles
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+    /// text is what the command that made the file printed
+    #[arg(long, default_value = "text")]
+    format: ReportFormat,
+    /// For junit: fail only what is new or changed since this baseline
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// For text: show everything, and not only a summary
+    #[arg(long)]
+    all: bool,
+    /// Write to a file
+    #[arg(short, long, value_name = "PATH")]
+    output: Option<PathBuf>,
+}
 
 pub fn diff(args: &DiffArgs) -> Result<Status> {
     args.output.reserve()?;
@@ -55,40 +105,31 @@ fn diff_evals(args: &DiffArgs, old: &StoredEval, new: &StoredEval) -> Result<Sta
 
 fn diff_reports(args: &DiffArgs, old: &Report, new: &Report) -> Result<Status> {
     let baseline = Baseline::of(old);
-    let names = [&args.old, &args.new].map(|path| path.display());
-    baseline.check_settings(
-        &names[0].to_string(),
-        new.settings.level.into(),
-        &new.settings.model,
-    )?;
+    let [old_name, new_name] = [&args.old, &args.new].map(|path| path.display().to_string());
+    baseline.check_settings(&old_name, new.settings.level.into(), &new.settings.model)?;
     let changes = Changes::between_reports(&baseline, old, new);
     if changes.compared == 0 && !changes.fails() {
         return Err(nothing_in_common(args, "probe with the same operands"));
     }
     args.output.put(&changes, |all| {
         let mut text = changes.show_with_versions(all, true);
-        for (name, report) in names.iter().zip([old, new]) {
+        for (name, report) in [(&old_name, old), (&new_name, new)] {
             if !report.complete || report.abridged {
                 let state = if report.complete { "abridged" } else { "incomplete" };
                 text.wrapped(0, &format!("{name} is {state}, so only part was compared."));
             }
         }
-        if let Some(shard) = new.settings.shard
+        if let Some(Shard { index, count }) = new.settings.shard
             && changes.left_out > 0
         {
-            text.wrapped(
-                0,
-                &format!(
-                    "{} is only shard {}/{}; `merge` joins it with the others.",
-                    names[1], shard.index, shard.count
-                ),
-            );
+            let advice = "`merge` joins it with the others";
+            text.wrapped(0, &format!("{new_name} is only shard {index}/{count}; {advice}."));
         }
         text
     })?;
     require_sound(&new.summary)?;
     if !new.complete && !changes.fails() {
-        return Err(cannot_run!("{} is incomplete, so it cannot pass", names[1]));
+        return Err(cannot_run!("{new_name} is incomplete, so it cannot pass"));
     }
     Ok(Status::failed_if(changes.fails()))
 }
@@ -100,7 +141,7 @@ pub fn merge(args: &MergeArgs) -> Result<Status> {
     let whole = report::merge(shards.collect::<Result<_>>()?)?;
     let changes =
         args.baseline.read(&whole.settings, &whole.device)?.conclude(&whole, &args.output)?;
-    status(&whole, whole.has_new_fault() || changes.is_some_and(|changes| changes.fails()))
+    status(&whole, whole.hunt.has_new_fault() || changes.is_some_and(|changes| changes.fails()))
 }
 
 pub fn report(args: &ReportArgs) -> Result<Status> {
@@ -133,11 +174,8 @@ pub fn report(args: &ReportArgs) -> Result<Status> {
                 let report = file.report().ok_or_else(|| {
                     bad_input!("{} is a profile, which has no tests for JUnit", path.display())
                 })?;
-                let baseline = args
-                    .baseline
-                    .as_deref()
-                    .map(|path| read_baseline(path, &report.settings, &report.device))
-                    .transpose()?;
+                let read = |path| read_baseline(path, &report.settings, &report.device);
+                let baseline = args.baseline.as_deref().map(read).transpose()?;
                 suites.push((report, baseline.map(|baseline| Changes::between(&baseline, report))));
             }
             render::junit(&suites)?

@@ -1,6 +1,6 @@
-//! `repro`, which writes up one finding of a report.
+//! `repro` runs one finding of a report again, and writes the files for a bug report.
 
-use super::args::{DeviceArgs, ModelArgs, ReproArgs};
+use super::args::{CatalogueArgs, DeviceArgs, ModelArgs};
 use super::common::{Status, files_for_replay, print};
 use super::trusted::is_trusted;
 use crate::device::{find_again, split_path};
@@ -9,10 +9,30 @@ use crate::files::note_input;
 use crate::model::Model;
 use crate::probe::Origin;
 use crate::render::listed;
-use crate::report::Report;
+use crate::report::{Finding, Report};
 use crate::run::{Reproduced, reproduce};
 use crate::worker::Session;
 use clap::Parser;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct ReproArgs {
+    /// A finding's id, or a part of it that no other has
+    id: String,
+    /// The report that holds the finding
+    #[arg(long, value_name = "FILE")]
+    from: PathBuf,
+    /// The directory to write
+    #[arg(short, long, value_name = "DIR", default_value = "repro")]
+    output: PathBuf,
+    /// The model's file, if the report was made with one
+    #[arg(long, value_name = "NAME|FILE")]
+    model: Option<String>,
+    #[command(flatten)]
+    catalogue: CatalogueArgs,
+    #[command(flatten)]
+    device: DeviceArgs,
+}
 
 #[derive(Parser)]
 struct Recorded {
@@ -22,13 +42,8 @@ struct Recorded {
 
 /// What followed a flag in the command that made a report.
 fn typed<'a>(report: &'a Report, flag: &str) -> Option<&'a str> {
-    report
-        .settings
-        .replay_arguments
-        .iter()
-        .skip_while(|word| *word != flag)
-        .nth(1)
-        .map(|own| &**own)
+    let words = report.settings.replay_arguments.iter().map(String::as_str);
+    words.skip_while(|word| *word != flag).nth(1)
 }
 
 /// The `--device` of the one here that a report was made on.
@@ -85,28 +100,27 @@ fn recorded_device(args: &ReproArgs, report: &Report) -> Result<DeviceArgs> {
     })
 }
 
-pub fn repro(args: &ReproArgs) -> Result<Status> {
-    let report = Report::read(&args.from)?;
+/// The finding with the id that was typed, or the only one whose id holds it.
+fn find<'a>(args: &ReproArgs, report: &'a Report) -> Result<&'a Finding> {
+    let shown = excerpt(&args.id);
     let matching: Vec<_> =
         report.findings.iter().filter(|finding| finding.id.contains(&args.id)).collect();
-    let finding = match (matching.iter().find(|finding| finding.id == args.id), &matching[..]) {
-        (Some(finding), _) | (_, [finding]) => finding,
+    match (matching.iter().find(|finding| finding.id == args.id), &matching[..]) {
+        (Some(&finding), _) | (_, &[finding]) => Ok(finding),
         (_, []) => {
             let hint = suggestion(&args.id, report.findings.iter().map(|finding| &*finding.id));
-            return Err(bad_input!(
-                "{} has no finding `{}`.{hint}",
-                args.from.display(),
-                excerpt(&args.id)
-            ));
+            Err(bad_input!("{} has no finding `{shown}`.{hint}", args.from.display()))
         }
         _ => {
-            return Err(bad_input!(
-                "`{}` matches several findings: {}",
-                excerpt(&args.id),
-                listed(matching.iter().map(|finding| &finding.id), 4)
-            ));
+            let ids = listed(matching.iter().map(|finding| &finding.id), 4);
+            Err(bad_input!("`{shown}` matches several findings: {ids}"))
         }
-    };
+    }
+}
+
+pub fn repro(args: &ReproArgs) -> Result<Status> {
+    let report = Report::read(&args.from)?;
+    let finding = find(args, &report)?;
     if let Some(Origin::File { name, path, .. }) =
         report.probes.get(&finding.probe_id()).map(|info| &info.origin)
     {
@@ -136,24 +150,12 @@ pub fn repro(args: &ReproArgs) -> Result<Status> {
     let mut report = report.clone();
     report.settings.replay_arguments =
         [device.for_replay(&session), files_for_replay(&args.catalogue, &model_args)].concat();
-    let Reproduced { confirmed, file, .. } = reproduce(
-        None,
-        &report,
-        finding,
-        (&args.catalogue.load()?, &model),
-        &mut session.device(),
-        &args.output,
-    )?;
+    let using = (&args.catalogue.load()?, &model);
+    let Reproduced { confirmed, file, .. } =
+        reproduce(None, &report, finding, using, &mut session.device(), &args.output)?;
     let seen = if confirmed { "Reproduced" } else { "NOT reproduced" };
+    let on = format!("{} ({})", session.info().name, session.info().versions());
     let mut text = crate::render::Text::default();
-    text.wrapped(
-        0,
-        &format!(
-            "{seen} in a shader of its own on {} ({}). Wrote {}",
-            session.info().name,
-            session.info().versions(),
-            file.display()
-        ),
-    );
+    text.wrapped(0, &format!("{seen} in a shader of its own on {on}. Wrote {}", file.display()));
     print(text.0).map(|_| Status::failed_if(!confirmed))
 }

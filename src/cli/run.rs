@@ -1,44 +1,54 @@
-//! `run`, which tests the catalogue on a device, and the baselines that it is judged by.
+//! `run` tests the catalogue on a device. Its baselines serve `check` and `merge` too.
 
-use super::args::{BaselineArgs, DeviceArgs, OutputArgs, PlanArgs, RunArgs};
+use super::args::{BaselineArgs, DeviceArgs, OutputArgs, PlanArgs};
 use super::common::{
-    Status, files_for_replay, require_values, require_whole, settings, status, status_by,
+    Status, files_for_replay, require_values, require_whole, run_plan, status, status_by,
 };
 use crate::device::DeviceInfo;
 use crate::error::{Result, cannot_run};
 use crate::files;
 use crate::render::listed;
-use crate::report::{Baseline, Changes, Finding, Report, Selection, Settings, Shard};
+use crate::report::{Baseline, Changes, Finding, Report, Settings, Shard};
 use crate::run::{Plan, reproduce};
 use crate::vocabulary::{FailOn, Level};
 use crate::worker::Session;
+use itertools::Itertools;
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+#[derive(clap::Args)]
+pub struct RunArgs {
+    #[command(flatten)]
+    plan: PlanArgs,
+    /// Run only part I of N
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    #[command(flatten)]
+    baseline: BaselineArgs,
+    /// Write reproducers of up to 20 findings that are new since the baseline
+    #[arg(long, value_name = "DIR", requires = "baseline")]
+    repros: Option<PathBuf>,
+    #[command(flatten)]
+    output: OutputArgs,
+    #[command(flatten)]
+    device: DeviceArgs,
+}
 
 const MOST_REPROS: usize = 20;
 
 impl PlanArgs {
     pub fn plan(
         &self,
-        (device, session): (&DeviceArgs, &Session),
+        device: &DeviceArgs,
+        session: &Session,
         shard: Option<Shard>,
     ) -> Result<Plan> {
-        let replay =
-            [device.for_replay(session), files_for_replay(&self.catalogue, &self.model)].concat();
         let catalogue = self.catalogue.load()?;
         let model = self.model.load(session.info())?;
-        let selection = Selection {
-            filters: self.filters.clone(),
-            types: self.types.clone(),
-            variants: self.test.ways.variants.clone(),
-            modes: self.test.ways.modes.clone(),
-        };
-        let settings = Settings {
-            level: self.test.level,
-            selection,
-            shard,
-            ..settings(session, &catalogue, &model, self.test.seed, replay)
-        };
+        let mut settings = self.test.settings(device.settings(session, &catalogue, &model), shard);
+        settings.selection.filters = self.filters.clone();
+        settings.selection.types = self.types.clone();
+        settings.replay_arguments.extend(files_for_replay(&self.catalogue, &self.model));
         Plan::new(catalogue, model, settings, session.info().clone())
     }
 }
@@ -60,6 +70,11 @@ pub fn read_baseline(path: &Path, settings: &Settings, device: &DeviceInfo) -> R
 impl BaselineArgs {
     pub fn files(&self) -> impl Iterator<Item = &Path> {
         self.baseline.iter().chain(&self.save_baseline).map(|path| path.as_path())
+    }
+
+    /// What fails the command. Saving a first baseline accepts what was found.
+    pub fn rule(&self, asked: FailOn) -> FailOn {
+        if self.baseline.is_none() && self.save_baseline.is_some() { FailOn::Never } else { asked }
     }
 
     /// Called before the work, so that a bad file costs none of it and is not overwritten.
@@ -111,7 +126,7 @@ impl Baselines<'_> {
 pub fn run(args: &RunArgs) -> Result<Status> {
     args.output.reserve()?;
     let session = args.device.open()?;
-    let plan = args.plan.plan((&args.device, &session), args.shard)?;
+    let plan = args.plan.plan(&args.device, &session, args.shard)?;
     let baselines = args.baseline.read(&plan.settings, session.info())?;
     let sampled =
         plan.catalogue.entries.iter().filter(|entry| entry.is_users() && entry.every.is_some());
@@ -121,14 +136,9 @@ pub fn run(args: &RunArgs) -> Result<Status> {
             "note: only `runtime` tries all `@every` values of {sampled}; --level thorough adds the driver's other variants"
         );
     }
-    let report = crate::run::run(&plan, &session, crate::sweep::of_job, |_| ())?;
+    let report = run_plan(&plan, &session)?;
+    let rule = args.baseline.rule(args.plan.test.fail_on);
     let Some(changes) = baselines.conclude(&report, &args.output)? else {
-        // Saving a baseline accepts what was found.
-        let rule = if args.baseline.save_baseline.is_some() {
-            FailOn::Never
-        } else {
-            args.plan.test.fail_on
-        };
         return status_by(rule, &report, report.fails(rule));
     };
     if let Some(folder) = &args.repros
@@ -141,32 +151,22 @@ pub fn run(args: &RunArgs) -> Result<Status> {
             reproduce(Some(known), &report, finding, using, &mut device, &folder)?;
         }
     }
-    status(&report, args.plan.test.fail_on != FailOn::Never && changes.fails())
+    status(&report, rule != FailOn::Never && changes.fails())
 }
 
 /// New violations, then findings in cells that changed: one for each probe.
 fn newest<'a>(report: &'a Report, changes: &Changes, known: &Baseline) -> Vec<&'a Finding> {
     let changed: HashSet<_> = changes.changed.values().flatten().collect();
-    let violations = report
-        .findings
-        .iter()
-        .filter(|finding| changes.new_violations.contains(&finding.finding_id()));
-    let mut others: Vec<_> = report
-        .findings
-        .iter()
-        .filter(|finding| finding.verdict.is_some() && changed.contains(&finding.cell_id()))
-        .collect();
+    let is_new = |finding: &&Finding| changes.new_violations.contains(&finding.finding_id());
+    let has_changed =
+        |finding: &&Finding| finding.verdict.is_some() && changed.contains(&finding.cell_id());
     // A cause that is as common as it was is least likely to be what changed. Then the worst.
-    others.sort_by_cached_key(|finding| {
+    let others = report.findings.iter().filter(has_changed).sorted_by_cached_key(|finding| {
         let id = finding.cell_id();
         let counts = [known.cell(&id), report.cell(&id)]
             .map(|cell| cell.and_then(|cell| cell.causes.get(&finding.cause())));
         (counts[0] == counts[1], std::cmp::Reverse((finding.verdict, finding.difference)))
     });
-    let mut probes = HashSet::new();
-    violations
-        .chain(others)
-        .filter(|finding| probes.insert(&finding.probe))
-        .take(MOST_REPROS)
-        .collect()
+    let all = report.findings.iter().filter(is_new).chain(others);
+    all.unique_by(|&finding| &finding.probe).take(MOST_REPROS).collect()
 }

@@ -1,29 +1,64 @@
-//! `profile`, which infers a model of a device, and `survey`, which adds it to a folder of results.
+//! `profile` infers a model of a device, and `survey` adds the device to a folder of results.
 
-use super::args::{ProfileArgs, SurveyArgs};
-use super::common::{Status, print, require_values, require_whole, settings};
+use super::args::{DeviceArgs, OutputArgs, SetupArgs};
+use super::common::{Status, print, require_values, require_whole, run_plan};
+use crate::card::PageScope;
 use crate::error::{Result, bad_input};
 use crate::files::{JSON_LIMIT, create_folder, read_own, refuse_foreign, write};
+use crate::float::Type;
 use crate::model::Model;
 use crate::probe::Catalogue;
 use crate::render::{Matrix, html, markdown};
 use crate::report::{Report, Selection, Stored};
 use crate::run::Plan;
-use crate::survey::{Entry, SAMPLES, Scope};
+use crate::survey::{ProfileScope, SAMPLES, SurveyEntry};
 use crate::vocabulary::Level;
+use itertools::Itertools;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+#[derive(clap::Args)]
+pub struct ProfileArgs {
+    /// Only these widths
+    #[arg(long = "type", value_name = "TYPE", value_delimiter = ',')]
+    types: Vec<Type>,
+    #[command(flatten)]
+    setups: SetupArgs,
+    /// Fresh cases on which each unfolded operation's model is tested
+    #[arg(long, value_name = "N", default_value_t = SAMPLES, value_parser = clap::value_parser!(u32).range(10..=200_000))]
+    samples: u32,
+    /// Of the random operands
+    #[arg(long, default_value = "1")]
+    seed: u64,
+    #[command(flatten)]
+    output: OutputArgs,
+    #[command(flatten)]
+    device: DeviceArgs,
+}
+
+#[derive(clap::Args)]
+pub struct SurveyArgs {
+    /// The directory of results
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+    /// Run nothing, and only rebuild the index
+    #[arg(long)]
+    index_only: bool,
+    /// Run nothing, and add the device of a file that the page or `card` saved
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["index_only", "DeviceArgs"])]
+    from: Option<PathBuf>,
+    /// The name of the GPU in a page's file, since a browser tells only its family
+    #[arg(long, requires = "from")]
+    name: Option<String>,
+    #[command(flatten)]
+    device: DeviceArgs,
+}
+
 pub fn profile(args: &ProfileArgs) -> Result<Status> {
     args.output.reserve()?;
-    let selection = Selection {
-        filters: vec![],
-        types: args.types.clone(),
-        variants: args.ways.variants.clone(),
-        modes: args.ways.modes.clone(),
-    };
+    let selection = Selection { types: args.types.clone(), ..args.setups.selection() };
     let session = args.device.open()?;
-    let scope = Scope { selection, seed: args.seed, samples: args.samples as usize };
+    let scope = ProfileScope { selection, seed: args.seed, samples: args.samples as usize };
     let profile = crate::survey::profile(&session, &scope, args.device.for_replay(&session))?;
     args.output.put(&profile, |all| profile.show(all)).map(|()| Status::Passed)
 }
@@ -33,25 +68,26 @@ const INDEX: &str = "index.html";
 const MARKDOWN_INDEX: &str = "index.md";
 const CARD_PAGE: &str = "card.html";
 
-fn measure(args: &SurveyArgs) -> Result<Entry> {
+fn measure(args: &SurveyArgs) -> Result<SurveyEntry> {
     let session = args.device.open()?;
     let catalogue = Catalogue::built_in();
     let model = Model::ieee();
     create_folder(&args.folder)?;
-    let settings = settings(&session, &catalogue, &model, 1, args.device.for_replay(&session));
+    let settings = args.device.settings(&session, &catalogue, &model);
     let plan = Plan::new(catalogue, model, settings, session.info().clone())?;
-    let report = crate::run::run(&plan, &session, crate::sweep::of_job, |_| ())?;
+    let report = run_plan(&plan, &session)?;
     require_whole(&report).and(require_values(&report))?;
-    let scope = Scope { selection: Selection::default(), seed: 1, samples: SAMPLES as usize };
+    let scope =
+        ProfileScope { selection: Selection::default(), seed: 1, samples: SAMPLES as usize };
     let profile = crate::survey::profile(&session, &scope, plan.settings.replay_arguments)?;
-    Ok(Entry::new(report, Some(profile)))
+    Ok(SurveyEntry::new(report, Some(profile)))
 }
 
 /// A stranger's results take the place of none but those of a test that was cut short.
-fn refuse_replacing(entries: &[Entry], survey: &Path) -> Result<()> {
+fn refuse_replacing(entries: &[SurveyEntry], survey: &Path) -> Result<()> {
     let mut taken = HashSet::new();
     for entry in entries {
-        let folder = survey.join(entry.report.device.slug());
+        let folder = entry.folder(survey);
         let is_there = |(name, text): &(&str, String)| {
             read_own(&folder.join(name), JSON_LIMIT).is_ok_and(|old| old == *text)
         };
@@ -72,11 +108,11 @@ fn refuse_replacing(entries: &[Entry], survey: &Path) -> Result<()> {
 }
 
 /// The reports and profiles of a survey, but for those that `entries` replace.
-fn stored_beside(entries: &[Entry], survey: &Path) -> Result<Vec<(PathBuf, Stored)>> {
+fn stored_beside(entries: &[SurveyEntry], survey: &Path) -> Result<Vec<Stored>> {
     let mut files = vec![];
     let mut replaced = HashSet::new();
     for entry in entries {
-        let folder = survey.join(entry.report.device.slug());
+        let folder = entry.folder(survey);
         files.push((folder.join("run.json"), Stored::Report(entry.report.clone().into())));
         let profile = entry.profile.clone().map(|profile| Stored::Profile(profile.into()));
         files.extend(profile.map(|profile| (folder.join("profile.json"), profile)));
@@ -88,14 +124,14 @@ fn stored_beside(entries: &[Entry], survey: &Path) -> Result<Vec<(PathBuf, Store
         }
     }
     files.sort_by(|a, b| a.0.cmp(&b.0));
-    Ok(files)
+    Ok(files.into_iter().map(|(_, stored)| stored).collect())
 }
 
 pub fn survey(args: &SurveyArgs) -> Result<Status> {
     let [page, index, card] = [INDEX, MARKDOWN_INDEX, CARD_PAGE].map(|name| args.folder.join(name));
-    [&page, &index, &card]
-        .into_iter()
-        .try_for_each(|path| refuse_foreign(path, "foldcheck survey"))?;
+    for path in [&page, &index, &card] {
+        refuse_foreign(path, "foldcheck survey")?;
+    }
     let entries = match &args.from {
         Some(file) => {
             let entries = crate::card::read(file, args.name.as_deref())?;
@@ -106,7 +142,7 @@ pub fn survey(args: &SurveyArgs) -> Result<Status> {
     };
     let write_entries = || {
         for entry in &entries {
-            let folder = args.folder.join(entry.report.device.slug());
+            let folder = entry.folder(&args.folder);
             create_folder(&folder)?;
             entry.files().iter().try_for_each(|(name, text)| write(&folder.join(name), text))?;
             for (name, text) in &entry.chip_files {
@@ -117,11 +153,11 @@ pub fn survey(args: &SurveyArgs) -> Result<Status> {
         }
         Ok(())
     };
-    // Our own run is kept whatever follows. A stranger's file changes nothing until all of it is shown.
+    // Our run is kept whatever follows. A stranger's file changes nothing until all of it is shown.
     if args.from.is_none() {
         write_entries()?;
     }
-    let (_, files): (Vec<_>, Vec<_>) = stored_beside(&entries, &args.folder)?.into_iter().unzip();
+    let files = stored_beside(&entries, &args.folder)?;
     if files.is_empty() {
         return Err(bad_input!(
             "{} has no device's directory with a report in it",
@@ -134,13 +170,11 @@ pub fn survey(args: &SurveyArgs) -> Result<Status> {
         write_entries()?;
     }
     [&index, &page].into_iter().zip(texts).try_for_each(|(path, text)| write(path, text))?;
-    write(&card, crate::card::page(crate::card::Scope::new(Level::Standard, vec![], vec![]))?)?;
+    write(&card, crate::card::page(PageScope::new(Level::Standard, vec![], vec![]))?)?;
     print(format!("Wrote {}, with index.md and card.html beside it\n", page.display()))
 }
 
 fn children(folder: &Path) -> Vec<PathBuf> {
-    let mut paths: Vec<_> =
-        folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
-    paths.sort();
-    paths
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    entries.map(|entry| entry.path()).sorted().collect()
 }

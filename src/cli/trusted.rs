@@ -1,15 +1,17 @@
-//! The compilers and drivers that this user has named on a command line.
+//! Keeps the list of the compilers and drivers that this user has named on a command line.
 //!
 //! A report records the path of its llc or driver, and `repro` needs that very one. But a report may
 //! be a stranger's, so a path in it is run only if it is on this list.
 
 use crate::files;
+use etcetera::BaseStrategy;
 use std::path::{Path, PathBuf};
 
 const MOST_PATHS: usize = 500;
 
 fn list_file() -> Option<PathBuf> {
-    Some(dirs::state_dir().or_else(dirs::data_local_dir)?.join("foldcheck").join("compilers"))
+    let folders = etcetera::choose_base_strategy().ok()?;
+    Some(folders.state_dir().unwrap_or(folders.cache_dir()).join("foldcheck").join("compilers"))
 }
 
 fn entry(path: &Path) -> Option<String> {
@@ -24,7 +26,7 @@ fn is_installed_llc(path: &Path) -> bool {
 
 pub fn is_trusted(path: &Path) -> bool {
     let list = list_file().and_then(|file| std::fs::read_to_string(file).ok()).unwrap_or_default();
-    is_installed_llc(path) || entry(path).is_some_and(|own| list.lines().any(|line| line == own))
+    is_installed_llc(path) || entry(path).is_some_and(|path| list.lines().any(|line| line == path))
 }
 
 /// If the list cannot be written, `repro` only has to be told the path again.

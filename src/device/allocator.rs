@@ -1,4 +1,4 @@
-//! The program's allocator. Without memory Rust would abort, which CI reads as a crash.
+//! This is the program's allocator. Without memory Rust would abort, which CI reads as a crash.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::io::Write;
@@ -16,6 +16,7 @@ fn or_exit(block: *mut u8) -> *mut u8 {
 }
 
 // SAFETY: each call goes to `System` with the same arguments, and its result comes back unchanged.
+#[expect(clippy::undocumented_unsafe_blocks, reason = "one reason serves them all")]
 unsafe impl GlobalAlloc for Allocator {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         or_exit(unsafe { System.alloc(layout) })

@@ -1,4 +1,4 @@
-//! What selects a driver's compiler. Drivers read it from the environment, once, as they load.
+//! Environment variables select a driver's compiler. Drivers read them once, as they load.
 
 use crate::words::words;
 
@@ -8,4 +8,4 @@ words! {
 }
 
 /// Variables to set, or with `None` to remove.
-pub type Environment = Vec<(&'static str, Option<String>)>;
+pub type EnvVars = Vec<(&'static str, Option<String>)>;

@@ -1,16 +1,18 @@
-//! The checks that stand before every device: support, transport, and naga's folding.
+//! These checks stand before every device: what it supports, whether operands reach it, and what
+//! naga folds.
 
 use super::screen::{Screened, screen};
 use super::stream::{Checking, Chunk, Stream};
-use super::transport::{check_transport, copies};
+use super::transport::{check_transport, copies, plainest_batch};
 use super::{
     BlockCode, CompilerInput, Device, DeviceInfo, DeviceKind, Executor, Fault, Listing, uniformly,
 };
 use crate::error::{Result, cannot_run};
-use crate::float::{Format, Type};
-use crate::probe::Probe;
-use crate::shader::{Batch, BatchResults, Part};
+use crate::float::Format;
+use crate::search::halves;
+use crate::shader::{Batch, BatchResults};
 use crate::vocabulary::{CaseResult, Mode, Outcome, Variant};
+use itertools::Itertools;
 use std::collections::BTreeSet;
 
 pub struct Checked {
@@ -26,12 +28,7 @@ impl Checked {
 
     /// A device on which the plainest shader fails is a broken set-up, and has no findings to give.
     pub fn check_working(&mut self) -> Result<()> {
-        let batch = Batch::of(
-            &Probe::copy(Type::new(Format::F32, 1)).into(),
-            Variant::Runtime,
-            Mode::Default,
-            vec![vec![0]],
-        );
+        let batch = plainest_batch(Mode::Default);
         let works = match self.info().executor() {
             Executor::None => return Ok(()),
             Executor::ConstantReader => self.run_accepted(&batch).map(drop),
@@ -41,13 +38,10 @@ impl Checked {
             }
             Executor::Device | Executor::Emulator => self.check_transport(batch.formats()),
         };
-        works.map_err(|fault| match fault {
-            Fault::Batch(_, why) => cannot_run!(
-                "{} fails on a shader that only copies a number: {why}",
-                self.info().name
-            ),
-            Fault::Fatal(error) => error,
-        })
+        let name = &self.info().name;
+        let explain =
+            |_, why: &str| cannot_run!("{name} fails on a shader that only copies a number: {why}");
+        works.map_err(|fault| fault.into_error_with(explain))
     }
 
     fn check_transport(&mut self, formats: BTreeSet<Format>) -> Result<(), Fault> {
@@ -74,22 +68,21 @@ impl Checked {
             [only] if outcome == Outcome::Refused && only.copies(batch.variant) > 1 => {
                 let half =
                     |cases: &[_]| Batch::of(&only.probe, batch.variant, batch.mode, cases.into());
-                let (first, second) = only.cases.split_at(only.cases.len() / 2);
-                Ok(vec![
-                    [self.run_accepted(&half(first))?, self.run_accepted(&half(second))?]
-                        .concat()
-                        .concat(),
-                ])
+                Ok(vec![self.run_each(halves(&only.cases).map(half))?.concat()])
             }
             [_] => Ok(uniformly(batch, &CaseResult::Missing(outcome, why))),
             // Starting llc costs more than compiling a function does.
-            parts if batch.is_llvm() => {
-                let half = |parts: &[Part]| Batch { parts: parts.into(), ..*batch };
-                let (first, second) = parts.split_at(parts.len() / 2);
-                Ok([self.run_accepted(&half(first))?, self.run_accepted(&half(second))?].concat())
-            }
-            _ => batch.singly().map(|single| Ok(self.run_accepted(&single)?.concat())).collect(),
+            _ if batch.compiles_functions_apart() => self.run_each(batch.halves()),
+            _ => self.run_each(batch.singly()),
         }
+    }
+
+    /// The results of each batch's parts, one batch after another.
+    fn run_each(
+        &mut self,
+        batches: impl IntoIterator<Item = Batch>,
+    ) -> Result<BatchResults, Fault> {
+        batches.into_iter().map(|batch| self.run_accepted(&batch)).flatten_ok().collect()
     }
 }
 
@@ -101,7 +94,7 @@ impl Device for Checked {
     fn run(&mut self, batch: &Batch) -> Result<BatchResults, Fault> {
         let screened = Screened::new(self.info(), batch);
         let rest = &screened.rest;
-        if !rest.is_llvm() {
+        if !rest.compiles_functions_apart() {
             self.check_transport(rest.formats())?;
         }
         let asked = if rest.parts.is_empty() { vec![] } else { self.run_accepted(rest)? };
@@ -118,11 +111,11 @@ impl Device for Checked {
     }
 
     fn listings(&mut self, batch: &Batch) -> Result<Vec<Listing>, Fault> {
-        let info = self.info().clone();
-        let mut known = batch.parts.iter().flat_map(|part| screen(&info, batch, part)).flatten();
-        match known
-            .find(|actual| actual.bits().is_none() && actual.outcome() != Outcome::NotExecuted)
-        {
+        let known = batch.parts.iter().flat_map(|part| screen(self.info(), batch, part));
+        let has_no_code = |actual: &CaseResult| {
+            actual.bits().is_none() && actual.outcome() != Outcome::NotExecuted
+        };
+        match known.flatten().find(has_no_code) {
             Some(actual) => Err(Fault::new(actual.outcome(), actual.note().unwrap_or_default())),
             None => self.inner.listings(batch),
         }

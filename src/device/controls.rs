@@ -1,4 +1,4 @@
-//! The float controls that a driver advertises, and what a shader may therefore declare.
+//! A driver advertises float controls, which limit what a shader may declare.
 
 use crate::float::Format;
 use crate::shader::Declared;
@@ -6,6 +6,7 @@ use crate::vocabulary::Mode;
 use crate::words::words;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
+use strum::VariantArray;
 
 words! {
     /// Which widths can have a control set apart from the others.
@@ -34,6 +35,19 @@ pub struct FloatControls {
 }
 
 impl FloatControls {
+    /// Every control but `float_controls2`, at every width.
+    pub fn all() -> Self {
+        let all = || Format::VARIANTS.to_vec();
+        Self {
+            signed_zero_inf_nan_preserve: all(),
+            denorm_preserve: all(),
+            denorm_flush_to_zero: all(),
+            rounding_mode_rtz: all(),
+            formats: all(),
+            ..Self::default()
+        }
+    }
+
     pub fn widths(&self, mode: Mode) -> &[Format] {
         match mode {
             Mode::Default => &self.formats,
@@ -63,12 +77,8 @@ impl FloatControls {
         let lacking = |mode, widths: &BTreeSet<Format>| {
             widths.iter().copied().find(|format| !self.widths(mode).contains(format))
         };
-        let lacked = if mode == Mode::Default {
-            None
-        } else {
-            lacking(Mode::Strict, &formats).or(lacking(mode, &tied))
-        };
-        match lacked {
+        let lacked = lacking(Mode::Strict, &formats).or(lacking(mode, &tied));
+        match lacked.filter(|_| mode != Mode::Default) {
             Some(_) if self.widths(mode).is_empty() => {
                 Err(format!("the device does not offer `{mode}`"))
             }

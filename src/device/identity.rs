@@ -1,4 +1,5 @@
-//! What makes two descriptions the same device: its chip and its driver, whatever their versions.
+//! Two descriptions are of the same device if they have its chip and its driver, whatever their
+//! versions.
 
 use crate::amd::Chip;
 use crate::words::join;
@@ -36,7 +37,7 @@ impl Identity<'_> {
         // RADV takes the rest of the name from a list that updates change.
         let is_named_alike = bare(self.name) == bare(other.name) || self.name.contains("RADV ");
         let is_same_part =
-            !chip.is_empty() || self.pci.zip(other.pci).is_none_or(|(own, other)| own == other);
+            !chip.is_empty() || self.pci.zip(other.pci).is_none_or(|(ours, theirs)| ours == theirs);
         let is_same_driver =
             self.driver.starts_with(other.driver) || other.driver.starts_with(self.driver);
         chip == chip_in(other.name) && is_named_alike && is_same_part && is_same_driver

@@ -1,4 +1,4 @@
-//! What a report says about a device, and what that device can be asked.
+//! This file holds what a report says about a device, and decides what that device can be asked.
 
 use super::FloatControls;
 use super::identity::{Identity, bare, chip_in};
@@ -6,7 +6,6 @@ use crate::amd::Chip;
 use crate::float::{Format, Scalar};
 use crate::judge::Standard;
 use crate::probe::Probe;
-use crate::shader::has_llvm_form;
 use crate::vocabulary::{FrontEnd, Mode, Variant};
 use crate::words::words;
 use serde::{Deserialize, Serialize};
@@ -149,12 +148,10 @@ impl DeviceInfo {
 
     /// A probe as this device takes it: LLVM IR goes to Vulkan as WGSL, if WGSL can spell it.
     pub(crate) fn taking(&self, probe: Probe) -> Probe {
-        if probe.ir.is_some() && self.takes_shaders() {
-            probe.in_wgsl().unwrap_or(probe)
-        } else if self.webgpu && probe.verbatim.is_some() && !probe.is_abstract {
-            Probe { written: probe.verbatim.clone(), ..probe }
-        } else {
-            probe
+        match self.kind {
+            DeviceKind::None => probe,
+            DeviceKind::Llc => probe.for_llc(),
+            _ => probe.for_shaders(self.webgpu).unwrap_or(probe),
         }
     }
 
@@ -190,9 +187,9 @@ impl DeviceInfo {
 
     /// Why the device cannot run a probe in this way, if it cannot.
     pub(crate) fn obstacle(&self, probe: &Probe, variant: Variant, mode: Mode) -> Option<String> {
-        if probe.ir.is_some()
-            && self.takes_shaders()
-            && let Err(why) = probe.in_wgsl()
+        if self.takes_shaders()
+            && probe.traits().states_arithmetic
+            && let Err(why) = probe.for_shaders(self.webgpu)
         {
             return Some(why);
         } else if let Some(why) = probe.lacks_variant(variant) {
@@ -200,49 +197,38 @@ impl DeviceInfo {
         }
         let mut needed = probe.scalars();
         // naga takes an abstract number for an f64, and a browser has them without that type.
-        needed.retain(|&scalar| !(self.webgpu && probe.is_abstract && scalar == Scalar::F64));
+        needed.retain(|&scalar| !(self.webgpu && probe.is_abstract() && scalar == Scalar::F64));
         // An f64's bits travel as a u64.
         needed.extend(needed.contains(&Scalar::F64).then_some(Scalar::U64));
-        let mut optional = [Scalar::F16, Scalar::F64, Scalar::U64].into_iter();
-        if let Some(lacking) =
-            optional.find(|scalar| needed.contains(scalar) && !self.types.contains(scalar))
+        let is_lacking = |scalar: &Scalar| needed.contains(scalar) && !self.types.contains(scalar);
+        if let Some(lacking) = [Scalar::F16, Scalar::F64, Scalar::U64].into_iter().find(is_lacking)
         {
             return Some(format!("the device has no {lacking}; choose another --type or --device"));
         }
-        match self.kind {
-            DeviceKind::None if !variant.by_front_end() => {
-                return Some("this variant needs a device".into());
+        let is_llc = self.kind == DeviceKind::Llc;
+        let why = match self.kind {
+            DeviceKind::None if !variant.by_front_end() => "this variant needs a device",
+            DeviceKind::Llc if variant.by_front_end() => "naga takes no part in an llc target",
+            DeviceKind::Llc if probe.has_open_loop() => {
+                "llc gets WGSL only with its loops unrolled; use --device radv-llvm:CHIP"
             }
-            DeviceKind::Llc if variant.by_front_end() => {
-                return Some("naga takes no part in an llc target".into());
-            }
-            DeviceKind::Llc if probe.follows_each_case() => {
-                return Some(
-                    "llc gets WGSL only with its loops unrolled; use --device radv-llvm:CHIP"
-                        .into(),
-                );
-            }
-            _ if !self.has_variant(variant) => {
-                return Some("WGSL has no undefined value".into());
-            }
-            _ if probe.needs_llvm() && self.kind != DeviceKind::Llc => {
-                return Some("WGSL cannot spell this; use --device llc:CHIP".into());
-            }
+            _ if !self.has_variant(variant) => "WGSL has no undefined value",
+            _ if probe.needs_llvm() && !is_llc => "WGSL cannot spell this; use --device llc:CHIP",
             _ if probe.needs_subgroups() && variant.by_front_end() => {
-                return Some("a subgroup operation is never folded".into());
+                "a subgroup operation is never folded"
             }
             _ if !self.offers(probe) => {
-                return Some(
-                    "this needs a Vulkan device that has subgroup operations at this width".into(),
-                );
+                "this needs a Vulkan device that has subgroup operations at this width"
             }
-            _ => {}
-        }
-        // What holds for every probe comes before what holds for this one.
-        self.float_controls.declare(mode, probe.formats()).err().or_else(|| {
-            let op = probe.ops().find(|&op| self.kind == DeviceKind::Llc && !has_llvm_form(op))?;
-            Some(format!("LLVM's AMDGPU back end has no {op}"))
-        })
+            _ => {
+                // What holds for every probe comes before what holds for this one.
+                return self.float_controls.declare(mode, probe.formats()).err().or_else(|| {
+                    let op = crate::lang::llvm::lacking(&probe.body).filter(|_| is_llc)?;
+                    Some(format!("LLVM's AMDGPU back end has no {op}"))
+                });
+            }
+        };
+        Some(why.into())
     }
 
     /// One line that says plainly what kind of device this is.

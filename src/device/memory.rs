@@ -1,4 +1,4 @@
-//! Telling a lack of memory from a fault of a driver or a compiler.
+//! These functions tell a lack of memory from a fault of a driver or a compiler.
 
 use std::process::ExitStatus;
 

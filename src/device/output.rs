@@ -1,4 +1,5 @@
-//! Reading a shader's output, which is filled beforehand so that a dropped store shows.
+//! A shader's output is filled beforehand, so that a dropped store shows. This file fills and reads
+//! it.
 
 use crate::float::Type;
 use crate::shader::{Batch, BatchResults, Place, Shader};
@@ -28,10 +29,8 @@ pub struct Output<'a> {
 impl Output<'_> {
     pub fn element(self, at: usize) -> u64 {
         let size = self.width as usize / 8;
-        self.bytes[at * size..][..size]
-            .iter()
-            .rev()
-            .fold(0, |bits, &byte| bits << 8 | u64::from(byte))
+        let bytes = &self.bytes[at * size..][..size];
+        bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte))
     }
 }
 
@@ -58,8 +57,16 @@ pub fn result_at(place: Place, ty: Type, [first, second]: [Output; 2]) -> CaseRe
 /// Reads each case's result from the outputs of two tries.
 pub fn decode(batch: &Batch, shader: &Shader, tries: &[Vec<u8>; 2]) -> BatchResults {
     let outputs = tries.each_ref().map(|bytes| Output { bytes, width: shader.element });
+    read_results(batch, shader, |place, ty| result_at(place, ty, outputs))
+}
+
+pub fn read_results(
+    batch: &Batch,
+    shader: &Shader,
+    read: impl Fn(Place, Type) -> CaseResult,
+) -> BatchResults {
     let parts = batch.parts.iter().zip(&shader.places).map(|(part, places)| {
-        places.iter().map(|&place| result_at(place, part.probe.result(), outputs)).collect()
+        places.iter().map(|&place| read(place, part.probe.result())).collect()
     });
     parts.collect()
 }

@@ -1,10 +1,12 @@
-//! What is known of a case before a device is asked: that it cannot run, or what naga makes of it.
+//! Screening finds what is known of a case before a device is asked: that it cannot run, or what
+//! naga makes of it.
 
 use super::{DeviceInfo, DeviceKind};
+use crate::eval::{Evaluator, TooLong};
+use crate::ir::Case;
 use crate::judge::ends;
-use crate::model::too_many_steps;
-use crate::probe::Case;
 use crate::shader::{Batch, BatchResults, ConstEvaluator, Part, too_big_to_fold, unspellable};
+use crate::softfloat::Policy;
 use crate::vocabulary::{CaseResult, Outcome};
 
 /// For each case of a part, its result if the device need not be asked.
@@ -13,16 +15,16 @@ pub fn screen(info: &DeviceInfo, batch: &Batch, part: &Part) -> Vec<Option<CaseR
     let each = |known: &dyn Fn(&Case) -> Option<CaseResult>| part.cases.iter().map(known).collect();
     if let Some(why) = info.obstacle(probe, batch.variant, batch.mode) {
         each(&|_| Some(CaseResult::missing(Outcome::Unsupported, &why)))
-    } else if let Some(function) = probe.ir.as_ref().filter(|function| function.blocks.len() > 1) {
+    } else if probe.body.blocks.len() > 1 {
         // One case that never returns would stop those that run in step with it.
-        let policies = function.environment.in_mode(batch.mode).policies();
-        let why = |case: &Case| match function.evaluate(case, &policies) {
+        let evaluator = Evaluator::of(&probe.body, batch.mode, |_| Policy::IEEE);
+        let why = |case: &Case| match evaluator.evaluation(case) {
             Err(too_long) => Some(too_long.to_string()),
             Ok(evaluation) => evaluation.is_undefined.then(|| "its behaviour is undefined".into()),
         };
         each(&|case| Some(CaseResult::Missing(Outcome::NotExecuted, why(case)?)))
-    } else if probe.follows_each_case() {
-        let missing = || CaseResult::Missing(Outcome::NotExecuted, too_many_steps());
+    } else if probe.has_open_loop() {
+        let missing = || CaseResult::missing(Outcome::NotExecuted, TooLong::UNROLLING.to_string());
         each(&|case| (!ends(probe, case, info.standard(), batch.mode)).then(missing))
     } else if !batch.variant.by_front_end() {
         vec![None; part.cases.len()]

@@ -1,11 +1,11 @@
-//! Stand-ins for tests: softfloat as a device, and any device with faults put into its results.
+//! Tests use these stand-ins: softfloat as a device, and any device with faults put into its
+//! results.
 
 use super::{Device, DeviceInfo, DeviceKind, Fault, FloatControls};
-use crate::float::Format;
-use crate::model::{Evaluator, Model};
+use crate::eval::Evaluator;
+use crate::model::Model;
 use crate::shader::{Batch, BatchResults, Part};
 use crate::vocabulary::CaseResult;
-use strum::VariantArray;
 
 pub struct Soft {
     model: Model,
@@ -15,22 +15,8 @@ pub struct Soft {
 impl Soft {
     /// It has every type and mode.
     pub fn new(model: Model) -> Self {
-        let all = || Format::VARIANTS.to_vec();
-        let float_controls = FloatControls {
-            signed_zero_inf_nan_preserve: all(),
-            denorm_preserve: all(),
-            denorm_flush_to_zero: all(),
-            rounding_mode_rtz: all(),
-            formats: all(),
-            ..FloatControls::default()
-        };
-        Self {
-            model,
-            info: DeviceInfo {
-                float_controls,
-                ..DeviceInfo::new("softfloat", DeviceKind::Software, "none", "")
-            },
-        }
+        let info = DeviceInfo::new("softfloat", DeviceKind::Software, "none", "");
+        Self { model, info: DeviceInfo { float_controls: FloatControls::all(), ..info } }
     }
 }
 
@@ -61,9 +47,8 @@ impl<D: Device, F: FnMut(&Batch, &[u64], &mut CaseResult)> Device for Faulty<D, 
 
     fn run(&mut self, batch: &Batch) -> Result<BatchResults, Fault> {
         let mut results = self.inner.run(batch)?;
-        for (case, actual) in
-            batch.parts.iter().flat_map(|part| &part.cases).zip(results.iter_mut().flatten())
-        {
+        let cases = batch.parts.iter().flat_map(|part| &part.cases);
+        for (case, actual) in cases.zip(results.iter_mut().flatten()) {
             (self.tamper)(batch, case, actual);
         }
         Ok(results)

@@ -1,4 +1,4 @@
-//! What a sweep asks of a device, and what it gets back.
+//! These types carry what a sweep asks of a device, and what it gets back.
 
 use crate::float::Format;
 use crate::shader::SweepShader;

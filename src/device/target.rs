@@ -1,18 +1,18 @@
-//! What `--device` names, and the environment in which a worker opens it.
+//! A target is what `--device` names. This file parses it, and opens it in the environment that it
+//! needs.
 
-use super::backend::{Backend, Environment};
+use super::amd::radv::{self, Radv};
+use super::amd::{Llc, LlcOptions};
+use super::backend::{Backend, EnvVars};
 use super::browser::{self, Browser};
-use super::inspector::{NO_DRIVER, NO_SUCH_DEVICE, Setup};
-use super::llc::Llc;
-use super::offline::Offline;
-use super::radv::{self, Radv};
-use super::vulkan::{VALIDATION_LAYER, has_validation_layer};
-use super::{Checked, Device, DeviceInfo, DeviceKind, Fault, LlcOptions, select};
+use super::vulkan::{
+    DeviceSetup, NO_DRIVER, NO_SUCH_DEVICE, VALIDATION_LAYER, has_validation_layer, select,
+};
+use super::{Checked, Device, DeviceInfo, DeviceKind, Fault};
 use super::{shortage, tells_of_no_memory};
 use crate::amd::{Chip, Generation};
-use crate::error::{Error, Result, bad_input, printable};
+use crate::error::{Error, Result, bad_input, cannot_run, printable};
 use crate::shader::{Batch, BatchResults};
-use crate::vocabulary::Outcome;
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 
@@ -47,7 +47,7 @@ pub enum Target {
         backend: Backend,
         emulate: bool,
         manifest: Option<PathBuf>,
-        setup: Setup,
+        setup: DeviceSetup,
     },
     Llc {
         cpu: String,
@@ -59,6 +59,11 @@ pub enum Target {
 /// `DEVICE` or `DEVICE@PATH`, taken apart.
 pub fn split_path(text: &str) -> (&str, Option<&str>) {
     text.split_once('@').map_or((text, None), |(name, path)| (name, Some(path)))
+}
+
+/// A flag with its value, or nothing.
+fn option(flag: &str, value: Option<impl std::fmt::Display>) -> String {
+    value.map(|value| format!("{flag} {value}")).unwrap_or_default()
 }
 
 impl Target {
@@ -77,7 +82,7 @@ impl Target {
         let path = path.map(PathBuf::from);
         let radv = |chip, backend| {
             let chip = Chip::named(chip)?.mesa.into();
-            let (manifest, setup) = (path.clone(), Setup::Plain);
+            let (manifest, setup) = (path.clone(), DeviceSetup::Plain);
             Ok::<_, Error>(Self::Radv { chip, backend, emulate: true, manifest, setup })
         };
         let lower = name.to_lowercase();
@@ -97,8 +102,9 @@ impl Target {
             }
             ("llc", chip) => {
                 let cpu = Chip::processor(chip)?.into();
-                options.path = options.path.or(path);
-                return Self::Llc { cpu, options, emulate: true }.without(backend);
+                let options = std::mem::take(&mut options);
+                let options = LlcOptions { path: options.path.or(path), ..options };
+                Self::Llc { cpu, options, emulate: true }
             }
             _ => Self::Vulkan { wanted: text.map(|_| name.into()), backend, manifest: path },
         };
@@ -112,8 +118,13 @@ impl Target {
                  radeon_icd.x86_64.json",
                 manifest.display()
             ));
+        } else if backend.is_some() && !matches!(target, Self::Vulkan { .. }) {
+            return Err(bad_input!(
+                "--compiler applies only to a real AMD card; a target with no card names its own, \
+                 as in radv-llvm:navi21"
+            ));
         }
-        if matches!(target, Self::Vulkan { .. }) { Ok(target) } else { target.without(backend) }
+        Ok(target)
     }
 
     /// Whether it is one of AMD's compilers, with no card behind it.
@@ -183,26 +194,16 @@ impl Target {
         self
     }
 
-    fn without(self, backend: Option<Backend>) -> Result<Self> {
-        match backend {
-            Some(_) => Err(bad_input!(
-                "--compiler applies only to a real AMD card; a target with no card names its own, \
-                 as in radv-llvm:navi21"
-            )),
-            None => Ok(self),
-        }
-    }
-
     /// The environments to try in turn. Drivers read these once, so each needs a process of its own.
-    pub fn environments(&self) -> Vec<Environment> {
+    pub fn environments(&self) -> Vec<EnvVars> {
         let flags = |backend: Backend, dropped: &[&str]| {
             let inherited = std::env::var("RADV_DEBUG").unwrap_or_default();
             let is_kept = |flag: &&str| !["", "llvm"].contains(flag) && !dropped.contains(flag);
-            let own = (backend == Backend::Llvm).then_some("llvm");
-            let flags = inherited.split(',').filter(is_kept).chain(own);
+            let chosen = (backend == Backend::Llvm).then_some("llvm");
+            let flags = inherited.split(',').filter(is_kept).chain(chosen);
             ("RADV_DEBUG", Some(crate::words::join(flags, ",")))
         };
-        let mut routes: Vec<Environment> = match self {
+        let routes: Vec<EnvVars> = match self {
             Self::Radv { chip, backend, .. } => radv::environments(chip)
                 .into_iter()
                 // A shader's float mode is read from a pipeline cache, which `nocache` leaves empty.
@@ -216,35 +217,28 @@ impl Target {
             Self::Chromium { .. } => browser::environments(),
             Self::None | Self::Llc { .. } => return vec![vec![]],
         };
-        let usual = DRIVER_SETTINGS.map(|(name, value)| (name, Some(value.to_string())));
-        routes.iter_mut().for_each(|route| route.extend(usual.clone()));
+        let mut shared = DRIVER_SETTINGS.map(|(name, value)| (name, Some(value.into()))).to_vec();
         if let Some(manifest) = self.clone().with_absolute_path().manifest() {
             // Loaders before 1.3.207 know only the second name.
-            let only = ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"]
-                .map(|name| (name, Some(manifest.display().to_string())));
-            routes.iter_mut().for_each(|route| route.extend(only.clone()));
+            let names = ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"];
+            shared.extend(names.map(|name| (name, Some(manifest.display().to_string()))));
         }
-        routes
+        routes.into_iter().map(|route| [route, shared.clone()].concat()).collect()
     }
 
     /// The arguments that choose this target again, but for a card's name and a path, which hold on
     /// one machine only.
     pub fn arguments(&self) -> Vec<String> {
         let words = match self {
-            Self::Vulkan { backend, .. } => {
-                backend.map(|backend| format!("--compiler {backend}")).unwrap_or_default()
-            }
+            Self::Vulkan { backend, .. } => option("--compiler", *backend),
             Self::None => "--device none".into(),
             Self::Chromium { .. } => "--device chromium".into(),
             Self::Radv { chip, backend, .. } => format!("--device radv-{backend}:{chip}"),
             Self::Llc { cpu, options, .. } => {
-                let level =
-                    options.level.map(|level| format!("--llc-level {level}")).unwrap_or_default();
-                let isel = options.isel.map(|isel| format!("--isel {isel}")).unwrap_or_default();
-                format!(
-                    "--device llc:{cpu} {level} {isel} {}",
-                    if options.opt { "--opt" } else { "" }
-                )
+                let level = option("--llc-level", options.level);
+                let isel = option("--isel", options.isel);
+                let opt = if options.opt { "--opt" } else { "" };
+                format!("--device llc:{cpu} {level} {isel} {opt}")
             }
         };
         let only_compiles =
@@ -274,17 +268,13 @@ impl Target {
             Self::Chromium { program } => {
                 let home = PathBuf::from(std::env::var_os(SCRATCH).unwrap_or_default());
                 let opened = Browser::open(program.as_deref(), &home);
-                Box::new(opened.map_err(|fault| match fault {
-                    Fault::Batch(_, why) => self.unavailable(&why),
-                    Fault::Fatal(error) => error,
-                })?)
+                let explain = |_, why: &str| self.unavailable(why);
+                Box::new(opened.map_err(|fault| fault.into_error_with(explain))?)
             }
             Self::Radv { chip, backend, emulate, setup, .. } => {
-                Box::new(Offline::new(Radv::open(chip, *backend, *setup)?, *emulate))
+                Box::new(Radv::open(chip, *backend, *setup, *emulate)?)
             }
-            Self::Llc { cpu, options, emulate } => {
-                Box::new(Offline::new(Llc::open(cpu, options)?, *emulate))
-            }
+            Self::Llc { cpu, options, emulate } => Box::new(Llc::open(cpu, options, *emulate)?),
         });
         // Each llc is a process of its own, and has been tried on opening.
         if !matches!(self, Self::Llc { .. }) {
@@ -328,10 +318,10 @@ impl Target {
     pub fn unavailable(&self, why: &str) -> Error {
         match self {
             Self::Radv { chip, .. } => radv::unavailable(chip, why),
-            Self::Chromium { .. } => crate::error::cannot_run!(
-                "the browser did not start: {why}. --verbose shows what it printed"
-            ),
-            _ => crate::error::cannot_run!(
+            Self::Chromium { .. } => {
+                cannot_run!("the browser did not start: {why}. --verbose shows what it printed")
+            }
+            _ => cannot_run!(
                 "the driver failed while the device was being opened and tried: {why}. Try another --device"
             ),
         }
@@ -347,6 +337,6 @@ impl Device for Absent {
     }
 
     fn run(&mut self, _: &Batch) -> Result<BatchResults, Fault> {
-        Err(Fault::new(Outcome::Unsupported, "this variant needs a device"))
+        Err(Fault::unsupported("this variant needs a device"))
     }
 }

@@ -1,10 +1,12 @@
 use super::controls::Independence;
+use super::vulkan::select;
 use super::*;
 use crate::amd::Chip;
 use crate::float::{Format, Scalar, lanes};
 use crate::model::Model;
 use crate::probe::expression;
-use crate::vocabulary::{Mode, Variant};
+use crate::shader::Batch;
+use crate::vocabulary::{CaseResult, Mode, Outcome, Variant};
 use soft::{Faulty, Soft};
 
 #[test]
@@ -116,7 +118,7 @@ fn two_tries_tell_an_unwritten_output_from_a_flaky_one_and_from_the_sentinels_ow
 }
 
 #[test]
-fn a_lost_device_is_a_crash_and_never_a_result() {
+fn external_a_lost_device_is_a_crash_and_never_a_result() {
     let mut gpu = select::open(Some("lavapipe"), None).unwrap();
     let batch =
         Batch::of(&expression("neg", "f32"), Variant::Runtime, Mode::Default, vec![vec![0]]);

@@ -1,4 +1,5 @@
-//! The check that operands reach a device and come back, without which no result could be trusted.
+//! This check shows that operands reach a device and come back, without which no result could be
+//! trusted.
 
 use super::{Device, Fault};
 use crate::error::cannot_run;
@@ -7,6 +8,11 @@ use crate::operands::{Breadth, edges};
 use crate::probe::Probe;
 use crate::shader::Batch;
 use crate::vocabulary::{CaseResult, Mode, Outcome, Variant};
+
+/// One copy of a zero, which any working device can compile.
+pub fn plainest_batch(mode: Mode) -> Batch {
+    Batch::of(&Probe::copy(Type::new(Format::F32, 1)).into(), Variant::Runtime, mode, vec![vec![0]])
+}
 
 /// Copies of normal numbers. A copy may quiet a NaN, flush a subnormal or lose a zero's sign: those
 /// are findings of the `bitcast` probes, and no fault of the set-up.

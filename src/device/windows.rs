@@ -1,4 +1,4 @@
-//! The calls to Windows that no crate of ours makes safe.
+//! These are the calls to Windows that no crate of ours makes safe.
 
 use std::os::windows::io::AsRawHandle;
 use windows::Win32::Foundation::{HANDLE, HANDLE_FLAG_INHERIT, SetHandleInformation};

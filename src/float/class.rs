@@ -1,4 +1,4 @@
-//! Classes of floating-point values.
+//! Sorts floating-point values into the classes of IEEE 754.
 
 use super::Format;
 use crate::words::words;

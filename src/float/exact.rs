@@ -1,4 +1,4 @@
-//! Unrounded finite numbers, and the one routine that rounds them.
+//! Holds finite numbers before they are rounded, and the one routine that rounds them.
 
 use super::Format;
 use crate::words::words;
@@ -89,5 +89,41 @@ impl Exact {
         let units = self.in_units(binade - format.fraction_bits() as i32, rounding) as u64;
         // The hidden bit, and any carry out of the fraction, add into the exponent field.
         sign | ((((binade + format.bias() - 1) as u64) << format.fraction_bits()) + units)
+    }
+}
+
+impl Format {
+    /// The same number as a host double, exactly. A NaN loses its payload.
+    #[inline]
+    pub fn to_f64(self, bits: u64) -> f64 {
+        match self {
+            Self::F64 => f64::from_bits(bits),
+            Self::F32 => f32::from_bits(bits as u32).into(),
+            Self::F16 if self.is_nan(bits) => f64::NAN,
+            Self::F16 => {
+                let sign = if self.is_negative(bits) { -1.0 } else { 1.0 };
+                if self.is_infinite(bits) {
+                    return sign * f64::INFINITY;
+                }
+                let exact = Exact::of(self, bits);
+                let scale = f64::from_bits(((1023 + exact.exponent) as u64) << 52);
+                sign * exact.significand as u32 as f64 * scale
+            }
+        }
+    }
+
+    /// A host double, rounded once.
+    pub fn round_f64(self, value: f64, rounding: Rounding) -> u64 {
+        if value.is_nan() {
+            self.quiet_nan()
+        } else if value.is_infinite() {
+            self.sign(value < 0.0) | self.infinity()
+        } else {
+            Exact::of(Self::F64, value.to_bits()).round(self, rounding)
+        }
+    }
+
+    pub fn nearest(self, value: f64) -> u64 {
+        self.round_f64(value, Rounding::NearestEven)
     }
 }

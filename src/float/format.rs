@@ -1,6 +1,5 @@
-//! The three IEEE 754 binary formats, derived from their field widths.
+//! Derives the constants and tests of each IEEE 754 binary format from its field widths.
 
-use super::{Exact, Rounding};
 use crate::words::words;
 
 words! {
@@ -121,39 +120,5 @@ impl Format {
         let x = self.magnitude(a);
         let y = self.magnitude(b);
         if self.is_negative(a) == self.is_negative(b) { x.abs_diff(y) } else { x + y }
-    }
-
-    /// The same number as a host double, exactly. A NaN loses its payload.
-    #[inline]
-    pub fn to_f64(self, bits: u64) -> f64 {
-        match self {
-            Self::F64 => f64::from_bits(bits),
-            Self::F32 => f32::from_bits(bits as u32).into(),
-            Self::F16 if self.is_nan(bits) => f64::NAN,
-            Self::F16 => {
-                let sign = if self.is_negative(bits) { -1.0 } else { 1.0 };
-                if self.is_infinite(bits) {
-                    return sign * f64::INFINITY;
-                }
-                let exact = Exact::of(self, bits);
-                let scale = f64::from_bits(((1023 + exact.exponent) as u64) << 52);
-                sign * exact.significand as u32 as f64 * scale
-            }
-        }
-    }
-
-    /// A host double, rounded once.
-    pub fn round_f64(self, value: f64, rounding: Rounding) -> u64 {
-        if value.is_nan() {
-            self.quiet_nan()
-        } else if value.is_infinite() {
-            self.sign(value < 0.0) | self.infinity()
-        } else {
-            Exact::of(Self::F64, value.to_bits()).round(self, rounding)
-        }
-    }
-
-    pub fn nearest(self, value: f64) -> u64 {
-        self.round_f64(value, Rounding::NearestEven)
     }
 }

@@ -1,6 +1,6 @@
-//! Operands as people type them. A decimal is rounded once, straight to its type.
+//! Reads operands as people type them. A decimal is rounded once, straight to its type.
 
-use super::{Exact, Format, Rounding, Scalar, Type, Value};
+use super::{Exact, Format, Hex, Rounding, Scalar, Type, Value};
 use crate::error::{Result, bad_input, excerpt};
 use num_bigint::BigUint;
 
@@ -26,6 +26,12 @@ pub fn parse_value(text: &str, ty: Type) -> Result<Value> {
     }
 }
 
+impl Hex {
+    pub fn value(&self, ty: Type) -> Result<Value> {
+        parse_value(&self.to_string(), ty)
+    }
+}
+
 pub fn parse_scalar(text: &str, scalar: Scalar) -> Result<u64> {
     // Word processors and some spreadsheets write U+2212 for a minus.
     let clean = text.trim().to_lowercase().replace('_', "").replace('\u{2212}', "-");
@@ -33,54 +39,53 @@ pub fn parse_scalar(text: &str, scalar: Scalar) -> Result<u64> {
     if clean.len() > LONGEST_NUMBER {
         return Err(bad_input!("`{}` is over the limit of {LONGEST_NUMBER} characters", shown()));
     }
-    if let Some(digits) = clean.strip_prefix("0x").filter(|digits| all_digits(digits, 16)) {
-        return u64::from_str_radix(digits, 16)
-            .ok()
-            .filter(|bits| *bits <= scalar.mask())
-            .ok_or_else(|| {
-                bad_input!(
-                    "the bit pattern `{}` is too wide for {scalar}, which has {} bits; shorten it \
-                     or give another type",
-                    shown(),
-                    scalar.free_bits()
-                )
-            });
+    if let Some(digits) = pattern_digits(&clean) {
+        let bits = u64::from_str_radix(digits, 16).ok().filter(|bits| *bits <= scalar.mask());
+        return bits.ok_or_else(|| {
+            bad_input!(
+                "the bit pattern `{}` is too wide for {scalar}, which has {} bits; shorten it \
+                 or give another type",
+                shown(),
+                scalar.free_bits()
+            )
+        });
     }
     let Some(format) = scalar.format() else {
         return parse_integer(&clean, scalar)
             .ok_or_else(|| bad_input!("`{}` is not a value of type {scalar}", shown()));
     };
     let (negative, body) = split_sign(&clean);
-    let magnitude = match body {
-        "inf" | "infinity" | "\u{221e}" => format.infinity(),
-        "nan" | "qnan" => format.quiet_nan(),
-        "snan" => format.infinity() | format.quiet_bit() >> 1,
-        _ if body.strip_prefix("0x").is_some_and(|digits| all_digits(digits, 16)) => {
-            return Err(bad_input!(
-                "`{}` is ambiguous: a bit pattern has no sign, and a hex float needs an exponent, \
-                 as in -0x1p0",
-                shown()
-            ));
+    match parse_magnitude(body, format) {
+        Ok(magnitude) => Ok(format.sign(negative) | magnitude),
+        Err(why) => Err(bad_input!("`{}` {why}", shown())),
+    }
+}
+
+/// A float without its sign. An error is the rest of a sentence about the text.
+fn parse_magnitude(text: &str, format: Format) -> Result<u64, String> {
+    match text {
+        "inf" | "infinity" | "\u{221e}" => Ok(format.infinity()),
+        "nan" | "qnan" => Ok(format.quiet_nan()),
+        "snan" => Ok(format.infinity() | format.quiet_bit() >> 1),
+        _ if pattern_digits(text).is_some() => {
+            Err("is ambiguous: a bit pattern has no sign, and a hex float needs an exponent, \
+                 as in -0x1p0"
+                .into())
         }
-        _ => match parse_number(body, format) {
-            Some(bits) if format.is_finite(bits) => bits,
-            Some(_) => {
-                return Err(bad_input!(
-                    "`{}` overflows {format}; write `inf` if that is meant",
-                    shown()
-                ));
-            }
-            None => {
-                return Err(bad_input!(
-                    "`{}` is not a value of type {format}; write it as 1.5, -0, inf, nan, snan, \
-                     0x1.8p-3 or a bit pattern such as {}",
-                    shown(),
-                    scalar.hex(format.one())
-                ));
-            }
+        _ => match parse_number(text, format) {
+            Some(bits) if format.is_finite(bits) => Ok(bits),
+            Some(_) => Err(format!("overflows {format}; write `inf` if that is meant")),
+            None => Err(format!(
+                "is not a value of type {format}; write it as 1.5, -0, inf, nan, snan, 0x1.8p-3 \
+                 or a bit pattern such as {}",
+                Scalar::from(format).hex(format.one())
+            )),
         },
-    };
-    Ok(format.sign(negative) | magnitude)
+    }
+}
+
+fn pattern_digits(text: &str) -> Option<&str> {
+    text.strip_prefix("0x").filter(|digits| all_digits(digits, 16))
 }
 
 fn all_digits(text: &str, radix: u32) -> bool {
@@ -146,6 +151,7 @@ pub fn parse_number(text: &str, format: Format) -> Option<u64> {
 mod tests {
     use super::*;
     use crate::float::print::{decimal, hex_float};
+    use Scalar::*;
     use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
     use strum::VariantArray;
 
@@ -226,7 +232,7 @@ mod tests {
             let text: String =
                 (0..length).map(|_| alphabet[rng.random_range(0..alphabet.len())]).collect();
             let ty = Type::new(
-                Scalar::VARIANTS[rng.random_range(0..Scalar::VARIANTS.len())],
+                [F16, F32, F64, I32, U32, U64, Bool, I8, I16, I64][rng.random_range(0..10)],
                 rng.random_range(1..3),
             );
             if let Ok(value) = parse_value(&text, ty) {

@@ -1,21 +1,19 @@
-//! Numbers as text: always bits, value and class.
+//! Writes numbers as text: in decimal, as hex floats, or with their bits and class.
 
 use super::{Class, Exact, Format, Scalar, Value, parse_scalar};
 use crate::words::join;
 
 /// The shortest decimal that reads back as the same bits. A NaN shows only its sign.
 pub fn decimal(scalar: Scalar, bits: u64) -> String {
-    match scalar {
-        Scalar::Bool => (bits != 0).to_string(),
-        Scalar::I8 | Scalar::I16 | Scalar::I32 | Scalar::I64 | Scalar::U32 | Scalar::U64 => {
-            scalar.integer(bits).to_string()
+    match scalar.format() {
+        None if scalar == Scalar::Bool => (bits != 0).to_string(),
+        None => scalar.integer(bits).to_string(),
+        Some(format) if format.is_nan(bits) => {
+            if format.is_negative(bits) { "-nan" } else { "nan" }.into()
         }
-        _ if scalar.format().is_some_and(|format| format.is_nan(bits)) => {
-            if scalar.rank(bits) < 0 { "-nan" } else { "nan" }.into()
-        }
-        Scalar::F64 => format!("{:?}", f64::from_bits(bits)),
-        Scalar::F32 => format!("{:?}", f32::from_bits(bits as u32)),
-        Scalar::F16 => {
+        Some(Format::F64) => format!("{:?}", f64::from_bits(bits)),
+        Some(Format::F32) => format!("{:?}", f32::from_bits(bits as u32)),
+        Some(Format::F16) => {
             let exact = Format::F16.to_f64(bits);
             let short = (0..5)
                 .map(|digits| format!("{exact:.digits$e}"))
@@ -39,11 +37,8 @@ pub fn hex_float(format: Format, bits: u64) -> String {
     }
     let exact = Exact::of(format, bits).aligned(52);
     let fraction = format!(".{:013x}", exact.significand - (1 << 52));
-    format!(
-        "{sign}0x1{}p{}",
-        fraction.trim_end_matches('0').trim_end_matches('.'),
-        exact.magnitude()
-    )
+    let fraction = fraction.trim_end_matches('0').trim_end_matches('.');
+    format!("{sign}0x1{fraction}p{}", exact.magnitude())
 }
 
 /// Such as `0x7fc00000 (nan, qnan)` or `0x3f800000 (1.0, +normal)`.
@@ -57,4 +52,10 @@ pub fn describe(value: &Value) -> String {
         [bits] => lane(bits),
         lanes => format!("[{}]", join(lanes.iter().map(lane), ", ")),
     }
+}
+
+/// A short decimal, if one is exact.
+pub fn exact_decimal(format: Format, bits: u64) -> Option<String> {
+    let value = format.to_f64(bits);
+    (value.abs() < 1e6 && (value * 16.0).fract() == 0.0).then(|| format!("{value:?}"))
 }

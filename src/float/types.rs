@@ -1,14 +1,41 @@
-//! The scalar and vector types of a probe, and values of them.
+//! Defines the scalar and vector types of a probe, and values of them.
 
 use super::Format;
 use crate::error::{Error, bad_input, excerpt};
-use crate::words::words;
+use derive_more::Display;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
-words! {
-    /// The last three are only in LLVM IR.
-    pub enum Scalar { F16, F32, F64, I32, U32, U64, Bool, I8, I16, I64 }
+/// The type of one lane. Those after `bool` are only in LLVM IR.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[derive(JsonSchema, strum::EnumString, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Scalar {
+    F16,
+    F32,
+    F64,
+    I32,
+    U32,
+    U64,
+    Bool,
+    I8,
+    I16,
+    I64,
+    /// An integer of any other width, which no operand or result has.
+    #[schemars(skip)]
+    #[strum(disabled)]
+    Int(u8),
+}
+
+impl fmt::Display for Scalar {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match *self {
+            Self::Int(bits) => write!(f, "i{bits}"),
+            named => f.pad(named.into()),
+        }
+    }
 }
 
 impl From<Format> for Scalar {
@@ -31,13 +58,29 @@ impl Scalar {
         }
     }
 
+    /// The signed integer of 1 to 64 bits. One bit is a bool.
+    pub fn with_bits(bits: u32) -> Self {
+        let named = [Self::Bool, Self::I8, Self::I16, Self::I32, Self::I64];
+        named.into_iter().find(|named| named.free_bits() == bits).unwrap_or(Self::Int(bits as u8))
+    }
+
     pub fn is_in_wgsl(self) -> bool {
         self <= Self::Bool
+    }
+
+    pub fn is_nan(self, bits: u64) -> bool {
+        self.format().is_some_and(|f| f.is_nan(bits))
+    }
+
+    /// Every integer is.
+    pub fn is_finite(self, bits: u64) -> bool {
+        self.format().is_none_or(|f| f.is_finite(bits))
     }
 
     /// Bits in memory. A bool travels as a u32.
     pub const fn width(self) -> u32 {
         match self {
+            Self::Int(bits) => bits as u32,
             Self::I8 => 8,
             Self::F16 | Self::I16 => 16,
             Self::F64 | Self::U64 | Self::I64 => 64,
@@ -50,19 +93,33 @@ impl Scalar {
         if matches!(self, Self::Bool) { 1 } else { self.width() }
     }
 
+    /// What it takes in LLVM's memory, where a bool is a byte.
+    pub const fn bytes(self) -> usize {
+        self.free_bits().div_ceil(8).next_power_of_two() as usize
+    }
+
     pub const fn mask(self) -> u64 {
         u64::MAX >> (64 - self.free_bits())
     }
 
+    /// Its bits as a two's complement number, whatever its type.
+    pub const fn signed(self, bits: u64) -> i64 {
+        (bits << (64 - self.free_bits())) as i64 >> (64 - self.free_bits())
+    }
+
+    pub const fn is_signed(self) -> bool {
+        matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64 | Self::Int(_))
+    }
+
     /// The mathematical value of an integer or a bool.
     pub const fn integer(self, bits: u64) -> i128 {
-        match self {
-            Self::I8 => bits as i8 as i128,
-            Self::I16 => bits as i16 as i128,
-            Self::I32 => bits as i32 as i128,
-            Self::I64 => bits as i64 as i128,
-            _ => bits as i128,
-        }
+        if self.is_signed() { self.signed(bits) as i128 } else { bits as i128 }
+    }
+
+    /// The values that an integer's bits can stand for.
+    pub fn limits(self, is_signed: bool) -> std::ops::RangeInclusive<i128> {
+        let largest = i128::from(self.mask() >> u32::from(is_signed));
+        (if is_signed { !largest } else { 0 })..=largest
     }
 
     /// The position of `bits` among the type's values, in numeric or IEEE total order.
@@ -96,10 +153,9 @@ impl Scalar {
 }
 
 /// A scalar, or a vector of up to [`MOST_LANES`]. Written `f32` or `f32x4`, which needs no shell quoting.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(into = "String", try_from = "String")]
-#[derive(schemars::JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, JsonSchema)]
 #[schemars(with = "String")]
+#[derive(serde_with::SerializeDisplay, serde_with::DeserializeFromStr)]
 pub struct Type {
     pub scalar: Scalar,
     pub lanes: usize,
@@ -122,10 +178,16 @@ impl Type {
     }
 }
 
+impl From<Scalar> for Type {
+    fn from(scalar: Scalar) -> Self {
+        Self::new(scalar, 1)
+    }
+}
+
 impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self.lanes {
-            1 => f.pad(self.scalar.into()),
+            1 => self.scalar.fmt(f),
             lanes => f.pad(&format!("{}x{lanes}", self.scalar)),
         }
     }
@@ -148,20 +210,6 @@ impl std::str::FromStr for Type {
                 excerpt(text)
             )),
         }
-    }
-}
-
-impl From<Type> for String {
-    fn from(ty: Type) -> Self {
-        ty.to_string()
-    }
-}
-
-impl TryFrom<String> for Type {
-    type Error = Error;
-
-    fn try_from(text: String) -> Result<Self, Error> {
-        text.parse()
     }
 }
 
@@ -197,7 +245,7 @@ impl Value {
         let lane = |(&a, &b): (&u64, &u64)| {
             (!format.is_nan(a) && !format.is_nan(b)).then(|| format.ulp_distance(a, b))
         };
-        self.bits().iter().zip(other.bits()).map(lane).try_fold(0, |most, own| Some(most.max(own?)))
+        self.bits().iter().zip(other.bits()).map(lane).try_fold(0, |most, ulp| Some(most.max(ulp?)))
     }
 
     pub fn hex(&self) -> Hex {
@@ -210,25 +258,11 @@ impl Value {
 
 /// Bits as JSON holds them: lower-case hex at the type's full width, and an array for a vector.
 #[derive(
-    Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema,
+    Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema, Display,
 )]
 #[serde(untagged)]
 pub enum Hex {
     Scalar(String),
+    #[display("{}", _0.join(","))]
     Vector(Vec<String>),
-}
-
-impl Hex {
-    pub fn value(&self, ty: Type) -> Result<Value, Error> {
-        super::parse_value(&self.to_string(), ty)
-    }
-}
-
-impl fmt::Display for Hex {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Scalar(text) => f.pad(text),
-            Self::Vector(lanes) => f.pad(&lanes.join(",")),
-        }
-    }
 }

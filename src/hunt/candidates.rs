@@ -1,11 +1,13 @@
-//! The programs that shrinking tries in place of one that fails. They need not be valid or tidy.
+//! Proposes the programs that shrinking tries in place of one that fails. Some may be invalid.
 
-use super::operators::{FEW_CONSTANTS, FLOATS, Form, Language, Signature, constants};
+use super::operators::{FEW_CONSTANTS, FLOATS, Overload, TypeRule, constants};
 use super::program::{Arg, Program, Step};
 use super::random::retyped;
+use crate::eval::Evaluator;
 use crate::float::{Scalar, Type};
-use crate::model::Evaluator;
+use crate::lang::Language;
 use crate::operands::generator;
+use itertools::iproduct;
 use rand::seq::IndexedRandom;
 
 /// The first few operators, from multiplication to `abs`, which pass on whatever they are given.
@@ -18,8 +20,8 @@ fn in_scalars(program: &Program, lane: usize) -> Program {
     let mut direct = program.clone();
     for (at, step) in program.steps.iter().enumerate() {
         let place = match step.operator().signature {
-            Signature::Pair => lane,
-            Signature::Lane => 0,
+            TypeRule::Pair => lane,
+            TypeRule::Lane => 0,
             _ => continue,
         };
         direct = direct.with(Arg::Step(at), direct.steps[at].args[place]);
@@ -41,10 +43,8 @@ pub fn smaller(program: &Program) -> Vec<Program> {
         if at < last {
             let stand_ins =
                 step.args.iter().copied().filter(|&arg| program.type_of(arg) == step.result);
-            let known = constants(step.result.scalar)
-                .into_iter()
-                .take(FEW_CONSTANTS)
-                .map(|bits| Arg::Constant(bits, step.result));
+            let few = constants(step.result.scalar).into_iter().take(FEW_CONSTANTS);
+            let known = few.map(|bits| Arg::Constant(bits, step.result));
             let stand_ins = stand_ins.chain([program.fresh(step.result)]).chain(known);
             all.extend(stand_ins.map(|new| program.with(Arg::Step(at), new)));
         }
@@ -57,12 +57,9 @@ pub fn smaller(program: &Program) -> Vec<Program> {
             all.push(apart);
         }
     }
-    all.extend(
-        program
-            .constants()
-            .into_iter()
-            .map(|arg| program.with(arg, program.fresh(program.type_of(arg)))),
-    );
+    for arg in program.constants() {
+        all.push(program.with(arg, program.fresh(program.type_of(arg))));
+    }
     let mut unflagged = program.clone();
     unflagged.steps.iter_mut().for_each(|step| step.flag = None);
     all.push(unflagged);
@@ -72,7 +69,7 @@ pub fn smaller(program: &Program) -> Vec<Program> {
     }
     all.extend([0, 1].map(|lane| in_scalars(program, lane)));
     for (at, step) in program.steps[..last].iter().enumerate() {
-        if matches!(step.operator().signature, Signature::Convert | Signature::Bitcast) {
+        if matches!(step.operator().signature, TypeRule::Convert | TypeRule::Bitcast) {
             let unconverted = program.with(Arg::Step(at), step.args[0]);
             let from = program.type_of(step.args[0]);
             all.push(retyped(&unconverted, from, step.result));
@@ -94,7 +91,7 @@ pub fn with_ordinary_constants(program: &Program) -> Program {
 }
 
 /// With one operator or one constant traded for an earlier one.
-pub fn plainer(program: &Program, forms: &[&Form]) -> Vec<Program> {
+pub fn plainer(program: &Program, forms: &[&Overload]) -> Vec<Program> {
     let mut all = vec![];
     for (at, step) in program.steps.iter().enumerate() {
         let is_last = at + 1 == program.steps.len();
@@ -124,15 +121,15 @@ pub fn plainer(program: &Program, forms: &[&Form]) -> Vec<Program> {
     }
     for arg in program.constants() {
         let Arg::Constant(bits, ty) = arg else { continue };
-        let earlier = constants(ty.scalar).into_iter().take_while(|&own| own != bits);
-        all.extend(earlier.map(|own| program.with(arg, Arg::Constant(own, ty))));
+        let earlier = constants(ty.scalar).into_iter().take_while(|&other| other != bits);
+        all.extend(earlier.map(|other| program.with(arg, Arg::Constant(other, ty))));
     }
     all
 }
 
 /// The results on a fixed sample, in which an operand's values depend only on its number and type.
 /// Every NaN is `None`.
-fn meaning(program: &Program, language: Language) -> Option<Vec<Option<u64>>> {
+fn sampled_results(program: &Program, language: Language) -> Option<Vec<Option<u64>>> {
     let probe = program.probe(language).ok()?;
     let evaluator = Evaluator::ieee(&probe);
     let mut cases = vec![vec![]; SAMPLES];
@@ -145,7 +142,7 @@ fn meaning(program: &Program, language: Language) -> Option<Vec<Option<u64>>> {
         }
     }
     let result = probe.result();
-    let is_number = |&bits: &u64| !result.scalar.format().is_some_and(|format| format.is_nan(bits));
+    let is_number = |&bits: &u64| !result.scalar.is_nan(bits);
     let lanes =
         cases.iter().flat_map(|case| evaluator.evaluate(case).into_iter().take(result.lanes));
     Some(lanes.map(|bits| Some(bits).filter(is_number)).collect())
@@ -153,10 +150,10 @@ fn meaning(program: &Program, language: Language) -> Option<Vec<Option<u64>>> {
 
 /// Programs that mean the same, with a step spelt as one of the plainest operators: `-x` for
 /// `-0 - x`, or `0 - x` for `0 + -x`. A compiler does that first, so both meet the same fault.
-pub fn respelt(program: &Program, forms: &[&Form], language: Language) -> Vec<Program> {
+pub fn respelt(program: &Program, forms: &[&Overload], language: Language) -> Vec<Program> {
     let mut all = vec![];
     for (at, step) in program.steps.iter().enumerate() {
-        let earlier = program.steps[..=at].iter().flat_map(|own| own.args.iter().copied());
+        let earlier = program.steps[..=at].iter().flat_map(|step| step.args.iter().copied());
         let mut values: Vec<_> =
             earlier.filter(|&arg| program.type_of(arg) == step.result).collect();
         if let Some(format) = step.result.scalar.format() {
@@ -164,29 +161,27 @@ pub fn respelt(program: &Program, forms: &[&Form], language: Language) -> Vec<Pr
                 if let Arg::Constant(bits, ty) = arg {
                     let reciprocal = format.nearest(1.0 / format.to_f64(bits));
                     values.extend(
-                        [bits ^ format.sign_bit(), reciprocal].map(|own| Arg::Constant(own, ty)),
+                        [bits ^ format.sign_bit(), reciprocal].map(|bits| Arg::Constant(bits, ty)),
                     );
                 }
             }
         }
         let is_plain =
-            |form: &&&Form| form.operator < PLAINEST_OPERATORS && form.result == step.result;
-        let up_to_here =
-            |own: &Program| meaning(&Program { steps: own.steps[..=at].into() }, language);
+            |form: &&&Overload| form.operator < PLAINEST_OPERATORS && form.result == step.result;
+        let up_to_here = |whole: &Program| {
+            sampled_results(&Program { steps: whole.steps[..=at].into() }, language)
+        };
         let wanted = up_to_here(program);
-        for form in forms.iter().filter(is_plain) {
-            for (&first, &second) in values.iter().flat_map(|a| values.iter().map(move |b| (a, b)))
+        for (form, &first, &second) in iproduct!(forms.iter().filter(is_plain), &values, &values) {
+            let mut other = program.clone();
+            other.steps[at] = Step::new(form, [first, second][..form.args.len()].into());
+            let tidy = other.tidy();
+            if !all.contains(&other)
+                && tidy.complexity() < program.complexity()
+                && tidy.is_valid(language)
+                && up_to_here(&other) == wanted
             {
-                let mut other = program.clone();
-                other.steps[at] = Step::new(form, [first, second][..form.args.len()].into());
-                let tidy = other.tidy();
-                if !all.contains(&other)
-                    && tidy.complexity() < program.complexity()
-                    && tidy.is_valid(language)
-                    && up_to_here(&other) == wanted
-                {
-                    all.push(other);
-                }
+                all.push(other);
             }
         }
     }

@@ -1,14 +1,13 @@
-//! The causes that a hunt knows, each with the patterns by which it is recognised.
+//! Keeps the causes that a hunt knows, each with the patterns by which it is recognised.
 
-use super::pattern::{Likeness, Pattern, Way};
-use super::program::Program;
+use super::pattern::{Likeness, Pattern};
 use super::shrink::Shrunk;
 use super::suspect::Suspect;
 
 /// Past this many, a cause is recognised well enough, and memory must not grow.
 const MOST_PATTERNS: usize = 64;
 
-pub struct Cause {
+pub struct RootCause {
     pub id: String,
     pub patterns: Vec<Pattern>,
     pub example: Suspect,
@@ -20,20 +19,22 @@ pub struct Cause {
     pub is_known: bool,
 }
 
-impl Cause {
+impl RootCause {
     pub fn new(id: String, patterns: Vec<Pattern>, example: Suspect) -> Self {
         Self { id, patterns, example, count: 1, avoided: 0, is_known: false }
+    }
+
+    fn is_in(&self, Pattern { program, setup }: &Pattern, likeness: Likeness) -> bool {
+        self.patterns.iter().any(|known| known.is_in(program, *setup, likeness))
     }
 }
 
 #[derive(Default)]
-pub struct Causes(pub Vec<Cause>);
+pub struct Causes(pub Vec<RootCause>);
 
 impl Causes {
-    pub fn find(&mut self, program: &Program, way: Way, likeness: Likeness) -> Option<&mut Cause> {
-        self.0.iter_mut().find(|cause| {
-            cause.patterns.iter().any(|pattern| pattern.is_in(program, way, likeness))
-        })
+    pub fn find(&mut self, found: &Pattern, likeness: Likeness) -> Option<&mut RootCause> {
+        self.0.iter_mut().find(|cause| cause.is_in(found, likeness))
     }
 
     pub fn patterns(&self) -> Vec<&Pattern> {
@@ -45,27 +46,18 @@ impl Causes {
     }
 
     /// Counts a shrunk program for its cause. If it has none of these, returns a cause for it.
-    pub fn count(&mut self, Shrunk { patterns, plainest }: Shrunk) -> Option<Cause> {
-        let id = format!(
-            "{}{}",
-            plainest.pattern.cause(),
-            if plainest.has_crashed { "-crash" } else { "" }
-        );
+    pub fn count(&mut self, Shrunk { patterns, plainest }: Shrunk) -> Option<RootCause> {
+        let id = plainest.pattern.cause() + if plainest.has_crashed { "-crash" } else { "" };
         let compiled = plainest.as_compiled();
-        let is_same = |cause: &Cause| {
-            let holds = |known: &Pattern| {
-                patterns
-                    .iter()
-                    .chain([&compiled])
-                    .any(|own| known.is_in(&own.program, own.way, Likeness::Loose))
-            };
+        let is_same = |cause: &RootCause| {
+            let mut found = patterns.iter().chain([&compiled]);
             cause.example.has_crashed == plainest.has_crashed
                 && (cause.id == id
                     || cause.example.is_like(&plainest)
-                    || cause.patterns.iter().any(holds))
+                    || found.any(|found| cause.is_in(found, Likeness::Loose)))
         };
         let Some(cause) = self.0.iter_mut().find(|cause| is_same(cause)) else {
-            return Some(Cause::new(id, patterns, plainest));
+            return Some(RootCause::new(id, patterns, plainest));
         };
         cause.count += 1;
         for pattern in patterns {

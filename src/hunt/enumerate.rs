@@ -1,10 +1,11 @@
-//! Every program up to three operations, the smallest first.
+//! Lists every program of up to three operations, the smallest first.
 //!
 //! They have no flags, and at most two distinct constants, or one beside three operations.
 
-use super::operators::{FEW_CONSTANTS, FLOATS, Form, Language, constants};
+use super::operators::{FEW_CONSTANTS, FLOATS, Overload, constants};
 use super::program::{Arg, Program, Step};
 use crate::float::Type;
+use crate::lang::Language;
 
 /// The programs of so many steps and distinct constants, that start at some of [`FLOATS`].
 struct Tier {
@@ -51,7 +52,7 @@ fn unused(program: &Program) -> impl Iterator<Item = Arg> {
 }
 
 /// The program with one more step of this form. The last step must leave no other unused.
-fn extended(program: &Program, form: &Form, tier: &Tier) -> Vec<Program> {
+fn extended(program: &Program, form: &Overload, tier: &Tier) -> Vec<Program> {
     let is_last = program.steps.len() + 1 == tier.steps;
     if is_last && unused(program).any(|step| !form.args.contains(&program.type_of(step))) {
         return vec![];
@@ -70,7 +71,7 @@ fn extended(program: &Program, form: &Form, tier: &Tier) -> Vec<Program> {
         };
         all = all.into_iter().flat_map(with_each).collect();
     }
-    all.retain(|own| !is_last || unused(own).count() == 1);
+    all.retain(|longer| !is_last || unused(longer).count() == 1);
     all
 }
 
@@ -78,7 +79,7 @@ pub type Programs<'a> = Box<dyn Iterator<Item = Program> + Send + 'a>;
 
 fn completed<'a>(
     program: Program,
-    forms: &'a [&'static Form],
+    forms: &'a [&'static Overload],
     tier: &'static Tier,
 ) -> Programs<'a> {
     if program.steps.len() == tier.steps {
@@ -95,7 +96,7 @@ fn completed<'a>(
     Box::new(longer.flat_map(move |longer| completed(longer, forms, tier)))
 }
 
-pub fn every_program<'a>(forms: &'a [&'static Form], language: Language) -> Programs<'a> {
+pub fn every_program<'a>(forms: &'a [&'static Overload], language: Language) -> Programs<'a> {
     let all = TIERS.iter().flat_map(|tier| completed(Program::default(), forms, tier));
     Box::new(all.filter(move |program| program.is_valid(language)).map(|program| program.tidy()))
 }

@@ -1,7 +1,7 @@
-//! A hunt's directory. A second hunt there adds to what the first one left, and takes nothing away.
+//! Writes a hunt's directory. A second hunt there adds to what the first left, and removes nothing.
 
-use super::known::Known;
-use super::operators::Language;
+use super::known::KnownFaults;
+use super::operators::language_of;
 use crate::device::DeviceInfo;
 use crate::error::{Result, bad_input};
 use crate::files::{self, JSON_LIMIT};
@@ -21,14 +21,14 @@ pub struct Folder {
 fn earlier_report(path: &Path, device: &DeviceInfo) -> Result<Report> {
     let text = files::read_own(path, JSON_LIMIT)?;
     let report: Report = files::parse_json(&text, &files::kind_of(&text, path)?, path, &["hunt"])?;
-    let own = &report.device;
-    if (&own.name, own.versions()) != (&device.name, device.versions()) {
+    let earlier = &report.device;
+    if (&earlier.name, earlier.versions()) != (&device.name, device.versions()) {
         return Err(bad_input!(
             "{} is of a hunt on {} ({}), whose faults would be taken for this one's; name another \
              directory",
             path.display(),
-            own.headline(),
-            own.versions()
+            earlier.headline(),
+            earlier.versions()
         ));
     }
     Ok(report)
@@ -44,9 +44,9 @@ impl Folder {
         files::reserve_output(&report)?;
         files::reserve_output(&known)?;
         if files::has_content(&known) {
-            Known::parse(&known, &files::read_own(&known, JSON_LIMIT)?)?;
+            KnownFaults::parse(&known, &files::read_own(&known, JSON_LIMIT)?)?;
         }
-        let extension = Language::of(device).extension();
+        let extension = language_of(device).traits().extension;
         let unexplained = (1..).map(|number| match number {
             1 => path.join(format!("unexplained{suffix}.{extension}")),
             _ => path.join(format!("unexplained{suffix}.{number}.{extension}")),
@@ -57,14 +57,19 @@ impl Folder {
                 .then(|| earlier_report(&report, device))
                 .transpose()?,
             unfinished: files::place_for_unfinished(&report),
-            unexplained: { unexplained }.find(|own| !own.exists()).unwrap_or_default(),
+            unexplained: { unexplained }.find(|file| !file.exists()).unwrap_or_default(),
             report,
             known,
         })
     }
 
     /// `unexplained` is the text of the programs that failed for no known cause.
-    pub fn save(&self, report: &Report, known: Known, unexplained: Option<String>) -> Result<()> {
+    pub fn save(
+        &self,
+        report: &Report,
+        known: KnownFaults,
+        unexplained: Option<String>,
+    ) -> Result<()> {
         let mut whole = report.clone();
         self.earlier.iter().for_each(|earlier| whole.keep_faults_of(earlier));
         files::write(if report.complete { &self.report } else { &self.unfinished }, json(&whole))?;
@@ -72,7 +77,7 @@ impl Folder {
             files::remove(&self.unfinished)?;
         }
         files::update(&self.known, |text| {
-            let there = Known::parse(&self.known, &text.unwrap_or_default())?;
+            let there = KnownFaults::parse(&self.known, &text.unwrap_or_default())?;
             Ok(there.joined(known).to_string())
         })?;
         unexplained.map_or(Ok(()), |text| files::write(&self.unexplained, text))

@@ -1,14 +1,15 @@
-//! The file of known faults: a line for each pattern, with its cause, its variant and its mode.
+//! Reads and writes the file of known faults, which has a line for each pattern of each cause.
 
-use super::causes::{Cause, Causes};
-use super::operators::Language;
+use super::causes::{Causes, RootCause};
 use super::pattern::Pattern;
 use super::program::Program;
 use crate::device::DeviceInfo;
 use crate::error::{Result, bad_input};
 use crate::files::read_text;
+use crate::lang::Language;
 use std::collections::BTreeMap;
 use std::path::Path;
+use strum::VariantArray;
 
 const LIMIT: u64 = 16 << 20;
 
@@ -22,16 +23,16 @@ struct Comments {
 }
 
 #[derive(Clone)]
-struct Entry {
+struct KnownLine {
     id: String,
     pattern: Option<Pattern>,
     comments: Comments,
 }
 
 #[derive(Clone, Default)]
-pub struct Known {
+pub struct KnownFaults {
     /// By their lines.
-    entries: BTreeMap<String, Entry>,
+    entries: BTreeMap<String, KnownLine>,
     last_comments: Vec<String>,
 }
 
@@ -43,9 +44,9 @@ fn add_new(lines: &mut Vec<String>, mut more: Vec<String>) {
 fn pattern(words: &[&str]) -> Option<Pattern> {
     let [variant, mode, steps @ ..] = words else { return None };
     let program = Program::parse(&steps.join(" "))?;
-    let way = (variant.parse().ok()?, mode.parse().ok()?);
-    let is_valid = program.is_valid(Language::Wgsl) || program.is_valid(Language::Llvm);
-    is_valid.then_some(Pattern { program, way })
+    let setup = (variant.parse().ok()?, mode.parse().ok()?);
+    let is_valid = Language::VARIANTS.iter().any(|&language| program.is_valid(language));
+    is_valid.then_some(Pattern { program, setup })
 }
 
 /// A fault's folder is named by its cause's id and four hex digits, and is no id itself.
@@ -54,26 +55,26 @@ fn is_id(word: &str) -> bool {
     word.chars().all(|c| c.is_ascii_alphanumeric() || c == '-') && !word.split('-').any(is_hash)
 }
 
-impl Known {
+impl KnownFaults {
     pub fn read(path: &Path) -> Result<Self> {
         Self::parse(path, &read_text(path, LIMIT)?)
     }
 
     fn add(&mut self, id: &str, pattern: Option<Pattern>, comments: Comments) {
         let line = match &pattern {
-            Some(Pattern { program, way: (variant, mode) }) => {
+            Some(Pattern { program, setup: (variant, mode) }) => {
                 format!("{id} {variant} {mode} {program}")
             }
             None => id.into(),
         };
-        let blank = Entry { id: id.into(), pattern, comments: Comments::default() };
-        let own = &mut self.entries.entry(line).or_insert(blank).comments;
-        add_new(&mut own.above, comments.above);
-        match (&own.after, comments.after) {
+        let blank = KnownLine { id: id.into(), pattern, comments: Comments::default() };
+        let kept = &mut self.entries.entry(line).or_insert(blank).comments;
+        add_new(&mut kept.above, comments.above);
+        match (&kept.after, comments.after) {
             (Some(first), Some(second)) if *first != second => {
-                add_new(&mut own.above, vec![format!("#{second}")])
+                add_new(&mut kept.above, vec![format!("#{second}")])
             }
-            (_, after) => own.after = own.after.take().or(after),
+            (_, after) => kept.after = kept.after.take().or(after),
         }
     }
 
@@ -115,24 +116,24 @@ impl Known {
         language: Language,
     ) -> Vec<(&str, Vec<&Pattern>)> {
         let mut causes = BTreeMap::<_, Vec<_>>::new();
-        for Entry { id, pattern, .. } in self.entries.values() {
+        for KnownLine { id, pattern, .. } in self.entries.values() {
             if let Some(pattern) = pattern
                 && pattern.program.is_valid(language)
-                && device.has_variant(pattern.way.0)
+                && device.has_variant(pattern.setup.0)
             {
                 causes.entry(id.as_str()).or_default().push(pattern);
             }
         }
         for patterns in causes.values_mut() {
-            patterns.sort_by_cached_key(|pattern| (pattern.way, pattern.program.complexity()));
+            patterns.sort_by_cached_key(|pattern| (pattern.setup, pattern.program.complexity()));
         }
         causes.into_iter().collect()
     }
 
     /// An id alone accepts every cause of that id. Any other line accepts only its own program, so
     /// that a fault which has been mended cannot excuse a new one.
-    pub fn accepts(&self, cause: &Cause) -> bool {
-        self.entries.values().any(|Entry { id, pattern, .. }| match pattern {
+    pub fn accepts(&self, cause: &RootCause) -> bool {
+        self.entries.values().any(|KnownLine { id, pattern, .. }| match pattern {
             Some(pattern) => cause.patterns.contains(pattern),
             None => *id == cause.id,
         })
@@ -155,7 +156,7 @@ impl Known {
     }
 
     pub(super) fn joined(mut self, other: Self) -> Self {
-        for Entry { id, pattern, comments } in other.entries.into_values() {
+        for KnownLine { id, pattern, comments } in other.entries.into_values() {
             self.add(&id, pattern, comments);
         }
         add_new(&mut self.last_comments, other.last_comments);
@@ -163,10 +164,10 @@ impl Known {
     }
 }
 
-impl std::fmt::Display for Known {
+impl std::fmt::Display for KnownFaults {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         writeln!(f, "{HEADING}")?;
-        for (line, Entry { comments, .. }) in &self.entries {
+        for (line, KnownLine { comments, .. }) in &self.entries {
             comments.above.iter().try_for_each(|comment| writeln!(f, "{comment}"))?;
             match &comments.after {
                 Some(after) => writeln!(f, "{line}  #{after}")?,

@@ -1,4 +1,5 @@
-//! A program on one line, as the file of known faults holds it: `f32=sub(f32:0x00000000,f32:a) f32=mul(0,f32:b)`.
+//! Prints and parses a program on one line, as the file of known faults holds it:
+//! `f32=sub(f32:0x00000000,f32:a) f32=mul(0,f32:b)`.
 //!
 //! An argument is an earlier step's number, or a type with an operand's letter or a constant's bits.
 
@@ -20,13 +21,9 @@ impl fmt::Display for Program {
             Arg::Constant(bits, ty) => format!("{ty}:{}", ty.scalar.hex(bits)),
         };
         let step = |step: &Step| {
-            let flag = step.flag().map_or(String::new(), |flag| format!(".{flag}"));
-            format!(
-                "{}={}{flag}({})",
-                step.result,
-                step.operator().name,
-                join(step.args.iter().map(arg), ",")
-            )
+            let flag = step.flag.map_or(String::new(), |flag| format!(".{flag}"));
+            let args = join(step.args.iter().map(arg), ",");
+            format!("{}={}{flag}({args})", step.result, step.operator().name)
         };
         f.write_str(&join(self.steps.iter().map(step), " "))
     }
@@ -50,14 +47,12 @@ impl Program {
             let (result, call) = word.split_once('=')?;
             let (name, args) = call.strip_suffix(')')?.split_once('(')?;
             let (name, flag) = match name.split_once('.') {
-                Some((name, flag)) => (name, Some(FLAGS.iter().position(|own| *own == flag)?)),
+                Some((name, flag)) => (name, Some(FLAGS.into_iter().find(|known| *known == flag)?)),
                 None => (name, None),
             };
-            let args = args
-                .split(',')
-                .map(|arg| parse_arg(arg, program.steps.len()))
-                .collect::<Option<_>>()?;
-            let operator = OPERATORS.iter().position(|own| own.name == name)?;
+            let earlier = program.steps.len();
+            let args = args.split(',').map(|arg| parse_arg(arg, earlier)).collect::<Option<_>>()?;
+            let operator = OPERATORS.iter().position(|operator| operator.name == name)?.into();
             program.push(Step { operator, args, result: result.parse().ok()?, flag });
         }
         (!program.steps.is_empty()).then(|| program.tidy())

@@ -1,19 +1,15 @@
-//! What programs are made of: the operation table's lanewise operations, and LLVM's own beside them.
+//! Lists the operators and constants that programs are made of, with the types that each can have.
 
 use crate::device::{DeviceInfo, DeviceKind};
 use crate::float::{Format, Scalar, Type};
-use crate::probe::Op::{self, *};
+use crate::ir::Op::{self, *};
+use crate::lang::Language;
+use itertools::Itertools;
 use std::sync::OnceLock;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Language {
-    Wgsl,
-    Llvm,
-}
 
 /// The types that an operator takes and gives, for a float type F.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Signature {
+pub enum TypeRule {
     /// So many Fs, to an F.
     Floats(usize),
     Compare,
@@ -39,7 +35,7 @@ pub enum Signature {
 
 /// The widths at which a compiler has an operator.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Widths {
+enum Formats {
     All,
     NoDouble,
     OnlySingle,
@@ -50,117 +46,119 @@ pub struct Operator {
     pub name: &'static str,
     /// Operators that compilers treat alike. A cause is known by families.
     pub family: &'static str,
-    pub signature: Signature,
-    pub wgsl: Option<Op>,
-    /// An instruction, or an intrinsic after `llvm.`. Empty if LLVM has none.
-    pub llvm: &'static str,
+    pub signature: TypeRule,
+    /// By language. A conversion has that of its kind, and its types then choose the one.
+    ops: [Option<Op>; 2],
     /// How often random programs take it.
     pub weight: u32,
-    widths: Widths,
+    widths: Formats,
 }
 
 macro_rules! operators {
-    ($($name:literal $family:literal $signature:expr, $wgsl:expr, $llvm:literal, $weight:literal $(, $widths:ident)?;)*) => {
+    ($($name:literal $family:literal $signature:expr, $wgsl:expr, $llvm:expr, $weight:literal $(, $widths:ident)?;)*) => {
         /// The plainest come first, which is the order in which programs are listed and simplified.
         pub static OPERATORS: &[Operator] = {
-            use Signature::{Bools, Choose, Classify, Compare, Convert, Floats, FromBool, FromInteger, Integers, Lane, Pair, Scale, ToInteger};
+            use TypeRule::{Bools, Choose, Classify, Compare, Convert, Floats, FromBool, FromInteger, Integers, Lane, Pair, Scale, ToInteger};
             &[$(Operator {
                 name: $name,
                 family: $family,
                 signature: $signature,
-                wgsl: $wgsl,
-                llvm: $llvm,
+                ops: [$wgsl, $llvm],
                 weight: $weight,
-                widths: [$(Widths::$widths,)? Widths::All][0],
+                widths: [$(Formats::$widths,)? Formats::All][0],
             }),*]
         };
     };
 }
 
 operators! {
-    "mul" "mul" Floats(2), Some(Mul), "fmul", 30;
-    "add" "add" Floats(2), Some(Add), "fadd", 24;
-    "sub" "sub" Floats(2), Some(Sub), "fsub", 24;
-    "neg" "neg" Floats(1), Some(Neg), "fneg", 30;
-    "abs" "abs" Floats(1), Some(Abs), "llvm.fabs", 16;
-    "convert" "convert" Convert, Some(ToF32), "fpext", 10;
-    "min" "minmax" Floats(2), Some(Min), "llvm.minnum", 12;
-    "max" "minmax" Floats(2), Some(Max), "llvm.maxnum", 12;
-    "canonicalize" "canonicalize" Floats(1), None, "llvm.canonicalize", 14;
-    "bitcast" "bitcast" Signature::Bitcast, Some(Bitcast), "bitcast", 8;
-    "select" "select" Choose, Some(Select), "select", 30;
-    "lt" "compare" Compare, Some(Lt), "fcmp olt", 3;
-    "gt" "compare" Compare, Some(Gt), "fcmp ogt", 3;
-    "le" "compare" Compare, Some(Le), "fcmp ole", 2;
-    "ge" "compare" Compare, Some(Ge), "fcmp oge", 2;
-    "eq" "equal" Compare, Some(Eq), "fcmp oeq", 3;
-    "ne" "equal" Compare, Some(Ne), "fcmp une", 2;
-    "div" "div" Floats(2), Some(Div), "fdiv", 10;
-    "floor" "round" Floats(1), Some(Floor), "llvm.floor", 5;
-    "sqrt" "sqrt" Floats(1), Some(Sqrt), "llvm.sqrt", 5;
-    "fma" "fma" Floats(3), Some(Fma), "llvm.fma", 10;
-    "copysign" "copysign" Floats(2), None, "llvm.copysign", 8;
-    "ldexp" "ldexp" Scale, Some(Ldexp), "llvm.ldexp", 6;
-    "unordered" "nan-test" Compare, None, "fcmp uno", 3;
-    "ordered" "nan-test" Compare, None, "fcmp ord", 2;
-    "ult" "compare" Compare, None, "fcmp ult", 1;
-    "ugt" "compare" Compare, None, "fcmp ugt", 1;
-    "ule" "compare" Compare, None, "fcmp ule", 1;
-    "uge" "compare" Compare, None, "fcmp uge", 1;
-    "one" "equal" Compare, None, "fcmp one", 1;
-    "ueq" "equal" Compare, None, "fcmp ueq", 1;
-    "class" "class" Classify, None, "llvm.is.fpclass", 4;
-    "trunc" "round" Floats(1), Some(Trunc), "llvm.trunc", 3;
-    "ceil" "round" Floats(1), Some(Ceil), "llvm.ceil", 2;
-    "rint" "round" Floats(1), Some(Round), "llvm.roundeven", 2;
-    "round" "round-away" Floats(1), None, "llvm.round", 2;
-    "minimum" "minimum" Floats(2), None, "llvm.minimum", 3;
-    "maximum" "minimum" Floats(2), None, "llvm.maximum", 3;
-    "to_int" "to-int" ToInteger, Some(ToI32), "fptosi", 3;
-    "to_uint" "to-int" ToInteger, Some(ToU32), "fptoui", 2;
-    "to_int_sat" "to-int-sat" ToInteger, None, "llvm.fptosi.sat", 1;
-    "from_int" "from-int" FromInteger, Some(ToF32), "sitofp", 3;
-    "from_uint" "from-int" FromInteger, Some(ToU32), "uitofp", 2;
-    "from_bool" "from-bool" FromBool, Some(ToF32), "uitofp", 4;
-    "xor" "bits" Integers, Some(Xor), "xor", 4;
-    "and" "bits" Integers, Some(And), "and", 4;
-    "or" "bits" Integers, Some(Or), "or", 3;
-    "both" "logic" Bools, Some(And), "and", 6;
-    "either" "logic" Bools, Some(Or), "or", 6;
-    "lane" "lanes" Lane, Some(Select), "extractelement", 6;
-    "pair" "lanes" Pair, Some(Select), "insertelement", 6;
-    "saturate" "clamp" Floats(1), Some(Saturate), "", 8;
-    "clamp" "clamp" Floats(3), Some(Clamp), "", 5;
-    "sign" "sign" Floats(1), Some(Sign), "", 5;
-    "step" "step" Floats(2), Some(Step), "", 4;
-    "fract" "fract" Floats(1), Some(Fract), "llvm.amdgcn.fract", 3;
-    "mix" "mix" Floats(3), Some(Mix), "", 3;
-    "muladd" "fma" Floats(3), None, "llvm.fmuladd", 3;
-    "med3" "med3" Floats(3), None, "llvm.amdgcn.fmed3", 4, NoDouble;
-    "mul_legacy" "mul-legacy" Floats(2), None, "llvm.amdgcn.fmul.legacy", 4, OnlySingle;
-    "fma_legacy" "fma-legacy" Floats(3), None, "llvm.amdgcn.fma.legacy", 2, OnlySingle;
-    "significand" "frexp" Floats(1), Some(FrexpFract), "llvm.amdgcn.frexp.mant", 1;
-    "rcp" "rcp" Floats(1), None, "llvm.amdgcn.rcp", 3;
-    "rsqrt" "rsqrt" Floats(1), Some(InverseSqrt), "llvm.amdgcn.rsq", 2;
-    "exp2" "exp" Floats(1), Some(Exp2), "llvm.exp2", 2, NoDouble;
-    "exp" "exp" Floats(1), Some(Exp), "llvm.exp", 1, NoDouble;
-    "exp10" "exp10" Floats(1), None, "llvm.exp10", 1, NoDouble;
-    "log2" "log" Floats(1), Some(Log2), "llvm.log2", 2, NoDouble;
-    "log" "log" Floats(1), Some(Log), "llvm.log", 1, NoDouble;
-    "pow" "pow" Floats(2), Some(Pow), "", 2, NoDouble;
-    "sin" "sine" Floats(1), Some(Sin), "", 1, NoDouble;
-    "cos" "sine" Floats(1), Some(Cos), "", 1, NoDouble;
-    "tanh" "tanh" Floats(1), Some(Tanh), "", 1, NoDouble;
-    "atan" "atan" Floats(1), Some(Atan), "", 1, NoDouble;
-    "quantize" "quantize" Floats(1), Some(QuantizeToF16), "", 2, OnlySingle;
-    "rem" "rem" Floats(2), Some(Rem), "frem", 2;
+    "mul" "mul" Floats(2), Some(Mul), Some(Mul), 30;
+    "add" "add" Floats(2), Some(Add), Some(Add), 24;
+    "sub" "sub" Floats(2), Some(Sub), Some(Sub), 24;
+    "neg" "neg" Floats(1), Some(Neg), Some(Neg), 30;
+    "abs" "abs" Floats(1), Some(Abs), Some(Abs), 16;
+    "convert" "convert" Convert, Some(ToF32), Some(Fpext), 10;
+    "min" "minmax" Floats(2), Some(Min), Some(MinNum), 12;
+    "max" "minmax" Floats(2), Some(Max), Some(MaxNum), 12;
+    "canonicalize" "canonicalize" Floats(1), None, Some(Canonicalize), 14;
+    "bitcast" "bitcast" TypeRule::Bitcast, Some(Bitcast), Some(Reinterpret), 8;
+    "select" "select" Choose, Some(Select), Some(Select), 30;
+    "lt" "compare" Compare, Some(Lt), Some(Lt), 3;
+    "gt" "compare" Compare, Some(Gt), Some(Gt), 3;
+    "le" "compare" Compare, Some(Le), Some(Le), 2;
+    "ge" "compare" Compare, Some(Ge), Some(Ge), 2;
+    "eq" "equal" Compare, Some(Eq), Some(Eq), 3;
+    "ne" "equal" Compare, Some(Ne), Some(UnorderedNe), 2;
+    "div" "div" Floats(2), Some(Div), Some(Div), 10;
+    "floor" "round" Floats(1), Some(Floor), Some(Floor), 5;
+    "sqrt" "sqrt" Floats(1), Some(Sqrt), Some(Sqrt), 5;
+    "fma" "fma" Floats(3), Some(Fma), Some(Fma), 10;
+    "copysign" "copysign" Floats(2), None, Some(CopySign), 8;
+    "ldexp" "ldexp" Scale, Some(Ldexp), Some(Ldexp), 6;
+    "unordered" "nan-test" Compare, None, Some(Unordered), 3;
+    "ordered" "nan-test" Compare, None, Some(Ordered), 2;
+    "ult" "compare" Compare, None, Some(UnorderedLt), 1;
+    "ugt" "compare" Compare, None, Some(UnorderedGt), 1;
+    "ule" "compare" Compare, None, Some(UnorderedLe), 1;
+    "uge" "compare" Compare, None, Some(UnorderedGe), 1;
+    "one" "equal" Compare, None, Some(OrderedNe), 1;
+    "ueq" "equal" Compare, None, Some(UnorderedEq), 1;
+    "class" "class" Classify, None, Some(IsFpclass), 4;
+    "trunc" "round" Floats(1), Some(Trunc), Some(Trunc), 3;
+    "ceil" "round" Floats(1), Some(Ceil), Some(Ceil), 2;
+    "rint" "round" Floats(1), Some(Round), Some(Round), 2;
+    "round" "round-away" Floats(1), None, Some(RoundAway), 2;
+    "minimum" "minimum" Floats(2), None, Some(Minimum), 3;
+    "maximum" "minimum" Floats(2), None, Some(Maximum), 3;
+    "to_int" "to-int" ToInteger, Some(ToI32), Some(Fptosi), 3;
+    "to_uint" "to-int" ToInteger, Some(ToU32), Some(Fptoui), 2;
+    "to_int_sat" "to-int-sat" ToInteger, None, Some(FptosiSat), 1;
+    "from_int" "from-int" FromInteger, Some(ToF32), Some(Sitofp), 3;
+    "from_uint" "from-int" FromInteger, Some(ToU32), Some(Uitofp), 2;
+    "from_bool" "from-bool" FromBool, Some(ToF32), Some(Uitofp), 4;
+    "xor" "bits" Integers, Some(Xor), Some(Xor), 4;
+    "and" "bits" Integers, Some(And), Some(And), 4;
+    "or" "bits" Integers, Some(Or), Some(Or), 3;
+    "both" "logic" Bools, Some(And), Some(And), 6;
+    "either" "logic" Bools, Some(Or), Some(Or), 6;
+    "lane" "lanes" Lane, Some(Copy), Some(Copy), 6;
+    "pair" "lanes" Pair, Some(Copy), Some(Copy), 6;
+    "saturate" "clamp" Floats(1), Some(Saturate), None, 8;
+    "clamp" "clamp" Floats(3), Some(Clamp), None, 5;
+    "sign" "sign" Floats(1), Some(Sign), None, 5;
+    "step" "step" Floats(2), Some(Step), None, 4;
+    "fract" "fract" Floats(1), Some(Fract), Some(AmdgcnFract), 3;
+    "mix" "mix" Floats(3), Some(Mix), None, 3;
+    "muladd" "fma" Floats(3), None, Some(MulAdd), 3;
+    "med3" "med3" Floats(3), None, Some(AmdgcnFmed3), 4, NoDouble;
+    "mul_legacy" "mul-legacy" Floats(2), None, Some(AmdgcnFmulLegacy), 4, OnlySingle;
+    "fma_legacy" "fma-legacy" Floats(3), None, Some(AmdgcnFmaLegacy), 2, OnlySingle;
+    "significand" "frexp" Floats(1), Some(FrexpFract), Some(AmdgcnFrexpMant), 1;
+    "rcp" "rcp" Floats(1), None, Some(AmdgcnRcp), 3;
+    "rsqrt" "rsqrt" Floats(1), Some(InverseSqrt), Some(AmdgcnRsq), 2;
+    "exp2" "exp" Floats(1), Some(Exp2), Some(Exp2), 2, NoDouble;
+    "exp" "exp" Floats(1), Some(Exp), Some(Exp), 1, NoDouble;
+    "exp10" "exp10" Floats(1), None, Some(Exp10), 1, NoDouble;
+    "log2" "log" Floats(1), Some(Log2), Some(Log2), 2, NoDouble;
+    "log" "log" Floats(1), Some(Log), Some(Log), 1, NoDouble;
+    "pow" "pow" Floats(2), Some(Pow), None, 2, NoDouble;
+    "sin" "sine" Floats(1), Some(Sin), None, 1, NoDouble;
+    "cos" "sine" Floats(1), Some(Cos), None, 1, NoDouble;
+    "tanh" "tanh" Floats(1), Some(Tanh), None, 1, NoDouble;
+    "atan" "atan" Floats(1), Some(Atan), None, 1, NoDouble;
+    "quantize" "quantize" Floats(1), Some(QuantizeToF16), None, 2, OnlySingle;
+    "rem" "rem" Floats(2), Some(Rem), Some(Rem), 2;
+}
+
+index_vec::define_index_type! {
+    /// A place in [`OPERATORS`].
+    pub struct OperatorId = u8;
 }
 
 /// An operator at certain types.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Form {
-    /// Its place in [`OPERATORS`].
-    pub operator: usize,
+pub struct Overload {
+    pub operator: OperatorId,
     pub args: Vec<Type>,
     pub result: Type,
     /// The F that it was made for.
@@ -181,18 +179,20 @@ fn bits(ty: Type) -> u32 {
 }
 
 impl Operator {
-    pub fn is_in(&self, language: Language) -> bool {
-        match language {
-            Language::Wgsl => self.wgsl.is_some(),
-            Language::Llvm => !self.llvm.is_empty(),
-        }
+    /// Its operation between these types, if the language has it.
+    pub fn op(&self, language: Language, from: Scalar, to: Scalar) -> Option<Op> {
+        Some(match self.ops[language as usize]? {
+            ToF32 => Op::conversion_to(to),
+            Fpext if to < from => Fptrunc,
+            op => op,
+        })
     }
 
     /// Whether an instruction's fast-math flags bear on it.
     pub fn takes_flags(&self) -> bool {
         matches!(
             self.signature,
-            Signature::Floats(_) | Signature::Compare | Signature::Choose | Signature::Scale
+            TypeRule::Floats(_) | TypeRule::Compare | TypeRule::Choose | TypeRule::Scale
         )
     }
 
@@ -201,49 +201,45 @@ impl Operator {
         let test = with(Scalar::Bool);
         let integer = with(Scalar::I32);
         let is_single = float.scalar == Scalar::F32;
-        let is_instruction = language == Language::Llvm && self.llvm.starts_with("llvm.amdgcn");
+        let is_instruction = self.ops[language as usize].is_some_and(Op::is_amdgcn);
         match (self.signature, self.widths) {
-            (_, Widths::NoDouble) if float.scalar == Scalar::F64 => vec![],
-            (_, Widths::OnlySingle) if !is_single => vec![],
+            _ if self.ops[language as usize].is_none() => vec![],
+            (_, Formats::NoDouble) if float.scalar == Scalar::F64 => vec![],
+            (_, Formats::OnlySingle) if !is_single => vec![],
             _ if is_instruction && float.lanes > 1 => vec![],
-            (Signature::Floats(count), _) => vec![(vec![float; count], float)],
-            (Signature::Compare, _) => vec![(vec![float; 2], test)],
-            (Signature::Classify, _) => vec![(vec![float, Type::new(Scalar::U32, 1)], test)],
-            (Signature::Choose, _) => vec![(vec![test, float, float], float)],
-            (Signature::Scale, _) => vec![(vec![float, integer], float)],
-            (Signature::Convert, _) => {
+            (TypeRule::Floats(count), _) => vec![(vec![float; count], float)],
+            (TypeRule::Compare, _) => vec![(vec![float; 2], test)],
+            (TypeRule::Classify, _) => vec![(vec![float, Type::new(Scalar::U32, 1)], test)],
+            (TypeRule::Choose, _) => vec![(vec![test, float, float], float)],
+            (TypeRule::Scale, _) => vec![(vec![float, integer], float)],
+            (TypeRule::Convert, _) => {
                 let others = FLOATS
                     .into_iter()
                     .filter(|other| other.lanes == float.lanes && *other != float);
                 others.map(|other| (vec![float], other)).collect()
             }
-            (Signature::ToInteger, _) => vec![(vec![float], integer)],
-            (Signature::FromInteger, _) => vec![(vec![integer], float)],
-            (Signature::FromBool, _) => vec![(vec![test], float)],
-            (Signature::Bitcast, _) => {
+            (TypeRule::ToInteger, _) => vec![(vec![float], integer)],
+            (TypeRule::FromInteger, _) => vec![(vec![integer], float)],
+            (TypeRule::FromBool, _) => vec![(vec![test], float)],
+            (TypeRule::Bitcast, _) => {
                 let integers = [1, 2].map(|lanes| Type::new(Scalar::I32, lanes));
                 let is_alike = |other: &Type| bits(*other) == bits(float) && *other != float;
                 // WGSL has no bitcast of an f64 but to a u64.
                 let is_spelt = |other: &Type| {
-                    language == Language::Llvm
+                    self.ops[language as usize] != Some(Bitcast)
                         || other.scalar.width().max(float.scalar.width()) < 64
                 };
-                let floats = FLOATS
-                    .into_iter()
-                    .filter(is_alike)
-                    .filter(is_spelt)
-                    .map(|other| (vec![float], other));
-                let integers = integers.into_iter().filter(is_alike).filter(is_spelt);
-                floats
-                    .chain(integers.flat_map(|other| [(vec![float], other), (vec![other], float)]))
-                    .collect()
+                let fits = |other: &Type| is_alike(other) && is_spelt(other);
+                let floats = FLOATS.into_iter().filter(fits).map(|other| (vec![float], other));
+                let both_ways = |other| [(vec![float], other), (vec![other], float)];
+                floats.chain(integers.into_iter().filter(fits).flat_map(both_ways)).collect()
             }
-            (Signature::Integers, _) if is_single => vec![(vec![integer; 2], integer)],
-            (Signature::Bools, _) if is_single => vec![(vec![test; 2], test)],
-            (Signature::Lane, _) if float.lanes > 1 => {
+            (TypeRule::Integers, _) if is_single => vec![(vec![integer; 2], integer)],
+            (TypeRule::Bools, _) if is_single => vec![(vec![test; 2], test)],
+            (TypeRule::Lane, _) if float.lanes > 1 => {
                 vec![(vec![float], Type::new(float.scalar, 1))]
             }
-            (Signature::Pair, _) if float.lanes > 1 => {
+            (TypeRule::Pair, _) if float.lanes > 1 => {
                 vec![(vec![Type::new(float.scalar, 1); 2], float)]
             }
             _ => vec![],
@@ -251,9 +247,9 @@ impl Operator {
     }
 }
 
-impl Form {
+impl Overload {
     pub fn operator(&self) -> &'static Operator {
-        &OPERATORS[self.operator]
+        &OPERATORS[self.operator.index()]
     }
 
     pub fn formats(&self) -> impl Iterator<Item = Format> {
@@ -262,21 +258,14 @@ impl Form {
 }
 
 /// Every form that a language has, by float type and then by operator.
-pub fn forms(language: Language) -> &'static [Form] {
-    static FORMS: [OnceLock<Vec<Form>>; 2] = [const { OnceLock::new() }; 2];
+pub fn forms(language: Language) -> &'static [Overload] {
+    static FORMS: [OnceLock<Vec<Overload>>; 2] = [const { OnceLock::new() }; 2];
     FORMS[language as usize].get_or_init(|| {
         let mut all = vec![];
-        for float in FLOATS {
-            for (operator, own) in
-                OPERATORS.iter().enumerate().filter(|(_, own)| own.is_in(language))
-            {
-                all.extend(own.types(float, language).into_iter().map(|(args, result)| Form {
-                    operator,
-                    args,
-                    result,
-                    float,
-                }));
-            }
+        for (float, (at, row)) in FLOATS.into_iter().cartesian_product(OPERATORS.iter().enumerate())
+        {
+            let form = |(args, result)| Overload { operator: at.into(), args, result, float };
+            all.extend(row.types(float, language).into_iter().map(form));
         }
         all
     })
@@ -329,9 +318,10 @@ pub fn constants(scalar: Scalar) -> Vec<u64> {
 pub const FEW_CONSTANTS: usize = 8;
 pub const FLAGS: [&str; 7] = ["nsz", "nnan", "ninf", "contract", "arcp", "reassoc", "afn"];
 
-impl Language {
-    /// The one in which a device is hunted.
-    pub fn of(device: &DeviceInfo) -> Self {
-        if device.kind == DeviceKind::Llc { Self::Llvm } else { Self::Wgsl }
+/// The language in which a device is hunted.
+pub fn language_of(device: &DeviceInfo) -> Language {
+    match device.kind {
+        DeviceKind::Llc => Language::Llvm,
+        _ => Language::Wgsl,
     }
 }

@@ -1,19 +1,18 @@
-//! Finding a shrunk program inside a larger one, and naming what shrunk programs have in common.
+//! Finds a shrunk program inside a larger one, and names what shrunk programs have in common.
 
-use super::operators::Signature;
+use super::operators::TypeRule;
 use super::program::{Arg, Program, Step};
 use crate::float::{Kind, Type};
+use crate::run::Setup;
 use crate::vocabulary::{Mode, Variant};
 use crate::words::join;
+use itertools::chain;
 use std::collections::BTreeSet;
-
-/// How a program is run.
-pub type Way = (Variant, Mode);
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pattern {
     pub program: Program,
-    pub way: Way,
+    pub setup: Setup,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -43,20 +42,20 @@ type Bindings = Vec<(Arg, Arg)>;
 
 impl Matcher<'_> {
     fn arg(&self, wanted: Arg, found: Arg, bindings: &mut Bindings) -> bool {
-        if let Some(&(_, bound)) = bindings.iter().find(|(own, _)| *own == wanted) {
+        if let Some(&(_, bound)) = bindings.iter().find(|(bound_arg, _)| *bound_arg == wanted) {
             return bound == found;
         }
         let is_exact = self.likeness == Likeness::Exact;
         let matches = match (wanted, found) {
             (Arg::Constant(..), _) if is_exact => return wanted == found,
-            (Arg::Constant(a, own), Arg::Constant(b, other)) => {
-                return kind(a, own) == kind(b, other);
+            (Arg::Constant(a, ty), Arg::Constant(b, other)) => {
+                return kind(a, ty) == kind(b, other);
             }
             // With a constant there, the compiler may take another course.
             (Arg::Operand(..), Arg::Constant(..)) => !is_exact,
             (Arg::Operand(..), _) => true,
-            (Arg::Step(own), Arg::Step(other)) => {
-                self.step(&self.pattern.steps[own], &self.program.steps[other], bindings)
+            (Arg::Step(step), Arg::Step(other)) => {
+                self.step(&self.pattern.steps[step], &self.program.steps[other], bindings)
             }
             _ => false,
         };
@@ -89,7 +88,7 @@ impl Matcher<'_> {
         let swaps = self.likeness == Likeness::Loose
             && count > 1
             && !matches!(wanted.operator().family, "sub" | "div" | "rem" | "ldexp");
-        let first = usize::from(wanted.operator().signature == Signature::Choose);
+        let first = usize::from(wanted.operator().signature == TypeRule::Choose);
         let before = bindings.len();
         (0..if swaps { count - first } else { 1 }).any(|turn| {
             bindings.truncate(before);
@@ -103,10 +102,10 @@ impl Matcher<'_> {
 
 impl Pattern {
     /// Whether some step of the program is this one's result.
-    pub fn is_in(&self, program: &Program, (variant, mode): Way, likeness: Likeness) -> bool {
-        let (own_variant, own_mode) = self.way;
+    pub fn is_in(&self, program: &Program, (variant, mode): Setup, likeness: Likeness) -> bool {
+        let (own_variant, own_mode) = self.setup;
         // What goes wrong at run time, and with no control on subnormals or rounding, goes wrong in the other ways too.
-        let is_same_way = match likeness {
+        let is_same_setup = match likeness {
             Likeness::Exact => {
                 own_variant == variant
                     && (own_mode == mode || own_mode <= Mode::Strict && mode > Mode::Strict)
@@ -118,7 +117,7 @@ impl Pattern {
         };
         let matcher = Matcher { pattern: &self.program, program, likeness };
         let root = &self.program.steps[self.program.steps.len() - 1];
-        is_same_way && program.steps.iter().any(|step| matcher.step(root, step, &mut vec![]))
+        is_same_setup && program.steps.iter().any(|step| matcher.step(root, step, &mut vec![]))
     }
 
     pub fn families(&self) -> BTreeSet<&'static str> {
@@ -139,21 +138,14 @@ impl Pattern {
 
     /// The id of its cause, such as `compare-select-zero`: its families, then whatever else it needs.
     pub fn cause(&self) -> String {
-        let Self { program, way: (variant, mode) } = self;
-        let flags: BTreeSet<_> = program.steps.iter().filter_map(Step::flag).collect();
-        let way = [
+        let Self { program, setup: (variant, mode) } = self;
+        let flags: BTreeSet<_> = program.steps.iter().filter_map(|step| step.flag).collect();
+        let setup = [
             (*variant != Variant::Runtime)
                 .then(|| if variant.is_folded() { "folded" } else { variant.into() }),
             (*mode > Mode::Strict).then(|| mode.into()),
         ];
-        join(
-            self.families()
-                .into_iter()
-                .chain(self.constant_kinds())
-                .chain(flags)
-                .chain(self.widths())
-                .chain(way.into_iter().flatten()),
-            "-",
-        )
+        let parts = chain!(self.families(), self.constant_kinds(), flags, self.widths());
+        join(parts.chain(setup.into_iter().flatten()), "-")
     }
 }

@@ -1,8 +1,10 @@
-//! A small program: typed steps over operands and constants, of which the last is the result.
+//! Defines what the fuzzer mutates and shrinks: a few typed steps, of which the last is the result.
 
-use super::operators::{FLAGS, Form, Language, OPERATORS, Operator, Signature, constants, forms};
+use super::operators::{OPERATORS, Operator, OperatorId, Overload, TypeRule, constants, forms};
 use crate::float::Type;
-use std::collections::{HashMap, HashSet};
+use crate::lang::Language;
+use itertools::Itertools;
+use std::collections::HashMap;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Arg {
@@ -12,14 +14,19 @@ pub enum Arg {
     Constant(u64, Type),
 }
 
+impl Arg {
+    pub fn is_constant(&self) -> bool {
+        matches!(self, Self::Constant(..))
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Step {
-    /// Its place in [`OPERATORS`].
-    pub operator: usize,
+    pub operator: OperatorId,
     pub args: Vec<Arg>,
     pub result: Type,
-    /// The place in [`FLAGS`] of its one fast-math flag.
-    pub flag: Option<usize>,
+    /// Its one fast-math flag, as LLVM names it.
+    pub flag: Option<&'static str>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -28,16 +35,12 @@ pub struct Program {
 }
 
 impl Step {
-    pub fn new(form: &Form, args: Vec<Arg>) -> Self {
+    pub fn new(form: &Overload, args: Vec<Arg>) -> Self {
         Self { operator: form.operator, args, result: form.result, flag: None }
     }
 
     pub fn operator(&self) -> &'static Operator {
-        &OPERATORS[self.operator]
-    }
-
-    pub fn flag(&self) -> Option<&'static str> {
-        self.flag.map(|at| FLAGS[at])
+        &OPERATORS[self.operator.index()]
     }
 }
 
@@ -55,21 +58,11 @@ impl Program {
 
     /// Each operand once, in the order of their first uses.
     pub fn operands(&self) -> Vec<Arg> {
-        self.distinct(|arg| matches!(arg, Arg::Operand(..)))
+        self.args().filter(|arg| matches!(arg, Arg::Operand(..))).unique().collect()
     }
 
     pub fn constants(&self) -> Vec<Arg> {
-        self.distinct(|arg| matches!(arg, Arg::Constant(..)))
-    }
-
-    fn distinct(&self, is_wanted: fn(&Arg) -> bool) -> Vec<Arg> {
-        let mut found = vec![];
-        for arg in self.args().filter(is_wanted) {
-            if !found.contains(&arg) {
-                found.push(arg);
-            }
-        }
-        found
+        self.args().filter(Arg::is_constant).unique().collect()
     }
 
     /// The type of each argument, and then of each step.
@@ -79,13 +72,7 @@ impl Program {
 
     /// Each float type once.
     pub fn floats(&self) -> Vec<Type> {
-        let mut found = vec![];
-        for ty in self.types().filter(|ty| ty.scalar.format().is_some()) {
-            if !found.contains(&ty) {
-                found.push(ty);
-            }
-        }
-        found
+        self.types().filter(|ty| ty.scalar.format().is_some()).unique().collect()
     }
 
     /// An operand that it does not have yet.
@@ -101,11 +88,9 @@ impl Program {
 
     pub fn map_args(&self, mut change: impl FnMut(Arg) -> Arg) -> Self {
         let mut changed = self.clone();
-        changed
-            .steps
-            .iter_mut()
-            .flat_map(|step| &mut step.args)
-            .for_each(|arg| *arg = change(*arg));
+        for arg in changed.steps.iter_mut().flat_map(|step| &mut step.args) {
+            *arg = change(*arg);
+        }
         changed
     }
 
@@ -119,7 +104,7 @@ impl Program {
         let mut tidy = Self::default();
         self.copy(Arg::Step(last), &mut tidy, &mut HashMap::new());
         let operands = tidy.operands();
-        tidy.map_args(|arg| match operands.iter().position(|&own| own == arg) {
+        tidy.map_args(|arg| match operands.iter().position(|&operand| operand == arg) {
             Some(at) => Arg::Operand(at, tidy.type_of(arg)),
             None => arg,
         })
@@ -134,14 +119,14 @@ impl Program {
         if let Some(&copy) = copies.get(&at) {
             return copy;
         }
-        let args = self.steps[at].args.iter().map(|&own| self.copy(own, tidy, copies)).collect();
+        let args = self.steps[at].args.iter().map(|&arg| self.copy(arg, tidy, copies)).collect();
         let copy = tidy.push(Step { args, ..self.steps[at].clone() });
         copies.insert(at, copy);
         copy
     }
 
     /// The form that a step has in a language, if its types are valid there.
-    pub fn form(&self, step: &Step, language: Language) -> Option<&'static Form> {
+    pub fn form(&self, step: &Step, language: Language) -> Option<&'static Overload> {
         let types = || step.args.iter().map(|&arg| self.type_of(arg));
         forms(language).iter().find(|form| {
             form.operator == step.operator
@@ -152,16 +137,15 @@ impl Program {
 
     /// Whether a language can spell it, and it leaves something to be done at run time.
     pub fn is_valid(&self, language: Language) -> bool {
-        let is_constant = |arg: &Arg| matches!(arg, Arg::Constant(..));
         let is_valid = |step: &Step| {
-            let has_mask = step.operator().signature != Signature::Classify
-                || step.args.get(1).is_some_and(is_constant);
+            let has_mask = step.operator().signature != TypeRule::Classify
+                || step.args.get(1).is_some_and(Arg::is_constant);
             let may_have_flag = step.flag.is_none()
-                || (language == Language::Llvm && step.operator().takes_flags());
+                || (language.traits().states_arithmetic && step.operator().takes_flags());
             self.form(step, language).is_some()
                 && has_mask
                 && may_have_flag
-                && !step.args.iter().all(is_constant)
+                && !step.args.iter().all(Arg::is_constant)
         };
         !self.steps.is_empty()
             && self.steps.iter().all(is_valid)
@@ -171,21 +155,20 @@ impl Program {
     /// Lower for a program that a person would rather read.
     pub fn complexity(&self) -> [usize; 7] {
         let sum = |measure: fn(&Step) -> usize| self.steps.iter().map(measure).sum();
-        let kinds = |is_counted: fn(&Type) -> bool| {
-            self.types().filter(is_counted).collect::<HashSet<_>>().len()
-        };
+        let kinds =
+            |is_counted: fn(&Type) -> bool| self.types().filter(is_counted).unique().count();
         let rank = |arg| match arg {
             Arg::Constant(bits, ty) => {
-                constants(ty.scalar).iter().position(|&own| own == bits).unwrap_or(99)
+                constants(ty.scalar).iter().position(|&known| known == bits).unwrap_or(99)
             }
             _ => 0,
         };
         [
             self.steps.len(),
             kinds(|ty| ty.lanes > 1) + sum(|step| step.flag.iter().len()),
-            self.args().filter(|arg| matches!(arg, Arg::Constant(..))).count(),
+            self.args().filter(Arg::is_constant).count(),
             kinds(|ty| ty.scalar.width() != 32),
-            sum(|step| step.operator),
+            sum(|step| step.operator.index()),
             self.args().map(rank).sum(),
             MOST_OPERANDS.saturating_sub(self.operands().len()),
         ]

@@ -1,17 +1,18 @@
-//! Larger programs by seed, and mutations of others.
+//! Generates larger programs from a seed, and mutates others.
 //!
 //! Both favour what peephole rules look for: special constants, a value that is used twice,
 //! negations, a select of what was compared, and single flags.
 
-use super::operators::{FEW_CONSTANTS, FLAGS, FLOATS, Form, Language, Signature, constants};
+use super::operators::{FEW_CONSTANTS, FLAGS, FLOATS, Overload, TypeRule, constants};
 use super::program::{Arg, MOST_STEPS, Program, Step};
 use crate::float::{Scalar, Type};
+use crate::lang::Language;
 use rand::RngExt;
 use rand::rngs::ChaCha8Rng;
 use rand::seq::IndexedRandom;
 
 pub struct Generator<'a> {
-    pub forms: &'a [&'static Form],
+    pub forms: &'a [&'static Overload],
     pub language: Language,
     pub rng: ChaCha8Rng,
 }
@@ -25,7 +26,7 @@ impl Generator<'_> {
         self.rng.random_range(0..count as u32) as usize
     }
 
-    fn form(&mut self, fits: impl Fn(&Form) -> bool) -> Option<&'static Form> {
+    fn form(&mut self, fits: impl Fn(&Overload) -> bool) -> Option<&'static Overload> {
         let fitting: Vec<_> = self.forms.iter().copied().filter(|form| fits(form)).collect();
         fitting.choose_weighted(&mut self.rng, |form| form.operator().weight).ok().copied()
     }
@@ -59,7 +60,7 @@ impl Generator<'_> {
     }
 
     /// Adds a step that has `given` among its arguments, if the form has a place for it.
-    fn add(&mut self, program: &mut Program, form: &Form, given: Option<Arg>) -> Arg {
+    fn add(&mut self, program: &mut Program, form: &Overload, given: Option<Arg>) -> Arg {
         let places: Vec<_> = (0..form.args.len())
             .filter(|&at| given.is_some_and(|arg| program.type_of(arg) == form.args[at]))
             .collect();
@@ -70,13 +71,9 @@ impl Generator<'_> {
             let mut so_far = program.clone();
             so_far
                 .push(Step { result: Type::new(Scalar::U64, 1), ..Step::new(form, args.clone()) });
-            args.push(if place == Some(at) {
-                given.unwrap_or(program.fresh(ty))
-            } else {
-                self.arg(&so_far, ty)
-            });
+            args.push(given.filter(|_| place == Some(at)).unwrap_or_else(|| self.arg(&so_far, ty)));
         }
-        if form.operator().signature == Signature::Choose {
+        if form.operator().signature == TypeRule::Choose {
             self.relate(program, &mut args);
         }
         program.push(Step::new(form, args))
@@ -98,7 +95,7 @@ impl Generator<'_> {
                 }
             }
         } else if let Some(form) =
-            self.form(|form| form.operator().signature == Signature::Compare && form.args[0] == ty)
+            self.form(|form| form.operator().signature == TypeRule::Compare && form.args[0] == ty)
         {
             let mut compared = vec![args[1], args[2]];
             if self.chance(50) {
@@ -119,11 +116,11 @@ impl Generator<'_> {
     }
 
     fn flag(&mut self, program: &mut Program) {
-        let flag = Some(self.below(FLAGS.len()));
+        let flag = Some(FLAGS[self.below(FLAGS.len())]);
         let only = self.below(program.steps.len());
         let is_everywhere = self.chance(30);
         for (at, step) in program.steps.iter_mut().enumerate() {
-            if self.language == Language::Llvm
+            if self.language.traits().states_arithmetic
                 && step.operator().takes_flags()
                 && (at == only || is_everywhere)
             {
@@ -165,8 +162,8 @@ impl Generator<'_> {
             0..3 => self.grow(&mut program),
             3 => self.flag(&mut program),
             4 | 5 => {
-                let own = original.form(step, self.language)?;
-                let other = self.form(|form| form.args == own.args && form.result == own.result)?;
+                let old = original.form(step, self.language)?;
+                let other = self.form(|form| form.args == old.args && form.result == old.result)?;
                 program.steps[at] = Step::new(other, step.args.clone());
             }
             6 => program.steps[at].args[place] = self.arg(&before, ty),
@@ -179,7 +176,7 @@ impl Generator<'_> {
                 let inserted = self.add(&mut before, form, Some(step.args[place]));
                 let shift = before.steps.len() - at;
                 program = original.map_args(|arg| match arg {
-                    Arg::Step(own) if own >= at => Arg::Step(own + shift),
+                    Arg::Step(step) if step >= at => Arg::Step(step + shift),
                     _ => arg,
                 });
                 program.steps[at].args[place] = inserted;
@@ -205,7 +202,7 @@ pub fn retyped(program: &Program, from: Type, to: Type) -> Program {
             if ty == from
                 && let (Some(old), Some(new)) = (from.scalar.format(), to.scalar.format()) =>
         {
-            let place = constants(from.scalar).iter().position(|&own| own == bits);
+            let place = constants(from.scalar).iter().position(|&known| known == bits);
             Arg::Constant(
                 place.map_or_else(|| new.nearest(old.to_f64(bits)), |at| constants(to.scalar)[at]),
                 to,

@@ -1,7 +1,7 @@
-//! From a cause to its folder: the function's file, and a bug report beside it.
+//! Writes the folder of a new cause: the function's file, and a bug report beside it.
 
-use super::causes::Cause;
-use super::operators::Language;
+use super::causes::RootCause;
+use super::pattern::Pattern;
 use super::print::{origin, probe_of};
 use super::trial::is_fault;
 use crate::device::Device;
@@ -16,14 +16,13 @@ use std::sync::Arc;
 
 /// Writes the folder. Returns the report on the fault alone, or `None` if it does not show again.
 pub fn record(
-    cause: &Cause,
-    language: Language,
+    cause: &RootCause,
     mut report: Report,
     folder: &Path,
     device: &mut dyn Device,
 ) -> Result<Option<Report>> {
-    let program = &cause.example.pattern.program;
-    let (variant, mode) = cause.example.pattern.way;
+    let Pattern { ref program, setup: setup @ (variant, mode) } = cause.example.pattern;
+    let language = cause.example.language;
     // Shards may share a folder, and each may have its own program for a cause.
     let digest = xxhash_rust::xxh3::xxh3_64(program.to_string().as_bytes()) >> 48;
     let stem = crate::files::file_name(&format!("{}-{digest:04x}", cause.id));
@@ -33,37 +32,30 @@ pub fn record(
 
     let model = Model::ieee();
     let cases = std::slice::from_ref(&cause.example.witness);
-    let examined = examine_alone(
-        &probe,
-        (variant, mode),
-        &model,
-        cases,
-        ControlRuns::UnfoldedAndTwin,
-        device,
-    )?
-    .remove(0);
+    let controls = ControlRuns::UnfoldedAndOpaque;
+    let examined = examine_alone(&probe, setup, &model, cases, controls, device)?.remove(0);
     if !is_fault(program, &examined) {
         return Ok(None);
     }
-    let examiner = Examiner::new(&probe, variant, mode, &model, device.info());
+    let examiner = Examiner::new(&probe, setup, &model, device.info());
     let mut tally = Tally::new(&examiner);
     tally.add(&cases[0], &examined, true, 1);
-    tally.finish(&mut report, |_| Ok::<_, crate::error::Error>(vec![examined.clone()]))?;
+    tally.finish(&mut report, &mut |_| Ok(vec![examined.clone()]))?;
     let info = ProbeInfo::new(&probe, origin);
     report.probes.insert(probe.id(), info.clone());
 
     // An earlier hunt's report on this very program stays, with whatever was added to it since.
-    let own = folder.join(&stem);
-    let scratch = own.join("bug.md").exists().then(tempfile::tempdir).transpose();
+    let directory = folder.join(&stem);
+    let scratch = directory.join("bug.md").exists().then(tempfile::tempdir).transpose();
     let scratch =
         scratch.map_err(|error| cannot_run!("cannot make a temporary directory: {error}"))?;
-    let own = scratch.as_ref().map_or(own, |scratch| scratch.path().into());
-    create_folder(&own)?;
-    let name = format!("{stem}.{}", language.extension());
-    write(&own.join(&name), text)?;
+    let directory = scratch.as_ref().map_or(directory, |scratch| scratch.path().into());
+    create_folder(&directory)?;
+    let name = format!("{stem}.{}", language.traits().extension);
+    write(&directory.join(&name), text)?;
     let finding = &report.findings[0];
     let reproduced =
-        reproduce(None, &report, finding, (&Catalogue::default(), &model), device, &own)?;
+        reproduce(None, &report, finding, (&Catalogue::default(), &model), device, &directory)?;
     report.findings[0].example = reproduced.example;
 
     let finding = &report.findings[0];
@@ -74,7 +66,7 @@ pub fn record(
             .map(String::from),
     );
     replay.extend(report.settings.for_replay().iter().cloned());
-    report.faults = Some(vec![HuntedFault {
+    report.hunt.faults = Some(vec![HuntedFault {
         cause: cause.id.clone(),
         file: format!("{stem}/{name}"),
         report: format!("{stem}/bug.md"),

@@ -1,18 +1,21 @@
-//! From a program that fails to the smallest and plainest one that does.
+//! Reduces a program that fails to the smallest and plainest one that does.
 //!
 //! After its steps are cut away, its operators, types and constants are each traded for the first
 //! that still fails. Programs with one cause so tend to end as the same program. A trade that
 //! brings in another fault is refused, or that fault would hide this one.
 
 use super::candidates::{plainer, respelt, smaller, with_ordinary_constants};
-use super::operators::{Form, Language};
-use super::pattern::{Likeness, Pattern, Way};
+use super::operators::Overload;
+use super::pattern::{Likeness, Pattern};
 use super::program::Program;
 use super::suspect::Suspect;
 use super::trial::{Effort, Trial};
 use crate::device::Device;
 use crate::error::Result;
+use crate::lang::Language;
+use crate::run::Setup;
 use crate::vocabulary::{Mode, Variant};
+use itertools::{Itertools, iproduct};
 
 /// So many trades in a row may turn out to bring in another fault.
 const MOST_REFUSED: usize = 6;
@@ -25,39 +28,28 @@ pub struct Shrunk {
 
 pub struct Shrinker<'a> {
     pub language: Language,
-    pub forms: &'a [&'static Form],
+    pub forms: &'a [&'static Overload],
     /// Of the causes that are known. Shrinking ends as soon as it arrives at one.
     pub known: &'a [&'a Pattern],
+    pub device: &'a mut dyn Device,
 }
+
+/// A program that still fails, if there is one among those tried.
+type Failing = Result<Option<Suspect>>;
 
 impl Shrinker<'_> {
     /// The first of the programs that fails as the suspect does.
-    fn first_failing(
-        &self,
-        suspect: &Suspect,
-        programs: &[Program],
-        way: Way,
-        device: &mut dyn Device,
-    ) -> Result<Option<Suspect>> {
-        let trial = Trial {
-            language: self.language,
-            way,
-            effort: Effort::Thorough,
-            hints: &suspect.hints(self.language),
-        };
+    fn first_failing(&mut self, suspect: &Suspect, programs: &[Program], setup: Setup) -> Failing {
+        let hints = &suspect.hints();
+        let trial = Trial { language: self.language, setup, effort: Effort::Thorough, hints };
         // One crash takes a whole batch with it, and a driver compiles slowly.
-        let at_once = if suspect.has_crashed {
-            1
-        } else if self.language == Language::Llvm {
-            48
-        } else {
-            8
-        };
+        let at_once = if self.language.traits().compiles_functions_apart { 48 } else { 8 };
+        let at_once = if suspect.has_crashed { 1 } else { at_once };
         for programs in programs.chunks(at_once) {
-            for (program, (_, tried)) in programs.iter().zip(trial.run(programs, device)?) {
-                if tried.witness.is_some() && tried.has_crashed == suspect.has_crashed {
-                    return Ok(Suspect::new(program, way, tried, self.language));
-                }
+            let mut failing =
+                trial.run(programs, self.device)?.into_iter().filter_map(|tried| tried.suspect);
+            if let Some(found) = failing.find(|found| found.has_crashed == suspect.has_crashed) {
+                return Ok(Some(found));
             }
         }
         Ok(None)
@@ -67,46 +59,32 @@ impl Shrinker<'_> {
     fn simpler(&self, suspect: &Suspect, candidates: Vec<Program>) -> Vec<Program> {
         let complexity = suspect.pattern.program.complexity();
         let mut candidates: Vec<_> = candidates.iter().map(Program::tidy).collect();
-        candidates.retain(|own| own.is_valid(self.language) && own.complexity() < complexity);
-        candidates.sort_by_cached_key(|own| (own.complexity(), own.to_string()));
+        candidates.retain(|other| other.is_valid(self.language) && other.complexity() < complexity);
+        candidates.sort_by_cached_key(|other| (other.complexity(), other.to_string()));
         candidates.dedup();
         candidates
     }
 
-    fn best_of(
-        &self,
-        suspect: &Suspect,
-        candidates: Vec<Program>,
-        device: &mut dyn Device,
-    ) -> Result<Option<Suspect>> {
-        self.first_failing(suspect, &self.simpler(suspect, candidates), suspect.pattern.way, device)
+    fn best_of(&mut self, suspect: &Suspect, candidates: Vec<Program>) -> Failing {
+        let simpler = self.simpler(suspect, candidates);
+        self.first_failing(suspect, &simpler, suspect.pattern.setup)
     }
 
-    fn is_known(&self, Pattern { program, way }: &Pattern) -> bool {
-        self.known.iter().any(|known| known.is_in(program, *way, Likeness::Loose))
+    fn is_known(&self, Pattern { program, setup }: &Pattern) -> bool {
+        self.known.iter().any(|known| known.is_in(program, *setup, Likeness::Loose))
     }
 
     /// The suspect in the plainest way of running in which it fails, in a shader of its own.
-    fn in_plainest_way(
-        &self,
-        suspect: &Suspect,
-        device: &mut dyn Device,
-    ) -> Result<Option<Suspect>> {
-        let Pattern { program, way: (variant, mode) } = &suspect.pattern;
-        let mut ways = vec![];
-        for own_variant in [Variant::Runtime, *variant] {
-            for own_mode in [Mode::Default, Mode::Strict, *mode] {
-                let is_possible = device.info().has_variant(own_variant)
-                    && own_mode <= *mode
-                    && (own_mode != Mode::Strict || self.language == Language::Wgsl);
-                if is_possible && !ways.contains(&(own_variant, own_mode)) {
-                    ways.push((own_variant, own_mode));
-                }
-            }
-        }
-        for way in ways {
-            let failing =
-                self.first_failing(suspect, std::slice::from_ref(program), way, device)?;
+    fn in_plainest_setup(&mut self, suspect: &Suspect) -> Failing {
+        let Pattern { program, setup: (variant, mode) } = &suspect.pattern;
+        let is_possible = |&(plain_variant, plain_mode): &Setup| {
+            self.device.info().has_variant(plain_variant)
+                && plain_mode <= *mode
+                && (plain_mode != Mode::Strict || !self.language.traits().states_arithmetic)
+        };
+        let setups = iproduct!([Variant::Runtime, *variant], [Mode::Default, Mode::Strict, *mode]);
+        for setup in setups.filter(is_possible).unique().collect_vec() {
+            let failing = self.first_failing(suspect, std::slice::from_ref(program), setup)?;
             if failing.is_some() {
                 return Ok(failing);
             }
@@ -114,44 +92,50 @@ impl Shrinker<'_> {
         Ok(None)
     }
 
-    fn needs_every_step(&self, suspect: &Suspect, device: &mut dyn Device) -> Result<bool> {
+    fn needs_every_step(&mut self, suspect: &Suspect) -> Result<bool> {
         let program = &suspect.pattern.program;
         let mut shorter = smaller(program);
-        shorter.retain(|own| own.tidy().steps.len() < program.steps.len());
-        Ok(self.best_of(suspect, shorter, device)?.is_none())
+        shorter.retain(|other| other.tidy().steps.len() < program.steps.len());
+        Ok(self.best_of(suspect, shorter)?.is_none())
     }
 
     /// A single step is itself what goes wrong. So it keeps its family, and its kinds of constant
     /// unless any constant will do.
-    fn traded_step(&self, suspect: &Suspect, device: &mut dyn Device) -> Result<Option<Suspect>> {
-        let Pattern { program, way } = &suspect.pattern;
+    fn traded_step(&mut self, suspect: &Suspect) -> Failing {
+        let Pattern { program, setup } = &suspect.pattern;
         let ordinary = [with_ordinary_constants(program)];
-        let takes_any_constant = self.first_failing(suspect, &ordinary, *way, device)?.is_some();
+        let takes_any_constant = self.first_failing(suspect, &ordinary, *setup)?.is_some();
         let mut candidates = plainer(program, self.forms);
-        candidates.retain(|own| {
-            let own = Pattern { program: own.clone(), way: *way };
-            own.families() == suspect.pattern.families()
-                && (takes_any_constant || own.constant_kinds() == suspect.pattern.constant_kinds())
+        candidates.retain(|other| {
+            let other = Pattern { program: other.clone(), setup: *setup };
+            other.families() == suspect.pattern.families()
+                && (takes_any_constant
+                    || other.constant_kinds() == suspect.pattern.constant_kinds())
         });
-        self.best_of(suspect, candidates, device)
+        self.best_of(suspect, candidates)
     }
 
     /// The suspect with a plainer operator or constant. If that lets a step go, it has met another fault.
-    fn traded(&self, suspect: &Suspect, device: &mut dyn Device) -> Result<Option<Suspect>> {
-        let Pattern { program, way } = &suspect.pattern;
+    fn traded(&mut self, suspect: &Suspect) -> Failing {
+        let Pattern { program, setup } = &suspect.pattern;
         if program.steps.len() == 1 {
-            return self.traded_step(suspect, device);
+            return self.traded_step(suspect);
         }
         let mut candidates = self.simpler(suspect, plainer(program, self.forms));
-        for known in self.known.iter().filter(|own| own.program.steps.len() < program.steps.len()) {
-            candidates.retain(|own| !known.is_in(own, *way, Likeness::Loose));
+        for known in
+            self.known.iter().filter(|known| known.program.steps.len() < program.steps.len())
+        {
+            candidates.retain(|other| !known.is_in(other, *setup, Likeness::Loose));
         }
         for _ in 0..MOST_REFUSED {
-            let Some(next) = self.first_failing(suspect, &candidates, *way, device)? else { break };
-            if self.needs_every_step(&next, device)? {
+            let Some(next) = self.first_failing(suspect, &candidates, *setup)? else {
+                break;
+            };
+            if self.needs_every_step(&next)? {
                 return Ok(Some(next));
             }
-            let tried = candidates.iter().take_while(|own| **own != next.pattern.program).count();
+            let tried =
+                candidates.iter().take_while(|other| **other != next.pattern.program).count();
             candidates.drain(..=tried);
         }
         Ok(None)
@@ -159,34 +143,30 @@ impl Shrinker<'_> {
 
     /// The last step alone, if it gives the same wrong result on constants. The steps before it
     /// then only told the compiler its operands.
-    fn folded(&self, suspect: &Suspect, device: &mut dyn Device) -> Result<Option<Suspect>> {
-        let Pattern { program, way: (variant, mode) } = &suspect.pattern;
+    fn folded(&mut self, suspect: &Suspect) -> Failing {
+        let Pattern { program, setup: (variant, mode) } = &suspect.pattern;
         if program.steps.len() == 1 || variant.all_constant() || suspect.has_crashed {
             return Ok(None);
         }
-        let Some((last, hints)) = suspect.last_step(self.language) else { return Ok(None) };
-        let way = (Variant::Constant, *mode);
-        let trial = Trial { language: self.language, way, effort: Effort::Given, hints: &hints };
-        let (_, tried) = trial.run(std::slice::from_ref(&last), device)?.remove(0);
-        let folded = Suspect::new(&last, way, tried, self.language);
-        Ok(folded.filter(|own| own.actual == suspect.actual))
+        let Some((last, hints)) = suspect.last_step() else { return Ok(None) };
+        let setup = (Variant::Constant, *mode);
+        let trial = Trial { language: self.language, setup, effort: Effort::Given, hints: &hints };
+        let folded = trial.run(&[last], self.device)?.remove(0).suspect;
+        Ok(folded.filter(|folded| folded.actual == suspect.actual))
     }
 
     /// `None` if the program does not fail again in a shader of its own.
-    pub fn shrink(&self, suspect: &Suspect, device: &mut dyn Device) -> Result<Option<Shrunk>> {
-        let mut confirmed = self.in_plainest_way(suspect, device)?;
+    pub fn shrink(&mut self, suspect: &Suspect) -> Result<Option<Shrunk>> {
+        let mut confirmed = self.in_plainest_setup(suspect)?;
         if confirmed.is_none() && !suspect.has_crashed {
             // Among the further operands that it now gets, some may crash the compiler.
-            let mut crashing = suspect.clone();
-            crashing.has_crashed = true;
-            confirmed = self.in_plainest_way(&crashing, device)?;
+            let crashing = Suspect { has_crashed: true, ..suspect.clone() };
+            confirmed = self.in_plainest_setup(&crashing)?;
         }
         let Some(mut plainest) = confirmed else { return Ok(None) };
         let mut patterns = vec![];
         loop {
-            while let Some(next) =
-                self.best_of(&plainest, smaller(&plainest.pattern.program), device)?
-            {
+            while let Some(next) = self.best_of(&plainest, smaller(&plainest.pattern.program))? {
                 plainest = next;
             }
             patterns.push(plainest.pattern.clone());
@@ -194,17 +174,17 @@ impl Shrinker<'_> {
                 break;
             }
             let spellings = respelt(&plainest.pattern.program, self.forms, self.language);
-            let mut next = self.best_of(&plainest, spellings, device)?;
+            let mut next = self.best_of(&plainest, spellings)?;
             if next.is_none() {
-                next = self.folded(&plainest, device)?;
+                next = self.folded(&plainest)?;
             }
             if next.is_none() {
-                next = self.traded(&plainest, device)?;
+                next = self.traded(&plainest)?;
             }
             if next.is_none() {
                 // The smaller program may no longer need the mode or the constants.
-                next = self.in_plainest_way(&plainest, device)?;
-                next.take_if(|own| own.pattern.way == plainest.pattern.way);
+                next = self.in_plainest_setup(&plainest)?;
+                next.take_if(|next| next.pattern.setup == plainest.pattern.setup);
             }
             let Some(next) = next else { break };
             plainest = next;

@@ -1,13 +1,16 @@
-//! Where a hunt's programs come from, and which of them are worth running.
+//! Picks a hunt's next programs: listed ones, random ones, and mutations of those that gave new
+//! code.
 
 use super::causes::Causes;
 use super::enumerate::{Programs, every_program};
-use super::operators::{Form, Language};
-use super::pattern::{Likeness, Way};
+use super::operators::Overload;
+use super::pattern::{Likeness, Pattern};
 use super::program::Program;
 use super::random::Generator;
 use crate::device::Listing;
+use crate::lang::Language;
 use crate::report::Shard;
+use crate::run::Setup;
 use rand::RngExt;
 use std::collections::BTreeSet;
 
@@ -46,7 +49,7 @@ impl Seen {
 
 pub struct Supply<'a> {
     listed: Programs<'a>,
-    generator: Generator<'a>,
+    pub generator: Generator<'a>,
     /// From the catalogue and the user's files.
     seeds: Vec<Program>,
     /// The latest programs that compiled to a new shape.
@@ -54,7 +57,7 @@ pub struct Supply<'a> {
     /// Those of them that have yet to get more operands.
     pub promising: Vec<Program>,
     /// Forms that the compiler or the emulator cannot take.
-    pub unsupported: Vec<&'static Form>,
+    unsupported: Vec<&'static Overload>,
     programs: Seen,
     shapes: Seen,
 }
@@ -69,7 +72,7 @@ fn shape(listing: &Listing) -> BTreeSet<String> {
         let modifiers = ["-v", "|", "clamp", "mul:", "div:", "op_sel", "neg_", "sel:", "0x"];
         format!(
             "{mnemonic}{}",
-            String::from_iter(modifiers.into_iter().filter(|own| operands.contains(own)))
+            String::from_iter(modifiers.into_iter().filter(|modifier| operands.contains(modifier)))
         )
     };
     listing.text.lines().map(str::trim).filter(computes).map(instruction).collect()
@@ -93,7 +96,7 @@ impl<'a> Supply<'a> {
         }
     }
 
-    fn language(&self) -> Language {
+    pub fn language(&self) -> Language {
         self.generator.language
     }
 
@@ -114,7 +117,7 @@ impl<'a> Supply<'a> {
         &mut self,
         count: usize,
         is_listed: bool,
-        way: Way,
+        setup: Setup,
         causes: &mut Causes,
     ) -> Vec<Program> {
         let mut programs = vec![];
@@ -124,21 +127,22 @@ impl<'a> Supply<'a> {
             let listed = if is_listed { self.listed.next() } else { None };
             let was_listed = listed.is_some();
             let Some(program) = listed.or_else(|| self.invented()) else { continue };
-            let is_lacking = |form: &Form| {
+            let is_lacking = |form: &Overload| {
                 self.unsupported.contains(&form) || !self.generator.forms.contains(&form)
             };
             let is_unsupported = program
                 .steps
                 .iter()
                 .any(|step| program.form(step, self.language()).is_none_or(is_lacking));
-            let is_new = self.programs.insert(&format!("{program} {way:?}"));
+            let is_new = self.programs.insert(&format!("{program} {setup:?}"));
             if is_unsupported || !(is_new || was_listed) {
                 continue;
             }
-            match causes.find(&program, way, Likeness::Exact) {
+            let pattern = Pattern { program, setup };
+            match causes.find(&pattern, Likeness::Exact) {
                 Some(cause) => cause.avoided += 1,
                 None => {
-                    programs.push(program);
+                    programs.push(pattern.program);
                     tries = 0;
                 }
             }
@@ -146,13 +150,13 @@ impl<'a> Supply<'a> {
         programs
     }
 
-    /// Notes that a program of one step, with no constant, cannot be run.
-    pub fn note_unsupported(&mut self, program: &Program) {
-        if let ([step], true) = (&program.steps[..], program.constants().is_empty())
-            && step.flag.is_none()
-        {
-            self.unsupported.extend(program.form(step, self.language()));
-        }
+    /// Gives up the form of a program that cannot be run, if it is one bare step.
+    pub fn give_up(&mut self, program: &Program) -> Option<&'static Overload> {
+        let [step] = &program.steps[..] else { return None };
+        let is_bare = step.flag.is_none() && program.constants().is_empty();
+        let form = program.form(step, self.language()).filter(|_| is_bare)?;
+        self.unsupported.push(form);
+        Some(form)
     }
 
     /// A program earns more time if its code has a new instruction, or is a new and short mix of them.

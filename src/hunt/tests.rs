@@ -1,19 +1,26 @@
 use super::candidates::respelt;
 use super::causes::Causes;
 use super::enumerate::every_program;
-use super::operators::{FLOATS, Form, Language, OPERATORS, forms};
+use super::operators::{FLOATS, OPERATORS, Overload, forms};
 use super::pattern::{Likeness, Pattern};
 use super::program::Program;
 use super::random::Generator;
 use super::seeds::seeds;
 use super::shrink::Shrunk;
 use super::suspect::Suspect;
-use super::trial::Tried;
-use crate::float::lanes;
-use crate::model::Evaluator;
+use crate::device::{Device, LlcOptions, Target};
+use crate::eval::Evaluator;
+use crate::float::{Type, lanes};
+use crate::ir::Param;
+use crate::judge::{Judge, Standard};
+use crate::lang::Language;
+use crate::model::Model;
 use crate::operands::{edge_cases, generator};
-use crate::probe::expression;
-use crate::vocabulary::{Difference, Mode, Variant};
+use crate::probe::{Probe, expression};
+use crate::shader::{Batch, Part};
+use crate::vocabulary::{CaseResult, Difference, Mode, Variant, Verdict};
+use itertools::Itertools;
+use rayon::prelude::*;
 
 fn some_programs(language: Language) -> Vec<Program> {
     let all: Vec<_> = forms(language).iter().collect();
@@ -36,15 +43,19 @@ fn every_program_is_valid_in_its_language_and_reads_back_from_its_notation() {
                 .unwrap_or_else(|error| panic!("{error}\n{}", program.text(language)));
             assert_eq!(Program::parse(&program.to_string()).as_ref(), Some(program));
         }
-        let is_used =
-            |at: usize| programs.iter().flat_map(|own| &own.steps).any(|step| step.operator == at);
-        assert!((0..OPERATORS.len()).all(|at| is_used(at) == OPERATORS[at].is_in(language)));
+        let is_used = |at: usize| {
+            programs.iter().flat_map(|program| &program.steps).any(|step| step.operator == at)
+        };
+        assert!(
+            (0..OPERATORS.len())
+                .all(|at| is_used(at) == forms(language).iter().any(|form| form.operator == at))
+        );
     }
 }
 
 #[test]
 fn the_list_has_chains_and_trees_with_their_operands_in_order() {
-    let is_wanted = |form: &&Form| form.operator < 2 && form.float == FLOATS[0];
+    let is_wanted = |form: &&Overload| form.operator < 2 && form.float == FLOATS[0];
     let few: Vec<_> = forms(Language::Llvm).iter().filter(is_wanted).collect();
     let listed: Vec<_> = every_program(&few, Language::Llvm).take(20_000).collect();
     for wanted in [
@@ -55,7 +66,6 @@ fn the_list_has_chains_and_trees_with_their_operands_in_order() {
     }
 }
 
-/// The two printers and the two references were written apart.
 #[test]
 fn a_program_means_the_same_in_both_languages() {
     let same = [
@@ -72,12 +82,11 @@ fn a_program_means_the_same_in_both_languages() {
         let probes =
             [Language::Wgsl, Language::Llvm].map(|language| program.probe(language).unwrap());
         let evaluators = probes.each_ref().map(Evaluator::ieee);
-        let is_nan =
-            |bits| probes[0].result().scalar.format().is_some_and(|format| format.is_nan(bits));
+        let is_nan = |bits| probes[0].result().scalar.is_nan(bits);
         for case in edge_cases(&probes[0], 40) {
-            let [own, other] = evaluators.each_ref().map(|evaluator| evaluator.evaluate(&case));
+            let [first, other] = evaluators.each_ref().map(|evaluator| evaluator.evaluate(&case));
             assert!(
-                own.iter().zip(other).all(|(&a, b)| a == b || (is_nan(a) && is_nan(b))),
+                first.iter().zip(other).all(|(&a, b)| a == b || (is_nan(a) && is_nan(b))),
                 "{program} on {case:x?}"
             );
         }
@@ -86,10 +95,10 @@ fn a_program_means_the_same_in_both_languages() {
 
 #[test]
 fn a_pattern_is_found_only_where_its_operands_and_constants_agree() {
-    let way = (Variant::Runtime, Mode::Default);
+    let setup = (Variant::Runtime, Mode::Default);
     let pattern = Pattern {
         program: Program::parse("bool=lt(f32:a,f32:0) f32=select(0,f32:a,f32:0)").unwrap(),
-        way,
+        setup,
     };
     assert_eq!(pattern.cause(), "compare-select-zero");
     for (program, wanted) in [
@@ -101,7 +110,7 @@ fn a_pattern_is_found_only_where_its_operands_and_constants_agree() {
         let program = Program::parse(program).unwrap();
         assert_eq!(
             [Likeness::Exact, Likeness::Loose]
-                .map(|likeness| pattern.is_in(&program, way, likeness)),
+                .map(|likeness| pattern.is_in(&program, setup, likeness)),
             wanted,
             "{program}"
         );
@@ -114,15 +123,16 @@ type Failure<'a> = (&'a str, Variant, &'a [u64], u64, Difference);
 fn are_one_cause(failures: [Failure; 2]) -> bool {
     let mut causes = Causes::default();
     for (program, variant, witness, actual, difference) in failures {
-        let tried = Tried {
-            witness: Some(witness.into()),
-            actual: Some(lanes(&[actual])),
-            difference: Some(difference),
-            ..Tried::default()
-        };
         let program = Program::parse(program).unwrap();
-        let plainest =
-            Suspect::new(&program, (variant, Mode::Flush), tried, Language::Llvm).unwrap();
+        let plainest = Suspect {
+            pattern: Pattern { program, setup: (variant, Mode::Flush) },
+            language: Language::Llvm,
+            witness: witness.into(),
+            has_crashed: false,
+            difference: Some(difference),
+            rule: None,
+            actual: Some(lanes(&[actual])),
+        };
         let new = causes.count(Shrunk { patterns: vec![plainest.pattern.clone()], plainest });
         causes.0.extend(new);
     }
@@ -171,5 +181,95 @@ fn a_step_is_respelt_only_as_what_it_means() {
         let others = respelt(&Program::parse(program).unwrap(), &all, Language::Llvm);
         let first = others.first().map(Program::tidy);
         assert_eq!(first, wanted.and_then(Program::parse), "{program}");
+    }
+}
+
+/// The function that llc gets of a WGSL probe, as a user would give it: with a parameter for each lane.
+fn as_llvm_text(probe: &Probe, mode: Mode) -> Option<Probe> {
+    let mut legal = crate::lang::llvm::legalise(&probe.body, mode)?;
+    legal.results = vec![legal.compose(&legal.results.clone())];
+    let param = |(at, scalar)| Param { name: format!("in{at}"), ty: Type::new(scalar, 1) };
+    let params: Vec<_> = probe.inputs().enumerate().map(param).collect();
+    let text = Language::Llvm.definition("fault", &params, &legal);
+    Some(super::print::probe_of(super::print::origin(Language::Llvm, "program", text)).unwrap())
+}
+
+#[test]
+fn external_on_llc_a_program_gets_the_same_verdicts_in_wgsl_as_in_the_ir_that_llc_got() {
+    let all: Vec<_> = forms(Language::Wgsl).iter().collect();
+    let mut generator =
+        Generator { forms: &all, language: Language::Wgsl, rng: generator(1, "both") };
+    let is_lowered = |program: &Program| {
+        program.steps.iter().all(|step| !["tanh", "atan"].contains(&step.operator().name))
+    };
+    let programs: Vec<_> = std::iter::repeat_with(|| generator.program())
+        .flatten()
+        .filter(is_lowered)
+        .take(10_000)
+        .collect();
+    let compare = |(number, programs): (usize, &[Program])| {
+        let mode = [Mode::Default, Mode::Strict, Mode::Default, Mode::Flush][number % 4];
+        let part = |program: &Program| {
+            let probe = program.probe(Language::Wgsl).unwrap();
+            Part { cases: edge_cases(&probe, 8), probe: probe.into() }
+        };
+        let batch =
+            Batch { variant: Variant::Runtime, mode, parts: programs.iter().map(part).collect() };
+        let mut llc = Target::parse(Some("llc:gfx1030"), None, LlcOptions::default())
+            .unwrap()
+            .open()
+            .unwrap();
+        let mut verdicts = vec![];
+        for ((program, part), results) in
+            programs.iter().zip(&batch.parts).zip(llc.run(&batch).unwrap())
+        {
+            let forms = [&*part.probe, &as_llvm_text(&part.probe, mode).unwrap()];
+            let judges = forms.map(|form| {
+                Judge::new(form, &Model::ieee(), Variant::Runtime, mode, Standard::Llvm)
+            });
+            let scalar = part.probe.result().scalar;
+            for (case, actual) in part.cases.iter().zip(results) {
+                // What llc gives, a neighbour of that, and its opposite.
+                let flipped =
+                    |flip: u64| Some(CaseResult::Bits(actual.bits()?.map(|bits| bits ^ flip)));
+                for result in [flipped(1), flipped(scalar.mask() ^ scalar.mask() >> 1)]
+                    .into_iter()
+                    .flatten()
+                    .chain([actual.clone()])
+                {
+                    let [wgsl, llvm] = judges.each_ref().map(|judge| judge.judge(case, &result));
+                    let [mut in_wgsl, in_llvm] = [wgsl.verdict, llvm.verdict];
+                    // `exact` only names the reference's bits, and in a few cases the two texts have other references.
+                    let is_excused = |verdict| {
+                        matches!(
+                            verdict,
+                            Some(Verdict::Exact | Verdict::Allowed | Verdict::Unspecified)
+                        )
+                    };
+                    let is_same_reference =
+                        wgsl.reference == llvm.reference && !judges[1].evaluator().is_open(case);
+                    if !is_same_reference
+                        && [in_wgsl, in_llvm].contains(&Some(Verdict::Exact))
+                        && is_excused(in_wgsl)
+                        && is_excused(in_llvm)
+                    {
+                        in_wgsl = in_llvm;
+                    }
+                    assert_eq!(in_wgsl, in_llvm, "{program} in {mode} on {case:x?}: {result:x?}");
+                    verdicts.extend(in_wgsl);
+                }
+            }
+        }
+        verdicts
+    };
+    let verdicts = programs
+        .par_chunks(250)
+        .enumerate()
+        .flat_map_iter(compare)
+        .collect::<Vec<_>>()
+        .into_iter()
+        .counts();
+    for verdict in [Verdict::Exact, Verdict::Allowed, Verdict::Violation] {
+        assert!(verdicts[&verdict] > 5000, "{verdicts:?}");
     }
 }

@@ -1,20 +1,20 @@
-//! Running some programs on a device, and telling which of them break a rule.
+//! Runs some programs on a device, and tells which of them break a rule.
 
-use super::operators::Language;
-use super::pattern::Way;
+use super::pattern::Pattern;
 use super::program::Program;
+use super::suspect::Suspect;
 use crate::device::Device;
 use crate::error::Result;
-use crate::float::{Lanes, Scalar};
+use crate::float::Scalar;
+use crate::ir::Case;
+use crate::judge::Judgement;
+use crate::lang::Language;
 use crate::model::Model;
 use crate::operands::{complexity, crossed_classes, crossed_hints, telling_cases};
-use crate::probe::{Case, Probe};
-use crate::run::{ControlRuns, Examined, Experiment, Subject};
-use crate::vocabulary::{Difference, Outcome, Rule, Variant, Verdict};
+use crate::probe::Probe;
+use crate::run::{ControlRuns, Examined, Experiment, Setup, Subject};
+use crate::vocabulary::{Outcome, Rule, Variant, Verdict};
 use std::sync::Arc;
-
-/// Values on which a program like these has failed.
-pub type Hints = Vec<(Scalar, u64)>;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Effort {
@@ -27,43 +27,50 @@ pub enum Effort {
 }
 
 /// What came of one program.
-#[derive(Clone, Debug, Default)]
+#[derive(Default)]
 pub struct Tried {
+    /// `None` if its language refuses it.
+    pub probe: Option<Arc<Probe>>,
     pub results: u64,
-    /// The simplest case that breaks a rule, if any does.
-    pub witness: Option<Case>,
-    /// How its result differs from the reference.
-    pub difference: Option<Difference>,
-    pub rule: Option<Rule>,
-    pub actual: Option<Lanes>,
+    /// With the simplest case that breaks a rule, if any does.
+    pub suspect: Option<Suspect>,
     /// The cases on which foldcheck itself went wrong.
     pub internal_errors: u64,
-    pub has_crashed: bool,
-    /// Whether the compiler or the emulator cannot take it at all.
-    pub is_unsupported: bool,
     /// Why the emulator could not execute its code, if it could not.
     pub unexecuted: Option<String>,
     /// Whether only the chip could tell if some result is right.
     pub is_undecided: bool,
 }
 
+impl Tried {
+    /// Whether the compiler or the emulator cannot take it at all.
+    pub fn is_unsupported(&self) -> bool {
+        self.results == 0 && self.suspect.is_none()
+    }
+
+    /// Whether it is supported, and crashed nothing.
+    pub fn has_run(&self) -> bool {
+        self.suspect.as_ref().map_or(self.results > 0, |suspect| !suspect.has_crashed)
+    }
+}
+
 /// A result that is nowhere near counts too, though no rule bounds it, unless a flag asks for a
 /// rough one.
 pub fn is_fault(program: &Program, examined: &Examined) -> bool {
-    let is_rough = || program.steps.iter().any(|step| matches!(step.flag(), Some("afn" | "fast")));
+    let is_rough = || program.steps.iter().any(|step| matches!(step.flag, Some("afn" | "fast")));
     examined.is_violation() || (examined.judgement.rule == Some(Rule::NowhereNear) && !is_rough())
 }
 
 pub struct Trial<'a> {
     pub language: Language,
-    pub way: Way,
+    pub setup: Setup,
     pub effort: Effort,
     pub hints: &'a [(Scalar, u64)],
 }
 
 impl Trial<'_> {
     fn cases(&self, probe: &Probe, position: usize) -> Vec<Case> {
-        let (variant, _) = self.way;
+        let (variant, _) = self.setup;
         if self.effort == Effort::Given {
             return vec![self.hints.iter().map(|&(_, bits)| bits).collect()];
         }
@@ -89,66 +96,49 @@ impl Trial<'_> {
         cases
     }
 
-    /// Returns the probes too. A program that its language refuses has none.
-    pub fn run(
-        &self,
-        programs: &[Program],
-        device: &mut dyn Device,
-    ) -> Result<Vec<(Option<Arc<Probe>>, Tried)>> {
-        let (variant, mode) = self.way;
-        let probes: Vec<_> = programs
-            .iter()
-            .map(|program| program.probe(self.language).ok().map(Arc::new))
-            .collect();
+    pub fn run(&self, programs: &[Program], device: &mut dyn Device) -> Result<Vec<Tried>> {
+        let Self { language, setup: setup @ (variant, mode), .. } = *self;
+        let probes = programs.iter().map(|program| program.probe(language).ok().map(Arc::new));
+        let mut all: Vec<_> = probes.map(|probe| Tried { probe, ..Tried::default() }).collect();
         let subject = |(position, probe)| {
             Subject::new(probe, &[variant], &self.cases(probe, position), ControlRuns::None)
         };
-        let subjects: Vec<_> = probes.iter().flatten().enumerate().map(subject).collect();
-        let taken: Vec<_> = programs.iter().zip(&probes).filter(|(_, own)| own.is_some()).collect();
-        let executes = device.info().executes();
-        let mut all = vec![Tried::default(); subjects.len()];
-        Experiment { subjects: &subjects, mode, model: &Model::ieee() }.run(
-            device,
-            |results, _| {
-                let probe = &results.examiner.probe;
-                let tried = &mut all[results.subject];
-                for (case, examined) in results.examined {
-                    let outcome = examined.judgement.outcome;
-                    tried.results += u64::from(outcome == Outcome::Value);
-                    tried.internal_errors += u64::from(outcome == Outcome::InternalError);
-                    tried.is_undecided |= examined.judgement.verdict == Some(Verdict::Undecided);
-                    if outcome == Outcome::NotExecuted && executes && tried.unexecuted.is_none() {
-                        tried.unexecuted = examined.actual.note();
-                    }
-                    let crashes = matches!(outcome, Outcome::Crash | Outcome::Timeout);
-                    // A program that crashes is taken for that fault, so its witness must crash too.
-                    if crashes && !tried.has_crashed {
-                        tried.has_crashed = true;
-                        tried.witness = None;
-                    }
-                    if is_fault(taken[results.subject].0, &examined)
-                        && crashes == tried.has_crashed
-                        && tried
-                            .witness
-                            .as_ref()
-                            .is_none_or(|known| complexity(probe, case) < complexity(probe, known))
-                    {
-                        tried.witness = Some(case.clone());
-                        tried.difference = examined.judgement.difference;
-                        tried.rule = examined.judgement.rule;
-                        tried.actual = examined.actual.bits();
-                    }
+        let subjects: &Vec<_> =
+            &all.iter().flat_map(|tried| &tried.probe).enumerate().map(subject).collect();
+        let mut taken: Vec<_> =
+            programs.iter().zip(&mut all).filter(|(_, tried)| tried.probe.is_some()).collect();
+        Experiment { subjects, mode, model: &Model::ieee() }.run(device, |results, device| {
+            let (program, tried) = &mut taken[results.subject];
+            let executes = device.info().executes();
+            // A program that crashes is taken for that fault, so its witness must crash too.
+            let rank =
+                |crashes: bool, case: &Case| (!crashes, complexity(&results.examiner.probe, case));
+            for (case, examined) in results.examined {
+                let Judgement { outcome, verdict, difference, rule, .. } = examined.judgement;
+                tried.results += u64::from(outcome == Outcome::Value);
+                tried.internal_errors += u64::from(outcome == Outcome::InternalError);
+                tried.is_undecided |= verdict == Some(Verdict::Undecided);
+                if outcome == Outcome::NotExecuted && executes && tried.unexecuted.is_none() {
+                    tried.unexecuted = examined.actual.note();
                 }
-                tried.is_unsupported = tried.results == 0 && tried.witness.is_none();
-                Ok(())
-            },
-        )?;
-        let mut all = all.into_iter();
-        let refused = Tried { is_unsupported: true, ..Tried::default() };
-        let paired = |probe: Option<Arc<Probe>>| {
-            let tried = probe.as_ref().and_then(|_| all.next()).unwrap_or(refused.clone());
-            (probe, tried)
-        };
-        Ok(probes.into_iter().map(paired).collect())
+                let has_crashed = matches!(outcome, Outcome::Crash | Outcome::Timeout);
+                let is_better = |known: &Suspect| {
+                    rank(has_crashed, case) < rank(known.has_crashed, &known.witness)
+                };
+                if is_fault(program, &examined) && tried.suspect.as_ref().is_none_or(is_better) {
+                    tried.suspect = Some(Suspect {
+                        pattern: Pattern { program: program.clone(), setup },
+                        language,
+                        witness: case.clone(),
+                        has_crashed,
+                        difference,
+                        rule,
+                        actual: examined.actual.bits(),
+                    });
+                }
+            }
+            Ok(())
+        })?;
+        Ok(all)
     }
 }

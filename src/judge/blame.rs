@@ -1,6 +1,6 @@
-//! Which stage the variants point to.
+//! Names the stage of the compiler that is at fault, by comparing folded with unfolded results.
 
-use super::Judgement;
+use super::verdict::Judgement;
 use crate::float::Scalar;
 use crate::vocabulary::{Blame, CaseResult, FrontEnd, Outcome, Rule, Variant, Verdict};
 

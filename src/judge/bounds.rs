@@ -1,8 +1,8 @@
-//! Error bounds as spans of representable values.
+//! Turns error bounds, in ULP or absolute, into spans of representable values.
 
 use super::set::{Set, Span};
 use crate::float::{Format, Rounding};
-use crate::probe::{Bound, Nature, Op, Tolerance};
+use crate::ir::{Bound, Category, Op, Tolerance};
 use crate::vocabulary::Rule;
 use smallvec::SmallVec;
 
@@ -76,11 +76,12 @@ pub fn bounded(op: Op, bound: Bound, format: Format, pieces: &[Span]) -> Result<
     let (start, end) = if least > 0.0 { (least, most) } else { (-most, -least) };
     let power = power_of_two_from(start);
     if start > 0.0 && power < end {
-        let errors = tolerances.iter().map(|own| own.at(format, ulp(format, 1.5 * power)));
+        let errors =
+            tolerances.iter().map(|tolerance| tolerance.at(format, ulp(format, 1.5 * power)));
         let reach = (power - errors.fold(0.0, f64::max)) * least.signum();
         (low, high) = (low.min(reach), high.max(reach));
     }
-    let turn = if op.row().nature == Nature::Wave { (xs[1] - xs[0]) / 2.0 } else { 0.0 };
+    let turn = if op.row().category == Category::Wave { (xs[1] - xs[0]) / 2.0 } else { 0.0 };
     Ok(between(format, low.min(least - absolute) - turn, high.max(most + absolute) + turn))
 }
 

@@ -1,8 +1,8 @@
-//! Naming how a result's bits differ from the reference.
+//! Classifies how a result differs from the reference, such as by a flush or by a NaN's sign.
 
+use crate::eval::Evaluator;
 use crate::float::{Format, Lanes, Type};
-use crate::model::Evaluator;
-use crate::probe::Op;
+use crate::ir::{Instruction, Op};
 use crate::softfloat::OutputFlush::{AfterRounding, BeforeRounding, Never};
 use crate::softfloat::Policy;
 use crate::vocabulary::Difference;
@@ -49,7 +49,7 @@ impl Classifier {
             (InputFlush, flushing(Some(false), None)),
             (InputFlush, flushing(Some(false), Some(Never))),
         ];
-        if reference.program.applied().any(|(op, _)| matches!(op, Op::Mul | Op::Fma)) {
+        if reference.function.applied().any(|(op, _)| matches!(op, Op::Mul | Op::Fma)) {
             for fused in [false, true] {
                 explanations.push((
                     Contraction,
@@ -83,11 +83,12 @@ impl Classifier {
             Some(f) if f.is_zero(want | got) => Difference::ZeroSign,
             _ => {
                 // Most results that differ have no tiny value anywhere, and need no flush tried.
-                let steps = self.reference.program.steps.iter().zip(self.reference.trace(case));
-                let tiny = self.reference.is_llvm()
-                    || steps.into_iter().any(|(step, bits)| {
-                        step.to.format().is_some_and(|f| f.magnitude(bits) <= f.min_normal())
-                    });
+                let function = &self.reference.function;
+                let is_tiny = |(step, bits): (&Instruction, u64)| {
+                    step.to().format().is_some_and(|f| f.magnitude(bits) <= f.min_normal())
+                };
+                let tiny = function.has_loop()
+                    || function.instructions.iter().zip(self.reference.values(case)).any(is_tiny);
                 let mut plausible = self
                     .explanations
                     .iter()

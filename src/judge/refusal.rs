@@ -1,8 +1,8 @@
-//! WGSL's rule on which const- and override-expressions must be errors.
+//! Decides whether WGSL requires, permits or forbids an error for a constant expression.
 
+use crate::eval::Evaluator;
 use crate::float::{Format, Rounding, Scalar};
-use crate::model::Evaluator;
-use crate::probe::{Accuracy, Nature, Op, Step, StepKind, Unit};
+use crate::ir::{Accuracy, Alu, Category, Function, Instruction, Op, Opcode, Values};
 use crate::softfloat::{Fpu, Policy};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -17,69 +17,67 @@ pub enum Refusal {
 }
 
 /// Whether each step's value is the only one that is permitted.
-fn sure_steps(steps: &[Step], values: &[u64]) -> Vec<bool> {
-    let mut is_sure = vec![];
-    for step in steps {
-        let is_exact = match (step.kind, step.origin.row().accuracy) {
-            (StepKind::Apply(op), Accuracy::Rounded) => {
+fn sure_steps(function: &Function, values: &[u64]) -> Values<bool> {
+    let mut is_sure = Values::new();
+    for step in &function.instructions {
+        let is_exact = match (step.opcode, step.origin.row().accuracy) {
+            (Opcode::Apply(op), Accuracy::Rounded) => {
                 let [down, up] = [Rounding::Down, Rounding::Up].map(|rounding| {
-                    let unit = step.unit(Policy { rounding, ..Policy::IEEE });
-                    op.apply(&unit, step.gather(|reg| values[reg]))
+                    let alu = step.alu(Policy { rounding, ..Policy::IEEE });
+                    op.apply(&alu, step.gather(|arg| values[arg.index()]))
                 });
-                down == up || step.to.format().is_some_and(|to| to.is_zero(down | up))
+                down == up || step.to().format().is_some_and(|to| to.is_zero(down | up))
             }
-            (StepKind::Apply(_), accuracy) => {
+            (Opcode::Apply(_), accuracy) => {
                 matches!(accuracy, Accuracy::Bits | Accuracy::Correct)
             }
             _ => true,
         };
-        is_sure.push(is_exact && step.args.iter().all(|&reg| is_sure[reg]));
+        is_sure.push(is_exact && step.args.iter().all(|&arg| is_sure[arg]));
     }
     is_sure
 }
 
 /// Whether a front end is likely to refuse a case, which is then best compiled apart from the rest.
 pub fn may_be_refused(ieee: &Evaluator, case: &[u64]) -> bool {
-    let values = ieee.trace(case);
-    let is_special = |(step, &bits): (&Step, &u64)| {
-        step.to.format().is_some_and(|format| !format.is_finite(bits))
-    };
-    ieee.program.steps.iter().zip(&values).any(is_special)
+    let values = ieee.values(case);
+    let is_special = |(step, &bits): (&Instruction, &u64)| !step.to().is_finite(bits);
+    ieee.function.instructions.iter().zip(&values).any(is_special)
         || refusal(ieee, case) == Refusal::Required
 }
 
 pub fn refusal(ieee: &Evaluator, case: &[u64]) -> Refusal {
-    let steps = &ieee.program.steps;
-    let values = ieee.trace(case);
+    let steps = &*ieee.function;
+    let values = ieee.values(case);
     let is_sure = sure_steps(steps, &values);
-    let mut taken = vec![false; steps.len()];
-    ieee.program.results.iter().for_each(|&reg| taken[reg] = true);
+    let mut taken = index_vec::index_vec![false; values.len()];
+    ieee.function.results.iter().for_each(|&arg| taken[arg] = true);
     let mut worst = Refusal::Forbidden;
-    for (index, step) in steps.iter().enumerate().rev() {
-        let StepKind::Apply(op) = step.kind else { continue };
-        let args = step.gather(|reg| values[reg]);
-        for (at, &reg) in step.args.iter().enumerate() {
-            taken[reg] |= taken[index]
+    for (index, step) in steps.iter().rev() {
+        let Opcode::Apply(op) = step.opcode else { continue };
+        let args = step.gather(|arg| values[arg.index()]);
+        for (at, &arg) in step.args.iter().enumerate() {
+            taken[arg] |= taken[index]
                 && !(matches!(op, Op::Select | Op::Branch)
                     && step.origin == op
                     && at == usize::from(args[2] == 0));
         }
         let fpu = Fpu { format: step.format(), policy: Policy::IEEE };
         // With a permitted error in an operand, there may be nothing to refuse.
-        let is_certain = step.args.iter().all(|&reg| is_sure[reg]);
+        let is_certain = step.args.iter().all(|&arg| is_sure[arg]);
         let required = if is_certain { Refusal::Required } else { Refusal::Permitted };
-        let found = match step.to.format() {
+        let found = match step.to().format() {
             // clamp is min(max(e, low), high).
             _ if (step.origin, op) == (Op::Clamp, Op::Min) => {
                 let bounds = [steps[step.args[0]].args[1], step.args[1]];
-                let low = values[bounds[0]];
+                let low = values[bounds[0].index()];
                 let reversed = fpu.compare(low, args[1]).is_some_and(|order| order.is_gt());
                 // Subnormal bounds may both count as zero.
                 let tiny = [low, args[1]]
                     .iter()
                     .all(|&bits| fpu.format.magnitude(bits) < fpu.format.min_normal());
                 // A permitted error can put a computed bound on either side of the other.
-                if bounds.iter().any(|&reg| !is_sure[reg]) || (reversed && tiny) {
+                if bounds.iter().any(|&arg| !is_sure[arg]) || (reversed && tiny) {
                     Refusal::Permitted
                 } else if reversed {
                     Refusal::Required
@@ -89,12 +87,14 @@ pub fn refusal(ieee: &Evaluator, case: &[u64]) -> Refusal {
             }
             // Rounding may not bring back what lies outside the finite range.
             Some(to)
-                if op.row().nature == Nature::Conversion && is_outside(step.from, args[0], to) =>
+                if op.row().category == Category::Conversion
+                    && is_outside(step.from, args[0], to) =>
             {
                 required
             }
-            Some(to) if !to.is_finite(values[index]) => {
-                let edge = to.is_infinite(values[index]) && may_round_down(op, step.from, to, args);
+            Some(to) if !to.is_finite(values[index.index()]) => {
+                let edge = to.is_infinite(values[index.index()])
+                    && may_round_down(op, step.from, to, args);
                 // pow's domain excludes its NaNs, and a function may be computed without overflow.
                 if op == step.origin && !edge { required } else { Refusal::Permitted }
             }
@@ -125,7 +125,7 @@ fn may_round_down(op: Op, from: Scalar, to: Format, args: [u64; 3]) -> bool {
     };
     let widened =
         args.map(|bits| from.format().map_or(bits, |format| format.to_f64(bits).to_bits()));
-    let unit = Unit { fpu, from: from.format().map_or(from, |_| Scalar::F64), to: Scalar::F64 };
+    let alu = Alu { fpu, from: from.format().map_or(from, |_| Scalar::F64), to: Scalar::F64 };
     let margin = if matches!(op.row().accuracy, Accuracy::Rounded) { 1.0 } else { 1.1 };
-    f64::from_bits(op.apply(&unit, widened)).abs() < margin * 2f64.powi(to.bias() + 1)
+    f64::from_bits(op.apply(&alu, widened)).abs() < margin * 2f64.powi(to.bias() + 1)
 }

@@ -1,4 +1,4 @@
-//! Sets of permitted values.
+//! Defines the sets of permitted values that the engine computes with.
 //!
 //! A set is a few spans of ranks in total order, so the two zeros are distinct members and the NaNs
 //! lie beyond the infinities. A flush adds the zeros without adding what lies between.
@@ -10,6 +10,8 @@ use smallvec::SmallVec;
 
 /// First and last rank, both included.
 pub type Span = (i64, i64);
+
+pub const ZEROS: Span = (-1, 0);
 
 /// Past this many, the closest spans merge, which can only permit more.
 const MOST_SPANS: usize = 24;
@@ -89,6 +91,18 @@ impl Set {
 
     pub fn hull(&self) -> Span {
         (self.spans[0].0, self.spans[self.spans.len() - 1].1)
+    }
+
+    /// Whether it has numbers, and they span at most an eighth of their size, or of 1 if they are smaller.
+    pub fn is_narrow(&self, scalar: Scalar) -> bool {
+        let largest = scalar.format().map_or(i64::MAX, |format| format.max_finite() as i64);
+        let numbers = self.within((!largest, largest));
+        if numbers.spans.is_empty() {
+            return false;
+        }
+        let value = |rank| scalar.format().map_or(rank as f64, |f| f.to_f64(f.at_rank(rank)));
+        let (low, high) = (value(numbers.hull().0), value(numbers.hull().1));
+        high - low <= low.abs().max(high.abs()).max(1.0) / 8.0
     }
 
     /// Whether any member's magnitude lies between two bit patterns.
@@ -175,7 +189,7 @@ impl Set {
                 all.add_magnitudes(low, last);
                 all.spans
                     .iter()
-                    .all(|span| self.spans.iter().any(|own| own.0 <= span.0 && span.1 <= own.1))
+                    .all(|span| self.spans.iter().any(|held| held.0 <= span.0 && span.1 <= held.1))
             };
             let (low, words) =
                 [(signalling, "any NaN"), (quiet, "any quiet NaN")].into_iter().find(holds)?;

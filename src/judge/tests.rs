@@ -1,8 +1,12 @@
 use super::*;
 use crate::float::{Rounding, lanes};
+use crate::ir::ExecutionModes;
+use crate::lang::Language;
+use crate::model::Model;
 use crate::operands::{edge_cases, generator, random_cases};
-use crate::probe::{Catalogue, Covers, expression};
+use crate::probe::{Catalogue, Probe, expression};
 use crate::softfloat::{OutputFlush, Policy};
+use crate::vocabulary::{CaseResult, Difference, Mode, Outcome, Rule, Variant, Verdict};
 use Mode::{Default as Plain, Flush, Preserve, Rtz, Strict};
 use Verdict::{Allowed, Unexplained, Unspecified, Violation};
 use rand::{RngExt, seq::IndexedRandom};
@@ -170,7 +174,7 @@ fn an_error_is_required_only_where_no_permitted_operand_avoids_it() {
         ("c / (a * a - b)", [0, TWO, 0x4080_0000], true),
     ] {
         let probe = expression(text, "f32");
-        let operand = |name| case[["c", "a", "b"].iter().position(|own| *own == name).unwrap()];
+        let operand = |name| case[["c", "a", "b"].iter().position(|known| *known == name).unwrap()];
         let case: Vec<_> = probe.params.iter().map(|param| operand(param.name.as_str())).collect();
         let judge = Judge::new(&probe, &Model::ieee(), Variant::Literal, Plain, Standard::Wgsl);
         assert_eq!(judge.judge(&case, &bits(0)).verdict == Some(Violation), is_violation, "{text}");
@@ -289,7 +293,7 @@ fn legal_policy(rng: &mut impl rand::Rng, probe: &Probe, mode: Mode) -> Policy {
     let patches: Vec<_> =
         Policy::choices().iter().map(|values| *values.choose(rng).unwrap()).collect();
     let mut policy = patches.iter().fold(Policy::IEEE, Policy::with);
-    let covered = |control| probe.ops().any(|op| op.row().covers.has(control));
+    let covered = |control| probe.ops().any(|op| op.row().modes.contains(control));
     policy.integer_overflow = Policy::IEEE.integer_overflow;
     // Stopping short of 1 is a rounding, and rounding down must not make x - x into -0.
     if mode != Plain {
@@ -298,7 +302,7 @@ fn legal_policy(rng: &mut impl rand::Rng, probe: &Probe, mode: Mode) -> Policy {
             if policy.rounding == Rounding::Down { Rounding::Up } else { policy.rounding };
     }
     match mode {
-        Preserve if covered(Covers::PRESERVE) => {
+        Preserve if covered(ExecutionModes::PRESERVE) => {
             (policy.flush_inputs, policy.flush_outputs) = (false, OutputFlush::Never)
         }
         Flush => policy.flush_outputs = policy.flush_outputs.max(OutputFlush::AfterRounding),
@@ -313,14 +317,14 @@ fn softfloat_under_any_legal_policy_draws_no_violation() {
     let mut rng = generator(1, "legal");
     let mut alarms = vec![];
     for probe in all_probes() {
-        let count = 1200 / (1 + probe.nodes.len() / 10) / probe.ty.lanes;
+        let count = 1200 / (1 + probe.body.instructions.len() / 10) / probe.ty.lanes;
         let cases = [edge_cases(&probe, count), random_cases(&probe, &mut rng, count / 2)].concat();
         for &mode in Mode::VARIANTS {
             let judge =
                 Judge::new(&probe, &Model::ieee(), Variant::Runtime, mode, Standard::Vulkan);
             let alarm = (0..if mode == Plain { 8 } else { 3 }).find_map(|_| {
                 let policy = legal_policy(&mut rng, &probe, mode);
-                let device = judge.evaluator().adjusted(|own| *own = policy);
+                let device = judge.evaluator().adjusted(|used| *used = policy);
                 let mut judged = cases.iter().map(|case| {
                     (case, judge.judge(case, &CaseResult::Bits(device.evaluate(case))))
                 });
@@ -399,20 +403,26 @@ fn the_shortcut_says_what_the_contract_says() {
 
 #[test]
 fn a_device_that_makes_any_permitted_choice_is_never_accused() {
-    let trial = standin::legal_choices(1, 60);
-    assert!(trial.results > 200_000, "{}", trial.results);
-    assert!(trial.failures.is_empty(), "{}", trial.failures.join("\n"));
+    for (language, cases, least) in
+        [(Language::Wgsl, 60, 200_000), (Language::Llvm, 180, 1_000_000)]
+    {
+        let trial = standin::legal_choices(language, 1, cases);
+        assert!(trial.failures.is_empty(), "{}", trial.failures.join("\n"));
+        assert!(trial.results > least, "{language:?}: {}", trial.results);
+    }
 }
 
 #[test]
 fn a_device_that_corrupts_one_step_is_caught() {
-    let standin::Trial { results, failures } = standin::corruptions(1, 20);
-    let missed = failures.len() as u64;
-    assert!(
-        results > 20_000 && 100 * missed <= results,
-        "{}\n{missed} of {results}",
-        failures.join("\n")
-    );
+    for language in [Language::Wgsl, Language::Llvm] {
+        let standin::Score { results, failures } = standin::corruptions(language, 1, 20);
+        let missed = failures.len() as u64;
+        assert!(
+            results > 20_000 && 100 * missed <= results,
+            "{}\n{missed} of {results}",
+            failures.join("\n")
+        );
+    }
 }
 
 #[test]

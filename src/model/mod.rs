@@ -1,19 +1,11 @@
-//! Models: a device's behaviour as data, and a probe's reference value under one.
+//! A model says, as data, what a device does where the specifications leave it a choice.
 //!
-//! A reference is computed on the CPU, and is the same for one case as for a block of them.
-
-mod batch;
-mod evaluator;
-mod kernel;
-#[cfg(test)]
-mod tests;
-
-pub use batch::{BLOCK, BlockEvaluator, Column};
-pub use evaluator::{CaseEvaluator, Evaluator, too_many_steps};
+//! A model gives each instruction a [`Policy`] of the softfloat, by its operation, width, mode and
+//! variant. The evaluator computes the reference under those policies.
 
 use crate::error::{Result, bad_input, excerpt, suggestion};
 use crate::float::{Format, Rounding};
-use crate::probe::{Covers, Op, Step, StepKind};
+use crate::ir::{ExecutionModes, Instruction, Op};
 use crate::softfloat::{OutputFlush, Patch, Policy};
 use crate::vocabulary::{Mode, Variant};
 use serde::{Deserialize, Serialize};
@@ -85,13 +77,13 @@ pub struct Override {
 }
 
 impl Override {
-    pub fn matches(&self, step: &Step, variant: Variant, mode: Mode) -> bool {
+    pub fn matches(&self, step: &Instruction, variant: Variant, mode: Mode) -> bool {
         fn admits<T: PartialEq>(list: &[T], item: T) -> bool {
             list.is_empty() || list.contains(&item)
         }
-        let own = matches!(step.kind, StepKind::Apply(op) if self.operations.contains(&op));
+        let is_named = step.op().is_some_and(|op| self.operations.contains(&op));
         admits(&self.types, step.format())
-            && (own || admits(&self.operations, step.origin))
+            && (is_named || admits(&self.operations, step.origin))
             && admits(&self.modes, mode)
             && admits(&self.variants, variant)
             && self.folded.is_none_or(|folded| folded == variant.all_constant())
@@ -145,15 +137,10 @@ impl Model {
             crate::files::read_json(path, &["model", "profile"])?;
         let body = fields.remove("model").unwrap_or(fields.clone().into());
         let allowed = ["format", "kind", "name", "description", "extends", "base", "overrides"];
-        if let Some(key) = body
-            .as_object()
-            .and_then(|body| body.keys().find(|key| !allowed.contains(&key.as_str())))
-        {
-            return Err(bad_input!(
-                "{name}: a model has no field `{}`.{}",
-                excerpt(key),
-                suggestion(key, allowed)
-            ));
+        let mut keys = body.as_object().into_iter().flat_map(|body| body.keys());
+        if let Some(key) = keys.find(|key| !allowed.contains(&key.as_str())) {
+            let hint = suggestion(key, allowed);
+            return Err(bad_input!("{name}: a model has no field `{}`.{hint}", excerpt(key)));
         }
         let model: Self = serde_json::from_value(body)
             .map_err(|error| bad_input!("{name} is not a valid model: {error}"))?;
@@ -181,27 +168,26 @@ impl Model {
         self.overrides.is_empty() && Policy::IEEE.with(&self.base) == Policy::IEEE
     }
 
-    pub fn policy(&self, step: &Step, variant: Variant, mode: Mode) -> Policy {
+    pub fn policy(&self, step: &Instruction, variant: Variant, mode: Mode) -> Policy {
         let apply = |policy: Policy, names_modes: bool| {
-            let applies = |each: &&Override| {
-                each.modes.is_empty() != names_modes && each.matches(step, variant, mode)
-            };
-            self.overrides
-                .iter()
-                .filter(applies)
-                .fold(policy, |policy, each| policy.with(&each.set))
+            let overrides =
+                self.overrides.iter().filter(|each| each.modes.is_empty() != names_modes);
+            let matching = overrides.filter(|each| each.matches(step, variant, mode));
+            matching.fold(policy, |policy, each| policy.with(&each.set))
         };
         let mut policy = apply(Policy::IEEE.with(&self.base), false);
-        let covers = step.origin.row().covers;
+        let modes = step.origin.row().modes;
         match mode {
-            Mode::Flush if covers.has(Covers::FLUSH) => {
+            Mode::Flush if modes.contains(ExecutionModes::FLUSH) => {
                 policy.flush_inputs = true;
                 policy.flush_outputs = policy.flush_outputs.max(OutputFlush::AfterRounding);
             }
-            Mode::Preserve if covers.has(Covers::PRESERVE) => {
+            Mode::Preserve if modes.contains(ExecutionModes::PRESERVE) => {
                 (policy.flush_inputs, policy.flush_outputs) = (false, OutputFlush::Never);
             }
-            Mode::Rtz if covers.has(Covers::RTZ) => policy.rounding = Rounding::TowardZero,
+            Mode::Rtz if modes.contains(ExecutionModes::RTZ) => {
+                policy.rounding = Rounding::TowardZero
+            }
             _ => {}
         }
         apply(policy, true)

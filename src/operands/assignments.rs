@@ -1,8 +1,9 @@
-//! Operands given as `name=value` or `name:type=value`.
+//! Reads the operands that are given as `name=value` or `name:type=value`.
 
 use crate::error::{Result, bad_input, excerpt, suggestion};
 use crate::float::{Scalar, Type, Value, parse_scalar, parse_value};
-use crate::probe::{Case, Param, Probe};
+use crate::ir::{Case, Param};
+use crate::probe::Probe;
 use crate::words::join;
 use std::collections::BTreeMap;
 
@@ -72,21 +73,15 @@ impl Assignments {
     pub fn case(&self, probe: &Probe) -> Result<Case> {
         let lanes = self.lanes(probe)?;
         let given = |name: &str| lanes.get(&(name.to_string(), 0)).copied();
-        let initial: BTreeMap<_, _> = probe
-            .written
-            .iter()
-            .flat_map(|written| written.meaning.initial_values(given))
-            .collect();
+        let declarations =
+            probe.source.user_text().and_then(|text| text.declarations()).into_iter();
+        let initial: BTreeMap<_, _> =
+            declarations.flat_map(|text| text.initial_values(given)).collect();
         let mut case = vec![];
-        for (param, pin) in probe.params.iter().zip(self.pins(probe)?) {
-            let bits = pin
-                .map(|value| value.bits().to_vec())
-                .or_else(|| initial.get(&param.name).cloned());
+        for (Param { name, .. }, pin) in probe.params.iter().zip(self.pins(probe)?) {
+            let bits = pin.as_ref().map(Value::bits).or(initial.get(name).map(Vec::as_slice));
             case.extend(bits.ok_or_else(|| {
-                bad_input!(
-                    "operand `{0}` has no value; add {0}=VALUE, or give --inputs FILE",
-                    param.name
-                )
+                bad_input!("operand `{name}` has no value; add {name}=VALUE, or give --inputs FILE")
             })?);
         }
         Ok(case)
@@ -94,21 +89,24 @@ impl Assignments {
 }
 
 /// One lane of a scalar or a vector, which is an operand if the function reads it.
-struct Place {
+struct NamedLane {
     operand: String,
     lane: usize,
     scalar: Scalar,
 }
 
-/// The lanes that a name stands for: an operand, a whole such as `light` or `m`, or one lane such as `v.x` or `m[0][1]`.
-fn places(probe: &Probe, name: &str) -> Result<Vec<Place>> {
+/// The lanes that a name stands for: an operand, a whole such as `light` or `m`, or one lane
+/// such as `v.x` or `m[0][1]`.
+fn places(probe: &Probe, name: &str) -> Result<Vec<NamedLane>> {
     let leads_to = |param: &Param| {
         name.strip_prefix(&param.name)
             .is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
     };
-    let own = probe.params.iter().find(|param| leads_to(param)).map(|param| vec![param.clone()]);
-    let leaves =
-        own.or_else(|| probe.written.as_ref()?.meaning.leaves_of(name)).unwrap_or_default();
+    let operand =
+        probe.params.iter().find(|param| leads_to(param)).map(|param| vec![param.clone()]);
+    let leaves = operand
+        .or_else(|| probe.source.user_text()?.declarations()?.leaves_of(name))
+        .unwrap_or_default();
     let mut found = vec![];
     for leaf in leaves {
         let suffix = name.strip_prefix(&leaf.name).unwrap_or_default();
@@ -119,7 +117,7 @@ fn places(probe: &Probe, name: &str) -> Result<Vec<Place>> {
                 || (leaf.ty.lanes > 1
                     && [by_axis, by_colour, format!("[{lane}]")].contains(&suffix.into()))
         };
-        found.extend((0..leaf.ty.lanes).filter(is_meant).map(|lane| Place {
+        found.extend((0..leaf.ty.lanes).filter(is_meant).map(|lane| NamedLane {
             operand: leaf.name.clone(),
             lane,
             scalar: leaf.ty.scalar,
@@ -138,7 +136,7 @@ fn places(probe: &Probe, name: &str) -> Result<Vec<Place>> {
 }
 
 /// A whole's numbers are in the order of its members, and a matrix's by columns.
-fn parse_lanes(name: &str, text: &str, places: &[Place]) -> Result<Vec<u64>> {
+fn parse_lanes(name: &str, text: &str, places: &[NamedLane]) -> Result<Vec<u64>> {
     let explain = |why| bad_input!("operand `{name}`: {why}");
     if places.len() == 1 && text.contains(',') {
         return Err(bad_input!(
@@ -162,9 +160,6 @@ fn parse_lanes(name: &str, text: &str, places: &[Place]) -> Result<Vec<u64>> {
             numbers.len()
         ));
     }
-    places
-        .iter()
-        .zip(numbers.iter().cycle())
-        .map(|(place, number)| parse_scalar(number, place.scalar).map_err(explain))
-        .collect()
+    let pairs = places.iter().zip(numbers.iter().cycle());
+    pairs.map(|(place, number)| parse_scalar(number, place.scalar).map_err(explain)).collect()
 }

@@ -1,11 +1,14 @@
-//! The cases that a run gives each variant of a probe.
+//! Chooses the cases that a run gives each variant of a probe of the catalogue.
 
 use super::{Breadth, edges, generator, random_cases};
 use crate::float::{Format, Kind, Scalar};
-use crate::probe::{Case, Entry, Probe};
+use crate::ir::Case;
+use crate::probe::{Entry, Probe};
 use crate::vocabulary::{Level, Variant};
 use foldhash::{HashSet, HashSetExt};
+use itertools::Itertools;
 use rand::RngExt;
+use std::hash::Hash;
 
 /// Fixed cases are the same for every seed, and a baseline pins their results.
 #[derive(Clone, Debug, Default)]
@@ -17,21 +20,18 @@ pub struct Cases {
     pub extra: Vec<Case>,
 }
 
+fn combinations(lists: &[Vec<u64>]) -> usize {
+    lists.iter().fold(1, |total, list| total.saturating_mul(list.len()))
+}
+
 /// Every combination of one value from each list or, if there are more than `most`, a fixed sample.
 pub(super) fn crossed(lists: &[Vec<u64>], most: usize) -> Vec<Case> {
-    let total = lists.iter().fold(1usize, |total, list| total.saturating_mul(list.len()));
-    if total > most {
+    if combinations(lists) > most {
         let mut rng = generator(0, "sample");
         let mut pick = |list: &Vec<u64>| list[rng.random_range(0..list.len() as u32) as usize];
         return (0..most).map(|_| lists.iter().map(&mut pick).collect()).collect();
     }
-    let extend = |cases: Vec<Case>, list: &Vec<u64>| {
-        cases
-            .iter()
-            .flat_map(|case| list.iter().map(move |&value| [case, &[value][..]].concat()))
-            .collect()
-    };
-    lists.iter().fold(vec![vec![]], extend)
+    lists.iter().map(|list| list.iter().copied()).multi_cartesian_product().collect()
 }
 
 /// The whole cross if it is small, and otherwise a sample that has each value of the list `at`.
@@ -46,29 +46,50 @@ fn with_every(lists: &[Vec<u64>], at: usize) -> Vec<Case> {
 
 /// A case from one value for each operand.
 pub(super) fn in_every_lane(probe: &Probe, row: &[u64]) -> Case {
-    probe.params.iter().zip(row).flat_map(|(param, &bits)| vec![bits; param.ty.lanes]).collect()
+    case_from(probe, |operand, _| row[operand])
 }
 
-pub(super) fn distinct(mut cases: Vec<Case>) -> Vec<Case> {
-    let mut seen = HashSet::with_capacity(cases.len());
-    let is_new: Vec<_> = cases.iter().map(|case| seen.insert(&case[..])).collect();
+/// Unlike `Itertools::unique`, this copies no item.
+pub(super) fn distinct<T: Eq + Hash>(mut items: Vec<T>) -> Vec<T> {
+    let mut seen = HashSet::with_capacity(items.len());
+    let is_new: Vec<_> = items.iter().map(|item| seen.insert(item)).collect();
     let mut is_new = is_new.into_iter();
-    cases.retain(|_| is_new.next() == Some(true));
-    cases
+    items.retain(|_| is_new.next() == Some(true));
+    items
+}
+
+/// Each case with each constant in every lane of one operand.
+pub(super) fn with_constants(
+    probe: &Probe,
+    operand: usize,
+    constants: &[u64],
+    cases: &[Case],
+) -> Vec<Case> {
+    let with = |(&constant, case): (&u64, &Case)| {
+        let mut case = case.clone();
+        case[probe.lanes_of(operand)].fill(constant);
+        case
+    };
+    distinct(constants.iter().cartesian_product(cases).map(with).collect())
+}
+
+/// A case from the bits for each operand and lane.
+fn case_from(probe: &Probe, bits: impl Fn(usize, usize) -> u64) -> Case {
+    let params = probe.params.iter().enumerate();
+    let lanes =
+        params.flat_map(|(operand, param)| (0..param.ty.lanes).map(move |at| (operand, at)));
+    lanes.map(|(operand, lane)| bits(operand, lane)).collect()
 }
 
 /// The largest operands: equal, opposed, and at right angles. Random cases overflow so often that a
 /// fault there must show in a fixed one too, or it would be new to a baseline with each seed.
 fn overflowing(probe: &Probe) -> Vec<Case> {
     let case = |factor: fn(usize, usize) -> f64| {
-        let operands = probe.params.iter().enumerate().flat_map(|(operand, param)| {
-            let largest = move |lane| {
-                let times = factor(operand, (lane + operand) % param.ty.lanes);
-                param.ty.scalar.format().map_or(1, |f| f.nearest(times * f.to_f64(f.max_finite())))
-            };
-            (0..param.ty.lanes).map(largest)
-        });
-        operands.collect()
+        case_from(probe, |operand, lane| {
+            let ty = probe.params[operand].ty;
+            let times = factor(operand, (lane + operand) % ty.lanes);
+            ty.scalar.format().map_or(1, |f| f.nearest(times * f.to_f64(f.max_finite())))
+        })
     };
     vec![
         case(|_, _| 1.0),
@@ -77,40 +98,32 @@ fn overflowing(probe: &Probe) -> Vec<Case> {
     ]
 }
 
-fn edges_for(probe: &Probe, scalar: Scalar, breadth: Breadth) -> Vec<u64> {
+pub(super) fn edges_for(probe: &Probe, scalar: Scalar, breadth: Breadth) -> Vec<u64> {
     edges(scalar, probe.ty.scalar.format().unwrap_or(Format::F32), breadth)
+}
+
+/// The edges of each operand.
+pub(super) fn edge_lists(probe: &Probe, breadth: Breadth) -> Vec<Vec<u64>> {
+    probe.params.iter().map(|param| edges_for(probe, param.ty.scalar, breadth)).collect()
 }
 
 /// The widest full cross of edges that fits in `most` cases, filled up with samples of wider ones.
 pub fn edge_cases(probe: &Probe, most: usize) -> Vec<Case> {
-    let lists = |breadth| {
-        probe
-            .params
-            .iter()
-            .map(|param| edges_for(probe, param.ty.scalar, breadth))
-            .collect::<Vec<_>>()
-    };
+    let lists = |breadth| edge_lists(probe, breadth);
     let lanes = probe.params.iter().map(|param| param.ty.lanes).max().unwrap_or(1);
-    let fits = |lists: &Vec<Vec<u64>>| {
-        lists.iter().fold(1usize, |n, list| n.saturating_mul(list.len())) <= most
-    };
+    let fits = |lists: &Vec<Vec<u64>>| combinations(lists) <= most;
     let widest = [Breadth::All, Breadth::Wide, Breadth::Core].into_iter().map(lists).find(fits);
     let mut scalars = crossed(&widest.unwrap_or_else(|| lists(Breadth::Least)), most);
     for (breadth, share) in [(Breadth::Wide, 2), (Breadth::All, 1)] {
         scalars.extend(crossed(&lists(breadth), (most - scalars.len()) / share));
     }
     let scalars = distinct(scalars);
-    let vector = |pick: &dyn Fn(usize, usize) -> u64| -> Case {
-        let params = probe.params.iter().enumerate();
-        params
-            .flat_map(|(operand, param)| (0..param.ty.lanes).map(move |lane| pick(operand, lane)))
-            .collect()
-    };
-    // An edge in one lane beside zeros makes the simplest example. Then every lane gets its own.
-    let alone = (0..scalars.len().min(most / 2).min(if lanes > 1 { 64 } else { 0 }))
-        .map(|at| vector(&|operand, lane| if lane == 0 { scalars[at][operand] } else { 0 }));
+    // An edge in one lane beside zeros makes the simplest example. Then all lanes get edges.
+    let alone = (0..scalars.len().min(most / 2).min(if lanes > 1 { 64 } else { 0 })).map(|at| {
+        case_from(probe, |operand, lane| if lane == 0 { scalars[at][operand] } else { 0 })
+    });
     let mixed = (0..scalars.len()).map(|at| {
-        vector(&|operand, lane| {
+        case_from(probe, |operand, lane| {
             scalars[(at + lane * (scalars.len() / lanes + 1)) % scalars.len()][operand]
         })
     });
@@ -120,19 +133,13 @@ pub fn edge_cases(probe: &Probe, most: usize) -> Vec<Case> {
 /// Each operand +0, beside the first `most` edges in the others. The fewest edges lack that value,
 /// which more rewrites match than any other.
 pub(super) fn with_each_zero(probe: &Probe, most: usize) -> Vec<Case> {
-    let mut found = vec![];
-    for operand in 0..probe.params.len().min(8) {
-        let rows = (0..most).map(|at| {
-            let value = |scalar| {
-                *edges_for(probe, scalar, Breadth::Least).iter().cycle().nth(at).unwrap_or(&0)
-            };
-            probe.inputs().map(value).collect::<Case>()
-        });
-        found.extend(rows.map(|mut case| {
-            case[probe.lanes_of(operand)].fill(0);
-            case
-        }));
-    }
+    let lists: Vec<_> =
+        probe.inputs().map(|scalar| edges_for(probe, scalar, Breadth::Least)).collect();
+    let row = |at: usize| lists.iter().map(|list| list[at % list.len()]).collect();
+    let rows: Vec<Case> = (0..most).map(row).collect();
+    let operands = 0..probe.params.len().min(8);
+    let mut found: Vec<_> =
+        operands.flat_map(|at| with_constants(probe, at, &[0], &rows)).collect();
     found.push(vec![0; probe.inputs().count()]);
     distinct(found)
 }
@@ -140,8 +147,7 @@ pub(super) fn with_each_zero(probe: &Probe, most: usize) -> Vec<Case> {
 impl Cases {
     /// Compiling is the cost of a run, so the budgets are smallest where each case is compiled.
     pub fn new(entry: &Entry, probe: &Probe, variant: Variant, level: Level, seed: u64) -> Self {
-        let scale =
-            |[quick, standard, thorough]: [usize; 3]| [quick, standard, thorough][level as usize];
+        let scale = |counts: [usize; 3]| level.pick(counts);
         let is_vector = probe.ty.lanes > 1 && entry.types.iter().any(|ty| ty.lanes == 1);
         let arity = probe.params.len().clamp(1, 3) - 1;
         // A long expression or a wide vector costs more to compile for each case.
@@ -186,16 +192,15 @@ impl Cases {
                 probe.inputs().map(|scalar| edges_for(probe, scalar, Breadth::Core)).collect();
             let at = probe.lanes_of(*operand).start;
             lists[at] = values.clone();
-            cases.fixed = match (variant == Variant::Runtime || level == Level::Thorough)
-                && !variant.by_front_end()
-            {
+            let is_whole = variant == Variant::Runtime || level == Level::Thorough;
+            cases.fixed = match is_whole && !variant.by_front_end() {
                 true => with_every(&lists, at),
                 false => crossed(&lists, cases.fixed.len()),
             };
         }
         if let Some(operand) = variant.constant_operand() {
             let ty = probe.params[operand].ty;
-            let breadth = [Breadth::Least, Breadth::Core, Breadth::Wide][level as usize];
+            let breadth = level.pick([Breadth::Least, Breadth::Core, Breadth::Wide]);
             let light = weight == 1 && probe.inputs().count() <= 2;
             let constants = match every.filter(|(at, _)| *at == operand) {
                 Some((_, values)) => values.into_iter().step_by(scale([240, 48, 1])).collect(),
@@ -204,21 +209,17 @@ impl Cases {
             };
             let mut others = probe.clone();
             others.params.remove(operand);
-            let rows = edge_cases(&others, scale([14, 64, 200]));
             let at = probe.lanes_of(operand).start;
-            let with = |constant: u64| {
-                rows.iter()
-                    .map(move |row| [&row[..at], &vec![constant; ty.lanes], &row[at..]].concat())
-            };
-            let zero = (!constants.contains(&0)).then_some(0);
-            cases.extra = zero.into_iter().flat_map(with).collect();
-            cases.fixed = distinct(constants.into_iter().flat_map(with).collect());
+            let with_zero = |row: &Case| [&row[..at], &vec![0; ty.lanes], &row[at..]].concat();
+            let rows =
+                edge_cases(&others, scale([14, 64, 200])).iter().map(with_zero).collect_vec();
+            cases.fixed = with_constants(probe, operand, &constants, &rows);
+            cases.extra = if constants.contains(&0) { vec![] } else { rows };
         } else if variant.all_constant() && level == Level::Quick && probe.ty.lanes == 1 {
             cases.extra = with_each_zero(probe, 5);
         }
         if variant == Variant::Undef {
-            cases.fixed.iter_mut().for_each(|case| case[probe.lanes_of(0)].fill(0));
-            cases.fixed = distinct(cases.fixed);
+            cases.fixed = with_constants(probe, 0, &[0], &cases.fixed);
         }
         cases
     }

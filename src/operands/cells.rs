@@ -1,4 +1,4 @@
-//! Cutting one line of a table into cells.
+//! Cuts one line of a table into cells, and takes off its comment.
 
 use crate::float::{Scalar, parse_scalar};
 use csv_core::{Reader, ReaderBuilder};

@@ -1,9 +1,10 @@
-//! The values on which float operations go wrong, the most telling first.
+//! Lists the values on which float operations go wrong, the most telling first.
 //!
 //! Baselines pin digests of the results for these. Changing a list changes each affected cell's
 //! operand digest, which a baseline then reports as new coverage.
 
 use crate::float::{Format, Scalar};
+use itertools::Itertools;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Breadth {
@@ -24,13 +25,7 @@ pub fn edges(scalar: Scalar, format: Format, breadth: Breadth) -> Vec<u64> {
         (_, Some(format)) => floats(format),
         _ => integers(scalar, format),
     };
-    let mut values = vec![];
-    for value in tiers[..=breadth as usize].concat() {
-        if !values.contains(&value) {
-            values.push(value);
-        }
-    }
-    values
+    tiers[..=breadth as usize].iter().flatten().copied().unique().collect()
 }
 
 fn floats(f: Format) -> [Vec<u64>; 4] {
@@ -125,10 +120,8 @@ fn integers(scalar: Scalar, f: Format) -> [Vec<u64>; 4] {
     let digits = i64::from(f.fraction_bits());
     let top = 1 << (scalar.width() - 1);
     let near = |centres: &[i64]| {
-        centres
-            .iter()
-            .flat_map(|&n| [n, n.wrapping_sub(1), n.wrapping_add(1), n.wrapping_neg()])
-            .collect()
+        let around = |&n: &i64| [n, n.wrapping_sub(1), n.wrapping_add(1), n.wrapping_neg()];
+        centres.iter().flat_map(around).collect()
     };
     // As packed fields and as bit patterns: halves that are NaN, infinite or subnormal, and limits.
     let patterns = [

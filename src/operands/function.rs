@@ -1,70 +1,45 @@
-//! The cases that a run gives each variant of a function of a user's file.
+//! Chooses the cases that a run gives each variant of a function in a user's file.
 
-use super::cases::{Cases, distinct, edge_cases, with_each_zero};
+use super::cases::{Cases, distinct, edge_cases, edges_for, with_constants, with_each_zero};
 use super::quotients::hard_quotients;
 use super::related::{near_constants, telling_cases};
-use super::{Breadth, edges, generator, ordinary_cases, random_cases};
-use crate::float::Format;
-use crate::llvm::{Initial, Operation, Reg};
-use crate::model::CaseEvaluator;
-use crate::probe::{Case, Probe};
+use super::{Breadth, generator, ordinary_cases, random_cases};
+use crate::eval::CaseOracle;
+use crate::ir::{Case, Op, Opcode, ValueId};
+use crate::probe::Probe;
 use crate::softfloat::Policy;
 use crate::vocabulary::{Level, Variant};
 
-/// A function's probe with only some of its operands, and the way back to whole cases.
-struct Narrowed<'a> {
-    whole: &'a Probe,
-    own: Probe,
-    is_kept: Vec<bool>,
-}
-
-impl<'a> Narrowed<'a> {
-    /// An operand that nothing uses would only thin out the crosses of the others.
-    fn new(whole: &'a Probe, without: Option<usize>) -> Self {
-        let is_used = |at: usize| whole.ir.iter().all(|function| function.operands[at].is_used());
-        let is_kept: Vec<_> =
-            (0..whole.params.len()).map(|at| is_used(at) && Some(at) != without).collect();
-        let params = whole
-            .params
-            .iter()
-            .zip(&is_kept)
-            .filter(|(_, is_kept)| **is_kept)
-            .map(|(param, _)| param.clone());
-        Self { whole, own: Probe { params: params.collect(), ..whole.clone() }, is_kept }
-    }
-
-    /// The other operands are zero.
-    fn widen(&self, cases: Vec<Case>) -> Vec<Case> {
-        let lanes = self
-            .whole
-            .params
-            .iter()
-            .zip(&self.is_kept)
-            .flat_map(|(param, &is_kept)| vec![is_kept; param.ty.lanes]);
-        let widen = |case: Case| {
-            let mut own = case.into_iter();
-            lanes
-                .clone()
-                .map(|is_kept| is_kept.then(|| own.next()).flatten().unwrap_or(0))
-                .collect()
-        };
-        cases.into_iter().map(widen).collect()
-    }
+/// The cases that `choose` gives a probe with only some of the operands. The others are zero.
+fn over_operands(
+    probe: &Probe,
+    kept: &[usize],
+    choose: impl FnOnce(&Probe) -> Vec<Case>,
+) -> Vec<Case> {
+    let params = kept.iter().map(|&operand| probe.params[operand].clone()).collect();
+    let lanes: Vec<_> = kept.iter().flat_map(|&operand| probe.lanes_of(operand)).collect();
+    let widen = |narrow: Case| {
+        let mut case = vec![0; probe.inputs().count()];
+        lanes.iter().zip(narrow).for_each(|(&lane, bits)| case[lane] = bits);
+        case
+    };
+    choose(&Probe { params, ..probe.clone() }).into_iter().map(widen).collect()
 }
 
 /// Each case of `constant`, and each constant of `constant-a` and its like, is a function to compile.
 pub fn function_cases(probe: &Probe, variant: Variant, level: Level, seed: u64) -> Cases {
-    let scale = |counts: [usize; 3]| counts[level as usize];
-    if probe.ir.is_none() {
+    let scale = |counts: [usize; 3]| level.pick(counts);
+    if !probe.traits().states_arithmetic {
         let Cases { fixed, random, extra } = shader_cases(probe, variant, level, seed);
-        return Cases {
-            fixed: without_long_loops(probe, fixed),
-            random: without_long_loops(probe, random),
-            extra: without_long_loops(probe, extra),
-        };
+        let [fixed, random, extra] =
+            [fixed, random, extra].map(|cases| without_long_loops(probe, cases));
+        return Cases { fixed, random, extra };
     }
     let single = variant.constant_operand().or((variant == Variant::Undef).then_some(0));
-    let narrowed = Narrowed::new(probe, single);
+    // An operand that nothing uses would only thin out the crosses of the others.
+    let is_used = |operand| probe.source.user_text().is_none_or(|text| text.uses_operand(operand));
+    let is_kept = |&operand: &usize| is_used(operand) && Some(operand) != single;
+    let kept: Vec<_> = (0..probe.params.len()).filter(is_kept).collect();
     let (fixed, random) = match variant {
         Variant::Runtime => (scale([300, 1200, 20_000]), scale([40, 200, 4000])),
         Variant::Uniform => (scale([40, 200, 2000]), scale([4, 16, 100])),
@@ -72,30 +47,20 @@ pub fn function_cases(probe: &Probe, variant: Variant, level: Level, seed: u64) 
         _ if variant.all_constant() => (scale([6, 54, 400]), scale([0, 1, 16])),
         _ => (scale([15, 40, 200]), 0),
     };
-    let rows = if single.is_some() {
-        edge_cases(&narrowed.own, fixed)
-    } else {
-        telling_cases(&narrowed.own, fixed)
-    };
+    let choose = if single.is_some() { edge_cases } else { telling_cases };
+    let mut rng = generator(seed, probe.id().as_str());
     let mut cases = Cases {
-        fixed: narrowed.widen(rows),
-        random: narrowed.widen(random_cases(
-            &narrowed.own,
-            &mut generator(seed, probe.id().as_str()),
-            random,
-        )),
+        fixed: over_operands(probe, &kept, |narrow| choose(narrow, fixed)),
+        random: over_operands(probe, &kept, |narrow| random_cases(narrow, &mut rng, random)),
         extra: vec![],
     };
     if let Some(operand) = variant.constant_operand() {
         let scalar = probe.params[operand].ty.scalar;
-        let breadth = [Breadth::Least, Breadth::Least, Breadth::Wide][level as usize];
-        let own = near_constants(probe, scalar).into_iter().take(scale([0, 1, 16]));
-        let constants = [0]
-            .into_iter()
-            .chain(edges(scalar, probe.ty.scalar.format().unwrap_or(Format::F32), breadth))
-            .chain(own);
+        let breadth = level.pick([Breadth::Least, Breadth::Least, Breadth::Wide]);
+        let mut constants = [vec![0], edges_for(probe, scalar, breadth)].concat();
+        constants.extend(near_constants(probe, scalar).into_iter().take(scale([0, 1, 16])));
         cases.extra = with_unlike_lanes(probe, operand, &cases.fixed);
-        cases.fixed = with_constants(probe, operand, constants, &cases.fixed);
+        cases.fixed = with_constants(probe, operand, &constants, &cases.fixed);
     } else if variant.all_constant() {
         cases.extra = with_each_zero(probe, scale([2, 2, 6]));
     } else if variant == Variant::Runtime {
@@ -106,20 +71,19 @@ pub fn function_cases(probe: &Probe, variant: Variant, level: Level, seed: u64) 
 
 /// For each division of one operand by another, so many cases that are hard to round.
 fn with_hard_quotients(probe: &Probe, count: usize) -> Vec<Case> {
-    let Some(function) = &probe.ir else { return vec![] };
-    let input = |register: Reg| {
-        let is_source = function.sources_of([register], |step| step.operation.keeps_bits());
-        function.registers.iter().zip(is_source).find_map(
-            |(&(_, initial), is_source)| match initial {
-                Initial::Input(input) if is_source => Some(input),
-                _ => None,
-            },
-        )
+    let function = &probe.body;
+    let input = |value: ValueId| {
+        let is_source =
+            function.sources_of([value], |step, _| step.op().is_some_and(Op::keeps_bits));
+        function.iter().find_map(|(id, source)| match source.opcode {
+            Opcode::Input(input) if is_source[id] => Some(input),
+            _ => None,
+        })
     };
     let ordinary = ordinary_cases(probe, &mut generator(0, "ordinary"), count);
     let scalars: Vec<_> = probe.inputs().collect();
     let mut cases = vec![];
-    for step in function.steps().filter(|step| step.operation == Operation::Div).take(4) {
+    for (_, step) in function.applied().filter(|(op, _)| *op == Op::Div).take(4) {
         let (Some(dividend), Some(divisor)) = (input(step.args[0]), input(step.args[1])) else {
             continue;
         };
@@ -143,10 +107,7 @@ fn with_unlike_lanes(probe: &Probe, operand: usize, cases: &[Case]) -> Vec<Case>
     };
     let with = |case: &Case| {
         let mut case = case.clone();
-        case[probe.lanes_of(operand)]
-            .iter_mut()
-            .zip(0..)
-            .for_each(|(bits, lane)| *bits = number(lane));
+        probe.lanes_of(operand).zip(0..).for_each(|(at, lane)| case[at] = number(lane));
         case
     };
     if ty.lanes == 1 { vec![] } else { distinct(cases.iter().map(with).collect()) }
@@ -156,13 +117,12 @@ fn with_unlike_lanes(probe: &Probe, operand: usize, cases: &[Case]) -> Vec<Case>
 /// lavapipe ends every loop early once those of one shader have made 65,535 turns between them.
 pub(super) fn without_long_loops(probe: &Probe, mut cases: Vec<Case>) -> Vec<Case> {
     const SHORT: usize = 4000;
-    if !probe.follows_each_case() || cases.is_empty() {
+    if !probe.has_open_loop() || cases.is_empty() {
         return cases;
     }
     let length = |case: &Case| {
-        let unrolled =
-            probe.with_conditions(&mut CaseEvaluator::new(probe, case, |_| Policy::IEEE));
-        unrolled.map_or(usize::MAX, |(nodes, _)| nodes.len())
+        let unrolled = probe.unrolled(&mut CaseOracle::new(case, |_| Policy::IEEE));
+        unrolled.map_or(usize::MAX, |function| function.instructions.len())
     };
     let lengths: Vec<_> = cases.iter().map(length).collect();
     let median = *lengths.clone().select_nth_unstable(lengths.len() / 2).1;
@@ -175,7 +135,7 @@ pub(super) fn without_long_loops(probe: &Probe, mut cases: Vec<Case>) -> Vec<Cas
 /// Without float controls WGSL promises nothing of NaNs and infinities, so half of a shader's cases
 /// are ordinary numbers. A long function is costly to compile, and gets fewer constants.
 fn shader_cases(probe: &Probe, variant: Variant, level: Level, seed: u64) -> Cases {
-    let scale = |counts: [usize; 3]| counts[level as usize];
+    let scale = |counts: [usize; 3]| level.pick(counts);
     let weight = 1 + probe.ops().count() / 40;
     let (fixed, random) = match variant {
         Variant::Runtime => (scale([120, 600, 10_000]), scale([20, 100, 2000])),
@@ -185,25 +145,17 @@ fn shader_cases(probe: &Probe, variant: Variant, level: Level, seed: u64) -> Cas
     };
     let ordinary = ordinary_cases(probe, &mut generator(0, "ordinary"), fixed.div_ceil(2));
     let mut rng = generator(seed, probe.id().as_str());
-    let mut cases = Cases {
-        fixed: distinct([ordinary, telling_cases(probe, fixed.div_ceil(2))].concat()),
-        random: [
-            ordinary_cases(probe, &mut rng, random),
-            random_cases(probe, &mut rng, random / 2),
-        ]
-        .concat(),
-        extra: vec![],
-    };
+    let fixed = distinct([ordinary, telling_cases(probe, fixed.div_ceil(2))].concat());
+    let mut cases = Cases { fixed, random: ordinary_cases(probe, &mut rng, random), extra: vec![] };
+    cases.random.extend(random_cases(probe, &mut rng, random / 2));
     if let Some(operand) = variant.constant_operand() {
         let scalar = probe.params[operand].ty.scalar;
-        let number = |value: f64| {
-            scalar
-                .format()
-                .map_or(value.abs().ceil() as u64 & scalar.mask(), |format| format.nearest(value))
+        let number = |value: f64| match scalar.format() {
+            Some(format) => format.nearest(value),
+            None => value.abs().ceil() as u64 & scalar.mask(),
         };
-        let constants =
-            [1.0, 0.0, -0.5, 3.0].map(number).into_iter().take(scale([1, 3, 4]).div_ceil(weight));
-        let zero = with_constants(probe, operand, [0].into_iter(), &cases.fixed);
+        let constants = &[1.0, 0.0, -0.5, 3.0].map(number)[..scale([1, 3, 4]).div_ceil(weight)];
+        let zero = with_constants(probe, operand, &[0], &cases.fixed);
         let unlike = with_unlike_lanes(probe, operand, &cases.fixed);
         cases.fixed = with_constants(probe, operand, constants, &cases.fixed);
         cases.extra = [zero, unlike].concat();
@@ -211,20 +163,4 @@ fn shader_cases(probe: &Probe, variant: Variant, level: Level, seed: u64) -> Cas
         cases.extra = with_each_zero(probe, 1);
     }
     cases
-}
-
-/// Each case with each constant in every lane of one operand.
-fn with_constants(
-    probe: &Probe,
-    operand: usize,
-    constants: impl Iterator<Item = u64>,
-    cases: &[Case],
-) -> Vec<Case> {
-    let with = |constant: u64| {
-        cases.iter().cloned().map(move |mut case| {
-            case[probe.lanes_of(operand)].fill(constant);
-            case
-        })
-    };
-    distinct(constants.flat_map(with).collect())
 }

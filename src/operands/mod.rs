@@ -1,6 +1,9 @@
-//! Where operands come from: fixed edges, a seeded generator, whole ranges and users' files.
+//! Chooses the operands of probes. The same probe, level and seed always give the same cases.
 //!
-//! The same probe, level and seed always give the same cases.
+//! `edges.rs`, `random.rs`, `related.rs`, `quotients.rs` and `boundaries.rs` each find values in
+//! one way. `cases.rs` mixes them for a probe of the catalogue, and `function.rs` for a user's
+//! function. `space.rs` numbers a sweep's inputs. The other files read the operands that users
+//! give.
 
 mod assignments;
 mod boundaries;
@@ -24,7 +27,6 @@ pub use edges::{Breadth, edges};
 pub use function::function_cases;
 pub use random::{generator, ordinary_cases, random_cases};
 pub use related::{crossed_classes, crossed_hints, telling_cases};
-pub use space::{Field, Source, Space};
+pub use space::{Field, FieldSource, Space, case_at};
 pub use table::{Table, TableFormat};
-
 pub use testfloat::Expected;

@@ -1,5 +1,5 @@
-//! Divisions that are as hard to round as any can be. Random operands almost never are, and so pass
-//! an expansion that lacks a step of refinement.
+//! Finds divisions that are as hard to round as any can be. Random operands almost never are, and
+//! so pass an expansion that lacks a step of refinement.
 
 use super::generator;
 use crate::float::Format;
@@ -12,14 +12,14 @@ pub fn hard_quotients(format: Format) -> impl Iterator<Item = [u64; 2]> {
     let pair = move |excess: i64| {
         let divisor = rng.random_range(1 << (precision - 1)..1u64 << precision) | 1;
         // Each step doubles the low bits in which this is the divisor's inverse.
-        let refine = |own: u64, _| own.wrapping_mul(2u64.wrapping_sub(own.wrapping_mul(divisor)));
+        let refine = |x: u64, _| x.wrapping_mul(2u64.wrapping_sub(x.wrapping_mul(divisor)));
         let inverse = (0..5).fold(divisor, refine);
         // The tie has one bit more than a float, and `tie * divisor` is within 1 of the scaled dividend.
         let tie = inverse.wrapping_mul(-excess as u64) & ((2 << precision) - 1);
         let dividend =
             (i128::from(tie) * i128::from(divisor) + i128::from(excess)) >> (precision + 1);
         (tie >> precision == 1)
-            .then(|| [dividend as f64, divisor as f64].map(|own| format.nearest(own)))
+            .then(|| [dividend as f64, divisor as f64].map(|value| format.nearest(value)))
     };
     [1, -1].into_iter().cycle().filter_map(pair)
 }

@@ -1,10 +1,11 @@
-//! Seeded bit patterns, spread over classes and exponents.
+//! Draws seeded bit patterns that are spread over classes and exponents.
 
 use crate::float::Scalar;
-use crate::probe::{Case, Probe};
+use crate::ir::Case;
+use crate::probe::Probe;
 use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
 
-/// A portable stream of its own for each label, so that no probe's operands depend on another's.
+/// A separate, portable stream for each label, so that no probe's operands depend on another's.
 pub fn generator(seed: u64, label: &str) -> ChaCha8Rng {
     ChaCha8Rng::seed_from_u64(xxhash_rust::xxh3::xxh3_64_with_seed(label.as_bytes(), seed))
 }

@@ -1,31 +1,25 @@
-//! Operands that bear on each other or on a probe's own constants, which is where patterns match.
+//! Finds operands that bear on each other or on a probe's constants, which is where patterns match.
 
-use super::cases::{crossed, distinct, edge_cases, in_every_lane};
+use super::cases::{crossed, distinct, edge_cases, edge_lists, in_every_lane};
 use super::{Breadth, edges, generator};
 use crate::float::{Class, Format, Scalar};
-use crate::probe::{Case, NodeKind, Param, Probe};
+use crate::ir::{Case, Opcode, Param};
+use crate::probe::Probe;
 use rand::RngExt;
 use rand::seq::SliceRandom;
 use std::collections::HashSet;
 
 /// The constants that a probe's operations use, each with its type.
-fn constants(probe: &Probe) -> Vec<(Option<Format>, i128, u64)> {
-    match &probe.ir {
-        Some(function) => function
-            .constants()
-            .into_iter()
-            .map(|(kind, bits)| (kind.format(), kind.signed(bits).into(), bits))
-            .collect(),
-        None => {
-            let constant = |node: &crate::probe::Node| match node.kind {
-                NodeKind::Constant(bits) => {
-                    Some((node.ty.scalar.format(), node.ty.scalar.integer(bits), bits))
-                }
-                _ => None,
-            };
-            probe.nodes.iter().filter_map(constant).collect()
-        }
-    }
+fn constants(probe: &Probe) -> Vec<(Scalar, u64)> {
+    let body = &probe.body;
+    let constants = body.instructions.iter().filter_map(|leaf| match leaf.opcode {
+        Opcode::Constant(bits) => Some((leaf.to(), bits)),
+        _ => None,
+    });
+    let cases = body
+        .switches()
+        .flat_map(|(value, cases)| cases.iter().map(move |case| (body[value].to(), case.0)));
+    constants.chain(cases).collect()
 }
 
 fn opposite(scalar: Scalar, bits: u64) -> u64 {
@@ -34,9 +28,12 @@ fn opposite(scalar: Scalar, bits: u64) -> u64 {
 
 /// Each of a probe's constants as an operand of one type, then their opposites and their neighbours.
 pub fn near_constants(probe: &Probe, scalar: Scalar) -> Vec<u64> {
+    // Baselines pin the cases that come of these, and in them a set `i1` is -1.
+    let is_signed = probe.traits().has_fixed_signatures;
     let mut centres = vec![];
-    for (format, integer, bits) in constants(probe) {
-        match (format, scalar.format()) {
+    for (ty, bits) in constants(probe) {
+        let integer = if is_signed { ty.signed(bits).into() } else { ty.integer(bits) };
+        match (ty.format(), scalar.format()) {
             (Some(from), Some(to)) if from != to => centres.push(to.nearest(from.to_f64(bits))),
             (Some(from), None) => centres.push(from.to_f64(bits) as i64 as u64 & scalar.mask()),
             // It may be compared with the operand's bits, or with its value.
@@ -46,12 +43,9 @@ pub fn near_constants(probe: &Probe, scalar: Scalar) -> Vec<u64> {
         }
     }
     let opposites = centres.iter().map(|&bits| opposite(scalar, bits));
-    let neighbours = centres.iter().flat_map(|&bits| {
-        [bits.wrapping_sub(1), bits.wrapping_add(1)].map(|own| own & scalar.mask())
-    });
-    let all =
-        centres.iter().copied().chain(opposites).chain(neighbours).map(|bits| vec![bits]).collect();
-    distinct(all).concat()
+    let beside = |&bits: &u64| [bits.wrapping_sub(1), bits.wrapping_add(1)];
+    let neighbours = centres.iter().flat_map(beside).map(|bits| bits & scalar.mask());
+    distinct(centres.iter().copied().chain(opposites).chain(neighbours).collect())
 }
 
 /// Ordinary numbers whose low bits are special values of a narrower type, for a bitcast to find.
@@ -67,32 +61,23 @@ fn packed(scalar: Scalar) -> Vec<u64> {
 
 /// At most `most` cases, the same for every seed: an operand at or beside a constant, and pairs
 /// that are equal, opposite or neighbours.
-pub fn related_cases(probe: &Probe, most: usize) -> Vec<Case> {
+fn related_cases(probe: &Probe, most: usize) -> Vec<Case> {
     let scalars: Vec<_> = probe.params.iter().map(|param| param.ty.scalar).collect();
-    let format = probe.ty.scalar.format().unwrap_or(Format::F32);
-    let lists: Vec<_> =
-        scalars.iter().map(|&scalar| edges(scalar, format, Breadth::Core)).collect();
+    let lists = edge_lists(probe, Breadth::Core);
     let mut rng = generator(0, "related");
     let mut rows = vec![];
     // Beside ones, which hide nothing, and then beside other edges.
     let mut add = |chosen: &[(usize, u64)]| {
-        for is_plain in [true, false] {
-            let mut row: Vec<_> = lists
-                .iter()
-                .map(|list| {
-                    list[if is_plain { 0 } else { rng.random_range(0..list.len() as u32) as usize }]
-                })
-                .collect();
+        let pick = |list: &Vec<u64>| list[rng.random_range(0..list.len() as u32) as usize];
+        let ones: Case = lists.iter().map(|list| list[0]).collect();
+        for mut row in [ones, lists.iter().map(pick).collect()] {
             chosen.iter().for_each(|&(at, bits)| row[at] = bits);
             rows.push(row);
         }
     };
     for (at, &scalar) in scalars.iter().enumerate().take(8) {
-        near_constants(probe, scalar)
-            .into_iter()
-            .take(64)
-            .chain(packed(scalar))
-            .for_each(|bits| add(&[(at, bits)]));
+        let special = near_constants(probe, scalar).into_iter().take(64).chain(packed(scalar));
+        special.for_each(|bits| add(&[(at, bits)]));
         for other in (0..at).filter(|&other| scalars[other] == scalar) {
             let third = scalar.format().map(|format| format.nearest(1.0 / 3.0));
             for bits in lists[at].iter().copied().chain(third) {
@@ -133,14 +118,14 @@ pub fn crossed_hints(probe: &Probe, hints: &[(Scalar, u64)], most: usize) -> Vec
         return vec![];
     }
     let list = |scalar: Scalar| {
-        let as_own = |&(from, bits): &(Scalar, u64)| match (from.format(), scalar.format()) {
-            _ if from == scalar => Some(vec![bits]),
+        let converted = |&(from, bits): &(Scalar, u64)| match (from.format(), scalar.format()) {
+            _ if from == scalar => Some(bits),
             (Some(from), Some(to)) if hints.iter().all(|hint| hint.0 != scalar) => {
-                Some(vec![to.nearest(from.to_f64(bits))])
+                Some(to.nearest(from.to_f64(bits)))
             }
             _ => None,
         };
-        let values = distinct(hints.iter().filter_map(as_own).collect()).concat();
+        let values = distinct(hints.iter().filter_map(converted).collect());
         if values.is_empty() { vec![scalar.format().map_or(1, Format::one)] } else { values }
     };
     let lists: Vec<_> = probe.inputs().map(list).collect();

@@ -1,17 +1,18 @@
-//! The inputs of a sweep, numbered from zero.
+//! Numbers the inputs of a sweep from zero, and makes the cases of any block of them.
 
 use super::generator;
 use super::random::random_bits;
 use crate::error::{Result, bad_input, excerpt};
+use crate::eval::{BLOCK, Column};
 use crate::float::{Scalar, Value, parse_scalar};
-use crate::model::{BLOCK, Column};
-use crate::probe::{Case, Probe};
+use crate::ir::Case;
+use crate::probe::Probe;
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
 /// How one entry of a case follows from its number.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Source {
+pub enum FieldSource {
     Pinned(u64),
     /// The value whose rank is `first + (number >> shift & mask)`.
     Counted {
@@ -26,7 +27,18 @@ pub enum Source {
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Field {
     pub scalar: Scalar,
-    pub source: Source,
+    pub source: FieldSource,
+}
+
+impl Field {
+    pub fn is_pinned(&self) -> bool {
+        matches!(self.source, FieldSource::Pinned(_))
+    }
+}
+
+/// The case at one place of a block's columns.
+pub fn case_at(columns: &[Column], at: usize) -> Case {
+    columns.iter().map(|column| column.get(at)).collect()
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -49,16 +61,13 @@ impl Space {
     ) -> Result<Self> {
         let mut fields = vec![];
         for (param, pin) in probe.params.iter().zip(pins) {
-            let source = |lane: usize| {
-                pin.map_or(Source::Sampled(None), |pin| Source::Pinned(pin.lanes[lane]))
-            };
-            fields.extend(
-                (0..param.ty.lanes)
-                    .map(|lane| Field { scalar: param.ty.scalar, source: source(lane) }),
-            );
+            for lane in 0..param.ty.lanes {
+                let source = pin
+                    .map_or(FieldSource::Sampled(None), |pin| FieldSource::Pinned(pin.lanes[lane]));
+                fields.push(Field { scalar: param.ty.scalar, source });
+            }
         }
-        let mut free: Vec<_> =
-            fields.iter_mut().filter(|field| field.source == Source::Sampled(None)).collect();
+        let mut free: Vec<_> = fields.iter_mut().filter(|field| !field.is_pinned()).collect();
         let range = match (range, &free[..]) {
             (None, _) => None,
             (Some(text), [only]) => Some(parse_range(text, only.scalar)?),
@@ -74,18 +83,15 @@ impl Space {
             if !(1..=MOST_SAMPLES).contains(&count) {
                 return Err(bad_input!("--samples must be from 1 to 2^40"));
             }
-            free.iter_mut().for_each(|field| field.source = Source::Sampled(range));
+            free.iter_mut().for_each(|field| field.source = FieldSource::Sampled(range));
             return Ok(Self { fields, count, seed });
         }
         let mut count = 1u128;
         for field in free.iter_mut().rev() {
             let (first, last) = range.unwrap_or(field.scalar.ranks());
             let size = u128::from(last.abs_diff(first)) + 1;
-            field.source = Source::Counted {
-                first,
-                shift: count.ilog2(),
-                mask: (size.next_power_of_two() - 1) as u32,
-            };
+            let mask = (size.next_power_of_two() - 1) as u32;
+            field.source = FieldSource::Counted { first, shift: count.ilog2(), mask };
             count *= size;
             if count > 1 << 32 {
                 return Err(bad_input!(
@@ -98,13 +104,13 @@ impl Space {
     }
 
     pub fn is_sampled(&self) -> bool {
-        self.fields.iter().any(|field| matches!(field.source, Source::Sampled(_)))
+        self.fields.iter().any(|field| matches!(field.source, FieldSource::Sampled(_)))
     }
 
     pub fn columns(&self) -> Vec<Column> {
         let column = |field: &Field| {
             let mut column = Column::new(field.scalar.width());
-            if let Source::Pinned(bits) = field.source {
+            if let FieldSource::Pinned(bits) = field.source {
                 column.fill(bits);
             }
             column
@@ -117,24 +123,22 @@ impl Space {
         let mut rng = None;
         for (Field { scalar, source }, column) in self.fields.iter().zip(columns) {
             match *source {
-                Source::Pinned(_) => {}
-                Source::Counted { first, shift, mask }
-                    if scalar.width() == 64 || !scalar.is_in_wgsl() =>
+                FieldSource::Pinned(_) => {}
+                // `count_into` neither fills high words nor cuts off the sign of a narrow integer.
+                FieldSource::Counted { first, shift, mask }
+                    if scalar.width() == 64 || (scalar.is_signed() && *scalar != Scalar::I32) =>
                 {
                     for at in 0..BLOCK {
                         let offset = (block * BLOCK as u64 + at as u64) >> shift & u64::from(mask);
                         column.set(at, scalar.at_rank(first.wrapping_add(offset as i64)));
                     }
                 }
-                Source::Counted { first, shift, mask } => {
+                FieldSource::Counted { first, shift, mask } => {
                     let sign = scalar.format().map_or(0, |format| format.sign_bit() as u32);
-                    count_into(
-                        &mut column.low,
-                        (block * BLOCK as u64) as u32,
-                        [first as u32, shift, mask, sign],
-                    );
+                    let start = (block * BLOCK as u64) as u32;
+                    count_into(&mut column.low, start, [first as u32, shift, mask, sign]);
                 }
-                Source::Sampled(range) => {
+                FieldSource::Sampled(range) => {
                     let rng = rng.get_or_insert_with(|| generator(self.seed, &block.to_string()));
                     for at in 0..BLOCK {
                         let bits = range
@@ -146,30 +150,37 @@ impl Space {
         }
     }
 
-    /// The cases of one block, at some places in it. Those past the last case are left out.
-    pub fn cases(&self, block: u64, places: impl Iterator<Item = usize>) -> Vec<Case> {
+    pub fn block(&self, block: u64) -> Vec<Column> {
         let mut columns = self.columns();
         self.fill(block, &mut columns);
+        columns
+    }
+
+    /// The cases of one block, at some places in it. Those past the last case are left out.
+    pub fn cases(&self, block: u64, places: impl Iterator<Item = usize>) -> Vec<Case> {
+        let columns = self.block(block);
         let inside = places.filter(|&at| block * BLOCK as u64 + (at as u64) < self.count);
-        inside.map(|at| columns.iter().map(|column| column.get(at)).collect()).collect()
+        inside.map(|at| case_at(&columns, at)).collect()
+    }
+
+    /// At most `count` cases from `start`, both of which are whole blocks.
+    pub fn cases_from(&self, start: u64, count: usize) -> Vec<Case> {
+        let firsts = (start..self.count.min(start + count as u64)).step_by(BLOCK);
+        firsts.flat_map(|first| self.cases(first / BLOCK as u64, 0..BLOCK)).collect()
     }
 
     pub fn case(&self, number: u64) -> Case {
         let counted = |field: &Field| match field.source {
-            Source::Pinned(bits) => Some(bits),
-            Source::Counted { first, shift, mask } => Some(
-                field
-                    .scalar
-                    .at_rank(first.wrapping_add((number >> shift & u64::from(mask)) as i64)),
-            ),
-            Source::Sampled(_) => None,
+            FieldSource::Pinned(bits) => Some(bits),
+            FieldSource::Counted { first, shift, mask } => {
+                let offset = number >> shift & u64::from(mask);
+                Some(field.scalar.at_rank(first.wrapping_add(offset as i64)))
+            }
+            FieldSource::Sampled(_) => None,
         };
-        if let Some(case) = self.fields.iter().map(counted).collect() {
-            return case;
-        }
-        let mut columns = self.columns();
-        self.fill(number / BLOCK as u64, &mut columns);
-        columns.iter().map(|column| column.get(number as usize % BLOCK)).collect()
+        let counted: Option<Case> = self.fields.iter().map(counted).collect();
+        counted
+            .unwrap_or_else(|| case_at(&self.block(number / BLOCK as u64), number as usize % BLOCK))
     }
 }
 

@@ -1,4 +1,4 @@
-//! Users' tables of operands, as people really save them.
+//! Reads users' tables of operands, as people really save them.
 //!
 //! Every line is a case, the header, a title above it, a comment, or an error with its number.
 
@@ -7,7 +7,8 @@ use super::testfloat::{self, Expected};
 use crate::error::{Error, Result, bad_input, excerpt};
 use crate::files::{read_stream, read_text};
 use crate::float::{Type, Value, parse_value};
-use crate::probe::{Case, Probe};
+use crate::ir::Case;
+use crate::probe::Probe;
 use crate::words::{join, words};
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -38,7 +39,7 @@ pub struct Rows {
 
 /// Each operand's column, or `None` for one given on the command line.
 #[derive(PartialEq)]
-struct Layout {
+struct TableLayout {
     delimiter: u8,
     columns: Vec<Option<usize>>,
     width: usize,
@@ -60,11 +61,8 @@ impl Table {
     /// The lines that hold data, without their comments.
     fn lines(&self) -> impl Iterator<Item = (usize, &str)> {
         let is_filler = |c: char| c.is_whitespace() || ",;\"".contains(c);
-        let data = self
-            .text
-            .lines()
-            .map(|line| if line.len() > LONGEST_LINE { line } else { split_comment(line).0 });
-        (1..).zip(data).filter(move |(_, line)| !line.chars().all(is_filler))
+        let data = |line| if str::len(line) > LONGEST_LINE { line } else { split_comment(line).0 };
+        (1..).zip(self.text.lines().map(data)).filter(move |(_, line)| !line.chars().all(is_filler))
     }
 
     fn error(&self, number: usize, why: impl std::fmt::Display) -> Error {
@@ -73,16 +71,12 @@ impl Table {
 
     /// The types that a header gives its operands, as in `n:i32`.
     pub fn types(&self) -> BTreeMap<String, Option<Type>> {
-        let heads = self
-            .lines()
-            .take(HEAD)
-            .filter(|(_, line)| line.len() <= LONGEST_LINE)
-            .flat_map(|(_, line)| cells(line, delimiter_of(line)));
-        let typed = heads.filter_map(|cell| {
-            cell.split_once(':')
-                .and_then(|(name, ty)| Some((name.trim().into(), Some(ty.trim().parse().ok()?))))
-        });
-        typed.collect()
+        let head = self.lines().take(HEAD).filter(|(_, line)| line.len() <= LONGEST_LINE);
+        let typed = |cell: String| {
+            let (name, ty) = cell.split_once(':')?;
+            Some((name.trim().into(), Some(ty.trim().parse().ok()?)))
+        };
+        head.flat_map(|(_, line)| cells(line, delimiter_of(line))).filter_map(typed).collect()
     }
 
     /// `pins` has the operands given on the command line, which then need no column.
@@ -120,10 +114,8 @@ impl Table {
 
     fn too_much(&self, number: usize) -> Error {
         let limits = format!("{MOST_CASES} cases or {LONGEST_LINE} bytes a line");
-        self.error(
-            number,
-            format!("this is over the limit of {limits}; split the file, or use `sweep`"),
-        )
+        let why = format!("this is over the limit of {limits}; split the file, or use `sweep`");
+        self.error(number, why)
     }
 
     fn cases(&self, probe: &Probe, pins: &[Option<Value>]) -> Result<Vec<Case>> {
@@ -146,36 +138,30 @@ impl Table {
         let mut cases = vec![];
         for (number, line) in self.lines() {
             let is_above = header_line.map_or(cases.is_empty(), |header| number < header);
-            match case(line, &layout, probe, pins) {
+            let why = match case(line, &layout, probe, pins) {
                 Err(_) if is_above && is_title(line, &layout) => {
-                    if header_line.is_none() && cells(line, layout.delimiter).len() == layout.width
+                    if header_line.is_some() || cells(line, layout.delimiter).len() != layout.width
                     {
-                        let text = excerpt(line.trim());
-                        let names = join(unpinned(probe, pins), ", ");
-                        let why = format!(
-                            "the header `{text}` does not name the operands {names}; {AS_TITLE}"
-                        );
-                        return Err(self.error(number, why));
+                        continue;
                     }
+                    let text = excerpt(line.trim());
+                    let names = join(unpinned(probe, pins), ", ");
+                    format!("the header `{text}` does not name the operands {names}; {AS_TITLE}")
                 }
                 _ if is_above && header_line.is_some() => {
-                    return Err(self.error(
-                        number,
-                        format!("this is above the header; move it below or, {AS_TITLE}"),
-                    ));
+                    format!("this is above the header; move it below or, {AS_TITLE}")
                 }
-                Ok(case) => cases.push(case),
+                Ok(case) => {
+                    cases.push(case);
+                    continue;
+                }
                 Err(why) => match header(line, None, probe, pins) {
-                    Ok(Some(again)) if again == layout => {}
-                    Ok(Some(_)) => {
-                        return Err(self.error(
-                            number,
-                            "this header has other columns than the lines above it",
-                        ));
-                    }
-                    _ => return Err(self.error(number, why)),
+                    Ok(Some(again)) if again == layout => continue,
+                    Ok(Some(_)) => "this header has other columns than the lines above it".into(),
+                    _ => why.to_string(),
                 },
-            }
+            };
+            return Err(self.error(number, why));
         }
         Ok(cases)
     }
@@ -218,18 +204,18 @@ const BETWEEN_NAMES: [&str; 8] = ["", "and", "then", "first", "second", "third",
 const AS_TITLE: &str = "if it is a title, put `# ` before it";
 
 /// The layout of a table with no header. Its delimiter is that of its first line with a number in front.
-fn in_order(head: &[(usize, &str)], pins: &[Option<Value>]) -> Layout {
+fn in_order(head: &[(usize, &str)], pins: &[Option<Value>]) -> TableLayout {
     let mut next = 0..;
     let columns = pins.iter().map(|pin| if pin.is_none() { next.next() } else { None }).collect();
     let is_data =
         |line: &&str| cells(line, delimiter_of(line)).first().is_some_and(|cell| is_number(cell));
     let lines = || head.iter().map(|(_, line)| *line);
     let delimiter = lines().find(is_data).or(lines().next_back()).map_or(b' ', delimiter_of);
-    Layout { delimiter, columns, width: next.start }
+    TableLayout { delimiter, columns, width: next.start }
 }
 
 /// Whether a line that is no case is words, and not a damaged one.
-fn is_title(line: &str, layout: &Layout) -> bool {
+fn is_title(line: &str, layout: &TableLayout) -> bool {
     let cells = cells(line, layout.delimiter);
     let numbers = cells.iter().filter(|cell| is_number(cell)).count();
     let is_words = if layout.delimiter == b' ' { 2 * numbers < cells.len() } else { numbers == 0 };
@@ -249,13 +235,8 @@ fn is_title(line: &str, layout: &Layout) -> bool {
 }
 
 fn unpinned<'a>(probe: &'a Probe, pins: &[Option<Value>]) -> Vec<&'a str> {
-    probe
-        .params
-        .iter()
-        .zip(pins)
-        .filter(|(_, pin)| pin.is_none())
-        .map(|(param, _)| &*param.name)
-        .collect()
+    let params = probe.params.iter().zip(pins);
+    params.filter(|(_, pin)| pin.is_none()).map(|(param, _)| &*param.name).collect()
 }
 
 /// The layout that a line sets, if it names every operand. `below` is the next line.
@@ -264,7 +245,7 @@ fn header(
     below: Option<&str>,
     probe: &Probe,
     pins: &[Option<Value>],
-) -> Result<Option<Layout>> {
+) -> Result<Option<TableLayout>> {
     let delimiter = delimiter_of(line);
     let wanted = unpinned(probe, pins);
     let heads = cells(line, delimiter);
@@ -295,15 +276,12 @@ fn header(
             ty.trim().parse::<Type>()?;
         }
     }
-    let columns = probe
-        .params
-        .iter()
-        .zip(pins)
-        .map(|(param, pin)| if pin.is_none() { column(&param.name) } else { None });
-    Ok(Some(Layout { delimiter, columns: columns.collect(), width: heads.len() }))
+    let params = probe.params.iter().zip(pins);
+    let columns = params.map(|(param, pin)| column(&param.name).filter(|_| pin.is_none()));
+    Ok(Some(TableLayout { delimiter, columns: columns.collect(), width: heads.len() }))
 }
 
-fn case(line: &str, layout: &Layout, probe: &Probe, pins: &[Option<Value>]) -> Result<Case> {
+fn case(line: &str, layout: &TableLayout, probe: &Probe, pins: &[Option<Value>]) -> Result<Case> {
     let cells = cells(line, layout.delimiter);
     if cells.len() > layout.width {
         return Err(bad_input!(

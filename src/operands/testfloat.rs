@@ -1,9 +1,10 @@
-//! The lines of Berkeley TestFloat's `testfloat_gen`, in bare hex: the operands and then,
+//! Reads the lines of Berkeley TestFloat's `testfloat_gen`. Each has operands in bare hex and then,
 //! optionally, the result and its exception flags.
 
 use crate::error::{Error, Result, bad_input, excerpt};
 use crate::float::{Lanes, Scalar, lanes};
-use crate::probe::{Case, Op, Probe};
+use crate::ir::{Case, Op};
+use crate::probe::Probe;
 
 const INVALID: u8 = 0x10;
 
@@ -72,7 +73,7 @@ pub fn read<'a>(
     let mut cases = vec![];
     let mut results = vec![];
     let mut lines = lines.peekable();
-    // `testfloat_gen -prefix` writes one line of its own first.
+    // `testfloat_gen -prefix` writes a line of text first.
     let is_field = |word: &str| {
         word.starts_with(|c: char| c.is_ascii_digit()) || u64::from_str_radix(word, 16).is_ok()
     };

@@ -1,16 +1,17 @@
-//! The probes in `shaders/`, and a user's own, with what their doc comments declare.
+//! Lists the probes in `shaders/` and in users' folders, with what their doc comments declare.
 
-use super::Origin;
-use super::Probe;
-use super::folders::{Found, FunctionName, FunctionProbe, find_in_folder};
-use super::functions::{WGSL_FILE_LIMIT, is_wgsl};
-use super::wgsl::{Item, Source, parse};
-use super::witness::Witness;
+use super::folders::{FoundFunctions, FunctionName, FunctionProbe, find_in_folder};
+use super::readers::WGSL_FILE_LIMIT;
+use super::{Origin, Probe, Source, Witness};
 use crate::error::{Result, bad_input, excerpt, suggestion};
 use crate::files::read_text;
 use crate::float::{Class, Format, Scalar, Type};
+use crate::lang::Language;
+use crate::lang::wgsl::{Item, SourceFile};
 use crate::words::{count, join};
+use itertools::{Itertools, iproduct};
 use std::collections::{BTreeSet, HashMap};
+use std::fs::DirEntry;
 use std::ops::RangeInclusive;
 use std::path::Path;
 use std::sync::Arc;
@@ -60,7 +61,7 @@ pub struct Rewrite {
     pub flushing: Option<BTreeSet<Class>>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Entry {
     pub name: String,
     pub family: String,
@@ -71,36 +72,29 @@ pub struct Entry {
     pub rewrites: Vec<Rewrite>,
     /// If it is a function that was found in a file, and is reported as one.
     pub found: Option<FunctionProbe>,
+    /// Otherwise, its function's name in the file that it is read from.
     function: String,
-    source: Arc<Source>,
+    source: Arc<SourceFile>,
 }
 
 impl Entry {
-    fn new(family: &str, item: &Item, source: &Arc<Source>) -> Result<Self> {
-        let wrong = |note: &str, form: &str| {
-            source.error(
-                item.tokens[0].span.clone(),
-                &format!("write the `{note}` note above this as `{note} {form}`"),
-            )
-        };
+    fn new(family: &str, item: &Item, source: &Arc<SourceFile>) -> Result<Self> {
+        let refuse = |why: String| source.error_at(&item.tokens[0], &why);
+        let wrong =
+            |note, form| refuse(format!("write the `{note}` note above this as `{note} {form}`"));
         let known = ["@types", "@lanes", "@every", "@rewrite", "@flatten", "@abstract"];
-        let mut notes = item
-            .doc
-            .iter()
-            .filter_map(|line| line.split_whitespace().next().filter(|word| word.starts_with('@')));
-        if let Some(note) = notes.find(|note| !known.contains(note)) {
-            let why = format!("`{}` above this is not one of {}", excerpt(note), known.join(", "));
-            return Err(source.error(item.tokens[0].span.clone(), &why));
+        let mut firsts = item.doc.iter().filter_map(|line| line.split_whitespace().next());
+        if let Some(note) = firsts.find(|word| word.starts_with('@') && !known.contains(word)) {
+            let (note, known) = (excerpt(note), known.join(", "));
+            return Err(refuse(format!("`{note}` above this is not one of {known}")));
         }
         if let Some(note) = known[..3].iter().find(|note| item.notes(note).count() > 1) {
-            let why = format!("`{note}` stands twice above this; give it once");
-            return Err(source.error(item.tokens[0].span.clone(), &why));
+            return Err(refuse(format!("`{note}` stands twice above this; give it once")));
         }
         // A function that names none of the prelude's types is the same at all of them.
-        let generic = item.mentions().any(|name| {
-            ["T", "S", "W", "M"].contains(&name)
-                && source.item(name).is_none_or(|own| own.tokens[0].is("alias"))
-        });
+        let is_alias = |name| source.item(name).is_none_or(|item| item.tokens[0].is("alias"));
+        let generic =
+            item.mentions().any(|name| ["T", "S", "W", "M"].contains(&name) && is_alias(name));
         let named = item.mentions().find_map(|name| name.parse().ok()).unwrap_or(Format::F32);
         let formats = match item.notes("@types").next() {
             Some(words) => parse_all(&words).ok_or_else(|| wrong("@types", "f16 f32 f64"))?,
@@ -110,27 +104,20 @@ impl Entry {
         let lanes = parse_all(&item.notes("@lanes").next().unwrap_or(vec!["1"]))
             .filter(|lanes: &Vec<usize>| lanes.iter().all(|lanes| (1..=4).contains(lanes)))
             .ok_or_else(|| wrong("@lanes", "1 2 3 4"))?;
-        let every = item
-            .notes("@every")
-            .next()
-            .map(|words| every(&words).ok_or_else(|| wrong("@every", "mask 0 1023")));
-        let rewrite = |words: Vec<&str>| {
+        let every = |words: Vec<_>| every(&words).ok_or_else(|| wrong("@every", "mask 0 1023"));
+        let rewrite = |words: Vec<_>| {
+            let form = "FUNCTION differs=-zero,inf nan-bits=snan flushing=subnormal";
             rewrite(&words)
                 .filter(|rewrite| source.item(&rewrite.to).is_some_and(Item::is_function))
-                .ok_or_else(|| {
-                    wrong("@rewrite", "FUNCTION differs=-zero,inf nan-bits=snan flushing=subnormal")
-                })
+                .ok_or_else(|| wrong("@rewrite", form))
         };
         Ok(Self {
             name: item.probe_name().into(),
             function: item.name.clone(),
             family: family.into(),
             summary: summary(item, source),
-            types: formats
-                .iter()
-                .flat_map(|&format| lanes.iter().map(move |&lanes| Type::new(format, lanes)))
-                .collect(),
-            every: every.transpose()?,
+            types: iproduct!(formats, lanes).map(|(format, n)| Type::new(format, n)).collect(),
+            every: item.notes("@every").next().map(every).transpose()?,
             rewrites: item.notes("@rewrite").map(rewrite).collect::<Result<_>>()?,
             found: None,
             source: source.clone(),
@@ -139,11 +126,8 @@ impl Entry {
 
     pub fn probe(&self, ty: Type) -> Result<Probe> {
         if !self.types.contains(&ty) {
-            return Err(bad_input!(
-                "`{}` has no type {ty}; give --type one of {}",
-                self.name,
-                join(&self.types, ", ")
-            ));
+            let (name, types) = (&self.name, join(&self.types, ", "));
+            return Err(bad_input!("`{name}` has no type {ty}; give --type one of {types}"));
         }
         let probe = self.at_any_type(ty)?;
         self.check_every(&probe).map(|()| probe)
@@ -152,8 +136,8 @@ impl Entry {
     fn check_every(&self, probe: &Probe) -> Result<()> {
         let Some((name, range)) = &self.every else { return Ok(()) };
         let holds = |ty: Scalar, value: i64| ty.integer(value as u64 & ty.mask()) == value.into();
-        let why = match probe.params.iter().find(|param| param.name == *name).map(|param| param.ty)
-        {
+        let operand = probe.params.iter().find(|param| param.name == *name);
+        let why = match operand.map(|param| param.ty) {
             None => {
                 let hint = suggestion(name, probe.params.iter().map(|param| &*param.name));
                 format!("`@every` above this names `{}`, which is no operand.{hint}", excerpt(name))
@@ -165,22 +149,19 @@ impl Entry {
                 format!("`@every` above this has values that {ty} cannot hold")
             }
             Some(_) if range.end().abs_diff(*range.start()) >= MOST_EVERY => {
-                format!(
-                    "`@every` above this is over the limit of {} values; use `sweep`",
-                    count(MOST_EVERY)
-                )
+                let most = count(MOST_EVERY);
+                format!("`@every` above this is over the limit of {most} values; use `sweep`")
             }
             Some(_) => return Ok(()),
         };
-        let at = self.source.item(&self.function).map_or(0..0, |item| item.tokens[0].span.clone());
-        Err(self.source.error(at, &why))
+        Err(self.source.error_at(&self.item(&self.function).tokens[0], &why))
     }
 
     pub fn origin(&self) -> Origin {
-        self.found.as_ref().map_or_else(
-            || Origin::Catalogue(self.name.clone()),
-            |function| function.origin.clone(),
-        )
+        match &self.found {
+            Some(function) => function.origin.clone(),
+            None => Origin::Catalogue(self.name.clone()),
+        }
     }
 
     pub fn witness(&self) -> Option<&Witness> {
@@ -198,26 +179,31 @@ impl Entry {
         }
     }
 
+    fn item(&self, name: &str) -> &Item {
+        self.source.item(name).expect("entries and rewrites name functions of their file")
+    }
+
     fn function(&self, name: &str, ty: Type) -> Result<Probe> {
-        let item =
-            self.source.item(name).expect("entries and rewrites name functions of their file");
-        let mut parts = parse(&self.source, item, ty)?;
+        let item = self.item(name);
+        let mut parts = Probe::from_wgsl(&self.source, item, ty)?;
         if parts.len() > 1 {
             let why = "a catalogue's function gives numbers of one type, and at most 16; `check` takes any";
             return Err(self.source.error(item.span(), why));
         }
-        Ok(Probe { is_abstract: item.notes("@abstract").next().is_some(), ..parts.remove(0) })
+        let mut probe = parts.remove(0);
+        if item.notes("@abstract").next().is_some() {
+            probe.source = Source::Abstract;
+        }
+        Ok(probe)
     }
 
     pub fn rewritten(&self, rewrite: &Rewrite, ty: Type) -> Result<Probe> {
         let from = self.probe(ty)?;
         let to = self.function(&rewrite.to, ty)?;
         if !from.inputs().eq(to.inputs()) || from.result() != to.result() {
+            let (file, from, to) = (&self.source.label, &self.name, to.name);
             return Err(bad_input!(
-                "{}: `{}` and its rewrite `{}` have different signatures",
-                self.source.label,
-                self.name,
-                to.name
+                "{file}: `{from}` and its rewrite `{to}` have different signatures"
             ));
         }
         Ok(to)
@@ -225,7 +211,7 @@ impl Entry {
 }
 
 /// The doc comment's prose or, without any, the function's body.
-fn summary(item: &Item, source: &Source) -> String {
+fn summary(item: &Item, source: &SourceFile) -> String {
     let prose = join(item.doc.iter().filter(|line| !line.starts_with('@')), " ");
     let body = item.tokens.iter().find(|token| token.is("{")).zip(item.tokens.last());
     let body = body.map_or("", |(open, close)| &source.text[open.span.end..close.span.start]);
@@ -238,9 +224,9 @@ fn summary(item: &Item, source: &Source) -> String {
 }
 
 fn parse_all<T: std::str::FromStr + Ord>(words: &[&str]) -> Option<Vec<T>> {
-    let all: BTreeSet<T> =
-        words.iter().map(|word| word.trim_end_matches(',').parse().ok()).collect::<Option<_>>()?;
-    (!all.is_empty()).then(|| all.into_iter().collect())
+    let all = words.iter().map(|word| word.trim_end_matches(',').parse().ok());
+    let all: Vec<T> = all.collect::<Option<_>>()?;
+    (!all.is_empty()).then(|| all.into_iter().sorted().dedup().collect())
 }
 
 fn every(words: &[&str]) -> Option<(String, RangeInclusive<i64>)> {
@@ -283,9 +269,8 @@ impl Catalogue {
     pub fn built_in() -> Self {
         let mut catalogue = Self::default();
         for (family, text) in FAMILIES {
-            catalogue
-                .add(family, &format!("shaders/{family}.wgsl"), text)
-                .expect("the catalogue is part of the binary");
+            let added = catalogue.add(family, &format!("shaders/{family}.wgsl"), text);
+            added.expect("the catalogue is part of the binary");
         }
         catalogue
     }
@@ -298,19 +283,13 @@ impl Catalogue {
                 bad_input!("cannot read the directory {}: {error}", folder.display())
             })?;
             // Editors and archivers leave hidden files with the same extension.
-            let visible = listing
-                .flatten()
-                .filter(|file| !file.file_name().to_string_lossy().starts_with('.'));
-            let paths: BTreeSet<_> =
-                visible.map(|file| file.path()).filter(|path| is_wgsl(path)).collect();
+            let is_visible = |file: &DirEntry| !file.file_name().to_string_lossy().starts_with('.');
+            let paths = listing.flatten().filter(is_visible).map(|file| file.path()).sorted();
             let known = catalogue.entries.len();
-            for path in paths {
-                let family = path.file_stem().unwrap_or_default().to_string_lossy();
-                catalogue.add(
-                    &format!("{USERS}{family}"),
-                    &path.display().to_string(),
-                    &read_text(&path, WGSL_FILE_LIMIT)?,
-                )?;
+            for path in paths.filter(|path| Language::of_file(path) == Some(Language::Wgsl)) {
+                let family = format!("{USERS}{}", path.file_stem().unwrap_or_default().display());
+                let text = read_text(&path, WGSL_FILE_LIMIT)?;
+                catalogue.add(&family, &path.display().to_string(), &text)?;
             }
             catalogue.add_functions(find_in_folder(folder));
             if catalogue.entries.len() == known {
@@ -324,55 +303,49 @@ impl Catalogue {
     }
 
     fn add(&mut self, family: &str, label: &str, text: &str) -> Result<()> {
-        let source = Arc::new(Source::new(label, text)?);
+        let source = Arc::new(SourceFile::new(label, text)?);
         source.require_only_declarations()?;
-        for item in source.probes() {
+        for item in source.functions().filter(|item| !item.is_helper()) {
             if let Some(other) = self.get(item.probe_name()) {
-                let why = format!(
-                    "`{}` is already a probe in {}; rename this one",
-                    item.name, other.source.label
-                );
-                return Err(source.error(item.tokens[0].span.clone(), &why));
+                let (name, file) = (&item.name, &other.source.label);
+                let why = format!("`{name}` is already a probe in {file}; rename this one");
+                return Err(source.error_at(&item.tokens[0], &why));
             }
-            self.index.insert(item.probe_name().into(), self.entries.len());
-            self.entries.push(Entry::new(family, item, &source)?);
+            self.push(Entry::new(family, item, &source)?);
         }
         Ok(())
     }
 
-    pub fn add_functions(&mut self, Found { mut probes, skipped, .. }: Found) {
-        // One module holds a family's functions, and shaders need another triple than the rest.
-        let family = |own: &FunctionProbe| match &own.probe.ir {
-            Some(function) if function.triple().ends_with("pal") => "llvm-shaders",
-            Some(_) => "llvm-functions",
-            None => "wgsl-functions",
-        };
-        probes.sort_by_key(family);
-        let source = Arc::new(Source::empty("LLVM IR", ""));
-        for own in probes {
-            if self.get(&own.probe.name).is_some() {
-                self.skipped
-                    .push((own.of, "another file of this name has a function of this name".into()));
-                continue;
-            }
-            self.index.insert(own.probe.name.clone(), self.entries.len());
-            self.entries.push(Entry {
-                name: own.probe.name.clone(),
-                family: format!("{USERS}{}", family(&own)),
-                summary: format!("@{} of {}", own.of.name, own.of.file),
-                types: vec![own.probe.ty],
-                every: None,
-                rewrites: vec![],
-                found: Some(own),
-                function: String::new(),
-                source: source.clone(),
-            });
-        }
-        self.skipped.extend(skipped);
+    fn push(&mut self, entry: Entry) {
+        self.index.insert(entry.name.clone(), self.entries.len());
+        self.entries.push(entry);
     }
 
-    pub fn origin(&self, name: &str) -> Origin {
-        self.get(name).map_or_else(|| Origin::Catalogue(name.into()), Entry::origin)
+    pub fn add_functions(&mut self, found: FoundFunctions) {
+        let family = |function: &FunctionProbe| {
+            function
+                .probe
+                .source
+                .user_text()
+                .and_then(|text| text.family())
+                .unwrap_or("wgsl-functions")
+        };
+        for function in found.probes.into_iter().sorted_by_key(family) {
+            if self.get(&function.probe.name).is_some() {
+                let why = "another file of this name has a function of this name";
+                self.skipped.push((function.of, why.into()));
+                continue;
+            }
+            self.push(Entry {
+                name: function.probe.name.clone(),
+                family: format!("{USERS}{}", family(&function)),
+                summary: format!("@{} of {}", function.of.name, function.of.file),
+                types: vec![function.probe.ty],
+                found: Some(function),
+                ..Entry::default()
+            });
+        }
+        self.skipped.extend(found.skipped);
     }
 
     pub fn get(&self, name: &str) -> Option<&Entry> {
@@ -382,12 +355,14 @@ impl Catalogue {
     /// Changes with any probe's text, so that shards of different catalogues are not merged.
     pub fn digest(&self) -> String {
         let mut hasher = xxhash_rust::xxh3::Xxh3::new();
-        self.entries
-            .chunk_by(|a, b| a.family == b.family)
-            .for_each(|family| hasher.update(family[0].source.text.as_bytes()));
-        let functions = self.entries.iter().flat_map(|entry| &entry.found);
-        for own in functions {
-            if let Origin::File { text, .. } = &own.origin {
+        // Files of one name in two folders make one family.
+        for file in
+            self.entries.chunk_by(|a, b| (&a.family, &a.source.text) == (&b.family, &b.source.text))
+        {
+            hasher.update(file[0].source.text.as_bytes());
+        }
+        for function in self.entries.iter().flat_map(|entry| &entry.found) {
+            if let Origin::File { text, .. } = &function.origin {
                 hasher.update(text.as_bytes());
             }
         }

@@ -1,6 +1,7 @@
 use super::*;
+use crate::eval::Evaluator;
 use crate::float::{Class, Format, Scalar, Type};
-use crate::model::Evaluator;
+use crate::ir::{Op, Spelling};
 use crate::operands::{edge_cases, generator, random_cases};
 use crate::softfloat::OutputFlush;
 use crate::words::join;

@@ -1,37 +1,33 @@
-//! Probes: WGSL functions, lowered once into a small typed expression.
+//! Probes are the functions that are under test.
 //!
-//! [`Probe`] is that expression. Shaders are printed from it, and the reference and the contract
-//! evaluate its scalar form, a [`Program`]. What each operation means is in one table, [`Op`].
+//! A [`Probe`] is one function's operands, its meaning in the [IR](crate::ir), and the [`Source`]
+//! that a compiler gets. Probes come from the built-in [`Catalogue`], from an expression on the
+//! command line, and from users' files. A [`Request`] names one by its [`Origin`], which a report
+//! can store. `folders` finds users' files, and `readers` and `writers` have what differs between
+//! languages.
 
-mod accuracy;
 mod catalogue;
 #[cfg(test)]
 mod catalogue_tests;
-mod expression;
 mod folders;
-mod formula;
-mod functions;
-mod integer;
-mod operation;
-mod program;
+mod opaque;
+mod origin;
+mod readers;
 mod request;
-mod table;
+mod source;
+mod subject;
 #[cfg(test)]
 mod tests;
-mod translation;
-mod wgsl;
 mod witness;
+mod writers;
 
-pub use accuracy::{Accuracy, Bound, Tolerance};
 pub use catalogue::{Catalogue, Entry, Rewrite};
-pub use expression::{Case, Node, NodeKind, Param, Probe, needed};
 pub use folders::{FunctionName, FunctionProbe, find_functions};
-pub use functions::function_probe;
-pub use operation::{Covers, Exchange, Nature, Reference, Spelling, Unit};
-pub use program::{Builder, Program, Purpose, Step, StepKind};
-pub use request::{Origin, Request};
-pub use table::Op;
-pub use wgsl::{Oracle, STEP_LIMIT, literal_bits};
+pub use opaque::OpaqueForm;
+pub use origin::Origin;
+pub use request::Request;
+pub use source::Source;
+pub use subject::Probe;
 pub use witness::Witness;
 
 /// A test's expression over free names, all of one type.

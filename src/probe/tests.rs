@@ -1,7 +1,8 @@
 use super::*;
 use crate::error::Result;
+use crate::eval::Evaluator;
 use crate::float::Format;
-use crate::model::Evaluator;
+use crate::ir::Op;
 use crate::operands::generator;
 use rand::{RngExt, seq::IndexedRandom};
 
@@ -46,7 +47,7 @@ fn concrete_constants_stay_operations_and_nothing_that_naga_folds_reaches_the_re
         assert_eq!(probe.ops().collect::<Vec<_>>(), [Op::Rem, Op::Add], "{text}");
         assert_eq!(at(&probe, &[0.0]), 1.0);
     }
-    // naga's own atanh is far off here, and an integer result must not hide that.
+    // naga's local atanh is far off here, and an integer result must not hide that.
     for body in [
         "T(i32(atanh(f32(-16777215) / f32(16777216)) * 1000))",
         "T(i32(atanh(vec2f(-16777215) / 16777216).x * 1000))",
@@ -104,9 +105,9 @@ fn a_constant_is_rounded_where_it_gets_a_type_and_no_sooner() {
     let rounded = f64::from(0.9999f32 - 1.0);
     for (body, wanted) in [
         ("return NEAR - 1;", f64::from((0.9999 - 1.0) as f32)),
-        ("const own = NEAR; return own - 1;", f64::from((0.9999 - 1.0) as f32)),
-        ("let own = NEAR; return own - 1;", rounded),
-        ("const own: f32 = NEAR; return own - 1;", rounded),
+        ("const local = NEAR; return local - 1;", f64::from((0.9999 - 1.0) as f32)),
+        ("let local = NEAR; return local - 1;", rounded),
+        ("const local: f32 = NEAR; return local - 1;", rounded),
         ("return vec2f(NEAR).y - 1;", rounded),
         ("return f32(1h * NEAR) + f32(1lf * NEAR - 1);", f64::from(1f32 + (0.9999 - 1.0) as f32)),
         ("let NEAR = 2.0; return TWICE - NEAR;", f64::from(1.9998f32 - 2.0)),
@@ -128,7 +129,7 @@ fn a_constant_is_rounded_where_it_gets_a_type_and_no_sooner() {
 
 /// Each way out of a loop, against the same function in Rust, with the loop's length fixed and not.
 #[test]
-fn the_reference_follows_each_case_through_loops_switches_and_pointers() {
+fn the_reference_has_open_loop_through_loops_switches_and_pointers() {
     let in_rust = |a: f32, b: f32| {
         let mut sums = [0f32; 3];
         for turn in 0..6 {
@@ -162,7 +163,7 @@ fn the_reference_follows_each_case_through_loops_switches_and_pointers() {
              }}"
         ))
         .unwrap();
-        assert_eq!(probe.follows_each_case(), !is_fixed);
+        assert_eq!(probe.has_open_loop(), !is_fixed);
         for (a, b) in (0..14).flat_map(|a| (0..12).map(move |b| (a as f32 / 2.0, b as f32))) {
             assert_eq!(
                 at(&probe, &[a.into(), b.into()]),

@@ -1,8 +1,10 @@
-//! The comment by which a file says how one of its functions has failed, so that `check` tries that too.
+//! Reads and writes the comment that says how a function has failed, for `check` to try again.
 
-use super::expression::{Case, Probe};
+use super::Probe;
 use crate::float::parse_value;
+use crate::ir::Case;
 use crate::vocabulary::{Mode, Variant};
+use std::collections::HashMap;
 
 const OPENING: &str = "It failed with ";
 
@@ -29,20 +31,19 @@ impl Witness {
             [operands @ .., "--variant", variant, "--mode", mode] => (operands, *variant, *mode),
             operands => (operands, "runtime", "default"),
         };
-        let operands = operands.iter().map(|own| own.to_string()).collect();
+        let operands = operands.iter().map(ToString::to_string).collect();
         Some(Self { operands, variant: variant.parse().ok()?, mode: mode.parse().ok()? })
     }
 
     /// Each such comment of a file, with the name of the next function.
-    pub fn all_in(text: &str) -> Vec<(&str, Self)> {
-        let mut found = vec![];
+    pub fn all_in(text: &str) -> HashMap<&str, Self> {
+        let mut found = HashMap::new();
         let mut waiting = None;
         for line in text.lines().map(str::trim) {
             waiting = Self::parse(line).or(waiting);
             let in_llvm = || Some(line.strip_prefix("define ")?.split_once('@')?.1);
-            if let Some((name, _)) =
-                line.strip_prefix("fn ").or_else(in_llvm).and_then(|rest| rest.split_once('('))
-            {
+            let signature = line.strip_prefix("fn ").or_else(in_llvm);
+            if let Some((name, _)) = signature.and_then(|rest| rest.split_once('(')) {
                 found.extend(waiting.take().map(|witness| (name.trim(), witness)));
             }
         }
@@ -53,10 +54,8 @@ impl Witness {
     pub fn case(&self, probe: &Probe) -> Option<Case> {
         let mut case = vec![];
         for param in &probe.params {
-            let value = self
-                .operands
-                .iter()
-                .find_map(|own| own.strip_prefix(&param.name)?.strip_prefix('='))?;
+            let mut values = self.operands.iter().filter_map(|word| word.strip_prefix(&param.name));
+            let value = values.find_map(|rest| rest.strip_prefix('='))?;
             case.extend(parse_value(value, param.ty).ok()?.bits());
         }
         Some(case)

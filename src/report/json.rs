@@ -1,4 +1,6 @@
-//! JSON laid out for review.
+//! This module writes JSON that is laid out for review.
+
+use std::io::{Result, Write};
 
 /// JSON with each member of the top two levels on a line of its own, so that diffs read well.
 pub fn json(value: &impl serde::Serialize) -> String {
@@ -15,34 +17,18 @@ struct Shallow {
 }
 
 impl Shallow {
-    fn open<W: ?Sized + std::io::Write>(
-        &mut self,
-        out: &mut W,
-        bracket: &str,
-    ) -> std::io::Result<()> {
+    fn open(&mut self, out: &mut (impl Write + ?Sized), bracket: &str) -> Result<()> {
         (self.depth, self.has_members) = (self.depth + 1, false);
         out.write_all(bracket.as_bytes())
     }
 
-    fn member<W: ?Sized + std::io::Write>(
-        &mut self,
-        out: &mut W,
-        first: bool,
-    ) -> std::io::Result<()> {
+    fn member(&mut self, out: &mut (impl Write + ?Sized), first: bool) -> Result<()> {
         self.has_members = true;
-        write!(
-            out,
-            "{}{}",
-            if first { "" } else { "," },
-            ["", "\n ", "\n  "].get(self.depth).unwrap_or(&"")
-        )
+        let gap = ["", "\n ", "\n  "].get(self.depth).unwrap_or(&"");
+        write!(out, "{}{gap}", if first { "" } else { "," })
     }
 
-    fn close<W: ?Sized + std::io::Write>(
-        &mut self,
-        out: &mut W,
-        bracket: &str,
-    ) -> std::io::Result<()> {
+    fn close(&mut self, out: &mut (impl Write + ?Sized), bracket: &str) -> Result<()> {
         self.depth -= 1;
         let gap = if self.has_members { ["\n", "\n "].get(self.depth).unwrap_or(&"") } else { "" };
         self.has_members = true;
@@ -52,7 +38,7 @@ impl Shallow {
 
 macro_rules! layout {
     ($($name:ident($($first:ident)?) => $method:ident($argument:expr);)*) => {$(
-        fn $name<W: ?Sized + std::io::Write>(&mut self, out: &mut W $(, $first: bool)?) -> std::io::Result<()> {
+        fn $name<W: ?Sized + Write>(&mut self, out: &mut W $(, $first: bool)?) -> Result<()> {
             self.$method(out, $argument)
         }
     )*};

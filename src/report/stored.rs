@@ -1,8 +1,10 @@
-//! Files whose kind is known only once they are open.
+//! This module opens a file whose kind is known only once it is read.
 //!
 //! A file of any other kind is refused by name, with the kinds that would do.
 
-use super::{Profile, Report, StoredEval};
+use super::compare::StoredEval;
+use super::profiles::Profile;
+use super::records::Report;
 use crate::device::DeviceInfo;
 use crate::error::Result;
 use crate::files::{FORMAT, JSON_LIMIT, kind_of, parse_json, read_text};

@@ -1,17 +1,19 @@
-//! Two forms of one function: on which operands they part, how, and what would excuse it.
+//! Compares two forms of one function: where they differ, how, and which flags would excuse it.
 
-use super::batching::run_parts;
+use super::batching::{Setup, run_cases};
 use crate::device::{Device, DeviceInfo, Executor};
 use crate::error::{Result, cannot_run};
-use crate::float::{Format, Lanes, Value};
-use crate::judge::{Breach, Classifier, Judge};
-use crate::model::{Evaluator, Model};
+use crate::eval::Evaluator;
+use crate::float::{Format, Lanes};
+use crate::ir::Case;
+use crate::judge::{Classifier, Counterexample, Judge, Refinement};
+use crate::model::Model;
 use crate::operands::complexity;
-use crate::probe::{Case, Probe};
+use crate::probe::Probe;
 use crate::report::{Assumption, DifferenceKind, Equality, KindExample};
-use crate::shader::Part;
-use crate::softfloat::OutputFlush;
-use crate::vocabulary::{CaseResult, Difference, Mode, Outcome, Variant};
+use crate::softfloat::{OutputFlush, Policy};
+use crate::vocabulary::{CaseResult, Difference, Outcome, Variant};
+use itertools::izip;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
@@ -21,30 +23,31 @@ use strum::VariantArray;
 pub struct Forms {
     probes: [Arc<Probe>; 2],
     judges: [Judge; 2],
+    refinement: Option<Refinement>,
     /// Each form's reference with subnormals flushed.
     flushing: [Evaluator; 2],
     classifier: Classifier,
-    way: (Variant, Mode),
+    setup: Setup,
     ignores_nan_bits: bool,
 }
 
 /// What comparing the forms on one case shows.
-pub enum Agreement {
+pub enum Equivalence {
     Equal,
     /// Only a real chip could tell.
     Undecided,
     Different(Box<Disagreement>),
 }
 
-impl Agreement {
+impl Equivalence {
     pub fn disagreement(self) -> Option<Disagreement> {
-        if let Self::Different(own) = self { Some(*own) } else { None }
+        if let Self::Different(found) = self { Some(*found) } else { None }
     }
 }
 
-impl From<Option<Disagreement>> for Agreement {
+impl From<Option<Disagreement>> for Equivalence {
     fn from(found: Option<Disagreement>) -> Self {
-        found.map_or(Self::Equal, |own| Self::Different(own.into()))
+        found.map_or(Self::Equal, |found| Self::Different(found.into()))
     }
 }
 
@@ -81,25 +84,24 @@ impl Disagreement {
 impl Forms {
     pub fn new(
         probes: [Arc<Probe>; 2],
-        (variant, mode): (Variant, Mode),
+        setup @ (variant, mode): Setup,
         model: &Model,
         device: &DeviceInfo,
         ignores_nan_bits: bool,
     ) -> Self {
-        let judges = probes
-            .each_ref()
-            .map(|probe| Judge::new(probe, model, variant, mode, device.standard()));
-        let flushing = judges.each_ref().map(|judge| {
-            judge.evaluator().adjusted(|policy| {
-                (policy.flush_inputs, policy.flush_outputs) = (true, OutputFlush::AfterRounding)
-            })
-        });
+        let judge = |probe| Judge::new(probe, model, variant, mode, device.standard());
+        let judges = [judge(&probes[0]), judge(&probes[1])];
+        let flush = |policy: &mut Policy| {
+            (policy.flush_inputs, policy.flush_outputs) = (true, OutputFlush::AfterRounding)
+        };
+        let flushing = judges.each_ref().map(|judge| judge.evaluator().adjusted(flush));
         let classifier = Classifier::new(judges[0].evaluator().clone(), probes[0].result());
-        Self { probes, judges, flushing, classifier, way: (variant, mode), ignores_nan_bits }
+        let refinement = Refinement::new([&probes[0], &probes[1]], mode);
+        Self { probes, refinement, judges, flushing, classifier, setup, ignores_nan_bits }
     }
 
-    /// How each case parts, if it does: on the device, or by the references where nothing executes.
-    pub fn compare(&self, cases: &[Case], device: &mut dyn Device) -> Result<Vec<Agreement>> {
+    /// How the forms differ on each case, if they do: on the device, or by the references where nothing executes.
+    pub fn compare(&self, cases: &[Case], device: &mut dyn Device) -> Result<Vec<Equivalence>> {
         for (probe, judge) in self.probes.iter().zip(&self.judges) {
             judge.evaluator().require_end(&probe.name, cases)?;
         }
@@ -107,40 +109,28 @@ impl Forms {
             return Ok(cases.par_iter().map(|case| self.by_reference(case).into()).collect());
         }
         let mut both = [vec![], vec![]];
-        for (probe, case_results) in self.probes.iter().zip(&mut both) {
-            for cases in cases.chunks(if self.way.0 == Variant::Runtime { 32_768 } else { 256 }) {
-                case_results.extend(
-                    run_parts(
-                        device,
-                        self.way,
-                        &[Part { probe: probe.clone(), cases: cases.into() }],
-                        |_| true,
-                    )?
-                    .concat(),
-                );
+        for (probe, results) in self.probes.iter().zip(&mut both) {
+            for cases in cases.chunks(if self.setup.0 == Variant::Runtime { 32_768 } else { 256 }) {
+                results.extend(run_cases(device, self.setup, probe.clone(), cases.into())?);
             }
         }
         let [first, second] = both;
-        cases
-            .iter()
-            .zip(first.into_iter().zip(second))
-            .map(|(case, case_results)| self.by_results(case, case_results.into()))
-            .collect()
+        izip!(cases, first, second).map(|(case, a, b)| self.by_results(case, [a, b])).collect()
     }
 
     pub fn by_reference(&self, case: &[u64]) -> Option<Disagreement> {
         let [source, target] = &self.judges;
         let first = source.evaluator().evaluate(case);
-        if self.probes.iter().all(|probe| probe.ir.is_some()) {
-            return match source.unrefined(target, case)? {
-                Breach::Poison => self.disagreement(case, first, None),
-                Breach::Value(second) => self.disagreement(case, first, Some(second)),
-                Breach::Unbounded(second) => self
+        if let Some(refinement) = &self.refinement {
+            return match refinement.counterexample(case)? {
+                Counterexample::Poison => self.disagreement(case, first, None),
+                Counterexample::Value(second) => self.disagreement(case, first, Some(second)),
+                Counterexample::Unbounded(second) => self
                     .disagreement(case, first, Some(second))
-                    .map(|own| Disagreement { is_unbounded: true, ..own }),
+                    .map(|found| Disagreement { is_unbounded: true, ..found }),
             };
         }
-        let is_open = |judge: &Judge| matches!(judge.evaluator().evaluate_function(case), Some(Ok(own)) if own.is_open());
+        let is_open = |judge: &Judge| judge.evaluator().is_open(case);
         if is_open(source) {
             return None;
         }
@@ -148,35 +138,31 @@ impl Forms {
         self.disagreement(case, first, second)
     }
 
-    fn by_results(&self, case: &[u64], case_results: [CaseResult; 2]) -> Result<Agreement> {
+    fn by_results(&self, case: &[u64], results: [CaseResult; 2]) -> Result<Equivalence> {
         let source = &self.judges[0];
         let promised = self.by_reference(case);
         // Whatever bits the second form's code gives, it may promise less than the first.
-        if promised.as_ref().is_some_and(|own| own.difference.is_none()) {
+        if promised.as_ref().is_some_and(|found| found.difference.is_none()) {
             return Ok(promised.into());
-        } else if matches!(source.evaluator().evaluate_function(case), Some(Ok(own)) if own.is_open())
-        {
-            return Ok(Agreement::Equal);
+        } else if source.evaluator().is_open(case) {
+            return Ok(Equivalence::Equal);
         }
-        let [first, second] = case_results.map(|actual| source.settled(case, actual));
+        let [first, second] = results.map(|actual| source.settled(case, actual));
         let agreement = match (first.bits(), second.bits()) {
-            (Some(_), Some(_)) if first.must_equal(&second) => Agreement::Equal,
+            (Some(_), Some(_)) if first.must_equal(&second) => Equivalence::Equal,
             (Some(_), Some(_)) if first.may_equal(&second, self.probes[0].result().scalar) => {
-                Agreement::Undecided
+                Equivalence::Undecided
             }
-            (Some(own), Some(other)) => self.disagreement(case, own, Some(other)).into(),
+            (Some(a), Some(b)) => self.disagreement(case, a, Some(b)).into(),
             _ => {
                 let missing = if first.outcome() == Outcome::Value { second } else { first };
-                return Err(cannot_run!(
-                    "one form gives no value: {}",
-                    missing.note().unwrap_or(missing.outcome().to_string())
-                ));
+                return Err(cannot_run!("one form gives no value: {}", missing.why_no_value()));
             }
         };
         // A compiler that already makes a wrong fold gives both forms the same code.
-        let is_refinement = self.probes.iter().all(|probe| probe.ir.is_some());
-        Ok(match (agreement, promised.filter(|own| is_refinement && !own.is_unbounded)) {
-            (Agreement::Equal | Agreement::Undecided, breach @ Some(_)) => breach.into(),
+        let is_refinement = self.refinement.is_some();
+        Ok(match (agreement, promised.filter(|found| is_refinement && !found.is_unbounded)) {
+            (Equivalence::Equal | Equivalence::Undecided, found @ Some(_)) => found.into(),
             (agreement, _) => agreement,
         })
     }
@@ -201,10 +187,8 @@ impl Forms {
         }
         // As a flag on the first form would: the second is what is being justified.
         let results = first.into_iter().take(result.lanes);
-        let values = probe
-            .inputs()
-            .zip(case.iter().copied())
-            .chain(results.map(|bits| (result.scalar, bits)));
+        let operands = probe.inputs().zip(case.iter().copied());
+        let values = operands.chain(results.map(|bits| (result.scalar, bits)));
         let floats: Vec<_> =
             values.filter_map(|(scalar, bits)| Some((scalar.format()?, bits))).collect();
         let has =
@@ -220,14 +204,13 @@ impl Forms {
                     && self.agree_when_flushed(case)
             }
         };
-        let bits = Assumption::VARIANTS
-            .iter()
-            .map(|&assumption| u8::from(excuses(assumption)) << assumption as u8);
+        let bit = |&assumption: &Assumption| u8::from(excuses(assumption)) << assumption as u8;
+        let excuses = Assumption::VARIANTS.iter().map(bit).sum();
         Some(Disagreement {
             difference,
             is_unbounded: false,
             results: [Some(first), second],
-            excuses: bits.sum(),
+            excuses,
         })
     }
 
@@ -238,29 +221,26 @@ impl Forms {
         };
         let case: Vec<_> = self.probes[0].inputs().zip(case.iter().copied()).map(flushed).collect();
         let scalar = self.probes[0].result().scalar;
-        let [first, second] = self
-            .flushing
-            .each_ref()
-            .map(|form| form.evaluate(&case).map(|bits| flushed((scalar, bits))));
-        first == second
+        let result = |form: &Evaluator| form.evaluate(&case).map(|bits| flushed((scalar, bits)));
+        result(&self.flushing[0]) == result(&self.flushing[1])
     }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-struct Row {
+struct KindTally {
     count: u64,
     complexity: u32,
     case: Case,
     disagreement: Disagreement,
 }
 
-/// Partings by their kind of difference, each kind with its simplest case.
+/// Disagreements by their kind of difference, each kind with its simplest case.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Kinds {
-    rows: Vec<Row>,
-    /// Each set of excuses that some parting has.
+    rows: Vec<KindTally>,
+    /// Each set of excuses that some disagreement has.
     excuses: BTreeSet<u8>,
-    /// The cases that are not known to part, nor to agree.
+    /// The cases that are not known to differ, nor to agree.
     pub undecided: u64,
 }
 
@@ -268,18 +248,14 @@ impl Kinds {
     /// `count` cases that are taken to be like this one.
     pub fn add(&mut self, probe: &Probe, case: &[u64], disagreement: Disagreement, count: u64) {
         self.excuses.extend((!disagreement.is_unbounded).then_some(disagreement.excuses));
-        self.add_row(Row {
-            count,
-            complexity: complexity(probe, case),
-            case: case.into(),
-            disagreement,
-        });
+        let complexity = complexity(probe, case);
+        self.add_row(KindTally { count, complexity, case: case.into(), disagreement });
     }
 
-    fn add_row(&mut self, new: Row) {
+    fn add_row(&mut self, new: KindTally) {
         match self.rows.iter_mut().find(|row| row.disagreement.name() == new.disagreement.name()) {
             Some(row) if (new.complexity, &new.case) < (row.complexity, &row.case) => {
-                *row = Row { count: row.count + new.count, ..new }
+                *row = KindTally { count: row.count + new.count, ..new }
             }
             Some(row) => row.count += new.count,
             None => self.rows.push(new),
@@ -298,7 +274,7 @@ impl Kinds {
         ignores_nan_bits: bool,
         is_estimated: bool,
     ) -> Equality {
-        let is_refinement = first.ir.is_some() && second.ir.is_some();
+        let is_refinement = [first, second].iter().all(|form| form.traits().states_arithmetic);
         Equality {
             kinds: self.rows(first),
             equal_given: self.equal_given().filter(|_| self.undecided == 0),
@@ -313,31 +289,24 @@ impl Kinds {
     fn rows(&self, probe: &Probe) -> Vec<DifferenceKind> {
         let mut rows: Vec<_> = self.rows.iter().collect();
         rows.sort_by_key(|row| row.disagreement.difference.map(std::cmp::Reverse));
-        let kind = |row: &Row| DifferenceKind {
+        let hex = |lanes| probe.hex_result(lanes);
+        let kind = |row: &KindTally| DifferenceKind {
             difference: row.disagreement.name().into(),
             count: row.count,
             example: KindExample {
-                operands: probe.operands(&row.case).iter().map(Value::hex).collect(),
-                results: row
-                    .disagreement
-                    .results
-                    .map(|lanes| lanes.map(|lanes| Value { ty: probe.result(), lanes }.hex())),
+                operands: probe.hex_operands(&row.case),
+                results: row.disagreement.results.map(|lanes| lanes.map(hex)),
             },
         };
         rows.into_iter().map(kind).collect()
     }
 
-    /// The fewest assumptions that rule out every parting, if any do.
+    /// The fewest assumptions that rule out every disagreement, if any do.
     fn equal_given(&self) -> Option<Vec<Assumption>> {
         let enough = (0..1u8 << Assumption::VARIANTS.len())
-            .filter(|set| self.excuses.iter().all(|own| own & set != 0));
+            .filter(|set| self.excuses.iter().all(|excuses| excuses & set != 0));
         let fewest = enough.min_by_key(|set| set.count_ones())?;
-        Some(
-            Assumption::VARIANTS
-                .iter()
-                .copied()
-                .filter(|&assumption| fewest >> assumption as u8 & 1 == 1)
-                .collect(),
-        )
+        let is_needed = |&assumption: &Assumption| fewest >> assumption as u8 & 1 == 1;
+        Some(Assumption::VARIANTS.iter().copied().filter(is_needed).collect())
     }
 }

@@ -2,21 +2,19 @@
 
 use super::examine::Examiner;
 use super::plan::Plan;
-use super::rewrites::Trial;
-use crate::model::{Evaluator, Model, Override};
+use super::rewrites::RewriteSubject;
+use crate::eval::Evaluator;
+use crate::model::{Model, Override};
 use crate::probe::Origin;
 use crate::report::{ClaimCheck, ProbeInfo};
 use crate::softfloat::{Patch, Policy};
 use crate::vocabulary::{Mode, Rule, Variant};
 
-pub fn check(plan: &Plan, trials: &[Trial], mode: Mode) -> Vec<ClaimCheck> {
+pub fn check(plan: &Plan, trials: &[RewriteSubject], mode: Mode) -> Vec<ClaimCheck> {
     if !plan.device.executes() {
         return vec![];
     }
-    let claims = plan.model.overrides.iter().enumerate();
-    claims
-        .filter_map(|(at, each)| Some(check_one(plan, trials, mode, at, each.claim.clone()?)))
-        .collect()
+    (0..plan.model.overrides.len()).filter_map(|at| check_one(plan, trials, mode, at)).collect()
 }
 
 /// The model with one setting of one override changed, in every possible way.
@@ -24,7 +22,7 @@ fn rivals(model: &Model, at: usize) -> Vec<Model> {
     let claimed = model.overrides[at].set;
     let is_rival = |other: &Patch| {
         let (name, value) = other.settings().remove(0);
-        claimed.settings().iter().any(|own| own.0 == name && own.1 != value)
+        claimed.settings().iter().any(|setting| setting.0 == name && setting.1 != value)
     };
     let rival = |set: Patch| {
         let mut rival = model.clone();
@@ -34,35 +32,36 @@ fn rivals(model: &Model, at: usize) -> Vec<Model> {
     Policy::choices().into_iter().flatten().filter(is_rival).map(rival).collect()
 }
 
-fn check_one(plan: &Plan, trials: &[Trial], mode: Mode, at: usize, claim: String) -> ClaimCheck {
+/// `None` if that override makes no claim.
+fn check_one(plan: &Plan, trials: &[RewriteSubject], mode: Mode, at: usize) -> Option<ClaimCheck> {
+    let claimant = &plan.model.overrides[at];
+    let claim = claimant.claim.clone()?;
     let others = (0..plan.model.overrides.len()).filter(|&other| other != at);
     let elsewhere: Vec<_> = others.flat_map(|other| rivals(&plan.model, other)).collect();
-    let own = &plan.model.overrides[at];
     let rivals = rivals(&plan.model, at);
     let mut check = ClaimCheck {
         claim,
-        source: own.source.clone().unwrap_or_default(),
-        measured_on: own.measured_on.clone(),
+        source: claimant.source.clone().unwrap_or_default(),
+        measured_on: claimant.measured_on.clone(),
         confirming: 0,
         refuting: 0,
         counterexample: None,
     };
     // A compound probe, or one with constants, would test the compiler and not the chip.
-    let is_bare = |trial: &&Trial| {
+    let is_bare = |trial: &&RewriteSubject| {
         let probe = trial.probe;
         trial.wanted
             && probe.ops().count() == 1
-            && probe.opaque_twin().is_none()
+            && crate::probe::OpaqueForm::of(probe).is_none()
             && !probe.needs_subgroups()
     };
-    for Trial { probe, cases, runtime, .. } in trials.iter().filter(is_bare) {
+    for RewriteSubject { probe, cases, runtime, .. } in trials.iter().filter(is_bare) {
         let evaluator = |model| Evaluator::new(probe, model, Variant::Runtime, mode);
         let claimed = evaluator(&plan.model);
         let is_exact = super::predict::is_predictable(&claimed)
-            || own.operations.iter().any(|op| probe.ops().any(|own| own == *op));
-        if !is_exact
-            || !claimed.program.applied().any(|(_, step)| own.matches(step, Variant::Runtime, mode))
-        {
+            || probe.ops().any(|op| claimant.operations.contains(&op));
+        let is_claimed = |(_, step)| claimant.matches(step, Variant::Runtime, mode);
+        if !is_exact || !claimed.function.applied().any(is_claimed) {
             continue;
         }
         let rivals: Vec<_> = rivals.iter().map(evaluator).collect();
@@ -72,7 +71,7 @@ fn check_one(plan: &Plan, trials: &[Trial], mode: Mode, at: usize, claim: String
         let has_another_cause =
             |case, got| suspects.iter().any(|other| other.evaluate(case) == got);
         let examiner = std::cell::LazyCell::new(|| {
-            Examiner::new(probe, Variant::Runtime, mode, &plan.model, &plan.device)
+            Examiner::new(probe, (Variant::Runtime, mode), &plan.model, &plan.device)
         });
         for (case, actual) in cases.iter().zip(*runtime) {
             let predicted = claimed.evaluate(case);
@@ -92,15 +91,11 @@ fn check_one(plan: &Plan, trials: &[Trial], mode: Mode, at: usize, claim: String
                 check.refuting += 1;
                 check.counterexample.get_or_insert_with(|| {
                     let example = examiner.example(case, &examined);
-                    ProbeInfo::new(probe, Origin::Catalogue(probe.name.clone())).replay(
-                        Variant::Runtime,
-                        mode,
-                        &example,
-                        plan.settings.for_replay(),
-                    )
+                    let info = ProbeInfo::new(probe, Origin::Catalogue(probe.name.clone()));
+                    info.replay(Variant::Runtime, mode, &example, plan.settings.for_replay())
                 });
             }
         }
     }
-    check
+    Some(check)
 }

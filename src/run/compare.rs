@@ -1,26 +1,27 @@
-//! Running a plan on a device and on the emulator, and comparing every result.
+//! Runs a plan on a real AMD device and on the emulator, and compares every result.
 
+use super::batching::listing;
 use super::examine::{Examined, Examiner};
 use super::experiment::{Company, ControlRuns, Experiment, Results};
-use super::job::subject;
+use super::job::prepare;
 use super::plan::{Job, Plan};
 use crate::device::{CompilerInput, Device, DeviceInfo, Fault, Listing, uniformly};
 use crate::error::{Result, cannot_run};
-use crate::float::Value;
+use crate::ir::Case;
 use crate::operands::complexity;
-use crate::probe::{Case, Origin};
+use crate::probe::Origin;
 use crate::render::Progress;
 use crate::report::{Agreement, Comparison, Mismatch, ProbeInfo, Tool};
 use crate::shader::{Batch, BatchResults};
 use crate::vocabulary::{CaseResult, Outcome, Variant};
-use crate::worker::{Guarded, Remote, Session, interrupted};
+use crate::worker::{FaultIsolator, Remote, Session, interrupted};
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
 /// The emulator, on the code that its compiler makes of just what the device's driver was given.
 struct SameSpirv<'a, 'b> {
     device: &'a mut dyn Device,
-    emulator: &'a mut Guarded<Remote<'b>>,
+    emulator: &'a mut FaultIsolator<Remote<'b>>,
 }
 
 impl Device for SameSpirv<'_, '_> {
@@ -98,13 +99,9 @@ impl Findings<'_> {
         emulator: &mut dyn Device,
     ) -> Result<Mismatch> {
         let Examiner { probe, variant, mode, .. } = examiner;
-        let listings =
-            match emulator.listings(&Batch::of(probe, *variant, *mode, vec![case.clone()])) {
-                Err(Fault::Fatal(error)) => return Err(error),
-                listings => listings.unwrap_or_default(),
-            };
+        let code = listing(emulator, examiner.setup(), probe, case)?.unwrap_or_default();
         let shown = |actual: &CaseResult| match actual.bits() {
-            Some(lanes) => Value { ty: probe.result(), lanes }.hex().to_string(),
+            Some(lanes) => probe.hex_result(lanes).to_string(),
             None => actual.outcome().to_string(),
         };
         let example = examiner.example(case, &examined);
@@ -115,7 +112,7 @@ impl Findings<'_> {
             count,
             device: shown(&actual),
             emulated: shown(&examined.actual),
-            instructions: listings.iter().flat_map(|listing| listing.floats()).cloned().collect(),
+            instructions: code.iter().flat_map(Listing::floats).cloned().collect(),
             replay: [
                 replay(self.plan.settings.for_replay()),
                 replay(self.emulator_arguments) + " --isa",
@@ -128,10 +125,13 @@ impl Findings<'_> {
         &mut self,
         job: &Job,
         device: &mut dyn Device,
-        emulator: &mut Guarded<Remote>,
+        emulator: &mut FaultIsolator<Remote>,
     ) -> Result<()> {
-        let mut subjects: Vec<_> =
-            job.subjects.iter().map(|own| subject(self.plan, own, job.mode, device)).collect();
+        let mut subjects: Vec<_> = job
+            .subjects
+            .iter()
+            .map(|listed| prepare(self.plan, listed, job.mode, device).0)
+            .collect();
         for subject in &mut subjects {
             (subject.controls, subject.company) = (ControlRuns::None, Company::Shared);
             // naga's constant folding is the same on both sides, and an undefined operand may be anything.
@@ -166,17 +166,10 @@ pub fn compare(plan: &Plan, session: &Session, emulator: &Session) -> Result<Com
     session.in_parallel(
         &jobs,
         |device, job| {
-            let mut other = idle
-                .lock()
-                .ok()
-                .and_then(|mut idle| idle.pop())
-                .unwrap_or_else(|| emulator.device());
-            let mut found = Findings {
-                plan,
-                emulator_arguments,
-                counts: Agreement::default(),
-                mismatches: vec![],
-            };
+            let spare = idle.lock().ok().and_then(|mut idle| idle.pop());
+            let mut other = spare.unwrap_or_else(|| emulator.device());
+            let counts = Agreement::default();
+            let mut found = Findings { plan, emulator_arguments, counts, mismatches: vec![] };
             found.compare(job, device, &mut other)?;
             drop(idle.lock().map(|mut idle| idle.push(other)));
             Ok(found)

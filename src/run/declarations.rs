@@ -1,10 +1,11 @@
-//! Holding a user's `@rewrite` notes to the reference.
+//! Checks a user's `@rewrite` notes against the reference.
 
 use crate::error::Result;
-use crate::float::{Class, Value};
-use crate::model::Evaluator;
+use crate::eval::Evaluator;
+use crate::float::{Class, Scalar, Value};
+use crate::ir::Case;
 use crate::operands::{complexity, edge_cases, generator, random_cases};
-use crate::probe::{Case, Entry, Probe};
+use crate::probe::{Entry, Probe};
 use crate::report::FalseNote;
 use crate::words::join;
 
@@ -17,14 +18,11 @@ pub fn false_notes(entry: &Entry, probe: &Probe) -> Result<Vec<FalseNote>> {
         let forms = [probe, &to].map(Evaluator::ieee);
         let is_witness = |case: &Case| {
             let [from, to] = forms.each_ref().map(|form| form.evaluate(case));
-            let both_nan = |lane: usize| {
-                result.scalar.format().is_some_and(|f| f.is_nan(from[lane]) && f.is_nan(to[lane]))
-            };
-            let mut classes = probe
-                .inputs()
-                .zip(case)
-                .filter_map(|(ty, &bits)| Some(Class::of(ty.format()?, bits)));
-            (0..result.lanes).any(|lane| from[lane] != to[lane] && !both_nan(lane))
+            let is_nan = |bits| result.scalar.is_nan(bits);
+            let class = |(ty, &bits): (Scalar, _)| Some(Class::of(ty.format()?, bits));
+            let mut classes = probe.inputs().zip(case).filter_map(class);
+            (0..result.lanes)
+                .any(|lane| from[lane] != to[lane] && !(is_nan(from[lane]) && is_nan(to[lane])))
                 && !classes.any(|class| rewrite.differs.contains(&class))
         };
         let cases = [edge_cases(probe, 2800), random_cases(probe, &mut generator(0, "notes"), 256)]
@@ -42,10 +40,8 @@ pub fn false_notes(entry: &Entry, probe: &Probe) -> Result<Vec<FalseNote>> {
             } else {
                 join(&rewrite.differs, ",")
             },
-            operands: probe.operands(&case).iter().map(Value::hex).collect(),
-            results: forms
-                .each_ref()
-                .map(|form| Value { ty: result, lanes: form.evaluate(&case) }.hex()),
+            operands: probe.hex_operands(&case),
+            results: forms.map(|form| Value { ty: result, lanes: form.evaluate(&case) }.hex()),
         });
     }
     Ok(found)

@@ -1,9 +1,10 @@
-//! `emulate`: a person's own assembly, on registers that they give.
+//! Implements `emulate`, which runs a user's assembly on the registers that they give.
 
-use crate::amd::{Chip, Generation, ModeSettings, Snippet, Written};
+use crate::amd::{Chip, Generation, ModeSettings, Snippet};
 use crate::error::{Result, bad_input, excerpt};
 use crate::float::{Scalar, Type, parse_scalar};
 use crate::report::{Emulation, Registers, Tool};
+use itertools::Itertools;
 
 /// The type that an assembler would take a number for: only one with a point or a name is a float.
 fn type_of(value: &str, is_pair: bool) -> Result<Scalar> {
@@ -59,12 +60,8 @@ pub fn emulate(chip: &str, code: &str, given: &[String], mode: ModeSettings) -> 
         snippet.set(name, bits)?;
     }
     let tries = snippet.run()?;
-    let mut others: Vec<Written> = vec![];
-    for pushed in tries.pushed {
-        if pushed != tries.first && !others.contains(&pushed) {
-            others.push(pushed);
-        }
-    }
+    let others: Vec<_> =
+        tries.pushed.into_iter().unique().filter(|other| *other != tries.first).collect();
     Ok(Emulation {
         format: crate::files::FORMAT,
         tool: Tool::this(),

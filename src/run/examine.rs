@@ -1,8 +1,9 @@
-//! One result with everything known about it: its judgement, the unfolded result and the blame.
+//! Examines one result: judges it, sets it beside the unfolded result, and lays the blame.
 
+use super::batching::Setup;
 use super::predict::Prediction;
 use crate::device::{DeviceInfo, Executor};
-use crate::float::{Lanes, Value};
+use crate::float::Lanes;
 use crate::judge::{Controls, Judge, Judgement, blame};
 use crate::model::Model;
 use crate::probe::Probe;
@@ -22,7 +23,8 @@ pub struct Examiner {
     pub judge: Judge,
     only_constants: bool,
     front_end: FrontEnd,
-    prediction: Option<Prediction>,
+    /// Stands in for the unfolded result where nothing is executed.
+    pub(super) prediction: Option<Prediction>,
 }
 
 #[derive(Clone, Debug)]
@@ -39,13 +41,8 @@ pub struct Examined {
 }
 
 impl Examiner {
-    pub fn new(
-        probe: &Arc<Probe>,
-        variant: Variant,
-        mode: Mode,
-        model: &Model,
-        device: &DeviceInfo,
-    ) -> Self {
+    pub fn new(probe: &Arc<Probe>, setup: Setup, model: &Model, device: &DeviceInfo) -> Self {
+        let (variant, mode) = setup;
         Self {
             probe: probe.clone(),
             variant,
@@ -57,9 +54,8 @@ impl Examiner {
         }
     }
 
-    pub fn predicting(self, prediction: Option<Prediction>) -> Self {
-        let prediction = if self.variant.is_folded() { prediction } else { None };
-        Self { prediction, ..self }
+    pub fn setup(&self) -> Setup {
+        (self.variant, self.mode)
     }
 
     /// Of a flaky result's two tries, the one with the worse verdict comes first.
@@ -98,14 +94,11 @@ impl Examiner {
         opaque: Option<&CaseResult>,
     ) -> Examined {
         let (actual, mut judgement) = self.worse_try(case, self.judge.settled(case, actual));
-        let is_open = self.probe.ir.is_some()
+        let is_open = self.probe.traits().states_arithmetic
             && matches!(judgement.rule, Some(Rule::LlvmPoison | Rule::LlvmUndefined));
-        let settled = if self.probe.ir.is_some() {
-            runtime.map(|own| self.judge.settled(case, own.clone()))
-        } else {
-            None
-        };
-        let runtime = if is_open { None } else { settled.as_ref().or(runtime) };
+        let settled =
+            runtime.filter(|_| !is_open).map(|runtime| self.judge.settled(case, runtime.clone()));
+        let runtime = settled.as_ref();
         let predicted = actual.bits().and_then(|_| self.prediction.as_ref()?.of(case));
         let runtime = runtime
             .filter(|runtime| runtime.outcome() != Outcome::NotExecuted)
@@ -121,11 +114,8 @@ impl Examiner {
         if controls.is_drivers_doing && judgement.rule == Some(Rule::ConstError) {
             judgement.rule = Some(Rule::CorrectResult);
         }
-        let split_from = if controls.splits(self.variant, &actual) {
-            runtime.and_then(CaseResult::bits)
-        } else {
-            None
-        };
+        let is_split = controls.splits(self.variant, &actual);
+        let split_from = runtime.and_then(CaseResult::bits).filter(|_| is_split);
         let mut examined =
             Examined { judgement, actual, blame: None, split_from, unfolded: None, is_open };
         if examined.cause().is_some() {
@@ -138,22 +128,22 @@ impl Examiner {
     }
 
     pub fn example(&self, case: &[u64], examined: &Examined) -> Example {
-        let hex = |lanes| Value { ty: self.probe.result(), lanes }.hex();
+        let hex = |lanes| self.probe.hex_result(lanes);
         let other_tries = match &examined.actual {
             CaseResult::Flaky(_, again) => Some(format!("the other try gave {}", hex(*again))),
-            CaseResult::Approximate(_, own) if own.is_refuted && examined.is_violation() => Some(
+            CaseResult::Approximate(_, tries) if tries.is_refuted && examined.is_violation() => Some(
                 "an approximate instruction gives one value for one operand, and each value within \
                  its error makes this case, or another with that operand, wrong"
                     .into(),
             ),
             actual if examined.judgement.verdict == Some(Verdict::Undecided) && actual.is_approximate() => {
-                let values: BTreeSet<_> = actual.tries().map(|own| hex(own).to_string()).collect();
+                let values: BTreeSet<_> = actual.tries().map(|bits| hex(bits).to_string()).collect();
                 Some(format!("a real chip may give {}", join(values.iter().take(4), " or ")))
             }
             _ => None,
         };
         Example {
-            operands: self.probe.operands(case).iter().map(Value::hex).collect(),
+            operands: self.probe.hex_operands(case),
             reference: hex(examined.judgement.reference),
             bits: examined.actual.bits().map(hex),
             runtime: examined.split_from.map(hex),

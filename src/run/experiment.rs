@@ -1,13 +1,14 @@
-//! Running probes through their variants, and examining each result beside its controls.
+//! Runs probes through their variants, and examines each result beside the unfolded one.
 
-use super::batching::run_parts;
+use super::batching::{Setup, run_cases, run_parts};
 use super::examine::{Examined, Examiner};
 use super::predict::Prediction;
 use super::refutation::refute;
 use crate::device::Device;
 use crate::error::Result;
+use crate::ir::Case;
 use crate::model::Model;
-use crate::probe::{Case, Probe};
+use crate::probe::Probe;
 use crate::shader::Part;
 use crate::vocabulary::{CaseResult, Mode, Variant};
 use foldhash::{HashMap, HashMapExt};
@@ -18,8 +19,8 @@ use std::sync::Arc;
 pub const MOST_ROWS: usize = 32_768;
 /// `constant-a` and its like cross every constant with every row, so few cases go at once.
 const MOST_CROSSED: usize = 256;
-/// A twin with more operands is of many integer tests: it has nothing to show, and much to load.
-const MOST_TWIN_OPERANDS: usize = 16;
+/// An opaque form with more operands is of many integer tests: it has nothing to show, and much to load.
+const MOST_OPAQUE_OPERANDS: usize = 16;
 
 /// What is run beside the variants that are wanted, to see where folding changes a result and to lay blame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -28,7 +29,7 @@ pub enum ControlRuns {
     /// The `runtime` variant or, where nothing is executed, a prediction of it.
     Unfolded,
     /// Also the probe with its constants and repeated operands hidden from the compiler.
-    UnfoldedAndTwin,
+    UnfoldedAndOpaque,
 }
 
 /// Whether a subject shares its shaders with others. That is faster, but what a compiler makes of
@@ -55,11 +56,11 @@ pub struct Subject {
     pub company: Company,
 }
 
-/// The results for a subject's `runtime` cases, and its twin's.
+/// The results for a subject's `runtime` cases, and its opaque form's.
 #[derive(Default)]
 pub struct Unfolded {
     pub runtime: Vec<CaseResult>,
-    pub twin: Vec<CaseResult>,
+    pub opaque: Vec<CaseResult>,
 }
 
 /// One subject's results in one variant, in the order of its cases.
@@ -103,16 +104,18 @@ impl Subject {
         self.cases.get(&variant).map_or(&[], Vec::as_slice)
     }
 
-    /// The subject of the twin's run, which has no cases if there is no twin to run.
-    fn twin(&self, device: &dyn Device) -> Self {
-        let is_wanted = self.controls == ControlRuns::UnfoldedAndTwin && device.info().executes();
-        let twin = is_wanted.then(|| self.probe.opaque_twin()).flatten();
+    /// The subject of the opaque form's run, which has no cases if there is no opaque to run.
+    fn opaque(&self, device: &dyn Device) -> Self {
+        let is_wanted = self.controls == ControlRuns::UnfoldedAndOpaque && device.info().executes();
+        let opaque = is_wanted.then(|| crate::probe::OpaqueForm::of(&self.probe)).flatten();
         let mut subject = Self::new(&self.probe, &[], &[], ControlRuns::None);
-        if let Some(twin) = twin.filter(|twin| twin.probe.params.len() <= MOST_TWIN_OPERANDS) {
-            let hidden = |round: &Vec<Case>| round.iter().map(|case| twin.case(case)).collect();
+        if let Some(opaque) =
+            opaque.filter(|opaque| opaque.probe.params.len() <= MOST_OPAQUE_OPERANDS)
+        {
+            let hidden = |round: &Vec<Case>| round.iter().map(|case| opaque.case(case)).collect();
             let rounds = self.rounds(Variant::Runtime).iter().map(hidden).collect();
             subject.cases.insert(Variant::Runtime, rounds);
-            subject.probe = twin.probe.into();
+            subject.probe = opaque.probe.into();
             if self.company == Company::Alone {
                 subject.company = Company::Alone;
             }
@@ -136,10 +139,12 @@ impl Experiment<'_> {
         for subject in subjects {
             let cases = subject.rounds(Variant::Runtime).iter().flatten();
             let is_folded = subject.wanted.iter().any(|variant| variant.is_folded());
-            positions.push(match subject.wanted.iter().all(|&own| own == Variant::Runtime) {
-                true => HashMap::new(),
-                false => cases.zip(0..).collect::<HashMap<_, usize>>(),
-            });
+            positions.push(
+                match subject.wanted.iter().all(|&variant| variant == Variant::Runtime) {
+                    true => HashMap::new(),
+                    false => cases.zip(0..).collect::<HashMap<_, usize>>(),
+                },
+            );
             predictions.push(match is_folded && subject.controls > ControlRuns::None {
                 true => Prediction::new(&subject.probe, mode, device)?,
                 false => None,
@@ -157,9 +162,10 @@ impl Experiment<'_> {
                 case_results.into_iter().enumerate().filter(|(at, _)| is_wanted(*at))
             {
                 let subject = &subjects[at];
-                let Unfolded { runtime, twin } = &unfolded[at];
-                let examiner = Examiner::new(&subject.probe, variant, mode, model, device.info())
-                    .predicting(predictions[at].clone());
+                let Unfolded { runtime, opaque } = &unfolded[at];
+                let mut examiner =
+                    Examiner::new(&subject.probe, (variant, mode), model, device.info());
+                examiner.prediction = predictions[at].clone().filter(|_| variant.is_folded());
                 let cases = subject.rounds(variant).iter().flatten();
                 refute(&examiner, cases.clone(), &mut case_results, device)?;
                 let changed = match (variant, subject.company) {
@@ -174,9 +180,9 @@ impl Experiment<'_> {
                         Variant::Runtime => Some(index),
                         _ => positions[at].get(case).copied(),
                     };
-                    let [runtime, twin] =
-                        [runtime, twin].map(|case_results| case_results.get(position?));
-                    (case, examiner.examine(case, actual, runtime, twin))
+                    let [runtime, opaque] =
+                        [runtime, opaque].map(|case_results| case_results.get(position?));
+                    (case, examiner.examine(case, actual, runtime, opaque))
                 });
                 each(Results { subject: at, examiner: &examiner, examined }, device)?;
             }
@@ -196,19 +202,19 @@ impl Experiment<'_> {
             self.case_results(std::slice::from_ref(subject), Variant::Runtime, |_| true, device)?;
         let results =
             subject.rounds(Variant::Runtime).iter().flatten().zip(alone.concat()).enumerate();
-        let is_same = |own: &CaseResult, other: &CaseResult| {
-            (own.outcome(), own.bits()) == (other.outcome(), other.bits())
-        };
-        Ok(results.filter(|(at, (_, actual))| !is_same(actual, &shared[*at])).collect())
+        let seen = |result: &CaseResult| (result.outcome(), result.bits());
+        Ok(results.filter(|(at, (_, actual))| seen(actual) != seen(&shared[*at])).collect())
     }
 
     fn unfolded(&self, device: &mut dyn Device) -> Result<Vec<Unfolded>> {
         let is_wanted = |at: usize| !self.subjects[at].wanted.is_empty();
-        let twins: Vec<_> = self.subjects.iter().map(|subject| subject.twin(device)).collect();
+        let opaque_forms: Vec<_> =
+            self.subjects.iter().map(|subject| subject.opaque(device)).collect();
         let runtime = self.case_results(self.subjects, Variant::Runtime, is_wanted, device)?;
-        let twin = self.case_results(&twins, Variant::Runtime, is_wanted, device)?;
-        let both = runtime.into_iter().zip(twin);
-        Ok(both.map(|(runtime, twin)| Unfolded { runtime, twin }).collect())
+        let opaque = self.case_results(&opaque_forms, Variant::Runtime, is_wanted, device)?;
+        Ok(std::iter::zip(runtime, opaque)
+            .map(|(runtime, opaque)| Unfolded { runtime, opaque })
+            .collect())
     }
 
     /// For each subject that is wanted, the results of all its rounds.
@@ -227,22 +233,16 @@ impl Experiment<'_> {
                 cases: subject.rounds(variant).get(round).cloned().unwrap_or_default(),
             };
             let mut parts: Vec<_> = subjects.iter().map(part).collect();
-            let way = (variant, self.mode);
-            for (at, own) in parts
-                .iter_mut()
-                .enumerate()
-                .filter(|(at, _)| subjects[*at].company == Company::Alone)
-            {
-                let alone =
-                    [Part { probe: own.probe.clone(), cases: std::mem::take(&mut own.cases) }];
-                case_results[at]
-                    .extend(run_parts(device, way, &alone, |_| is_wanted(at))?.concat());
+            let setup = (variant, self.mode);
+            for at in (0..subjects.len()).filter(|&at| subjects[at].company == Company::Alone) {
+                let (probe, cases) =
+                    (parts[at].probe.clone(), std::mem::take(&mut parts[at].cases));
+                if is_wanted(at) {
+                    case_results[at].extend(run_cases(device, setup, probe, cases)?);
+                }
             }
-            let more = run_parts(device, way, &parts, &is_wanted)?;
-            case_results
-                .iter_mut()
-                .zip(more)
-                .for_each(|(case_results, more)| case_results.extend(more));
+            let more = run_parts(device, setup, &parts, &is_wanted)?;
+            case_results.iter_mut().zip(more).for_each(|(all, more)| all.extend(more));
         }
         Ok(case_results)
     }
@@ -251,7 +251,7 @@ impl Experiment<'_> {
 /// Some cases of one probe in one variant, in shaders that hold nothing else.
 pub fn examine_alone(
     probe: &Arc<Probe>,
-    (variant, mode): (Variant, Mode),
+    (variant, mode): Setup,
     model: &Model,
     cases: &[Case],
     controls: ControlRuns,

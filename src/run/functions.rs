@@ -1,14 +1,13 @@
-//! What a job's results say of one function of a user's file.
+//! Decides the status of one function of a user's file, such as `passed`, from a job's results.
 
-use super::batching::listings;
+use super::batching::{listing, listings};
 use super::examine::{Examined, Examiner};
-use crate::device::{Device, Fault};
+use crate::device::Device;
 use crate::error::Result;
-use crate::model::too_many_steps;
+use crate::eval::TooLong;
 use crate::operands::complexity;
 use crate::probe::{FunctionName, Probe};
 use crate::report::{Code, Finding, FunctionResult, FunctionStatus, ProbeInfo, Report};
-use crate::shader::Batch;
 use crate::vocabulary::{Mode, Outcome, Rule, Variant, Verdict};
 use crate::words::counted;
 use std::collections::BTreeMap;
@@ -16,7 +15,7 @@ use std::sync::Arc;
 
 /// Counts of one probe's results.
 #[derive(Clone, Default)]
-pub struct Proof {
+pub struct ResultCounts {
     pub judged: u64,
     /// Poison or `undef`.
     pub open: u64,
@@ -36,7 +35,7 @@ pub struct Proof {
 /// no error bound is tested if it could have been nowhere near.
 fn could_fail(examiner: &Examiner, case: &[u64], examined: &Examined) -> bool {
     match (examined.judgement.verdict, examined.judgement.rule) {
-        (Some(Verdict::Exact), _) if examiner.probe.ir.is_none() => examiner.judge.is_bounded(case),
+        (Some(Verdict::Exact), _) => examiner.judge.is_exact_bounded(case),
         (
             Some(Verdict::Unspecified),
             Some(Rule::LlvmIntrinsic | Rule::LlvmApproximate | Rule::OutsideDomain),
@@ -47,18 +46,11 @@ fn could_fail(examiner: &Examiner, case: &[u64], examined: &Examined) -> bool {
 
 /// Whether the source itself never ends for a case, as far as it is followed.
 fn is_endless(examiner: &Examiner, case: &[u64], examined: &Examined) -> bool {
-    match examiner.judge.evaluator().evaluate_function(case) {
-        Some(evaluation) => evaluation.is_err(),
-        None => examined.actual.note() == Some(too_many_steps()),
-    }
+    examined.actual.note() == Some(TooLong::UNROLLING.to_string())
+        || examiner.judge.evaluator().evaluation(case).is_err()
 }
 
-fn is_undefined(examiner: &Examiner, case: &[u64]) -> bool {
-    let evaluation = examiner.judge.evaluator().evaluate_function(case);
-    evaluation.is_some_and(|own| own.is_ok_and(|own| own.is_open()))
-}
-
-impl Proof {
+impl ResultCounts {
     pub fn add(&mut self, examiner: &Examiner, case: &[u64], examined: &Examined) {
         let variant = examiner.variant;
         let outcome = examined.judgement.outcome;
@@ -66,10 +58,10 @@ impl Proof {
             if outcome == Outcome::NotExecuted && is_endless(examiner, case, examined) {
                 self.endless += 1;
                 self.why_endless = examined.actual.note().unwrap_or_default();
-            } else if outcome == Outcome::NotExecuted && is_undefined(examiner, case) {
+            } else if outcome == Outcome::NotExecuted && examiner.judge.evaluator().is_open(case) {
                 self.open += u64::from(variant != Variant::Undef);
             } else {
-                let why = || (outcome, examined.actual.note().unwrap_or(outcome.to_string()));
+                let why = || (outcome, examined.actual.why_no_value());
                 self.missing.entry(variant).or_insert_with(why);
             }
         } else if examined.judgement.is_undecided() {
@@ -151,7 +143,7 @@ pub fn function_code(
 pub fn function_result(
     (of, probe): (&FunctionName, &Arc<Probe>),
     info: &ProbeInfo,
-    (proof, mut dropped): (Proof, BTreeMap<Variant, String>),
+    (counts, mut dropped): (ResultCounts, BTreeMap<Variant, String>),
     report: &Report,
     device: &mut dyn Device,
 ) -> Result<FunctionResult> {
@@ -173,24 +165,19 @@ pub fn function_result(
     let worst = violation.or_else(|| plainest(Finding::is_undecided));
     let (status, why) = match violation {
         Some(_) => (FunctionStatus::Violation, None),
-        None => proof.status(worst),
+        None => counts.status(worst),
     };
-    if proof.endless > 0 {
-        dropped.insert(
-            Variant::Runtime,
-            format!("{} for {}", proof.why_endless, counted(proof.endless, "case")),
-        );
+    if counts.endless > 0 {
+        let cases = counted(counts.endless, "case");
+        dropped.insert(Variant::Runtime, format!("{} for {cases}", counts.why_endless));
     }
-    dropped.extend(proof.missing.into_iter().map(|(variant, (_, why))| (variant, why)));
+    dropped.extend(counts.missing.into_iter().map(|(variant, (_, why))| (variant, why)));
     let mut code = None;
     if let Some(finding) =
         worst.filter(|finding| matches!(finding.outcome, Outcome::Value | Outcome::BadCode))
     {
-        match device.listings(&Batch::of(probe, finding.variant, finding.mode, vec![case(finding)]))
-        {
-            Err(Fault::Fatal(error)) => return Err(error),
-            listings => code = listings.unwrap_or_default().pop().map(|listing| listing.text),
-        }
+        let found = listing(device, (finding.variant, finding.mode), probe, &case(finding))?;
+        code = found.unwrap_or_default().map(|listing| listing.text);
     }
     Ok(FunctionResult {
         file: of.file.clone(),
@@ -198,10 +185,10 @@ pub fn function_result(
         status,
         why,
         probes: vec![probe.id()],
-        results: proof.judged,
-        poison: proof.open,
-        unbounded: proof.unbounded,
-        undecided: proof.undecided,
+        results: counts.judged,
+        poison: counts.open,
+        unbounded: counts.unbounded,
+        undecided: counts.undecided,
         dropped,
         finding: worst.map(|finding| finding.id.clone()),
         code,

@@ -1,24 +1,24 @@
-//! Searching for the operands on which two devices' results of a function lie furthest apart.
+//! Searches for the operands on which two devices' results of a function lie furthest apart.
 
-use super::batching::run_parts;
+use super::batching::run_cases;
 use super::plan::Plan;
 use crate::device::Device;
 use crate::error::Result;
-use crate::float::{Lanes, Value};
-use crate::model::Evaluator;
+use crate::eval::Evaluator;
+use crate::float::Lanes;
+use crate::ir::Case;
 use crate::operands::{function_cases, generator, ordinary_cases};
-use crate::probe::{Case, FunctionProbe, Origin, Probe};
+use crate::probe::{FunctionProbe, Origin, Probe};
 use crate::report::{Gap, ProbeInfo, WidestGap};
-use crate::shader::Part;
 use crate::vocabulary::{Mode, Variant};
-use crate::words::{join, shell_word};
+use crate::words::shell_words;
 use rand::RngExt;
 
 /// After the first cases, each round tries others near the best so far.
 const ROUNDS: usize = 2;
 const CASES_A_ROUND: usize = 512;
 
-struct Candidate {
+struct Divergence {
     /// Ordinary operands and results come first, and then the larger distance.
     merit: (bool, f64),
     case: Case,
@@ -31,8 +31,7 @@ fn is_ordinary(probe: &Probe, case: &[u64], results: &[Lanes; 2]) -> bool {
             format.is_zero(bits) || (1e-4..1e4).contains(&format.to_f64(bits).abs())
         })
     };
-    let format = probe.result().scalar.format();
-    let is_finite = |&bits: &u64| format.is_none_or(|format| format.is_finite(bits));
+    let is_finite = |&bits: &u64| probe.result().scalar.is_finite(bits);
     probe.inputs().zip(case).all(is_moderate) && results.iter().flatten().all(is_finite)
 }
 
@@ -75,16 +74,14 @@ pub fn widest_gap(
         function_cases(probe, Variant::Runtime, plan.settings.level, plan.settings.seed).fixed,
     );
     let evaluator = Evaluator::new(probe, &plan.model, Variant::Runtime, mode);
-    let mut best: Option<Candidate> = None;
+    let mut best: Option<Divergence> = None;
     for _ in 0..=ROUNDS {
         let [first, second] = both.each_mut().map(|device| {
-            let probe = device.info().taking((**probe).clone()).into();
-            let part = Part { probe, cases: cases.clone() };
-            run_parts(*device, (Variant::Runtime, mode), &[part], |_| true).map(|own| own.concat())
+            let probe = device.info().taking((**probe).clone());
+            run_cases(*device, (Variant::Runtime, mode), probe, cases.clone())
         });
-        for (case, (first, second)) in cases.into_iter().zip(first?.into_iter().zip(second?)) {
-            let is_open =
-                matches!(evaluator.evaluate_function(&case), Some(Ok(own)) if own.is_open());
+        for (case, first, second) in itertools::izip!(cases, first?, second?) {
+            let is_open = evaluator.is_open(&case);
             let (Some(a), Some(b), false) = (first.bits(), second.bits(), is_open) else {
                 continue;
             };
@@ -95,32 +92,28 @@ pub fn widest_gap(
             gap.differing += 1;
             let merit = (is_ordinary(probe, &case, &[a, b]), distance(probe, &[a, b]));
             if best.as_ref().is_none_or(|best| merit > best.merit) {
-                best = Some(Candidate { merit, case, results: [a, b] });
+                best = Some(Divergence { merit, case, results: [a, b] });
             }
         }
-        let Some(Candidate { case, merit: (true, _), .. }) = &best else { break };
+        let Some(Divergence { case, merit: (true, _), .. }) = &best else { break };
         let mut nudged = |(scalar, &bits): (crate::float::Scalar, &u64)| {
             let factor = 1.0 + rng.random_range(-1.0..1.0) * 0.5f64.powi(rng.random_range(2..14));
             scalar.format().map_or(bits, |format| format.nearest(format.to_f64(bits) * factor))
         };
-        cases = (0..CASES_A_ROUND)
-            .map(|_| probe.inputs().zip(case).map(&mut nudged).collect())
-            .collect();
+        let nearby = |_| probe.inputs().zip(case).map(&mut nudged).collect();
+        cases = (0..CASES_A_ROUND).map(nearby).collect();
     }
-    gap.widest = best.map(|Candidate { merit, case, results }| {
-        let hex = |lanes| Value { ty: probe.result(), lanes }.hex();
-        let operands: Vec<_> = probe.operands(&case).iter().map(Value::hex).collect();
+    gap.widest = best.map(|Divergence { merit, case, results }| {
+        let hex = |lanes| probe.hex_result(lanes);
+        let operands: Vec<_> = probe.hex_operands(&case);
         let words = ProbeInfo::new(probe, function.origin.clone()).arguments(&operands, mode);
-        let trace = format!(
-            "foldcheck trace {}",
-            join(words.iter().chain(devices).map(|word| shell_word(word)), " ")
-        );
+        let words = shell_words(words.iter().chain(devices));
         WidestGap {
             operands,
             is_ordinary: merit.0,
             reference: hex(evaluator.evaluate(&case)),
             results: results.map(hex),
-            trace,
+            trace: format!("foldcheck trace {words}"),
         }
     });
     Ok(gap)

@@ -1,21 +1,22 @@
-//! One job of a run, from its probes' cases to its part of the report.
+//! Runs one job: chooses its probes' cases, runs them, and writes its part of the report.
 
 use super::declarations::false_notes;
 use super::examine::{Examined, Examiner};
 use super::experiment::{
     Company, ControlRuns, Experiment, MOST_ROWS, Results, Subject, examine_alone,
 };
-use super::functions::{Proof, function_code, function_result};
+use super::functions::{ResultCounts, function_code, function_result};
 use super::plan::{Job, Plan};
-use super::rewrites::{self, Trial};
+use super::rewrites::{self, RewriteSubject};
 use super::tally::{BestExample, Tally};
 use super::trace::Tracer;
 use super::validity::invalid_spirv;
 use crate::device::Device;
 use crate::error::Result;
 use crate::float::Kind;
+use crate::ir::Case;
 use crate::operands::{Cases, boundary_cases, function_cases};
-use crate::probe::{Case, Entry, Probe};
+use crate::probe::{Entry, Probe};
 use crate::report::{ClassTally, ProbeInfo, Report};
 use crate::vocabulary::{Difference, Level, Mode, Outcome, Variant, Verdict};
 use foldhash::{HashSet, HashSetExt};
@@ -23,20 +24,12 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 /// What a job keeps about one probe beside its [`Subject`].
-struct ProbeTally<'a> {
+pub(super) struct ProbeTally<'a> {
     entry: &'a Entry,
     /// How many of each variant's cases are fixed. Those come first.
     fixed: BTreeMap<Variant, usize>,
-    classes: BTreeMap<Kind, ClassCount>,
-    proof: Proof,
-}
-
-#[derive(Default)]
-struct ClassCount {
-    results: u64,
-    differing: u64,
-    best_example: BestExample,
-    shown: Option<(Variant, crate::report::Example)>,
+    classes: BTreeMap<Kind, (ClassTally, BestExample)>,
+    counts: ResultCounts,
 }
 
 /// Each variant's cases. Those of `runtime` include every other's, so that each has a control.
@@ -57,23 +50,23 @@ fn cases_of(
     let mut cases: BTreeMap<_, _> = plan.variants(at, probe, mode).into_iter().map(of).collect();
     if entry.is_users() && cases.keys().any(|&variant| plan.selects(probe, variant, mode)) {
         let boundaries = boundary_cases(probe, settings.level);
-        for (&variant, own) in &mut cases {
-            own.extra
-                .extend(boundaries.iter().take(most_boundaries(variant, settings.level)).cloned());
+        for (&variant, listed) in &mut cases {
+            let most = most_boundaries(variant, settings.level);
+            listed.extra.extend(boundaries.iter().take(most).cloned());
         }
     }
     if let Some(witness) = entry.witness()
-        && let Some(own) = cases.get_mut(&witness.variant)
+        && let Some(listed) = cases.get_mut(&witness.variant)
     {
-        own.extra.extend(witness.case(probe));
+        listed.extra.extend(witness.case(probe));
     }
     // A page of another version may have run cases that this one would not.
-    for (&variant, own) in &mut cases {
+    for (&variant, listed) in &mut cases {
         let Some(recorded) = device.recorded_cases(probe, variant) else { continue };
-        let planned: HashSet<_> = own.random.iter().collect();
-        own.extra.extend(recorded.into_iter().filter(|case| !planned.contains(case)));
+        let planned: HashSet<_> = listed.random.iter().collect();
+        listed.extra.extend(recorded.into_iter().filter(|case| !planned.contains(case)));
     }
-    for Cases { fixed, extra, .. } in cases.values_mut().filter(|own| !own.extra.is_empty()) {
+    for Cases { fixed, extra, .. } in cases.values_mut().filter(|listed| !listed.extra.is_empty()) {
         let mut seen: HashSet<_> = fixed.iter().cloned().collect();
         extra.retain(|case| seen.insert(case.clone()));
     }
@@ -82,11 +75,11 @@ fn cases_of(
         cases.values().flat_map(kind).filter(|case| seen.insert(*case)).cloned().collect()
     };
     let runtime = Cases {
-        fixed: all(|own| &own.fixed),
-        random: all(|own| &own.random),
-        extra: all(|own| &own.extra),
+        fixed: all(|listed| &listed.fixed),
+        random: all(|listed| &listed.random),
+        extra: all(|listed| &listed.extra),
     };
-    cases.entry(Variant::Runtime).and_modify(|own| *own = runtime);
+    cases.entry(Variant::Runtime).and_modify(|listed| *listed = runtime);
     cases
 }
 
@@ -102,10 +95,9 @@ fn most_boundaries(variant: Variant, level: Level) -> usize {
     counts[level as usize]
 }
 
-fn prepare<'a>(
+pub(super) fn prepare<'a>(
     plan: &'a Plan,
-    at: usize,
-    probe: &Arc<Probe>,
+    &(at, ref probe): &(usize, Arc<Probe>),
     mode: Mode,
     device: &dyn Device,
 ) -> (Subject, ProbeTally<'a>) {
@@ -114,7 +106,7 @@ fn prepare<'a>(
         entry: &plan.catalogue.entries[at],
         fixed: cases.iter().map(|(&variant, cases)| (variant, cases.fixed.len())).collect(),
         classes: BTreeMap::new(),
-        proof: Proof::default(),
+        counts: ResultCounts::default(),
     };
     let rounds = |(variant, Cases { fixed, random, extra })| {
         let rounds = match variant {
@@ -133,7 +125,7 @@ fn prepare<'a>(
         wanted: cases.keys().copied().filter(|&each| plan.selects(probe, each, mode)).collect(),
         cases: cases.into_iter().map(rounds).collect(),
         controls: match probe.ty.lanes {
-            1 => ControlRuns::UnfoldedAndTwin,
+            1 => ControlRuns::UnfoldedAndOpaque,
             _ => ControlRuns::Unfolded,
         },
         company: match () {
@@ -145,15 +137,6 @@ fn prepare<'a>(
         },
     };
     (subject, probe_tally)
-}
-
-pub(super) fn subject(
-    plan: &Plan,
-    (at, probe): &(usize, Arc<Probe>),
-    mode: Mode,
-    device: &dyn Device,
-) -> Subject {
-    prepare(plan, *at, probe, mode, device).0
 }
 
 impl ProbeTally<'_> {
@@ -179,14 +162,15 @@ impl ProbeTally<'_> {
                 tally.pin(index, case, &examined);
             }
             if self.entry.found.is_some() {
-                self.proof.add(examiner, case, &examined);
+                self.counts.add(examiner, case, &examined);
             }
-            if is_charted {
-                let class = self.classes.entry(probe.kind_of(case)).or_default();
-                class.add(examiner, case, &examined, fixed);
+            if is_charted
+                && matches!(examined.judgement.outcome, Outcome::Value | Outcome::NotWritten)
+            {
+                self.chart(examiner, case, &examined, fixed);
             }
         }
-        tally.finish(report, |cases: &[Case]| {
+        tally.finish(report, &mut |cases| {
             // A recording would only repeat itself, which confirms nothing.
             if device.recorded_cases(probe, *variant).is_some() {
                 return Ok(vec![]);
@@ -194,36 +178,24 @@ impl ProbeTally<'_> {
             examine_alone(probe, (*variant, *mode), &plan.model, cases, ControlRuns::None, device)
         })
     }
-}
 
-impl ClassCount {
-    fn add(&mut self, examiner: &Examiner, case: &[u64], examined: &Examined, fixed: bool) {
-        if matches!(examined.judgement.outcome, Outcome::Value | Outcome::NotWritten) {
-            self.results += 1;
-            if examined.judgement.difference != Some(Difference::None) || examined.is_violation() {
-                self.differing += 1;
-                if self.best_example.offer(examiner, case, examined, fixed) {
-                    self.shown = Some((examiner.variant, examiner.example(case, examined)));
-                }
+    /// Counts a result for the class of its operands.
+    fn chart(&mut self, examiner: &Examiner, case: &[u64], examined: &Examined, fixed: bool) {
+        let class = examiner.probe.kind_of(case);
+        let (tally, best_example) = self.classes.entry(class).or_insert_with(|| {
+            let (probe, verdict) = (examiner.probe.id(), Verdict::Exact);
+            let blank =
+                ClassTally { probe, class, results: 0, differing: 0, verdict, example: None };
+            (blank, BestExample::default())
+        });
+        tally.results += 1;
+        if examined.judgement.difference != Some(Difference::None) || examined.is_violation() {
+            tally.differing += 1;
+            if best_example.offer(examiner, case, examined, fixed) {
+                tally.verdict = examined.judgement.verdict.unwrap_or(Verdict::Exact);
+                tally.example = Some((examiner.variant, examiner.example(case, examined)));
             }
         }
-    }
-
-    fn finish(self, probe: &Probe, class: Kind) -> Option<ClassTally> {
-        let verdict = self
-            .best_example
-            .best
-            .and_then(|(_, examined)| examined.judgement.verdict)
-            .unwrap_or(Verdict::Exact);
-        let Self { results, differing, shown: example, .. } = self;
-        (results > 0).then(|| ClassTally {
-            probe: probe.id(),
-            class,
-            results,
-            differing,
-            verdict,
-            example,
-        })
     }
 }
 
@@ -235,7 +207,7 @@ fn blame_steps(
     report: &mut Report,
     device: &mut dyn Device,
 ) -> Result<()> {
-    if probe.ir.is_some() || probe.needs_subgroups() || probe.ops().count() < 2 {
+    if !probe.body.blocks.is_empty() || probe.needs_subgroups() || probe.ops().count() < 2 {
         return Ok(());
     }
     let info = ProbeInfo::new(probe, entry.origin());
@@ -246,13 +218,8 @@ fn blame_steps(
             && finding.verdict >= Some(Verdict::Unexplained)
         {
             let case = &info.case(&finding.example)?;
-            let tracer = Tracer {
-                probe,
-                origin: entry.origin(),
-                case,
-                mode: finding.mode,
-                model: &plan.model,
-            };
+            let (origin, mode) = (entry.origin(), finding.mode);
+            let tracer = Tracer { probe, origin, case, mode, model: &plan.model };
             // The finding stands whether or not its steps can be run one by one.
             drop(tracer.blame(finding, device));
         }
@@ -264,7 +231,7 @@ pub fn run(plan: &Plan, job: &Job, device: &mut dyn Device) -> Result<Report> {
     let mode = job.mode;
     let mut report = plan.empty_report();
     let (subjects, mut probe_tallies): (Vec<_>, Vec<_>) =
-        job.subjects.iter().map(|(at, probe)| prepare(plan, *at, probe, mode, device)).unzip();
+        job.subjects.iter().map(|listed| prepare(plan, listed, mode, device)).unzip();
     let experiment = Experiment { subjects: &subjects, mode, model: &plan.model };
     let unfolded = experiment.run(device, |results, device| {
         probe_tallies[results.subject].record(plan, results, device, &mut report)
@@ -278,12 +245,12 @@ pub fn run(plan: &Plan, job: &Job, device: &mut dyn Device) -> Result<Report> {
     for ((subject, probe_tally), unfolded) in subjects.iter().zip(&probe_tallies).zip(&unfolded) {
         let Some(&fixed) = probe_tally.fixed.get(&Variant::Runtime) else { continue };
         if subject.probe.ty.lanes == 1 && probe_tally.entry.found.is_none() {
-            trials.push(Trial {
+            trials.push(RewriteSubject {
                 entry: probe_tally.entry,
                 probe: &subject.probe,
                 cases: &subject.cases[&Variant::Runtime][0][..fixed],
                 runtime: &unfolded.runtime,
-                opaque: &unfolded.twin,
+                opaque: &unfolded.opaque,
                 wanted: subject.wanted.contains(&Variant::Runtime),
             });
         }
@@ -293,8 +260,8 @@ pub fn run(plan: &Plan, job: &Job, device: &mut dyn Device) -> Result<Report> {
     report.findings.extend(study.findings);
     report.summary.violations += study.shader_failures.len() as u64;
     report.shader_failures.extend(study.shader_failures);
-    (report.rewrites, report.code) = (study.rewrites, study.code);
-    report.claims = super::claims::check(plan, &trials, mode);
+    (report.run.rewrites, report.run.code) = (study.rewrites, study.code);
+    report.run.claims = super::claims::check(plan, &trials, mode);
 
     let mut compiled = vec![];
     for (Subject { probe, wanted, .. }, probe_tally) in subjects.iter().zip(probe_tallies) {
@@ -307,28 +274,23 @@ pub fn run(plan: &Plan, job: &Job, device: &mut dyn Device) -> Result<Report> {
         if !wanted.is_empty() {
             let info = ProbeInfo::new(probe, probe_tally.entry.origin());
             if let Some(function) = &probe_tally.entry.found {
-                let left_out = plan.left_out(probe_tally.entry, probe, mode);
-                let result = function_result(
-                    (&function.of, probe),
-                    &info,
-                    (probe_tally.proof, left_out),
-                    &report,
-                    device,
-                )?;
-                compiled.extend(
-                    (probe.ir.is_some() && result.results + result.unbounded > 0).then_some(probe),
-                );
-                report.functions.push(result);
+                let counts = (probe_tally.counts, plan.left_out(probe_tally.entry, probe, mode));
+                let result =
+                    function_result((&function.of, probe), &info, counts, &report, device)?;
+                if probe.traits().compiles_functions_apart && result.results + result.unbounded > 0
+                {
+                    compiled.push(probe);
+                }
+                report.check.functions.push(result);
             }
             report.probes.insert(probe.id(), info);
             // The tests do this for the built-in catalogue.
             if probe_tally.entry.is_users() {
-                report.false_notes.extend(false_notes(probe_tally.entry, probe)?);
+                report.run.false_notes.extend(false_notes(probe_tally.entry, probe)?);
             }
-            let classes = probe_tally.classes.into_iter();
-            report.classes.extend(classes.filter_map(|(class, count)| count.finish(probe, class)));
+            report.run.classes.extend(probe_tally.classes.into_values().map(|(tally, _)| tally));
         }
     }
-    report.code.extend(function_code(&compiled, mode, device)?);
+    report.run.code.extend(function_code(&compiled, mode, device)?);
     Ok(report)
 }

@@ -1,4 +1,4 @@
-//! Planning a run, executing it on a device, and judging its results.
+//! Plans a run, executes it on a device, and judges its results.
 //!
 //! Every command runs its cases as an [`Experiment`], so a result is judged the same way wherever
 //! its probe and operands come from.
@@ -8,30 +8,26 @@ pub mod batching;
 mod claims;
 mod compare;
 mod declarations;
-mod descent;
 mod emulate;
 mod eval;
 mod examine;
 mod experiment;
 mod functions;
 mod gaps;
-mod instructions;
 mod job;
 mod plan;
 mod predict;
 mod refutation;
 mod repro;
 mod rewrites;
-mod spread;
-mod steps;
 mod tally;
 #[cfg(test)]
 mod tests;
 mod trace;
 mod validity;
-mod window;
 
-pub use against::{Agreement, Disagreement, Forms, Kinds};
+pub use against::{Disagreement, Equivalence, Forms, Kinds};
+pub use batching::Setup;
 pub use compare::compare;
 pub use emulate::emulate;
 pub use eval::EvalRequest;
@@ -49,7 +45,7 @@ pub use validity::invalid_spirv;
 use crate::error::Result;
 use crate::render::Progress;
 use crate::report::Report;
-use crate::worker::{Guarded, RESETS, Remote, Session, interrupted};
+use crate::worker::{FaultIsolator, RESETS, Remote, Session, interrupted};
 
 /// Runs a plan's jobs on every worker. `sweep` does those that are sweeps, and `each` sees every
 /// job's own report as it arrives.
@@ -64,18 +60,14 @@ pub fn run(
     jobs.sort_by_cached_key(|job| (job.is_sweep, std::cmp::Reverse(job.size())));
     let mut whole = plan.empty_report();
     let progress = Progress::new("jobs", jobs.len() as u64);
-    let work = |device: &mut Guarded<Remote>, job: &Job| {
+    let work = |device: &mut FaultIsolator<Remote>, job: &Job| {
         let finished = match job.is_sweep {
             true => sweep(plan, job, &mut device.inner),
             false => job::run(plan, job, device),
         };
         let mut report = match finished {
             // What made the GPU hang is worth keeping, with all that ran before.
-            Err(_) if RESETS.are_spent() => {
-                let mut report = plan.empty_report();
-                report.complete = false;
-                report
-            }
+            Err(_) if RESETS.are_spent() => Report { complete: false, ..plan.empty_report() },
             other => other?,
         };
         device.shader_failures.drain(..).for_each(|failure| report.add_shader_failure(failure));
@@ -86,7 +78,7 @@ pub fn run(
         whole.absorb(report);
         progress.advance(1);
     })?;
-    whole.functions.extend(plan.skipped());
+    whole.check.functions.extend(plan.skipped());
     whole.complete &= !interrupted();
     whole.sort();
     Ok(whole)

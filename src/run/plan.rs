@@ -1,15 +1,17 @@
-//! Cutting a run into jobs.
+//! Cuts a run into jobs.
 //!
 //! Batching changes what a compiler does, so no job or batch depends on the filter, the shard
 //! or the number of cores. A selection only leaves out whole jobs and whole batches.
 
+use super::batching::Setup;
 use crate::device::{DeviceInfo, DeviceKind, Executor};
 use crate::error::{Result, bad_input, excerpt, suggestion};
-use crate::float::{Format, Scalar, Type};
+use crate::float::{Format, Scalar};
 use crate::model::Model;
 use crate::probe::{Catalogue, Entry, Probe};
 use crate::report::{FunctionResult, Report, ReportKind, Selection, Settings};
 use crate::vocabulary::{CellId, Level, Mode, ProbeId, Variant};
+use itertools::Itertools;
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 use strum::VariantArray;
@@ -48,7 +50,7 @@ impl Job {
 }
 
 fn is_wgsl_function(entry: &Entry) -> bool {
-    entry.found.as_ref().is_some_and(|function| function.probe.ir.is_none())
+    entry.found.as_ref().is_some_and(|function| !function.probe.traits().compiles_functions_apart)
 }
 
 impl Plan {
@@ -59,12 +61,9 @@ impl Plan {
         device: DeviceInfo,
     ) -> Result<Self> {
         let instances = |entry: &Entry| {
-            let probes = entry
-                .types
-                .iter()
-                .map(|&ty| entry.probe(ty).map(|probe| Arc::new(device.taking(probe))))
-                .collect::<Result<Vec<_>>>()?;
-            Ok(probes.into_iter().filter(|probe| device.offers(probe)).collect())
+            let probes =
+                entry.types.iter().map(|&ty| Ok(Arc::new(device.taking(entry.probe(ty)?))));
+            probes.filter_ok(|probe| device.offers(probe)).collect()
         };
         let probes = catalogue.entries.iter().map(instances).collect::<Result<_>>()?;
         let plan = Self { catalogue, model, settings, device, only: None, probes };
@@ -76,12 +75,15 @@ impl Plan {
     fn check_selection(&self) -> Result<()> {
         let selection = &self.settings.selection;
         let all = self.all_jobs();
-        let cells = self.cells(&all);
-        if let Some(filter) = selection
-            .filters
-            .iter()
-            .find(|filter| !cells.iter().any(|cell| Selection::matches(filter, cell.as_str())))
-        {
+        let mut cells = vec![];
+        for job in &all {
+            cells.extend(
+                self.variants_of(job).map(|(probe, variant)| probe.id().cell(variant, job.mode)),
+            );
+        }
+        let is_idle =
+            |filter: &&String| !cells.iter().any(|cell| Selection::matches(filter, cell.as_str()));
+        if let Some(filter) = selection.filters.iter().find(is_idle) {
             let name = filter.trim_start_matches('^').split('/').next().unwrap_or_default();
             let is_offered = cells.iter().any(|cell| cell.as_str().split('/').next() == Some(name));
             let left_out = if is_offered { None } else { self.catalogue.get(name) };
@@ -106,48 +108,35 @@ impl Plan {
         Ok(())
     }
 
-    fn cells(&self, jobs: &[Job]) -> Vec<CellId> {
-        let of_job = |job: &Job| {
-            let of_subject = |(entry, probe): &(usize, Arc<Probe>)| {
-                let variants = self.variants(*entry, probe, job.mode);
-                variants
-                    .into_iter()
-                    .map(|variant| probe.id().cell(variant, job.mode))
-                    .collect::<Vec<_>>()
-            };
-            job.subjects.iter().flat_map(of_subject).collect::<Vec<_>>()
-        };
-        jobs.iter().flat_map(of_job).collect()
+    /// Each probe of a job, with each variant that it has there.
+    fn variants_of<'a>(&self, job: &'a Job) -> impl Iterator<Item = (&'a Probe, Variant)> {
+        job.subjects.iter().flat_map(|(entry, probe)| {
+            self.variants(*entry, probe, job.mode).into_iter().map(|variant| (&**probe, variant))
+        })
     }
 
     pub fn empty_report(&self) -> Report {
         Report::new(ReportKind::Run, self.device.clone(), self.settings.clone())
     }
 
-    /// `default` and `strict` always, so that a device without `strict` is seen to lack it.
-    fn modes(&self, format: Format) -> Vec<Mode> {
-        let covered = |mode: &Mode| {
-            let usual = *mode == Mode::Default
-                || (*mode == Mode::Strict && self.device.kind != DeviceKind::None);
-            usual
-                || self.device.float_controls.widths(*mode).contains(&format)
-                || self.settings.selection.modes.contains(mode)
+    /// A function runs as its author would have it run, and in another mode only if that is asked
+    /// for. Any other probe always gets `strict`, so that a device without it is seen to lack it.
+    fn modes(&self, format: Format, are_functions: bool) -> Vec<Mode> {
+        let is_offered = |mode| {
+            (mode == Mode::Strict && self.device.kind != DeviceKind::None)
+                || self.device.float_controls.widths(mode).contains(&format)
         };
-        Mode::VARIANTS.iter().copied().filter(covered).collect()
-    }
-
-    /// A function runs as its author would have it run, and in another mode only if that is asked for.
-    fn function_modes(&self) -> Vec<Mode> {
-        let asked =
-            |mode: &Mode| *mode == Mode::Default || self.settings.selection.modes.contains(mode);
-        Mode::VARIANTS.iter().copied().filter(asked).collect()
+        let is_asked =
+            |mode| mode == Mode::Default || self.settings.selection.modes.contains(&mode);
+        let modes = Mode::VARIANTS.iter().copied();
+        modes.filter(|&mode| is_asked(mode) || (!are_functions && is_offered(mode))).collect()
     }
 
     /// The functions that are no probes. Only the first shard reports them.
     pub fn skipped(&self) -> impl Iterator<Item = FunctionResult> {
         let is_first = self.settings.shard.is_none_or(|shard| shard.index == 1);
-        let own = self.catalogue.skipped.iter().filter(move |_| is_first);
-        own.map(|(function, why)| FunctionResult::skipped(&function.file, &function.name, why))
+        let skipped = self.catalogue.skipped.iter().filter(move |_| is_first);
+        skipped.map(|(function, why)| FunctionResult::skipped(&function.file, &function.name, why))
     }
 
     fn all_jobs(&self) -> Vec<Job> {
@@ -159,11 +148,14 @@ impl Plan {
                 _ => ENTRIES_A_JOB,
             })
         });
+        let alone = |subject: &(usize, Arc<Probe>), mode, is_sweep| Job {
+            subjects: vec![subject.clone()],
+            mode,
+            is_sweep,
+        };
         let mut jobs = vec![];
         let mut sweeps = vec![];
-        for (group, &format) in
-            groups.flat_map(|group| Format::VARIANTS.iter().map(move |format| (group, format)))
-        {
+        for (group, &format) in groups.cartesian_product(Format::VARIANTS) {
             let probes = group
                 .iter()
                 .flat_map(|&(at, _)| self.probes[at].iter().map(move |probe| (at, probe.clone())));
@@ -174,16 +166,12 @@ impl Plan {
                 if are_llvm { format == Format::F32 } else { probe.ty.scalar == format.into() }
             };
             let subjects: Vec<_> = probes.filter(|(_, probe)| is_here(probe)).collect();
-            let modes = if are_functions { self.function_modes() } else { self.modes(format) };
+            let modes = self.modes(format, are_functions);
             // A file that a hunt wrote names the mode in which it failed.
             for subject in &subjects {
                 let witness = self.catalogue.entries[subject.0].witness();
-                let mode = witness.map(|own| own.mode).filter(|mode| !modes.contains(mode));
-                jobs.extend(mode.map(|mode| Job {
-                    subjects: vec![subject.clone()],
-                    mode,
-                    is_sweep: false,
-                }));
+                let mode = witness.map(|witness| witness.mode).filter(|mode| !modes.contains(mode));
+                jobs.extend(mode.map(|mode| alone(subject, mode, false)));
             }
             if !subjects.is_empty() {
                 for mode in modes {
@@ -191,11 +179,7 @@ impl Plan {
                     let swept = subjects.iter().filter(|(_, probe)| {
                         group[0].1.found.is_none() && self.sweeps(probe, mode)
                     });
-                    sweeps.extend(swept.map(|subject| Job {
-                        subjects: vec![subject.clone()],
-                        mode,
-                        is_sweep: true,
-                    }));
+                    sweeps.extend(swept.map(|subject| alone(subject, mode, true)));
                 }
             }
         }
@@ -220,14 +204,12 @@ impl Plan {
     }
 
     fn wants(&self, job: &Job) -> bool {
-        job.subjects.iter().any(|(entry, probe)| {
-            let variants = if job.is_sweep {
-                vec![Variant::Runtime]
-            } else {
-                self.variants(*entry, probe, job.mode)
-            };
-            variants.into_iter().any(|variant| self.selects(probe, variant, job.mode))
-        })
+        match job.is_sweep {
+            true => self.selects(&job.subjects[0].1, Variant::Runtime, job.mode),
+            false => {
+                self.variants_of(job).any(|(probe, variant)| self.selects(probe, variant, job.mode))
+            }
+        }
     }
 
     pub fn selects(&self, probe: &Probe, variant: Variant, mode: Mode) -> bool {
@@ -236,23 +218,26 @@ impl Plan {
             && self.only.as_ref().is_none_or(|only| only.contains(&cell))
     }
 
-    fn asks_for(&self, variant: Variant) -> bool {
-        self.device.kind == DeviceKind::None || self.settings.selection.variants.contains(&variant)
+    /// Whether the device has a variant, and it is worth making of this probe.
+    fn is_due(&self, entry: &Entry, probe: &Probe, (variant, mode): Setup) -> bool {
+        let is_asked_for = self.device.kind == DeviceKind::None
+            || self.settings.selection.variants.contains(&variant);
+        variant.applies(probe.params.len(), mode)
+        && self.device.has_variant(variant)
+        // naga never folds a call, so it gets a user's function only where that is asked for.
+        && (!variant.by_front_end() || !is_wgsl_function(entry) || is_asked_for)
     }
 
     pub fn variants(&self, entry: usize, probe: &Probe, mode: Mode) -> Vec<Variant> {
-        let narrowest: Option<&Type> = self.catalogue.entries[entry].types.first();
+        let entry = &self.catalogue.entries[entry];
         let all = probe.ty.lanes == 1 || self.settings.level == Level::Thorough;
         // Without a driver, naga's variants are all there is of a probe that has no scalar form.
         let only_naga = self.device.kind == DeviceKind::None
-            && narrowest.is_some_and(|ty| ty.lanes == probe.ty.lanes);
-        let runs = |variant: &Variant| {
-            variant.applies(probe.params.len(), mode)
-                && self.device.has_variant(*variant)
+            && entry.types.first().is_some_and(|narrowest| narrowest.lanes == probe.ty.lanes);
+        let runs = |&variant: &Variant| {
+            self.is_due(entry, probe, (variant, mode))
                 && !(variant.by_front_end() && probe.needs_subgroups())
-                && probe.lacks_variant(*variant).is_none()
-                // naga never folds a call, so it gets a user's function only where that is asked for.
-                && (!variant.by_front_end() || !is_wgsl_function(&self.catalogue.entries[entry]) || self.asks_for(*variant))
+                && probe.lacks_variant(variant).is_none()
                 && (all || only_naga || matches!(variant, Variant::Runtime | Variant::Constant))
         };
         Variant::VARIANTS.iter().copied().filter(runs).collect()
@@ -261,12 +246,10 @@ impl Plan {
     /// The selected variants that cannot be made of a user's function, with the cause.
     pub fn left_out(&self, entry: &Entry, probe: &Probe, mode: Mode) -> BTreeMap<Variant, String> {
         let is_due = |&&variant: &&Variant| {
-            variant.applies(probe.params.len(), mode)
-                && self.device.has_variant(variant)
-                && self.selects(probe, variant, mode)
-                // A kernel's arguments are uniform in every variant.
-                && variant != Variant::Uniform
-                && (!variant.by_front_end() || !is_wgsl_function(entry) || self.asks_for(variant))
+            self.is_due(entry, probe, (variant, mode))
+            && self.selects(probe, variant, mode)
+            // A kernel's arguments are uniform in every variant.
+            && variant != Variant::Uniform
         };
         let due = Variant::VARIANTS.iter().filter(is_due);
         due.filter_map(|&variant| Some((variant, probe.lacks_variant(variant)?.into()))).collect()
@@ -274,15 +257,13 @@ impl Plan {
 
     /// The `probe/type` and mode of everything selected.
     pub fn tests(&self) -> Vec<(ProbeId, Mode)> {
-        let jobs = self.jobs();
-        let all = jobs
-            .iter()
-            .flat_map(|job| job.subjects.iter().map(|(entry, probe)| (*entry, probe, job.mode)));
-        let selected = all.filter(|&(entry, probe, mode)| {
-            self.variants(entry, probe, mode)
-                .iter()
-                .any(|&variant| self.selects(probe, variant, mode))
-        });
-        selected.map(|(_, probe, mode)| (probe.id(), mode)).collect()
+        let mut tests = vec![];
+        for job in self.jobs() {
+            let selected = self
+                .variants_of(&job)
+                .filter(|&(probe, variant)| self.selects(probe, variant, job.mode));
+            tests.extend(selected.map(|(probe, _)| (probe.id(), job.mode)).dedup());
+        }
+        tests
     }
 }

@@ -1,11 +1,14 @@
-//! What a chip that is not there should give for the unfolded form.
+//! Predicts a chip's unfolded result from its model, for a target that compiles and does not
+//! execute.
 
 use super::batching::listings;
 use crate::amd::{Chip, Generation};
 use crate::device::{Device, DeviceInfo, DeviceKind, Executor};
 use crate::error::Result;
-use crate::model::{Evaluator, Model};
-use crate::probe::{Op, Probe, Reference};
+use crate::eval::Evaluator;
+use crate::ir::Op;
+use crate::model::Model;
+use crate::probe::Probe;
 use crate::vocabulary::{CaseResult, Mode, Variant};
 use std::sync::Arc;
 
@@ -29,17 +32,13 @@ pub fn nearest_model(device: &DeviceInfo) -> Option<Model> {
 }
 
 fn has(evaluator: &Evaluator, wanted: &[Op]) -> bool {
-    evaluator.program.applied().any(|(op, _)| wanted.contains(&op))
+    evaluator.function.ops().any(|op| wanted.contains(&op))
 }
 
 /// Whether a model fixes every bit of a probe, so that no approximation or fusion can get in.
 pub fn is_predictable(evaluator: &Evaluator) -> bool {
     let has = |wanted| has(evaluator, wanted);
-    let transcends = evaluator
-        .program
-        .applied()
-        .any(|(op, _)| matches!(op.row().reference, Reference::Transcendental(_)));
-    !(transcends
+    !(evaluator.function.ops().any(Op::is_transcendental)
         || has(&[Op::Div, Op::Rem, Op::Sqrt, Op::Sign, Op::UnpackScale, Op::PackRound])
         || (has(&[Op::Mul]) && has(&[Op::Add, Op::Sub])))
 }
@@ -50,14 +49,12 @@ fn is_intact(probe: &Arc<Probe>, mode: Mode, device: &mut dyn Device) -> Result<
     let computes = |op: &Op| !op.is_integer() && !matches!(op, Op::Select | Op::Reinterpret);
     let ops: Vec<_> = probe.ops().filter(computes).collect();
     let only_signs = ops.iter().any(|op| matches!(op, Op::Neg | Op::Abs));
-    if ops.len() <= 1 && !only_signs && probe.opaque_twin().is_none() {
+    if ops.len() <= 1 && !only_signs && crate::probe::OpaqueForm::of(probe).is_none() {
         return Ok(true);
     }
     let wanted = ops.len() * probe.ty.lanes;
-    Ok(listings(device, &[probe], mode)?
-        .iter()
-        .flatten()
-        .any(|code| code.floats().count() >= wanted))
+    let code = listings(device, &[probe], mode)?.remove(0);
+    Ok(code.is_ok_and(|code| code.floats().count() >= wanted))
 }
 
 impl Prediction {
@@ -68,8 +65,7 @@ impl Prediction {
             .filter(|info| {
                 info.executor() == Executor::ConstantReader
                     && info.amd_chip().is_some()
-                    && probe.ir.is_none()
-                    && probe.written.is_none()
+                    && probe.source.text().is_none()
             })
             .and_then(nearest_model);
         let chip = |model: Model| Evaluator::new(probe, &model, Variant::Runtime, mode);
@@ -91,7 +87,7 @@ impl Prediction {
             })
         };
         let flushed = || {
-            chip.program.applied().count() == result.lanes
+            chip.function.applied().count() == result.lanes
                 && chip.adjusted(|policy| policy.flush_inputs = false).evaluate(case) != bits
         };
         (is_predictable(chip) || (special() && flushed())).then_some(CaseResult::Bits(bits))

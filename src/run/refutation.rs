@@ -1,4 +1,4 @@
-//! Proving code wrong though the emulator cannot know an approximate instruction's last bit.
+//! Proves code wrong even though the emulator cannot know an approximate instruction's last bit.
 //!
 //! A chip gives one value for one operand. If each value that it may give makes some case with that
 //! operand wrong, then the code is wrong on every chip.
@@ -8,8 +8,8 @@ use super::examine::Examiner;
 use crate::device::Device;
 use crate::error::Result;
 use crate::float::Format;
+use crate::ir::Case;
 use crate::operands::{Breadth, complexity, edges, generator, ordinary_cases};
-use crate::probe::Case;
 use crate::shader::Part;
 use crate::vocabulary::{CaseResult, Verdict};
 use std::collections::{BTreeMap, BTreeSet};
@@ -40,7 +40,7 @@ fn companions(examiner: &Examiner, case: &Case) -> Vec<Case> {
     let mut found = vec![];
     for (lane, scalar) in loaded.take(MOST_VARIED_LANES) {
         let values = edges(scalar, scalar.format().unwrap_or(Format::F32), Breadth::Wide);
-        for bits in values.into_iter().chain(ordinary.iter().map(|own| own[lane])) {
+        for bits in values.into_iter().chain(ordinary.iter().map(|other| other[lane])) {
             found.push([&case[..lane], &[bits], &case[lane + 1..]].concat());
         }
     }
@@ -58,9 +58,9 @@ pub fn refute<'a>(
     let mut suspects = BTreeSet::new();
     for (case, actual) in cases.zip(&*results) {
         let Some(unknown) = actual.unknown() else { continue };
-        let own = wrong_tries(examiner, case, actual);
-        *wrong.entry(unknown).or_default() |= own;
-        if own & FIRST_TRY != 0 {
+        let tries = wrong_tries(examiner, case, actual);
+        *wrong.entry(unknown).or_default() |= tries;
+        if tries & FIRST_TRY != 0 {
             suspects.insert((complexity(&examiner.probe, case), case, unknown));
         }
     }
@@ -81,8 +81,9 @@ pub fn refute<'a>(
         }
     }
     for actual in results {
-        if let CaseResult::Approximate(_, own) = actual {
-            own.is_refuted = own.unknown.is_some_and(|unknown| wrong[&unknown] == EVERY_TRY);
+        if let CaseResult::Approximate(_, approximation) = actual {
+            approximation.is_refuted =
+                approximation.unknown.is_some_and(|unknown| wrong[&unknown] == EVERY_TRY);
         }
     }
     Ok(())

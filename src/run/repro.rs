@@ -1,25 +1,27 @@
-//! From a finding to a folder that can be attached to a bug report.
+//! Shrinks a finding's operands, and writes a folder that can be attached to a bug report.
 //!
 //! What the folder says was asked of the device again, and `bug.md` needs none of the other files.
 
 use super::examine::{Examined, Examiner};
 use super::experiment::{ControlRuns, examine_alone};
-use super::rewrites::{Trial, study};
+use super::rewrites::{RewriteSubject, study};
 use super::validity::invalid_spirv;
 use crate::device::{CompilerInput, Device, Executor};
 use crate::error::{Result, bad_input};
 use crate::files::{JSON_LIMIT, create_folder, read_own, remove, write, write_sealed};
-use crate::float::{Scalar, Value};
+use crate::float::Scalar;
+use crate::ir::Case;
 use crate::judge::Judgement;
 use crate::model::Model;
 use crate::operands::{Breadth, complexity, edges};
-
-use crate::probe::{Case, Catalogue};
+use crate::probe::{Catalogue, Probe};
 use crate::render::{BugReport, Recipe, lit_test};
 use crate::report::{Baseline, Example, Finding, Report};
 use crate::shader::{Batch, Shader, Stores, disassemble, folded_constant};
 use crate::vocabulary::{Blame, CaseResult, Cause, Outcome};
+use itertools::chain;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 /// Each try compiles a shader.
 const MOST_TRIES: usize = 80;
@@ -27,10 +29,9 @@ const FILES: [&str; 5] = ["shader.wgsl", "shader.spv", "shader.spvasm", "shader.
 
 /// A normal number with exponents of 1, 2, 4, 8 and so on, which lead to the edge of an overflow.
 fn nearer_one(scalar: Scalar, bits: u64) -> Vec<u64> {
-    let Some(format) = scalar.format() else { return vec![] };
-    if !format.is_normal(bits) {
+    let Some(format) = scalar.format().filter(|format| format.is_normal(bits)) else {
         return vec![];
-    }
+    };
     let exponent = format.exponent_field(bits) - format.bias();
     let distances = (0..10).map(|power| 1 << power).filter(|&distance| distance < exponent.abs());
     let with = |distance: i32| {
@@ -47,17 +48,16 @@ fn simpler(examiner: &Examiner, case: &Case) -> Vec<Case> {
     for (at, scalar) in probe.inputs().enumerate() {
         let bits = case[at];
         let format = probe.ty.scalar.format().unwrap_or(crate::float::Format::F32);
-        let trimmed = (1..scalar.width())
-            .step_by(4)
-            .map(|cut| bits >> cut << cut)
-            .chain([bits & scalar.mask() >> 1]);
-        found.extend(
-            edges(scalar, format, Breadth::Core)
-                .into_iter()
-                .chain(trimmed)
-                .chain(nearer_one(scalar, bits))
-                .map(|bits| [&case[..at], &[bits], &case[at + 1..]].concat()),
-        );
+        let trimmed = (1..scalar.width()).step_by(4).map(|cut| bits >> cut << cut);
+        let unsigned = bits & scalar.mask() >> 1;
+        for bits in chain!(
+            edges(scalar, format, Breadth::Core),
+            trimmed,
+            [unsigned],
+            nearer_one(scalar, bits)
+        ) {
+            found.push([&case[..at], &[bits], &case[at + 1..]].concat());
+        }
     }
     found.retain(|other| complexity(probe, other) < complexity(probe, case));
     found.sort_by_key(|other| (complexity(probe, other), other.clone()));
@@ -82,16 +82,9 @@ fn shrunk(
     mut case: Case,
     device: &mut dyn Device,
 ) -> Result<Reduced> {
+    let controls = ControlRuns::for_splits(finding.variant);
     let mut examine = |cases: &[Case]| {
-        let way = (finding.variant, finding.mode);
-        examine_alone(
-            &examiner.probe,
-            way,
-            model,
-            cases,
-            ControlRuns::for_splits(finding.variant),
-            device,
-        )
+        examine_alone(&examiner.probe, examiner.setup(), model, cases, controls, device)
     };
     let holds = |examined: &Examined| {
         examined.cause() == Some(finding.cause()) && examined.judgement.verdict == finding.verdict
@@ -130,7 +123,7 @@ fn rewritten(
     let probe = &examiner.probe;
     let example = finding.example.clone();
     let cases = std::slice::from_ref(&case);
-    let trial = |entry| Trial { entry, probe, cases, runtime: &[], opaque: &[], wanted: true };
+    let trial = |entry| RewriteSubject::by_code(entry, probe, cases);
     let trials: Vec<_> = catalogue.get(&probe.name).map(trial).into_iter().collect();
     let confirmed = !study(&trials, finding.mode, device)?.findings.is_empty();
     let bits = example.bits.as_ref().unwrap_or(&example.reference).value(probe.result())?;
@@ -165,25 +158,23 @@ pub fn reproduce(
         return Err(bad_input!("`{}` has other operands now than in the report", probe.name));
     }
     let probe = device.info().taking(probe).into();
-    let examiner = Examiner::new(&probe, finding.variant, finding.mode, model, device.info());
+    let examiner = Examiner::new(&probe, (finding.variant, finding.mode), model, device.info());
     let case = info.case(&finding.example)?;
-    let Reduced { case, example, judgement, confirmed } = match finding.cause() {
+    let reduced = match finding.cause() {
         Cause::Rewrite => rewritten(&examiner, finding, catalogue, case, device)?,
         Cause::InvalidSpirv => {
-            let exact = examiner
-                .judge
-                .judge(&case, &CaseResult::Bits(examiner.judge.evaluator().evaluate(&case)));
-            Reduced {
-                case,
-                example: finding.example.clone(),
-                judgement: Judgement { verdict: finding.verdict, rule: finding.rule, ..exact },
-                confirmed: invalid_spirv(&probe, finding.variant, finding.mode, device.info())
-                    .is_some(),
-            }
+            let reference = examiner.judge.evaluator().evaluate(&case);
+            let exact = examiner.judge.judge(&case, &CaseResult::Bits(reference));
+            let judgement = Judgement { verdict: finding.verdict, rule: finding.rule, ..exact };
+            let confirmed =
+                invalid_spirv(&probe, finding.variant, finding.mode, device.info()).is_some();
+            Reduced { case, example: finding.example.clone(), judgement, confirmed }
         }
         _ => shrunk(&examiner, finding, model, case, device)?,
     };
-    let constant = smallest_constant(&examiner, finding, &case, &example, &judgement);
+    let is_nagas = finding.blame == Some(Blame::NagaFolding);
+    let constant = is_nagas.then(|| smallest_constant(&probe, &reduced)).flatten();
+    let Reduced { case, example, judgement, confirmed } = reduced;
     let batch = Batch::of(&examiner.probe, finding.variant, finding.mode, vec![case]);
     let listing = device.listings(&batch).ok().and_then(|mut listings| listings.pop());
     let code = listing.as_ref().map(|listing| listing.text.clone());
@@ -208,7 +199,7 @@ pub fn reproduce(
             files.push(("shader.wgsl", recipe.source().into()));
             files.extend(words.map(|words| ("shader.spv", bytemuck::cast_slice(&words).to_vec())));
             files.extend(spirv.map(|text| ("shader.spvasm", text.into())));
-            files.extend(listing.and_then(|own| own.ir).map(|ir| ("shader.ll", ir.into())));
+            files.extend(listing.and_then(|listing| listing.ir).map(|ir| ("shader.ll", ir.into())));
             constant.map_or(recipe, Recipe::Constant)
         }
     };
@@ -242,19 +233,11 @@ fn place_for(folder: &Path, confirmed: bool) -> PathBuf {
 }
 
 /// One line of WGSL that shows a fault of naga's constant folding, if naga does the same with it.
-fn smallest_constant(
-    examiner: &Examiner,
-    finding: &Finding,
-    case: &Case,
-    example: &Example,
-    judgement: &Judgement,
-) -> Option<String> {
-    if finding.blame != Some(Blame::NagaFolding) {
-        return None;
-    }
-    let (source, actual) = folded_constant(&examiner.probe, case)?;
-    let bits = actual.bits().map(|lanes| Value { ty: examiner.probe.result(), lanes }.hex());
-    (actual.outcome() == judgement.outcome && bits == example.bits).then_some(source)
+fn smallest_constant(probe: &Arc<Probe>, reduced: &Reduced) -> Option<String> {
+    let (source, actual) = folded_constant(probe, &reduced.case)?;
+    let bits = actual.bits().map(|lanes| probe.hex_result(lanes));
+    (actual.outcome() == reduced.judgement.outcome && bits == reduced.example.bits)
+        .then_some(source)
 }
 
 fn write_beside(folder: &Path, files: &[(&str, Vec<u8>)]) -> Result<()> {
@@ -270,7 +253,7 @@ fn write_beside(folder: &Path, files: &[(&str, Vec<u8>)]) -> Result<()> {
         ));
     }
     for name in FILES {
-        match files.iter().find(|(own, _)| *own == name) {
+        match files.iter().find(|(file, _)| *file == name) {
             Some((_, contents)) => write(&folder.join(name), contents)?,
             // A file of an earlier reproducer would be taken for this one's.
             None => remove(&folder.join(name))?,

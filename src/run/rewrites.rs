@@ -1,4 +1,4 @@
-//! Which of the catalogue's rewrites a compiler applies, and whether it may.
+//! Finds out which of the catalogue's rewrites a compiler applies, and whether it may.
 //!
 //! On a device, a rewrite is applied if the probe gives the other form's bits where the two should
 //! differ, and does not once its constants and repeated operands are hidden. On a compile-only
@@ -6,20 +6,22 @@
 
 use super::batching::{listings, run_parts};
 use super::examine::Examiner;
-use super::tally::BestExample;
-use crate::device::Device;
+use super::tally::{BestExample, lone_violation};
+use crate::device::{Device, DeviceInfo};
 use crate::error::Result;
+use crate::eval::Evaluator;
 use crate::float::{Kind, Lanes};
+use crate::ir::Case;
 use crate::judge::Judgement;
-use crate::model::{Evaluator, Model};
-use crate::probe::{Case, Entry, Probe, Rewrite};
+use crate::model::Model;
+use crate::probe::{Entry, Probe, Rewrite};
 use crate::report::{Applied, Code, Example, Finding, RewriteUse, ShaderFailure};
 use crate::shader::Part;
 use crate::vocabulary::{Blame, CaseResult, Cause, Mode, Outcome, Variant, Verdict};
 use std::sync::Arc;
 
 /// A scalar probe with its fixed cases, and its unfolded results for them if it is wanted.
-pub struct Trial<'a> {
+pub struct RewriteSubject<'a> {
     pub entry: &'a Entry,
     pub probe: &'a Arc<Probe>,
     pub cases: &'a [Case],
@@ -28,24 +30,19 @@ pub struct Trial<'a> {
     pub wanted: bool,
 }
 
-struct Pair<'a> {
-    trial: &'a Trial<'a>,
-    rewrite: &'a Rewrite,
-    to: Arc<Probe>,
+impl<'a> RewriteSubject<'a> {
+    /// One that has not been run, so that only its code can tell.
+    pub fn by_code(entry: &'a Entry, probe: &'a Arc<Probe>, cases: &'a [Case]) -> Self {
+        Self { entry, probe, cases, runtime: &[], opaque: &[], wanted: true }
+    }
 }
 
-fn pairs<'a>(trials: &'a [Trial], device: &dyn Device, mode: Mode) -> Result<Vec<Pair<'a>>> {
-    let mut pairs = vec![];
-    for trial in trials {
-        for rewrite in &trial.entry.rewrites {
-            let to = Arc::new(trial.entry.rewritten(rewrite, trial.probe.ty)?);
-            let can_run = [trial.probe, &to]
-                .iter()
-                .all(|probe| device.info().obstacle(probe, Variant::Runtime, mode).is_none());
-            pairs.extend(can_run.then_some(Pair { trial, rewrite, to }));
-        }
-    }
-    Ok(pairs)
+struct Pair<'a> {
+    trial: &'a RewriteSubject<'a>,
+    rewrite: &'a Rewrite,
+    to: Arc<Probe>,
+    mode: Mode,
+    device: &'a DeviceInfo,
 }
 
 #[derive(Default)]
@@ -69,44 +66,44 @@ impl Judged {
     fn finding(&self, probe: &Probe) -> Option<Finding> {
         let RewriteUse { applied, verdict, mode, ref example, ref to, .. } = self.rewrite;
         (applied == Applied::Yes && verdict == Verdict::Violation).then_some(())?;
-        let judgement = self.judgement?;
         let note = Some(format!("it compiles to the same code as {to}"));
-        Some(Finding {
-            id: probe.id().cell(Variant::Runtime, mode).finding(Cause::Rewrite).to_string(),
-            probe: probe.name.clone(),
-            ty: probe.ty,
-            variant: Variant::Runtime,
-            mode,
-            outcome: judgement.outcome,
-            difference: judgement.difference,
-            verdict: judgement.verdict,
-            rule: judgement.rule,
-            blame: Some(Blame::DriverRewrite),
-            count: 1,
-            splits: 0,
-            violations: 1,
-            undecided: 0,
-            max_ulp: judgement.ulp,
-            // Each form was compiled by itself.
-            held_alone: Some(true),
-            unpinned: false,
-            example: Example { note, ..example.clone()? },
-        })
+        let example = Example { note, ..example.clone()? };
+        let finding = lone_violation(
+            probe,
+            (Variant::Runtime, mode),
+            Cause::Rewrite,
+            self.judgement?,
+            example,
+        );
+        Some(Finding { blame: Some(Blame::DriverRewrite), ..finding })
     }
 }
 
-pub fn study(trials: &[Trial], mode: Mode, device: &mut dyn Device) -> Result<RewriteResults> {
-    let pairs = pairs(trials, device, mode)?;
-    if !device.info().shows_code() {
+pub fn study(
+    trials: &[RewriteSubject],
+    mode: Mode,
+    device: &mut dyn Device,
+) -> Result<RewriteResults> {
+    let info = &device.info().clone();
+    let mut pairs = vec![];
+    for trial in trials {
+        for rewrite in &trial.entry.rewrites {
+            let to = Arc::new(trial.entry.rewritten(rewrite, trial.probe.ty)?);
+            let can_run = |probe| info.obstacle(probe, Variant::Runtime, mode).is_none();
+            if can_run(trial.probe) && can_run(&to) {
+                pairs.push(Pair { trial, rewrite, to, mode, device: info });
+            }
+        }
+    }
+    if !info.shows_code() {
         let parts: Vec<_> = pairs
             .iter()
             .map(|pair| Part { probe: pair.to.clone(), cases: pair.trial.cases.into() })
             .collect();
-        let case_results =
+        let results =
             run_parts(device, (Variant::Runtime, mode), &parts, |at| pairs[at].trial.wanted)?;
-        let wanted = pairs.iter().zip(case_results).filter(|(pair, _)| pair.trial.wanted);
-        let rewrites =
-            wanted.map(|(pair, case_results)| pair.by_results(&case_results, mode, device));
+        let wanted = pairs.iter().zip(results).filter(|(pair, _)| pair.trial.wanted);
+        let rewrites = wanted.map(|(pair, results)| pair.by_results(&results));
         return Ok(RewriteResults { rewrites: rewrites.collect(), ..RewriteResults::default() });
     }
     let mut study = RewriteResults::default();
@@ -115,14 +112,14 @@ pub fn study(trials: &[Trial], mode: Mode, device: &mut dyn Device) -> Result<Re
     let before =
         listings(device, &trials.iter().map(|trial| trial.probe).collect::<Vec<_>>(), mode)?;
     let after = listings(device, &pairs.iter().map(|pair| &pair.to).collect::<Vec<_>>(), mode)?;
-    for (trial, own) in trials.into_iter().zip(before) {
-        let Ok(own) = own else { continue };
+    for (trial, code) in trials.into_iter().zip(before) {
+        let Ok(code) = code else { continue };
         let mut finding = None;
-        study.code.push(Code::new(trial.probe, mode, &own));
+        study.code.push(Code::new(trial.probe, mode, &code));
         for (pair, other) in
             pairs.iter().zip(&after).filter(|(pair, _)| std::ptr::eq(pair.trial, trial))
         {
-            let same = other.as_ref().ok().map(|other| other.text == own.text);
+            let same = other.as_ref().ok().map(|other| other.text == code.text);
             if let Err((outcome @ (Outcome::Crash | Outcome::Timeout), why)) = other {
                 study.shader_failures.push(ShaderFailure {
                     cells: vec![trial.probe.id().cell(Variant::Runtime, mode)],
@@ -131,7 +128,7 @@ pub fn study(trials: &[Trial], mode: Mode, device: &mut dyn Device) -> Result<Re
                     flaky: false,
                 });
             }
-            let judged = pair.by_code(same, mode, device);
+            let judged = pair.by_code(same);
             finding = finding.or_else(|| judged.finding(trial.probe));
             study.rewrites.push(judged.rewrite);
         }
@@ -142,27 +139,18 @@ pub fn study(trials: &[Trial], mode: Mode, device: &mut dyn Device) -> Result<Re
 
 impl Pair<'_> {
     /// The cases on which the forms' references differ, with both references.
-    fn witnesses(&self, mode: Mode) -> Vec<(usize, Lanes, Lanes)> {
+    fn witnesses(&self) -> Vec<(usize, Lanes, Lanes)> {
         let [from, to] = [self.trial.probe, &self.to]
-            .map(|probe| Evaluator::new(probe, &Model::ieee(), Variant::Runtime, mode));
-        let both = self
-            .trial
-            .cases
-            .iter()
-            .enumerate()
-            .map(|(at, case)| (at, from.evaluate(case), to.evaluate(case)));
+            .map(|probe| Evaluator::new(probe, &Model::ieee(), Variant::Runtime, self.mode));
+        let cases = self.trial.cases.iter().enumerate();
+        let both = cases.map(|(at, case)| (at, from.evaluate(case), to.evaluate(case)));
         both.filter(|(_, from, to)| from != to).collect()
     }
 
     /// The worst of some results, taken as results of `probe`.
-    fn worst(
-        &self,
-        probe: &Arc<Probe>,
-        results: impl Iterator<Item = (usize, CaseResult)>,
-        mode: Mode,
-        device: &dyn Device,
-    ) -> Judged {
-        let examiner = Examiner::new(probe, Variant::Runtime, mode, &Model::ieee(), device.info());
+    fn worst(&self, probe: &Arc<Probe>, results: Vec<(usize, CaseResult)>) -> Judged {
+        let Self { mode, device, .. } = *self;
+        let examiner = Examiner::new(probe, (Variant::Runtime, mode), &Model::ieee(), device);
         let mut best_example = BestExample::default();
         for (at, actual) in results {
             let case = &self.trial.cases[at];
@@ -185,19 +173,14 @@ impl Pair<'_> {
         Judged { rewrite, judgement }
     }
 
-    fn by_code(&self, same: Option<bool>, mode: Mode, device: &dyn Device) -> Judged {
-        let witnesses = self.witnesses(mode);
+    fn by_code(&self, same: Option<bool>) -> Judged {
+        let witnesses = self.witnesses();
         // What the code gave where it was executed, and otherwise what the other form means.
-        let executed = |at: usize| {
-            self.trial
-                .runtime
-                .get(at)
-                .filter(|actual| same == Some(true) && actual.bits().is_some())
-        };
-        let results = witnesses
-            .iter()
-            .map(|&(at, _, to)| (at, executed(at).cloned().unwrap_or(CaseResult::Bits(to))));
-        let mut forward = self.worst(self.trial.probe, results, mode, device);
+        let runtime = if same == Some(true) { self.trial.runtime } else { &[] };
+        let executed = |at: usize| runtime.get(at).filter(|actual| actual.bits().is_some());
+        let result = |at, to| executed(at).cloned().unwrap_or(CaseResult::Bits(to));
+        let results = witnesses.iter().map(|&(at, _, to)| (at, result(at, to)));
+        let mut forward = self.worst(self.trial.probe, results.collect());
         let RewriteUse { applied, verdict, .. } = &mut forward.rewrite;
         *applied =
             same.map_or(Applied::CannotTell, |same| if same { Applied::Yes } else { Applied::No });
@@ -208,25 +191,23 @@ impl Pair<'_> {
             || witnesses.iter().all(|&(at, ..)| executed(at).is_some());
         if same == Some(true) && *verdict == Verdict::Violation && !is_settled {
             let results = witnesses.iter().map(|&(at, from, _)| (at, CaseResult::Bits(from)));
-            if self.worst(&self.to, results, mode, device).rewrite.verdict != Verdict::Violation {
+            if self.worst(&self.to, results.collect()).rewrite.verdict != Verdict::Violation {
                 *applied = Applied::CannotTell;
             }
         }
         forward
     }
 
-    fn by_results(&self, other: &[CaseResult], mode: Mode, device: &dyn Device) -> RewriteUse {
-        let Trial { probe, cases, runtime, opaque, .. } = self.trial;
-        let format = probe.result().scalar.format();
-        let alike = |a: Lanes, b: Lanes| {
-            a == b || format.is_some_and(|format| format.is_nan(a[0]) && format.is_nan(b[0]))
-        };
-        let witnesses = self.witnesses(mode);
+    fn by_results(&self, other: &[CaseResult]) -> RewriteUse {
+        let RewriteSubject { probe, cases, runtime, opaque, .. } = self.trial;
+        let scalar = probe.result().scalar;
+        let alike = |a: Lanes, b: Lanes| a == b || (scalar.is_nan(a[0]) && scalar.is_nan(b[0]));
+        let witnesses = self.witnesses();
         let mut evidence = vec![];
         let mut refuted = false;
         for &(at, reference, _) in &witnesses {
             let Some((got, rewritten)) = runtime[at].bits().zip(other[at].bits()) else { continue };
-            // Without a twin, a flush or a NaN's bits could be the instructions' own doing.
+            // Without an opaque form, a flush or a NaN's bits could be the instructions' own doing.
             let is_compilers = match opaque.get(at).and_then(CaseResult::bits) {
                 Some(control) => control != got && got != reference,
                 None => !alike(got, reference) && probe.kind_of(&cases[at]) != Kind::Subnormal,
@@ -235,26 +216,12 @@ impl Pair<'_> {
             evidence
                 .extend((got == rewritten && is_compilers).then_some((at, CaseResult::Bits(got))));
         }
-        match (refuted, evidence.is_empty()) {
-            (false, false) => RewriteUse {
-                applied: Applied::Yes,
-                ..self.worst(probe, evidence.into_iter(), mode, device).rewrite
-            },
-            _ => {
-                let applied = if refuted { Applied::No } else { Applied::CannotTell };
-                RewriteUse {
-                    applied,
-                    example: None,
-                    ..self
-                        .worst(
-                            probe,
-                            witnesses.iter().map(|&(at, _, to)| (at, CaseResult::Bits(to))),
-                            mode,
-                            device,
-                        )
-                        .rewrite
-                }
-            }
+        if !refuted && !evidence.is_empty() {
+            let shown = self.worst(probe, evidence).rewrite;
+            return RewriteUse { applied: Applied::Yes, ..shown };
         }
+        let results = witnesses.iter().map(|&(at, _, to)| (at, CaseResult::Bits(to)));
+        let applied = if refuted { Applied::No } else { Applied::CannotTell };
+        RewriteUse { applied, example: None, ..self.worst(probe, results.collect()).rewrite }
     }
 }

@@ -1,16 +1,20 @@
-//! From the results of one `probe/type/variant/mode` to its findings and its cell.
+//! Gathers the results of one `probe/type/variant/mode` into its findings and its cell.
 //!
 //! Only fixed cases reach what a baseline pins, so that no seed can change it.
 
+use super::batching::Setup;
 use super::examine::{Examined, Examiner};
 use crate::device::may_be_reset;
+use crate::error::Result;
 use crate::float::Value;
+use crate::ir::Case;
 use crate::judge::Judgement;
 use crate::operands::complexity;
-use crate::probe::Case;
+use crate::probe::Probe;
 use crate::report::{
-    Cell, Departures, Finding, InputDigest, Report, ResultDigest, Sample, Summary,
+    Cell, Departures, Example, Finding, InputDigest, Report, ResultDigest, Sample, Summary,
 };
+use crate::search::halves;
 use crate::vocabulary::{CaseResult, Cause, Difference, Outcome, Variant, Verdict};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -42,7 +46,7 @@ impl BestExample {
 }
 
 #[derive(Default)]
-pub struct Group {
+pub struct CauseTally {
     pub count: u64,
     pub splits: u64,
     violations: u64,
@@ -58,19 +62,23 @@ pub fn takes_others_down(outcome: Outcome) -> bool {
     matches!(outcome, Outcome::Crash | Outcome::BadCode)
 }
 
+/// Runs cases again in a shader of their own, or gives no result.
+type Rerun<'a> = &'a mut dyn FnMut(&[Case]) -> Result<Vec<Examined>>;
+
 /// One of some cases that fails by itself, if halving them leads to one.
-fn culprit<E>(
+fn culprit(
     mut cases: Vec<Case>,
     outcome: Outcome,
-    alone: &mut impl FnMut(&[Case]) -> Result<Vec<Examined>, E>,
-) -> Result<Option<(Case, Examined)>, E> {
+    alone: Rerun,
+) -> Result<Option<(Case, Examined)>> {
     let mut failing = |cases: &[Case]| {
         let results = cases.iter().cloned().zip(alone(cases)?);
-        let fails = |own: &Examined| own.is_violation() && own.judgement.outcome == outcome;
+        let fails =
+            |examined: &Examined| examined.is_violation() && examined.judgement.outcome == outcome;
         Ok(results.filter(|(_, examined)| fails(examined)).collect::<Vec<_>>())
     };
     while cases.len() > 1 {
-        let (first, second) = cases.split_at(cases.len() / 2);
+        let [first, second] = halves(&cases);
         let found = failing(first)?;
         let found = if found.is_empty() { failing(second)? } else { found };
         cases = found.into_iter().map(|(case, _)| case).collect();
@@ -78,15 +86,47 @@ fn culprit<E>(
     if cases.is_empty() { Ok(None) } else { failing(&cases).map(|mut found| found.pop()) }
 }
 
+/// The finding of one violation that showed in a shader of its own, with nothing blamed yet.
+pub fn lone_violation(
+    probe: &Probe,
+    (variant, mode): Setup,
+    cause: Cause,
+    judgement: Judgement,
+    example: Example,
+) -> Finding {
+    Finding {
+        id: probe.id().cell(variant, mode).finding(cause).to_string(),
+        probe: probe.name.clone(),
+        ty: probe.ty,
+        variant,
+        mode,
+        outcome: judgement.outcome,
+        difference: judgement.difference,
+        verdict: judgement.verdict,
+        rule: judgement.rule,
+        blame: None,
+        count: 1,
+        splits: 0,
+        violations: 1,
+        undecided: 0,
+        max_ulp: judgement.ulp,
+        held_alone: Some(true),
+        unpinned: false,
+        example,
+    }
+}
+
 pub struct Tally<'a> {
     examiner: &'a Examiner,
     pub summary: Summary,
-    groups: BTreeMap<Cause, Group>,
+    groups: BTreeMap<Cause, CauseTally>,
     pub input_digest: InputDigest,
     pub result_digest: ResultDigest,
-    cell: Cell,
-    /// The complexity of each of the cell's samples.
-    simplest: BTreeMap<Cause, u32>,
+    /// Of the fixed cases: how many gave a value, and how many have each cause.
+    values: u64,
+    causes: BTreeMap<Cause, u64>,
+    /// Each with its complexity.
+    samples: BTreeMap<Cause, (u32, Sample)>,
     /// For a user's function, each result that is not the reference's, with the places of its cases.
     pub keeps_departures: bool,
     departures: BTreeMap<String, Vec<usize>>,
@@ -117,24 +157,15 @@ impl Summary {
 
 impl<'a> Tally<'a> {
     pub fn new(examiner: &'a Examiner) -> Self {
-        let id = examiner.probe.id().cell(examiner.variant, examiner.mode);
-        let cell = Cell {
-            id,
-            input_digest: String::new(),
-            result_digest: String::new(),
-            values: 0,
-            causes: BTreeMap::new(),
-            departures: Default::default(),
-            samples: BTreeMap::new(),
-        };
         Self {
             examiner,
             summary: Summary::default(),
             groups: BTreeMap::new(),
             input_digest: InputDigest::new(&examiner.probe),
             result_digest: ResultDigest::default(),
-            cell,
-            simplest: BTreeMap::new(),
+            values: 0,
+            causes: BTreeMap::new(),
+            samples: BTreeMap::new(),
             keeps_departures: false,
             departures: BTreeMap::new(),
         }
@@ -164,15 +195,13 @@ impl<'a> Tally<'a> {
 
     /// Keeps the simplest case of each cause, so that a later run can be told what it gave.
     fn offer_sample(&mut self, case: &[u64], examined: &Examined) {
-        let Some(cause) = examined.cause() else { return };
-        if !Sample::is_kept_for(cause) {
+        let Some(cause) = examined.cause().filter(|&cause| Sample::is_kept_for(cause)) else {
+            return;
+        };
+        let rank = complexity(&self.examiner.probe, case);
+        if self.samples.get(&cause).is_some_and(|&(simplest, _)| simplest <= rank) {
             return;
         }
-        let own = complexity(&self.examiner.probe, case);
-        if self.simplest.get(&cause).is_some_and(|&simplest| simplest <= own) {
-            return;
-        }
-        self.simplest.insert(cause, own);
         let result = self.examiner.probe.result();
         let bits = |lanes| Value { ty: result, lanes }.bits().to_vec();
         let sample = Sample {
@@ -180,7 +209,7 @@ impl<'a> Tally<'a> {
             reference: bits(examined.judgement.reference),
             bits: examined.actual.bits().map(bits),
         };
-        self.cell.samples.insert(cause, sample);
+        self.samples.insert(cause, (rank, sample));
     }
 
     /// Adds `count` results like this one, and returns their group if they belong to a finding.
@@ -190,15 +219,15 @@ impl<'a> Tally<'a> {
         examined: &Examined,
         fixed: bool,
         count: u64,
-    ) -> Option<&mut Group> {
+    ) -> Option<&mut CauseTally> {
         self.summary.count(self.examiner.variant, examined, count);
-        self.cell.values += count * u64::from(fixed && examined.actual.bits().is_some());
+        self.values += count * u64::from(fixed && examined.actual.bits().is_some());
         let cause = examined.cause()?;
         if fixed
             && ![Cause::Split, Cause::Undecided].contains(&cause)
             && (self.examiner.variant != Variant::Undef || examined.is_violation())
         {
-            *self.cell.causes.entry(cause).or_default() += count;
+            *self.causes.entry(cause).or_default() += count;
         }
         let group = self.groups.entry(cause).or_default();
         group.count += count;
@@ -213,13 +242,8 @@ impl<'a> Tally<'a> {
         Some(group)
     }
 
-    /// `alone` runs cases again in a shader of their own, or gives no result. A hang or a lost
-    /// device has already been narrowed to its probe, and is not risked once more.
-    pub fn finish<E>(
-        mut self,
-        report: &mut Report,
-        mut alone: impl FnMut(&[Case]) -> Result<Vec<Examined>, E>,
-    ) -> Result<(), E> {
+    /// A hang or a lost device has already been narrowed to its probe, and is not risked once more.
+    pub fn finish(self, report: &mut Report, alone: Rerun) -> Result<()> {
         let Examiner { probe, variant, mode, .. } = self.examiner;
         for (cause, mut group) in self.groups {
             let is_pinned = group.best_example.merit.is_some_and(|(_, is_fixed, _)| is_fixed);
@@ -230,32 +254,22 @@ impl<'a> Tally<'a> {
             if examined.is_violation() && !may_be_reset(outcome, &note) {
                 let again = alone(std::slice::from_ref(&case))?.pop();
                 // It may take other cases to show that no chip is right.
-                held_alone =
-                    again.filter(|own| !own.judgement.is_undecided()).map(|own| own.is_violation());
+                held_alone = again
+                    .filter(|again| !again.judgement.is_undecided())
+                    .map(|again| again.is_violation());
             }
             if held_alone == Some(false) && takes_others_down(outcome) {
                 group.bystanders.sort_by_cached_key(|case| complexity(probe, case));
-                if let Some(found) = culprit(group.bystanders, outcome, &mut alone)? {
+                if let Some(found) = culprit(group.bystanders, outcome, alone)? {
                     ((case, examined), held_alone) = (found, Some(true));
                 }
             }
-            let judgement = examined.judgement;
             let mut example = self.examiner.example(&case, &examined);
             if outcome == Outcome::Timeout && variant.is_folded() && group.count > 1 {
-                example.note = example
-                    .note
-                    .map(|why| format!("{why}, with these constants or with others beside them"));
+                let doubt = ", with these constants or with others beside them";
+                example.note = example.note.map(|why| why + doubt);
             }
             report.findings.push(Finding {
-                id: self.cell.id.finding(cause).to_string(),
-                probe: probe.name.clone(),
-                ty: probe.ty,
-                variant: *variant,
-                mode: *mode,
-                outcome: judgement.outcome,
-                difference: judgement.difference,
-                verdict: judgement.verdict,
-                rule: judgement.rule,
                 blame: examined.blame,
                 count: group.count,
                 splits: group.splits,
@@ -264,17 +278,23 @@ impl<'a> Tally<'a> {
                 max_ulp: group.max_ulp,
                 held_alone,
                 unpinned: examined.is_violation() && !is_pinned,
-                example,
+                ..lone_violation(probe, self.examiner.setup(), cause, examined.judgement, example)
             });
         }
-        self.cell.departures = Departures::new(&self.departures);
-        self.cell.input_digest = self.input_digest.finish();
-        self.cell.result_digest = if self.cell.causes.contains_key(&Cause::Flaky) {
-            ResultDigest::FLAKY.into()
-        } else {
-            self.result_digest.finish()
-        };
-        report.cells.push(self.cell);
+        let is_flaky = self.causes.contains_key(&Cause::Flaky);
+        report.cells.push(Cell {
+            id: probe.id().cell(*variant, *mode),
+            input_digest: self.input_digest.finish(),
+            result_digest: if is_flaky {
+                ResultDigest::FLAKY.into()
+            } else {
+                self.result_digest.finish()
+            },
+            values: self.values,
+            causes: self.causes,
+            departures: Departures::new(&self.departures),
+            samples: self.samples.into_iter().map(|(cause, (_, sample))| (cause, sample)).collect(),
+        });
         report.summary.absorb(&self.summary);
         Ok(())
     }

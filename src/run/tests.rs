@@ -168,14 +168,14 @@ fn one_wrong_lane_in_a_million() {
         }
     };
     let origin = crate::probe::Origin::Catalogue("add".into());
-    let ways = vec![(Variant::Runtime, Mode::Default)];
+    let setups = vec![(Variant::Runtime, Mode::Default)];
     let request = EvalRequest {
         probe,
         origin,
         model: Model::ieee(),
         cases,
         expected: vec![],
-        ways,
+        setups,
         isa: false,
     };
     let evaluation =
@@ -208,6 +208,7 @@ fn an_unwritten_output_and_a_flaky_one() {
 fn a_rewrite_is_seen_where_it_is_applied_and_judged_by_mode() {
     let is_applied = |report: &Report| {
         report
+            .run
             .rewrites
             .iter()
             .map(|rewrite| (rewrite.applied, rewrite.verdict))
@@ -216,7 +217,7 @@ fn a_rewrite_is_seen_where_it_is_applied_and_judged_by_mode() {
     };
     let honest = tampered("add_zero/f32/runtime", |_, _, _| ());
     assert!(is_applied(&honest).iter().all(|(applied, _)| *applied == Applied::No));
-    // The opaque twin has two operands, and so is left alone.
+    // The opaque form has two operands, and so is left alone.
     let dropping = tampered("add_zero/f32/runtime", |_, case, actual| {
         if let [a] = *case {
             *actual = CaseResult::Bits(lanes(&[a]));
@@ -238,8 +239,9 @@ fn a_models_claims_are_confirmed_or_refuted_one_by_one() {
             "mul/f32/runtime/default",
             &mut Soft::new(model(device)),
         );
-        assert!(report.claims.iter().filter(|check| check.confirming > 0).count() >= 5);
+        assert!(report.run.claims.iter().filter(|check| check.confirming > 0).count() >= 5);
         report
+            .run
             .claims
             .into_iter()
             .filter(|check| check.refuting > 0)
@@ -272,7 +274,7 @@ fn a_crash_is_narrowed_to_its_probe() {
     let report = run_under(
         Model::ieee(),
         "add/f32/runtime ^sub/f32/runtime",
-        &mut Guarded::new(Crashing(Soft::new(Model::ieee()))),
+        &mut FaultIsolator::new(Crashing(Soft::new(Model::ieee()))),
     );
     let crashes: Vec<&Finding> =
         report.findings.iter().filter(|finding| finding.outcome == Outcome::Crash).collect();
@@ -294,7 +296,7 @@ fn a_baseline_sees_each_kind_of_change() {
         Changes::between(&Baseline::parse("b", &Baseline::of(old).to_string()).unwrap(), new)
     };
     let id: [FindingId; 1] = [format!("{cell}/value").parse().unwrap()];
-    let own = &id[0].cell;
+    let cell_id = &id[0].cell;
 
     assert_eq!(against(&sound, &failing).new_violations, id);
     let known = against(&failing, &failing);
@@ -316,19 +318,21 @@ fn a_baseline_sees_each_kind_of_change() {
 
     let added = against(&altered("add/f32/runtime/default", |_, bits| bits), &failing);
     assert!(
-        added.new_coverage == [own.clone()] && added.unjudged_violations == id && !added.fails()
+        added.new_coverage == [cell_id.clone()]
+            && added.unjudged_violations == id
+            && !added.fails()
     );
 
     // As if only a random case had shown the violation.
     let mut by_chance = Report { cells: sound.cells.clone(), ..failing.clone() };
     assert_eq!(against(&sound, &by_chance).new_violations, id);
     by_chance.settings.seed = 2;
-    assert!(Baseline::of(&by_chance).updated(&sound).violations(own).contains(&id[0]));
-    assert!(!Baseline::of(&failing).updated(&sound).violations(own).contains(&id[0]));
+    assert!(Baseline::of(&by_chance).updated(&sound).violations(cell_id).contains(&id[0]));
+    assert!(!Baseline::of(&failing).updated(&sound).violations(cell_id).contains(&id[0]));
 
     let with_failure = |flaky| {
         let failure = crate::report::ShaderFailure {
-            cells: vec![own.clone()],
+            cells: vec![cell_id.clone()],
             outcome: Outcome::Crash,
             message: String::new(),
             flaky,
@@ -337,7 +341,7 @@ fn a_baseline_sees_each_kind_of_change() {
     };
     let once = with_failure(true);
     let always = with_failure(false);
-    assert!(against(&sound, &once).flaky == [own.clone()] && !against(&sound, &once).fails());
+    assert!(against(&sound, &once).flaky == [cell_id.clone()] && !against(&sound, &once).fails());
     assert!(against(&sound, &always).fails() && !against(&always, &always).fails());
 }
 
@@ -370,7 +374,7 @@ fn every_input_digest_of_the_last_release_is_unchanged() {
     let asked: Vec<_> =
         asked.iter().map(|(name, (cells, sum))| format!("{name} {cells} {sum:x}")).collect();
     for line in include_str!("../../tests/releases/2b67e07/questions.txt").lines() {
-        assert!(asked.iter().any(|own| own == line), "users' baselines hold `{line}`");
+        assert!(asked.iter().any(|other| other == line), "users' baselines hold `{line}`");
     }
 }
 

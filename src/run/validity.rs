@@ -1,8 +1,10 @@
-//! Invalid SPIR-V from naga, which is a finding whatever the device makes of the mended module.
+//! Reports invalid SPIR-V from naga, which is a finding whatever the device makes of the mended
+//! module.
 
+use super::tally::lone_violation;
 use crate::device::DeviceInfo;
-use crate::float::Value;
-use crate::model::Evaluator;
+use crate::eval::Evaluator;
+use crate::judge::Judgement;
 use crate::probe::Probe;
 use crate::report::{Example, Finding};
 use crate::shader::has_invalid_spirv;
@@ -28,33 +30,18 @@ pub fn invalid_spirv(
     }
     let one = |scalar: crate::float::Scalar| scalar.format().map_or(1, |format| format.one());
     let case: Vec<_> = probe.inputs().map(one).collect();
-    let reference = Value { ty: probe.result(), lanes: Evaluator::ieee(probe).evaluate(&case) };
-    Some(Finding {
-        id: probe.id().cell(variant, mode).finding(Cause::InvalidSpirv).to_string(),
-        probe: probe.name.clone(),
-        ty: probe.ty,
-        variant,
-        mode,
-        outcome: Outcome::Value,
-        difference: None,
-        verdict: Some(Verdict::Violation),
-        rule: Some(Rule::ValidSpirv),
-        blame: Some(Blame::NagaSpirv),
-        count: 1,
-        splits: 0,
-        violations: 1,
-        undecided: 0,
-        max_ulp: None,
-        held_alone: Some(true),
-        unpinned: false,
-        example: Example {
-            operands: probe.operands(&case).iter().map(Value::hex).collect(),
-            reference: reference.hex(),
-            bits: None,
-            runtime: None,
-            approximate: false,
-            permitted: Some("valid SPIR-V".into()),
-            note: Some(NOTE.into()),
-        },
-    })
+    let reference = Evaluator::ieee(probe).evaluate(&case);
+    let (verdict, rule) = (Some(Verdict::Violation), Some(Rule::ValidSpirv));
+    let judgement = Judgement { verdict, rule, ..Judgement::blank(Outcome::Value, reference) };
+    let example = Example {
+        operands: probe.hex_operands(&case),
+        reference: probe.hex_result(reference),
+        bits: None,
+        runtime: None,
+        approximate: false,
+        permitted: Some("valid SPIR-V".into()),
+        note: Some(NOTE.into()),
+    };
+    let finding = lone_violation(probe, (variant, mode), Cause::InvalidSpirv, judgement, example);
+    Some(Finding { blame: Some(Blame::NagaSpirv), ..finding })
 }

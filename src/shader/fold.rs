@@ -4,16 +4,19 @@ use super::layout::override_value;
 use super::print;
 use crate::error::innermost;
 use crate::float::Scalar;
+use crate::ir::Param;
+use crate::lang::wgsl::literal_bits;
 use crate::panics::quietly;
-use crate::probe::{Probe, literal_bits};
+use crate::probe::Probe;
 use crate::vocabulary::{CaseResult, Outcome, Variant};
+use naga::back::pipeline_constants::process_overrides;
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use naga::{Expression, Handle, Module};
 
-pub type Compiled = (Module, ModuleInfo);
+pub type ValidModule = (Module, ModuleInfo);
 
 /// Parses and validates a shader, and checks that naga has left each operation for the driver.
-pub fn compile(wgsl: &str) -> Result<Compiled, String> {
+pub fn compile(wgsl: &str) -> Result<ValidModule, String> {
     let mut module =
         naga::front::wgsl::parse_str(wgsl).map_err(|error| error.message().to_string())?;
     super::frexp::mend(&mut module);
@@ -33,18 +36,14 @@ pub fn compile(wgsl: &str) -> Result<Compiled, String> {
 }
 
 pub fn with_overrides(
-    (module, info): &Compiled,
+    (module, info): &ValidModule,
     values: &[(String, f64)],
-) -> Result<Compiled, String> {
-    let entry = Some((naga::ShaderStage::Compute, "main"));
-    naga::back::pipeline_constants::process_overrides(
-        module,
-        info,
-        entry,
-        &values.iter().cloned().collect(),
-    )
-    .map(|(module, info)| (module.into_owned(), info.into_owned()))
-    .map_err(|error| innermost(&error))
+) -> Result<ValidModule, String> {
+    let (entry, values) =
+        (Some((naga::ShaderStage::Compute, "main")), values.iter().cloned().collect());
+    let (module, info) =
+        process_overrides(module, info, entry, &values).map_err(|error| innermost(&error))?;
+    Ok((module.into_owned(), info.into_owned()))
 }
 
 /// The lanes of an expression that is a constant in the IR.
@@ -64,33 +63,27 @@ pub fn constant(
         Expression::Splat { size, value } => {
             Some(constant(module, arena, value)?.repeat(size as usize))
         }
-        Expression::Compose { ref components, .. } => Some(
-            components
-                .iter()
-                .map(|&part| constant(module, arena, part))
-                .collect::<Option<Vec<_>>>()?
-                .concat(),
-        ),
+        Expression::Compose { ref components, .. } => {
+            let parts = components.iter().map(|&part| constant(module, arena, part));
+            Some(parts.collect::<Option<Vec<_>>>()?.concat())
+        }
         _ => None,
     }
 }
 
-/// Folds one probe's cases one at a time, so that a refusal or a panic costs only its own.
+/// Folds one probe's cases one at a time, so that a refusal or a panic costs only that case.
 pub struct ConstEvaluator<'a> {
     probe: &'a Probe,
     /// The shader whose overrides each case sets, unless the variant is `literal`.
-    template: Option<Result<Compiled, Unfolded>>,
+    template: Option<Result<ValidModule, NoConstant>>,
 }
 
 impl<'a> ConstEvaluator<'a> {
     pub fn new(probe: &'a Probe, variant: Variant) -> Self {
         let declare = |(index, scalar)| format!("override setting{index}: {scalar};\n");
         let template = (variant == Variant::Override).then(|| {
-            parse(
-                probe,
-                &probe.inputs().enumerate().map(declare).collect::<String>(),
-                |index, _| format!("setting{index}"),
-            )
+            let declarations: String = probe.inputs().enumerate().map(declare).collect();
+            parse(probe, &declarations, |index, _| format!("setting{index}"))
         });
         Self { probe, template }
     }
@@ -99,17 +92,17 @@ impl<'a> ConstEvaluator<'a> {
         self.try_fold(case).unwrap_or_else(|(outcome, why)| CaseResult::Missing(outcome, why))
     }
 
-    fn try_fold(&self, case: &[u64]) -> Result<CaseResult, Unfolded> {
+    fn try_fold(&self, case: &[u64]) -> Result<CaseResult, NoConstant> {
         let inputs = || self.probe.inputs().zip(case.iter().copied());
         if let Some(why) = unspellable(self.probe, case) {
-            return Err(unfolded(Outcome::Unsupported, why));
+            return Err((Outcome::Unsupported, why.into()));
         }
         let (module, _) = match &self.template {
             None => parse(self.probe, "", |index, scalar| {
                 print::literal_in(self.probe, scalar, case[index])
             })?,
             Some(_) if inputs().any(|(scalar, _)| scalar == Scalar::U64) => {
-                return Err(unfolded(Outcome::Unsupported, "an override cannot be a u64"));
+                return Err((Outcome::Unsupported, "an override cannot be a u64".into()));
             }
             Some(template) => {
                 let setting = |(index, (scalar, bits))| {
@@ -127,7 +120,7 @@ impl<'a> ConstEvaluator<'a> {
             }
             _ => None,
         });
-        let lanes = folded.flatten().ok_or(unfolded(Outcome::NotFolded, ""))?;
+        let lanes = folded.flatten().ok_or((Outcome::NotFolded, String::new()))?;
         Ok(CaseResult::Bits(crate::float::lanes(&lanes)))
     }
 }
@@ -145,35 +138,31 @@ pub fn unspellable(probe: &Probe, case: &[u64]) -> Option<&'static str> {
 /// Why no case of a probe can, if none can.
 pub fn too_big_to_fold(probe: &Probe) -> Option<&'static str> {
     // No literal is longer.
-    let operand = |param: &crate::probe::Param| "0".repeat(40 * param.ty.lanes);
+    let operand = |param: &Param| "0".repeat(40 * param.ty.lanes);
     let operands: Vec<_> = probe.params.iter().map(operand).collect();
     print::inlined(probe, &operands).is_none().then_some(TOO_BIG)
 }
 
 /// What came in place of a constant, and why.
-type Unfolded = (Outcome, String);
+type NoConstant = (Outcome, String);
 
-fn unfolded(outcome: Outcome, why: impl ToString) -> Unfolded {
-    (outcome, why.to_string())
-}
-
-fn guarded(work: impl FnOnce() -> Result<Compiled, String>) -> Result<Compiled, Unfolded> {
-    let finished = quietly(work)
-        .map_err(|panic| unfolded(Outcome::Crash, format!("naga panicked: {panic}")))?;
-    finished.map_err(|why| unfolded(Outcome::Refused, why))
+fn guarded(work: impl FnOnce() -> Result<ValidModule, String>) -> Result<ValidModule, NoConstant> {
+    let finished =
+        quietly(work).map_err(|panic| (Outcome::Crash, format!("naga panicked: {panic}")))?;
+    finished.map_err(|why| (Outcome::Refused, why))
 }
 
 fn parse(
     probe: &Probe,
     declarations: &str,
     spell: impl Fn(usize, Scalar) -> String,
-) -> Result<Compiled, Unfolded> {
-    let operand = |(index, param): (usize, &crate::probe::Param)| {
+) -> Result<ValidModule, NoConstant> {
+    let operand = |(index, param): (usize, &Param)| {
         print::vector(param.ty, probe.lanes_of(index).map(|input| spell(input, param.ty.scalar)))
     };
     let operands: Vec<_> = probe.params.iter().enumerate().map(operand).collect();
     let expression =
-        print::inlined(probe, &operands).ok_or(unfolded(Outcome::Unsupported, TOO_BIG))?;
+        print::inlined(probe, &operands).ok_or((Outcome::Unsupported, TOO_BIG.into()))?;
     let directives = print::directives([probe]);
     let ty = probe.result().wgsl();
     guarded(|| {

@@ -1,7 +1,8 @@
-//! naga gives the exponent of `frexp` the float's width, which SPIR-V forbids for f16 and f64.
+//! Repairs naga's `frexp`. Its exponent has the float's width, and SPIR-V wants an i32.
 
 use super::{Batch, Shader, Stores};
-use crate::probe::{Nature, Probe};
+use crate::ir::Category;
+use crate::probe::Probe;
 use crate::vocabulary::{Mode, Variant};
 use naga::{Handle, Module, PredeclaredType, Scalar, Type, TypeInner};
 use std::sync::Arc;
@@ -40,7 +41,7 @@ pub fn mend(module: &mut Module) {
 /// Whether naga, left to itself, writes invalid SPIR-V for a probe.
 pub fn has_invalid_spirv(probe: &Arc<Probe>) -> bool {
     let splits =
-        |op: crate::probe::Op| matches!(op.row().nature, Nature::Significand | Nature::Exponent);
+        |op: crate::ir::Op| matches!(op.row().category, Category::Significand | Category::Exponent);
     probe.ops().any(splits) && {
         let cases = vec![vec![0; probe.inputs().count()]];
         let batch = Batch::of(probe, Variant::Runtime, Mode::Default, cases);

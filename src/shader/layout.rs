@@ -1,7 +1,7 @@
-//! A batch as one compute shader, with where its operands and results lie.
+//! Writes a batch as one compute shader, and records where its operands and results lie.
 
+use super::batch::{Batch, Instances, Part, is_constant};
 use super::print::{self, Body};
-use super::{Batch, Part, is_constant};
 use crate::float::{Lanes, Scalar, Type};
 use crate::probe::Probe;
 use crate::vocabulary::Variant;
@@ -13,7 +13,7 @@ pub const WORKGROUP: u32 = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stores {
-    /// For running: each invocation has its own results.
+    /// For running: each invocation stores its results apart.
     ByInvocation,
     /// For reading the machine code: one store for each word, at a fixed offset.
     AtFixedOffsets,
@@ -49,25 +49,26 @@ pub struct Shader {
 pub struct Piece {
     pub text: Range<usize>,
     pub part: usize,
-    /// Where a front end folds, and so may refuse one case, each has a piece of its own.
+    /// Where a front end folds, and so may refuse one case, each case is a piece.
     pub case: Option<usize>,
 }
 
 impl Place {
     /// Of a result among others of its type, each in whole words.
     pub fn packed(index: usize, ty: Type) -> Self {
-        let per_lane = ty.scalar.width().div_ceil(32) as usize;
+        let per_lane = print::word_count(ty.scalar);
         Self { first: index * ty.lanes * per_lane, per_lane }
     }
 
     pub fn after(self, elements: usize) -> Self {
         Self { first: self.first + elements, ..self }
     }
-    pub fn elements(self, ty: Type) -> std::ops::Range<usize> {
+
+    pub fn elements(self, ty: Type) -> Range<usize> {
         self.first..self.first + ty.lanes * self.per_lane
     }
 
-    pub fn lane(self, lane: usize) -> std::ops::Range<usize> {
+    pub fn lane(self, lane: usize) -> Range<usize> {
         let first = self.first + lane * self.per_lane;
         first..first + self.per_lane
     }
@@ -80,10 +81,12 @@ impl Place {
     }
 }
 
-struct Writer {
+struct ShaderWriter {
     variant: Variant,
     stores: Stores,
     is_for_browser: bool,
+    /// Whether results are stored as words, and not as elements of their width.
+    in_words: bool,
     is_by_workgroup: bool,
     /// Then no invocation may leave early.
     has_subgroups: bool,
@@ -117,33 +120,30 @@ impl Shader {
         let variant = batch.variant;
         let instances: Vec<_> = batch.parts.iter().map(|part| part.instances(variant)).collect();
         let rows = instances.iter().map(|found| found.rows.len()).max().unwrap_or(1);
+        let is_by_workgroup = batch.is_by_workgroup();
+        let rows = if is_by_workgroup { rows } else { rows.next_multiple_of(WORKGROUP as usize) };
         let in_words = variant.all_constant() || stores == Stores::AtFixedOffsets;
         let element = match batch.parts.first() {
             Some(part) if !in_words => part.probe.result().scalar.width(),
             _ => 32,
         };
-        let mut writer = Writer {
+        let mut writer = ShaderWriter {
             variant,
             stores,
             is_for_browser,
-            is_by_workgroup: batch.is_by_workgroup(),
+            in_words,
+            is_by_workgroup,
             has_subgroups: batch.has_subgroups(),
             shader: Self { element, ..Self::default() },
             body: Body::default(),
             head: print::directives(batch.parts.iter().map(|part| &*part.probe)),
             undefined: BTreeSet::new(),
-            rows: vec![
-                vec![];
-                if batch.is_by_workgroup() {
-                    rows
-                } else {
-                    rows.next_multiple_of(WORKGROUP as usize)
-                }
-            ],
+            rows: vec![vec![]; rows],
             outputs: 0,
         };
         if is_for_browser {
-            writer.head = writer.head.replace(print::ENABLE_DOUBLE, "");
+            let not_standard = crate::lang::wgsl::directives(|scalar| scalar == Scalar::F64);
+            writer.head = writer.head.replace(&not_standard, "");
         }
         let mut firsts = vec![];
         for (at, (part, found)) in batch.parts.iter().zip(&instances).enumerate() {
@@ -165,7 +165,7 @@ impl Shader {
             firsts.push(copies);
         }
         let stride = if in_words { 0 } else { writer.outputs };
-        let place = |(copies, found): (&Vec<Place>, &super::Instances)| {
+        let place = |(copies, found): (&Vec<Place>, &Instances)| {
             found.places.iter().map(|&(copy, row)| copies[copy].after(row * stride)).collect()
         };
         writer.shader.places = firsts.iter().zip(&instances).map(place).collect();
@@ -174,11 +174,12 @@ impl Shader {
     }
 }
 
-impl Writer {
+impl ShaderWriter {
     fn end_piece(&mut self, part: usize, case: Option<usize>) {
         let start = self.shader.pieces.last().map_or(0, |last| last.text.end);
         self.shader.pieces.push(Piece { text: start..self.body.text.len(), part, case });
     }
+
     /// Loads the operands that are not constant, once for all of the part's copies.
     fn load(&mut self, part: &Part, cases: &[usize]) -> Vec<String> {
         let mut loaded = vec![String::new(); part.probe.params.len()];
@@ -218,20 +219,12 @@ impl Writer {
         let mut operands = loaded.to_vec();
         for (index, value) in part.probe.operands(&part.cases[case]).iter().enumerate() {
             if is_constant(self.variant, index) {
-                let lanes: Vec<_> = value
-                    .bits()
-                    .iter()
-                    .map(|&bits| self.constant(&part.probe, value.ty.scalar, bits))
-                    .collect();
-                operands[index] = print::vector(value.ty, lanes);
+                let lane = |&bits| self.constant(&part.probe, value.ty.scalar, bits);
+                operands[index] = print::vector(value.ty, value.bits().iter().map(lane));
             }
         }
-        let mut result = match self
-            .variant
-            .by_front_end()
-            .then(|| print::inlined(&part.probe, &operands))
-            .flatten()
-        {
+        let inlined = self.variant.by_front_end().then(|| print::inlined(&part.probe, &operands));
+        let mut result = match inlined.flatten() {
             // What a `let` holds is computed on by the driver, which may flush it.
             Some(expression) if self.is_for_browser => match self.variant {
                 Variant::Literal => self.body.declare("const", "folded", &expression),
@@ -248,42 +241,43 @@ impl Writer {
             result = format!("held{first}");
         }
         for lane in print::lanes(ty, &result) {
-            let in_words = self.variant.all_constant() || self.stores == Stores::AtFixedOffsets;
-            for value in if in_words {
-                print::as_words(ty.scalar, &lane)
-            } else {
-                vec![print::as_element(ty.scalar, &lane)]
-            } {
-                let at = self.outputs;
-                self.body.line(&match self.stores {
-                    Stores::AtFixedOffsets => format!("results[{at}] = {value};"),
-                    // One store of a chosen constant compiles in half the time of a store for each.
-                    _ if in_words => format!("chosen = select(chosen, {value}, row == {at}u);"),
-                    _ if self.has_subgroups => format!(
-                        "if id.x % {WORKGROUP}u == 0u {{ results[sink + {at}u] = {value}; }}"
-                    ),
-                    // Here a select could be hoisted above the operation and hide its constant.
-                    _ => format!("results[sink + {at}u] = {value};"),
-                });
-                self.outputs += 1;
+            match self.in_words {
+                true => print::as_words(ty.scalar, &lane).iter().for_each(|word| self.store(word)),
+                false => self.store(&print::as_element(ty.scalar, &lane)),
             }
         }
         let place = Place { first, per_lane: (self.outputs - first) / ty.lanes };
         // Mesa merges neighbouring stores, which would turn one that it drops into a zero.
-        self.outputs += usize::from(
-            self.variant.constant_operand().is_some() && self.stores == Stores::ByInvocation,
-        );
+        if self.variant.constant_operand().is_some() && self.stores == Stores::ByInvocation {
+            self.outputs += 1;
+        }
         place
     }
 
+    fn store(&mut self, value: &str) {
+        let at = self.outputs;
+        self.body.line(&match self.stores {
+            Stores::AtFixedOffsets => format!("results[{at}] = {value};"),
+            // One store of a chosen constant compiles in half the time of a store for each.
+            _ if self.in_words => format!("chosen = select(chosen, {value}, row == {at}u);"),
+            _ if self.has_subgroups => {
+                format!("if id.x % {WORKGROUP}u == 0u {{ results[sink + {at}u] = {value}; }}")
+            }
+            // Here a select could be hoisted above the operation and hide its constant.
+            _ => format!("results[sink + {at}u] = {value};"),
+        });
+        self.outputs += 1;
+    }
+
     fn finish(mut self) -> Shader {
-        let mut body = Body::default();
+        let mut body = self.body;
+        // What comes before the statements depends on how many outputs they have.
+        let statements = std::mem::take(&mut body.text);
         let uniform = self.is_by_workgroup;
         let chooses = self.variant.all_constant() && self.stores == Stores::ByInvocation;
         body.line(if uniform { "let row = group.x;" } else { "let row = id.x;" });
         if chooses {
             body.line("var chosen = results[row];");
-            self.body.line("results[row] = chosen;");
         } else {
             body.line(&format!("let source = row * {}u;", self.rows[0].len()));
             body.line(&format!("let sink = row * {}u;", self.outputs));
@@ -291,7 +285,12 @@ impl Writer {
         if uniform && !self.has_subgroups && self.stores == Stores::ByInvocation {
             body.line(&format!("if id.x % {WORKGROUP}u != 0u {{ return; }}"));
         }
-        body.append(&self.body);
+        let preamble = body.text.len();
+        body.text += &statements;
+        if chooses {
+            body.line("results[row] = chosen;");
+        }
+        let after_preamble = body.text.len() - preamble;
         for ty in self.undefined {
             self.head += &format!(
                 "// Each call becomes OpUndef in the SPIR-V.\n\
@@ -299,13 +298,12 @@ impl Writer {
                 ty.wgsl()
             );
         }
-        let rows = if chooses {
-            self.outputs.next_multiple_of(WORKGROUP as usize)
-        } else {
-            self.rows.len()
+        let rows = match chooses {
+            true => self.outputs.next_multiple_of(WORKGROUP as usize),
+            false => self.rows.len(),
         };
         let wgsl = body.into_shader(&self.head, print::element(self.shader.element), WORKGROUP);
-        let start = wgsl.len() - print::END.len() - self.body.text.len();
+        let start = wgsl.len() - print::END.len() - after_preamble;
         for Piece { text, .. } in &mut self.shader.pieces {
             *text = start + text.start..start + text.end;
         }

@@ -2,7 +2,12 @@
 //! modes as SPIR-V.
 //!
 //! Every variant is printed from the same probe, so they differ only in how the operands arrive.
+//!
+//! A [`Batch`] becomes a [`Shader`] (`layout`, with the spellings of `print`), which naga compiles
+//! (`fold`, `frexp`, `spirv`), or it becomes LLVM's [`Functions`]. A sweep has a shader that makes
+//! its operands itself (`sweep`). `spell` writes probes for people, and not for compilers.
 
+mod batch;
 mod fold;
 mod frexp;
 mod layout;
@@ -14,133 +19,11 @@ mod sweep;
 #[cfg(test)]
 mod tests;
 
+pub use batch::{Batch, BatchResults, Part, loaded_words};
 pub use fold::{ConstEvaluator, compile, too_big_to_fold, unspellable};
 pub use frexp::has_invalid_spirv;
 pub use layout::{Piece, Place, Shader, Stores, WORKGROUP};
-pub use llvm::{Functions, has_llvm_form};
+pub use llvm::Functions;
 pub use spell::{folded_constant, plain_number, with_names, written_out};
 pub use spirv::{Declared, disassemble, to_spirv};
 pub use sweep::SweepShader;
-
-use crate::float::Format;
-use crate::probe::{Case, Probe};
-use crate::vocabulary::{CaseResult, Mode, Variant};
-use foldhash::{HashMap, HashMapExt, HashSet};
-use serde::{Deserialize, Serialize};
-use std::collections::BTreeSet;
-use std::sync::Arc;
-
-/// What goes into one shader.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Batch {
-    pub variant: Variant,
-    pub mode: Mode,
-    pub parts: Vec<Part>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Part {
-    pub probe: Arc<Probe>,
-    pub cases: Vec<Case>,
-}
-
-/// For each part of a batch, a result for each case.
-pub type BatchResults = Vec<Vec<CaseResult>>;
-
-impl Batch {
-    pub fn of(probe: &Arc<Probe>, variant: Variant, mode: Mode, cases: Vec<Case>) -> Self {
-        Self { variant, mode, parts: vec![Part { probe: probe.clone(), cases }] }
-    }
-
-    pub fn formats(&self) -> BTreeSet<Format> {
-        self.parts.iter().flat_map(|part| part.probe.formats()).collect()
-    }
-
-    /// Those of its probes that are users' LLVM IR, which never shares a batch with WGSL.
-    pub fn functions(&self) -> impl Iterator<Item = &crate::llvm::Function> {
-        self.parts.iter().filter_map(|part| part.probe.ir.as_deref())
-    }
-
-    pub fn is_llvm(&self) -> bool {
-        self.functions().next().is_some()
-    }
-
-    fn has_subgroups(&self) -> bool {
-        self.parts.iter().any(|part| part.probe.needs_subgroups())
-    }
-
-    /// Whether each row of loaded operands takes a whole workgroup, and not one invocation.
-    pub fn is_by_workgroup(&self) -> bool {
-        self.variant == Variant::Uniform || (self.has_subgroups() && !self.variant.all_constant())
-    }
-
-    /// Each part as a batch of its own.
-    pub fn singly(&self) -> impl Iterator<Item = Self> {
-        self.parts.iter().map(|part| Self { parts: vec![part.clone()], ..*self })
-    }
-}
-
-/// A part's cases, split into what the compiler sees and what is loaded.
-struct Instances {
-    /// For each copy of the probe's code, a case that holds its constants.
-    copies: Vec<usize>,
-    /// For each invocation, a case that holds its loaded operands.
-    rows: Vec<usize>,
-    /// For each case, its copy and its row.
-    places: Vec<(usize, usize)>,
-}
-
-fn is_constant(variant: Variant, operand: usize) -> bool {
-    variant.all_constant() || variant.constant_operand() == Some(operand)
-}
-
-/// Each word that a variant loads, in order: its entry of a case, and its lowest bit there.
-pub fn loaded_words(probe: &Probe, variant: Variant) -> impl Iterator<Item = (usize, u32)> {
-    let is_loaded = move |&operand: &usize| {
-        !is_constant(variant, operand) && (variant, operand) != (Variant::Undef, 0)
-    };
-    (0..probe.params.len()).filter(is_loaded).flat_map(|operand| {
-        let shifts = (0..probe.params[operand].ty.scalar.width()).step_by(32);
-        probe
-            .lanes_of(operand)
-            .flat_map(move |input| shifts.clone().map(move |shift| (input, shift)))
-    })
-}
-
-impl Part {
-    /// The entries of a case that the compiler sees.
-    fn constant_lanes(&self, variant: Variant) -> std::ops::Range<usize> {
-        match variant.constant_operand() {
-            Some(operand) => self.probe.lanes_of(operand),
-            None if variant.all_constant() => 0..self.probe.inputs().count(),
-            None => 0..0,
-        }
-    }
-
-    fn instances(&self, variant: Variant) -> Instances {
-        let mut found = Instances { copies: vec![], rows: vec![], places: vec![] };
-        let constant = self.constant_lanes(variant);
-        let mut copies = HashMap::new();
-        let mut rows = HashMap::with_capacity(self.cases.len());
-        for (index, case) in self.cases.iter().enumerate() {
-            let first_seen = |list: &mut Vec<usize>| {
-                list.push(index);
-                list.len() - 1
-            };
-            let copy = *copies
-                .entry(&case[constant.clone()])
-                .or_insert_with(|| first_seen(&mut found.copies));
-            let row = *rows
-                .entry((&case[..constant.start], &case[constant.end..]))
-                .or_insert_with(|| first_seen(&mut found.rows));
-            found.places.push((copy, row));
-        }
-        found
-    }
-
-    /// How many times the probe's code is compiled.
-    pub fn copies(&self, variant: Variant) -> usize {
-        let constant = self.constant_lanes(variant);
-        self.cases.iter().map(|case| &case[constant.clone()]).collect::<HashSet<_>>().len()
-    }
-}

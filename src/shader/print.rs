@@ -1,12 +1,13 @@
-//! A probe's nodes as WGSL. Only names of our own are printed, and a user's function only as naga has parsed it.
+//! Prints a probe and its operands as the WGSL of a shader.
+//!
+//! Only our names are printed, and a user's function only as naga has parsed it.
 
 use crate::float::{Format, Scalar, Type, hex_float};
-use crate::probe::{Exchange, Node, NodeKind, Op, Probe, Spelling};
+use crate::ir::{Exchange, Opcode, Spelling, Values};
+use crate::lang::wgsl::expression;
+use crate::probe::Probe;
 use crate::words::join;
 use std::collections::BTreeSet;
-
-pub const ENABLE_HALF: &str = "enable f16;\n";
-pub const ENABLE_DOUBLE: &str = "enable wgpu_f64;\n";
 
 /// What follows a shader's last statement.
 pub const END: &str = "}\n";
@@ -20,8 +21,7 @@ const LONGEST_INLINE: usize = 100_000;
 
 pub fn directives<'a>(probes: impl IntoIterator<Item = &'a Probe>) -> String {
     let scalars: Vec<_> = probes.into_iter().flat_map(Probe::scalars).collect();
-    let needed = [(Scalar::F16, ENABLE_HALF), (Scalar::F64, ENABLE_DOUBLE)].into_iter();
-    needed.filter(|(scalar, _)| scalars.contains(scalar)).map(|(_, line)| line).collect()
+    crate::lang::wgsl::directives(|scalar| scalars.contains(&scalar))
 }
 
 pub fn vector(ty: Type, lanes: impl IntoIterator<Item = String>) -> String {
@@ -42,19 +42,25 @@ pub fn from_bits(scalar: Scalar, bits: &str) -> String {
 
 /// A value from the words of the input buffer that start at `base + offset`.
 pub fn load(scalar: Scalar, base: &str, offset: usize) -> String {
-    let word = |offset| format!("operands[{base} + {offset}u]");
+    let word = |at| format!("operands[{base} + {}u]", offset + at);
     match scalar.width() {
-        64 => from_bits(
-            scalar,
-            &format!("(u64({}) | (u64({}) << 32u))", word(offset), word(offset + 1)),
-        ),
-        _ => from_bits(scalar, &word(offset)),
+        64 => from_bits(scalar, &format!("(u64({}) | (u64({}) << 32u))", word(0), word(1))),
+        _ => from_bits(scalar, &word(0)),
     }
 }
 
-/// How many words of the input buffer a value takes, and those words.
+pub fn word_count(scalar: Scalar) -> usize {
+    scalar.width().div_ceil(32) as usize
+}
+
+/// The unsigned type that holds a value's bits.
+pub fn bits_type(scalar: Scalar) -> Scalar {
+    if scalar.width() == 64 { Scalar::U64 } else { Scalar::U32 }
+}
+
+/// A value as words of the input buffer.
 pub fn words(scalar: Scalar, bits: u64) -> impl Iterator<Item = u32> + Clone {
-    [bits as u32, (bits >> 32) as u32].into_iter().take(scalar.width().div_ceil(32) as usize)
+    [bits as u32, (bits >> 32) as u32].into_iter().take(word_count(scalar))
 }
 
 /// The element type of an output buffer. f16 is stored as itself, since packing it into a word
@@ -110,41 +116,21 @@ pub fn literal(scalar: Scalar, bits: u64) -> String {
 /// The same for a probe's operand or constant, with no suffix if its f64s stand for abstract numbers.
 pub fn literal_in(probe: &Probe, scalar: Scalar, bits: u64) -> String {
     match scalar {
-        Scalar::F64 if probe.is_abstract => format!("({})", hex_float(Format::F64, bits)),
+        Scalar::F64 if probe.is_abstract() => format!("({})", hex_float(Format::F64, bits)),
         _ => literal(scalar, bits),
-    }
-}
-
-pub fn expression(node: &Node, args: &[&str]) -> String {
-    let list = args.join(", ");
-    let ty = node.ty.wgsl();
-    match node.kind {
-        NodeKind::Lane(lane) => format!("{}.{}", args[0], &"xyzw"[lane..=lane]),
-        // naga's front end gives the exponent of an f16 or an f64 that float's width.
-        NodeKind::Apply(Op::FrexpExp) => format!("{ty}(frexp({list}).exp)"),
-        NodeKind::Apply(op) => match op.row().spelling {
-            Spelling::Infix(mark) => format!("({} {mark} {})", args[0], args[1]),
-            Spelling::Prefix(mark) => format!("({mark}{list})"),
-            Spelling::Call(name) | Spelling::Llvm(name) => format!("{name}({list})"),
-            Spelling::Subgroup(_) => format!("{op}({list})"),
-            Spelling::Member(name, member, _) => format!("{name}({list}).{member}"),
-            Spelling::Bitcast => format!("bitcast<{ty}>({list})"),
-            Spelling::Convert(_) | Spelling::Internal => format!("{ty}({list})"),
-        },
-        _ => format!("{ty}({list})"),
     }
 }
 
 /// The probe as one expression, which naga can fold. `None` if that would be too big to parse.
 pub fn inlined(probe: &Probe, operands: &[String]) -> Option<String> {
-    let mut printed: Vec<(String, usize)> = vec![];
-    for node in &probe.nodes {
-        let args: Vec<_> = node.args.iter().map(|&arg| &*printed[arg].0).collect();
-        let depth = 1 + node.args.iter().map(|&arg| printed[arg].1).max().unwrap_or(0);
-        let text = match node.kind {
-            NodeKind::Operand(index) => operands[index].clone(),
-            NodeKind::Constant(bits) => literal_in(probe, node.ty.scalar, bits),
-            _ => expression(node, &args),
+    let mut printed = Values::<(String, usize)>::new();
+    for step in &probe.body.instructions {
+        let args: Vec<_> = step.args.iter().map(|&arg| &*printed[arg].0).collect();
+        let depth = 1 + step.args.iter().map(|&arg| printed[arg].1).max().unwrap_or(0);
+        let text = match step.opcode {
+            Opcode::Input(input) => operands[probe.operand_of(input)].clone(),
+            Opcode::Constant(bits) => literal_in(probe, step.ty.scalar, bits),
+            _ => expression(step, &args),
         };
         if depth > DEEPEST_INLINE || text.len() > LONGEST_INLINE {
             return None;
@@ -161,12 +147,8 @@ pub struct Body {
     names: usize,
     /// Whether it reads the invocation's place in its subgroup.
     has_subgroups: bool,
-    /// The users' own functions that it calls.
+    /// The users' functions that it calls.
     functions: BTreeSet<String>,
-}
-
-pub struct Block {
-    names: usize,
 }
 
 impl Body {
@@ -174,15 +156,16 @@ impl Body {
         self.text.extend(["    ", statement, "\n"]);
     }
 
-    pub fn open_block(&mut self) -> Block {
+    /// Returns how many names have been bound, for [`Self::close_block`].
+    pub fn open_block(&mut self) -> usize {
         self.line("{");
-        Block { names: self.names }
+        self.names
     }
 
     /// The names that were bound within it are used again.
-    pub fn close_block(&mut self, block: Block) {
+    pub fn close_block(&mut self, names: usize) {
         self.line("}");
-        self.names = block.names;
+        self.names = names;
     }
 
     pub fn bind(&mut self, prefix: &str, value: &str) -> String {
@@ -198,32 +181,31 @@ impl Body {
 
     /// A constant that only the driver can fold: `let` stops naga, and bits can spell a NaN.
     pub fn constant(&mut self, scalar: Scalar, bits: u64) -> String {
-        let word = if scalar.width() == 64 { Scalar::U64 } else { Scalar::U32 };
-        from_bits(scalar, &self.bind("bits", &literal(word, bits)))
+        from_bits(scalar, &self.bind("bits", &literal(bits_type(scalar), bits)))
     }
 
-    /// Binds every node, and returns the name of the result.
+    /// Binds every instruction, and returns the name of the result.
     pub fn probe(&mut self, probe: &Probe, operands: &[String]) -> String {
-        if let Some(written) = &probe.written {
-            if !self.functions.contains(&written.text) {
-                self.functions.insert(written.text.clone());
+        if let Some(wrapped) = probe.source.wgsl() {
+            if !self.functions.contains(&wrapped.text) {
+                self.functions.insert(wrapped.text.clone());
             }
             let place = |name: &String| probe.params.iter().position(|param| param.name == *name);
-            let args = written.operands.iter().filter_map(place).map(|at| &*operands[at]);
-            let args = args.chain(written.operands.is_empty().then_some("0u"));
-            return self.bind(OPERATION, &format!("{}({})", written.name, join(args, ", ")));
+            let args = wrapped.operands.iter().filter_map(place).map(|at| &*operands[at]);
+            let args = args.chain(wrapped.operands.is_empty().then_some("0u"));
+            return self.bind(OPERATION, &format!("{}({})", wrapped.name, join(args, ", ")));
         }
-        let mut names: Vec<String> = vec![];
-        for node in &probe.nodes {
-            let args: Vec<_> = node.args.iter().map(|&arg| &*names[arg]).collect();
-            names.push(match node.kind {
-                NodeKind::Operand(index) => operands[index].clone(),
-                NodeKind::Constant(bits) => self.constant(node.ty.scalar, bits),
-                NodeKind::Apply(op) if let Spelling::Subgroup(exchange) = op.row().spelling => {
+        let mut names = Values::<String>::new();
+        for step in &probe.body.instructions {
+            let args: Vec<_> = step.args.iter().map(|&arg| &*names[arg]).collect();
+            names.push(match step.opcode {
+                Opcode::Input(input) => operands[probe.operand_of(input)].clone(),
+                Opcode::Constant(bits) => self.constant(step.ty.scalar, bits),
+                Opcode::Apply(op) if let Spelling::Subgroup(exchange) = op.row().spelling => {
                     self.exchange(exchange, args[0], args[1])
                 }
-                NodeKind::Apply(_) => self.bind(OPERATION, &expression(node, &args)),
-                _ => self.bind("part", &expression(node, &args)),
+                Opcode::Apply(_) => self.bind(OPERATION, &expression(step, &args)),
+                _ => self.bind("part", &expression(step, &args)),
             });
         }
         names.pop().unwrap_or_default()
@@ -248,12 +230,6 @@ impl Body {
             }
         };
         self.bind(OPERATION, &format!("subgroupBroadcast({result}, 1u)"))
-    }
-
-    pub fn append(&mut self, more: &Self) {
-        self.text += &more.text;
-        self.has_subgroups |= more.has_subgroups;
-        self.functions.extend(more.functions.iter().cloned());
     }
 
     pub fn into_shader(self, head: &str, element: &str, workgroup: u32) -> String {

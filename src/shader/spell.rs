@@ -1,12 +1,14 @@
-//! A probe written out on its operands, for a person to read.
+//! Writes a probe out on its operands, for a person to read.
 //!
-//! Every number reads back as the same bits, but for a NaN's payload. Nothing here reaches a device.
+//! Every number reads back as the same bits, but for a NaN's payload. Nothing here reaches a
+//! device.
 
 use super::fold::constant;
 use super::print;
 use crate::float::{Scalar, Value, decimal, lanes};
+use crate::ir::{Op, Opcode, Spelling, ValueId, Values};
 use crate::panics::quietly;
-use crate::probe::{NodeKind, Probe, Spelling};
+use crate::probe::Probe;
 use crate::vocabulary::{CaseResult, Outcome};
 use crate::words::join;
 
@@ -33,7 +35,7 @@ fn typed_number(scalar: Scalar, bits: u64) -> String {
         Scalar::F16 => "h",
         Scalar::F32 => "f",
         Scalar::F64 => "lf",
-        // The least i32 has no literal of its own.
+        // The least i32 has no literal.
         Scalar::I32 if bits != 1 << 31 => "i",
         _ => return print::literal(scalar, bits),
     };
@@ -46,34 +48,32 @@ fn expression(
     number: fn(Scalar, u64) -> String,
     longest: usize,
 ) -> Option<String> {
-    let spelling_of = |at: usize| match probe.nodes[at].kind {
-        NodeKind::Apply(op) => Some(op.row().spelling),
-        _ => None,
-    };
+    let body = Some(&probe.body).filter(|body| body.blocks.is_empty())?;
+    let spelling_of = |at: ValueId| body[at].op().map(|op| op.row().spelling);
     let is_bracketed =
         |at| matches!(spelling_of(at), Some(Spelling::Infix(_) | Spelling::Prefix(_)));
-    let mut printed: Vec<String> = vec![];
-    for (at, node) in probe.nodes.iter().enumerate() {
-        let mut args: Vec<_> = node.args.iter().map(|&arg| &*printed[arg]).collect();
+    let mut printed = Values::<String>::new();
+    for (at, step) in body.iter() {
+        let mut args: Vec<_> = step.args.iter().map(|&arg| &*printed[arg]).collect();
         let spelling = spelling_of(at);
         // Among several arguments the brackets stay, since WGSL reads `a < b, c > d` as a template.
-        if let [only] = node.args[..]
+        if let [only] = step.args[..]
             && is_bracketed(only)
             && spelling.is_some()
             && !is_bracketed(at)
         {
             args[0] = &args[0][1..args[0].len() - 1];
         }
-        let mut text = match (&node.kind, spelling) {
-            (NodeKind::Operand(index), _) => operands[*index].clone(),
-            (NodeKind::Constant(bits), _) => number(node.ty.scalar, *bits),
+        let mut text = match (&step.opcode, spelling) {
+            (Opcode::Input(input), _) => operands[probe.operand_of(*input)].clone(),
+            (Opcode::Constant(bits), _) => number(step.ty.scalar, *bits),
             // `--` is another operator.
             (_, Some(Spelling::Prefix(mark))) if args[0].starts_with('-') => {
                 format!("({mark}({}))", args[0])
             }
-            _ => print::expression(node, &args),
+            _ => crate::lang::wgsl::expression(step, &args),
         };
-        if is_bracketed(at) && at + 1 == probe.nodes.len() {
+        if is_bracketed(at) && body.results == [at] {
             text = text[1..text.len() - 1].into();
         }
         if text.len() > longest {
@@ -90,11 +90,10 @@ pub fn written_out(name: &str, probe: Option<&Probe>, operands: &[Value]) -> Str
     let numbers = |value: &Value| {
         join(value.bits().iter().map(|&bits| plain_number(value.ty.scalar, bits)), ", ")
     };
-    let is_packing = probe.is_none_or(|probe| match probe.nodes.last().map(|node| &node.kind) {
-        Some(NodeKind::Apply(op)) => {
-            probe.nodes.len() == 2
-                && matches!(op.row().spelling, Spelling::Call(name) if name.starts_with("pack"))
-        }
+    let is_pack =
+        |op: Op| matches!(op.row().spelling, Spelling::Call(name) if name.starts_with("pack"));
+    let is_packing = probe.is_none_or(|probe| match &probe.body.instructions.raw[..] {
+        [_, last] => last.op().is_some_and(is_pack),
         _ => false,
     });
     let operand = |value: &Value| {
@@ -105,9 +104,8 @@ pub fn written_out(name: &str, probe: Option<&Probe>, operands: &[Value]) -> Str
         }
     };
     let operands: Vec<_> = operands.iter().map(operand).collect();
-    let wgsl = probe.filter(|probe| {
-        probe.ir.is_none() && probe.written.is_none() && probe.params.len() == operands.len()
-    });
+    let wgsl =
+        probe.filter(|probe| probe.source.text().is_none() && probe.params.len() == operands.len());
     wgsl.and_then(|probe| expression(probe, &operands, plain_number, LONGEST_IN_SENTENCE))
         .unwrap_or_else(|| format!("{name}({})", operands.join(", ")))
 }
@@ -122,7 +120,7 @@ pub fn with_names(probe: &Probe) -> String {
 /// A whole WGSL module of one constant, such as `const x = f16(65536f);`, and what naga makes of it.
 pub fn folded_constant(probe: &Probe, case: &[u64]) -> Option<(String, CaseResult)> {
     let operand = |value: &Value| {
-        let numbers = value.bits().iter().map(|&bits| match probe.is_abstract {
+        let numbers = value.bits().iter().map(|&bits| match probe.is_abstract() {
             true => decimal(value.ty.scalar, bits),
             false => typed_number(value.ty.scalar, bits),
         });

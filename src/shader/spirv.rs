@@ -1,8 +1,9 @@
-//! SPIR-V with the float controls that naga cannot emit.
+//! Compiles a shader to SPIR-V, and adds the float controls that naga cannot emit.
 
-use super::fold::{Compiled, with_overrides};
+use super::fold::{ValidModule, with_overrides};
 use crate::float::Format;
 use crate::vocabulary::Mode;
+use itertools::Itertools;
 use naga::back::spv;
 use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
 use rspirv::binary::{Assemble, Consumer, Disassemble, ParseAction};
@@ -22,7 +23,7 @@ pub struct Declared {
 }
 
 pub fn to_spirv(
-    compiled: &Compiled,
+    compiled: &ValidModule,
     overrides: &[(String, f64)],
     declared: &Declared,
 ) -> Result<Vec<u32>, String> {
@@ -54,20 +55,15 @@ pub fn to_spirv(
     Ok(if declared.mode == Mode::Default { module } else { declare(module, declared) }.assemble())
 }
 
-fn instructions(module: &mut Module) -> impl Iterator<Item = &mut Instruction> {
-    module
-        .functions
-        .iter_mut()
-        .flat_map(|function| &mut function.blocks)
-        .flat_map(|block| &mut block.instructions)
-}
-
-fn declare(mut module: Module, declared: &Declared) -> Module {
+fn declare(module: Module, declared: &Declared) -> Module {
     let entry = module.entry_points[0].operands[1].unwrap_id_ref();
-    let types = module.types_global_values.iter().filter(|it| it.class.opcode == Op::TypeFloat);
-    let floats: Vec<_> = types
-        .filter_map(|it| Some((it.result_id?, it.operands[0].unwrap_literal_bit32())))
-        .collect();
+    let widths = || declared.formats.iter().map(|format| format.width());
+    let is_computed_in = |ty: &&Instruction| {
+        ty.class.opcode == Op::TypeFloat
+            && widths().contains(&ty.operands[0].unwrap_literal_bit32())
+    };
+    let floats = module.types_global_values.iter().filter(is_computed_in);
+    let floats: Vec<_> = floats.filter_map(|ty| ty.result_id).collect();
     let arithmetic = [
         Op::FAdd,
         Op::FSub,
@@ -82,10 +78,8 @@ fn declare(mut module: Module, declared: &Declared) -> Module {
         Op::MatrixTimesVector,
         Op::MatrixTimesMatrix,
     ];
-    let exact: Vec<_> = instructions(&mut module)
-        .filter(|it| arithmetic.contains(&it.class.opcode))
-        .filter_map(|it| it.result_id)
-        .collect();
+    let exact = module.all_inst_iter().filter(|it| arithmetic.contains(&it.class.opcode));
+    let exact: Vec<_> = exact.filter_map(|it| it.result_id).collect();
     let mut builder = Builder::new_from_module(module);
     builder.extension("SPV_KHR_float_controls");
     if declared.float_controls2 {
@@ -93,31 +87,16 @@ fn declare(mut module: Module, declared: &Declared) -> Module {
         builder.capability(Capability::FloatControls2);
         let word = builder.type_int(32, 0);
         let no_flags = builder.constant_bit32(word, 0);
-        for (ty, _) in floats
-            .iter()
-            .filter(|(_, width)| declared.formats.iter().any(|format| format.width() == *width))
-        {
-            let operands = vec![
-                Operand::IdRef(entry),
-                ExecutionMode::FPFastMathDefault.into(),
-                Operand::IdRef(*ty),
-                Operand::IdRef(no_flags),
-            ];
-            builder.module_mut().execution_modes.push(Instruction::new(
-                Op::ExecutionModeId,
-                None,
-                None,
-                operands,
-            ));
+        for ty in floats {
+            let [entry, ty, no_flags] = [entry, ty, no_flags].map(Operand::IdRef);
+            let operands = vec![entry, ExecutionMode::FPFastMathDefault.into(), ty, no_flags];
+            let mode = Instruction::new(Op::ExecutionModeId, None, None, operands);
+            builder.module_mut().execution_modes.push(mode);
         }
     } else {
         builder.capability(Capability::SignedZeroInfNanPreserve);
-        for format in &declared.formats {
-            builder.execution_mode(
-                entry,
-                ExecutionMode::SignedZeroInfNanPreserve,
-                [format.width()],
-            );
+        for width in widths() {
+            builder.execution_mode(entry, ExecutionMode::SignedZeroInfNanPreserve, [width]);
         }
         exact.into_iter().for_each(|id| builder.decorate(id, Decoration::NoContraction, []));
     }
@@ -129,22 +108,21 @@ fn declare(mut module: Module, declared: &Declared) -> Module {
     };
     if let Some((capability, mode)) = control {
         builder.capability(capability);
-        declared
-            .tied
-            .iter()
-            .for_each(|format| builder.execution_mode(entry, mode, [format.width()]));
+        for format in &declared.tied {
+            builder.execution_mode(entry, mode, [format.width()]);
+        }
     }
     builder.module()
 }
 
 /// rspirv's loader refuses OpExecutionModeId, so those instructions go around it.
 #[derive(Default)]
-struct Reader {
+struct ModeLoader {
     loader: Loader,
     modes: Vec<Instruction>,
 }
 
-impl Consumer for Reader {
+impl Consumer for ModeLoader {
     fn initialize(&mut self) -> ParseAction {
         self.loader.initialize()
     }
@@ -167,11 +145,11 @@ impl Consumer for Reader {
 }
 
 pub fn disassemble(words: &[u32]) -> String {
-    let mut reader = Reader::default();
-    if let Err(error) = rspirv::binary::parse_words(words, &mut reader) {
+    let mut consumer = ModeLoader::default();
+    if let Err(error) = rspirv::binary::parse_words(words, &mut consumer) {
         return error.to_string();
     }
-    let mut module = reader.loader.module();
-    module.execution_modes.extend(reader.modes);
+    let mut module = consumer.loader.module();
+    module.execution_modes.extend(consumer.modes);
     module.disassemble() + "\n"
 }

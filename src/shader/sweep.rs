@@ -1,9 +1,9 @@
-//! The shader of a sweep, which makes its own operands from a case's number.
+//! Writes the shader of a sweep, which makes its operands from a case's number.
 
 use super::print::{self, Body};
+use crate::eval::BLOCK;
 use crate::float::{Format, Scalar};
-use crate::model::BLOCK;
-use crate::operands::{Field, Source, Space};
+use crate::operands::{Field, FieldSource, Space};
 use crate::probe::Probe;
 use crate::vocabulary::Variant;
 use crate::words::join;
@@ -41,115 +41,77 @@ impl SweepShader {
         space: &Space,
     ) -> Self {
         let forms = 1 + usize::from(against.is_some() || variant.is_folded());
-        let is_loaded = |field: &&Field| !matches!(field.source, Source::Counted { .. });
-        let stride = forms
-            * space
-                .fields
-                .iter()
-                .filter(is_loaded)
-                .map(|field| field.scalar.width().div_ceil(32) as usize)
-                .sum::<usize>();
+        let loaded = space.fields.iter().filter(|field| is_loaded(field));
+        let stride = forms * loaded.map(|field| print::word_count(field.scalar)).sum::<usize>();
         let result = probe.result();
-        let (element, planes, density) = if against.is_some() {
-            (32, 1, 32)
-        } else {
-            (result.scalar.width(), forms * result.lanes, 1)
+        let (element, planes, density) = match against {
+            Some(_) => (32, 1, 32),
+            None => (result.scalar.width(), forms * result.lanes, 1),
         };
-        let bits_a_case = (element as usize * planes / density).max(if space.is_sampled() {
-            32 * stride
-        } else {
-            0
-        });
+        let input_bits = if space.is_sampled() { 32 * stride } else { 0 };
+        let bits_a_case = input_bits.max(element as usize * planes / density);
         let chunk = (1usize << (8 * CHUNK_BYTES / bits_a_case).ilog2())
             .min(1 << 25)
             .min((space.count as usize).next_power_of_two())
             .max(BLOCK * 8);
-        let mut sweep = Self {
-            wgsl: String::new(),
-            space: space.clone(),
-            element,
-            planes,
-            chunk,
-            density,
-            stride,
-        };
+        let space = space.clone();
+        let sweep = Self { wgsl: String::new(), space, element, planes, chunk, density, stride };
+        let lanes = |value: &String| print::lanes(result, value);
         let mut body = Body::default();
         body.line("let start0 = operands[0]; let start1 = operands[1];");
         match against {
             None => {
                 body.line("let index = id.x;");
                 // A folded variant is followed by the unfolded one, so that the two can be compared.
-                let variants = [variant, Variant::Runtime].into_iter().take(forms).enumerate();
-                let lanes = variants.flat_map(|(form, variant)| {
-                    print::lanes(result, &sweep.form(&mut body, probe, variant, form))
-                });
-                for (plane, lane) in lanes.collect::<Vec<_>>().iter().enumerate() {
-                    body.line(&format!(
-                        "results[{}u + index] = {};",
-                        plane * chunk,
-                        print::as_element(result.scalar, lane)
-                    ));
+                let variants = [variant, Variant::Runtime];
+                let form = |form: usize| sweep.form(&mut body, probe, variants[form], form);
+                let values: Vec<_> = (0..forms).map(form).collect();
+                for (plane, lane) in values.iter().flat_map(lanes).enumerate() {
+                    let value = print::as_element(result.scalar, &lane);
+                    body.line(&format!("results[{}u + index] = {value};", plane * chunk));
                 }
             }
             Some((other, equal_nans)) => {
                 body.line("var marks = 0u;");
                 body.line("for (var bit = 0u; bit < 32u; bit++) {");
                 body.line("let index = id.x * 32u + bit;");
-                let [left, right] = [(probe, 0), (other, 1)].map(|(probe, form)| {
-                    let value = sweep.form(&mut body, probe, variant, form);
-                    print::lanes(result, &value)
-                        .iter()
-                        .map(|lane| print::as_words(result.scalar, lane))
-                        .collect::<Vec<_>>()
-                });
-                let differs = join(
-                    left.iter().zip(&right).map(|(left, right)| differs(left, right, equal_nans)),
-                    " | ",
-                );
+                let left = lanes(&sweep.form(&mut body, probe, variant, 0));
+                let right = lanes(&sweep.form(&mut body, other, variant, 1));
+                let words = |lane: &String| print::as_words(result.scalar, lane);
+                let lane = |(left, right)| differs(&words(left), &words(right), equal_nans);
+                let differs = join(left.iter().zip(&right).map(lane), " | ");
                 body.line(&format!("marks |= u32({differs}) << bit;"));
                 body.line("}");
                 body.line("results[id.x] = marks;");
             }
         }
-        sweep.wgsl = body.into_shader(
-            &print::directives([probe].into_iter().chain(against.map(|(other, _)| other))),
-            print::element(element),
-            WORKGROUP,
-        );
-        sweep
+        let head = print::directives([probe].into_iter().chain(against.map(|(other, _)| other)));
+        Self { wgsl: body.into_shader(&head, print::element(element), WORKGROUP), ..sweep }
     }
 
+    /// Writes one form with its operands, and returns the name of its result.
     fn form(&self, body: &mut Body, probe: &Probe, variant: Variant, form: usize) -> String {
         let number = body.bind("number", &format!("start{form} + index"));
         let row =
             if self.space.is_sampled() { "index".into() } else { format!("index % {PIN_COPIES}u") };
-        let source = body.bind(
-            "source",
-            &format!("{}u + ({row}) * {}u", HEADER + form * self.stride / 2, self.stride),
-        );
+        let start = HEADER + form * self.stride / 2;
+        let source = body.bind("source", &format!("{start}u + ({row}) * {}u", self.stride));
         let mut offset = 0;
         let mut operands = vec![];
         for (operand, param) in probe.params.iter().enumerate() {
             let mut lanes = vec![];
-            for &Field { scalar, source: from } in &self.space.fields[probe.lanes_of(operand)] {
-                let loaded = print::load(scalar, &source, offset);
-                lanes.push(match from {
-                    Source::Counted { first, shift, mask } => counted(
-                        body,
-                        scalar,
-                        first,
-                        &format!("(({number} >> {shift}u) & {mask:#x}u)"),
-                    ),
-                    Source::Pinned(bits) if variant.constant_operand() == Some(operand) => {
+            for field @ &Field { scalar, .. } in &self.space.fields[probe.lanes_of(operand)] {
+                lanes.push(match field.source {
+                    FieldSource::Counted { first, shift, mask } => {
+                        let steps = format!("(({number} >> {shift}u) & {mask:#x}u)");
+                        counted(body, scalar, first, &steps)
+                    }
+                    FieldSource::Pinned(bits) if variant.constant_operand() == Some(operand) => {
                         body.constant(scalar, bits)
                     }
-                    _ => loaded,
+                    _ => print::load(scalar, &source, offset),
                 });
-                offset += if matches!(from, Source::Counted { .. }) {
-                    0
-                } else {
-                    scalar.width().div_ceil(32) as usize
-                };
+                offset += if is_loaded(field) { print::word_count(scalar) } else { 0 };
             }
             operands.push(body.bind("operand", &print::vector(param.ty, lanes)));
         }
@@ -172,12 +134,8 @@ impl SweepShader {
         blocks.for_each(|(block, words)| {
             let mut columns = self.space.columns();
             self.space.fill(start / BLOCK as u64 + block as u64, &mut columns);
-            let loaded = self
-                .space
-                .fields
-                .iter()
-                .zip(&columns)
-                .filter(|(field, _)| !matches!(field.source, Source::Counted { .. }));
+            let loaded =
+                self.space.fields.iter().zip(&columns).filter(|(field, _)| is_loaded(field));
             for (at, row) in words.chunks_mut(self.stride).enumerate() {
                 let values = loaded
                     .clone()
@@ -189,6 +147,10 @@ impl SweepShader {
     }
 }
 
+fn is_loaded(field: &Field) -> bool {
+    !matches!(field.source, FieldSource::Counted { .. })
+}
+
 /// Whether two lanes, as words with the lowest first, have other bits.
 fn differs(left: &[String], right: &[String], equal_nans: Option<Format>) -> String {
     let words =
@@ -198,27 +160,21 @@ fn differs(left: &[String], right: &[String], equal_nans: Option<Format>) -> Str
         let shift = format.width().saturating_sub(32);
         let high = &words[words.len() - 1];
         let low = if shift > 0 { format!(" | u32({} != 0u)", words[0]) } else { String::new() };
-        format!(
-            "((({high} & {:#x}u){low}) > {:#x}u)",
-            (format.sign_bit() - 1) >> shift,
-            format.infinity() >> shift
-        )
+        let (magnitude, infinity) = ((format.sign_bit() - 1) >> shift, format.infinity() >> shift);
+        format!("((({high} & {magnitude:#x}u){low}) > {infinity:#x}u)")
     };
     format!("(({words}) & !({} & {}))", is_nan(left), is_nan(right))
 }
 
 /// The value `steps` places after rank `first`.
 fn counted(body: &mut Body, scalar: Scalar, first: i64, steps: &str) -> String {
-    let word = if scalar.width() == 64 { Scalar::U64 } else { Scalar::U32 };
+    let word = print::bits_type(scalar);
     let literal = |bits: u64| print::literal(word, bits & word.mask());
     let first = if scalar == Scalar::U64 { scalar.at_rank(first) } else { first as u64 };
     let rank = body.bind("rank", &format!("{} + {word}({steps})", literal(first)));
     let bits = scalar.format().map_or(rank.clone(), |format| {
-        format!(
-            "select({rank}, ~{rank} | {}, {rank} > {})",
-            literal(format.sign_bit()),
-            literal(word.mask() >> 1)
-        )
+        let (sign, most) = (literal(format.sign_bit()), literal(word.mask() >> 1));
+        format!("select({rank}, ~{rank} | {sign}, {rank} > {most})")
     });
     print::from_bits(scalar, &bits)
 }

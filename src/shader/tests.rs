@@ -4,7 +4,7 @@ use crate::float::lanes;
 use crate::model::Model;
 use crate::operands::edge_cases;
 use crate::probe::{Catalogue, Origin, Request, expression};
-use crate::vocabulary::Outcome;
+use crate::vocabulary::{CaseResult, Mode, Outcome, Variant};
 use std::process::Command;
 use strum::VariantArray;
 
@@ -51,7 +51,7 @@ fn catalogue_batches(variant: Variant, mode: Mode) -> Vec<Batch> {
 }
 
 #[test]
-fn the_whole_catalogue_is_valid_spirv_in_every_mode_and_by_both_routes() {
+fn external_the_whole_catalogue_is_valid_spirv_in_every_mode_and_by_both_routes() {
     for (&variant, &mode) in Variant::VARIANTS
         .iter()
         .flat_map(|variant| Mode::VARIANTS.iter().map(move |mode| (variant, mode)))
@@ -69,7 +69,7 @@ fn the_whole_catalogue_is_valid_spirv_in_every_mode_and_by_both_routes() {
 }
 
 #[test]
-fn nagas_own_frexp_is_invalid_just_where_we_say_so() {
+fn external_nagas_own_frexp_is_invalid_just_where_we_say_so() {
     for ty in ["f16", "f32", "f64", "f16x3", "f32x2", "f64x4"] {
         let probe = expression("frexp_fract", ty);
         let batch = Batch::of(&probe, Variant::Runtime, Mode::Default, edge_cases(&probe, 1));
@@ -154,7 +154,7 @@ fn a_printed_probe_parses_back_to_the_same_function() {
         };
         let text = format!(
             "{}fn p({params}) -> {} {{ {} return {result}; }}",
-            probe.written.as_ref().map_or("", |written| &written.text),
+            probe.source.text().unwrap_or_default(),
             returned,
             body.text
         );
@@ -163,7 +163,7 @@ fn a_printed_probe_parses_back_to_the_same_function() {
         let again = Request { origin, ty: Some(probe.ty), typed: Default::default() }
             .resolve(&catalogue)
             .unwrap();
-        let [first, second] = [&probe, &again].map(crate::model::Evaluator::ieee);
+        let [first, second] = [&probe, &again].map(crate::eval::Evaluator::ieee);
         for case in edge_cases(&probe, 200) {
             assert_eq!(
                 first.evaluate(&case),
@@ -171,6 +171,22 @@ fn a_printed_probe_parses_back_to_the_same_function() {
                 "{} at {case:x?}",
                 probe.id()
             );
+        }
+    }
+}
+
+/// What a compiler makes of a probe can hang on the text around it, so a change to that must be meant.
+#[test]
+fn the_text_that_compilers_get_is_pinned() {
+    let probe = expression("select(fma(a, b, 1), f32(f16(a)), a < b)", "f32");
+    let case = vec![0x3f80_0000, 0x4000_0000];
+    for variant in [Variant::Runtime, Variant::ConstantB, Variant::Literal] {
+        let batch = Batch::of(&probe, variant, Mode::Default, vec![case.clone()]);
+        let wgsl = Shader::new(&batch, Stores::ByInvocation).wgsl;
+        insta::assert_snapshot!(format!("{variant}.wgsl"), wgsl);
+        if !variant.by_front_end() {
+            let ir = Functions::new(&batch, crate::lang::llvm::DenormalSyntax::Quoted).ir;
+            insta::assert_snapshot!(format!("{variant}.ll"), ir);
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The operations that compute an exact value and round it once.
+//! Implements the operations that compute an exact value and round it once.
 
 use super::{Fpu, NanOrder, PackTies, Policy};
 use crate::float::{Exact, Rounding};

@@ -1,7 +1,15 @@
-//! Conversions between formats and to and from integers.
+//! Converts between formats, and to and from integers.
 
 use super::{Fpu, IntegerNan, IntegerOverflow};
 use crate::float::{Exact, Format, Rounding, Scalar};
+
+/// A finite float's whole part, or past every integer's range for any other.
+pub fn whole_part(format: Format, bits: u64) -> i128 {
+    let exact = Exact::of(format, bits);
+    let is_huge = !format.is_finite(bits) || exact.exponent > 64;
+    let whole = if is_huge { i128::MAX } else { exact.in_units(0, Rounding::TowardZero) as i128 };
+    if exact.negative { -whole } else { whole }
+}
 
 impl Fpu {
     /// Converts from this unit's format. A NaN keeps its sign and the top of its payload.
@@ -32,15 +40,8 @@ impl Fpu {
 
     pub fn to_integer(self, a: u64, to: Scalar) -> u64 {
         let f = self.format;
-        let limit = |rank| to.integer(to.at_rank(rank));
-        let least = limit(to.ranks().0);
-        let most = limit(to.ranks().1);
-        let truncated = |bits| {
-            let x = Exact::of(f, bits);
-            let huge = f.is_infinite(bits) || x.exponent > 64;
-            let whole = if huge { i128::MAX } else { x.in_units(0, Rounding::TowardZero) as i128 };
-            if x.negative { -whole } else { whole }
-        };
+        let (least, most) = to.limits(to.is_signed()).into_inner();
+        let truncated = |bits| whole_part(f, bits);
         let common = |limit| truncated(Exact::integer(limit).round(f, Rounding::TowardZero));
         let (low, high) = match self.policy.integer_overflow {
             IntegerOverflow::LastCommon => (common(least), common(most)),

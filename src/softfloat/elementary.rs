@@ -1,4 +1,4 @@
-//! Transcendental functions: pxfm's correctly rounded values, under the policy's other rules.
+//! Gives the transcendental functions pxfm's correctly rounded values, under the rest of a policy.
 
 use super::Fpu;
 use crate::float::Format;

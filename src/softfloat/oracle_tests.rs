@@ -1,8 +1,8 @@
 //! The softfloat against three implementations that share no code with it.
 
 use super::*;
-use crate::float::{Rounding, Scalar};
-use crate::model::Evaluator;
+use crate::eval::Evaluator;
+use crate::float::{Format, Rounding, Scalar};
 use crate::operands::{Breadth, edges, generator, random_cases};
 use crate::probe::expression;
 use rustc_apfloat::{Float, FloatConvert, Round, ieee};

@@ -1,4 +1,4 @@
-//! The operations that compare, choose or change a sign, and never round.
+//! Implements the operations that compare, choose or change a sign, and never round.
 
 use super::{Fpu, MinMaxNan, MinMaxZero};
 use std::cmp::Ordering;

@@ -1,4 +1,4 @@
-//! Everything about one arithmetic step that differs between devices.
+//! Lists everything about one arithmetic step that differs between devices.
 
 use crate::float::Rounding;
 use crate::words::words;

@@ -1,9 +1,9 @@
-//! Finding the policy under which one operation gives the bits that were observed.
+//! Finds the policy under which one operation gives the bits that were observed.
 
-use super::observe::Results;
+use super::observe::CaseBits;
+use crate::eval::Evaluator;
 use crate::float::Lanes;
-use crate::model::Evaluator;
-use crate::probe::Case;
+use crate::ir::Case;
 use crate::softfloat::{Patch, Policy};
 use rayon::prelude::*;
 
@@ -20,18 +20,15 @@ pub fn misses<'a>(
 
 /// The settings to change, starting from `start`. It climbs by single changes, and by pairs when
 /// those no longer help, since settings such as quieting and payloads mask each other.
-pub fn fit(start: &Evaluator, results: &Results) -> Patch {
+pub fn fit(start: &Evaluator, results: &CaseBits) -> Patch {
     let singles = Policy::choices().concat();
-    let pairs = singles
-        .iter()
-        .enumerate()
-        .flat_map(|(at, first)| singles[..at].iter().map(|second| first.and(second)));
-    let pairs: Vec<_> = pairs.collect();
+    let pairs = (0..singles.len()).flat_map(|first| (0..first).map(move |second| (first, second)));
+    let pairs: Vec<_> = pairs.map(|(first, second)| singles[first].and(&singles[second])).collect();
     let mut found = Patch::default();
     loop {
         let current = patched(start, &[found]);
-        let wrong: Results = misses(&current, results).cloned().collect();
-        let witnesses: Results = wrong.iter().step_by(wrong.len() / 24 + 1).cloned().collect();
+        let wrong: CaseBits = misses(&current, results).cloned().collect();
+        let witnesses: CaseBits = wrong.iter().step_by(wrong.len() / 24 + 1).cloned().collect();
         let best = |moves: &[Patch]| {
             let score = |(at, change): (usize, &Patch)| {
                 let moved = patched(&current, &[*change]);

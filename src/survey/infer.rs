@@ -1,18 +1,21 @@
-//! From observations to a model, its claims with their evidence, and its exceptions.
+//! Turns observations into a model, with its claims, their evidence and its exceptions.
 
 use super::fit::{fit, misses, patched};
-use super::observe::{COMPOUND, Observation, Results, VARIANTS};
+use super::observe::{COMPOUND, CaseBits, Observation, VARIANTS};
 use crate::device::DeviceInfo;
-use crate::float::{Lanes, Value};
+use crate::eval::Evaluator;
+use crate::float::Lanes;
+use crate::ir::Case;
 use crate::judge::{Judge, Standard};
-use crate::model::{Evaluator, Model, Override};
+use crate::model::{Model, Override};
 use crate::operands::complexity;
-use crate::probe::{Case, Origin};
+use crate::probe::{Origin, Probe};
 use crate::report::{
     Behaviour, Claim, Evidence, Example, Exception, NO_RULE, Nearest, ProbeInfo, Profile, Tool,
 };
 use crate::softfloat::{NanOrder, Patch, Policy};
 use crate::vocabulary::{CaseResult, Difference, Mode, Variant};
+use itertools::Itertools;
 use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet};
 use strum::VariantArray;
@@ -23,9 +26,9 @@ impl Observation {
     }
 
     fn example(&self, (case, bits): &(Case, Lanes), reference: Lanes) -> Example {
-        let hex = |lanes| Value { ty: self.probe.result(), lanes }.hex();
+        let hex = |lanes| self.probe.hex_result(lanes);
         Example {
-            operands: self.probe.operands(case).iter().map(Value::hex).collect(),
+            operands: self.probe.hex_operands(case),
             reference: hex(reference),
             bits: Some(hex(*bits)),
             runtime: None,
@@ -37,15 +40,10 @@ impl Observation {
 
     /// An override for just this. What is found first, unfolded and with no mode, holds for the rest too.
     fn narrowly(&self, set: Patch) -> Override {
-        let steps = Evaluator::ieee(&self.probe).program;
+        let steps = Evaluator::ieee(&self.probe).function;
+        let floats = steps.applied().filter(|(_, step)| step.has_float());
         Override {
-            types: steps
-                .applied()
-                .filter(|(_, step)| step.from.format().or(step.to.format()).is_some())
-                .map(|(_, step)| step.format())
-                .collect::<BTreeSet<_>>()
-                .into_iter()
-                .collect(),
+            types: floats.map(|(_, step)| step.format()).sorted().dedup().collect(),
             // Of a product and a sum, only the sum can contract.
             operations: self.probe.ops().last().into_iter().collect(),
             modes: [self.mode].into_iter().filter(|&mode| mode != Mode::Default).collect(),
@@ -62,18 +60,24 @@ impl Observation {
     }
 }
 
-fn evidence(evaluator: &Evaluator, results: &Results) -> Evidence {
+fn evidence(evaluator: &Evaluator, results: &CaseBits) -> Evidence {
     Evidence {
         matching: (results.len() - misses(evaluator, results).count()) as u64,
         total: results.len() as u64,
     }
 }
 
+fn total(each: impl IntoIterator<Item = Evidence>) -> Evidence {
+    let mut total = Evidence::default();
+    each.into_iter().for_each(|more| total += more);
+    total
+}
+
 /// The override of `a * b + c` also binds the plain sum, so it holds only what a fused sum can
 /// show, and is scored on both.
 fn contraction(seen: &Observation, all: &[Observation], model: &Model) -> Patch {
-    let way = |each: &Observation| (each.format, each.variant, each.mode);
-    let sum = all.iter().find(|other| other.probe.name == "add" && way(other) == way(seen));
+    let setup = |each: &Observation| (each.format, each.variant, each.mode);
+    let sum = all.iter().find(|other| other.probe.name == "add" && setup(other) == setup(seen));
     // Only numbers can tell whether it fuses. NaNs then settle the rest.
     let wrong = |set: &Patch| {
         let mut model = model.clone();
@@ -131,7 +135,7 @@ fn model_of(observations: &[Observation], name: String) -> Model {
 
 /// A claim for each setting that some case can tell from another value of it.
 fn claims(seen: &Observation, evaluator: &Evaluator, model: &Model) -> Vec<Claim> {
-    let last = evaluator.program.applied().last();
+    let last = evaluator.function.applied().last();
     let policy = last.map_or(Policy::IEEE, |(_, step)| model.policy(step, seen.variant, seen.mode));
     let predicted: Vec<_> = seen.fit.iter().map(|(case, _)| evaluator.evaluate(case)).collect();
     let claim = |values: Vec<Patch>| {
@@ -139,31 +143,25 @@ fn claims(seen: &Observation, evaluator: &Evaluator, model: &Model) -> Vec<Claim
         let mut evidence = Evidence::default();
         let mut departures = vec![0; values.len()];
         let mut simplest = None;
-        for (result, &own) in seen.fit.iter().zip(&predicted) {
+        for (result, &expected) in seen.fit.iter().zip(&predicted) {
             let others: smallvec::SmallVec<[_; 6]> =
                 rivals.iter().map(|rival| rival.evaluate(&result.0)).collect();
-            departures
-                .iter_mut()
-                .zip(&others)
-                .for_each(|(count, other)| *count += usize::from(*other != own));
-            let Some(&other) = others.iter().find(|&&other| other != own) else { continue };
-            evidence += Evidence { matching: u64::from(result.1 == own), total: 1 };
-            simplest = simplest
-                .into_iter()
-                .chain([(result.1 != own, complexity(&seen.probe, &result.0), result, other)])
-                .min();
+            for (count, other) in departures.iter_mut().zip(&others) {
+                *count += usize::from(*other != expected);
+            }
+            let Some(&other) = others.iter().find(|&&other| other != expected) else { continue };
+            evidence += Evidence { matching: u64::from(result.1 == expected), total: 1 };
+            let example = (result.1 != expected, complexity(&seen.probe, &result.0), result, other);
+            simplest = simplest.into_iter().chain([example]).min();
         }
-        // Of the values that give the same bits here, the model's own is named.
-        let (setting, value) = values[(0..values.len())
-            .min_by_key(|&at| (departures[at], policy.with(&values[at]) != policy))?]
-        .settings()
-        .remove(0);
+        // Of the values that give the same bits here, the model's is named.
+        let rank =
+            |(value, departures): &(&Patch, usize)| (*departures, policy.with(value) != policy);
+        let (setting, value) =
+            values.iter().zip(departures).min_by_key(rank)?.0.settings().remove(0);
         let value = if 2 * evidence.matching > evidence.total { value } else { NO_RULE.into() };
-        let example = if seen.variant == Variant::Uniform {
-            None
-        } else {
-            simplest.map(|(_, _, result, other)| seen.example(result, other))
-        };
+        let simplest = simplest.filter(|_| seen.variant != Variant::Uniform);
+        let example = simplest.map(|(_, _, result, other)| seen.example(result, other));
         (evidence.total > 0).then_some(Claim { setting: setting.into(), value, evidence, example })
     };
     Policy::choices().into_iter().filter_map(claim).collect()
@@ -174,15 +172,8 @@ fn behaviour(seen: &Observation, model: &Model) -> Behaviour {
     let mut exceptions = BTreeMap::<Difference, Vec<_>>::new();
     let judge = Judge::new(&seen.probe, model, seen.variant, seen.mode, Standard::Vulkan);
     for result in misses(&evaluator, &seen.fit).chain(misses(&evaluator, &seen.fresh)) {
-        exceptions
-            .entry(
-                judge
-                    .judge(&result.0, &CaseResult::Bits(result.1))
-                    .difference
-                    .unwrap_or(Difference::Value),
-            )
-            .or_default()
-            .push(result);
+        let difference = judge.judge(&result.0, &CaseResult::Bits(result.1)).difference;
+        exceptions.entry(difference.unwrap_or(Difference::Value)).or_default().push(result);
     }
     let exception = |(difference, results): (Difference, Vec<&(Case, Lanes)>)| {
         let simplest = results.iter().min_by_key(|(case, _)| complexity(&seen.probe, case))?;
@@ -210,12 +201,8 @@ fn nearest(observations: &[Observation]) -> Nearest {
     let compared: Vec<_> =
         observations.iter().filter(|seen| seen.variant == observations[0].variant).collect();
     let scored = Model::names().filter_map(Model::built_in).map(|model| {
-        let each = compared
-            .par_iter()
-            .map(|seen| evidence(&seen.under(&model), &seen.fit))
-            .collect::<Vec<_>>();
-        let mut predicted = Evidence::default();
-        each.into_iter().for_each(|more| predicted += more);
+        let each = compared.par_iter().map(|seen| evidence(&seen.under(&model), &seen.fit));
+        let predicted = total(each.collect::<Vec<_>>());
         (model, predicted)
     });
     let Some((model, predicted)) =
@@ -235,39 +222,27 @@ fn nearest(observations: &[Observation]) -> Nearest {
 pub fn infer(mut observations: Vec<Observation>, device: &DeviceInfo, seed: u64) -> Profile {
     // The sort is stable, and within a job the operations are already in order.
     observations.sort_by_key(|seen| {
-        (
-            seen.mode,
-            VARIANTS.iter().position(|&variant| variant == seen.variant),
-            COMPOUND.contains(&&*seen.probe.name),
-            seen.format,
-        )
+        let variant = VARIANTS.iter().position(|&variant| variant == seen.variant);
+        (seen.mode, variant, COMPOUND.contains(&&*seen.probe.name), seen.format)
     });
     let model = model_of(&observations, device.slug());
     let mut behaviours: Vec<_> =
         observations.par_iter().map(|seen| behaviour(seen, &model)).collect();
-    let mut runtime_predicted = Evidence::default();
-    let mut folded_predicted = Evidence::default();
+    // One example of each value is enough, and keeps the file small.
     let mut shown = BTreeSet::new();
-    for behaviour in &mut behaviours {
-        *if behaviour.variant.is_folded() {
-            &mut folded_predicted
-        } else {
-            &mut runtime_predicted
-        } += behaviour.fresh;
-        // One example of each value is enough, and keeps the file small.
-        for claim in &mut behaviour.claims {
-            let is_first = shown.insert((
-                behaviour.format,
-                behaviour.mode,
-                behaviour.variant,
-                claim.setting.clone(),
-                claim.value.clone(),
-            ));
-            if !is_first {
+    for Behaviour { format, mode, variant, claims, .. } in &mut behaviours {
+        for claim in claims {
+            if !shown.insert((*format, *mode, *variant, claim.setting.clone(), claim.value.clone()))
+            {
                 claim.example = None;
             }
         }
     }
+    let predicted = |is_folded: bool| {
+        let alike = behaviours.iter().filter(|each| each.variant.is_folded() == is_folded);
+        total(alike.map(|each| each.fresh))
+    };
+    let info = |probe: &Probe| ProbeInfo::new(probe, Origin::Catalogue(probe.name.clone()));
     Profile {
         format: crate::files::FORMAT,
         kind: "profile".into(),
@@ -275,19 +250,11 @@ pub fn infer(mut observations: Vec<Observation>, device: &DeviceInfo, seed: u64)
         device: device.clone(),
         device_arguments: vec![],
         seed,
-        runtime_predicted,
-        folded_predicted,
+        runtime_predicted: predicted(false),
+        folded_predicted: predicted(true),
         nearest: nearest(&observations),
         behaviours,
-        probes: observations
-            .iter()
-            .map(|seen| {
-                (
-                    seen.probe.id(),
-                    ProbeInfo::new(&seen.probe, Origin::Catalogue(seen.probe.name.clone())),
-                )
-            })
-            .collect(),
+        probes: observations.iter().map(|seen| (seen.probe.id(), info(&seen.probe))).collect(),
         model,
     }
 }

@@ -1,7 +1,8 @@
 //! Infers a model of a device from its results, and gives it as a profile.
 //!
-//! The model is then tested on operands that it was not fitted to, and each claim keeps its
-//! evidence.
+//! `observe.rs` runs the cases, and `fit.rs` finds the policy that explains one operation's
+//! results. `infer.rs` joins those into a model, tests it on operands that it was not fitted to,
+//! and keeps the evidence for each claim. `entry.rs` is what a survey's directory stores of it.
 
 mod entry;
 mod fit;
@@ -16,12 +17,16 @@ use crate::probe::Catalogue;
 use crate::render::Progress;
 use crate::report::Profile;
 use crate::worker::{Session, interrupted};
-pub use entry::Entry;
+pub use entry::{SurveyEntry, profile_file};
 use observe::Observation;
-pub use observe::{SAMPLES, Scope};
+pub use observe::{ProfileScope, SAMPLES};
 
 /// `device_arguments` choose the device again, in the lines that replay an example.
-pub fn profile(session: &Session, scope: &Scope, device_arguments: Vec<String>) -> Result<Profile> {
+pub fn profile(
+    session: &Session,
+    scope: &ProfileScope,
+    device_arguments: Vec<String>,
+) -> Result<Profile> {
     let catalogue = Catalogue::built_in();
     let jobs = scope.jobs(session.info());
     let progress = Progress::new("jobs", jobs.len() as u64);
@@ -43,7 +48,7 @@ pub fn profile(session: &Session, scope: &Scope, device_arguments: Vec<String>) 
 pub fn profile_of(
     observations: Vec<Observation>,
     device: &DeviceInfo,
-    scope: &Scope,
+    scope: &ProfileScope,
     device_arguments: Vec<String>,
 ) -> Result<Profile> {
     if observations.is_empty() {

@@ -1,20 +1,22 @@
-//! Running on a device the cases from which a model is fitted, and others to test it on.
+//! Runs on a device the cases from which a model is fitted, and others to test it on.
 
 use crate::device::{Device, DeviceInfo};
 use crate::error::Result;
-use crate::float::{Format, Lanes};
+use crate::float::{Format, Lanes, Scalar, Type};
+use crate::ir::Case;
 use crate::operands::{edge_cases, generator, random_cases};
-use crate::probe::{Case, Catalogue, Probe};
+use crate::probe::{Catalogue, Probe};
 use crate::report::Selection;
 use crate::run::batching::run_parts;
 use crate::shader::Part;
 use crate::vocabulary::{CaseResult, Mode, Variant};
 use foldhash::HashSet;
+use itertools::iproduct;
 use std::sync::Arc;
 use strum::VariantArray;
 
 /// The operations whose every bit a policy can fix. Those that are steps of another come first.
-pub const SIMPLE: [&str; 24] = [
+const SIMPLE: [&str; 24] = [
     "mul", "add", "sub", "fma", "min", "max", "neg", "abs", "eq", "ne", "lt", "le", "gt", "ge",
     "floor", "fract", "ldexp", "to_f16", "to_f32", "to_f64", "to_i32", "to_u32", "from_i32",
     "from_u32",
@@ -28,22 +30,22 @@ pub const VARIANTS: [Variant; 4] =
 /// Enough for over a million fresh cases of arithmetic, comparisons and conversions.
 pub const SAMPLES: u32 = 20_000;
 
-pub struct Scope {
+pub struct ProfileScope {
     pub selection: Selection,
     pub seed: u64,
     /// Fresh cases for each unfolded operation in `default` mode.
     pub samples: usize,
 }
 
-pub type Results = Vec<(Case, Lanes)>;
+pub type CaseBits = Vec<(Case, Lanes)>;
 
 pub struct Observation {
     pub probe: Arc<Probe>,
     pub format: Format,
     pub variant: Variant,
     pub mode: Mode,
-    pub fit: Results,
-    pub fresh: Results,
+    pub fit: CaseBits,
+    pub fresh: CaseBits,
 }
 
 /// Products beside the smallest normal, which tell apart the three moments at which to flush.
@@ -74,26 +76,18 @@ fn nan_pairs(f: Format) -> impl Iterator<Item = Case> {
     pairs.flat_map(move |(x, y)| [vec![x, y, f.one()], vec![x, f.one(), y], vec![f.one(), x, y]])
 }
 
-impl Scope {
+impl ProfileScope {
     pub fn jobs(&self, device: &DeviceInfo) -> Vec<(Format, Mode, Variant)> {
-        let all = Format::VARIANTS.iter().flat_map(|&format| {
-            Mode::VARIANTS
-                .iter()
-                .flat_map(move |&mode| VARIANTS.map(|variant| (format, mode, variant)))
-        });
-        let has_mode = |format, mode| {
-            mode == Mode::Default || device.float_controls.widths(mode).contains(&format)
+        let is_wanted = |&(format, mode, variant): &(Format, Mode, Variant)| {
+            let has_mode =
+                mode == Mode::Default || device.float_controls.widths(mode).contains(&format);
+            let gives_values =
+                device.has_variant(variant) && (variant.is_folded() || device.executes());
+            let is_selected = self.selection.admits(Type::new(format, 1), variant, mode);
+            has_mode && variant.applies(1, mode) && gives_values && is_selected
         };
-        let gives_values = |variant: Variant| {
-            device.has_variant(variant) && (variant.is_folded() || device.executes())
-        };
-        all.filter(|&(format, mode, variant)| {
-            has_mode(format, mode) && variant.applies(1, mode) && gives_values(variant)
-        })
-        .filter(|&(format, mode, variant)| {
-            self.selection.admits(crate::float::Type::new(format, 1), variant, mode)
-        })
-        .collect()
+        let all = iproduct!(Format::VARIANTS, Mode::VARIANTS, VARIANTS);
+        all.map(|(&format, &mode, variant)| (format, mode, variant)).filter(is_wanted).collect()
     }
 
     pub fn observe(
@@ -109,7 +103,7 @@ impl Scope {
                 continue;
             };
             let probe = Arc::new(entry.probe(ty)?);
-            let is_comparison = probe.result().scalar == crate::float::Scalar::Bool;
+            let is_comparison = probe.result().scalar == Scalar::Bool;
             let (edges, random, fresh) = match (variant, mode) {
                 (Variant::Runtime, Mode::Default) => (4000, 1000, self.samples),
                 (Variant::Runtime, _) => (4000, 1000, self.samples / 10),
@@ -117,18 +111,14 @@ impl Scope {
                 _ if is_comparison => (36, 0, 8),
                 _ => (if probe.params.len() == 1 { 160 } else { 225 }, 8, 24),
             };
+            let draw = |purpose: &str, count| {
+                let mut rng = generator(self.seed, &format!("{purpose} {}", probe.id()));
+                random_cases(&probe, &mut rng, count)
+            };
             let mut cases = [edge_cases(&probe, edges), boundary_cases(&probe, format)].concat();
-            cases.extend(random_cases(
-                &probe,
-                &mut generator(self.seed, &format!("fit {}", probe.id())),
-                random,
-            ));
+            cases.extend(draw("fit", random));
             fitted.push(cases.len());
-            cases.extend(random_cases(
-                &probe,
-                &mut generator(self.seed, &format!("fresh {}", probe.id())),
-                fresh,
-            ));
+            cases.extend(draw("fresh", fresh));
             // A page of another version may have run cases that this one would not.
             if let Some(recorded) = device.recorded_cases(&probe, variant) {
                 let planned: HashSet<_> = cases.iter().cloned().collect();
@@ -138,20 +128,12 @@ impl Scope {
         }
         let case_results = run_parts(device, (variant, mode), &parts, |_| true)?;
         let observation = |((part, case_results), fitted): ((Part, Vec<CaseResult>), usize)| {
-            let mut results = part
-                .cases
-                .into_iter()
-                .zip(case_results)
-                .map(|(case, actual)| Some((case, actual.exact_bits()?)));
-            let fit: Results = results.by_ref().take(fitted).flatten().collect();
-            (!fit.is_empty()).then(|| Observation {
-                probe: part.probe,
-                format,
-                variant,
-                mode,
-                fit,
-                fresh: results.flatten().collect(),
-            })
+            let Part { probe, cases } = part;
+            let pairs = cases.into_iter().zip(case_results);
+            let mut results = pairs.map(|(case, actual)| Some((case, actual.exact_bits()?)));
+            let fit: CaseBits = results.by_ref().take(fitted).flatten().collect();
+            let fresh = results.flatten().collect();
+            (!fit.is_empty()).then_some(Observation { probe, format, variant, mode, fit, fresh })
         };
         Ok(parts.into_iter().zip(case_results).zip(fitted).filter_map(observation).collect())
     }

@@ -13,7 +13,7 @@ use strum::VariantArray;
 fn profile_of(device: &mut dyn Device, variants: &[Variant], modes: &[Mode]) -> Profile {
     let selection =
         Selection { variants: variants.into(), modes: modes.into(), ..Selection::default() };
-    let scope = Scope { selection, seed: 1, samples: 2000 };
+    let scope = ProfileScope { selection, seed: 1, samples: 2000 };
     let catalogue = Catalogue::built_in();
     let jobs = scope.jobs(device.info());
     let observations =
@@ -33,7 +33,7 @@ fn unfit(profile: &Profile) -> Vec<String> {
 }
 
 #[test]
-fn every_built_in_model_is_recovered() {
+fn slow_every_built_in_model_is_recovered() {
     for name in Model::names() {
         let modes = if name == "radv-gfx11" { Mode::VARIANTS } else { &[Mode::Default] };
         let profile =
@@ -46,7 +46,7 @@ fn every_built_in_model_is_recovered() {
 }
 
 #[test]
-fn randomly_drawn_models_are_recovered() {
+fn slow_randomly_drawn_models_are_recovered() {
     let mut rng = crate::operands::generator(1, "models");
     for round in 0..4 {
         let mut draw = || {

@@ -1,9 +1,10 @@
-//! Comparing two forms, with one bit for each input.
+//! Compares two forms, and marks each input on which they differ with one bit.
 
 use super::job::{BLOCKS_A_TASK, SweepJob};
 use super::tally::SweepTally;
 use crate::device::{BlockCode, BlockResults, Fault};
-use crate::model::{BLOCK, BlockEvaluator, Column, Evaluator};
+use crate::eval::{BLOCK, BlockEvaluator, Column, Evaluator};
+use crate::float::Format;
 use crate::operands::Space;
 use crate::probe::Probe;
 use crate::vocabulary::Outcome;
@@ -30,13 +31,12 @@ pub fn tally_marks(
             (count as usize..BLOCK).for_each(|past| marks[past / 32] &= !(1 << (past % 32)));
             tally.checked += count;
             if marks != [0; WORDS_A_BLOCK] {
-                tally.digest = tally.digest.wrapping_add(xxhash_rust::xxh3::xxh3_64_with_seed(
-                    bytemuck::cast_slice(&marks),
-                    first,
-                ));
+                let hash =
+                    xxhash_rust::xxh3::xxh3_64_with_seed(bytemuck::cast_slice(&marks), first);
+                tally.digest = tally.digest.wrapping_add(hash);
                 if let Some(distinct) = distinct {
-                    let own = &distinct[(first - start) as usize / 32..];
-                    marks.iter_mut().zip(own).for_each(|(word, own)| *word &= own);
+                    let kept = &distinct[(first - start) as usize / 32..];
+                    marks.iter_mut().zip(kept).for_each(|(word, kept)| *word &= kept);
                 }
                 tally.disagreements.block(space, first, &marks);
             }
@@ -80,12 +80,8 @@ pub fn mark_references(job: &SweepJob, other: &Probe, start: u64, count: usize) 
         move |inputs: &[Column], _, marks: &mut [u32]| {
             forms.iter_mut().for_each(|form| form.run(inputs, BLOCK));
             for lane in 0..other.result().lanes {
-                mark_columns(
-                    forms[0].result(lane, inputs),
-                    forms[1].result(lane, inputs),
-                    job.equal_nans(),
-                    marks,
-                );
+                let [left, right] = forms.each_ref().map(|form| form.result(lane, inputs));
+                mark_columns(left, right, job.equal_nans(), marks);
             }
             Ok::<_, Infallible>(())
         }
@@ -108,11 +104,10 @@ pub fn mark_emulated(
         let mut columns = [0, 1].map(|_| vec![Column::new(ty.scalar.width()); ty.lanes]);
         move |inputs: &[Column], cases: usize, marks: &mut [u32]| {
             let both = [forms[0].run(&mut machine, inputs)?, forms[1].run(&mut machine, inputs)?];
-            both.iter().zip(&mut columns).for_each(|(results, own)| results.fill(own));
-            columns[0]
-                .iter()
-                .zip(&columns[1])
-                .for_each(|(a, b)| mark_columns(a, b, job.equal_nans(), marks));
+            both.iter().zip(&mut columns).for_each(|(results, lanes)| results.fill(lanes));
+            for (left, right) in columns[0].iter().zip(&columns[1]) {
+                mark_columns(left, right, job.equal_nans(), marks);
+            }
             if both.iter().any(BlockResults::is_doubtful) {
                 return Err(Fault::new(Outcome::NotExecuted, "one form gives no value"));
             }
@@ -142,12 +137,7 @@ pub fn mark_emulated(
     Ok((marks, undecided.load(Ordering::Relaxed)))
 }
 
-fn mark_columns(
-    left: &Column,
-    right: &Column,
-    equal_nans: Option<crate::float::Format>,
-    marks: &mut [u32],
-) {
+fn mark_columns(left: &Column, right: &Column, equal_nans: Option<Format>, marks: &mut [u32]) {
     if let Some(format) = equal_nans {
         let differs = |a, b| a != b && !(format.is_nan(a) && format.is_nan(b));
         return (0..BLOCK).for_each(|at| {

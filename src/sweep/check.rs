@@ -1,15 +1,15 @@
-//! Checking a chunk of results against the reference, a block at a time on every core.
+//! Checks a chunk of results against the reference, a block at a time on every core.
 
 use super::job::{BLOCKS_A_TASK, SweepJob};
 use super::plane::{Plane, digest};
-use super::tally::{EXACT, Key, Sample, SweepTally};
+use super::tally::{EXACT, SlotKey, Specimen, SweepTally};
 use crate::amd::Machine;
 use crate::device::{BlockCode, BlockResults, Chunk, DeviceInfo, Fault};
-use crate::float::{Format, Lanes};
+use crate::eval::{BLOCK, BlockEvaluator, Column};
+use crate::float::{Format, Lanes, MOST_LANES};
+use crate::ir::Case;
 use crate::judge::{Judgement, Shortcut};
-use crate::model::{BLOCK, BlockEvaluator, Column};
-use crate::operands::Source;
-use crate::probe::Case;
+use crate::operands::case_at;
 use crate::run::{Examined, Examiner};
 use crate::vocabulary::{CaseResult, Difference, Outcome};
 use rayon::prelude::*;
@@ -24,18 +24,23 @@ pub struct Checker<'a> {
     charted: Option<(usize, Format)>,
 }
 
-/// A task's own columns.
-struct Bench {
+/// One block's inputs, and the evaluators that have run on them.
+struct References {
     inputs: Vec<Column>,
     model: BlockEvaluator,
     ieee: Option<BlockEvaluator>,
+}
+
+/// What one task uses again for each of its blocks.
+struct Scratch {
+    references: References,
     spare: Vec<Column>,
     /// Made when emulated code first needs it.
     machine: Option<Machine>,
 }
 
 /// One block's results.
-struct Block<'a> {
+struct ResultBlock<'a> {
     number: u64,
     /// The result's lanes and then, for a folded variant, the unfolded result's.
     planes: &'a [Plane<'a>],
@@ -49,7 +54,7 @@ struct Block<'a> {
 
 /// Neighbouring results that are alike and have one exponent, so that they are tallied together.
 struct Streak {
-    key: Key,
+    key: SlotKey,
     exponent: Option<i32>,
     count: u64,
     ulp: Option<u64>,
@@ -59,19 +64,10 @@ struct Streak {
 
 impl<'a> Checker<'a> {
     pub fn new(job: &'a SweepJob, device: &DeviceInfo) -> Self {
-        let examiner = Examiner::new(&job.probe, job.variant, job.mode, &job.model, device);
-        let mut swept = job
-            .space
-            .fields
-            .iter()
-            .enumerate()
-            .filter(|(_, field)| !matches!(field.source, Source::Pinned(_)));
-        Self {
-            job,
-            shortcut: examiner.judge.shortcut(),
-            examiner,
-            charted: swept.find_map(|(at, field)| Some((at, field.scalar.format()?))),
-        }
+        let examiner = Examiner::new(&job.probe, (job.variant, job.mode), &job.model, device);
+        let mut swept = job.space.fields.iter().enumerate().filter(|(_, field)| !field.is_pinned());
+        let charted = swept.find_map(|(at, field)| Some((at, field.scalar.format()?)));
+        Self { job, shortcut: examiner.judge.shortcut(), examiner, charted }
     }
 
     /// The blocks from `start`, for at most `count` inputs.
@@ -79,29 +75,28 @@ impl<'a> Checker<'a> {
         &self,
         start: u64,
         count: usize,
-        each: impl Fn(&mut Bench, u64, usize, &mut SweepTally) -> Result<(), E> + Sync,
+        each: impl Fn(&mut Scratch, u64, usize, &mut SweepTally) -> Result<(), E> + Sync,
     ) -> Result<SweepTally, E> {
         let end = self.job.space.count.min(start + count as u64);
+        let result = self.job.probe.result();
         let task = |first: &u64| {
             let mut tally = SweepTally::default();
-            let mut bench = Bench {
+            let references = References {
                 inputs: self.job.space.columns(),
                 model: BlockEvaluator::new(self.examiner.judge.evaluator().clone()),
                 ieee: self.examiner.judge.ieee_evaluator().cloned().map(BlockEvaluator::new),
-                spare: vec![
-                    Column::new(self.job.probe.result().scalar.width());
-                    2 * self.job.probe.result().lanes
-                ],
-                machine: None,
             };
+            let spare = vec![Column::new(result.scalar.width()); 2 * result.lanes];
+            let mut scratch = Scratch { references, spare, machine: None };
             for start in (*first..end).step_by(BLOCK).take(BLOCKS_A_TASK) {
                 let block = start / BLOCK as u64;
                 let count = BLOCK.min((end - start) as usize);
-                self.job.space.fill(block, &mut bench.inputs);
-                std::iter::once(&mut bench.model)
-                    .chain(&mut bench.ieee)
-                    .for_each(|evaluator| evaluator.run(&bench.inputs, count));
-                each(&mut bench, block, count, &mut tally)?;
+                let References { inputs, model, ieee } = &mut scratch.references;
+                self.job.space.fill(block, inputs);
+                std::iter::once(model)
+                    .chain(ieee)
+                    .for_each(|evaluator| evaluator.run(inputs, count));
+                each(&mut scratch, block, count, &mut tally)?;
                 tally.checked += count as u64;
             }
             Ok(tally)
@@ -110,20 +105,17 @@ impl<'a> Checker<'a> {
         firsts.par_iter().map(task).try_reduce(SweepTally::default, |a, b| Ok(a.then(b)))
     }
 
-    /// Without a device, the model's own values stand in for results.
+    /// Without a device, the model's values stand in for results.
     pub fn reference(&self, start: u64, count: usize) -> SweepTally {
-        let each = |bench: &mut Bench, block, count, tally: &mut SweepTally| {
+        let each = |scratch: &mut Scratch, number, count, tally: &mut SweepTally| {
+            let References { inputs, model, .. } = &scratch.references;
             let planes: SmallVec<[_; 4]> = (0..self.job.probe.result().lanes)
-                .map(|lane| Plane::of(bench.model.result(lane, &bench.inputs), count))
+                .map(|lane| Plane::of(model.result(lane, inputs), count))
                 .collect();
-            let block = Block {
-                number: block,
-                planes: &planes,
-                is_doubtful: false,
-                is_approximate: false,
-                special: &|_, _| None,
-            };
-            self.compare((&bench.inputs, &bench.model, bench.ieee.as_ref()), block, tally);
+            let (planes, special) = (&planes, &|_, _| None);
+            let block =
+                ResultBlock { number, planes, is_doubtful: false, is_approximate: false, special };
+            self.compare(&scratch.references, block, tally);
             Ok::<_, Infallible>(())
         };
         let Ok(tally) = self.blocks(start, count, each);
@@ -138,25 +130,25 @@ impl<'a> Checker<'a> {
         count: usize,
     ) -> Result<SweepTally, Fault> {
         let lanes = self.job.probe.result().lanes;
-        self.blocks(start, count, |bench, number, count, tally| {
+        self.blocks(start, count, |scratch, number, count, tally| {
             let mut results = SmallVec::<[BlockResults; 2]>::new();
-            for (form, columns) in forms.iter().zip(bench.spare.chunks_mut(lanes)) {
-                let machine = bench.machine.get_or_insert_with(|| form.machine());
-                let own = form.run(machine, &bench.inputs)?;
-                own.fill(columns);
-                results.push(own);
+            for (form, columns) in forms.iter().zip(scratch.spare.chunks_mut(lanes)) {
+                let machine = scratch.machine.get_or_insert_with(|| form.machine());
+                let result = form.run(machine, &scratch.references.inputs)?;
+                result.fill(columns);
+                results.push(result);
             }
-            let columns = bench.spare.iter().take(lanes * forms.len());
+            let columns = scratch.spare.iter().take(lanes * forms.len());
             let planes: SmallVec<[_; 8]> = columns.map(|column| Plane::of(column, count)).collect();
             let approximate = results[0].approximate_cases(count);
-            let block = Block {
+            let block = ResultBlock {
                 number,
                 planes: &planes,
-                is_doubtful: results.iter().any(|own| own.is_doubtful()),
+                is_doubtful: results.iter().any(BlockResults::is_doubtful),
                 is_approximate: approximate > 0,
                 special: &|form, at| Some(results[form].case_result(at)),
             };
-            self.compare((&bench.inputs, &bench.model, bench.ieee.as_ref()), block, tally);
+            self.compare(&scratch.references, block, tally);
             tally.approximate += approximate;
             Ok(())
         })
@@ -167,16 +159,16 @@ impl<'a> Checker<'a> {
         let result = self.job.probe.result();
         let width = result.scalar.width();
         let planes = result.lanes * (1 + usize::from(self.job.variant.is_folded()));
-        let checked = self.blocks(chunk.start, cases, |bench, block, count, tally| {
+        let checked = self.blocks(chunk.start, cases, |scratch, number, count, tally| {
             let first =
-                |plane: usize| plane * cases + (block * BLOCK as u64 - chunk.start) as usize;
-            let spare = bench.spare.iter_mut().take(planes).enumerate();
+                |plane: usize| plane * cases + (number * BLOCK as u64 - chunk.start) as usize;
+            let spare = scratch.spare.iter_mut().take(planes).enumerate();
             let planes: SmallVec<[_; 8]> = spare
                 .map(|(plane, spare)| Plane::read(chunk.output, width, first(plane), count, spare))
                 .collect();
             let sentinel = [chunk.sentinel as u32, (chunk.sentinel >> 32) as u32];
-            let doubtful = planes.iter().any(|plane| plane.holds(sentinel));
-            let retried = if doubtful { chunk.retried.ok_or(())? } else { &[] };
+            let is_doubtful = planes.iter().any(|plane| plane.holds(sentinel));
+            let retried = if is_doubtful { chunk.retried.ok_or(())? } else { &[] };
             // lavapipe can drop just one word of a 64-bit store.
             let unwritten = |plane: usize, at: usize| {
                 let size = width as usize / 8;
@@ -185,36 +177,29 @@ impl<'a> Checker<'a> {
                     once[byte] == filled[byte]
                         && retried[(first(plane) + at) * size + byte] == !filled[byte]
                 };
-                doubtful && (0..size).step_by(4).any(|word| (word..size.min(word + 4)).all(is_kept))
+                is_doubtful
+                    && (0..size).step_by(4).any(|word| (word..size.min(word + 4)).all(is_kept))
             };
             let special = &|form: usize, at: usize| {
                 let mut lanes = form * result.lanes..(form + 1) * result.lanes;
                 let is_missing = lanes.any(|plane| unwritten(plane, at));
                 is_missing.then(|| CaseResult::missing(Outcome::NotWritten, ""))
             };
-            let block = Block {
-                number: block,
-                planes: &planes,
-                is_doubtful: doubtful,
-                is_approximate: false,
-                special,
-            };
-            self.compare((&bench.inputs, &bench.model, bench.ieee.as_ref()), block, tally);
+            let planes = &planes;
+            let block = ResultBlock { number, planes, is_doubtful, is_approximate: false, special };
+            self.compare(&scratch.references, block, tally);
             Ok::<_, ()>(())
         });
         checked.ok()
     }
 
-    fn compare(
-        &self,
-        (inputs, model, ieee): (&[Column], &BlockEvaluator, Option<&BlockEvaluator>),
-        Block { number: block, planes, is_doubtful: doubtful, is_approximate, special }: Block,
-        tally: &mut SweepTally,
-    ) {
+    fn compare(&self, references: &References, block: ResultBlock, tally: &mut SweepTally) {
+        let References { inputs, model, ieee } = references;
+        let ResultBlock { number, planes, is_doubtful, is_approximate, special } = block;
         let lanes = self.job.probe.result().lanes;
         let count = planes[0].0.len();
         let (got, unfolded) = planes.split_at(lanes);
-        tally.digest = tally.digest.wrapping_add(digest(block, got));
+        tally.digest = tally.digest.wrapping_add(digest(number, got));
         let references = std::iter::once(model).chain(ieee).flat_map(|evaluator| {
             (0..lanes).map(move |lane| Plane::of(evaluator.result(lane, inputs), count))
         });
@@ -228,8 +213,8 @@ impl<'a> Checker<'a> {
                 };
                 special(form, at).unwrap_or_else(|| CaseResult::Bits(std::array::from_fn(bits)))
             };
-            Sample {
-                case: inputs.iter().map(|column| column.get(at)).collect(),
+            Specimen {
+                case: case_at(inputs, at),
                 actual: case_result(0),
                 runtime: unfolded.first().map(|_| case_result(1)),
             }
@@ -237,16 +222,18 @@ impl<'a> Checker<'a> {
         let exponent = |at: usize| {
             self.charted.and_then(|(input, format)| exponent(format, inputs[input].get(at)))
         };
-        exponent(0).into_iter().for_each(|exponent| tally.note_exponent(exponent, 0));
-        if !doubtful && !is_approximate && pairs().all(|(got, expected)| got.equals(*expected)) {
+        tally.note_exponent(exponent(0), 0);
+        if !is_doubtful && !is_approximate && pairs().all(|(got, expected)| got.equals(*expected)) {
             return tally.add(EXACT, count as u64, None, || sample(0));
         }
-        let simple = expected.len() == 1 && !doubtful && !is_approximate;
-        let is_charted =
-            |quick: &Shortcut| self.charted.is_some_and(|(input, _)| quick.inputs.contains(&input));
-        let sorted = self.shortcut.filter(|quick| simple && is_charted(quick)).and_then(|quick| {
-            let operands = quick.inputs.map(|input| &inputs[input].low[..count]);
-            quick.judge_block(operands, expected[0].0, got[0].0)
+        let simple = expected.len() == 1 && !is_doubtful && !is_approximate;
+        let is_charted = |shortcut: &Shortcut| {
+            self.charted.is_some_and(|(input, _)| shortcut.inputs.contains(&input))
+        };
+        let shortcut = self.shortcut.filter(|shortcut| simple && is_charted(shortcut));
+        let sorted = shortcut.and_then(|shortcut| {
+            let operands = shortcut.inputs.map(|input| &inputs[input].low[..count]);
+            shortcut.judge_block(operands, expected[0].0, got[0].0)
         });
         if let Some((verdict, [near, far])) = sorted {
             let off_by = |ulp: u32| {
@@ -255,13 +242,10 @@ impl<'a> Checker<'a> {
             };
             for (difference, counted) in [(Difference::Rounding, near), (Difference::Value, far)] {
                 if counted.count > 0 {
-                    let key = Key::of_value(difference, verdict);
-                    tally.add(key, counted.count.into(), Some(counted.ulp.into()), || {
-                        off_by(counted.ulp)
-                    });
-                    exponent(0)
-                        .into_iter()
-                        .for_each(|at| tally.note_exponent(at, counted.ulp.into()));
+                    let key = SlotKey::of_value(difference, verdict);
+                    let ulp = counted.ulp.into();
+                    tally.add(key, counted.count.into(), Some(ulp), || off_by(counted.ulp));
+                    tally.note_exponent(exponent(0), ulp);
                 }
             }
             let exact = count as u64 - u64::from(near.count + far.count);
@@ -273,24 +257,23 @@ impl<'a> Checker<'a> {
         let mut streak: Option<Streak> = None;
         let close = |tally: &mut SweepTally, Streak { key, exponent, count, ulp, at }| {
             tally.add(key, count, ulp, || sample(at));
-            exponent
-                .zip(ulp)
-                .into_iter()
-                .for_each(|(exponent, ulp)| tally.note_exponent(exponent, ulp));
+            if let Some(ulp) = ulp {
+                tally.note_exponent(exponent, ulp);
+            }
         };
         let mut exact = 0;
         let mut an_exact = 0;
         for at in 0..count {
             let bits = got[0].get(at);
             let reference = expected[0].get(at);
+            let operands = |shortcut: &Shortcut| shortcut.inputs.map(|input| inputs[input].get(at));
             let is_surely_permitted = |other: Lanes| {
-                let operands = |quick: &Shortcut| quick.inputs.map(|input| inputs[input].get(at));
-                self.shortcut.is_some_and(|quick| {
+                self.shortcut.is_some_and(|shortcut| {
                     other[0] == reference
-                        || quick.judge(operands(&quick), reference, other[0]).is_some()
+                        || shortcut.judge(operands(&shortcut), reference, other[0]).is_some()
                 })
             };
-            let plain = !(doubtful || is_approximate)
+            let plain = !(is_doubtful || is_approximate)
                 || special(0, at).is_none_or(|actual| {
                     actual.bits().is_some() && actual.tries().skip(1).all(is_surely_permitted)
                 });
@@ -303,15 +286,14 @@ impl<'a> Checker<'a> {
             }
             let same_unfolded = unfolded.first().is_none_or(|plane| plane.get(at) == bits);
             let shortcut = if plain && same_unfolded { self.shortcut.as_ref() } else { None };
-            let (key, ulp) = match shortcut.and_then(|quick| {
-                quick.judge(quick.inputs.map(|input| inputs[input].get(at)), reference, bits)
-            }) {
+            let judged = shortcut.and_then(|quick| quick.judge(operands(quick), reference, bits));
+            let (key, ulp) = match judged {
                 Some((difference, verdict)) => (
-                    Key::of_value(difference, verdict),
+                    SlotKey::of_value(difference, verdict),
                     self.distance(difference, &[reference], &[bits]),
                 ),
                 None => {
-                    let Sample { case, actual, runtime } = sample(at);
+                    let Specimen { case, actual, runtime } = sample(at);
                     self.classify(&self.examiner.examine(&case, actual, runtime.as_ref(), None))
                 }
             };
@@ -341,14 +323,12 @@ impl<'a> Checker<'a> {
             return None;
         }
         let format = self.job.probe.result().scalar.format()?;
-        let finite = reference
-            .iter()
-            .zip(got)
-            .filter(|&(&a, &b)| format.is_finite(a) && format.is_finite(b) && a != b);
+        let lanes = reference.iter().zip(got);
+        let finite = lanes.filter(|&(&a, &b)| format.is_finite(a) && format.is_finite(b) && a != b);
         finite.map(|(&a, &b)| format.ulp_distance(a, b)).max()
     }
 
-    fn classify(&self, examined: &Examined) -> (Key, Option<u64>) {
+    fn classify(&self, examined: &Examined) -> (SlotKey, Option<u64>) {
         let Examined { judgement, actual, split_from, .. } = examined;
         let ulp = judgement
             .difference
@@ -357,7 +337,7 @@ impl<'a> Checker<'a> {
         let Judgement { outcome, difference, verdict, rule, .. } = *judgement;
         let splits = split_from.is_some();
         let is_flaky = matches!(actual, CaseResult::Flaky(..));
-        (Key { outcome, difference, verdict, rule, splits, is_flaky }, ulp)
+        (SlotKey { outcome, difference, verdict, rule, splits, is_flaky }, ulp)
     }
 
     /// One block of a variant that is run in batches.
@@ -369,22 +349,17 @@ impl<'a> Checker<'a> {
         for (at, (case, examined)) in cases.into_iter().zip(results).enumerate() {
             let (key, ulp) = self.classify(&examined);
             let runtime = examined.unfolded.map(|actual| *actual);
-            let sample = Sample { case, actual: examined.actual, runtime };
+            let sample = Specimen { case, actual: examined.actual, runtime };
             tally.add(key, 1, ulp, || sample.clone());
             tally.approximate += u64::from(sample.actual.is_approximate());
             let charted =
                 self.charted.and_then(|(input, format)| exponent(format, sample.case[input]));
-            charted
-                .into_iter()
-                .for_each(|exponent| tally.note_exponent(exponent, ulp.unwrap_or(0)));
-            let bits =
-                sample.actual.bits().unwrap_or([!(key.outcome as u64); crate::float::MOST_LANES]);
+            tally.note_exponent(charted, ulp.unwrap_or(0));
+            let bits = sample.actual.bits().unwrap_or([!(key.outcome as u64); MOST_LANES]);
             columns.iter_mut().zip(bits).for_each(|(column, bits)| column.set(at, bits));
         }
-        tally.digest = digest(
-            block,
-            &columns.iter().map(|column| Plane::of(column, count)).collect::<Vec<_>>(),
-        );
+        let planes: Vec<_> = columns.iter().map(|column| Plane::of(column, count)).collect();
+        tally.digest = digest(block, &planes);
         tally
     }
 }

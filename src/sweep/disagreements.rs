@@ -1,9 +1,9 @@
-//! The inputs on which two forms disagree, as counts, classes and ranges.
+//! Tallies the inputs on which two forms disagree, as counts, classes and ranges.
 
 use super::job::SweepJob;
-use crate::float::{Class, Kind, Value};
-use crate::model::BLOCK;
-use crate::operands::{Source, Space};
+use crate::eval::BLOCK;
+use crate::float::{Class, Kind};
+use crate::operands::{Space, case_at};
 use crate::report::{Disagreements, Equality, InputRange};
 use crate::words::join;
 use serde::{Deserialize, Serialize};
@@ -29,16 +29,10 @@ pub struct DisagreementTally {
 }
 
 fn classes(space: &Space, case: &[u64]) -> Classes {
-    let swept = space
-        .fields
-        .iter()
-        .zip(case)
-        .filter(|(field, _)| !matches!(field.source, Source::Pinned(_)));
+    let swept = space.fields.iter().zip(case).filter(|(field, _)| !field.is_pinned());
+    let classes = swept.filter_map(|(field, &bits)| Some(Class::of(field.scalar.format()?, bits)));
     // Past four operands there would be too many combinations to keep.
-    swept
-        .filter_map(|(field, &bits)| Some(Class::of(field.scalar.format()?, bits)))
-        .take(4)
-        .collect()
+    classes.take(4).collect()
 }
 
 impl DisagreementTally {
@@ -79,7 +73,7 @@ impl DisagreementTally {
         let last = (first + BLOCK as u64).min(space.count) - 1;
         let uniform = (!space.is_sampled())
             .then(|| classes(&space.case(first)))
-            .filter(|own| *own == classes(&space.case(last)));
+            .filter(|at_first| *at_first == classes(&space.case(last)));
         let marked = (first..)
             .step_by(32)
             .zip(marks)
@@ -92,28 +86,18 @@ impl DisagreementTally {
                 .take_while(|_| room)
                 .for_each(|(first, count)| self.extend(Run { first, count, tag }));
         }
-        let mut columns = space.columns();
-        space.fill(first / BLOCK as u64, &mut columns);
+        let columns = space.block(first / BLOCK as u64);
         for number in marked.flat_map(|(first, count)| first..first + count) {
-            let classes = classes(
-                &columns
-                    .iter()
-                    .map(|column| column.get((number - first) as usize))
-                    .collect::<Vec<_>>(),
-            );
+            let classes = classes(&case_at(&columns, (number - first) as usize));
             // Samples that follow each other are not neighbours.
-            self.extend(Run {
-                first: number,
-                count: 1,
-                tag: if space.is_sampled() { number } else { tag(&classes) },
-            });
+            let tag = if space.is_sampled() { number } else { tag(&classes) };
+            self.extend(Run { first: number, count: 1, tag });
             self.count(classes, 1);
         }
     }
 
     pub fn describe(&self, job: &SweepJob, against: &str, equality: Equality) -> Disagreements {
-        let operands =
-            |number| job.probe.operands(&job.space.case(number)).iter().map(Value::hex).collect();
+        let operands = |number| job.probe.hex_operands(&job.space.case(number));
         let range = |run: &Run| InputRange {
             first: operands(run.first),
             last: operands(run.first + run.count - 1),

@@ -1,4 +1,4 @@
-//! A sweep inside the worker, by whichever route its variant and device allow.
+//! Runs a sweep inside the worker, by whichever route its variant and device allow.
 
 use super::against::{mark_emulated, mark_references};
 use super::check::Checker;
@@ -8,7 +8,7 @@ use super::plane::holds;
 use super::tally::SweepTally;
 use crate::device::{BlockCode, Checked, Checking, Chunk, Device, Executor, Fault, Stream};
 use crate::error::cannot_run;
-use crate::model::BLOCK;
+use crate::eval::BLOCK;
 use crate::probe::Probe;
 use crate::run::{ControlRuns, examine_alone};
 use crate::shader::{Batch, SweepShader};
@@ -51,8 +51,8 @@ pub fn execute(
             reported = Instant::now();
         }
     };
-    match &job.against {
-        Some((other, _)) => compare(job, other, device, &mut append)?,
+    match job.other() {
+        Some(other) => compare(job, other, device, &mut append)?,
         None => check(job, device, &mut append)?,
     }
     Ok(whole)
@@ -82,10 +82,7 @@ fn check(
         }
         Executor::None => strides.for_each(|start| append(checker.reference(start, STRIDE))),
         _ => stream(job, device, true, |shader, chunk| {
-            checker
-                .chunk(chunk, shader.chunk)
-                .map(&mut append)
-                .map_or(Checking::Retry, |()| Checking::Done)
+            checker.chunk(chunk, shader.chunk).map(&mut append)
         })?,
     }
     Ok(())
@@ -122,9 +119,7 @@ fn compare(
         _ => {
             let mut dropped = false;
             stream(job, device, true, |_, chunk| {
-                let tally =
-                    marks(&chunk, &mut dropped).map(|marks| sorter.tally(chunk.start, marks));
-                tally.map(&mut append).map_or(Checking::Retry, |()| Checking::Done)
+                marks(&chunk, &mut dropped).map(|marks| append(sorter.tally(chunk.start, marks)))
             })?;
             if dropped {
                 return Err(Fault::Fatal(cannot_run!(
@@ -140,13 +135,13 @@ fn compare(
 /// Dispatch and readback alone, which is the floor for a sweep's time.
 #[cfg(feature = "bench")]
 pub fn floor(job: &SweepJob, device: &mut Checked) -> Result<(), Fault> {
-    stream(job, device, false, |_, _| Checking::Done)
+    stream(job, device, false, |_, _| Some(()))
 }
 
 /// The code of the probe, and of the other form or the unfolded one if it is compared with either.
 fn emulated_forms(job: &SweepJob, device: &mut Checked) -> Result<Vec<BlockCode>, Fault> {
-    let second = match &job.against {
-        Some((other, _)) => Some((other.clone().into(), job.variant)),
+    let second = match job.other() {
+        Some(other) => Some((other.clone().into(), job.variant)),
         None => job.variant.is_folded().then(|| (job.probe.clone(), Variant::Runtime)),
     };
     let compile = |(probe, variant)| {
@@ -155,19 +150,15 @@ fn emulated_forms(job: &SweepJob, device: &mut Checked) -> Result<Vec<BlockCode>
     [(job.probe.clone(), job.variant)].into_iter().chain(second).map(compile).collect()
 }
 
+/// `check` gives `None` to ask for a second try of a chunk.
 fn stream(
     job: &SweepJob,
     device: &mut Checked,
     is_guarded: bool,
-    mut check: impl FnMut(&SweepShader, Chunk) -> Checking,
+    mut check: impl FnMut(&SweepShader, Chunk) -> Option<()>,
 ) -> Result<(), Fault> {
-    let other = job.against.as_ref().map(|(probe, _)| probe);
-    let shader = SweepShader::new(
-        &job.probe,
-        other.map(|other| (other, job.equal_nans())),
-        job.variant,
-        &job.space,
-    );
+    let other = job.other().map(|other| (other, job.equal_nans()));
+    let shader = SweepShader::new(&job.probe, other, job.variant, &job.space);
     let stream = Stream {
         shader: &shader,
         variant: job.variant,
@@ -176,7 +167,9 @@ fn stream(
         count: job.space.count,
         is_guarded,
     };
-    device.stream(&stream, &mut |chunk| check(&shader, chunk))
+    device.stream(&stream, &mut |chunk| {
+        check(&shader, chunk).map_or(Checking::Retry, |()| Checking::Done)
+    })
 }
 
 /// `None` asks for a second try.
@@ -185,10 +178,9 @@ fn marks<'a>(chunk: &'a Chunk, dropped: &mut bool) -> Option<&'a [u32]> {
     let sentinel = chunk.sentinel as u32;
     if holds(words, sentinel) {
         let again: &[u32] = bytemuck::cast_slice(chunk.retried?);
-        *dropped |= words
-            .iter()
-            .zip(again)
-            .any(|(&first, &second)| first == sentinel && second == !sentinel);
+        let is_unwritten =
+            |(&first, &second): (&u32, &u32)| first == sentinel && second == !sentinel;
+        *dropped |= words.iter().zip(again).any(is_unwritten);
     }
     Some(words)
 }
@@ -199,16 +191,14 @@ fn batched(
     device: &mut Checked,
     (start, stride): (u64, usize),
 ) -> Result<SweepTally, Fault> {
-    let blocks =
-        start / BLOCK as u64..job.space.count.min(start + stride as u64).div_ceil(BLOCK as u64);
-    let cases: Vec<_> = blocks.clone().flat_map(|block| job.space.cases(block, 0..BLOCK)).collect();
-    let way = (job.variant, job.mode);
+    let cases = job.space.cases_from(start, stride);
+    let setup = (job.variant, job.mode);
     let controls = ControlRuns::for_splits(job.variant);
-    let results = examine_alone(&job.probe, way, &job.model, &cases, controls, device)
-        .map_err(Fault::Fatal)?;
+    let results = examine_alone(&job.probe, setup, &job.model, &cases, controls, device)?;
     let mut results = results.into_iter();
     let tally = |(block, cases): (u64, &[_])| {
         checker.samples(block, cases.into(), results.by_ref().take(BLOCK).collect())
     };
-    Ok(blocks.zip(cases.chunks(BLOCK)).map(tally).fold(SweepTally::default(), SweepTally::then))
+    let blocks = (start / BLOCK as u64..).zip(cases.chunks(BLOCK));
+    Ok(blocks.map(tally).fold(SweepTally::default(), SweepTally::then))
 }

@@ -1,7 +1,7 @@
-//! What one sweep is to run: its forms, variant, mode, model and inputs.
+//! Says what one sweep is to run: its forms, variant, mode, model and inputs.
 
 use crate::model::Model;
-use crate::operands::{Source, Space};
+use crate::operands::{Field, Space};
 use crate::probe::Probe;
 use crate::vocabulary::{Mode, Variant};
 use serde::{Deserialize, Serialize};
@@ -39,14 +39,18 @@ impl SweepJob {
         }
     }
 
-    pub fn forms(&self) -> impl Iterator<Item = &Probe> {
-        [&*self.probe].into_iter().chain(self.against.as_ref().map(|(other, _)| other))
+    pub fn other(&self) -> Option<&Probe> {
+        self.against.as_ref().map(|(other, _)| other)
     }
 
-    /// Whether some form is LLVM IR or has a loop of no fixed length, and so is called a batch at a time however many its inputs are.
+    pub fn forms(&self) -> impl Iterator<Item = &Probe> {
+        [&*self.probe].into_iter().chain(self.other())
+    }
+
+    /// Whether some form has blocks or an open loop, and so is called a batch at a time however
+    /// many its inputs are.
     pub fn is_called(&self) -> bool {
-        self.forms().any(|form| form.ir.is_some() || form.follows_each_case())
-            && self.variant == Variant::Runtime
+        self.forms().any(|form| form.has_control_flow()) && self.variant == Variant::Runtime
     }
 
     /// The format of results that are equal if both are NaNs.
@@ -56,14 +60,9 @@ impl SweepJob {
 
     /// Whether one shader can make all of the operands that vary.
     pub fn streams(&self) -> bool {
-        let is_pinned = |operand| {
-            self.space.fields[self.probe.lanes_of(operand)]
-                .iter()
-                .all(|field| matches!(field.source, Source::Pinned(_)))
-        };
-        !self
-            .forms()
-            .any(|form| form.needs_subgroups() || form.ir.is_some() || form.follows_each_case())
+        let is_pinned =
+            |operand| self.space.fields[self.probe.lanes_of(operand)].iter().all(Field::is_pinned);
+        !self.forms().any(|form| form.needs_subgroups() || form.has_control_flow())
             && (self.variant == Variant::Runtime
                 || self.variant.constant_operand().is_some_and(is_pinned))
     }

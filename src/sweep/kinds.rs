@@ -1,13 +1,14 @@
-//! From the marks of `--against` to kinds of difference, by looking at the marked inputs again.
+//! Sorts the inputs that `--against` marked into kinds of difference, by looking at them again.
 
 use super::against::tally_marks;
 use super::job::SweepJob;
 use super::tally::SweepTally;
 use crate::device::{Device, Executor, Fault};
-use crate::model::BLOCK;
-use crate::operands::{Source, telling_cases};
-use crate::probe::{Case, Probe};
-use crate::run::{Agreement, Disagreement, Forms, Kinds};
+use crate::eval::BLOCK;
+use crate::ir::Case;
+use crate::operands::{FieldSource, telling_cases};
+use crate::probe::Probe;
+use crate::run::{Disagreement, Equivalence, Forms, Kinds};
 use rayon::prelude::*;
 use std::collections::HashSet;
 
@@ -38,20 +39,10 @@ impl<'a> Sorter<'a> {
     pub fn new(job: &'a SweepJob, other: &Probe, device: &dyn Device) -> Self {
         let probes = [job.probe.clone(), other.clone().into()];
         let info = device.info();
-        Self {
-            job,
-            forms: Forms::new(
-                probes,
-                (job.variant, job.mode),
-                &job.model,
-                info,
-                job.ignores_nan_bits,
-            ),
-            is_on_device: info.executor() != Executor::None,
-            looked_at: 0,
-            seen: HashSet::new(),
-            waiting: vec![],
-        }
+        let setup = (job.variant, job.mode);
+        let forms = Forms::new(probes, setup, &job.model, info, job.ignores_nan_bits);
+        let is_on_device = info.executor() != Executor::None;
+        Self { job, forms, is_on_device, looked_at: 0, seen: HashSet::new(), waiting: vec![] }
     }
 
     fn is_new(&mut self, case: &[u64]) -> bool {
@@ -73,8 +64,8 @@ impl<'a> Sorter<'a> {
         let within = |mut case: Case| {
             for (field, bits) in space.fields.iter().zip(&mut case) {
                 match field.source {
-                    Source::Pinned(pinned) => *bits = pinned,
-                    Source::Sampled(Some((first, last)))
+                    FieldSource::Pinned(pinned) => *bits = pinned,
+                    FieldSource::Sampled(Some((first, last)))
                         if !(first..=last).contains(&field.scalar.rank(*bits)) =>
                     {
                         return None;
@@ -84,16 +75,11 @@ impl<'a> Sorter<'a> {
             }
             Some(case)
         };
-        let cases: Vec<_> = self
-            .job
-            .forms()
-            .flat_map(|form| telling_cases(form, TELLING_CASES))
-            .filter_map(within)
-            .collect();
-        for (case, agreement) in
-            cases.iter().zip(self.forms.compare(&cases, device).map_err(Fault::Fatal)?)
-        {
-            tally.kinds.undecided += u64::from(matches!(agreement, Agreement::Undecided));
+        let cases = self.job.forms().flat_map(|form| telling_cases(form, TELLING_CASES));
+        let cases: Vec<_> = cases.filter_map(within).collect();
+        let agreements = self.forms.compare(&cases, device)?;
+        for (case, agreement) in cases.iter().zip(agreements) {
+            tally.kinds.undecided += u64::from(matches!(agreement, Equivalence::Undecided));
             if let Some(disagreement) = agreement.disagreement()
                 && self.is_new(case)
             {
@@ -112,16 +98,14 @@ impl<'a> Sorter<'a> {
         count: usize,
         device: &mut dyn Device,
     ) -> Result<(Vec<u32>, u64), Fault> {
-        let blocks = (start..self.job.space.count.min(start + count as u64)).step_by(BLOCK);
-        let cases: Vec<_> =
-            blocks.flat_map(|first| self.job.space.cases(first / BLOCK as u64, 0..BLOCK)).collect();
+        let cases = self.job.space.cases_from(start, count);
+        let agreements = self.forms.compare(&cases, device)?;
         let mut marks = vec![0; cases.len().next_multiple_of(BLOCK) / 32];
         let mut undecided = 0;
-        for (at, agreement) in
-            self.forms.compare(&cases, device).map_err(Fault::Fatal)?.iter().enumerate()
-        {
-            marks[at / 32] |= u32::from(matches!(agreement, Agreement::Different(_))) << (at % 32);
-            undecided += u64::from(matches!(agreement, Agreement::Undecided));
+        for (at, agreement) in agreements.iter().enumerate() {
+            marks[at / 32] |=
+                u32::from(matches!(agreement, Equivalence::Different(_))) << (at % 32);
+            undecided += u64::from(matches!(agreement, Equivalence::Undecided));
         }
         Ok((marks, undecided))
     }
@@ -149,9 +133,8 @@ impl<'a> Sorter<'a> {
 
         // Each block with marks, with how many its first stands for, or `None` if all are looked at.
         let mut picks: Vec<(u64, &[u32], Option<u64>)> = vec![];
-        let blocks = (start..space.count)
-            .step_by(BLOCK)
-            .zip(distinct.as_deref().unwrap_or(marks).chunks(BLOCK / 32));
+        let marks = distinct.as_deref().unwrap_or(marks);
+        let blocks = (start..space.count).step_by(BLOCK).zip(marks.chunks(BLOCK / 32));
         for (first, marks) in blocks.filter(|(_, marks)| marks.iter().any(|&word| word != 0)) {
             let count = match space.count - first {
                 left if left < BLOCK as u64 => {
@@ -160,23 +143,19 @@ impl<'a> Sorter<'a> {
                 _ => marks.iter().map(|word| u64::from(word.count_ones())).sum(),
             };
             let is_whole = self.looked_at < most;
-            (self.looked_at, tally.is_estimated) =
-                (self.looked_at + count, tally.is_estimated || !is_whole);
+            self.looked_at += count;
+            tally.is_estimated |= !is_whole;
             match picks.last_mut() {
                 Some((_, _, Some(weight))) if self.is_on_device => *weight += count,
                 _ => picks.push((first / BLOCK as u64, marks, (!is_whole).then_some(count))),
             }
         }
         let weighed = |&(block, marks, weight): &(u64, &[u32], Option<u64>)| {
-            let cases = self
-                .job
-                .space
-                .cases(block, marked(marks).take(if weight.is_some() { 1 } else { BLOCK }));
-            cases.into_iter().map(move |case| (case, weight.unwrap_or(1)))
+            let places = marked(marks).take(if weight.is_some() { 1 } else { BLOCK });
+            space.cases(block, places).into_iter().map(move |case| (case, weight.unwrap_or(1)))
         };
         if self.is_on_device {
-            let more: Vec<_> = picks.iter().flat_map(weighed).collect();
-            self.waiting.extend(more);
+            self.waiting.extend(picks.iter().flat_map(weighed));
             return tally;
         }
         let sort = |mut kinds: Kinds, pick| {
@@ -185,16 +164,12 @@ impl<'a> Sorter<'a> {
             });
             kinds
         };
-        picks
-            .par_iter()
-            .fold(Kinds::default, sort)
-            .collect::<Vec<_>>()
-            .into_iter()
-            .for_each(|kinds| tally.kinds.append(kinds));
+        let sorted: Vec<_> = picks.par_iter().fold(Kinds::default, sort).collect();
+        sorted.into_iter().for_each(|kinds| tally.kinds.append(kinds));
         tally
     }
 
-    /// A marked case on which the forms agree when each is compiled alone is a kind of its own.
+    /// A marked case on which the forms agree when each is compiled alone is a separate kind.
     fn add(&self, kinds: &mut Kinds, case: &[u64], disagreement: Option<Disagreement>, count: u64) {
         kinds.add(&self.job.probe, case, disagreement.unwrap_or(Disagreement::UNSEEN), count);
     }
@@ -203,7 +178,7 @@ impl<'a> Sorter<'a> {
     pub fn finish(mut self, device: &mut dyn Device) -> Result<SweepTally, Fault> {
         let (cases, counts): (Vec<_>, Vec<_>) =
             std::mem::take(&mut self.waiting).into_iter().unzip();
-        let per_case = self.forms.compare(&cases, device).map_err(Fault::Fatal)?;
+        let per_case = self.forms.compare(&cases, device)?;
         let mut tally = SweepTally::default();
         for ((case, disagreement), count) in cases.iter().zip(per_case).zip(counts) {
             self.add(&mut tally.kinds, case, disagreement.disagreement(), count);

@@ -1,6 +1,6 @@
-//! A block's results, read where they lie.
+//! Reads one lane of a block's results, where possible without copying it.
 
-use crate::model::Column;
+use crate::eval::Column;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 /// One lane of a block's results: the low words, and the high ones of a 64-bit type.
@@ -24,17 +24,17 @@ impl<'a> Plane<'a> {
         let bytes = &output[first * size..][..count * size];
         match width {
             32 => return Self(bytemuck::cast_slice(bytes), &[]),
-            16 => spare
-                .low
-                .iter_mut()
-                .zip(bytemuck::cast_slice::<_, u16>(bytes))
-                .for_each(|(word, &half)| *word = half.into()),
-            _ => bytes
-                .as_chunks()
-                .0
-                .iter()
-                .enumerate()
-                .for_each(|(at, &bits)| spare.set(at, u64::from_le_bytes(bits))),
+            16 => {
+                for (word, &half) in spare.low.iter_mut().zip(bytemuck::cast_slice::<_, u16>(bytes))
+                {
+                    *word = half.into();
+                }
+            }
+            _ => {
+                for (at, &bits) in bytes.as_chunks().0.iter().enumerate() {
+                    spare.set(at, u64::from_le_bytes(bits));
+                }
+            }
         }
         Self::of(spare, count)
     }

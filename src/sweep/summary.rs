@@ -1,7 +1,7 @@
-//! The parent's side of a sweep: from a worker's tally to a report.
+//! Has a worker run a sweep, and makes a report of the worker's tally.
 
 use super::job::SweepJob;
-use super::tally::{Sample, SweepTally};
+use super::tally::{Specimen, SweepTally};
 use crate::device::{Device, DeviceInfo, Fault};
 use crate::error::Result;
 use crate::operands::Space;
@@ -66,15 +66,14 @@ impl SweepJob {
         device: &DeviceInfo,
         report: &mut Report,
     ) -> Result<()> {
-        let examiner = Examiner::new(&self.probe, self.variant, self.mode, &self.model, device);
-        let examine = |sample: &Sample| {
+        let examiner = Examiner::new(&self.probe, (self.variant, self.mode), &self.model, device);
+        let examine = |sample: &Specimen| {
             examiner.examine(&sample.case, sample.actual.clone(), sample.runtime.as_ref(), None)
         };
         let mut tally = Tally::new(&examiner);
         for slot in &swept.slots {
-            if let Some(group) =
-                tally.add(&slot.sample.case, &examine(&slot.sample), true, slot.count)
-            {
+            let examined = examine(&slot.sample);
+            if let Some(group) = tally.add(&slot.sample.case, &examined, true, slot.count) {
                 group.max_ulp = group.max_ulp.max(slot.max_ulp);
             }
         }
@@ -83,18 +82,18 @@ impl SweepJob {
             tally.add(&case, &examiner.examine(&case, actual, None, None), true, 1);
         }
         tally.summary.approximate = swept.approximate;
-        tally.input_digest.add_sweep(&self.space, self.against.as_ref().map(|(probe, _)| probe));
+        tally.input_digest.add_sweep(&self.space, self.other());
         if self.ignores_nan_bits {
             tally.input_digest.ignore_nan_bits();
         }
         tally.result_digest.add_sweep(swept.digest);
-        tally.finish::<crate::error::Error>(report, |_| Ok(vec![]))?;
+        tally.finish(report, &mut |_| Ok(vec![]))?;
         let against = swept.against(self);
         if let Some(against) = &against {
             (report.summary.results, report.summary.disagreements) =
                 (2 * swept.checked, Some(against.count));
         }
-        let worst = |worst: &Option<(u64, Sample)>| {
+        let worst = |worst: &Option<(u64, Specimen)>| {
             worst.as_ref().map(|(ulp, sample)| Worst {
                 ulp: *ulp,
                 example: examiner.example(&sample.case, &examine(sample)),
@@ -108,11 +107,7 @@ impl SweepJob {
             digest: format!("{:016x}", swept.digest),
             worst: worst(&swept.worst),
             worst_in_domain: worst(&swept.worst_in_domain),
-            ulp_by_exponent: swept
-                .ulp_by_exponent
-                .iter()
-                .map(|(&exponent, &ulp)| (exponent, ulp))
-                .collect(),
+            ulp_by_exponent: Vec::from_iter(swept.ulp_by_exponent.clone()),
             against,
         });
         Ok(())
@@ -121,8 +116,8 @@ impl SweepJob {
 
 /// A sweep of a `thorough` run. Its probe is renamed, so that its ids are not the catalogue run's.
 pub fn of_job(plan: &Plan, job: &Job, device: &mut Remote) -> Result<Report> {
-    let own = &job.subjects[0].1;
-    let probe = Probe { name: format!("{}+sweep", own.name), ..(**own).clone() };
+    let subject = &job.subjects[0].1;
+    let probe = Probe { name: format!("{}+sweep", subject.name), ..(**subject).clone() };
     let space = Space::new(&probe, &vec![None; probe.params.len()], None, None, 0)?;
     let sweep = SweepJob {
         mode: job.mode,
@@ -130,7 +125,7 @@ pub fn of_job(plan: &Plan, job: &Job, device: &mut Remote) -> Result<Report> {
         ..SweepJob::new(probe.into(), space)
     };
     let report =
-        sweep.run_on(device, Origin::Catalogue(own.name.clone()), plan.empty_report(), drop)?;
+        sweep.run_on(device, Origin::Catalogue(subject.name.clone()), plan.empty_report(), drop)?;
     // Half a sweep's digest would read as a change against a baseline. After a fault it is one.
     Ok(if interrupted() { plan.empty_report() } else { report })
 }

@@ -2,9 +2,10 @@ use super::check::Checker;
 use super::execute::execute;
 use super::*;
 use crate::device::{Chunk, Device, LlcOptions, Target};
+use crate::eval::Evaluator;
 use crate::float::parse_value;
 use crate::judge::{Judge, Standard};
-use crate::model::{Evaluator, Model};
+use crate::model::Model;
 use crate::operands::Space;
 use crate::probe::expression;
 use crate::vocabulary::{Mode, Outcome, Variant, Verdict};
@@ -90,7 +91,7 @@ fn one_result_past_the_bound_is_found_among_approximate_ones() {
 }
 
 #[test]
-fn a_streamed_sweep_counts_what_judging_each_case_counts() {
+fn external_a_streamed_sweep_counts_what_judging_each_case_counts() {
     let mut device = open("lavapipe");
     let folded = SweepJob {
         variant: Variant::ConstantB,
@@ -140,7 +141,7 @@ fn a_streamed_sweep_counts_what_judging_each_case_counts() {
 }
 
 #[test]
-fn the_device_and_the_reference_agree_on_where_two_forms_differ() {
+fn external_the_device_and_the_reference_agree_on_where_two_forms_differ() {
     let other = (*expression("select(a, 0, abs(a) >= 1024 || (a > 1 && a < 2))", "f16")).clone();
     let job = SweepJob {
         against: Some((other, String::new())),

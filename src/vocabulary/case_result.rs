@@ -1,8 +1,9 @@
-//! What a device gave for one case.
+//! Holds what a device gave for one case: its bits, or the reason why it has none.
 
-use super::Outcome;
 use super::rule::Rule;
+use super::terms::Outcome;
 use crate::float::{Lanes, MOST_LANES, Scalar};
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -67,12 +68,12 @@ impl CaseResult {
 
     /// The bits, and then whatever else a real chip may give.
     pub fn tries(&self) -> impl Iterator<Item = Lanes> {
-        let others = if let Self::Approximate(_, own) = self { &own.others[..] } else { &[] };
+        let others = if let Self::Approximate(_, more) = self { &more.others[..] } else { &[] };
         self.bits().into_iter().chain(others.iter().copied())
     }
 
     pub fn unknown(&self) -> Option<u64> {
-        if let Self::Approximate(_, own) = self { own.unknown } else { None }
+        if let Self::Approximate(_, approximation) = self { approximation.unknown } else { None }
     }
 
     /// Whether both have the same bits on every real chip.
@@ -89,9 +90,7 @@ impl CaseResult {
 
     /// The ranks of the lowest and the highest value that a lane may have.
     fn range(&self, scalar: Scalar, lane: usize) -> Option<(i64, i64)> {
-        let first = scalar.rank(self.bits()?[lane]);
-        let ranks = self.tries().map(|bits| scalar.rank(bits[lane]));
-        Some(ranks.fold((first, first), |(low, high), rank| (low.min(rank), high.max(rank))))
+        self.tries().map(|bits| scalar.rank(bits[lane])).minmax().into_option()
     }
 
     /// Whether both could have the same bits on a real chip, or both have none.
@@ -100,7 +99,7 @@ impl CaseResult {
             return self.bits() == other.bits();
         }
         (0..MOST_LANES).all(|lane| match (self.range(scalar, lane), other.range(scalar, lane)) {
-            (Some(own), Some(other)) => own.0 <= other.1 && other.0 <= own.1,
+            (Some((low, high)), Some(other)) => low <= other.1 && other.0 <= high,
             _ => false,
         })
     }
@@ -112,6 +111,11 @@ impl CaseResult {
             Self::BadCode(..) => Outcome::BadCode,
             _ => Outcome::Value,
         }
+    }
+
+    /// Its note, or else the name of its outcome.
+    pub fn why_no_value(&self) -> String {
+        self.note().unwrap_or(self.outcome().to_string())
     }
 
     pub fn note(&self) -> Option<String> {

@@ -1,24 +1,27 @@
-//! The ids by which reports and baselines know things: `probe/type/variant/mode/cause`, and its
-//! beginnings.
+//! Reports and baselines know things by an id: `probe/type/variant/mode/cause`, or its beginning.
 //!
 //! Their text is stored in users' files, so it never changes. Ids sort as their text does.
 
-use super::{Difference, Mode, Outcome, Variant};
+use super::terms::{Difference, Mode, Outcome, Variant};
 use crate::error::{Error, bad_input, excerpt};
 use crate::float::Type;
+use derive_more::Display;
 use std::cmp::Ordering;
 use std::fmt;
 use std::str::FromStr;
+use strum::IntoEnumIterator;
 
 /// `probe/type`.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display)]
+#[display("{text}")]
 pub struct ProbeId {
     text: String,
     ty: Type,
 }
 
 /// `probe/type/variant/mode`.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display)]
+#[display("{text}")]
 pub struct CellId {
     text: String,
     pub ty: Type,
@@ -27,10 +30,13 @@ pub struct CellId {
 }
 
 /// What the results of one finding have in common.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::EnumIter, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Cause {
+    #[strum(disabled)]
     Difference(Difference),
     /// Any but [`Outcome::Value`].
+    #[strum(disabled)]
     Outcome(Outcome),
     /// The folded result is the reference's, and the unfolded one is not.
     Split,
@@ -39,6 +45,7 @@ pub enum Cause {
     Flaky,
     NotRefused,
     /// A crash or a hang of several probes together.
+    #[strum(serialize = "incident")]
     ShaderFailure,
     /// The probe compiles to the code of another form, which it may not.
     Rewrite,
@@ -47,7 +54,8 @@ pub enum Cause {
 }
 
 /// `probe/type/variant/mode/cause`.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display)]
+#[display("{cell}/{cause}")]
 pub struct FindingId {
     pub cell: CellId,
     pub cause: Cause,
@@ -98,27 +106,11 @@ impl CellId {
 }
 
 impl Cause {
-    const OTHERS: [Self; 7] = [
-        Self::Split,
-        Self::Undecided,
-        Self::Flaky,
-        Self::NotRefused,
-        Self::ShaderFailure,
-        Self::Rewrite,
-        Self::InvalidSpirv,
-    ];
-
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Difference(difference) => difference.into(),
             Self::Outcome(outcome) => outcome.into(),
-            Self::Split => "split",
-            Self::Undecided => "undecided",
-            Self::Flaky => "flaky",
-            Self::NotRefused => "not-refused",
-            Self::ShaderFailure => "incident",
-            Self::Rewrite => "rewrite",
-            Self::InvalidSpirv => "invalid-spirv",
+            other => other.into(),
         }
     }
 
@@ -145,27 +137,9 @@ impl PartialOrd for Cause {
     }
 }
 
-impl fmt::Display for ProbeId {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.pad(&self.text)
-    }
-}
-
-impl fmt::Display for CellId {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.pad(&self.text)
-    }
-}
-
 impl fmt::Display for Cause {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.pad(self.as_str())
-    }
-}
-
-impl fmt::Display for FindingId {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}/{}", self.cell, self.cause)
     }
 }
 
@@ -187,7 +161,7 @@ fn cell_id(text: &str) -> Option<CellId> {
 fn cause(text: &str) -> Option<Cause> {
     let difference = text.parse().ok().map(Cause::Difference);
     let outcome = text.parse().ok().map(Cause::Outcome);
-    difference.or(outcome).or(Cause::OTHERS.into_iter().find(|cause| cause.as_str() == text))
+    difference.or(outcome).or(Cause::iter().find(|cause| cause.as_str() == text))
 }
 
 fn finding_id(text: &str) -> Option<FindingId> {

@@ -1,6 +1,6 @@
-//! The rules that a verdict can name, each with the section of the specification that states it.
+//! Lists the rules that a verdict can name, each with the section of the specification that has it.
 
-use super::Verdict;
+use super::terms::Verdict;
 use crate::words::words;
 
 macro_rules! rules {
@@ -113,20 +113,6 @@ impl Rule {
             _ => ":",
         };
         format!("{verdict}{link} {} ({})", self.text(), self.section())
-    }
-
-    /// The rule of LLVM's that takes this one's place on an llc target.
-    pub fn in_llvm(self) -> Self {
-        match self {
-            Self::OutsideDomain => Self::LlvmIntrinsic,
-            Self::Undefined => Self::LlvmUndefined,
-            Self::NanBits => Self::LlvmNanBits,
-            Self::MayFlush => Self::LlvmDenormal,
-            Self::ZeroSign | Self::Fusion | Self::Reassociation | Self::RearrangementBound => {
-                Self::LlvmFastMath
-            }
-            other => other,
-        }
     }
 
     /// Whether the rule is one of an instruction that naga chose, and not one of WGSL's.

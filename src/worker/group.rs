@@ -1,14 +1,15 @@
-//! A worker together with the compilers and browsers that it starts, which all end at once.
+//! A process group holds a worker and the compilers and browsers that it starts, so that all end at
+//! once.
 //!
 //! Ctrl-C reaches none of them, so an interrupt cannot look like a crash.
 
 use std::process::{Child, Command};
 
 #[cfg(unix)]
-pub struct Group(nix::unistd::Pid);
+pub struct ProcessGroup(nix::unistd::Pid);
 
 #[cfg(unix)]
-impl Group {
+impl ProcessGroup {
     pub fn spawn(command: &mut Command) -> std::io::Result<(Child, Self)> {
         let child = std::os::unix::process::CommandExt::process_group(command, 0).spawn()?;
         let leader = nix::unistd::Pid::from_raw(child.id() as i32);
@@ -20,17 +21,17 @@ impl Group {
     }
 
     /// For a worker whose parent has gone.
-    pub fn kill_own() {
+    pub fn kill_current() {
         Self(nix::unistd::getpid()).kill();
     }
 }
 
 /// Windows ends a job's processes when its handle closes, as it also does when the parent dies.
 #[cfg(windows)]
-pub struct Group(Option<win32job::Job>);
+pub struct ProcessGroup(Option<win32job::Job>);
 
 #[cfg(windows)]
-impl Group {
+impl ProcessGroup {
     pub fn spawn(command: &mut Command) -> std::io::Result<(Child, Self)> {
         use std::os::windows::{io::AsRawHandle, process::CommandExt};
         const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
@@ -46,5 +47,5 @@ impl Group {
         self.0 = None;
     }
 
-    pub fn kill_own() {}
+    pub fn kill_current() {}
 }

@@ -1,4 +1,4 @@
-//! Noting Ctrl-C, so that a command can stop its workers and report what it has.
+//! This file notes Ctrl-C, so that a command can stop its workers and report what it has.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 

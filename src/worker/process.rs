@@ -1,12 +1,13 @@
-//! One worker process, whose crashes and hangs are faults and not fatal.
+//! This is the parent's end of one worker process, whose crashes and hangs are faults and not
+//! fatal.
 
-use super::group::Group;
+use super::group::ProcessGroup;
 use super::interrupt::interrupted;
-use super::protocol::{MARK, Reply, Request, WORKER_COMMAND};
-use crate::device::SCRATCH;
-use crate::device::{Environment, Fault, KillCount, shortage, tells_of_no_memory};
+use super::protocol::{MARK, Reply, WORKER_COMMAND, WorkerRequest};
+use crate::device::{EnvVars, Fault, KillCount, SCRATCH, shortage, tells_of_no_memory};
 use crate::error::cannot_run;
 use crate::vocabulary::Outcome;
+use serde::de::DeserializeOwned;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -20,14 +21,15 @@ const TICK: Duration = Duration::from_millis(50);
 
 pub struct Worker {
     child: Child,
-    requests: Sender<Request>,
-    replies: Receiver<Reply>,
+    requests: Sender<WorkerRequest>,
+    /// Each is a line that starts with [`MARK`].
+    replies: Receiver<String>,
     /// The last thing that it said on standard error about the request in hand.
     last_words: Arc<Mutex<String>>,
     listener: Option<JoinHandle<()>>,
     kills: KillCount,
     was_asked: bool,
-    group: Group,
+    group: ProcessGroup,
     /// Removed once the worker and its children have ended.
     _scratch: Option<TempDir>,
 }
@@ -65,10 +67,10 @@ impl Patience {
 /// How a worker is started.
 #[derive(Clone, Default)]
 pub struct Launch {
-    pub environment: Environment,
+    pub environment: EnvVars,
     /// Whether all that it and its driver print is passed on to standard error.
     pub is_verbose: bool,
-    /// Whether it needs a directory of its own. A worker is killed, so it cannot clear one up.
+    /// Whether it needs a scratch directory. A worker is killed, so it cannot clear one up.
     pub has_scratch: bool,
 }
 
@@ -84,11 +86,8 @@ impl Worker {
     ) -> Result<Self, Fault> {
         let failed = |error| Fault::Fatal(cannot_run!("cannot start a worker process: {error}"));
         let mut command = Command::new(std::env::current_exe().map_err(failed)?);
-        command
-            .arg(WORKER_COMMAND)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped());
+        command.arg(WORKER_COMMAND);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         for (name, value) in environment {
             match value {
                 Some(value) => command.env(name, value),
@@ -102,7 +101,7 @@ impl Worker {
         if let Some(scratch) = &scratch {
             command.envs([SCRATCH, "TMPDIR", "TMP"].map(|name| (name, scratch.path())));
         }
-        let (mut child, group) = Group::spawn(&mut command).map_err(failed)?;
+        let (mut child, group) = ProcessGroup::spawn(&mut command).map_err(failed)?;
         let stdin = child.stdin.take();
         let stdout = child.stdout.take();
         let stderr = child.stderr.take();
@@ -122,17 +121,15 @@ impl Worker {
             })
         });
         spawn(move || {
-            let own = lines(stdout).inspect(pass_on).filter(|line| line.starts_with(MARK));
-            own.map_while(|line| serde_json::from_str(&line[MARK.len()..]).ok())
-                .try_for_each(|reply| inbox.send(reply).ok())
+            let mut marked = lines(stdout).inspect(pass_on).filter(|line| line.starts_with(MARK));
+            marked.try_for_each(|line| inbox.send(line).ok())
         });
         let last_words = Arc::<Mutex<String>>::default();
         let heard = last_words.clone();
         let listener = spawn(move || {
-            for line in lines(stderr)
-                .inspect(pass_on)
-                .filter(|line| !line.trim().is_empty() && !line.contains("XDG_RUNTIME_DIR"))
-            {
+            let is_telling =
+                |line: &String| !line.trim().is_empty() && !line.contains("XDG_RUNTIME_DIR");
+            for line in lines(stderr).inspect(pass_on).filter(is_telling) {
                 // Other lines may follow the one that gives the cause.
                 if let Ok(mut heard) = heard.lock()
                     && !tells_of_no_memory(&heard)
@@ -155,26 +152,12 @@ impl Worker {
         })
     }
 
-    pub fn ask(
+    pub fn ask<T: DeserializeOwned>(
         &mut self,
-        request: Request,
+        request: WorkerRequest,
         patience: &Patience,
-        so_far: impl FnMut(serde_json::Value),
-    ) -> Result<Reply, Fault> {
-        self.exchange(request, patience, so_far).map_err(|fault| match fault {
-            Fault::Batch(Outcome::Crash | Outcome::Timeout, _) => {
-                shortage().map_or(fault, Fault::Fatal)
-            }
-            other => other,
-        })
-    }
-
-    fn exchange(
-        &mut self,
-        request: Request,
-        patience: &Patience,
-        mut so_far: impl FnMut(serde_json::Value),
-    ) -> Result<Reply, Fault> {
+        so_far: impl FnMut(T),
+    ) -> Result<T, Fault> {
         // A library can end a worker as it loads, and say why, before the first request.
         if std::mem::replace(&mut self.was_asked, true) {
             drop(self.last_words.lock().map(|mut heard| heard.clear()));
@@ -182,16 +165,33 @@ impl Worker {
         self.kills = KillCount::now();
         // A worker that is gone shows below, as the end of its replies.
         let _ = self.requests.send(request);
+        self.wait(patience, so_far).map_err(|fault| match fault {
+            Fault::Batch(Outcome::Crash | Outcome::Timeout, _) => {
+                shortage().map_or(fault, Fault::Fatal)
+            }
+            other => other,
+        })
+    }
+
+    fn wait<T: DeserializeOwned>(
+        &mut self,
+        patience: &Patience,
+        mut so_far: impl FnMut(T),
+    ) -> Result<T, Fault> {
+        // A worker that dies as it writes leaves half a line.
+        let parse = |line: String| {
+            serde_json::from_str(&line[MARK.len()..]).map_err(|_| RecvTimeoutError::Disconnected)
+        };
         // Counted in ticks, so that time for which the whole run was suspended is not held against it.
         let mut silence = Duration::ZERO;
         loop {
-            match self.replies.recv_timeout(TICK) {
+            match self.replies.recv_timeout(TICK).and_then(parse) {
                 Ok(Reply::SoFar(found)) => {
                     so_far(found);
                     silence = Duration::ZERO;
                 }
                 Ok(Reply::Failed(fault)) => return Err(fault),
-                Ok(reply) if !interrupted() => return Ok(reply),
+                Ok(Reply::Done(value)) if !interrupted() => return Ok(value),
                 Err(RecvTimeoutError::Disconnected) if !interrupted() => {
                     return Err(self.post_mortem());
                 }

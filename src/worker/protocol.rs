@@ -1,8 +1,8 @@
-//! What a parent and its worker say to each other: one line of JSON each.
+//! A parent and its worker exchange these messages, each as one line of JSON.
 
-use crate::device::{Checked, CompilerInput, DeviceInfo, Fault, Listing, Target};
+use crate::device::{Checked, Fault, Target};
 use crate::error::cannot_run;
-use crate::shader::{Batch, BatchResults};
+use crate::shader::Batch;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -13,7 +13,7 @@ pub const WORKER_COMMAND: &str = "internal-worker";
 pub const MARK: &str = "\u{1}foldcheck ";
 
 #[derive(Serialize, Deserialize)]
-pub enum Request {
+pub enum WorkerRequest {
     Devices,
     Open(Target),
     Run(Batch),
@@ -24,16 +24,12 @@ pub enum Request {
     Task(String, Value),
 }
 
+/// `T` is what the request's method of the device returns.
 #[derive(Serialize, Deserialize)]
-pub enum Reply {
-    Devices(Vec<DeviceInfo>),
-    Opened(Box<DeviceInfo>),
-    BatchResults(BatchResults),
-    Listings(Vec<Listing>),
-    Input(CompilerInput),
+pub enum Reply<T> {
     /// All that a task has found so far. More replies follow.
-    SoFar(Value),
-    Done(Value),
+    SoFar(T),
+    Done(T),
     Failed(Fault),
 }
 

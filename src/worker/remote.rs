@@ -1,12 +1,13 @@
-//! A device that is reached through a worker, and is opened again after a crash or a hang.
+//! A remote device is reached through a worker, and is opened again after a crash or a hang.
 
 use super::process::{Launch, Patience, Worker};
-use super::protocol::{Reply, Request, Task, decode, encode};
+use super::protocol::{Task, WorkerRequest, decode, encode};
 use super::resets::RESETS;
 use crate::device::{CompilerInput, Device, DeviceInfo, Fault, Listing, Target};
 use crate::error::{Result, cannot_run};
 use crate::shader::{Batch, BatchResults};
 use crate::vocabulary::Outcome;
+use serde::de::DeserializeOwned;
 use std::time::Duration;
 
 /// Loading a driver is not what `--timeout` is about.
@@ -22,11 +23,10 @@ pub struct Route {
 
 pub fn open_in(target: &Target, launch: &Launch) -> Result<(Worker, DeviceInfo)> {
     let mut worker = Worker::start(launch).map_err(Fault::into_error)?;
-    match worker.ask(Request::Open(target.clone()), &OPENING, drop) {
-        Ok(Reply::Opened(info)) => Ok((worker, *info)),
+    match worker.ask(WorkerRequest::Open(target.clone()), &OPENING, drop) {
+        Ok(info) => Ok((worker, info)),
         Err(Fault::Fatal(error)) => Err(target.refusal(error, &worker.last_words())),
         Err(Fault::Batch(_, why)) => Err(target.unavailable(&why)),
-        Ok(_) => Err(target.unavailable("its worker replied out of turn")),
     }
 }
 
@@ -36,7 +36,7 @@ impl Route {
         // One more try, in case the worker was killed while it started.
         let opened =
             open_in(&self.target, &self.launch).or_else(|_| open_in(&self.target, &self.launch));
-        match opened.map_err(Fault::Fatal)? {
+        match opened? {
             (worker, info) if info == self.info => Ok(worker),
             (_, info) => Err(Fault::Fatal(cannot_run!(
                 "{} has gone, and {} is in its place",
@@ -53,38 +53,24 @@ pub struct Remote<'a> {
     pub(super) worker: Option<Worker>,
 }
 
-fn out_of_turn() -> Fault {
-    Fault::Fatal(cannot_run!("the worker replied out of turn"))
-}
-
 impl Remote<'_> {
-    fn ask(
+    fn ask<T: DeserializeOwned>(
         &mut self,
-        request: Request,
-        so_far: impl FnMut(serde_json::Value),
-    ) -> Result<Reply, Fault> {
-        match self.route.info.is_gpu() {
-            true => RESETS.guard(|| self.ask_worker(request, so_far)),
-            false => self.ask_worker(request, so_far),
-        }
-    }
-
-    fn ask_worker(
-        &mut self,
-        request: Request,
-        so_far: impl FnMut(serde_json::Value),
-    ) -> Result<Reply, Fault> {
-        let mut worker = self.worker.take().map_or_else(|| self.route.new_worker(), Ok)?;
-        let reply = worker.ask(request, &self.route.patience, so_far);
-        // A lost device cannot be used again, even if its process lives.
-        if !matches!(
-            reply,
-            Err(Fault::Fatal(_)
-                | Fault::Batch(Outcome::Crash | Outcome::Timeout | Outcome::InternalError, _))
-        ) {
-            self.worker = Some(worker);
-        }
-        reply
+        request: WorkerRequest,
+        so_far: impl FnMut(T),
+    ) -> Result<T, Fault> {
+        use Outcome::{Crash, InternalError, Timeout};
+        let exchange = || {
+            let mut worker = self.worker.take().map_or_else(|| self.route.new_worker(), Ok)?;
+            let reply = worker.ask(request, &self.route.patience, so_far);
+            // A lost device cannot be used again, even if its process lives.
+            match reply {
+                Err(Fault::Fatal(_) | Fault::Batch(Crash | Timeout | InternalError, _)) => {}
+                _ => self.worker = Some(worker),
+            }
+            reply
+        };
+        if self.route.info.is_gpu() { RESETS.guard(exchange) } else { exchange() }
     }
 
     pub fn execute<T: Task>(
@@ -93,10 +79,7 @@ impl Remote<'_> {
         mut so_far: impl FnMut(T::Found),
     ) -> Result<T::Found, Fault> {
         let heard = |found| decode(found).into_iter().for_each(&mut so_far);
-        match self.ask(Request::Task(T::NAME.into(), encode(task)), heard)? {
-            Reply::Done(found) => decode(found),
-            _ => Err(out_of_turn()),
-        }
+        decode(self.ask(WorkerRequest::Task(T::NAME.into(), encode(task)), heard)?)
     }
 }
 
@@ -106,30 +89,18 @@ impl Device for Remote<'_> {
     }
 
     fn run(&mut self, batch: &Batch) -> Result<BatchResults, Fault> {
-        match self.ask(Request::Run(batch.clone()), drop)? {
-            Reply::BatchResults(results) => Ok(results),
-            _ => Err(out_of_turn()),
-        }
+        self.ask(WorkerRequest::Run(batch.clone()), drop)
     }
 
     fn run_spirv(&mut self, batch: &Batch, words: &[u32]) -> Result<BatchResults, Fault> {
-        match self.ask(Request::RunSpirv(batch.clone(), words.into()), drop)? {
-            Reply::BatchResults(results) => Ok(results),
-            _ => Err(out_of_turn()),
-        }
+        self.ask(WorkerRequest::RunSpirv(batch.clone(), words.into()), drop)
     }
 
     fn input(&mut self, batch: &Batch) -> Result<CompilerInput, Fault> {
-        match self.ask(Request::Input(batch.clone()), drop)? {
-            Reply::Input(input) => Ok(input),
-            _ => Err(out_of_turn()),
-        }
+        self.ask(WorkerRequest::Input(batch.clone()), drop)
     }
 
     fn listings(&mut self, batch: &Batch) -> Result<Vec<Listing>, Fault> {
-        match self.ask(Request::Listings(batch.clone()), drop)? {
-            Reply::Listings(listings) => Ok(listings),
-            _ => Err(out_of_turn()),
-        }
+        self.ask(WorkerRequest::Listings(batch.clone()), drop)
     }
 }

@@ -1,4 +1,4 @@
-//! Keeping count of a GPU's resets, so that a shader which hangs it cannot take the machine down.
+//! This file counts a GPU's resets, so that a shader which hangs it cannot take the machine down.
 
 use crate::device::Fault;
 use crate::error::cannot_run;

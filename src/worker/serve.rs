@@ -1,7 +1,7 @@
-//! The worker process, which alone loads a driver.
+//! This is the main loop of a worker process, which alone loads a driver.
 
-use super::group::Group;
-use super::protocol::{MARK, Reply, Request, Task, decode, encode, misunderstood};
+use super::group::ProcessGroup;
+use super::protocol::{MARK, Reply, Task, WorkerRequest, decode, encode, misunderstood};
 use crate::device::{Checked, Device, Fault, SCRATCH, available};
 use crate::error::cannot_run;
 use crate::panics::quietly;
@@ -9,8 +9,15 @@ use crate::vocabulary::Outcome;
 use serde_json::Value;
 use std::io::Write;
 
-fn send(reply: &Reply) {
-    let line = serde_json::to_string(reply).expect("replies have only string keys");
+fn encode_line(reply: Reply<impl serde::Serialize>) -> String {
+    serde_json::to_string(&reply).expect("replies have only string keys")
+}
+
+fn done(value: impl serde::Serialize) -> String {
+    encode_line(Reply::Done(value))
+}
+
+fn send(line: String) {
     // If the parent is gone, the reading thread is about to end this process.
     let _ = writeln!(std::io::stdout().lock(), "\n{MARK}{line}");
 }
@@ -24,7 +31,7 @@ pub struct Handler {
 impl Handler {
     pub fn of<T: Task>() -> Self {
         let execute = |task, device: &mut Checked| {
-            let so_far = |found: &T::Found| send(&Reply::SoFar(encode(found)));
+            let so_far = |found: &T::Found| send(encode_line(Reply::SoFar(encode(found))));
             Ok(encode(&decode::<T>(task)?.execute(device, so_far)?))
         };
         Self { name: T::NAME, execute }
@@ -42,7 +49,7 @@ pub fn serve(handlers: &[Handler]) {
         std::io::stdin().lines().map_while(Result::ok).for_each(|line| drop(requests.send(line)));
         // The parent would have removed this.
         std::env::var_os(SCRATCH).map(std::fs::remove_dir_all);
-        Group::kill_own();
+        ProcessGroup::kill_current();
         std::process::exit(0);
     });
     let mut device = None;
@@ -52,30 +59,32 @@ pub fn serve(handlers: &[Handler]) {
         let reply =
             quietly(|| request.and_then(|request| reply_to(request, &mut device, handlers)));
         let ours = |panic| Err(Fault::new(Outcome::InternalError, format!("panic: {panic}")));
-        send(&reply.unwrap_or_else(ours).unwrap_or_else(Reply::Failed));
+        send(
+            reply
+                .unwrap_or_else(ours)
+                .unwrap_or_else(|fault| encode_line(Reply::<()>::Failed(fault))),
+        );
     }
 }
 
 fn reply_to(
-    request: Request,
+    request: WorkerRequest,
     device: &mut Option<Checked>,
     handlers: &[Handler],
-) -> Result<Reply, Fault> {
+) -> Result<String, Fault> {
     Ok(match (request, device) {
-        (Request::Devices, _) => Reply::Devices(available()),
-        (Request::Open(target), slot) => {
-            Reply::Opened(slot.insert(target.open().map_err(Fault::Fatal)?).info().clone().into())
-        }
+        (WorkerRequest::Devices, _) => done(available()),
+        (WorkerRequest::Open(target), slot) => done(slot.insert(target.open()?).info()),
         (_, None) => return Err(Fault::Fatal(cannot_run!("the worker has no device open"))),
-        (Request::Run(batch), Some(device)) => Reply::BatchResults(device.run(&batch)?),
-        (Request::Listings(batch), Some(device)) => Reply::Listings(device.listings(&batch)?),
-        (Request::Input(batch), Some(device)) => Reply::Input(device.input(&batch)?),
-        (Request::RunSpirv(batch, words), Some(device)) => {
-            Reply::BatchResults(device.run_spirv(&batch, &words)?)
+        (WorkerRequest::Run(batch), Some(device)) => done(device.run(&batch)?),
+        (WorkerRequest::Listings(batch), Some(device)) => done(device.listings(&batch)?),
+        (WorkerRequest::Input(batch), Some(device)) => done(device.input(&batch)?),
+        (WorkerRequest::RunSpirv(batch, words), Some(device)) => {
+            done(device.run_spirv(&batch, &words)?)
         }
-        (Request::Task(name, task), Some(device)) => {
+        (WorkerRequest::Task(name, task), Some(device)) => {
             let handler = handlers.iter().find(|handler| handler.name == name);
-            Reply::Done((handler.expect("each task has a handler").execute)(task, device)?)
+            done((handler.expect("each task has a handler").execute)(task, device)?)
         }
     })
 }

@@ -1,12 +1,12 @@
-//! One target, opened in as many workers as there are cores.
+//! A session opens one target in as many workers as there are cores, and shares jobs among them.
 
-use super::guarded::Guarded;
 use super::interrupt::{defer_interrupts, interrupted};
+use super::isolate::FaultIsolator;
 use super::process::{Launch, Patience, Worker};
-use super::protocol::{Reply, Request};
+use super::protocol::WorkerRequest;
 use super::remote::{OPENING, Remote, Route, open_in};
-use crate::device::{DeviceInfo, Target, VALIDATION_LAYER};
-use crate::error::{Result, cannot_run};
+use crate::device::{DeviceInfo, Fault, Target, VALIDATION_LAYER};
+use crate::error::Result;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
@@ -87,26 +87,19 @@ impl Session {
 
     /// The Vulkan devices, asked of a worker so that a broken driver cannot take this process down.
     pub fn devices() -> Result<Vec<DeviceInfo>> {
-        let environment =
-            Target::Vulkan { wanted: None, backend: None, manifest: None }.environments().concat();
-        match Worker::start(&Launch { environment, ..Launch::default() })
-            .and_then(|mut worker| worker.ask(Request::Devices, &OPENING, drop))
-        {
-            Ok(Reply::Devices(devices)) => Ok(devices),
-            Ok(_) => Err(cannot_run!("the worker replied out of turn")),
-            Err(fault) => Err(fault.into_error()),
-        }
+        let any = Target::Vulkan { wanted: None, backend: None, manifest: None };
+        let launch = Launch { environment: any.environments().concat(), ..Launch::default() };
+        let mut worker = Worker::start(&launch).map_err(Fault::into_error)?;
+        worker.ask(WorkerRequest::Devices, &OPENING, drop).map_err(Fault::into_error)
     }
 
-    pub fn device(&self) -> Guarded<Remote<'_>> {
-        Guarded::new(Remote {
-            route: &self.route,
-            worker: self.idle.lock().ok().and_then(|mut idle| idle.pop()),
-        })
+    pub fn device(&self) -> FaultIsolator<Remote<'_>> {
+        let worker = self.idle.lock().ok().and_then(|mut idle| idle.pop());
+        FaultIsolator::new(Remote { route: &self.route, worker })
     }
 
     /// Lends the device, and keeps its worker for later work.
-    pub fn with_device<R>(&self, work: impl FnOnce(&mut Guarded<Remote>) -> R) -> R {
+    pub fn with_device<R>(&self, work: impl FnOnce(&mut FaultIsolator<Remote>) -> R) -> R {
         let mut device = self.device();
         let result = work(&mut device);
         if let Ok(mut idle) = self.idle.lock() {
@@ -119,7 +112,7 @@ impl Session {
     pub fn in_parallel<J: Sync, R: Send>(
         &self,
         jobs: &[J],
-        work: impl Fn(&mut Guarded<Remote>, &J) -> Result<R> + Sync,
+        work: impl Fn(&mut FaultIsolator<Remote>, &J) -> Result<R> + Sync,
         mut done: impl FnMut(R),
     ) -> Result<()> {
         defer_interrupts();

@@ -148,7 +148,7 @@ fn a_rewrite_that_the_flags_allow_is_no_violation() {
          }",
     );
     let line = format!("check flags.ll --variant runtime {EMULATED} --opt");
-    folder.run(&line).says("2 passed, 0 with a violation").says("nothing bounds its results");
+    folder.run(&line).says("3 passed, 0 with a violation").says("with no bound");
 }
 
 #[test]

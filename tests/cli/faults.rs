@@ -7,14 +7,13 @@ use std::io::{BufRead, BufReader};
 use std::process::{Child, Stdio};
 use std::time::{Duration, Instant};
 
-const RUN: &str = "run ^add/f32 --mode default --jobs 1 --fail-on never --device lavapipe";
-
 /// The fields of `/proc/PID/stat` after the name: state, parent, and so on.
 fn status(pid: i32) -> Option<Vec<String>> {
     let text = std::fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
     Some(text.rsplit_once(") ")?.1.split(' ').map(Into::into).collect())
 }
 
+/// Waits for something that is sure to happen. The limit only keeps a broken build from hanging.
 fn eventually<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
     let start = Instant::now();
     loop {
@@ -26,15 +25,12 @@ fn eventually<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
     }
 }
 
-/// A child that has used some processor time, and so is past opening its device.
-fn busy_child(parent: i32, ticks: u64) -> i32 {
-    eventually("a busy child", || {
+/// A worker of a run that has shown progress.
+fn worker_of(parent: i32) -> i32 {
+    let is_child = |&pid: &i32| status(pid).is_some_and(|fields| fields[1] == parent.to_string());
+    eventually("a worker", || {
         let all = std::fs::read_dir("/proc").unwrap().flatten();
-        all.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).find(|&pid| {
-            status(pid).is_some_and(|fields| {
-                fields[1] == parent.to_string() && fields[11].parse::<u64>().unwrap() >= ticks
-            })
-        })
+        all.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).find(is_child)
     })
 }
 
@@ -82,15 +78,14 @@ fn faulty_llc(folder: &Folder, fault: &str) -> &'static str {
 #[test]
 fn a_worker_that_dies_or_stalls_once_is_flaky_and_costs_no_result() {
     let folder = Folder::new();
-    let clean = folder.run(&format!("{RUN} --json")).json();
-    for (signal, outcome) in
-        [(Signal::SIGABRT, "crash"), (Signal::SIGKILL, "crash"), (Signal::SIGSTOP, "timeout")]
-    {
-        let running = Running::start(&folder, &format!("{RUN} --timeout 5 -o r"));
-        let worker = busy_child(running.pid, 50);
-        send(worker, signal);
-        running.wait().exits(0).says("flaky, as a second try passed");
-        wait_until_gone(worker);
+    let clean = folder.run(faulty_llc(&folder, "true")).json();
+    for (signal, outcome) in [("ABRT", "crash"), ("KILL", "crash"), ("STOP", "timeout")] {
+        // The signal comes from the compiler, so the worker is sure to be in the middle of a batch.
+        let once =
+            format!("mkdir {signal} && echo $PPID > {signal}/worker && kill -{signal} $PPID");
+        let line = faulty_llc(&folder, &once).replace("--json", "--timeout 10 -o r");
+        folder.run(&line).exits(0).says("flaky, as a second try passed");
+        wait_until_gone(folder.read(&format!("{signal}/worker")).trim().parse().unwrap());
         let report = folder.json("r");
         assert_eq!(report["incidents"][0]["outcome"], outcome);
         assert_eq!((&report["cells"], &report["findings"]), (&clean["cells"], &clean["findings"]));
@@ -118,7 +113,7 @@ fn an_interrupt_keeps_what_was_checked() {
         let folder = Folder::new();
         let mut running = Running::start(&folder, &format!("{line} --device lavapipe -o r"));
         running.wait_for_progress();
-        let worker = busy_child(running.pid, 0);
+        let worker = worker_of(running.pid);
         send(running.pid, Signal::SIGINT);
         running.wait().says("INCOMPLETE").refuses(3, "interrupted");
         wait_until_gone(worker);
@@ -153,7 +148,7 @@ fn a_sweep_whose_worker_dies_is_incomplete() {
     let mut running =
         Running::start(&folder, "sweep exp2 --samples 1000000000000 --device lavapipe -o r");
     running.wait_for_progress();
-    send(busy_child(running.pid, 0), Signal::SIGKILL);
+    send(worker_of(running.pid), Signal::SIGKILL);
     running.wait().says("at this input or a later one").refuses(3, "cut short");
     let report = folder.json("r");
     assert!(report["complete"] == false && report["summary"]["outcomes"]["crash"] == 1);
@@ -190,8 +185,8 @@ fn an_interrupt_leaves_a_finished_report_or_archive_as_it_was() {
     for (line, file) in [("run --jobs 1", "r.json"), ("card --jobs 1", "card.tar.gz")] {
         let folder = Folder::new();
         folder.write(file, "last night");
-        let running = Running::start(&folder, &format!("{line} --device lavapipe -o {file}"));
-        busy_child(running.pid, 100);
+        let mut running = Running::start(&folder, &format!("{line} --device lavapipe -o {file}"));
+        running.wait_for_progress();
         send(running.pid, Signal::SIGINT);
         let ran = running.wait().exits(3);
         assert_eq!(folder.read(file), "last night");

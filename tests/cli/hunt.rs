@@ -183,7 +183,7 @@ fn an_interrupt_makes_no_fault_known_that_it_did_not_save() {
     folder.wrap_llc(
         r"ir=$(sed -E 's/f(mul|add) float/fsub float/' <<<$ir)
           if [ $(compgen -G 'found/*/*-*.ll' | wc -l) = 2 ]; then
-              kill -TERM $(cut -d' ' -f4 /proc/$PPID/stat) && sleep 1
+              kill -TERM $(cut -d' ' -f4 /proc/$PPID/stat) && exec sleep 600
           fi",
     );
     folder.run(&format!("hunt {ON_LLC} --programs 4 -o found")).exits(3);

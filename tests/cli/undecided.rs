@@ -138,3 +138,19 @@ fn debian_a_nan_that_a_permitted_fusion_passes_on_is_no_violation() {
     let line = format!("run ^face_forward/f64 --variant runtime --mode default {LLC} --llc llc-19");
     foldcheck(&line).exits(0);
 }
+
+#[test]
+fn a_result_that_any_value_would_be_near_to_is_not_tested() {
+    let folder = Folder::new();
+    folder.write("noise.wgsl", "fn noise(a: f32) -> f32 { return fract(sin(a + 1) * 16384); }");
+    folder.wrap_llc("ir=${ir//fadd/fsub}");
+    let line = "check noise.wgsl --level quick --variant runtime --device llc:gfx1030@./llc";
+    folder.run(line).exits(3).says("0 passed");
+}
+
+#[test]
+fn on_llc_a_verdict_cites_a_rule_of_llvms_that_bears_on_it() {
+    let on_llc = |line: &str| foldcheck(&format!("eval {line} --device llc:gfx1030 --json")).json();
+    assert_eq!(result(&on_llc("mul a=1 b=1 --variant undef"), "undef")["rule"], "llvm-undefined");
+    assert_eq!(result(&on_llc("rem a=1 b=inf --variant runtime"), "runtime")["rule"], "llvm-ieee");
+}

@@ -1,4 +1,4 @@
-//! What a browser tells of itself and its WebGPU adapter, and the device that this makes.
+//! This file describes a device from what a browser tells of itself and its WebGPU adapter.
 
 use crate::device::{DeviceInfo, DeviceKind, FloatControls};
 use crate::error::printable;

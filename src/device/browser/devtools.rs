@@ -1,4 +1,4 @@
-//! One tab of a browser, driven through the DevTools protocol on a pipe.
+//! This file drives one tab of a browser, through the DevTools protocol on a pipe.
 
 use super::launch;
 use crate::device::Fault;

@@ -1,6 +1,7 @@
-//! Finding a browser, and starting it with a fresh profile, no network and a pipe to drive it by.
+//! This file finds a browser, and starts it with a fresh profile, no network and a pipe to drive it
+//! by.
 
-use crate::device::Environment;
+use crate::device::EnvVars;
 use crate::error::{Result, cannot_run};
 use std::io::{PipeReader, PipeWriter};
 use std::path::{Path, PathBuf};
@@ -52,7 +53,7 @@ const GPU_FLAGS: &[&str] = if cfg!(target_os = "linux") {
 };
 
 /// The ways to try in turn. Where Linux has no GPU, the first would only hang.
-pub fn environments() -> Vec<Environment> {
+pub fn environments() -> Vec<EnvVars> {
     let has_node = ["/dev/dri", "/dev/nvidiactl"].iter().any(|node| Path::new(node).exists());
     let on_gpu = (has_node || !cfg!(target_os = "linux")).then(|| vec![(ON_GPU, Some("1".into()))]);
     on_gpu.into_iter().chain([vec![(ON_GPU, None)]]).collect()

@@ -1,6 +1,8 @@
-//! WebGPU in a local Chromium, Chrome or Edge, through the script of the page that `card` writes.
+//! This device is WebGPU in a local Chromium, Chrome or Edge. Tint compiles each shader here, so
+//! naga takes no part.
 //!
-//! Tint compiles each shader here, so naga takes no part.
+//! `launch.rs` starts the browser, and `devtools.rs` drives a tab of it. The tab runs the script of
+//! the page that `card` writes, whose messages are in `script.rs` and `adapter.rs`.
 
 mod adapter;
 mod devtools;
@@ -37,7 +39,7 @@ pub struct Browser {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "lowercase")]
-enum Answer<T> {
+enum ScriptReply<T> {
     Value(T),
     Error { kind: String, message: String },
 }
@@ -47,8 +49,8 @@ fn ask<T: DeserializeOwned>(tab: &mut Tab, name: &str, with: impl Serialize) -> 
     let answer = tab.evaluate(&format!("remote.{name}({})", serde_json::json!(with)))?;
     let ours = |why: String| Fault::new(Outcome::InternalError, why);
     match serde_json::from_value(answer).map_err(|error| ours(error.to_string()))? {
-        Answer::Value(value) => Ok(value),
-        Answer::Error { kind, message } => Err(match &*kind {
+        ScriptReply::Value(value) => Ok(value),
+        ScriptReply::Error { kind, message } => Err(match &*kind {
             "unavailable" => Fault::Fatal(cannot_run!("{message}; chrome://gpu there says why")),
             "mistake" if !tells_of_no_memory(&message) => ours(message),
             _ => Fault::crash(message),
@@ -59,8 +61,7 @@ fn ask<T: DeserializeOwned>(tab: &mut Tab, name: &str, with: impl Serialize) -> 
 impl Browser {
     /// The browser's profile goes into `home`.
     pub fn open(program: Option<&Path>, home: &Path) -> Result<Self, Fault> {
-        let mut tab =
-            Tab::open(&find(program).map_err(Fault::Fatal)?, home, PAGE, "'remote' in globalThis")?;
+        let mut tab = Tab::open(&find(program)?, home, PAGE, "'remote' in globalThis")?;
         let adapter: Adapter = ask(&mut tab, "open", ())?;
         Ok(Self { tab, info: adapter.info() })
     }

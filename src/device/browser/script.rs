@@ -1,11 +1,12 @@
-//! A shader as the page's script takes it, and what that script says of the pieces that fail.
+//! These types carry a shader to the page's script, and bring back the pieces of it that fail.
 
 use crate::device::Fault;
 use crate::device::output::sentinels;
+use crate::eval::Evaluator;
 use crate::judge::may_be_refused;
-use crate::model::Evaluator;
 use crate::shader::{Batch, Piece, Shader, SweepShader};
 use crate::vocabulary::{CaseResult, Outcome, Variant};
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -39,9 +40,7 @@ impl WebShader {
             head: shader.wgsl[..start].into(),
             pieces: shader.pieces.iter().map(text).collect(),
             tail: shader.wgsl[end..].into(),
-            doubtful: (0..shader.pieces.len())
-                .filter(|&at| is_doubtful(&shader.pieces[at]))
-                .collect(),
+            doubtful: shader.pieces.iter().positions(is_doubtful).collect(),
             overrides: shader.overrides.iter().cloned().collect(),
             workgroups: shader.workgroups,
             bytes: shader.output_bytes(),
@@ -81,7 +80,7 @@ impl Failure {
             Outcome::Crash => Fault::crash(message),
             Outcome::Refused if variant.by_front_end() => Fault::new(Outcome::Refused, message),
             // With its operands hidden, only a construct can be refused, and no value.
-            _ => Fault::new(Outcome::Unsupported, format!("the browser refuses it: {message}")),
+            _ => Fault::unsupported(format!("the browser refuses it: {message}")),
         }
     }
 

@@ -1,17 +1,17 @@
-//! Random expressions, and the forms into which a compiler may turn them in `default` mode.
+//! Generates random expressions, and the forms that a compiler may give them in `default` mode.
 
 use crate::float::{Format, Type};
 use crate::probe::{Catalogue, Origin, Probe, Request};
 use rand::{Rng, RngExt, seq::IndexedRandom};
 
 #[derive(Clone, Debug)]
-pub enum Tree {
+pub enum Expression {
     Leaf(&'static str),
-    Infix(char, Box<Tree>, Box<Tree>),
-    Call(&'static str, Vec<Tree>),
+    Infix(char, Box<Expression>, Box<Expression>),
+    Call(&'static str, Vec<Expression>),
 }
 
-use Tree::*;
+use Expression::*;
 
 const LEAVES: [&str; 9] = ["a", "b", "c", "d", "a", "b", "T(2)", "T(0.1)", "T(-1)"];
 /// With how many operands each takes.
@@ -30,11 +30,11 @@ const CALLS: [(&str, usize); 12] = [
     ("mix", 3),
 ];
 
-fn infix(operator: char, left: &Tree, right: &Tree) -> Tree {
+fn infix(operator: char, left: &Expression, right: &Expression) -> Expression {
     Infix(operator, left.clone().into(), right.clone().into())
 }
 
-impl Tree {
+impl Expression {
     /// With `size` operations, most of them arithmetic.
     pub fn random(rng: &mut impl Rng, size: usize) -> Self {
         let Some(mut left) = size.checked_sub(1) else {
@@ -44,9 +44,9 @@ impl Tree {
         let call = if rng.random_bool(0.3) { call } else { None };
         let arity = call.map_or(2, |call| call.1);
         let operand = |at: usize| {
-            let own = if at + 1 == arity { left } else { rng.random_range(0..=left) };
-            left -= own;
-            Self::random(rng, own)
+            let size = if at + 1 == arity { left } else { rng.random_range(0..=left) };
+            left -= size;
+            Self::random(rng, size)
         };
         let operands: Vec<_> = (0..arity).map(operand).collect();
         match call {
@@ -101,7 +101,7 @@ impl Tree {
     }
 }
 
-impl std::fmt::Display for Tree {
+impl std::fmt::Display for Expression {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         match self {
             Leaf(text) => f.write_str(text),

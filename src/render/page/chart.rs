@@ -1,8 +1,6 @@
-//! What the page needs to plot a sweep's ULP error by exponent.
-//!
-//! Each chart says how much of the sweep it rests on.
+//! A [`Chart`] plots a sweep's ULP error by exponent, and says how much of the sweep it rests on.
 
-use super::column::Column;
+use super::column::DeviceColumn;
 use super::exhibit::{Exhibit, ExhibitId, Exhibits};
 use crate::report::{Report, Sweep};
 use crate::vocabulary::CellId;
@@ -21,12 +19,10 @@ pub struct Chart {
     example: Option<ExhibitId>,
 }
 
-pub fn charts(column: &Column, exhibits: &mut Exhibits) -> Vec<Chart> {
-    let mut charts = vec![];
-    for report in column.reports() {
-        charts.extend(report.sweeps.iter().filter_map(|sweep| chart(report, sweep, exhibits)));
-    }
-    charts
+pub fn charts(column: &DeviceColumn, exhibits: &mut Exhibits) -> Vec<Chart> {
+    let sweeps =
+        column.reports().flat_map(|report| report.sweeps.iter().map(move |sweep| (report, sweep)));
+    sweeps.filter_map(|(report, sweep)| chart(report, sweep, exhibits)).collect()
 }
 
 fn chart(report: &Report, sweep: &Sweep, exhibits: &mut Exhibits) -> Option<Chart> {
@@ -38,7 +34,8 @@ fn chart(report: &Report, sweep: &Sweep, exhibits: &mut Exhibits) -> Option<Char
     if sweep.checked < sweep.inputs {
         coverage += &format!(" of {}, as the sweep was cut short", count(sweep.inputs));
     }
-    let worst = sweep.worst.as_ref();
+    let worst =
+        sweep.worst.as_ref().and_then(|worst| Exhibit::of_report(report, id, &worst.example));
     Some(Chart {
         id: id.clone(),
         width: id.ty.scalar.to_string(),
@@ -46,7 +43,6 @@ fn chart(report: &Report, sweep: &Sweep, exhibits: &mut Exhibits) -> Option<Char
         coverage,
         largest: count(largest),
         points: sweep.ulp_by_exponent.clone(),
-        example: exhibits
-            .add(worst.and_then(|worst| Exhibit::of_report(report, id, &worst.example))),
+        example: exhibits.add(worst),
     })
 }

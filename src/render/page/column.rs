@@ -1,4 +1,4 @@
-//! One device of the survey: its files, where its results come from, and what it never ran.
+//! A column holds one device of the survey: its files, their provenance, and what it never ran.
 //!
 //! Every file is in exactly one column, and columns are ordered with hardware first.
 
@@ -11,17 +11,17 @@ use strum::VariantArray;
 
 words! {
     /// What computed a device's results.
-    pub enum Source { Hardware, Software, Emulated, CompileOnly }
+    pub enum Provenance { Hardware, Software, Emulated, CompileOnly }
 }
 
 /// Why there is no value.
 #[derive(Clone, Debug, serde::Serialize)]
-pub struct Gap {
+pub struct Absence {
     pub label: &'static str,
     pub reason: String,
 }
 
-impl Gap {
+impl Absence {
     pub fn not_run(reason: impl Into<String>) -> Self {
         Self { label: "not run", reason: reason.into() }
     }
@@ -35,22 +35,25 @@ impl Gap {
     }
 }
 
-pub struct Column<'a> {
+pub struct DeviceColumn<'a> {
     pub device: &'a DeviceInfo,
     pub run: Option<&'a Report>,
     pub profile: Option<&'a Profile>,
     pub sweeps: Vec<&'a Report>,
 }
 
-pub fn columns(files: &[Stored]) -> Vec<Column<'_>> {
-    let mut columns: Vec<Column> = vec![];
+pub fn columns(files: &[Stored]) -> Vec<DeviceColumn<'_>> {
+    let mut columns: Vec<DeviceColumn> = vec![];
     for file in files {
-        let device = file.device();
-        let known = columns.iter().position(|column| column.takes(file));
-        let at = known.unwrap_or(columns.len());
-        if known.is_none() {
-            columns.push(Column { device, run: None, profile: None, sweeps: vec![] });
-        }
+        let at = columns.iter().position(|column| column.takes(file)).unwrap_or_else(|| {
+            columns.push(DeviceColumn {
+                device: file.device(),
+                run: None,
+                profile: None,
+                sweeps: vec![],
+            });
+            columns.len() - 1
+        });
         let column = &mut columns[at];
         match file {
             Stored::Profile(profile) => column.profile = Some(profile),
@@ -65,25 +68,25 @@ pub fn columns(files: &[Stored]) -> Vec<Column<'_>> {
 }
 
 /// Such as "3 software drivers, 7 emulated targets. Nothing here ran on a GPU."
-pub fn scope(columns: &[Column]) -> String {
+pub fn scope(columns: &[DeviceColumn]) -> String {
     let mut parts = vec![];
-    for &source in Source::VARIANTS {
+    for &source in Provenance::VARIANTS {
         let noun = match source {
-            Source::Hardware => "GPU",
-            Source::Software => "software driver",
-            Source::Emulated => "emulated target",
-            Source::CompileOnly => "compile-only target",
+            Provenance::Hardware => "GPU",
+            Provenance::Software => "software driver",
+            Provenance::Emulated => "emulated target",
+            Provenance::CompileOnly => "compile-only target",
         };
         let count = columns.iter().filter(|column| column.source() == source).count();
         if count > 0 {
             parts.push(counted(count as u64, noun));
         }
     }
-    let has_gpu = columns.iter().any(|column| column.source() == Source::Hardware);
+    let has_gpu = columns.iter().any(|column| column.source() == Provenance::Hardware);
     format!("{}.{}", join(parts, ", "), if has_gpu { "" } else { " Nothing here ran on a GPU." })
 }
 
-impl<'a> Column<'a> {
+impl<'a> DeviceColumn<'a> {
     /// A second run or profile of one device gets a column of its own.
     fn takes(&self, file: &Stored) -> bool {
         let has_room = match file {
@@ -93,12 +96,12 @@ impl<'a> Column<'a> {
         has_room && self.device == file.device()
     }
 
-    pub fn source(&self) -> Source {
+    pub fn source(&self) -> Provenance {
         match self.device.executor() {
-            Executor::Device if self.device.is_gpu() => Source::Hardware,
-            Executor::Device => Source::Software,
-            Executor::Emulator => Source::Emulated,
-            Executor::ConstantReader | Executor::None => Source::CompileOnly,
+            Executor::Device if self.device.is_gpu() => Provenance::Hardware,
+            Executor::Device => Provenance::Software,
+            Executor::Emulator => Provenance::Emulated,
+            Executor::ConstantReader | Executor::None => Provenance::CompileOnly,
         }
     }
 
@@ -118,16 +121,16 @@ impl<'a> Column<'a> {
     }
 
     /// Why the device cannot have run anything at this width, in this mode and variant.
-    pub fn cannot_run(&self, format: Format, mode: Mode, variant: Variant) -> Option<Gap> {
+    pub fn cannot_run(&self, format: Format, mode: Mode, variant: Variant) -> Option<Absence> {
         let device = self.device;
         if format != Format::F32 && !device.types.contains(&Scalar::from(format)) {
-            Some(Gap::not_run(format!("the device has no {format}")))
+            Some(Absence::not_run(format!("the device has no {format}")))
         } else if mode != Mode::Default && !device.float_controls.widths(mode).contains(&format) {
-            Some(Gap::not_run(format!("the device has no {mode} mode")))
+            Some(Absence::not_run(format!("the device has no {mode} mode")))
         } else if !variant.is_folded() && !device.executes() {
-            Some(Gap::not_run("no code was executed"))
+            Some(Absence::not_run("no code was executed"))
         } else if !device.has_variant(variant) {
-            Some(Gap::not_run(format!("the device has no {variant} variant")))
+            Some(Absence::not_run(format!("the device has no {variant} variant")))
         } else {
             None
         }

@@ -1,20 +1,21 @@
-//! One example, labelled and ready for the page to draw bit by bit.
+//! An [`Exhibit`] is one example, labelled and ready for the page to draw bit by bit.
 //!
 //! Each label says what its value really is: only a model's result is called the reference, and
 //! an emulated or predicted result is called so.
 
-use super::wording::explanation;
+use super::glossary::explanation;
 use crate::device::DeviceInfo;
-use crate::float::{Hex, Type, describe};
+use crate::float::{Hex, Type, Value};
+use crate::render::wording::{emulated, shown};
 use crate::report::{Behaviour, Example, Finding, ProbeInfo, Profile, Report};
 use crate::vocabulary::{Cause, CellId, Outcome, Verdict};
-use crate::words::{join, shell_word};
+use crate::words::shell_words;
 use serde::Serialize;
 use std::collections::HashMap;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "kebab-case")]
-enum Role {
+enum LineRole {
     Operand,
     /// What the results are compared with.
     Basis,
@@ -22,9 +23,9 @@ enum Role {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
-struct Line {
+struct ExhibitLine {
     label: String,
-    role: Role,
+    role: LineRole,
     #[serde(rename = "type")]
     ty: String,
     /// Empty where a damaged file has no bits to draw.
@@ -32,35 +33,26 @@ struct Line {
     words: String,
 }
 
-impl Line {
-    fn new(label: &str, role: Role, ty: Type, hex: &Hex) -> Self {
-        let mut line = Self {
-            label: label.into(),
-            role,
-            ty: ty.to_string(),
-            lanes: vec![],
-            words: hex.to_string(),
-        };
-        if let Ok(value) = hex.value(ty) {
-            line.lanes = value.bits().iter().map(|&bits| ty.scalar.hex(bits)).collect();
-            line.words = describe(&value);
-        }
-        line
+impl ExhibitLine {
+    fn new(label: &str, role: LineRole, ty: Type, hex: &Hex) -> Self {
+        let lanes = |value: Value| value.bits().iter().map(|&bits| ty.scalar.hex(bits)).collect();
+        let lanes = hex.value(ty).map_or(vec![], lanes);
+        Self { label: label.into(), role, ty: ty.to_string(), lanes, words: shown(hex, ty) }
     }
 }
 
 /// The part of an exhibit that many devices have in common.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
-struct Case {
+struct ExhibitCase {
     id: String,
-    lines: Vec<Line>,
+    lines: Vec<ExhibitLine>,
     notes: Vec<String>,
     command: String,
 }
 
 #[derive(Clone, Debug)]
 pub struct Exhibit {
-    case: Case,
+    case: ExhibitCase,
     /// The end of the command, which chooses the device.
     device_arguments: String,
 }
@@ -76,17 +68,27 @@ impl Exhibit {
     ) -> Self {
         let operands = info.operands.iter().zip(&example.operands);
         let mut lines: Vec<_> = operands
-            .map(|(param, bits)| Line::new(&param.name, Role::Operand, param.ty, bits))
+            .map(|(param, bits)| ExhibitLine::new(&param.name, LineRole::Operand, param.ty, bits))
             .collect();
-        lines.push(Line::new(basis_label, Role::Basis, info.result, &example.reference));
-        let mark = if device.emulated { " (emulated)" } else { "" };
+        lines.push(ExhibitLine::new(basis_label, LineRole::Basis, info.result, &example.reference));
+        let mark = emulated(device);
         if let Some(bits) = &example.runtime {
             let mark = if device.executes() { mark } else { " (predicted)" };
-            lines.push(Line::new(&format!("at run time{mark}"), Role::Result, info.result, bits));
+            lines.push(ExhibitLine::new(
+                &format!("at run time{mark}"),
+                LineRole::Result,
+                info.result,
+                bits,
+            ));
         }
         if let Some(bits) = &example.bits {
             let label = if id.variant.all_constant() { "folded result" } else { "result" };
-            lines.push(Line::new(&format!("{label}{mark}"), Role::Result, info.result, bits));
+            lines.push(ExhibitLine::new(
+                &format!("{label}{mark}"),
+                LineRole::Result,
+                info.result,
+                bits,
+            ));
         }
 
         let mut notes = vec![];
@@ -97,8 +99,8 @@ impl Exhibit {
         notes.extend(example.note.clone());
         let command = info.replay(id.variant, id.mode, example, &[]);
         Self {
-            case: Case { id: id.to_string(), lines, notes, command },
-            device_arguments: join(device_arguments.iter().map(|word| shell_word(word)), " "),
+            case: ExhibitCase { id: id.to_string(), lines, notes, command },
+            device_arguments: shell_words(device_arguments),
         }
     }
 
@@ -112,7 +114,7 @@ impl Exhibit {
     /// An example from a profile, which stores what a rival setting would give and no reference.
     pub fn of_profile(profile: &Profile, behaviour: &Behaviour, example: &Example) -> Option<Self> {
         let info = profile.probes.get(&behaviour.id)?;
-        let id = behaviour.id.cell(behaviour.variant, behaviour.mode);
+        let id = behaviour.cell();
         let label = "another behaviour would give";
         Some(Self::new(&id, info, example, &profile.device, label, &profile.device_arguments))
     }
@@ -123,14 +125,14 @@ impl Exhibit {
         match finding.cause() {
             // The fault is not in the value, so a reference would only mislead.
             Cause::NotRefused | Cause::InvalidSpirv => {
-                case.lines.retain(|line| line.role != Role::Basis)
+                case.lines.retain(|line| line.role != LineRole::Basis)
             }
             Cause::Rewrite => {
                 case.command += " --isa";
                 // Where nothing executes, the value is worked out from the other expression.
                 if !report.device.executes()
                     && let Some(line) = case.lines.last_mut()
-                    && line.role == Role::Result
+                    && line.role == LineRole::Result
                 {
                     line.label = "after the rewrite (predicted)".into();
                 }
@@ -138,24 +140,15 @@ impl Exhibit {
             _ => {}
         }
         if let Some(verdict) = finding.verdict {
-            exhibit.add_verdict(verdict, finding);
+            let ruling = finding.rule.map_or(verdict.to_string(), |rule| rule.cited(verdict));
+            case.notes.push(format!("Verdict: {ruling}."));
+            if finding.held_alone == Some(false) {
+                let note = "It went away in a shader of its own, so the command may not show it.";
+                case.notes.push(note.into());
+            }
         }
         exhibit.explain(finding.cause());
         Some(exhibit)
-    }
-
-    fn add_verdict(&mut self, verdict: Verdict, finding: &Finding) {
-        let notes = &mut self.case.notes;
-        if let Some(rule) = finding.rule {
-            notes.push(format!("Verdict: {}.", rule.cited(verdict)));
-        } else {
-            notes.push(format!("Verdict: {verdict}."));
-        }
-        if finding.held_alone == Some(false) {
-            notes.push(
-                "It went away in a shader of its own, so the command may not show it.".into(),
-            );
-        }
     }
 
     /// An example of a tally by operand class, which has a verdict but names no cause.
@@ -182,15 +175,16 @@ impl Exhibit {
 }
 
 /// The places of an exhibit's case and of its device arguments in [`Exhibits`].
-pub type ExhibitId = (usize, usize);
+#[derive(Serialize)]
+pub struct ExhibitId(usize, usize);
 
 /// Every exhibit of a page. Devices mostly agree, so each distinct part is kept only once.
 #[derive(Default, Serialize)]
 pub struct Exhibits {
-    cases: Vec<Case>,
+    cases: Vec<ExhibitCase>,
     arguments: Vec<String>,
     #[serde(skip)]
-    places: HashMap<Case, usize>,
+    places: HashMap<ExhibitCase, usize>,
 }
 
 impl Exhibits {
@@ -201,10 +195,10 @@ impl Exhibits {
             self.cases.len() - 1
         });
         let known = self.arguments.iter().position(|known| *known == device_arguments);
-        let arguments_at = known.unwrap_or(self.arguments.len());
-        if known.is_none() {
+        let arguments_at = known.unwrap_or_else(|| {
             self.arguments.push(device_arguments);
-        }
-        Some((case_at, arguments_at))
+            self.arguments.len() - 1
+        });
+        Some(ExhibitId(case_at, arguments_at))
     }
 }

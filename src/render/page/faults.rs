@@ -1,19 +1,18 @@
-//! Every violation of every device, grouped by the stage that is to blame and what it did.
+//! This module groups all devices' violations by the stage that is to blame and what it did.
 //!
 //! Nothing is left out: runs and sweeps both count. A device is called free of a fault only if it
 //! ran a probe, in a mode, in which some other device shows that fault.
 
-use super::column::{Column, Gap};
-use super::wording::fault_title;
+use super::column::{Absence, DeviceColumn};
+use super::glossary::fault_title;
 use crate::device::DeviceKind;
 use crate::float::Scalar;
-use crate::render::fault_wording::cause_name;
+use crate::render::wording::cause_name;
 use crate::report::{Finding, Report, ShaderFailure};
-use crate::vocabulary::FrontEnd;
-use crate::vocabulary::{Blame, Cause, CellId, Rule};
+use crate::vocabulary::{Blame, Cause, CellId, FrontEnd, Rule};
 use std::collections::{BTreeMap, BTreeSet};
 
-pub struct Fault<'a> {
+pub struct SurveyFault<'a> {
     pub title: String,
     /// One for each column.
     pub devices: Vec<OnDevice<'a>>,
@@ -29,9 +28,9 @@ pub struct OnDevice<'a> {
     pub crashes: Vec<&'a ShaderFailure>,
 }
 
-pub fn faults<'a>(columns: &[Column<'a>]) -> Vec<Fault<'a>> {
+pub fn survey_faults<'a>(columns: &[DeviceColumn<'a>]) -> Vec<SurveyFault<'a>> {
     let mut faults = BTreeMap::new();
-    let empty = |title: &String| Fault {
+    let empty = |title: &String| SurveyFault {
         title: title.clone(),
         devices: vec![OnDevice::default(); columns.len()],
         places: BTreeSet::new(),
@@ -43,7 +42,7 @@ pub fn faults<'a>(columns: &[Column<'a>]) -> Vec<Fault<'a>> {
                 fault.devices[at].findings.push((report, finding));
                 fault.places.insert(finding.cell_id());
             }
-            for crash in report.shader_failures.iter().filter(|crash| !crash.flaky) {
+            for crash in report.lasting_failures() {
                 let title = format!("The device: {}", cause_name(Cause::ShaderFailure));
                 let fault = faults.entry(title).or_insert_with_key(empty);
                 fault.devices[at].crashes.push(crash);
@@ -60,9 +59,9 @@ pub fn faults<'a>(columns: &[Column<'a>]) -> Vec<Fault<'a>> {
     faults.into_values().collect()
 }
 
-impl Fault<'_> {
+impl SurveyFault<'_> {
     /// Why a device that does not show the fault, at run time or folded, cannot be called free of it.
-    pub fn gap(&self, column: &Column, folded: bool) -> Option<Gap> {
+    pub fn gap(&self, column: &DeviceColumn, folded: bool) -> Option<Absence> {
         let is_llc = column.device.kind == DeviceKind::Llc;
         let mut findings = self.devices.iter().flat_map(|device| &device.findings).peekable();
         if let Some((_, first)) = findings.peek() {
@@ -74,15 +73,15 @@ impl Fault<'_> {
                 _ => None,
             };
             if let Some(culprit) = culprit.filter(|&culprit| Some(culprit) != front_end) {
-                return Some(Gap::not_applicable(&format!("{culprit} takes no part")));
+                return Some(Absence::not_applicable(&format!("{culprit} takes no part")));
             }
             let is_llvms = |rule| (Rule::LlvmIeee..=Rule::OpenclBound).contains(&rule);
             if !is_llc && findings.all(|(_, finding)| finding.rule.is_some_and(is_llvms)) {
-                return Some(Gap::not_applicable("the rule is LLVM's"));
+                return Some(Absence::not_applicable("the rule is LLVM's"));
             }
         }
         if column.reports().next().is_none() {
-            return Some(Gap::no_data("the survey has only its profile"));
+            return Some(Absence::no_data("the survey has only its profile"));
         }
         let mut first_gap = None;
         for place in &self.places {
@@ -95,14 +94,14 @@ impl Fault<'_> {
     }
 
     /// The same for the device as a whole, going by the stages at which the fault is known.
-    pub fn gap_at_every_stage(&self, column: &Column) -> Option<Gap> {
+    pub fn gap_at_every_stage(&self, column: &DeviceColumn) -> Option<Absence> {
         let stages: BTreeSet<_> = self.places.iter().map(|id| id.variant.is_folded()).collect();
         let gaps: Option<Vec<_>> = stages.iter().map(|&folded| self.gap(column, folded)).collect();
         gaps?.pop()
     }
 }
 
-fn gap_at(column: &Column, id: &CellId) -> Option<Gap> {
+fn gap_at(column: &DeviceColumn, id: &CellId) -> Option<Absence> {
     if let Some(format) = id.ty.scalar.format()
         && let Some(gap) = column.cannot_run(format, id.mode, id.variant)
     {
@@ -117,9 +116,8 @@ fn gap_at(column: &Column, id: &CellId) -> Option<Gap> {
             report.cells.iter().any(|cell| cell.values > 0 && cell.id == *id)
         }
     };
-    if column.reports().any(ran) {
-        None
-    } else {
-        Some(Gap::not_run(format!("it has no results for these probes in {} mode", id.mode)))
-    }
+    let has_run = column.reports().any(ran);
+    (!has_run).then(|| {
+        Absence::not_run(format!("it has no results for these probes in {} mode", id.mode))
+    })
 }

@@ -1,14 +1,16 @@
-//! The counts behind a run's heat map: how many results of each probe differ from the reference.
+//! This module counts, for a heat map, how many results of each probe differ from the reference.
 //!
 //! Each variant is counted alone. Counts by operand class are stored for all variants together,
 //! so they are kept apart from those. The page gets whole counts, and never a rounded share.
 
 use super::exhibit::{Exhibit, ExhibitId, Exhibits};
 use crate::float::Kind;
-use crate::render::fault_wording::cause_name;
+use crate::render::wording::cause_name;
 use crate::report::{Cell, ClassTally, Finding, Report};
 use crate::vocabulary::{Cause, CellId, Mode, Outcome, ProbeId, Variant, Verdict};
+use itertools::Itertools;
 use serde::Serialize;
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 #[derive(Serialize)]
@@ -61,7 +63,7 @@ pub fn heat_map(run: &Report, exhibits: &mut Exhibits) -> HeatMap {
             map.probes.entry(cell.id.probe()).or_default().variant.insert(variant, heat);
         }
     }
-    for tally in &run.classes {
+    for tally in &run.run.classes {
         let heat = of_class(run, tally, exhibits);
         map.probes.entry(tally.probe.clone()).or_default().class.insert(tally.class, heat);
     }
@@ -80,23 +82,19 @@ fn differs(cause: Cause) -> bool {
 }
 
 fn worst_findings(run: &Report) -> HashMap<CellId, &Finding> {
-    let mut worst = HashMap::<_, &Finding>::new();
-    for finding in &run.findings {
-        if differs(finding.cause()) || finding.verdict == Some(Verdict::Violation) {
-            let known = worst.entry(finding.cell_id()).or_insert(finding);
-            if (finding.verdict, finding.count) > (known.verdict, known.count) {
-                *known = finding;
-            }
-        }
-    }
-    worst
+    let findings = run
+        .findings
+        .iter()
+        .filter(|finding| differs(finding.cause()) || finding.verdict == Some(Verdict::Violation));
+    let by_cell = findings.into_grouping_map_by(|finding| finding.cell_id());
+    by_cell.min_by_key(|_, finding| Reverse((finding.verdict, finding.count)))
 }
 
 fn of_variant(run: &Report, cell: &Cell, worst: Option<&Finding>, exhibits: &mut Exhibits) -> Heat {
     let causes = cell.causes.iter().filter(|(cause, _)| differs(**cause));
     let causes: Vec<_> = causes.map(|(&cause, &count)| (cause_name(cause), count)).collect();
     let differing = causes.iter().map(|(_, count)| *count).fold(0, u64::saturating_add);
-    let unwritten = cell.causes.get(&Cause::Outcome(Outcome::NotWritten)).copied().unwrap_or(0);
+    let unwritten = cell.count(Cause::Outcome(Outcome::NotWritten));
     Heat {
         differing,
         total: cell.values.saturating_add(unwritten).max(differing),

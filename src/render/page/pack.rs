@@ -1,9 +1,10 @@
-//! Packs the page's data as JSON, then gzip, then base64, which a browser can undo by itself.
+//! This module packs the page's data as JSON, gzip and base64, which a browser can undo by itself.
 //!
 //! The text has only base64's characters, so nothing in a report can end its element.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use flate2::{Compression, write::GzEncoder};
+use flate2::Compression;
+use flate2::write::GzEncoder;
 use std::io::Write;
 
 pub fn pack(data: &impl serde::Serialize) -> String {

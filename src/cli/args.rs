@@ -1,0 +1,173 @@
+//! Declares the groups of flags that several commands take, and the parsers of their values.
+
+use crate::device::{Backend, Isel};
+use crate::float::Type;
+use crate::vocabulary::{FailOn, Level, Mode, Variant};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, value_parser};
+use std::path::PathBuf;
+
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Device")]
+pub struct DeviceArgs {
+    /// An index, part of a device's or driver's name, none, chromium, radv-aco:CHIP, radv-llvm:CHIP or llc:CHIP. DEVICE@PATH takes it from that llc, browser or Vulkan driver's manifest. `trace` and `check` take two
+    #[arg(long)]
+    pub device: Vec<String>,
+    /// Execute the machine code of radv-aco:CHIP, radv-llvm:CHIP or llc:CHIP on foldcheck's emulator [default]
+    #[arg(long, overrides_with = "no_emulate")]
+    pub emulate: bool,
+    /// Execute nothing, and only read the constants in that machine code
+    #[arg(long, overrides_with = "emulate")]
+    pub no_emulate: bool,
+    /// RADV's back end, on a real AMD card
+    #[arg(long, value_parser = word::<Backend>())]
+    pub compiler: Vec<Backend>,
+    /// The llc to use, for llc:CHIP
+    #[arg(long, value_name = "PATH")]
+    pub llc: Vec<PathBuf>,
+    /// llc's optimisation level [default: 2]
+    #[arg(long, short = 'O', value_name = "N", value_parser = value_parser!(u8).range(0..=3))]
+    pub llc_level: Vec<u8>,
+    /// SelectionDAG or GlobalISel [default: dag]
+    #[arg(long, value_parser = word::<Isel>())]
+    pub isel: Vec<Isel>,
+    /// Run `opt -O2` before llc
+    #[arg(long)]
+    pub opt: bool,
+    /// How long one shader may take before it counts as a hang
+    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
+    pub timeout: std::time::Duration,
+    /// Worker processes [default: one for each core, up to 4 on a browser, 8 on a GPU and 16 elsewhere]
+    #[arg(long, short, value_name = "N", value_parser = value_parser!(u16).range(1..=256))]
+    pub jobs: Option<u16>,
+    /// Show what the workers and drivers print, and run under Khronos's validation layer
+    #[arg(long, short)]
+    pub verbose: bool,
+}
+
+#[derive(Args)]
+pub struct CatalogueArgs {
+    /// Add the probes of every .wgsl and .ll file in a directory
+    #[arg(long = "catalogue", value_name = "DIR")]
+    pub folders: Vec<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct ModelArgs {
+    /// The reference: ieee, canonical, radv-gfx8 to radv-gfx12, auto (an AMD chip's own), or a file
+    #[arg(long, value_name = "NAME|FILE", default_value = "ieee")]
+    pub model: String,
+}
+
+#[derive(Args)]
+pub struct OutputArgs {
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+    /// Write the JSON to a file
+    #[arg(short, long, value_name = "PATH")]
+    pub output: Option<PathBuf>,
+    /// Show everything, and not only a summary
+    #[arg(long)]
+    pub all: bool,
+}
+
+#[derive(Args)]
+pub struct SetupArgs {
+    /// Only these variants
+    #[arg(long = "variant", value_name = "VARIANT", value_delimiter = ',', value_parser = word::<Variant>())]
+    pub variants: Vec<Variant>,
+    /// Only these modes
+    #[arg(long = "mode", value_name = "MODE", value_delimiter = ',', value_parser = word::<Mode>())]
+    pub modes: Vec<Mode>,
+}
+
+#[derive(Args)]
+pub struct ProbeArgs {
+    /// A catalogue name, a .wgsl or .ll file (or FILE:FUNCTION), or a WGSL expression over free names
+    #[arg(allow_hyphen_values = true)]
+    pub probe: String,
+    /// Such as a=1.5, a=-0, a=snan, a=0x1.8p-3, a=0x7fc00001, n:i32=-130 or v:f32x2=1,2
+    #[arg(value_name = "NAME=VALUE")]
+    pub operands: Vec<String>,
+    /// f16, f32 or f64, or a vector such as f32x4 [default: f32]
+    #[arg(long = "type", value_name = "TYPE")]
+    pub ty: Option<Type>,
+    #[command(flatten)]
+    pub catalogue: CatalogueArgs,
+    #[command(flatten)]
+    pub model: ModelArgs,
+}
+
+#[derive(Args, Default)]
+pub struct AgainstArgs {
+    /// Compare with another form of the same operands
+    #[arg(long = "against", id = "against", value_name = "PROBE", allow_hyphen_values = true)]
+    pub form: Option<String>,
+    /// Take any two NaNs for equal in that comparison
+    #[arg(long, requires = "against")]
+    pub ignore_nan_bits: bool,
+}
+
+#[derive(Args)]
+pub struct TestArgs {
+    #[command(flatten)]
+    pub setups: SetupArgs,
+    /// How many operands to try. thorough includes the catalogue's sweeps
+    #[arg(long, default_value = "standard", value_parser = word::<Level>())]
+    pub level: Level,
+    /// Of the random operands
+    #[arg(long, default_value = "1")]
+    pub seed: u64,
+    /// What makes the exit code 1. split is a folded result that differs from run time. The last three include violation
+    #[arg(long, default_value = "violation", value_parser = word::<FailOn>())]
+    pub fail_on: FailOn,
+}
+
+#[derive(Args)]
+pub struct BaselineArgs {
+    /// Fail only on what is new or changed since this baseline
+    #[arg(long, value_name = "FILE")]
+    pub baseline: Option<PathBuf>,
+    /// Write a baseline, or update one and keep its reasons
+    #[arg(long, value_name = "FILE")]
+    pub save_baseline: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct PlanArgs {
+    /// Part of an id, probe/type/variant/mode. ^ stands for its start
+    #[arg(value_name = "FILTER")]
+    pub filters: Vec<String>,
+    /// Only these types. A scalar type includes its vectors
+    #[arg(long = "type", value_name = "TYPE", value_delimiter = ',')]
+    pub types: Vec<Type>,
+    #[command(flatten)]
+    pub test: TestArgs,
+    #[command(flatten)]
+    pub catalogue: CatalogueArgs,
+    #[command(flatten)]
+    pub model: ModelArgs,
+}
+
+/// Parses one of our words, and lets clap list them and suggest the nearest.
+pub fn word<T>() -> impl TypedValueParser<Value = T>
+where
+    T: strum::VariantArray
+        + std::str::FromStr<Err = strum::ParseError>
+        + Copy
+        + Into<&'static str>
+        + Send
+        + Sync,
+{
+    PossibleValuesParser::new(T::VARIANTS.iter().map(|&word| word.into()))
+        .try_map(|text| text.parse::<T>())
+}
+
+pub fn seconds(text: &str) -> Result<std::time::Duration, &'static str> {
+    let seconds: Option<f64> = text.trim_end_matches('s').parse().ok();
+    let seconds =
+        seconds.filter(|&seconds| seconds > 0.0).ok_or("give a number of seconds above zero")?;
+    std::time::Duration::try_from_secs_f64(seconds)
+        .or(Err("that is too large; the limit is 1e19 seconds"))
+}

@@ -1,0 +1,41 @@
+//! These functions give a batch's SPIR-V, and the machine code that a driver shows for it.
+
+use super::inspector::Inspector;
+use crate::device::{Fault, FloatControls, Listing};
+use crate::panics::quietly;
+use crate::shader::{Batch, Shader, compile, to_spirv};
+use crate::vocabulary::Outcome;
+
+/// The SPIR-V of a batch's shader, with the float controls of its mode.
+pub fn spirv(shader: &Shader, batch: &Batch, controls: &FloatControls) -> Result<Vec<u32>, Fault> {
+    let declared = controls.declare(batch.mode, batch.formats()).map_err(Fault::unsupported)?;
+    refusable(|| to_spirv(&compile(&shader.wgsl)?, &shader.overrides, &declared))
+}
+
+pub fn refusable<T>(work: impl FnOnce() -> Result<T, String>) -> Result<T, Fault> {
+    quietly(work)
+        .unwrap_or_else(|panic| Err(format!("naga panicked: {panic}")))
+        .map_err(|why| Fault::new(Outcome::Refused, why))
+}
+
+/// What a driver shows of a shader.
+pub struct Disassembly {
+    pub code: String,
+    pub llvm_ir: Option<String>,
+    /// The lanes in a subgroup.
+    pub wave: u32,
+}
+
+/// The last form that a driver shows is the closest to the machine.
+pub fn inspect(inspector: &Inspector, words: &[u32]) -> Result<Disassembly, Fault> {
+    let (mut forms, wave) = inspector.representations(words).map_err(Fault::crash)?;
+    let no_code = || Fault::unsupported("this driver does not offer its machine code");
+    let (_, code) = forms.pop().ok_or_else(no_code)?;
+    let llvm_ir = forms.into_iter().find(|(name, _)| name == "LLVM IR").map(|(_, ir)| ir);
+    Ok(Disassembly { code, llvm_ir, wave })
+}
+
+pub fn listing(inspector: &Inspector, words: &[u32]) -> Result<Listing, Fault> {
+    let shown = inspect(inspector, words)?;
+    Ok(Listing { ir: shown.llvm_ir, ..Listing::of_shader(&shown.code) })
+}

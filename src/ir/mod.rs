@@ -1,0 +1,44 @@
+//! The intermediate representation: the one form that a program has between a language's reader
+//! and its writer.
+//!
+//! A [`Function`] is a list of [`Instruction`]s in static single assignment form. Each defines one
+//! value, and names its arguments by their [`ValueId`]s. Most apply an [`Op`]. What each `Op` computes
+//! is stated once, in the table of `table.rs`, and a language maps its own spellings onto that table.
+//!
+//! # Control flow and memory
+//!
+//! A function with no [`Block`] runs straight through. That is what the WGSL reader makes, since it
+//! inlines calls, unrolls loops and turns branches into [`Op::Branch`]. The LLVM reader keeps its
+//! blocks. There a variable is a value with no argument that [`Opcode::Store`] overwrites.
+//!
+//! # Vectors
+//!
+//! An instruction may work on a vector, and may be a compound builtin such as `dot`. Writers need
+//! that, since the compiler under test must see what the user wrote. The evaluator and the judge
+//! take scalars and primitive operations only, which [`Function::scalarised`] makes of any function.
+//!
+//! # What an instruction may give
+//!
+//! The table gives each operation one value. How far a device may stray from it is for the
+//! judge's rulebooks to say, from the instruction's [`Flags`] and error bound, and the function's
+//! [`Environment`].
+
+mod accuracy;
+mod environment;
+mod formula;
+mod function;
+mod instruction;
+mod integer;
+mod operation;
+mod poison;
+mod properties;
+mod scalarise;
+mod table;
+
+pub use accuracy::{Accuracy, Bound, Tolerance};
+pub use environment::{DenormalKind, DenormalMode, Environment};
+pub use function::{Block, BlockId, Case, Exit, Function, Param, Phi};
+pub use instruction::{Flags, Instruction, Opcode, ValueId, Values};
+pub use operation::{Alu, Category, Exchange, ExecutionModes, Reference, Spelling};
+pub use scalarise::{Expansion, Scalariser};
+pub use table::Op;

@@ -1,0 +1,234 @@
+//! Makes probes of functions and files, with a reader for each language.
+
+use super::origin::{split_part, with_part};
+use super::{Probe, Source};
+use crate::error::{Error, Result, bad_input, excerpt, suggestion};
+use crate::files::read_text;
+use crate::float::{Format, Scalar, Type};
+use crate::ir::{Function, Param};
+use crate::lang::Language;
+use crate::lang::llvm::{self, Definition, FILE_LIMIT, definitions};
+use crate::lang::wgsl::{self, Item, SourceFile};
+use crate::words::join;
+use rayon::prelude::*;
+use std::path::Path;
+
+pub const WGSL_FILE_LIMIT: u64 = 1 << 20;
+/// What `T` stands for, unless the user says otherwise.
+pub const DEFAULT_TYPE: Type = Type { scalar: Scalar::F32, lanes: 1 };
+
+/// One function of a file, with the text from which it can be made again.
+pub struct FileFunction {
+    pub name: String,
+    pub text: String,
+    /// One for each part of its results, or why it cannot be taken.
+    pub probes: Result<Vec<Probe>, String>,
+}
+
+pub trait Reader {
+    /// The text and the function's name that an origin keeps of `FILE` or `FILE:FUNCTION`.
+    fn extract(&self, path: &Path, function: Option<&str>) -> Result<(String, Option<String>)>;
+
+    /// The probe of what was kept. `ty` is the user's `--type`.
+    fn probe(
+        &self,
+        file: &str,
+        text: &str,
+        function: Option<&str>,
+        ty: Option<Type>,
+    ) -> Result<Probe>;
+
+    /// Every function of a file, or `only` that one. Their probes' names start with `label`.
+    fn functions(&self, path: &Path, label: &str, only: Option<&str>) -> Result<Vec<FileFunction>>;
+}
+
+pub fn reader(language: Language) -> &'static dyn Reader {
+    match language {
+        Language::Wgsl => &WgslReader,
+        Language::Llvm => &LlvmReader,
+    }
+}
+
+impl Probe {
+    /// One for each part of the results of a WGSL function, with `T` standing for `ty`.
+    pub(super) fn from_wgsl(file: &SourceFile, entry: &Item, ty: Type) -> Result<Vec<Self>> {
+        let probe = |part: wgsl::Lowered| Self {
+            source: part.text.into(),
+            ..Self::new(entry.probe_name(), ty, part.params, part.body)
+        };
+        Ok(wgsl::lower(file, entry, ty)?.into_iter().map(probe).collect())
+    }
+
+    /// The same for a definition in LLVM IR, or why it cannot be taken. `name` gives that of each part, from 1.
+    pub(super) fn from_llvm(
+        text: &str,
+        name: impl Fn(usize) -> String,
+    ) -> Result<Vec<Self>, String> {
+        let probe = |(part, (text, body)): (usize, (llvm::FunctionText, Function))| {
+            let operands = text.operands.iter();
+            let params =
+                operands.map(|operand| Param { name: operand.name.clone(), ty: operand.ty });
+            let first =
+                body.instructions.iter().find(|made| !made.args.is_empty() && made.has_float());
+            let ty = Type::new(first.map_or(Format::F32, |first| first.format()), 1);
+            let probe = Self::new(&name(part), ty, params.collect(), body);
+            Self { source: Source::Llvm(text.into()), ..probe }
+        };
+        Ok((1..).zip(llvm::lower(text)?).map(probe).collect())
+    }
+}
+
+struct WgslReader;
+
+impl Reader for WgslReader {
+    fn extract(&self, path: &Path, function: Option<&str>) -> Result<(String, Option<String>)> {
+        Ok((read_text(path, WGSL_FILE_LIMIT)?, function.map(Into::into)))
+    }
+
+    fn probe(
+        &self,
+        file: &str,
+        text: &str,
+        function: Option<&str>,
+        ty: Option<Type>,
+    ) -> Result<Probe> {
+        let (source, ty) = (SourceFile::new(file, text)?, ty.unwrap_or(DEFAULT_TYPE));
+        let (function, part) = function.map(split_part).unzip();
+        let part = part.unwrap_or(1);
+        let parts = Probe::from_wgsl(&source, source.entry(function)?, ty)?;
+        let mut probe = take_part(parts, part).map_err(|count| {
+            bad_input!("{file}: there is no part {part}; the function's results make {count}")
+        })?;
+        if part > 1 {
+            probe.name += &format!("+{part}");
+        }
+        if ty.scalar != Scalar::F32 && !probe.scalars().contains(&ty.scalar) {
+            return Err(bad_input!(
+                "{file} does not use `T`, so it has no type {ty}; leave out --type"
+            ));
+        }
+        Ok(probe)
+    }
+
+    fn functions(&self, path: &Path, label: &str, only: Option<&str>) -> Result<Vec<FileFunction>> {
+        let file = path.display().to_string();
+        let source = SourceFile::new(&file, &read_text(path, WGSL_FILE_LIMIT)?)?;
+        let is_wanted = |item: &&Item| only.is_none_or(|only| split_part(only).0 == item.name);
+        let items: Vec<_> = source.functions().filter(is_wanted).collect();
+        if items.is_empty() {
+            source.require_only_declarations()?;
+            let name = only.map_or(String::new(), |name| format!(" `{}`", excerpt(name)));
+            return Err(bad_input!("{file} has no function{name}"));
+        }
+        let function = |item: &&Item| {
+            let named =
+                |(part, probe)| Probe { name: probe_name(label, &item.name, part), ..probe };
+            let probes = match Probe::from_wgsl(&source, item, DEFAULT_TYPE) {
+                Ok(probes) => Ok((1..).zip(probes).map(named).collect()),
+                Err(error) => Err(cause(&error, &file)),
+            };
+            FileFunction { name: item.name.clone(), text: source.text_for(item), probes }
+        };
+        Ok(items.par_iter().map(function).collect())
+    }
+}
+
+struct LlvmReader;
+
+impl Reader for LlvmReader {
+    fn extract(&self, path: &Path, function: Option<&str>) -> Result<(String, Option<String>)> {
+        let Definition { name, text } = choose(path, function)?;
+        let part = function.map_or(1, |function| split_part(function).1);
+        Ok((text, Some(with_part(&name, part))))
+    }
+
+    fn probe(
+        &self,
+        file: &str,
+        text: &str,
+        function: Option<&str>,
+        ty: Option<Type>,
+    ) -> Result<Probe> {
+        let (name, part) = split_part(function.unwrap_or_default());
+        let refuse = |why: String| bad_input!("{file}: `{}` {why}", excerpt(name));
+        let parts = Probe::from_llvm(text, |part| probe_name(file, name, part))
+            .map_err(|why| refuse(format!("cannot be tested, since {why}")))?;
+        let probe = take_part(parts, part)
+            .map_err(|count| refuse(format!("has no part {part}; its results make {count}")))?;
+        if ty.is_some_and(|ty| ty != probe.ty) {
+            return Err(bad_input!("a function in LLVM IR has its own types; leave out --type"));
+        }
+        Ok(probe)
+    }
+
+    fn functions(&self, path: &Path, label: &str, only: Option<&str>) -> Result<Vec<FileFunction>> {
+        let all = if only.is_some() { vec![choose(path, only)?] } else { read_definitions(path)? };
+        let function = |Definition { name, text }| {
+            let probes = Probe::from_llvm(&text, |part| probe_name(label, &name, part));
+            FileFunction { name, text, probes }
+        };
+        Ok(all.into_iter().map(function).collect())
+    }
+}
+
+/// Every definition of a file, of which there is at least one.
+fn read_definitions(path: &Path) -> Result<Vec<Definition>> {
+    let (text, file) = (read_text(path, FILE_LIMIT)?, path.display());
+    if text.starts_with("BC\u{fffd}") {
+        return Err(bad_input!("{file} is LLVM bitcode; turn it into text with llvm-dis"));
+    }
+    let all = Some(definitions(&text)).filter(|all| !all.is_empty());
+    all.ok_or_else(|| bad_input!("{file} is not LLVM IR with a function in it: it has no `define`"))
+}
+
+/// The definition that is named, or else the only one.
+fn choose(path: &Path, function: Option<&str>) -> Result<Definition> {
+    let (mut all, file) = (read_definitions(path)?, path.display());
+    let names = || all.iter().map(|definition| &*definition.name);
+    let list = || excerpt(&join(names(), ", "));
+    let at = match function {
+        Some(function) => {
+            let wanted = split_part(function).0.trim_start_matches('@').trim_matches('"');
+            names().position(|name| name == wanted).ok_or_else(|| {
+                let hint = suggestion(wanted, names());
+                bad_input!("{file} has no function `{}`.{hint} It has {}", excerpt(wanted), list())
+            })?
+        }
+        None if all.len() == 1 => 0,
+        None => {
+            let (list, first) = (list(), excerpt(&all[0].name));
+            return Err(bad_input!(
+                "{file} has several functions ({list}); name one, as in {file}:{first}"
+            ));
+        }
+    };
+    Ok(all.swap_remove(at))
+}
+
+/// The probe of one part, from 1, or else how many parts there are.
+fn take_part(parts: Vec<Probe>, part: usize) -> Result<Probe, usize> {
+    let count = parts.len();
+    part.checked_sub(1).and_then(|at| parts.into_iter().nth(at)).ok_or(count)
+}
+
+/// `FILE:FUNCTION`, without what would break an id or a baseline's line.
+fn probe_name(file: &str, function: &str, part: usize) -> String {
+    let whole = format!("{}:{function}", file.replace(['/', '\\'], "."));
+    let mut name = whole.replace(|c: char| !c.is_ascii_alphanumeric() && !"._-:$".contains(c), "_");
+    if name != whole {
+        name += &format!("-{:04x}", xxhash_rust::xxh3::xxh3_64(whole.as_bytes()) >> 48);
+    }
+    if part > 1 { format!("{name}+{part}") } else { name }
+}
+
+/// An error's first line, with `line N:` in place of the file, the line and the column.
+pub fn cause(error: &Error, file: &str) -> String {
+    let message = error.to_string();
+    let first = message.lines().next().unwrap_or_default();
+    let placed = first.strip_prefix(file).and_then(|rest| rest.strip_prefix(':')?.split_once(' '));
+    match placed.map(|(place, why)| (place.split_once(':'), why)) {
+        Some((Some((line, _)), why)) => format!("line {line}: {why}"),
+        Some((None, why)) => why.into(),
+        None => first.into(),
+    }
+}

@@ -1,0 +1,9 @@
+//! This module writes what `repro` leaves: a bug report with its recipe, and a test for LLVM.
+
+mod lit;
+mod recipe;
+mod report;
+
+pub use lit::lit_test;
+pub use recipe::Recipe;
+pub use report::BugReport;

@@ -1,0 +1,195 @@
+//! A [`Recipe`] is the smallest source of a fault, and the way to see it without foldcheck.
+//!
+//! A reader needs only the text: the source is inline, with every input and the place of the result.
+
+use super::lit::llc_command;
+use crate::device::{DeviceInfo, Executor};
+use crate::float::Type;
+use crate::render::wording::fenced;
+use crate::report::{Finding, Tool};
+use crate::shader::{Batch, Shader, WORKGROUP};
+use crate::vocabulary::{Cause, Mode, Outcome, Variant};
+use crate::words::{counted, join};
+use serde_json::json;
+use std::collections::BTreeMap;
+
+pub enum Recipe {
+    /// A WGSL module of one constant, for which naga alone is needed.
+    Constant(String),
+    Shader(Box<OneCaseShader>),
+    /// LLVM IR for llc.
+    Llvm(String),
+}
+
+/// A compute shader for one case.
+pub struct OneCaseShader {
+    shader: Shader,
+    /// The input words of one invocation. Every other has the same.
+    words: Vec<u32>,
+    result: Type,
+    /// The disassembly of what the driver was given.
+    spirv: Option<String>,
+}
+
+/// Runs one shader through WebGPU, and prints its output.
+#[derive(askama::Template)]
+#[template(path = "console.js.txt", escape = "none")]
+struct ConsoleScript<'a> {
+    wgsl: serde_json::Value,
+    constants: serde_json::Value,
+    words: String,
+    shader: &'a Shader,
+}
+
+impl Recipe {
+    /// `shader` is that of `batch`, which has one case of one probe.
+    pub fn shader(batch: &Batch, shader: Shader, spirv: Option<String>) -> Self {
+        let rows = if batch.is_by_workgroup() { 1 } else { WORKGROUP as usize };
+        let words = shader.input[..shader.input.len() / rows].to_vec();
+        let result = batch.parts[0].probe.result();
+        Self::Shader(Box::new(OneCaseShader { shader, words, result, spirv }))
+    }
+
+    pub fn source(&self) -> String {
+        match self {
+            Self::Constant(source) | Self::Llvm(source) => source.clone(),
+            Self::Shader(shader) => shader.source(),
+        }
+    }
+
+    pub(super) fn source_block(&self) -> String {
+        fenced(if matches!(self, Self::Llvm(_)) { "llvm" } else { "wgsl" }, &self.source())
+    }
+
+    pub(super) fn steps(&self, finding: &Finding, device: &DeviceInfo) -> String {
+        let naga = Tool::this().naga;
+        let with_naga = format!(
+            "No GPU is needed. Save the source as `bug.wgsl`, and give it to `naga-cli`, built with \
+             naga {naga}:\n\n"
+        );
+        match self {
+            Self::Constant(_) => {
+                let sign = match finding.outcome {
+                    Outcome::Crash => "naga panics.",
+                    Outcome::Refused => "naga reports an error.",
+                    _ => {
+                        "naga reports no error, and `folded.wgsl` shows the value that it gave `x`."
+                    }
+                };
+                format!("{with_naga}{}{sign}\n\n", fenced("sh", "naga bug.wgsl folded.wgsl"))
+            }
+            Self::Shader(_) if finding.cause() == Cause::InvalidSpirv => format!(
+                "{with_naga}{}The validator rejects the module.\n\n",
+                fenced("sh", "naga bug.wgsl bug.spv\nspirv-val bug.spv")
+            ),
+            Self::Shader(shader) if device.webgpu => shader.steps_in_browser(),
+            Self::Shader(shader) => shader.steps(finding, device),
+            Self::Llvm(_) => {
+                let sign = match finding.outcome {
+                    Outcome::Crash => "It crashes.",
+                    Outcome::Timeout => "It does not finish.",
+                    _ => {
+                        "The machine code that it prints gives the actual result for the operands above."
+                    }
+                };
+                format!(
+                    "No GPU is needed. Save the source as `bug.ll`, and compile it:\n\n{}{sign}\n\n",
+                    fenced("sh", &llc_command(device, "bug.ll"))
+                )
+            }
+        }
+    }
+}
+
+impl OneCaseShader {
+    fn words(&self, separator: &str) -> String {
+        join(self.words.iter().map(|word| format!("{word:#010x}")), separator)
+    }
+
+    fn source(&self) -> String {
+        let mut source = String::new();
+        for (name, value) in &self.shader.overrides {
+            source += &format!("// Set the override {name} to {value:?}.\n");
+        }
+        if !self.words.is_empty() {
+            source += &format!("// Each invocation's words in `operands`: {}\n", self.words(" "));
+        }
+        source + &self.shader.wgsl
+    }
+
+    /// Where the result lies, and how it is laid out.
+    fn place(&self) -> String {
+        let at = self.shader.places[0][0].elements(self.result);
+        let width = self.result.scalar.width();
+        let elements = match at.len() {
+            1 => format!("`results[{}]`", at.start),
+            _ => format!("`results[{}]` to `results[{}]`", at.start, at.end - 1),
+        };
+        let layout = match width.cmp(&self.shader.element) {
+            std::cmp::Ordering::Less => ", with each f16 in the low half of its word",
+            std::cmp::Ordering::Equal => "",
+            std::cmp::Ordering::Greater => ", with the low word of each value first",
+        };
+        format!("{elements}{layout}")
+    }
+
+    fn steps_in_browser(&self) -> String {
+        let shader = &self.shader;
+        let script = ConsoleScript {
+            wgsl: json!(shader.wgsl),
+            constants: json!(BTreeMap::from_iter(shader.overrides.iter().cloned())),
+            words: self.words(", "),
+            shader,
+        };
+        format!(
+            "Paste this into the browser's console, on any `https` or `file` page. It prints the \
+             shader's output, and the result's bits are in {}.\n\n{}",
+            self.place(),
+            fenced("js", &script.to_string())
+        )
+    }
+
+    fn steps(&self, finding: &Finding, device: &DeviceInfo) -> String {
+        let shader = &self.shader;
+        // WGSL can spell neither a float control nor an undefined value.
+        let needs_spirv = finding.mode != Mode::Default || finding.variant == Variant::Undef;
+        let spirv = if needs_spirv { self.spirv.as_deref() } else { None };
+        let compile = match spirv {
+            Some(_) => {
+                "WGSL cannot express all of this shader, so save the SPIR-V below as \
+                        `bug.spvasm`, assemble it with `spirv-as --target-env vulkan1.1 bug.spvasm \
+                        -o bug.spv`, and make a Vulkan compute pipeline of its `main`."
+            }
+            None => "Make a compute pipeline of the source's `main`, with wgpu on Vulkan.",
+        };
+        let operands = match self.words.len() {
+            0 => "Nothing is read from `operands` (group 0, binding 0).".into(),
+            words => format!(
+                "Fill the storage buffer `operands` (group 0, binding 0) with the 32-bit words `{}`, {}.",
+                self.words(" "),
+                counted((shader.input.len() / words) as u64, "time")
+            ),
+        };
+        let mut steps = format!(
+            "1. {compile}\n\
+             2. {operands}\n\
+             3. Fill the storage buffer `results` (group 0, binding 1) with {} bytes of 0xaa, so that \
+             a missing store shows.\n\
+             4. Dispatch {}, and read the result's bits from {}.\n\n",
+            shader.elements * shader.element as usize / 8,
+            counted(shader.workgroups.into(), "workgroup"),
+            self.place()
+        );
+        if matches!(device.executor(), Executor::Emulator | Executor::ConstantReader) {
+            steps += "These steps need the chip itself, and have not been run on one. The result \
+                      above comes from the machine code below.\n\n";
+        }
+        if let Some(spirv) = spirv {
+            steps += &format!(
+                "<details><summary>SPIR-V</summary>\n\n{}</details>\n\n",
+                fenced("", spirv)
+            );
+        }
+        steps
+    }
+}
