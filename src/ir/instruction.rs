@@ -81,8 +81,17 @@ impl Flags {
     }
 }
 
+/// How a worker is sent a type. Its name would not do, since one such as `i24` is never parsed.
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Type")]
+struct TypeFields {
+    scalar: Scalar,
+    lanes: usize,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Instruction {
+    #[serde(with = "TypeFields")]
     pub ty: Type,
     pub opcode: Opcode,
     pub args: Vec<ValueId>,

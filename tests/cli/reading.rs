@@ -122,3 +122,17 @@ fn what_cannot_be_called_as_it_is_meant_is_skipped_and_not_accused() {
     );
     folder.run(&format!("check f.ll {LLC}")).says("0 with a violation, 2 skipped");
 }
+
+#[test]
+fn an_integer_of_any_width_may_stand_between_operands_and_result() {
+    let folder = Folder::new();
+    folder.write(
+        "odd.ll",
+        "define float @odd(i32 %a) {
+           %short = trunc i32 %a to i24
+           %r = sitofp i24 %short to float
+           ret float %r
+         }",
+    );
+    folder.run("check odd.ll --level quick --device llc:gfx1030").exits(0).says("1 passed");
+}
