@@ -157,3 +157,8 @@ define half @mode_left_set(float %x) {
   %r = call half @llvm.fptrunc.round.f16.f32(float %x, metadata !"round.upward")
   ret half %r
 }
+
+define float @median_of_zeros(float %x) {
+  %r = call float @llvm.amdgcn.fmed3.f32(float %x, float 0.0, float 1.0)
+  ret float %r
+}

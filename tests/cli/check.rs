@@ -105,7 +105,7 @@ fn miscompiles_are_found_without_their_operands_and_replay() {
 fn debian_each_function_of_the_findings_is_miscompiled_by_llvm_19() {
     let line =
         format!("check {} {EMULATED} --llc llc-19", in_repository("docs/findings.ll").display());
-    foldcheck(&line).exits(1).says(": 0 passed, 22 with a violation, 4 undecided, 0 skipped");
+    foldcheck(&line).exits(1).says(": 0 passed, 23 with a violation, 4 undecided, 0 skipped");
 }
 
 #[test]
