@@ -1,5 +1,5 @@
 ; One function for each way in which llc's code for AMDGPU breaks LangRef. See findings.md.
-; foldcheck check docs/findings.ll --device llc:gfx1030 --emulate
+; foldcheck check docs/findings.ll --device llc:gfx1030
 
 define float @zero_minus(float %x, float %y) {
   %d = fsub float 0.0, %x
@@ -161,4 +161,69 @@ define half @mode_left_set(float %x) {
 define float @median_of_zeros(float %x) {
   %r = call float @llvm.amdgcn.fmed3.f32(float %x, float 0.0, float 1.0)
   ret float %r
+}
+
+define bfloat @integer_to_brain(i32 %n) {
+  %r = sitofp i32 %n to bfloat
+  ret bfloat %r
+}
+
+define bfloat @fused_brains(bfloat %x, bfloat %y, bfloat %z) {
+  %r = call bfloat @llvm.fma.bf16(bfloat %x, bfloat %y, bfloat %z)
+  ret bfloat %r
+}
+
+define amdgpu_ps float @old_total(ptr addrspace(1) inreg %total) "denormal-fp-math-f32"="preserve-sign,preserve-sign" {
+  %old = atomicrmw fadd ptr addrspace(1) %total, float -0.5 syncscope("agent") monotonic
+  ret float %old
+}
+
+define i32 @low_bits(i32 %n, i32 %count) {
+  %spare = sub i32 32, %count
+  %mask = lshr i32 -1, %spare
+  %r = and i32 %mask, %n
+  ret i32 %r
+}
+
+define i32 @short_quotient(i32 %n, i32 %d) {
+  %short_n = and i32 %n, 16777215
+  %short_d = and i32 %d, 16777215
+  %r = udiv i32 %short_n, %short_d
+  ret i32 %r
+}
+
+define i32 @least_over_minus_one(i32 %n, i32 %d) {
+  %short_n = ashr i32 %n, 16
+  %short_d = ashr i32 %d, 16
+  %r = sdiv i32 %short_n, %short_d
+  ret i32 %r
+}
+
+define i64 @widened_quotient(i64 %n, i64 %d) {
+  %high_n = ashr i64 %n, 32
+  %high_d = ashr i64 %d, 32
+  %r = udiv i64 %high_n, %high_d
+  ret i64 %r
+}
+
+define i8 @leading_zeros(i8 %n) {
+  %count = call i8 @llvm.ctlz.i8(i8 %n, i1 false)
+  %is_zero = icmp eq i8 %n, 0
+  %r = select i1 %is_zero, i8 -1, i8 %count
+  ret i8 %r
+}
+
+define i8 @odd_product(i8 %a, ptr addrspace(1) %p) {
+  %bytes = load <3 x i8>, ptr addrspace(1) %p
+  %b = extractelement <3 x i8> %bytes, i64 0
+  %product = mul i8 %a, %b
+  %odd = or i8 %product, 1
+  %square = mul i8 %a, %a
+  %r = add i8 %odd, %square
+  ret i8 %r
+}
+
+define amdgpu_ps i16 @scalar_result(i16 inreg %a, i16 inreg %b) {
+  %r = call i16 @llvm.uadd.sat.i16(i16 %a, i16 %b)
+  ret i16 %r
 }

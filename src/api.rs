@@ -30,7 +30,7 @@ impl Probe {
     pub fn new(probe: &str, ty: &str) -> Result<Self> {
         let catalogue = Catalogue::built_in();
         let request = Request {
-            origin: Origin::find(probe, &catalogue)?,
+            origin: Origin::find(probe, &catalogue, &Default::default())?,
             ty: Some(ty.parse::<Type>()?),
             typed: Default::default(),
         };

@@ -10,8 +10,12 @@ use std::time::{Duration, Instant};
 
 fn probe(text: &str) -> Result<Probe> {
     let catalogue = Catalogue::built_in();
-    Request { origin: Origin::find(text, &catalogue)?, ty: None, typed: Default::default() }
-        .resolve(&catalogue)
+    Request {
+        origin: Origin::find(text, &catalogue, &Default::default())?,
+        ty: None,
+        typed: Default::default(),
+    }
+    .resolve(&catalogue)
 }
 
 /// The time that the batch reference takes, on one core, for `rounds` passes over some f32 operands.

@@ -64,7 +64,7 @@ pub fn reserve_output(path: &Path) -> Result<()> {
 
 fn is_source(path: &Path) -> bool {
     let extension = resolved(path).extension().unwrap_or_default().to_ascii_lowercase();
-    extension == "wgsl" || extension == "ll"
+    ["wgsl", "ll", "bc", "c", "cl", "hip"].iter().any(|source| extension == *source)
 }
 
 /// Reads text of at most `limit` bytes, without its byte-order mark and with `\n` line ends.

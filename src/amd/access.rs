@@ -7,7 +7,7 @@ use super::operand::{Bare, place, register, registers};
 use super::syntax::{Statement, integer};
 
 /// These only steer the caches.
-const HINTS: [&str; 9] = ["glc", "slc", "dlc", "scc", "sc0", "sc1", "nt", "th", "scope"];
+const HINTS: [&str; 10] = ["nv", "glc", "slc", "dlc", "scc", "sc0", "sc1", "nt", "th", "scope"];
 
 /// The bytes that a size's name stands for, and whether it is signed.
 fn size(name: &str) -> Option<(usize, bool)> {
@@ -46,7 +46,7 @@ pub fn decode(statement: &Statement, isa: Isa) -> Option<Access> {
     for modifier in &statement.modifiers {
         match modifier.split_once(':').unwrap_or((modifier, "")) {
             ("offset", bytes) => offset = integer(bytes)?,
-            ("offen" | "addr64", _) => {}
+            ("offen" | "addr64" | "idxen" | "scale_offset", _) => {}
             (hint, _) if HINTS.contains(&hint) => {}
             _ => return None,
         }
@@ -63,20 +63,46 @@ pub fn decode(statement: &Statement, isa: Isa) -> Option<Access> {
     };
     let flat = if space == "scratch" { Addressing::Private } else { Addressing::Flat };
     let mut wave_offset = Storage::Constant(0);
+    let has = |modifier| statement.modifiers.contains(&modifier);
+    let mut index = None;
     let (data, addressing, mut address_parts) = match (space, is_store, &statement.operands[..]) {
         ("buffer", _, &[data, lane, descriptor, wave]) => {
             wave_offset = term(wave)?;
-            (data, buffer(descriptor, !statement.modifiers.contains(&"addr64"))?, vec![term(lane)?])
+            let offset = match term(lane)? {
+                // The index comes first, and the offset after it.
+                first @ Storage::Register(register) if has("idxen") => {
+                    index = Some((first, None));
+                    if has("offen") {
+                        Storage::Register(register.plus(1))
+                    } else {
+                        Storage::Constant(0)
+                    }
+                }
+                offset => offset,
+            };
+            (data, buffer(descriptor, !has("addr64"))?, vec![offset])
         }
+        ("global" | "scratch" | "flat" | "s", _, &[first, second, third])
+            if has("scale_offset") =>
+        {
+            let (data, count, base) = match (space, is_store) {
+                ("s", _) => (first, third, second),
+                (_, true) => (second, first, third),
+                _ => (first, second, third),
+            };
+            index = Some((term(count)?, Some(bytes as u64)));
+            (data, flat, vec![term(base)?])
+        }
+        _ if has("scale_offset") => return None,
         ("s_buffer", false, &[data, descriptor, at]) => {
             (data, buffer(descriptor, true)?, vec![scalar_offset(at)?])
         }
         ("s", false, &[data, base, at]) => (data, flat, vec![term(base)?, scalar_offset(at)?]),
         ("flat", false, &[data, address]) | ("flat", true, &[address, data]) => {
-            (data, flat, vec![term(address)?])
+            (data, Addressing::Generic, vec![term(address)?])
         }
-        ("global" | "scratch", false, &[data, lane, base])
-        | ("global" | "scratch", true, &[lane, data, base]) => {
+        ("global" | "scratch" | "flat", false, &[data, lane, base])
+        | ("global" | "scratch" | "flat", true, &[lane, data, base]) => {
             (data, flat, vec![term(lane)?, term(base)?])
         }
         _ => return None,
@@ -85,7 +111,7 @@ pub fn decode(statement: &Statement, isa: Isa) -> Option<Access> {
     let is_pair = |text: &&str| registers(text).filter(|&(_, count)| count == 2);
     let pairs =
         statement.operands.iter().filter(|text| !std::ptr::eq(**text, data)).filter_map(is_pair);
-    let high_parts = pairs.map(|(first, _)| first.plus(1)).collect();
+    let high_parts = pairs.map(|(first, _)| first.plus(1)).filter(|_| !has("idxen")).collect();
 
     let bare = Bare::of(data);
     let data = register(bare.text, 8 * bytes as u32)?;
@@ -104,6 +130,7 @@ pub fn decode(statement: &Statement, isa: Isa) -> Option<Access> {
         is_signed,
         addressing,
         address_parts,
+        index,
         high_parts,
         wave_offset,
     })

@@ -20,6 +20,9 @@ impl DataType {
     pub const WORD: Self = Self::Unsigned(32);
 
     pub fn parse(suffix: &str) -> Option<Self> {
+        if suffix == "bf16" {
+            return Some(Self::Float(Format::Bf16));
+        }
         let bits =
             suffix.get(1..)?.parse().ok().filter(|bits| [8, 16, 24, 32, 64].contains(bits))?;
         match suffix.as_bytes()[0] {
@@ -73,10 +76,15 @@ pub struct AluState {
 impl AluState {
     /// Where nobody knows which of two results a chip gives, each run takes one.
     pub fn either(&self, likely: u64, other: u64) -> u64 {
-        if likely != other {
+        self.among(likely, [other; 2])
+    }
+
+    /// The same for three.
+    pub fn among(&self, likely: u64, others: [u64; 2]) -> u64 {
+        if others != [likely; 2] {
             self.approximated.set(true);
         }
-        if self.push == 0 { likely } else { other }
+        if self.push == 0 { likely } else { others[usize::from(self.push > 0)] }
     }
 
     pub fn fpu_of(&self, format: Format) -> Fpu {

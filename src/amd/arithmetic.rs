@@ -14,6 +14,7 @@ use crate::float::Format;
 use itertools::Itertools;
 
 const HALF: DataType = DataType::Float(Format::F16);
+const BFLOAT: DataType = DataType::Float(Format::Bf16);
 const SINGLE: DataType = DataType::Float(Format::F32);
 
 /// The families whose result has another type than their operands.
@@ -23,8 +24,8 @@ const CONVERTING: [&str; 4] = ["cvt", "frexp_exp", "pack", "dot"];
 const SHORT_CONSTANTS: [&str; 5] = ["movk", "cmovk", "cmpk", "addk", "mulk"];
 
 /// The families that have an f64 form, beside the comparisons.
-const IN_DOUBLE: &str = "add mul fma fmac min max minimum maximum floor ceil trunc rndne fract frexp_mant \
-                         frexp_exp ldexp rcp sqrt rsq div_scale div_fixup div_fmas cvt";
+const IN_DOUBLE: &str = "add mul fma fmac fmaak fmamk min max minimum maximum floor ceil trunc rndne fract frexp_mant \
+                         frexp_exp ldexp rcp sqrt rsq trig_preop div_scale div_fixup div_fmas cvt";
 
 /// How an instruction finds the parts of its registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,7 +33,7 @@ enum Encoding {
     Plain,
     /// Each operand selects a byte or a half.
     Sdwa,
-    /// The same operation on both halves.
+    /// The same operation on both halves of a register, or on both registers of a pair.
     Packed,
     /// Each source is an f32 or a half, and an f16 result goes to the high half or the low.
     Mixed {
@@ -68,6 +69,8 @@ pub fn decode(statement: &Statement, isa: Isa) -> Option<Vec<AluOperation>> {
         // An assembler takes a selector to ask for this form.
         _ if statement.modifiers.iter().any(is_selector) => Encoding::Sdwa,
         [_, "pk", ..] if from.bits() == 16 => Encoding::Packed,
+        [_, "pk", "add" | "mul" | "fma"] if from == SINGLE => Encoding::Packed,
+        [_, "pk", "mov"] if from.bits() == 32 => Encoding::Packed,
         [_, "pk", ..] => return None,
         [.., mix @ ("mix" | "mixlo" | "mixhi")] => Encoding::Mixed { high: mix == "mixhi" },
         _ => Encoding::Plain,
@@ -97,16 +100,30 @@ fn family_name<'a>(words: &[&'a str], encoding: Encoding, from: DataType) -> Str
     words.iter().filter_map(word).join("_")
 }
 
-fn selected(selector: &str) -> Option<BitField> {
+pub(super) fn selected(selector: &str) -> Option<BitField> {
     let (size, index) = selector.split_once('_').unwrap_or((selector, "0"));
     let bits = [("BYTE", 8), ("WORD", 16), ("DWORD", 32)].iter().find(|known| known.0 == size)?.1;
     let shift = bits * u32::from(index.parse::<u8>().ok()?);
     (shift < 32).then_some(BitField { shift, bits })
 }
 
+/// One word of a 64-bit operand. What the high word of a constant is has not been published.
+fn word_of_pair(text: &str, ty: DataType, high: bool) -> Option<Storage> {
+    match (register(text, 64), place(text, ty)) {
+        (Some(first), _) => Some(Storage::Register(first.plus(high.into()))),
+        (_, Some(constant @ Storage::Constant(bits))) if !high || bits == 0 => Some(constant),
+        _ => None,
+    }
+}
+
 impl ArithmeticDecoder<'_> {
     fn has(&self, word: &str) -> bool {
         self.statement.mnemonic.split('_').any(|part| part == word)
+    }
+
+    /// Whether each operand is a pair of registers that holds two values.
+    fn is_pair(&self) -> bool {
+        self.encoding == Encoding::Packed && self.from.bits() == 32
     }
 
     /// Whether this form has the modifier, so that none is ignored.
@@ -116,6 +133,7 @@ impl ArithmeticDecoder<'_> {
             value.trim_matches(['[', ']']).split(',').all(|bit| ["0", "1"].contains(&bit.trim()));
         match name {
             "mul" | "div" => true,
+            "bitop3" => self.name.starts_with("bitop"),
             "op_sel" => is_bits && self.isa.generation >= Generation::Gfx9,
             "op_sel_hi" | "neg_lo" | "neg_hi" => {
                 is_bits && matches!(self.encoding, Encoding::Packed | Encoding::Mixed { .. })
@@ -135,26 +153,50 @@ impl ArithmeticDecoder<'_> {
         let has_width = match format {
             Format::F16 => generation >= Gfx8 || name.starts_with("cvt"),
             Format::F32 => true,
+            Format::Bf16 => among("cvt cvt_pk fma_mix"),
             Format::F64 => name.starts_with("cmp") || among(IN_DOUBLE),
         };
         let is_on_scalar_unit = self.statement.mnemonic.starts_with("s_");
-        if (self.from != self.to && !CONVERTING.iter().any(|family| name.starts_with(family)))
+        if name == "fma_mix" && self.from == BFLOAT {
+            return generation == Gfx12_5;
+        } else if (self.from != self.to
+            && !CONVERTING.iter().any(|family| name.starts_with(family)))
             || (self.is_scalar && format == Format::F64)
             || (is_on_scalar_unit && self.family.gives == Gives::Approximation)
         {
             return false;
         }
         let generations = match name {
-            _ if self.has("num") || name.contains("imum") => Gfx12..=Gfx12,
-            _ if self.is_scalar => Gfx11_5..=Gfx12,
-            "min3" | "max3" | "med3" if format == Format::F16 => Gfx9..=Gfx12,
+            // These are CDNA's.
+            "cvt_pk"
+                if self.from != SINGLE || self.to.format().is_none_or(|to| to.width() != 16) =>
+            {
+                return false;
+            }
+            "cvt" if format == Format::Bf16 => return false,
+            "fmaak" | "fmamk" if format == Format::F64 => Gfx12_5..=Gfx12_5,
+            _ if name == "cvt_pk" || self.is_pair() || self.from == BFLOAT => {
+                let is_widening = name == "cvt" && self.to == SINGLE;
+                return has_width
+                    && [Gfx9, Gfx12_5].contains(&generation)
+                    && (self.from != BFLOAT || is_widening);
+            }
+            "minimum3" | "maximum3"
+                if generation == Gfx9
+                    && (format == Format::F32 || self.encoding == Encoding::Packed) =>
+            {
+                Gfx9..=Gfx9
+            }
+            _ if self.has("num") || name.contains("imum") => Gfx12..=Gfx12_5,
+            _ if self.is_scalar => Gfx11_5..=Gfx12_5,
+            "min3" | "max3" | "med3" if format == Format::F16 => Gfx9..=Gfx12_5,
             "mad" | "mac" | "madak" | "madmk" | "mad_legacy" | "mac_legacy" => Gfx7..=Gfx10,
             "min_legacy" | "max_legacy" => Gfx7..=Gfx7,
             "mad_mix" => Gfx9..=Gfx9,
-            _ if self.has("dual") || among("minmax maxmin") => Gfx11..=Gfx12,
+            _ if self.has("dual") || among("minmax maxmin") => Gfx11..=Gfx12_5,
             _ if self.encoding == Encoding::Sdwa => Gfx8..=Gfx10_3,
-            _ if self.encoding != Encoding::Plain => Gfx9..=Gfx12,
-            _ => Gfx7..=Gfx12,
+            _ if self.encoding != Encoding::Plain => Gfx9..=Gfx12_5,
+            _ => Gfx7..=Gfx12_5,
         };
         has_width && generations.contains(&generation)
     }
@@ -163,10 +205,14 @@ impl ArithmeticDecoder<'_> {
         if self.has("saveexec") {
             return self.saving_exec();
         }
+        if self.is_pair() && self.name == "mov" {
+            return self.moving_pair();
+        }
         let mut operands = &self.statement.operands[..];
         let wave = self.isa.wave as u32;
-        let is_written =
-            |role: &&SourceRole| !matches!(role, SourceRole::Accumulator | SourceRole::Lane);
+        let is_written = |role: &&SourceRole| {
+            !matches!(role, SourceRole::Accumulator | SourceRole::Lane | SourceRole::TruthTable)
+        };
         let written_sources = self.family.sources.iter().filter(is_written).count();
 
         if self.family.gives == Gives::Truth {
@@ -216,6 +262,19 @@ impl ArithmeticDecoder<'_> {
         Some(operations)
     }
 
+    /// `v_pk_mov_b32` takes each word from a source of its own, and `op_sel` says which of its two.
+    fn moving_pair(&self) -> Option<Vec<AluOperation>> {
+        let [target, first, second] = self.statement.operands[..] else { return None };
+        let word = |(at, text): (usize, &str)| {
+            let place =
+                word_of_pair(text, self.from, self.statement.bit("op_sel", at) == Some(true))?;
+            let destination = self.destination(target, at == 1, 2)?;
+            let sources = vec![SourceOperand::plain(place, self.from)];
+            Some(AluOperation { sources, ..self.operation(&[first], destination, false)? })
+        };
+        [first, second].into_iter().enumerate().map(word).collect()
+    }
+
     /// `s_and_saveexec_b64` and its like copy the exec mask, and combine it with their source.
     fn saving_exec(&self) -> Option<Vec<AluOperation>> {
         let [saved, source] = self.statement.operands[..] else { return None };
@@ -254,6 +313,13 @@ impl ArithmeticDecoder<'_> {
         for (at, &role) in self.family.sources.iter().enumerate() {
             sources.push(match role {
                 SourceRole::Lane => SourceOperand::plain(Storage::LaneNumber, DataType::WORD),
+                SourceRole::TruthTable => {
+                    let table = self.statement.modifier("bitop3").map_or(Some(0), integer)?;
+                    SourceOperand::plain(
+                        Storage::Constant(u8::try_from(table).ok()?.into()),
+                        DataType::WORD,
+                    )
+                }
                 SourceRole::Accumulator => SourceOperand {
                     field: destination.field,
                     ..SourceOperand::plain(destination.place, self.to)
@@ -356,12 +422,21 @@ impl ArithmeticDecoder<'_> {
         let widens = matches!(self.encoding, Encoding::Mixed { .. })
             && statement.bit("op_sel_hi", at) == Some(true);
         let ty = match self.encoding {
+            Encoding::Mixed { .. } if widens && self.from == BFLOAT => BFLOAT,
             Encoding::Mixed { .. } if widens => HALF,
             Encoding::Mixed { .. } => SINGLE,
             _ => ty,
         };
         let literal = if ty.bits() < 64 { self.literal(at) } else { None };
-        let (place, half) = match literal.or_else(|| place(bare.text, ty))? {
+        let takes_high = match high {
+            true => statement.bit("op_sel_hi", at).unwrap_or(true),
+            false => statement.bit("op_sel", at).unwrap_or(false),
+        };
+        let storage = match self.is_pair() {
+            true => word_of_pair(bare.text, ty, takes_high),
+            false => literal.or_else(|| place(bare.text, ty)),
+        };
+        let (place, half) = match storage? {
             Storage::Register(Register::Vector(_)) if self.is_scalar => return None,
             Storage::Register(register) => {
                 let (register, half) = self.named_half(register, &bare, ty.bits());
@@ -376,9 +451,8 @@ impl ArithmeticDecoder<'_> {
             Encoding::Sdwa => {
                 selected(statement.modifier(["src0_sel", "src1_sel"].get(at)?).unwrap_or("DWORD"))?
             }
-            Encoding::Packed if high => {
-                BitField::half(statement.bit("op_sel_hi", at).unwrap_or(true))
-            }
+            Encoding::Packed if self.is_pair() => BitField::low(32),
+            Encoding::Packed if high => BitField::half(takes_high),
             _ if ty.bits() == 16 => {
                 BitField::half(half.or(self.selects_high(at, at)).unwrap_or(false))
             }
@@ -398,6 +472,10 @@ impl ArithmeticDecoder<'_> {
     fn destination(&self, text: &str, high: bool, sources: usize) -> Option<Destination> {
         let bare = Bare::of(text);
         let statement = self.statement;
+        if self.is_pair() {
+            let first = register(text, 64).filter(|first| !first.is_scalar())?;
+            return Some(Destination::whole(first.plus(high.into()), 32));
+        }
         let bits = if self.family.gives == Gives::Pair { 32 } else { self.to.bits() };
         let (register, half) = self.named_half(written(bare.text, bits)?, &bare, bits);
         if register.is_scalar() != self.is_scalar {

@@ -98,6 +98,8 @@ pub enum Generation {
     #[strum(serialize = "gfx11.5")]
     Gfx11_5,
     Gfx12,
+    #[strum(serialize = "gfx12.5")]
+    Gfx12_5,
 }
 
 impl Generation {
@@ -121,6 +123,7 @@ impl Generation {
             ("11", "0") => Self::Gfx11,
             ("11", "5") => Self::Gfx11_5,
             ("12", "0") => Self::Gfx12,
+            ("12", "5") => Self::Gfx12_5,
             _ => return None,
         })
     }
@@ -143,7 +146,7 @@ impl Generation {
     pub fn emulated(processor: &str) -> Result<Self> {
         Self::of(processor).ok_or_else(|| {
             bad_input!(
-                "the emulator does not know {}; it has gfx7 to gfx11.5, and gfx1200 and gfx1201",
+                "the emulator does not know {}; it has gfx7 to gfx11.5, gfx1200, gfx1201 and gfx1250",
                 excerpt(processor)
             )
         })
@@ -152,7 +155,7 @@ impl Generation {
     /// Its built-in model.
     pub fn model(self) -> Option<&'static str> {
         Some(match self {
-            Self::Gfx7 => return None,
+            Self::Gfx7 | Self::Gfx12_5 => return None,
             Self::Gfx8 => "radv-gfx8",
             Self::Gfx9 => "radv-gfx9",
             Self::Gfx10 => "radv-gfx10",
@@ -169,8 +172,10 @@ impl Generation {
 
     /// What a reader of emulated results must know about the chip.
     pub fn caveat(self) -> &'static str {
-        if self >= Self::Gfx10_3 {
+        if (Self::Gfx10_3..=Self::Gfx12).contains(&self) {
             "The emulator follows AMD's manuals and measurements that others have published."
+        } else if self == Self::Gfx12_5 {
+            "No measurement backs this chip: the emulator follows LLVM's account of it, and RDNA4."
         } else {
             "No measurement backs this chip: the emulator follows AMD's manuals and later chips."
         }

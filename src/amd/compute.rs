@@ -35,7 +35,10 @@ fn fetch(
     }
     if source.widens {
         for value in column {
-            *value = float::convert_float(alu, Format::F16, Format::F32, *value);
+            *value = match ty.format() {
+                Some(Format::Bf16) => *value << 16,
+                _ => float::convert_float(alu, Format::F16, Format::F32, *value),
+            };
         }
     }
     Ok(())

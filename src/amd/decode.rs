@@ -11,7 +11,7 @@ use super::operand::{Bare, named_registers, place, register};
 use super::recover::recovered;
 use super::syntax::{AsmLine, Statement, code_lines, integer, is_bookkeeping, lines};
 use super::waits::Loads;
-use super::{access, arithmetic};
+use super::{access, arithmetic, atomic, dot, float8};
 use itertools::Itertools;
 use std::collections::HashMap;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
@@ -133,6 +133,7 @@ impl ProgramDecoder<'_> {
         let known = self
             .control(statement)
             .or_else(|| access::decode(statement, self.isa).map(Action::Access))
+            .or_else(|| atomic::decode(statement, self.isa))
             .or_else(|| self.arithmetic(std::slice::from_ref(statement)));
         // One that writes no register may change how the others compute.
         let writes =
@@ -142,7 +143,13 @@ impl ProgramDecoder<'_> {
 
     /// Statements that all read before any of them writes.
     fn arithmetic(&self, statements: &[Statement]) -> Option<Action> {
-        let decoded = statements.iter().map(|statement| arithmetic::decode(statement, self.isa));
+        let decoded = statements.iter().map(|statement| match statement.mnemonic {
+            name if name.contains("_dot") => dot::decode(statement, self.isa),
+            name if name.contains("_fp8") || name.contains("_bf8") => {
+                float8::decode(statement, self.isa)
+            }
+            _ => arithmetic::decode(statement, self.isa),
+        });
         let operations = decoded.collect::<Option<Vec<_>>>()?.concat();
         Some(Action::Compute { operations, clobbers: vec![] })
     }
@@ -179,6 +186,17 @@ impl ProgramDecoder<'_> {
             ("s_cbranch_execnz", &[label]) => branch(zero(Register::EXEC, wave, false), label),
             ("s_round_mode", &[bits]) => mode(0, bits),
             ("s_denorm_mode", &[bits]) => mode(4, bits),
+            // As `flat_scratch_lo` and `flat_scratch_hi` of older chips.
+            ("s_setreg_b32", &["hwreg(HW_REG_FLAT_SCR_LO)" | "hwreg(HW_REG_FLAT_SCR_HI)", _]) => {
+                Some(Action::Compute { operations: vec![], clobbers: vec![] })
+            }
+            // How gfx12.5 replays an access that faults.
+            ("s_setreg_imm32_b32", &[field, _])
+                if self.isa.generation == Generation::Gfx12_5
+                    && mode_field(field) == Some((25, 1)) =>
+            {
+                Some(Action::Compute { operations: vec![], clobbers: vec![] })
+            }
             ("s_setreg_b32" | "s_setreg_imm32_b32", &[field, value]) => {
                 let (offset, size) = mode_field(field)?;
                 Some(Action::SetMode { offset, size, value: uniform(value)? })
@@ -198,6 +216,26 @@ impl ProgramDecoder<'_> {
                 let lane = uniform(lane)?;
                 Some(Action::WriteLane { to: vector(to)?, from: uniform(from)?, lane })
             }
+            ("v_movrels_b32", &[to, from]) => Some(Action::MoveIndexed {
+                to: vector(to)?,
+                from: Storage::Register(vector(from)?),
+                indexes_source: true,
+            }),
+            ("v_movreld_b32", &[to, from]) => Some(Action::MoveIndexed {
+                to: vector(to)?,
+                from: place(from, DataType::WORD)?,
+                indexes_source: false,
+            }),
+            ("s_movrels_b32", &[to, from]) => Some(Action::MoveIndexed {
+                to: scalar(to)?,
+                from: Storage::Register(scalar(from)?),
+                indexes_source: true,
+            }),
+            ("s_movreld_b32", &[to, from]) => Some(Action::MoveIndexed {
+                to: scalar(to)?,
+                from: uniform(from)?,
+                indexes_source: false,
+            }),
             (swap @ ("v_swap_b32" | "v_swap_b16"), &[first, second]) => {
                 let mnemonic = if swap == "v_swap_b32" { "v_mov_b32" } else { "v_mov_b16" };
                 let copy = |operands| Statement { mnemonic, operands, ..statement.clone() };

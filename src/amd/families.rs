@@ -30,6 +30,8 @@ pub enum SourceRole {
     Accumulator,
     /// The lane's number. It is not written in the text.
     Lane,
+    /// The truth table that the `bitop3` modifier holds.
+    TruthTable,
 }
 
 /// What an instruction writes beside its result: SCC, or a lane mask.
@@ -199,6 +201,9 @@ pub fn float_family(name: &str) -> Option<Family> {
 
         "div_scale" => row(THREE, kernel!(|alu, a, b, c| division::scale(&alu.fpu, [a, b, c])))
             .flagging(kernel!(|alu, _, b, c| division::scales_quotient(&alu.fpu, b, c).into())),
+        "trig_preop" => {
+            row(&[Last, Word], kernel!(|_, a, segment| crate::softfloat::two_over_pi(a, segment)))
+        }
         "div_fixup" => row(THREE, kernel!(|alu, a, b, c| division::fix_up(&alu.fpu, [a, b, c]))),
         "div_fmas" => row(
             &[Last, Last, Last, Condition],
@@ -212,6 +217,7 @@ pub fn float_family(name: &str) -> Option<Family> {
         "cvt_ubyte1" => row(&[Word], kernel!(|alu, a| float::from_byte(alu, a >> 8))),
         "cvt_ubyte2" => row(&[Word], kernel!(|alu, a| float::from_byte(alu, a >> 16))),
         "cvt_ubyte3" => row(&[Word], kernel!(|alu, a| float::from_byte(alu, a >> 24))),
+        "cvt_pk" => packing!(float::to_half_of_pair),
         "cvt_pkrtz" | "cvt_pk_rtz" => packing!(float::to_half_toward_zero),
         "cvt_pknorm" | "cvt_pk_norm" => packing!(float::to_normalised),
         "pack" => packing!(|alu: &AluState, a| alu.fpu.canonicalize(a)),
@@ -285,7 +291,9 @@ pub fn integer_family(name: &str, is_scalar: bool) -> Option<Family> {
     let logic = |kernel| row(TWO, kernel).testing();
     let select: Kernel = kernel!(|_, yes, no, test| if test != 0 { yes } else { no });
     Some(match name {
-        "mov" | "cvt" | "sext" => row(ONE, kernel!(fast | _, a | a)),
+        "mov" | "cvt" | "sext" | "accvgpr_read" | "accvgpr_write" | "accvgpr_mov" => {
+            row(ONE, kernel!(fast | _, a | a))
+        }
         "not" => row(ONE, kernel!(fast | _, a | !a)).testing(),
         "bfrev" | "brev" => row(ONE, kernel!(|alu, a| a.reverse_bits() >> (64 - alu.from.bits()))),
         "cndmask" => {
@@ -307,6 +315,14 @@ pub fn integer_family(name: &str, is_scalar: bool) -> Option<Family> {
         "and_or" => row(THREE, kernel!(|_, a, b, c| a & b | c)),
         "or3" => row(THREE, kernel!(|_, a, b, c| a | b | c)),
         "xor3" => row(THREE, kernel!(|_, a, b, c| a ^ b ^ c)),
+        "bitop3" => row(
+            &[Last, Last, Last, TruthTable],
+            kernel!(|_, a, b, c, table| integer::by_truth_table(table, [a, b, c])),
+        ),
+        "bitop2" => row(
+            &[Last, Last, TruthTable],
+            kernel!(|_, a, b, table| integer::by_truth_table(table, [a, b, 0])),
+        ),
         "bfi" => row(THREE, kernel!(|_, mask, a, b| mask & a | !mask & b)),
         "bfm" => row(WORDS, kernel!(|alu, width, at| integer::field_mask(alu.to, width, at))),
         "bfe" if is_scalar => {

@@ -134,6 +134,8 @@ fn to_integer(fpu: Fpu, to: DataType, a: u64) -> u64 {
 
 pub fn convert(alu: &AluState, a: u64) -> u64 {
     match (alu.from.format(), alu.to.format()) {
+        // Whether it only shifts, or flushes and quiets as well, has not been published.
+        (Some(Format::Bf16), Some(to)) => alu.either(a << 16, alu.fpu_of(to).canonicalize(a << 16)),
         (Some(from), Some(to)) => convert_float(alu, from, to, a),
         (Some(_), None) => to_integer(alu.fpu, alu.to, a),
         (None, Some(_)) => alu.fpu.round_integer((a as i64).into()),
@@ -147,6 +149,21 @@ pub fn convert_down(alu: &AluState, a: u64) -> u64 {
 
 pub fn from_byte(alu: &AluState, a: u64) -> u64 {
     alu.fpu.round_integer((a as u8).into())
+}
+
+/// LLVM takes gfx950's packed conversion to round to nearest. Nobody has published whether the
+/// rounding mode changes that.
+pub fn to_half_of_pair(alu: &AluState, a: u64) -> u64 {
+    let to = alu.to.format().unwrap_or(Format::F16);
+    let fpu = converter(alu, Format::F32, to);
+    let nearest = with(fpu, |policy| policy.rounding = Rounding::NearestEven);
+    // Nor whether the denormal modes apply to a bfloat.
+    let likely = if to == Format::Bf16 {
+        Fpu { format: Format::F32, policy: Policy::IEEE }
+    } else {
+        nearest
+    };
+    alu.either(likely.to_format(a, to), fpu.to_format(a, to))
 }
 
 pub fn to_half_toward_zero(alu: &AluState, a: u64) -> u64 {
@@ -167,7 +184,15 @@ pub fn to_normalised(alu: &AluState, a: u64) -> u64 {
 pub fn mixed(alu: &AluState, fused: bool, [a, b, c]: [u64; 3]) -> u64 {
     let single = alu.fpu_of(Format::F32);
     let sum = if fused { single.fused(a, b, c) } else { mad(single, a, b, c) };
-    if alu.to != DataType::Float(Format::F16) {
+    if alu.to == DataType::Float(Format::Bf16) {
+        // Nothing is published of this form.
+        let narrow = |fpu: Fpu, bits| fpu.to_format(bits, Format::Bf16);
+        let [down, up] = [Rounding::Down, Rounding::Up]
+            .map(|rounding| with(single, |policy| policy.rounding = rounding).fused(a, b, c));
+        let odd = [down, up].into_iter().find(|bits| bits & 1 == 1).unwrap_or(sum);
+        return alu
+            .among(narrow(single, sum), [narrow(single, odd), narrow(flushing(single), sum)]);
+    } else if alu.to != DataType::Float(Format::F16) {
         return sum;
     } else if !fused {
         return flushing(converter(alu, Format::F32, Format::F16)).to_format(sum, Format::F16);

@@ -92,7 +92,7 @@ impl Row {
             modifier => modifier.into(),
         };
         let code = format!("{} {} {modifier}", self.instruction, names.join(", "));
-        let mut snippet = Snippet::new(&code, generation, self.mode().register())
+        let mut snippet = Snippet::new(&code, super::Isa::new(generation), self.mode().register())
             .unwrap_or_else(|error| panic!("{code}: {error}"));
         for (name, digits) in sources.iter().zip(operands) {
             snippet.set(name, hex(digits)).unwrap();

@@ -3,6 +3,7 @@
 use super::alu::{DataType, Kernel};
 use super::chips::Generation;
 use super::mode::ModeRegister;
+use crate::float::Float8;
 use index_vec::IndexVec;
 
 index_vec::define_index_type! {
@@ -22,6 +23,20 @@ pub struct Isa {
     pub generation: Generation,
     /// Lanes in a wave: 32 or 64.
     pub wave: usize,
+    /// Whether its 8-bit floats are gfx942's.
+    pub has_fnuz: bool,
+}
+
+impl Isa {
+    /// With the wave of LLVM's functions.
+    pub fn new(generation: Generation) -> Self {
+        Self { generation, wave: generation.usual_wave(), has_fnuz: false }
+    }
+
+    /// That of a processor, as LLVM names it.
+    pub fn of(processor: &str, generation: Generation) -> Self {
+        Self { has_fnuz: Float8::is_fnuz_on(processor), ..Self::new(generation) }
+    }
 }
 
 /// The first of as many registers as a value needs.
@@ -43,7 +58,12 @@ impl Register {
     /// Takes what is written to `null`.
     pub const DISCARD: Self = Self::Scalar(130);
     pub const SCALARS: usize = 132;
-    pub const VECTORS: usize = 256;
+    /// CDNA's accumulation registers are numbered after the general ones.
+    pub const GENERAL_VECTORS: usize = 256;
+    /// Two pairs that no code can name, which hold an atomic's values.
+    pub const ATOMIC: [Self; 2] =
+        [Self::Vector(2 * Self::GENERAL_VECTORS), Self::Vector(2 * Self::GENERAL_VECTORS + 2)];
+    pub const VECTORS: usize = 2 * Self::GENERAL_VECTORS + 4;
 
     pub const fn plus(self, offset: usize) -> Self {
         match self {
@@ -157,10 +177,36 @@ pub struct AluOperation {
     pub tests_result: bool,
 }
 
+impl AluOperation {
+    /// On the vector unit, with no modifier.
+    pub fn plain(
+        kernel: Kernel,
+        sources: Vec<SourceOperand>,
+        to: DataType,
+        destination: Destination,
+    ) -> Self {
+        let from = sources[0].ty;
+        Self {
+            kernel,
+            from,
+            to,
+            is_scalar: false,
+            is_transcendental: false,
+            sources,
+            destination,
+            scale: 0,
+            clamps: false,
+            tests_result: false,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Addressing {
     /// The parts add up to the address.
     Flat,
+    /// The same, but its high word may say that it is in private memory.
+    Generic,
     /// They are an offset into the buffer that the descriptor in these registers describes.
     Buffer { descriptor: Register, is_checked: bool },
     /// They are an offset into the lane's private memory.
@@ -178,6 +224,8 @@ pub struct Access {
     pub is_signed: bool,
     pub addressing: Addressing,
     pub address_parts: Vec<Storage>,
+    /// A further part that counts elements, and their size. Without one, that is the stride of the buffer.
+    pub index: Option<(Storage, Option<u64>)>,
     /// The high words of those that have 64 bits.
     pub high_parts: Vec<Register>,
     /// A buffer instruction's scalar offset, which for private memory counts a whole wave's bytes.
@@ -201,6 +249,8 @@ pub enum Action {
         clobbers: Vec<Register>,
     },
     Access(Access),
+    /// A load, a computation and a store, and then what gives the old value back.
+    Atomic(Box<[Action; 4]>),
     /// From one lane, or from the first active one, to a scalar register.
     ReadLane {
         to: Register,
@@ -211,6 +261,12 @@ pub enum Action {
         to: Register,
         from: Storage,
         lane: Storage,
+    },
+    /// A move in which M0 is added to the number of the source, or of the destination.
+    MoveIndexed {
+        to: Register,
+        from: Storage,
+        indexes_source: bool,
     },
     SetMode {
         offset: u32,
@@ -263,6 +319,12 @@ pub struct Executable {
 }
 
 impl Executable {
+    pub fn indexes_registers(&self) -> bool {
+        self.instructions
+            .iter()
+            .any(|instruction| matches!(instruction.action, Action::MoveIndexed { .. }))
+    }
+
     /// Empty if there is no such instruction.
     pub fn mnemonic(&self, at: Pc) -> &str {
         self.instructions.get(at).map_or("", |instruction| &instruction.mnemonic)

@@ -85,3 +85,12 @@ pub fn wide_carry(alu: &AluState, [a, b, c]: [u64; 3]) -> u64 {
         |value: u64| if alu.from.is_signed() { (value as i64).into() } else { i128::from(value) };
     ((wide(a) * wide(b) + wide(c)) >> 64) as u64 & 1
 }
+
+/// Any function of three bits, applied to each position. The first source picks the table's half.
+pub fn by_truth_table(table: u64, [a, b, c]: [u64; 3]) -> u64 {
+    let matching = |bits: u64, wanted: u32| if wanted == 0 { !bits } else { bits };
+    let rows = (0..8).filter(|row| table >> row & 1 == 1);
+    rows.fold(0, |all, row| {
+        all | matching(a, row & 4) & matching(b, row & 2) & matching(c, row & 1)
+    })
+}

@@ -8,6 +8,7 @@ use super::memory::{Buffer, Memory};
 use super::perturbation::{Perturbation, Unknowns, Usage};
 use super::registers::LaneId;
 use super::stop::Stop;
+use itertools::Itertools;
 use std::ops::Range;
 
 /// Enough lanes to repay decoding an instruction, and few enough to stay in the cache.
@@ -43,6 +44,27 @@ pub struct CallSetup<'a> {
     pub caller: Caller,
     /// The bytes of private memory that the code says it needs, if it says.
     pub frame: Option<u32>,
+    pub lent: Lent,
+}
+
+/// Some bytes of the first buffer that each call finds in its caller's private memory, and may change there.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Lent {
+    /// Where the first call's are, and how much further the next call's.
+    pub start: usize,
+    pub stride: usize,
+    /// A multiple of 64.
+    pub bytes: usize,
+}
+
+impl Lent {
+    /// Where they start in private memory.
+    pub const ADDRESS: u32 = CALLERS_FRAMES;
+
+    /// Where the callee's own frame starts.
+    fn end(self) -> u32 {
+        Self::ADDRESS + self.bytes as u32
+    }
 }
 
 impl<'a> CallSetup<'a> {
@@ -137,6 +159,7 @@ impl Machine {
             let exec: Vec<_> = waves.map(lanes).map(mask).collect();
             self.start(&exec, program.mode, perturbation);
             self.pass(program, setup, group.clone());
+            self.exchange(setup.lent, group.clone(), stride, true);
             // Waves that diverge start again, and must not find what they have stored.
             let before = (group.len() > calls_a_wave).then(|| self.memory.buffers.clone());
             let ending = self.run(program);
@@ -148,6 +171,7 @@ impl Machine {
                 (Termination::Returned, false) => self.check_restored(program, &exec, setup)?,
                 _ => return Err(Stop::NoReturn),
             }
+            self.exchange(setup.lent, group.clone(), stride, false);
             if !self.unknowns.is_empty() {
                 results.unknowns.resize(calls, Unknowns::None);
                 for (call, &unknowns) in group.clone().zip(self.unknowns.iter().step_by(stride)) {
@@ -165,6 +189,22 @@ impl Machine {
             Ok(self.usage())
         })?;
         Ok((results, usage))
+    }
+
+    /// Copies what is lent into each call's private memory, or back. Calls lie `stride` lanes apart.
+    fn exchange(&mut self, lent: Lent, calls: Range<usize>, stride: usize, is_inward: bool) {
+        let lanes = self.registers.lanes();
+        for ((lane, call), at) in calls.enumerate().cartesian_product(0..lent.bytes) {
+            let in_buffer = lent.start + call * lent.stride + at;
+            let outside = self.memory.buffers[0].load(in_buffer, 1);
+            let private =
+                self.memory.find_private(Lent::ADDRESS + at as u32, LaneId(lane * stride), lanes);
+            let (Some((private, place)), Some(outside)) = (private, outside) else { continue };
+            match private.load(place, 1).filter(|_| !is_inward) {
+                Some(inside) => self.memory.buffers[0].store(in_buffer, 1, inside),
+                None => private.store(place, 1, outside),
+            };
+        }
     }
 
     /// Fails if a function that has returned has not restored what its caller relies on.
@@ -186,11 +226,11 @@ impl Machine {
         };
         let scalars = (0..Register::GENERAL_SCALARS).filter(is_saved);
         let homes = setup.uniform.unwrap_or_default();
-        let vectors = (40..Register::VECTORS).filter(|number| number % 16 >= 8);
+        let vectors = (40..Register::GENERAL_VECTORS).filter(|number| number % 16 >= 8);
         let saved = scalars.map(Register::Scalar).chain(vectors.map(Register::Vector));
         let saved = saved.filter(|register| !homes.contains(register));
         let saved = saved.map(|register| (register, self.memory.leftover));
-        let mut all = [(STACK_POINTER, program.stack_pointer())].into_iter().chain(saved);
+        let mut all = [(STACK_POINTER, program.stack_pointer(setup.lent))].into_iter().chain(saved);
         let changed = all.find(|&(register, before)| self.registers.differs_from(register, before));
         changed.map_or(Ok(()), |(register, _)| Err(Stop::ChangedRegister(register)))
     }
@@ -207,10 +247,12 @@ impl Machine {
         self.registers.set(STACK_DESCRIPTOR).fill(Memory::PRIVATE);
         self.registers.set(RETURN_TO).fill(RETURN_ADDRESS as u32);
         self.registers.set(RETURN_TO.plus(1)).fill((RETURN_ADDRESS >> 32) as u32);
-        self.registers.set(STACK_POINTER).fill(program.stack_pointer());
+        self.registers.set(STACK_POINTER).fill(program.stack_pointer(setup.lent));
         let first = if setup.caller == Caller::None { 0 } else { CALLERS_FRAMES };
         let on_stack = 4 * setup.words.len().saturating_sub(IN_REGISTERS) as u32;
-        let end = setup.frame.map_or(u32::MAX, |size| size.saturating_add(first + on_stack));
+        let end = setup.frame.map_or(u32::MAX, |size| {
+            size.saturating_add(first + setup.lent.bytes as u32 + on_stack)
+        });
         self.memory.frame = Some(first..end);
         self.registers.set(Register::Vector(IN_REGISTERS)).fill(0);
         for (at, values) in setup.words.iter().enumerate() {
@@ -226,7 +268,7 @@ impl Machine {
             } else if at < IN_REGISTERS {
                 self.registers.set(Register::Vector(at))[..values.len()].copy_from_slice(values);
             } else {
-                let offset = CALLERS_FRAMES + 4 * (at - IN_REGISTERS) as u32;
+                let offset = setup.lent.end() + 4 * (at - IN_REGISTERS) as u32;
                 for (lane, &value) in values.iter().enumerate() {
                     let slot = self.memory.find_private(offset, LaneId(lane), lanes);
                     slot.and_then(|(stack, at)| stack.store(at, 4, Ok(value)));
@@ -238,9 +280,13 @@ impl Machine {
 
 impl Executable {
     /// `scratch_` instructions count the stack for one lane, and `buffer_` ones for a whole wave.
-    fn stack_pointer(&self) -> u32 {
-        let is_by_lane = self.instructions.iter().any(|line| line.mnemonic.starts_with("scratch_"));
-        CALLERS_FRAMES * if is_by_lane { 1 } else { self.isa.wave as u32 }
+    fn stack_pointer(&self, lent: Lent) -> u32 {
+        let has = |word| self.instructions.iter().any(|line| line.mnemonic.contains(word));
+        // Code with only generic addresses divides by the wave's size, if it counts in that way.
+        let is_by_lane = has("scratch_")
+            || self.isa.generation >= Generation::Gfx11
+            || !(has("buffer_") || has("lshr_b32") || has("lshrrev_b32"));
+        lent.end() * if is_by_lane { 1 } else { self.isa.wave as u32 }
     }
 
     /// For a function that returns its `inreg` arguments, the registers that they come in. These

@@ -22,7 +22,7 @@ pub struct Listing {
 }
 
 fn is_float(mnemonic: &str) -> bool {
-    ["_f16", "_f32", "_f64"].iter().any(|suffix| mnemonic.contains(suffix))
+    ["_f16", "_bf16", "_f32", "_f64"].iter().any(|suffix| mnemonic.contains(suffix))
 }
 
 fn is_float_or_call(mnemonic: &str) -> bool {

@@ -80,18 +80,20 @@ impl Machine {
             let at = next;
             next += 1;
             match program.instructions.get(at).ok_or(Stop::RanOff)?.action {
-                Action::Compute { ref operations, ref clobbers } => {
-                    self.compute(program, operations)?;
-                    clobbers.iter().try_for_each(|&register| self.clobber(register, at))?;
+                ref action @ (Action::Compute { .. } | Action::Access(_)) => {
+                    self.perform(program, action, at)?
                 }
-                Action::Access(ref access) => {
-                    self.addresses.transfer(access, at, &mut self.registers, &mut self.memory)?
+                Action::Atomic(ref steps) => {
+                    steps.iter().try_for_each(|step| self.perform(program, step, at))?
                 }
                 Action::ReadLane { to, from, lane } => {
                     self.read_lane(to, from, lane).or_else(|culprit| self.clobber(to, culprit))?
                 }
                 Action::WriteLane { to, from, lane } => {
                     self.write_lane(to, from, lane).or_else(|culprit| self.clobber(to, culprit))?
+                }
+                Action::MoveIndexed { to, from, indexes_source } => {
+                    self.move_indexed(to, from, indexes_source, at)?
                 }
                 Action::SetMode { offset, size, value } => {
                     let value = shared(self.registers.uniforms(value, 32)?.into_iter())?;
@@ -126,6 +128,20 @@ impl Machine {
             }
         }
         Err(Stop::TooLong)
+    }
+
+    #[inline]
+    fn perform(&mut self, program: &Executable, action: &Action, at: Pc) -> Result<(), Stop> {
+        match action {
+            Action::Compute { operations, clobbers } => {
+                self.compute(program, operations)?;
+                clobbers.iter().try_for_each(|&register| self.clobber(register, at))
+            }
+            Action::Access(access) => {
+                self.addresses.transfer(access, at, &mut self.registers, &mut self.memory)
+            }
+            _ => Err(Stop::Unknown(at)),
+        }
     }
 
     fn clobber(&mut self, register: Register, culprit: Pc) -> Result<(), Stop> {
@@ -188,6 +204,31 @@ impl Machine {
             let lanes = &mut self.unknowns[first..][..if alu.is_scalar { wave } else { 1 }];
             lanes.iter_mut().for_each(|lane| *lane = lane.and(unknown));
         }
+    }
+
+    fn move_indexed(
+        &mut self,
+        to: Register,
+        from: Storage,
+        indexes_source: bool,
+        at: Pc,
+    ) -> Result<(), Stop> {
+        let index = shared(self.registers.scalars(Register::M0, 32)?.into_iter())? as usize;
+        let indexed = |first: Register| match first.plus(index) {
+            found @ (Register::Scalar(..Register::GENERAL_SCALARS)
+            | Register::Vector(..Register::GENERAL_VECTORS)) => Ok(found),
+            _ => Err(Stop::Unknown(at)),
+        };
+        let (to, from) = match from {
+            Storage::Register(first) if indexes_source => (to, Storage::Register(indexed(first)?)),
+            _ => (indexed(to)?, from),
+        };
+        let mut column = vec![];
+        if let Err(culprit) = self.registers.read(from, 32, to.is_scalar(), &mut column) {
+            return self.clobber(to, culprit);
+        }
+        self.registers.write(Destination::whole(to, 32), &column);
+        Ok(())
     }
 
     fn read_lane(&mut self, to: Register, from: Register, lane: Option<Storage>) -> Result<(), Pc> {

@@ -70,6 +70,8 @@ pub struct Memory {
 impl Memory {
     /// A descriptor with this address stands for private memory.
     pub const PRIVATE: u32 = 63 << SPACING;
+    /// The high word of a generic address that is in private memory.
+    pub const PRIVATE_APERTURE: u32 = 1 << 16;
     /// Bytes for each lane.
     pub const PRIVATE_SIZE: usize = 1 << 14;
 

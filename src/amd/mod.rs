@@ -12,12 +12,15 @@
 mod access;
 mod alu;
 mod arithmetic;
+mod atomic;
 mod chips;
 mod compute;
 mod decode;
 mod division;
+mod dot;
 mod families;
 mod float;
+mod float8;
 #[cfg(test)]
 mod hardware_tests;
 mod instruction;
@@ -42,7 +45,7 @@ mod waits;
 
 pub use chips::{CHIPS, Chip, Generation};
 pub use instruction::{Executable, Isa, Reach, Register};
-pub use launch::{CallSetup, Caller};
+pub use launch::{CallSetup, Caller, Lent};
 pub use listing::Listing;
 pub use machine::Machine;
 pub use memory::{Buffer, Memory};

@@ -2,6 +2,7 @@
 
 use super::alu::DataType;
 use super::instruction::{Register, Storage};
+use super::memory::Memory;
 use super::syntax::integer;
 use crate::float::Format;
 
@@ -23,8 +24,7 @@ pub fn registers(text: &str) -> Option<(Register, usize)> {
     if let Some(&(_, first, count)) = SPECIAL.iter().find(|(name, ..)| *name == text) {
         return Some((first, count));
     } else if matches!(text, "flat_scratch_lo" | "flat_scratch_hi") {
-        // A kernel's prologue sets these for flat addresses of private memory, which nothing here
-        // has.
+        // A kernel's prologue sets these to where private memory lies, which here is in one place.
         return Some((Register::DISCARD, 1));
     }
     let (bank, numbers) = text.split_at_checked(text.find(|c: char| !c.is_ascii_alphabetic())?)?;
@@ -34,7 +34,8 @@ pub fn registers(text: &str) -> Option<(Register, usize)> {
     };
     let (first, last): (usize, usize) = (first.parse().ok()?, last.parse().ok()?);
     let (start, size) = match bank {
-        "v" => (Register::Vector(0), Register::VECTORS),
+        "v" => (Register::Vector(0), Register::GENERAL_VECTORS),
+        "a" => (Register::Vector(Register::GENERAL_VECTORS), Register::GENERAL_VECTORS),
         "s" => (Register::Scalar(0), Register::GENERAL_SCALARS),
         "ttmp" => (Register::Scalar(Register::FIRST_TRAP_TEMPORARY), 16),
         _ => return None,
@@ -52,7 +53,10 @@ pub fn name_of(register: Register) -> String {
     let special = SPECIAL.into_iter().find(|&(_, first, count)| (first, count) == (register, 1));
     match (special, register) {
         (Some((name, ..)), _) => name.into(),
-        (_, Register::Vector(number)) => format!("v{number}"),
+        (_, Register::Vector(number)) => match number.checked_sub(Register::GENERAL_VECTORS) {
+            Some(number) => format!("a{number}"),
+            None => format!("v{number}"),
+        },
         (_, Register::Scalar(number)) => match number.checked_sub(Register::FIRST_TRAP_TEMPORARY) {
             Some(number) => format!("ttmp{number}"),
             None => format!("s{number}"),
@@ -75,6 +79,15 @@ pub fn written(text: &str, bits: u32) -> Option<Register> {
 fn constant(text: &str, ty: DataType) -> Option<u64> {
     if text == "null" {
         return Some(0);
+    } else if text == "src_private_base" {
+        return (ty.bits() == 64).then_some(u64::from(Memory::PRIVATE_APERTURE) << 32);
+    } else if text == "src_shared_base" {
+        // No address of ours lies in a workgroup's memory.
+        return (ty.bits() == 64).then_some(u64::from(2 * Memory::PRIVATE_APERTURE) << 32);
+    } else if let Some(literal) = text.strip_prefix("lit64(") {
+        return integer(literal.strip_suffix(')')?)
+            .map(|bits| bits as u64)
+            .filter(|_| ty.bits() == 64);
     } else if text.contains('.') || (text.contains('e') && !text.contains("0x")) {
         // A 16-bit integer gets the low half of the f32.
         let format = ty.format().unwrap_or(if ty.bits() == 64 { Format::F64 } else { Format::F32 });
@@ -96,9 +109,10 @@ fn constant(text: &str, ty: DataType) -> Option<u64> {
         _ if is_inline => Some(value as u64),
         // A literal has 32 bits, which are the top of an f64.
         DataType::Float(_) if fits_word => Some((value as u64) << 32),
-        DataType::Float(_) => (value as u32 == 0).then_some(value as u64),
-        DataType::Signed(_) => fits_word.then_some(value as i32 as u64),
-        DataType::Unsigned(_) => u32::try_from(value).ok().map(Into::into),
+        // gfx12.5 has literals of 64 bits too.
+        _ if !fits_word => Some(value as u64),
+        DataType::Signed(_) => Some(value as i32 as u64),
+        _ => u32::try_from(value).ok().map(Into::into),
     }
 }
 

@@ -1,6 +1,5 @@
 //! A snippet is a few lines of the user's own assembly, which are run on one lane.
 
-use super::chips::Generation;
 use super::instruction::{Action, Executable, Isa, Reach, Register};
 use super::machine::Machine;
 use super::mode::ModeRegister;
@@ -18,7 +17,8 @@ pub struct Snippet {
 pub type RegisterValues = Vec<(String, u32)>;
 
 impl Snippet {
-    pub fn new(code: &str, generation: Generation, mode: ModeRegister) -> Result<Self> {
+    pub fn new(code: &str, isa: Isa, mode: ModeRegister) -> Result<Self> {
+        let generation = isa.generation;
         let is_data = |word: &&str| [".byte", ".short", ".word", ".long", ".quad"].contains(word);
         let mut first_words = code.lines().filter_map(|line| line.split_whitespace().next());
         if let Some(word) = first_words.find(is_data) {
@@ -40,8 +40,7 @@ impl Snippet {
             })
         };
         // The size of the masks that the code names says which size of wave it is for.
-        let decode =
-            |wave| Executable::decode(&text, Isa { generation, wave }, mode, Reach::Everything);
+        let decode = |wave| Executable::decode(&text, Isa { wave, ..isa }, mode, Reach::Everything);
         let [usual, wide] = [generation.usual_wave(), 64].map(decode);
         let is_wide =
             unknown(&usual).is_some_and(|at| unknown(&wide).is_none_or(|later| later > at));

@@ -38,6 +38,11 @@ pub fn is_bookkeeping(mnemonic: &str) -> bool {
         "buffer_wbinvl1",
         "global_wb",
         "global_inv",
+        "global_prefetch",
+        "buffer_wbl2",
+        "buffer_inv",
+        "s_barrier",
+        "s_dcache",
     ];
     prefixes.iter().any(|prefix| mnemonic.starts_with(prefix)) && !mnemonic.contains("_rtn_")
 }

@@ -6,7 +6,7 @@ const FLUSHING: ModeRegister = ModeRegister(0x100);
 /// The registers that some lines write, as `v0=1 vcc_lo=0` in hex, or why they were not run.
 fn written(chip: &str, mode: ModeRegister, code: &str, given: &[u32]) -> String {
     let run = || {
-        let mut snippet = Snippet::new(code, Generation::of(chip).unwrap(), mode)?;
+        let mut snippet = Snippet::new(code, Isa::of(chip, Generation::of(chip).unwrap()), mode)?;
         for (number, &bits) in (1..).zip(given) {
             snippet.set(&format!("v{number}"), bits.into())?;
         }
@@ -45,6 +45,31 @@ fn source_and_output_modifiers() {
     // In IEEE mode the chip ignores an output modifier.
     let row = ("v_add_f32 v0, v1, v1 mul:4", &[0x3f80_0000][..], "v0=40000000");
     assert_writes("gfx1030", ModeRegister::LLVM, &[row]);
+}
+
+#[test]
+fn instructions_of_the_instinct_chips() {
+    let [one, two, three, four] = [1f32, 2.0, 3.0, 4.0].map(f32::to_bits);
+    let pairs = &[0, one, two, three, four][..];
+    #[rustfmt::skip]
+    assert_writes("gfx950", ModeRegister::LLVM, &[
+        ("v_pk_add_f32 v[0:1], v[2:3], v[4:5]", pairs, "v0=40800000 v1=40c00000"),
+        ("v_pk_mul_f32 v[0:1], v[2:3], 4.0 op_sel_hi:[1,0] neg_hi:[1,0]", pairs, "v0=40800000 v1=c1000000"),
+        // Both words are read before either is written.
+        ("v_pk_fma_f32 v[2:3], v[2:3], v[4:5], v[2:3] op_sel:[1,0,0] op_sel_hi:[0,1,0]", pairs, "v2=40e00000 v3=40a00000"),
+        ("v_pk_mov_b32 v[0:1], v[2:3], v[4:5] op_sel:[1,0]", pairs, "v0=40000000 v1=40400000"),
+        ("v_cvt_pk_f16_f32 v0, v1, v2", &[0x3f80_3000, 0x8000_0000], "v0=80003c02"),
+        ("v_minimum3_f32 v0, v1, v2, v3", &[0, 0x8000_0000, one], "v0=80000000"),
+        ("v_maximum3_f32 v0, v1, v2, v2", &[0x7fc0_0000, one], "v0=7fc00000"),
+        ("v_pk_maximum3_f16 v0, v1, v2, v2", &[0x3c00_7e00, 0x4000_3c00], "v0=40007e00"),
+        ("v_bitop3_b32 v0, v1, v2, v3 bitop3:0x6c", &[0xf0, 0xcc, 0xaa], "v0=6c"),
+        ("v_bitop3_b32 v0, v1, v2, v3 bitop3:1", &[0xf0, 0xcc, 0xaa], "v0=ffffff01"),
+        ("v_accvgpr_write_b32 a3, v1\nv_accvgpr_read_b32 v0, a3", &[7], "v0=7 a3=7"),
+    ]);
+    let unknown_word = "v_pk_add_f32 v[0:1], v[2:3], 1.0";
+    assert!(written("gfx950", ModeRegister::LLVM, unknown_word, pairs).contains("not executed"));
+    let other_chip = "v_pk_add_f32 v[0:1], v[2:3], v[4:5]";
+    assert!(written("gfx1030", ModeRegister::LLVM, other_chip, pairs).contains("not executed"));
 }
 
 #[test]
@@ -134,7 +159,7 @@ fn only_a_result_that_needs_a_table_is_approximate() {
 
 /// Calls a function once for each argument, which is in v0.
 fn call(code: &str, reach: Reach, arguments: &[u32]) -> Result<Vec<Result<u32, String>>, String> {
-    let isa = Isa { generation: Generation::Gfx10_3, wave: 32 };
+    let isa = Isa::new(Generation::Gfx10_3);
     let text = format!("{code}\ns_setpc_b64 s[30:31]");
     let program = Executable::decode(&text, isa, ModeRegister::LLVM, reach);
     let setup = CallSetup::new(vec![arguments], arguments.len(), 1);

@@ -25,6 +25,14 @@ enum Base {
     },
 }
 
+/// Whether every lane's generic address is in its private memory.
+fn is_in_aperture(access: &Access, registers: &mut RegisterFile) -> Result<bool, Pc> {
+    let &[high] = &access.high_parts[..] else { return Ok(false) };
+    let mut words = vec![];
+    registers.read(Storage::Register(high), 32, false, &mut words)?;
+    Ok(words.iter().all(|&word| word == u64::from(Memory::PRIVATE_APERTURE)))
+}
+
 impl Addresses {
     /// Adds up the offset of each entry.
     fn find(&mut self, access: &Access, registers: &mut RegisterFile) -> Result<Base, Pc> {
@@ -42,7 +50,8 @@ impl Addresses {
         };
         let anywhere = Base::At { address: 0, size: u64::MAX };
         let base = match access.addressing {
-            Addressing::Flat => anywhere,
+            Addressing::Generic if is_in_aperture(access, registers)? => Base::Private,
+            Addressing::Flat | Addressing::Generic => anywhere,
             Addressing::Private => Base::Private,
             Addressing::Buffer { descriptor, is_checked } => {
                 let addresses = registers.known(descriptor)?;
@@ -60,6 +69,19 @@ impl Addresses {
         let shift = if matches!(base, Base::Private) { registers.wave.ilog2() } else { 0 };
         add(registers, access.wave_offset, shift)?;
         access.address_parts.iter().try_for_each(|&term| add(registers, term, 0))?;
+        if let Some((index, size)) = access.index {
+            let size = match (size, access.addressing) {
+                (None, Addressing::Buffer { descriptor, .. }) => {
+                    (registers.known(descriptor.plus(1))?[0] >> 16 & 0x3fff).into()
+                }
+                _ => size.unwrap_or(0),
+            };
+            registers.read(index, 32, is_scalar, &mut self.term)?;
+            self.offsets
+                .iter_mut()
+                .zip(&self.term)
+                .for_each(|(sum, index)| *sum = sum.wrapping_add(index * size));
+        }
         Ok(base)
     }
 
@@ -96,7 +118,6 @@ impl Addresses {
         registers: &mut RegisterFile,
         memory: &mut Memory,
     ) -> Result<(), Stop> {
-        let outside = if access.is_store { Stop::WildStore(pc) } else { Stop::Outside(pc) };
         let is_scalar = access.data.is_scalar();
         let data = access.data.spanning(8 * access.bytes as u32);
         let base = match self.find(access, registers) {
@@ -107,7 +128,17 @@ impl Addresses {
                 return Ok(());
             }
         };
-        for &high in access.high_parts.iter().filter(|_| memory.checks_high_words) {
+        // The code does not always show in which unit it counts the stack, so such an address proves nothing.
+        let is_by_aperture =
+            access.addressing == Addressing::Generic && matches!(base, Base::Private);
+        let outside = if access.is_store && !is_by_aperture {
+            Stop::WildStore(pc)
+        } else {
+            Stop::Outside(pc)
+        };
+        for &high in
+            access.high_parts.iter().filter(|_| memory.checks_high_words && !is_by_aperture)
+        {
             registers.read(Storage::Register(high), 32, is_scalar, &mut self.term)?;
             if self.term.iter().any(|&word| word != 0) {
                 return Err(outside);

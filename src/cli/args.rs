@@ -28,12 +28,27 @@ pub struct DeviceArgs {
     /// llc's optimisation level [default: 2]
     #[arg(long, short = 'O', value_name = "N", value_parser = value_parser!(u8).range(0..=3))]
     pub llc_level: Vec<u8>,
+    /// A further flag for llc, such as -mattr=+wavefrontsize64. It may be repeated
+    #[arg(long = "llc-flag", value_name = "FLAG", allow_hyphen_values = true, value_parser = llc_flag)]
+    pub llc_flags: Vec<String>,
     /// SelectionDAG or GlobalISel [default: dag]
     #[arg(long, value_parser = word::<Isel>())]
     pub isel: Vec<Isel>,
     /// Run `opt -O2` before llc
     #[arg(long)]
     pub opt: bool,
+    /// Run this pipeline of `opt` before llc, in place of -O2, such as instcombine,gvn
+    #[arg(long, value_name = "PIPELINE", value_parser = pipeline)]
+    pub passes: Option<String>,
+    /// Define a macro in a .c, .cl or .hip file
+    #[arg(short = 'D', value_name = "NAME[=VALUE]", value_parser = macro_definition)]
+    pub defines: Vec<String>,
+    /// Look for such a file's headers there
+    #[arg(short = 'I', value_name = "DIR")]
+    pub includes: Vec<PathBuf>,
+    /// Bitcode or IR that defines what a function of LLVM IR calls, such as ROCm's ocml.bc
+    #[arg(long = "link", value_name = "FILE")]
+    pub links: Vec<PathBuf>,
     /// How long one shader may take before it counts as a hang
     #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
     pub timeout: std::time::Duration,
@@ -84,13 +99,13 @@ pub struct SetupArgs {
 
 #[derive(Args)]
 pub struct ProbeArgs {
-    /// A catalogue name, a .wgsl or .ll file (or FILE:FUNCTION), or a WGSL expression over free names
+    /// A catalogue name, a .wgsl, .ll, .bc, .c, .cl or .hip file (or FILE:FUNCTION), or a WGSL expression over free names
     #[arg(allow_hyphen_values = true)]
     pub probe: String,
     /// Such as a=1.5, a=-0, a=snan, a=0x1.8p-3, a=0x7fc00001, n:i32=-130 or v:f32x2=1,2
     #[arg(value_name = "NAME=VALUE")]
     pub operands: Vec<String>,
-    /// f16, f32 or f64, or a vector such as f32x4 [default: f32]
+    /// f16, f32, f64 or bf16, or a vector such as f32x4 [default: f32]
     #[arg(long = "type", value_name = "TYPE")]
     pub ty: Option<Type>,
     #[command(flatten)]
@@ -170,4 +185,32 @@ pub fn seconds(text: &str) -> Result<std::time::Duration, &'static str> {
         seconds.filter(|&seconds| seconds > 0.0).ok_or("give a number of seconds above zero")?;
     std::time::Duration::try_from_secs_f64(seconds)
         .or(Err("that is too large; the limit is 1e19 seconds"))
+}
+
+fn pipeline(text: &str) -> Result<String, String> {
+    let passes: String = text.split_whitespace().collect();
+    if passes.is_empty() { Err("name at least one pass".into()) } else { Ok(passes) }
+}
+
+fn macro_definition(text: &str) -> Result<String, &'static str> {
+    let starts_with_name = text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_');
+    if starts_with_name { Ok(text.into()) } else { Err("a macro's name starts with a letter") }
+}
+
+fn llc_flag(text: &str) -> Result<String, &'static str> {
+    let name = text.trim_start_matches('-').split('=').next().unwrap_or_default();
+    let is_among = |names: &str| names.split(' ').any(|known| known == name);
+    if !text.starts_with('-') || text.contains(char::is_whitespace) {
+        Err("give one flag, as in --llc-flag=-mattr=+wavefrontsize64")
+    } else if is_among(
+        "o mcpu march mtriple filetype global-isel O O0 O1 O2 O3 stop-after stop-before run-pass",
+    ) {
+        Err("foldcheck sets that itself; see --device, --llc-level and --isel")
+    } else if name.contains("fp-math") || is_among("fp-contract limit-float-precision") {
+        Err(
+            "that changes what the IR means behind the reference's back; state it in the IR, as a flag or an attribute",
+        )
+    } else {
+        Ok(text.into())
+    }
 }

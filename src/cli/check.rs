@@ -16,7 +16,7 @@ use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct CheckArgs {
-    /// A .wgsl or .ll file (or FILE:FUNCTION), or a directory that holds some at any depth
+    /// A .wgsl, .ll, .bc, .c, .cl or .hip file (or FILE:FUNCTION), or a directory that holds .wgsl and .ll files at any depth
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
     #[command(flatten)]
@@ -65,7 +65,7 @@ fn add_second(report: &mut Report, plans: &[Plan], sessions: &[Session]) -> Resu
 
 pub fn check(args: &CheckArgs) -> Result<Status> {
     args.output.reserve()?;
-    let mut found = find_functions(&args.paths);
+    let mut found = find_functions(&args.paths, &args.device.frontend());
     let error = found.errors.drain(..).next();
     if found.probes.is_empty() && found.skipped.iter().all(|(function, _)| function.name.is_empty())
     {
@@ -75,6 +75,9 @@ pub fn check(args: &CheckArgs) -> Result<Status> {
         && (args.shard.is_some() || args.baseline.files().next().is_some())
     {
         return Err(bad_input!("a baseline and a shard are of one device; give --device once"));
+    }
+    if args.device.leaves_library_calls() {
+        found.skip_library_calls();
     }
     let mut catalogue = Catalogue::default();
     catalogue.add_functions(found);

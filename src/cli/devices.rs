@@ -2,8 +2,11 @@
 
 use super::args::DeviceArgs;
 use super::trusted;
+use crate::amd::Chip;
 use crate::device::{DeviceKind, LlcOptions, Target, split_path};
 use crate::error::{Result, bad_input};
+use crate::files::portable;
+use crate::lang::llvm::Frontend;
 use crate::worker::{Session, WorkerOptions};
 use itertools::Itertools;
 use std::time::Duration;
@@ -50,6 +53,13 @@ impl DeviceArgs {
             level: self.llc_level.last().copied(),
             isel: self.isel.last().copied(),
             opt: self.opt,
+            passes: self.passes.clone(),
+            flags: self.llc_flags.clone(),
+            links: if self.device.iter().any(|name| is_llc(name)) {
+                self.links.clone()
+            } else {
+                vec![]
+            },
         };
         let name = self.device.last().map(String::as_str);
         let target = Target::parse(name, self.compiler.last().copied(), options)?;
@@ -92,7 +102,15 @@ impl DeviceArgs {
             flags.llc.clear();
         }
         if !is_llc(name) && any(&is_llc) {
-            flags = Self { llc: vec![], llc_level: vec![], isel: vec![], opt: false, ..flags };
+            flags = Self {
+                llc: vec![],
+                llc_level: vec![],
+                llc_flags: vec![],
+                isel: vec![],
+                opt: false,
+                passes: None,
+                ..flags
+            };
         }
         flags
     }
@@ -108,6 +126,26 @@ impl DeviceArgs {
             )),
             [_, _] => self.device.iter().map(|name| self.only(name).open()).collect(),
             _ => Err(bad_input!("give --device at most twice")),
+        }
+    }
+
+    /// Whether every device is an llc that gets a library's functions only as calls.
+    pub fn leaves_library_calls(&self) -> bool {
+        let are_llc = !self.device.is_empty() && self.device.iter().all(|name| is_llc(name));
+        are_llc && !self.opt && self.passes.is_none() && self.links.is_empty()
+    }
+
+    /// A file is compiled once, by the tools of the first device.
+    pub fn frontend(&self) -> Frontend {
+        let llc = self.device.iter().find(|name| is_llc(name)).map(|name| split_path(name));
+        let chip = llc.and_then(|(name, _)| Chip::processor(name.split_once(':')?.1).ok());
+        Frontend {
+            llc: llc.and_then(|(_, path)| path).map(Into::into).or(self.llc.last().cloned()),
+            chip: chip.map(Into::into),
+            level: self.llc_level.last().copied(),
+            defines: self.defines.clone(),
+            includes: self.includes.clone(),
+            links: self.links.clone(),
         }
     }
 
@@ -136,6 +174,9 @@ impl DeviceArgs {
         {
             words[flag + 1] += &format!("@{}", path.display());
         }
+        words.extend(self.defines.iter().map(|define| format!("-D{define}")));
+        words.extend(self.includes.iter().map(|folder| format!("-I{}", portable(folder))));
+        words.extend(self.links.iter().map(|file| format!("--link={}", portable(file))));
         if self.timeout != Duration::from_secs(60) {
             words.extend(["--timeout".into(), self.timeout.as_secs_f64().to_string()]);
         }

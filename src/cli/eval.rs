@@ -74,7 +74,13 @@ pub fn eval(args: &EvalArgs) -> Result<Status> {
     let given = Assignments::parse(&args.probe.operands)?;
     let table =
         args.inputs.as_deref().map(|path| Table::read(path, args.inputs_format)).transpose()?;
-    let forms = args.probe.forms(&args.against, &catalogue, &given, table.as_ref())?;
+    let forms = args.probe.forms(
+        &args.against,
+        &catalogue,
+        &given,
+        table.as_ref(),
+        &args.device.frontend(),
+    )?;
     let probe = &forms.probe;
     let (cases, expected) = match &table {
         Some(table) => {

@@ -4,6 +4,7 @@ use super::args::{AgainstArgs, ProbeArgs};
 use crate::device::DeviceInfo;
 use crate::error::{Error, Result, bad_input};
 use crate::ir::Param;
+use crate::lang::llvm::Frontend;
 use crate::model::Model;
 use crate::operands::{Assignments, Table};
 use crate::probe::{Catalogue, Origin, Probe, Request};
@@ -32,9 +33,11 @@ impl ProbeArgs {
         catalogue: &Catalogue,
         given: &Assignments,
         table: Option<&Table>,
+        frontend: &Frontend,
     ) -> Result<GivenForms> {
         let typed = table.map(Table::types).into_iter().flatten().chain(given.types()).collect();
-        let request = Request { origin: Origin::find(&self.probe, catalogue)?, ty: self.ty, typed };
+        let request =
+            Request { origin: Origin::find(&self.probe, catalogue, frontend)?, ty: self.ty, typed };
         let probe = request.resolve(catalogue)?;
         let origin = request.origin;
         if let Some(parts) = unnamed_parts(&self.probe, &probe) {
@@ -48,7 +51,7 @@ impl ProbeArgs {
         };
         let of_first = probe.params.iter().map(|param| (param.name.clone(), Some(param.ty)));
         let mut request = Request {
-            origin: Origin::find(text, catalogue)?,
+            origin: Origin::find(text, catalogue, frontend)?,
             ty: Some(probe.ty),
             typed: of_first.chain(given.types()).collect(),
         };

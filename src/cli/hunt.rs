@@ -50,7 +50,7 @@ const USUAL_TIME: Duration = Duration::from_secs(60);
 
 /// The user's functions, and then the catalogue's probes at their narrowest.
 fn seeds(args: &HuntArgs, catalogue: &Catalogue) -> Result<Vec<Probe>> {
-    let found = find_functions(&args.paths);
+    let found = find_functions(&args.paths, &args.device.frontend());
     if let Some(error) = found.errors.into_iter().next() {
         return Err(error);
     } else if !args.paths.is_empty() && found.probes.is_empty() {

@@ -35,7 +35,9 @@ fn show(devices: &[DeviceInfo]) -> Text {
     }
     for (index, device) in devices.iter().enumerate() {
         let with_widths = |&mode: &Mode| match device.float_controls.widths(mode) {
-            widths if mode == Mode::Default || widths == Format::VARIANTS => mode.to_string(),
+            widths if mode == Mode::Default || widths.starts_with(Format::OF_SHADERS) => {
+                mode.to_string()
+            }
             widths => format!("{mode} ({})", join(widths, " ")),
         };
         let modes = Mode::VARIANTS.iter().filter(|&&mode| device.has_mode(mode)).map(with_widths);

@@ -68,6 +68,13 @@ fn recorded_device(args: &ReproArgs, report: &Report) -> Result<DeviceArgs> {
         .filter(|recorded| !recorded.device.device.concat().contains('@'))
         .ok_or_else(|| bad_input!("{file} does not say how to open its device; give --device"))?
         .device;
+    // A flag can make llc load a plugin, or write any file.
+    if recorded.llc_flags != args.device.llc_flags && !recorded.llc_flags.is_empty() {
+        let flags = excerpt(&recorded.llc_flags.join(" "));
+        return Err(bad_input!(
+            "{file} was made with further flags for llc: {flags}. If you trust them, give each with --llc-flag"
+        ));
+    }
     let (typed_name, after_name) = split_path(typed(report, "--device").unwrap_or_default());
     let path = after_name.or(typed(report, "--llc")).filter(|_| args.device.llc.is_empty());
     let name = match (recorded.device.last(), path) {
@@ -93,6 +100,7 @@ fn recorded_device(args: &ReproArgs, report: &Report) -> Result<DeviceArgs> {
         device: vec![name],
         verbose: given.verbose,
         llc: given.llc.clone(),
+        links: given.links.clone(),
         timeout: given.timeout,
         emulate: given.emulate,
         no_emulate: given.no_emulate || (was_compile_only && !given.emulate),

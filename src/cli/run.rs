@@ -10,7 +10,7 @@ use crate::files;
 use crate::render::listed;
 use crate::report::{Baseline, Changes, Finding, Report, Settings, Shard};
 use crate::run::{Plan, reproduce};
-use crate::vocabulary::{FailOn, Level};
+use crate::vocabulary::{Cause, FailOn, Level};
 use crate::worker::Session;
 use itertools::Itertools;
 use std::collections::HashSet;
@@ -145,7 +145,8 @@ pub fn run(args: &RunArgs) -> Result<Status> {
         && let Some(known) = &baselines.known
     {
         let mut device = session.device();
-        for finding in newest(&report, &changes, known) {
+        let is_compilers = |finding: &&Finding| finding.cause() != Cause::NotRefined;
+        for finding in newest(&report, &changes, known).into_iter().filter(is_compilers) {
             let folder = folder.join(files::file_name(&finding.id.replace('/', ".")));
             let using = (&plan.catalogue, &plan.model);
             reproduce(Some(known), &report, finding, using, &mut device, &folder)?;

@@ -45,7 +45,8 @@ pub fn sweep(args: &SweepArgs) -> Result<Status> {
     args.output.reserve()?;
     let catalogue = args.probe.catalogue.load()?;
     let given = Assignments::parse(&args.probe.operands)?;
-    let forms = args.probe.forms(&args.against, &catalogue, &given, None)?;
+    let forms =
+        args.probe.forms(&args.against, &catalogue, &given, None, &args.device.frontend())?;
     let SweepArgs { variant, mode, seed, fail_on, .. } = *args;
     if !variant.applies(forms.probe.params.len(), mode) {
         return Err(inapplicable(variant, &forms.probe));

@@ -28,8 +28,13 @@ pub fn trace(args: &TraceArgs) -> Result<Status> {
     let alone = AgainstArgs::default();
     args.output.reserve()?;
     let given = Assignments::parse(&args.probe.operands)?;
-    let GivenForms { probe, origin, .. } =
-        args.probe.forms(&alone, &args.probe.catalogue.load()?, &given, None)?;
+    let GivenForms { probe, origin, .. } = args.probe.forms(
+        &alone,
+        &args.probe.catalogue.load()?,
+        &given,
+        None,
+        &args.device.frontend(),
+    )?;
     let cases = [given.case(&probe)?];
     Evaluator::ieee(&probe).require_end(&probe.name, &cases)?;
 

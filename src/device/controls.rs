@@ -6,7 +6,6 @@ use crate::vocabulary::Mode;
 use crate::words::words;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
-use strum::VariantArray;
 
 words! {
     /// Which widths can have a control set apart from the others.
@@ -35,9 +34,9 @@ pub struct FloatControls {
 }
 
 impl FloatControls {
-    /// Every control but `float_controls2`, at every width.
-    pub fn all() -> Self {
-        let all = || Format::VARIANTS.to_vec();
+    /// Every control but `float_controls2`, at these widths.
+    pub fn at(formats: &[Format]) -> Self {
+        let all = || formats.to_vec();
         Self {
             signed_zero_inf_nan_preserve: all(),
             denorm_preserve: all(),

@@ -201,7 +201,8 @@ impl DeviceInfo {
         // An f64's bits travel as a u64.
         needed.extend(needed.contains(&Scalar::F64).then_some(Scalar::U64));
         let is_lacking = |scalar: &Scalar| needed.contains(scalar) && !self.types.contains(scalar);
-        if let Some(lacking) = [Scalar::F16, Scalar::F64, Scalar::U64].into_iter().find(is_lacking)
+        if let Some(lacking) =
+            [Scalar::F16, Scalar::F64, Scalar::U64, Scalar::Bf16].into_iter().find(is_lacking)
         {
             return Some(format!("the device has no {lacking}; choose another --type or --device"));
         }

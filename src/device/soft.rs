@@ -16,7 +16,13 @@ impl Soft {
     /// It has every type and mode.
     pub fn new(model: Model) -> Self {
         let info = DeviceInfo::new("softfloat", DeviceKind::Software, "none", "");
-        Self { model, info: DeviceInfo { float_controls: FloatControls::all(), ..info } }
+        Self {
+            model,
+            info: DeviceInfo {
+                float_controls: FloatControls::at(crate::float::Format::OF_SHADERS),
+                ..info
+            },
+        }
     }
 }
 

@@ -110,7 +110,7 @@ impl Target {
         };
         if options != LlcOptions::default() {
             return Err(bad_input!(
-                "--llc, --llc-level, --isel and --opt apply only to --device llc:CHIP"
+                "--llc, --llc-level, --llc-flag, --isel, --opt and --passes apply only to --device llc:CHIP"
             ));
         } else if let Some(manifest) = target.manifest().filter(|path| !path.is_file()) {
             return Err(bad_input!(
@@ -238,7 +238,12 @@ impl Target {
                 let level = option("--llc-level", options.level);
                 let isel = option("--isel", options.isel);
                 let opt = if options.opt { "--opt" } else { "" };
-                format!("--device llc:{cpu} {level} {isel} {opt}")
+                let passes = option("--passes", options.passes.as_ref());
+                let flags = crate::words::join(
+                    options.flags.iter().map(|flag| format!("--llc-flag={flag}")),
+                    " ",
+                );
+                format!("--device llc:{cpu} {level} {isel} {opt} {passes} {flags}")
             }
         };
         let only_compiles =

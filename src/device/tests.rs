@@ -174,7 +174,7 @@ fn a_chip_that_is_not_in_the_table_has_the_nearest_generation() {
     use crate::amd::Generation::{self, *};
     let chips =
         ["gfx1153", "gfx1013", "gfx1170", "gfx1250", "navi35", "navi49", "some_new_name", "tahiti"];
-    let expected = [Gfx11_5, Gfx10, Gfx11_5, Gfx12, Gfx11, Gfx12, Gfx12].map(Some);
+    let expected = [Gfx11_5, Gfx10, Gfx11_5, Gfx12_5, Gfx11, Gfx12, Gfx12].map(Some);
     assert_eq!(chips.map(Generation::nearest)[..], [&expected[..], &[None]].concat());
     for name in ["GFX1153", "GFX1013", "SIENNA_CICHLID"] {
         assert!(Chip::in_device_name(&format!("AMD Radeon Graphics (RADV {name})")).is_some());

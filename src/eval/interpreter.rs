@@ -153,6 +153,19 @@ impl Interpreter<'_> {
     #[inline]
     fn execute(&mut self, id: ValueId, observe: &mut Observer) -> Result<(), Undefined> {
         let instruction = &self.function[id];
+        if let Some((index, values)) = instruction.indexed() {
+            let chosen = values.get(self.bits(index) as usize);
+            let &chosen = chosen
+                .filter(|_| self.definedness_of(index) == Definedness::Defined)
+                .ok_or(Undefined)?;
+            let (target, source) = if instruction.opcode == Opcode::Pick {
+                (id, chosen)
+            } else {
+                (chosen, instruction.args[0])
+            };
+            self.set(target, self.bits(source), self.definedness_of(source));
+            return Ok(());
+        }
         let bits =
             value_of(self.function, id, &self.alus[id.index()], self.case, |arg| self.bits(arg));
         let definedness = match self.definedness.is_empty() {

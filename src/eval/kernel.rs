@@ -250,6 +250,7 @@ fn run_float(op: Op, alu: &Alu, args: [&[u32]; 3], out: &mut [u32]) -> bool {
         && (policy.quiet || op != Op::ToF16);
     let done = match format {
         _ if !usual => false,
+        Format::Bf16 => false,
         Format::F16 => floats::<Half>(op, alu, masks, args, out),
         _ => floats::<Single>(op, alu, masks, args, out),
     };

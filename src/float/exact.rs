@@ -99,6 +99,7 @@ impl Format {
         match self {
             Self::F64 => f64::from_bits(bits),
             Self::F32 => f32::from_bits(bits as u32).into(),
+            Self::Bf16 => f32::from_bits((bits as u32) << 16).into(),
             Self::F16 if self.is_nan(bits) => f64::NAN,
             Self::F16 => {
                 let sign = if self.is_negative(bits) { -1.0 } else { 1.0 };

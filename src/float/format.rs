@@ -3,13 +3,17 @@
 use crate::words::words;
 
 words! {
-    pub enum Format { F16, F32, F64 }
+    /// The last is bfloat: the top half of an f32.
+    pub enum Format { F16, F32, F64, Bf16 }
 }
 
 impl Format {
+    /// Those that WGSL has, and that Vulkan has float controls for.
+    pub const OF_SHADERS: &[Self] = &[Self::F16, Self::F32, Self::F64];
+
     pub const fn width(self) -> u32 {
         match self {
-            Self::F16 => 16,
+            Self::F16 | Self::Bf16 => 16,
             Self::F32 => 32,
             Self::F64 => 64,
         }
@@ -20,6 +24,7 @@ impl Format {
             Self::F16 => 10,
             Self::F32 => 23,
             Self::F64 => 52,
+            Self::Bf16 => 7,
         }
     }
 

@@ -7,6 +7,7 @@
 
 mod class;
 mod exact;
+mod float8;
 mod format;
 mod parse;
 mod print;
@@ -14,6 +15,7 @@ mod types;
 
 pub use class::{Class, Kind};
 pub use exact::{Exact, Rounding};
+pub use float8::Float8;
 pub use format::Format;
 pub use parse::{LONGEST_NUMBER, parse_number, parse_scalar, parse_value};
 pub use print::{decimal, describe, exact_decimal, hex_float};

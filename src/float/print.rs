@@ -13,14 +13,17 @@ pub fn decimal(scalar: Scalar, bits: u64) -> String {
         }
         Some(Format::F64) => format!("{:?}", f64::from_bits(bits)),
         Some(Format::F32) => format!("{:?}", f32::from_bits(bits as u32)),
-        Some(Format::F16) => {
-            let exact = Format::F16.to_f64(bits);
+        Some(format @ (Format::F16 | Format::Bf16)) => {
+            let exact = format.to_f64(bits);
             let short = (0..5)
                 .map(|digits| format!("{exact:.digits$e}"))
                 .find(|text| parse_scalar(text, scalar).is_ok_and(|back| back == bits));
             // An integer is shown whole: 65504 is known by that name, not as 65500.
-            let short =
-                if exact.fract() == 0.0 { None } else { short.and_then(|text| text.parse().ok()) };
+            let short = if exact.fract() == 0.0 && exact.abs() < 1e6 {
+                None
+            } else {
+                short.and_then(|text| text.parse().ok())
+            };
             format!("{:?}", short.unwrap_or(exact))
         }
     }

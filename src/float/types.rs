@@ -23,6 +23,7 @@ pub enum Scalar {
     I8,
     I16,
     I64,
+    Bf16,
     /// An integer of any other width, which no operand or result has.
     #[schemars(skip)]
     #[strum(disabled)]
@@ -44,6 +45,7 @@ impl From<Format> for Scalar {
             Format::F16 => Self::F16,
             Format::F32 => Self::F32,
             Format::F64 => Self::F64,
+            Format::Bf16 => Self::Bf16,
         }
     }
 }
@@ -54,6 +56,7 @@ impl Scalar {
             Self::F16 => Some(Format::F16),
             Self::F32 => Some(Format::F32),
             Self::F64 => Some(Format::F64),
+            Self::Bf16 => Some(Format::Bf16),
             _ => None,
         }
     }
@@ -82,7 +85,7 @@ impl Scalar {
         match self {
             Self::Int(bits) => bits as u32,
             Self::I8 => 8,
-            Self::F16 | Self::I16 => 16,
+            Self::F16 | Self::Bf16 | Self::I16 => 16,
             Self::F64 | Self::U64 | Self::I64 => 64,
             _ => 32,
         }

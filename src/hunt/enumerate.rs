@@ -18,15 +18,18 @@ const fn tier(steps: usize, constants: usize, floats: std::ops::Range<usize>) ->
     Tier { steps, constants, floats }
 }
 
-static TIERS: [Tier; 11] = [
+static TIERS: [Tier; 14] = [
     tier(1, 0, 0..5),
     tier(1, 1, 0..3),
     tier(2, 0, 0..1),
     tier(1, 1, 3..5),
     tier(2, 1, 0..1),
+    tier(1, 0, 5..7),
     tier(2, 0, 1..5),
+    tier(1, 1, 5..7),
     tier(1, 2, 0..5),
     tier(2, 1, 1..5),
+    tier(2, 0, 5..7),
     tier(3, 0, 0..5),
     tier(2, 2, 0..5),
     tier(3, 1, 0..5),

@@ -166,13 +166,20 @@ pub struct Overload {
 }
 
 /// The float types of programs, the commonest first.
-pub const FLOATS: [Type; 5] = [
+pub const FLOATS: [Type; 7] = [
     Type { scalar: Scalar::F32, lanes: 1 },
     Type { scalar: Scalar::F16, lanes: 1 },
     Type { scalar: Scalar::F64, lanes: 1 },
     Type { scalar: Scalar::F16, lanes: 2 },
     Type { scalar: Scalar::F32, lanes: 2 },
+    Type { scalar: Scalar::Bf16, lanes: 1 },
+    Type { scalar: Scalar::Bf16, lanes: 2 },
 ];
+
+/// Those of them that a language has.
+pub fn floats(language: Language) -> &'static [Type] {
+    if language.traits().has_bfloat { &FLOATS } else { &FLOATS[..5] }
+}
 
 fn bits(ty: Type) -> u32 {
     ty.scalar.width() * ty.lanes as u32
@@ -183,7 +190,7 @@ impl Operator {
     pub fn op(&self, language: Language, from: Scalar, to: Scalar) -> Option<Op> {
         Some(match self.ops[language as usize]? {
             ToF32 => Op::conversion_to(to),
-            Fpext if to < from => Fptrunc,
+            Fpext if to.width() < from.width() => Fptrunc,
             op => op,
         })
     }
@@ -206,16 +213,17 @@ impl Operator {
             _ if self.ops[language as usize].is_none() => vec![],
             (_, Formats::NoDouble) if float.scalar == Scalar::F64 => vec![],
             (_, Formats::OnlySingle) if !is_single => vec![],
-            _ if is_instruction && float.lanes > 1 => vec![],
+            _ if is_instruction && (float.lanes > 1 || float.scalar == Scalar::Bf16) => vec![],
             (TypeRule::Floats(count), _) => vec![(vec![float; count], float)],
             (TypeRule::Compare, _) => vec![(vec![float; 2], test)],
             (TypeRule::Classify, _) => vec![(vec![float, Type::new(Scalar::U32, 1)], test)],
             (TypeRule::Choose, _) => vec![(vec![test, float, float], float)],
             (TypeRule::Scale, _) => vec![(vec![float, integer], float)],
             (TypeRule::Convert, _) => {
-                let others = FLOATS
-                    .into_iter()
-                    .filter(|other| other.lanes == float.lanes && *other != float);
+                let others = floats(language)
+                    .iter()
+                    .copied()
+                    .filter(|other| other.lanes == float.lanes && bits(*other) != bits(float));
                 others.map(|other| (vec![float], other)).collect()
             }
             (TypeRule::ToInteger, _) => vec![(vec![float], integer)],
@@ -230,7 +238,8 @@ impl Operator {
                         || other.scalar.width().max(float.scalar.width()) < 64
                 };
                 let fits = |other: &Type| is_alike(other) && is_spelt(other);
-                let floats = FLOATS.into_iter().filter(fits).map(|other| (vec![float], other));
+                let floats =
+                    floats(language).iter().copied().filter(fits).map(|other| (vec![float], other));
                 let both_ways = |other| [(vec![float], other), (vec![other], float)];
                 floats.chain(integers.into_iter().filter(fits).flat_map(both_ways)).collect()
             }
@@ -262,7 +271,8 @@ pub fn forms(language: Language) -> &'static [Overload] {
     static FORMS: [OnceLock<Vec<Overload>>; 2] = [const { OnceLock::new() }; 2];
     FORMS[language as usize].get_or_init(|| {
         let mut all = vec![];
-        for (float, (at, row)) in FLOATS.into_iter().cartesian_product(OPERATORS.iter().enumerate())
+        for (float, (at, row)) in
+            floats(language).iter().copied().cartesian_product(OPERATORS.iter().enumerate())
         {
             let form = |(args, result)| Overload { operator: at.into(), args, result, float };
             all.extend(row.types(float, language).into_iter().map(form));

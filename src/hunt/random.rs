@@ -3,7 +3,7 @@
 //! Both favour what peephole rules look for: special constants, a value that is used twice,
 //! negations, a select of what was compared, and single flags.
 
-use super::operators::{FEW_CONSTANTS, FLAGS, FLOATS, Overload, TypeRule, constants};
+use super::operators::{FEW_CONSTANTS, FLAGS, Overload, TypeRule, constants, floats};
 use super::program::{Arg, MOST_STEPS, Program, Step};
 use crate::float::{Scalar, Type};
 use crate::lang::Language;
@@ -135,7 +135,10 @@ impl Generator<'_> {
     }
 
     pub fn program(&mut self) -> Option<Program> {
-        let float = FLOATS[[0, 0, 0, 0, 0, 1, 1, 2, 3, 3, 4][self.below(11)]];
+        let floats = floats(self.language);
+        let places = [0, 0, 0, 0, 0, 1, 1, 2, 3, 3, 4, 5, 6];
+        let float =
+            floats[places[self.below(places.partition_point(|&place| place < floats.len()))]];
         let steps = [2, 2, 2, 2, 3, 3, 3, 3, 4, 4, 5][self.below(11)];
         let mut program = Program::default();
         // A second start gives a later step two computed arguments to choose from.
@@ -168,8 +171,9 @@ impl Generator<'_> {
             }
             6 => program.steps[at].args[place] = self.arg(&before, ty),
             7 => {
+                let floats = floats(self.language);
                 program =
-                    retyped(original, *original.floats().first()?, FLOATS[self.below(FLOATS.len())])
+                    retyped(original, *original.floats().first()?, floats[self.below(floats.len())])
             }
             _ => {
                 let form = self.form(|form| form.result == ty && form.args.contains(&ty))?;

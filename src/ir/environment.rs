@@ -55,7 +55,14 @@ impl Environment {
     };
 
     pub fn denormals(&self, format: Format) -> DenormalMode {
-        if format == Format::F32 { self.single.unwrap_or(self.general) } else { self.general }
+        match (format, self.single) {
+            (Format::F32, Some(single)) => single,
+            // LLVM gives it the general mode, and AMDGPU computes it in f32.
+            (Format::Bf16, Some(single)) if single != self.general => {
+                DenormalMode { output: DenormalKind::Dynamic, input: DenormalKind::Dynamic }
+            }
+            _ => self.general,
+        }
     }
 
     /// `preserve` and `flush` take the place of the function's own denormal modes.

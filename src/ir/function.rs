@@ -3,6 +3,7 @@
 use super::{Environment, Flags, Instruction, Op, Opcode, ValueId, Values};
 use crate::float::{Scalar, Type};
 use index_vec::{IndexVec, index_vec};
+use itertools::iproduct;
 use serde::{Deserialize, Serialize};
 use std::ops::{Index, Range};
 
@@ -150,6 +151,10 @@ impl Function {
         self.instructions.iter().map(|instruction| instruction.flags).collect()
     }
 
+    pub fn has_indexing(&self) -> bool {
+        self.instructions.iter().any(|instruction| instruction.indexed().is_some())
+    }
+
     pub fn has_loop(&self) -> bool {
         // Blocks that nothing left leads to are taken away, until only loops and what follows them remain.
         let mut entries: IndexVec<BlockId, usize> = index_vec![0; self.blocks.len()];
@@ -183,9 +188,13 @@ impl Function {
     ) -> Values<bool> {
         let mut writers = foldhash::HashMap::<_, Vec<_>>::default();
         let phis = self.blocks.iter().flat_map(|block| &block.phis);
-        let stores = self.instructions.iter().filter_map(|store| match store.opcode {
-            Opcode::Store(variable) => Some((variable, store.args[0])),
-            _ => None,
+        let stores = self.instructions.iter().flat_map(|store| match store.opcode {
+            Opcode::Store(variable) => vec![(variable, store.args[0])],
+            Opcode::StoreAt => {
+                iproduct!(store.args[2..].iter().copied(), store.args[..2].iter().copied())
+                    .collect()
+            }
+            _ => vec![],
         });
         for (target, source) in phis.map(|phi| (phi.target, phi.source)).chain(stores) {
             writers.entry(target).or_default().push(source);
@@ -220,9 +229,12 @@ impl Function {
         Self { results: results.iter().map(|&result| places[result]).collect(), ..kept }
     }
 
-    /// The same with no block, store or copy, and with its result in one value. `None` if it branches.
+    /// The same with no block, store or copy, and with its result in one value. `None` if it branches
+    /// or indexes.
     pub fn straight_line(&self) -> Option<Self> {
-        if self.blocks.first().is_some_and(|first| first.exit != Exit::Return) {
+        if self.blocks.first().is_some_and(|first| first.exit != Exit::Return)
+            || self.has_indexing()
+        {
             return None;
         }
         let mut line = Self { environment: self.environment, ..Self::default() };

@@ -24,6 +24,11 @@ pub enum Opcode {
     Poison,
     /// Overwrites a value that has no argument with this instruction's argument.
     Store(ValueId),
+    /// Among the arguments after the first, the one at the place that the first gives.
+    Pick,
+    /// Overwrites a variable with the first argument: among those after the second, the one at the
+    /// place that the second gives.
+    StoreAt,
     /// A vector of its arguments' lanes.
     Compose,
     Lane(usize),
@@ -63,6 +68,8 @@ bitflags::bitflags! {
         const SAMESIGN = 1 << 12;
         /// Some of the others come of an attribute of the whole function.
         const INHERITED = 1 << 13;
+        /// It is a call of one of OpenCL's functions, whose special values are exact.
+        const LIBRARY = 1 << 14;
         const _ = !0;
     }
 }
@@ -118,6 +125,16 @@ impl Instruction {
     /// The lane type of its result.
     pub fn to(&self) -> Scalar {
         self.ty.scalar
+    }
+
+    /// For [`Opcode::Pick`] and [`Opcode::StoreAt`]: the index, and the values that it chooses among.
+    pub fn indexed(&self) -> Option<(ValueId, &[ValueId])> {
+        match (self.opcode, &self.args[..]) {
+            (Opcode::Pick, [index, values @ ..]) | (Opcode::StoreAt, [_, index, values @ ..]) => {
+                Some((*index, values))
+            }
+            _ => None,
+        }
     }
 
     pub fn has_float(&self) -> bool {

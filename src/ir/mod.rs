@@ -9,7 +9,8 @@
 //!
 //! A function with no [`Block`] runs straight through. That is what the WGSL reader makes, since it
 //! inlines calls, unrolls loops and turns branches into [`Op::Branch`]. The LLVM reader keeps its
-//! blocks. There a variable is a value with no argument that [`Opcode::Store`] overwrites.
+//! blocks. There a variable is a value with no argument that [`Opcode::Store`] overwrites, and
+//! [`Opcode::Pick`] and [`Opcode::StoreAt`] reach one of several variables by an index.
 //!
 //! # Vectors
 //!

@@ -77,7 +77,7 @@ impl Op {
 
     /// Whether it is one of AMD's instructions, which only an intrinsic of LLVM reaches.
     pub fn is_amdgcn(self) -> bool {
-        (Self::AmdgcnFract..=Self::AmdgcnCos).contains(&self)
+        (Self::AmdgcnFract..=Self::AmdgcnCos).contains(&self) || self >= Self::AmdgcnTrigPreop
     }
 
     /// Whether it only moves bits or looks at them, so that in IEEE 754 nothing flushes and no NaN changes.

@@ -8,8 +8,8 @@ use super::accuracy::{self, Accuracy::*, Bound};
 use super::operation::{
     Alu, Category, Domain::*, Exchange::*, ExecutionModes, Reference::*, Row, Spelling::*,
 };
-use crate::float::{Class, Rounding, Scalar};
-use crate::softfloat::{Elementary, Fpu, MinMaxNan};
+use crate::float::{Class, Float8, Rounding, Scalar};
+use crate::softfloat::{Elementary, Fpu, MinMaxNan, two_over_pi};
 use serde::{Deserialize, Serialize};
 use std::cmp::Ordering;
 
@@ -376,4 +376,33 @@ operations! {
     UnsignedLe: Internal, Integer, unsigned!(<=), Bits, 0, Comparison;
     UnsignedGt: Internal, Integer, unsigned!(>), Bits, 0, Comparison;
     UnsignedGe: Internal, Integer, unsigned!(>=), Bits, 0, Comparison;
+    ToBf16: Convert(Scalar::Bf16), Any, CONVERT, Rounded, 0, Conversion;
+    CanonicalizeUndef: Internal, Float, Primitive(|alu, _| alu.fpu.generated_nan()), Bits, 0;
+
+    // OpenCL's, which `lang/llvm/library.rs` gives their error bounds.
+    Cbrt: Internal, Float, pxfm!(f_cbrtf, f_cbrt), Rounded, 0;
+    Erf: Internal, Float, pxfm!(f_erff, f_erf), Rounded, 0;
+    Erfc: Internal, Float, pxfm!(f_erfcf, f_erfc), Rounded, 0;
+    Expm1: Internal, Float, pxfm!(f_expm1f, f_expm1), Rounded, 0;
+    Log1p: Internal, Float, pxfm!(f_log1pf, f_log1p), Rounded, 0;
+    Sinpi: Internal, Float, pxfm!(f_sinpif, f_sinpi), Rounded, 0, Wave;
+    Cospi: Internal, Float, pxfm!(f_cospif, f_cospi), Rounded, 0, Wave;
+    Tanpi: Internal, Float, Transcendental(Elementary::TANPI), Rounded, 0, Erratic;
+    Asinpi: Internal, Float, pxfm!(f_asinpif, f_asinpi), Rounded, 0;
+    Acospi: Internal, Float, pxfm!(f_acospif, f_acospi), Rounded, 0;
+    Atanpi: Internal, Float, pxfm!(f_atanpif, f_atanpi), Rounded, 0;
+    Tgamma: Internal, Float, pxfm!(f_tgammaf, f_tgamma), Rounded, 0, Erratic;
+    Lgamma: Internal, Float, Transcendental(Elementary::LGAMMA), Rounded, 0, Erratic;
+    Atan2pi: Internal, Float, Transcendental(Elementary { single: pxfm::f_atan2pif, double: pxfm::f_atan2pi }), Rounded, 0;
+    Hypot: Internal, Float, Transcendental(Elementary::HYPOT), Rounded, 0;
+    Powr: Internal, Float, Transcendental(Elementary::POWR), Rounded, 0;
+    Rootn: Internal, Float, Primitive(|alu, [a, n, _]| alu.fpu.root(a, n as i32)), Rounded, 0, IntegerPower;
+    Logb: Internal, Float, fpu!(logb(a)), Correct, 0, Erratic;
+    NextAfter: Internal, Float, fpu!(next_after(a, b)), Correct, 0, Erratic;
+    Remainder: Internal, Float, fpu!(remainder(a, b)), Correct, 0, Erratic;
+
+    // More of AMD's instructions. The second operand of the last two is a `Float8`'s number.
+    AmdgcnTrigPreop: Internal, Float, Primitive(|_, [a, segment, _]| two_over_pi(a, segment)), Correct, 0, IntegerPower;
+    AmdgcnToFloat8: Internal, Float, Primitive(|_, [a, format, _]| Float8::numbered(format).narrow(a)), Rounded, 0, IntegerPower;
+    AmdgcnFromFloat8: Internal, Any, Primitive(|_, [a, format, _]| Float8::numbered(format).widen(a)), Correct, 0, IntegerPower;
 }

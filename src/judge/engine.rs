@@ -75,6 +75,36 @@ impl<N: Clone + Default> ValueFacts<N> {
         Ok(())
     }
 
+    /// The values that an instruction's index may choose.
+    fn reached(&self, instruction: &Instruction) -> Result<SmallVec<[ValueId; 2]>, Rule> {
+        let (index, values) = instruction.indexed().ok_or(Rule::Untraceable)?;
+        let places = self[index].permitted.clone()?;
+        let (first, last) = places.hull();
+        if first < 0 || last >= values.len() as i64 {
+            return Err(Rule::LlvmPoison);
+        }
+        Ok(places
+            .spans()
+            .iter()
+            .flat_map(|&(first, last)| &values[first as usize..=last as usize])
+            .copied()
+            .collect())
+    }
+
+    fn picked(&self, instruction: &Instruction) -> Result<Fact<N>, Rule> {
+        Ok(match &self.reached(instruction)?[..] {
+            &[only] => self[only].clone(),
+            several => {
+                let add =
+                    |all: Set, &value: &ValueId| Ok(all.union(&self[value].permitted.clone()?));
+                Fact {
+                    permitted: several.iter().try_fold(Set::default(), add),
+                    notes: N::default(),
+                }
+            }
+        })
+    }
+
     /// The blocks that an exit may lead to.
     fn targets(&self, function: &Function, exit: &Exit) -> Result<Vec<BlockId>, Rule> {
         let Exit::Switch(value, cases, otherwise) = exit else {
@@ -123,6 +153,13 @@ fn follow(function: &Function, rules: &mut impl Transfer) -> Result<PermittedLan
             steps += 1;
             match instruction.opcode {
                 Opcode::Store(variable) => facts[variable] = facts[instruction.args[0]].clone(),
+                Opcode::Pick => facts[id] = facts.picked(instruction)?,
+                Opcode::StoreAt => {
+                    let [variable] = facts.reached(instruction)?[..] else {
+                        return Err(Rule::Untraceable);
+                    };
+                    facts[variable] = facts[instruction.args[0]].clone();
+                }
                 _ => facts[id] = rules.fact(function, id, &facts)?,
             }
         }

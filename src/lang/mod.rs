@@ -24,6 +24,8 @@ pub enum Language {
 
 pub(crate) struct Traits {
     pub extension: &'static str,
+    /// Of the files that a tool turns into it.
+    pub source_extensions: &'static [&'static str],
     /// What starts a comment that runs to the end of its line.
     pub comment: &'static str,
     /// Whether its text says how its arithmetic is done, so that no model applies, `strict` changes
@@ -33,6 +35,7 @@ pub(crate) struct Traits {
     pub has_fixed_signatures: bool,
     /// Whether each function of a batch is compiled by itself, and so has machine code of its own.
     pub compiles_functions_apart: bool,
+    pub has_bfloat: bool,
 }
 
 impl Language {
@@ -40,17 +43,21 @@ impl Language {
         match self {
             Self::Wgsl => &Traits {
                 extension: "wgsl",
+                source_extensions: &[],
                 comment: "//",
                 states_arithmetic: false,
                 has_fixed_signatures: false,
                 compiles_functions_apart: false,
+                has_bfloat: false,
             },
             Self::Llvm => &Traits {
                 extension: "ll",
+                source_extensions: &llvm::SOURCE_EXTENSIONS,
                 comment: ";",
                 states_arithmetic: true,
                 has_fixed_signatures: true,
                 compiles_functions_apart: true,
+                has_bfloat: true,
             },
         }
     }
@@ -60,6 +67,16 @@ impl Language {
         let extension = path.extension()?;
         let mut all = <Self as strum::VariantArray>::VARIANTS.iter().copied();
         all.find(|language| extension.eq_ignore_ascii_case(language.traits().extension))
+    }
+
+    /// The same for a file that the user names, which may need a tool. A folder holds much else of
+    /// that kind, such as a host's C.
+    pub(crate) fn of_named_file(path: &Path) -> Option<Self> {
+        let extension = path.extension()?.to_str()?.to_lowercase();
+        let mut all = <Self as strum::VariantArray>::VARIANTS.iter().copied();
+        Self::of_file(path).or_else(|| {
+            all.find(|language| language.traits().source_extensions.contains(&&*extension))
+        })
     }
 
     pub(crate) fn comment(self, text: &str) -> String {

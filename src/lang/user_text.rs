@@ -34,6 +34,11 @@ pub trait UserText {
         None
     }
 
+    /// The scalars and vectors that a name stands for, which is no operand's own.
+    fn leaves_of(&self, name: &str) -> Option<Vec<Param>> {
+        self.declarations()?.leaves_of(name)
+    }
+
     /// Whether a loop's length depends on the operands, so that only [`Self::unroll`] gives its value.
     fn has_open_loop(&self) -> bool {
         false

@@ -102,14 +102,14 @@ fn places(probe: &Probe, name: &str) -> Result<Vec<NamedLane>> {
         name.strip_prefix(&param.name)
             .is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
     };
-    let operand =
-        probe.params.iter().find(|param| leads_to(param)).map(|param| vec![param.clone()]);
-    let leaves = operand
-        .or_else(|| probe.source.user_text()?.declarations()?.leaves_of(name))
-        .unwrap_or_default();
+    // In LLVM IR one name may start with another, as `x.1` does with `x`.
+    let longest =
+        probe.params.iter().filter(|param| leads_to(param)).max_by_key(|param| param.name.len());
+    let operand = longest.map(|param| vec![param.clone()]);
+    let leaves = operand.or_else(|| probe.source.user_text()?.leaves_of(name)).unwrap_or_default();
     let mut found = vec![];
     for leaf in leaves {
-        let suffix = name.strip_prefix(&leaf.name).unwrap_or_default();
+        let suffix = if leads_to(&leaf) { &name[leaf.name.len()..] } else { "" };
         let is_meant = |&lane: &usize| {
             let [by_axis, by_colour] = ["xyzw", "rgba"]
                 .map(|letters| format!(".{}", letters.get(lane..=lane).unwrap_or("?")));

@@ -4,11 +4,14 @@ use super::cases::{Cases, distinct, edge_cases, edges_for, with_constants, with_
 use super::quotients::hard_quotients;
 use super::related::{near_constants, telling_cases};
 use super::{Breadth, generator, ordinary_cases, random_cases};
-use crate::eval::CaseOracle;
-use crate::ir::{Case, Op, Opcode, ValueId};
+use crate::eval::{CaseOracle, Evaluator};
+use crate::float::Scalar;
+use crate::ir::{Case, Function, Op, Opcode, ValueId};
 use crate::probe::Probe;
 use crate::softfloat::Policy;
 use crate::vocabulary::{Level, Variant};
+use itertools::Itertools;
+use rand::RngExt;
 
 /// The cases that `choose` gives a probe with only some of the operands. The others are zero.
 fn over_operands(
@@ -64,7 +67,84 @@ pub fn function_cases(probe: &Probe, variant: Variant, level: Level, seed: u64) 
     } else if variant.all_constant() {
         cases.extra = with_each_zero(probe, scale([2, 2, 6]));
     } else if variant == Variant::Runtime {
-        cases.extra = with_hard_quotients(probe, scale([16, 64, 1000]));
+        cases.extra =
+            [with_hard_quotients(probe, scale([16, 64, 1000])), with_near_ties(probe)].concat();
+    }
+    if probe.body.has_indexing() {
+        let Cases { fixed, random, extra } = cases;
+        let [fixed, random, extra] =
+            [fixed, random, extra].map(|cases| within_bounds(probe, cases));
+        return Cases { fixed, random, extra };
+    }
+    cases
+}
+
+/// Nearly every integer is out of bounds as an index or a count. A case that is undefined gets small
+/// ones, if that helps, so that its floats are tested.
+fn within_bounds(probe: &Probe, cases: Vec<Case>) -> Vec<Case> {
+    const SMALL: [u64; 8] = [0, 1, 2, 3, 4, 8, 12, 16];
+    const TRIES: usize = 12;
+    let evaluator = Evaluator::ieee(probe);
+    let is_defined = |case: &Case| evaluator.evaluation(case).is_ok_and(|ran| !ran.is_undefined);
+    let mut rng = generator(0, "bounds");
+    let repaired = |case: Case| {
+        let mut smaller = |attempt: usize| {
+            let lane = |(scalar, &bits): (Scalar, &u64)| match scalar.format() {
+                None if attempt > 2 || rng.random() => {
+                    SMALL[rng.random_range(0..SMALL.len().min(TRIES - attempt) as u32) as usize]
+                        & scalar.mask()
+                }
+                _ => bits,
+            };
+            probe.inputs().zip(&case).map(lane).collect()
+        };
+        let found =
+            if is_defined(&case) { None } else { (0..TRIES).map(&mut smaller).find(is_defined) };
+        found.unwrap_or(case)
+    };
+    distinct(cases.into_iter().map(repaired).collect())
+}
+
+/// The entry of a case whose bits a value has, if there is one.
+fn input_of(function: &Function, value: ValueId) -> Option<usize> {
+    let is_source = function.sources_of([value], |step, _| step.op().is_some_and(Op::keeps_bits));
+    function.iter().find_map(|(id, source)| match source.opcode {
+        Opcode::Input(input) if is_source[id] => Some(input),
+        _ => None,
+    })
+}
+
+/// For each conversion of an operand to a narrower float, values that miss a tie by their last bit.
+/// A conversion by way of a third format loses that bit, and then rounds the wrong way.
+fn with_near_ties(probe: &Probe) -> Vec<Case> {
+    let narrowing =
+        probe.body.applied().filter(|(op, _)| matches!(op, Op::Sitofp | Op::Uitofp | Op::Fptrunc));
+    let ordinary = ordinary_cases(probe, &mut generator(0, "ordinary"), 1);
+    let mut cases = vec![];
+    for (_, step) in narrowing.take(4) {
+        let (Some(input), Some(to)) = (input_of(&probe.body, step.args[0]), step.to().format())
+        else {
+            continue;
+        };
+        // A power of two, and how many bits lie below it.
+        let (power, below) = match step.from.format() {
+            Some(from) => (from.one(), from.fraction_bits()),
+            None => {
+                let top = step.from.free_bits().saturating_sub(2).min(to.bias() as u32);
+                (1 << top, top)
+            }
+        };
+        let Some(half_step @ 1..) = below.checked_sub(to.fraction_bits() + 1) else { continue };
+        let is_whole = probe.inputs().nth(input) == Some(step.from);
+        for (case, bits) in ordinary
+            .iter()
+            .filter(|_| is_whole)
+            .cartesian_product([(1 << half_step) + 1, (3 << half_step) - 1])
+        {
+            let mut case = case.clone();
+            case[input] = power + bits;
+            cases.push(case);
+        }
     }
     cases
 }
@@ -72,14 +152,7 @@ pub fn function_cases(probe: &Probe, variant: Variant, level: Level, seed: u64) 
 /// For each division of one operand by another, so many cases that are hard to round.
 fn with_hard_quotients(probe: &Probe, count: usize) -> Vec<Case> {
     let function = &probe.body;
-    let input = |value: ValueId| {
-        let is_source =
-            function.sources_of([value], |step, _| step.op().is_some_and(Op::keeps_bits));
-        function.iter().find_map(|(id, source)| match source.opcode {
-            Opcode::Input(input) if is_source[id] => Some(input),
-            _ => None,
-        })
-    };
+    let input = |value| input_of(function, value);
     let ordinary = ordinary_cases(probe, &mut generator(0, "ordinary"), count);
     let scalars: Vec<_> = probe.inputs().collect();
     let mut cases = vec![];

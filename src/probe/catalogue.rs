@@ -98,7 +98,7 @@ impl Entry {
         let named = item.mentions().find_map(|name| name.parse().ok()).unwrap_or(Format::F32);
         let formats = match item.notes("@types").next() {
             Some(words) => parse_all(&words).ok_or_else(|| wrong("@types", "f16 f32 f64"))?,
-            None if generic => Format::VARIANTS.into(),
+            None if generic => Format::OF_SHADERS.into(),
             None => vec![named],
         };
         let lanes = parse_all(&item.notes("@lanes").next().unwrap_or(vec!["1"]))
@@ -124,8 +124,19 @@ impl Entry {
         })
     }
 
+    /// The bfloat types that it may have besides, which only LLVM takes.
+    pub fn bfloat_types(&self) -> Vec<Type> {
+        let is_generic = |lanes: &usize| {
+            self.found.is_none()
+                && [Scalar::F16, Scalar::F32]
+                    .iter()
+                    .all(|&scalar| self.types.contains(&Type::new(scalar, *lanes)))
+        };
+        (1..=4).filter(is_generic).map(|lanes| Type::new(Scalar::Bf16, lanes)).collect()
+    }
+
     pub fn probe(&self, ty: Type) -> Result<Probe> {
-        if !self.types.contains(&ty) {
+        if !self.types.contains(&ty) && !self.bfloat_types().contains(&ty) {
             let (name, types) = (&self.name, join(&self.types, ", "));
             return Err(bad_input!("`{name}` has no type {ty}; give --type one of {types}"));
         }
@@ -184,6 +195,10 @@ impl Entry {
     }
 
     fn function(&self, name: &str, ty: Type) -> Result<Probe> {
+        Probe::at_type(ty, |ty| self.function_in_wgsl(name, ty))
+    }
+
+    fn function_in_wgsl(&self, name: &str, ty: Type) -> Result<Probe> {
         let item = self.item(name);
         let mut parts = Probe::from_wgsl(&self.source, item, ty)?;
         if parts.len() > 1 {

@@ -16,9 +16,11 @@ fn every_operation_has_a_probe_in_every_type_that_naga_accepts() {
         .iter()
         .flat_map(|entry| entry.types.iter().map(|&ty| entry.probe(ty).unwrap()));
     let covered: BTreeSet<_> = probes.flat_map(|probe| probe.ops().collect::<Vec<_>>()).collect();
-    // An undefined operand is a variant of every probe.
+    // An undefined operand is a variant of every probe, and WGSL has no bfloat.
     let needs_probe = |op: &&Op| {
-        !op.is_integer() && op.row().spelling != Spelling::Internal && **op != Op::Undefined
+        !op.is_integer()
+            && op.row().spelling != Spelling::Internal
+            && ![Op::Undefined, Op::ToBf16].contains(op)
     };
     let missing: Vec<_> =
         Op::VARIANTS.iter().filter(needs_probe).filter(|op| !covered.contains(op)).collect();
@@ -142,7 +144,7 @@ fn each_rewrite_differs_on_the_classes_that_it_declares_and_no_others() {
 
 #[test]
 fn the_class_test_is_right_for_all_masks() {
-    for &format in Format::VARIANTS {
+    for &format in Format::OF_SHADERS {
         let probe = expression("fpclass", format.into());
         let evaluator = Evaluator::ieee(&probe);
         for bits in crate::operands::edges(format.into(), format, crate::operands::Breadth::Wide) {

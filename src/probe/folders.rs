@@ -5,18 +5,24 @@ use super::readers::{FileFunction, cause, reader};
 use super::{Origin, Probe, Witness};
 use crate::error::{Error, bad_input};
 use crate::files::{portable, read_text};
-use crate::ir::Op;
+use crate::ir::{Instruction, Op};
 use crate::lang::Language;
+use crate::lang::llvm::{Frontend, needed_from_library};
 use itertools::Itertools;
 use rayon::prelude::*;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+const UNLIKE: &str = "it and its source must take the same arguments, return the same type and store to \
+                      the same places, and the source may load only what it does";
 
 /// A function, by its file as it was typed or found and its name there.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct FunctionName {
     pub file: String,
     pub name: String,
+    /// Whether it is a `tgt` whose file has its `src`.
+    pub is_fold_target: bool,
 }
 
 /// One part of a function's results.
@@ -26,6 +32,11 @@ pub struct FunctionProbe {
     pub probe: Arc<Probe>,
     pub origin: Origin,
     pub witness: Option<Witness>,
+    /// Whether it was only found in a folder, and has no float to fold or is about atomics. Such a one
+    /// gets few constants, which are costly.
+    pub is_incidental: bool,
+    /// For a fold's target: its source over the same operands, or why the two cannot be compared.
+    pub source: Option<Result<Arc<Probe>, String>>,
 }
 
 #[derive(Default)]
@@ -35,6 +46,27 @@ pub struct FoundFunctions {
     pub skipped: Vec<(FunctionName, String)>,
     /// Of the paths that were named, and not found in a folder.
     pub errors: Vec<Error>,
+}
+
+impl FoundFunctions {
+    /// Skips those that need a library, where none is linked and no optimiser could take the call away.
+    pub fn skip_library_calls(&mut self) {
+        let skipped = &mut self.skipped;
+        self.probes.retain(|function| {
+            let needed = function
+                .probe
+                .source
+                .text()
+                .and_then(needed_from_library)
+                .filter(|_| !function.of.is_fold_target);
+            if let Some(needed) =
+                needed.filter(|_| skipped.last().is_none_or(|(last, _)| *last != function.of))
+            {
+                skipped.push((function.of.clone(), needed.why_lacking()));
+            }
+            needed.is_none()
+        });
+    }
 }
 
 struct InputFile {
@@ -82,25 +114,44 @@ fn files(path: &Path, errors: &mut Vec<Error>) -> Vec<InputFile> {
     found
 }
 
-/// A function of LLVM IR that only moves floats is left out, since whole test suites are given.
-fn computes_floats(probe: &Probe) -> bool {
+/// Whether it does more with the values that `counts` picks than to move them. That is asked only of
+/// LLVM IR, of which whole test suites are given.
+fn computes(probe: &Probe, counts: fn(&Instruction) -> bool) -> bool {
     let only_moves = |op| matches!(op, Op::Copy | Op::Require | Op::Reinterpret);
     !probe.traits().has_fixed_signatures
-        || probe.body.applied().any(|(op, made)| !only_moves(op) && made.has_float())
+        || probe.body.applied().any(|(op, made)| !only_moves(op) && counts(made))
 }
 
 impl InputFile {
     fn add(&self, function: FileFunction, witness: Option<&Witness>, found: &mut FoundFunctions) {
-        let of = FunctionName { file: portable(&self.path), name: function.name };
+        let is_fold_target = function.source.is_some();
+        let of = FunctionName { file: portable(&self.path), name: function.name, is_fold_target };
         let probes = match function.probes {
-            // A compiler's test suite is mostly about other things.
-            Ok(probes) if !self.is_named && !probes.iter().any(computes_floats) => {
-                return found.skipped.push((of, "it has no float operation".into()));
+            Ok(probes)
+                if !self.is_named
+                    && !is_fold_target
+                    && !probes.iter().any(|probe| computes(probe, |_| true)) =>
+            {
+                return found.skipped.push((of, "it computes nothing".into()));
             }
             Ok(probes) => probes,
             Err(why) => return found.skipped.push((of, why)),
         };
+        let parts = probes.len();
         for (part, probe) in (1..).zip(probes) {
+            let aligned = |source: &Result<Vec<Probe>, String>| {
+                let source = source
+                    .as_ref()
+                    .map_err(|why| format!("its source cannot be read, since {why}"))?;
+                let source = source
+                    .get(part - 1)
+                    .filter(|same| source.len() == parts && same.result() == probe.result());
+                source
+                    .and_then(|source| source.over_operands_of(&probe))
+                    .map(Arc::new)
+                    .ok_or(UNLIKE.into())
+            };
+            let source = function.source.as_ref().map(aligned);
             let origin = Origin::File {
                 name: self.label.clone(),
                 path: Some(of.file.clone()).filter(|path| *path != self.label),
@@ -108,28 +159,42 @@ impl InputFile {
                 function: Some(with_part(&of.name, part)),
             };
             let (of, witness) = (of.clone(), witness.cloned());
-            found.probes.push(FunctionProbe { of, probe: probe.into(), origin, witness });
+            let is_incidental = !self.is_named
+                && !is_fold_target
+                && (!computes(&probe, Instruction::has_float)
+                    || function.text.contains(" atomicrmw "));
+            found.probes.push(FunctionProbe {
+                of,
+                probe: probe.into(),
+                origin,
+                witness,
+                is_incidental,
+                source,
+            });
         }
     }
 
     /// Its functions, and its whole text.
-    fn read(&self) -> Result<(Vec<FileFunction>, String), Error> {
+    fn read(&self, frontend: &Frontend) -> Result<(Vec<FileFunction>, String), Error> {
         let text = || read_text(&self.path, crate::lang::llvm::FILE_LIMIT);
-        let Some(language) = Language::of_file(&self.path) else {
+        let Some(language) = Language::of_named_file(&self.path) else {
             // That it is missing matters more than its name.
             if !self.path.exists() {
                 text()?;
             }
-            return Err(bad_input!("{} is not a .ll or a .wgsl file", self.path.display()));
+            return Err(bad_input!(
+                "{} is not a .wgsl, .ll, .bc, .c, .cl or .hip file",
+                self.path.display()
+            ));
         };
         let functions =
-            reader(language).functions(&self.path, &self.label, self.only.as_deref())?;
+            reader(language).functions(&self.path, &self.label, self.only.as_deref(), frontend)?;
         Ok((functions, text().unwrap_or_default()))
     }
 
-    fn functions(&self) -> FoundFunctions {
+    fn functions(&self, frontend: &Frontend) -> FoundFunctions {
         let mut found = FoundFunctions::default();
-        match self.read() {
+        match self.read(frontend) {
             Ok((functions, text)) => {
                 let witnesses = Witness::all_in(&text);
                 for function in functions {
@@ -140,7 +205,9 @@ impl InputFile {
             Err(error) => {
                 let file = portable(&self.path);
                 let why = cause(&error, &file).replace(&file, "the file");
-                found.skipped.push((FunctionName { name: String::new(), file }, why));
+                found
+                    .skipped
+                    .push((FunctionName { name: String::new(), file, is_fold_target: false }, why));
                 found.errors.extend(self.is_named.then_some(error));
             }
         }
@@ -148,7 +215,7 @@ impl InputFile {
     }
 }
 
-pub fn find_functions(paths: &[impl AsRef<Path>]) -> FoundFunctions {
+pub fn find_functions(paths: &[impl AsRef<Path>], frontend: &Frontend) -> FoundFunctions {
     let mut whole = FoundFunctions::default();
     let all = paths.iter().flat_map(|path| files(path.as_ref(), &mut whole.errors));
     let real_path = |file: &InputFile| file.path.canonicalize().unwrap_or(file.path.clone());
@@ -159,7 +226,7 @@ pub fn find_functions(paths: &[impl AsRef<Path>]) -> FoundFunctions {
     for file in all.iter_mut().filter(|file| uses[&key(file)] > 1) {
         file.label = portable(&file.path);
     }
-    for found in all.par_iter().map(InputFile::functions).collect::<Vec<_>>() {
+    for found in all.par_iter().map(|file| file.functions(frontend)).collect::<Vec<_>>() {
         whole.probes.extend(found.probes);
         whole.skipped.extend(found.skipped);
         whole.errors.extend(found.errors);
@@ -172,5 +239,5 @@ pub fn find_in_folder(folder: &Path) -> FoundFunctions {
     let paths = files(folder, &mut vec![]).into_iter().map(|file| file.path).filter(|path| {
         path.parent() == Some(folder) && Language::of_file(path) == Some(Language::Llvm)
     });
-    find_functions(&paths.collect::<Vec<_>>())
+    find_functions(&paths.collect::<Vec<_>>(), &Frontend::default())
 }

@@ -6,6 +6,7 @@
 //! can store. `folders` finds users' files, and `readers` and `writers` have what differs between
 //! languages.
 
+mod bfloat;
 mod catalogue;
 #[cfg(test)]
 mod catalogue_tests;
@@ -25,6 +26,7 @@ pub use catalogue::{Catalogue, Entry, Rewrite};
 pub use folders::{FunctionName, FunctionProbe, find_functions};
 pub use opaque::OpaqueForm;
 pub use origin::Origin;
+pub use readers::source_of_fold;
 pub use request::Request;
 pub use source::Source;
 pub use subject::Probe;
@@ -34,7 +36,7 @@ pub use witness::Witness;
 #[cfg(test)]
 pub fn expression(text: &str, ty: &str) -> std::sync::Arc<Probe> {
     let catalogue = Catalogue::built_in();
-    let origin = Origin::find(text, &catalogue).unwrap();
+    let origin = Origin::find(text, &catalogue, &Default::default()).unwrap();
     let request = Request { origin, ty: Some(ty.parse().unwrap()), typed: Default::default() };
     request.resolve(&catalogue).unwrap_or_else(|error| panic!("{error}")).into()
 }

@@ -24,7 +24,9 @@ pub enum Origin {
 impl Origin {
     pub fn language(&self) -> Language {
         match self {
-            Self::File { name, .. } if let Some(known) = Language::of_file(name.as_ref()) => known,
+            Self::File { name, .. } if let Some(known) = Language::of_named_file(name.as_ref()) => {
+                known
+            }
             _ => Language::Wgsl,
         }
     }
@@ -44,7 +46,7 @@ impl Origin {
 /// `FILE:FUNCTION`, taken apart. Either may hold colons, as `C:\a.ll` and `ns::f` do.
 pub fn split_function(text: &str) -> Option<(&str, &str)> {
     let parts = text.match_indices(':').map(|(at, _)| (&text[..at], &text[at + 1..]));
-    { parts }.find(|(file, _)| Language::of_file(file.as_ref()).is_some())
+    { parts }.find(|(file, _)| Language::of_named_file(file.as_ref()).is_some())
 }
 
 /// A function's name, and which of its results is meant, from 1: `f`, or `f#2`.

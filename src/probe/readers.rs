@@ -7,10 +7,12 @@ use crate::files::read_text;
 use crate::float::{Format, Scalar, Type};
 use crate::ir::{Function, Param};
 use crate::lang::Language;
-use crate::lang::llvm::{self, Definition, FILE_LIMIT, definitions};
+use crate::lang::llvm::{self, Definition, Frontend};
 use crate::lang::wgsl::{self, Item, SourceFile};
 use crate::words::join;
+use itertools::Itertools;
 use rayon::prelude::*;
+use std::collections::HashMap;
 use std::path::Path;
 
 pub const WGSL_FILE_LIMIT: u64 = 1 << 20;
@@ -23,11 +25,23 @@ pub struct FileFunction {
     pub text: String,
     /// One for each part of its results, or why it cannot be taken.
     pub probes: Result<Vec<Probe>, String>,
+    /// If it is the target of a fold: the same of that fold's source.
+    pub source: Option<Result<Vec<Probe>, String>>,
+}
+
+/// The name of a fold's source, if this one is a target's: `src` for `tgt`, and `src_NAME` for `tgt_NAME`.
+pub fn source_of_fold(target: &str) -> Option<String> {
+    target.strip_prefix("tgt").map(|rest| format!("src{rest}"))
 }
 
 pub trait Reader {
     /// The text and the function's name that an origin keeps of `FILE` or `FILE:FUNCTION`.
-    fn extract(&self, path: &Path, function: Option<&str>) -> Result<(String, Option<String>)>;
+    fn extract(
+        &self,
+        path: &Path,
+        function: Option<&str>,
+        frontend: &Frontend,
+    ) -> Result<(String, Option<String>)>;
 
     /// The probe of what was kept. `ty` is the user's `--type`.
     fn probe(
@@ -39,7 +53,13 @@ pub trait Reader {
     ) -> Result<Probe>;
 
     /// Every function of a file, or `only` that one. Their probes' names start with `label`.
-    fn functions(&self, path: &Path, label: &str, only: Option<&str>) -> Result<Vec<FileFunction>>;
+    fn functions(
+        &self,
+        path: &Path,
+        label: &str,
+        only: Option<&str>,
+        frontend: &Frontend,
+    ) -> Result<Vec<FileFunction>>;
 }
 
 pub fn reader(language: Language) -> &'static dyn Reader {
@@ -81,7 +101,12 @@ impl Probe {
 struct WgslReader;
 
 impl Reader for WgslReader {
-    fn extract(&self, path: &Path, function: Option<&str>) -> Result<(String, Option<String>)> {
+    fn extract(
+        &self,
+        path: &Path,
+        function: Option<&str>,
+        _: &Frontend,
+    ) -> Result<(String, Option<String>)> {
         Ok((read_text(path, WGSL_FILE_LIMIT)?, function.map(Into::into)))
     }
 
@@ -95,9 +120,14 @@ impl Reader for WgslReader {
         let (source, ty) = (SourceFile::new(file, text)?, ty.unwrap_or(DEFAULT_TYPE));
         let (function, part) = function.map(split_part).unzip();
         let part = part.unwrap_or(1);
-        let parts = Probe::from_wgsl(&source, source.entry(function)?, ty)?;
-        let mut probe = take_part(parts, part).map_err(|count| {
-            bad_input!("{file}: there is no part {part}; the function's results make {count}")
+        let mut probe = Probe::at_type(ty, |ty| {
+            take_part(Probe::from_wgsl(&source, source.entry(function)?, ty)?, part).map_err(
+                |count| {
+                    bad_input!(
+                        "{file}: there is no part {part}; the function's results make {count}"
+                    )
+                },
+            )
         })?;
         if part > 1 {
             probe.name += &format!("+{part}");
@@ -110,7 +140,13 @@ impl Reader for WgslReader {
         Ok(probe)
     }
 
-    fn functions(&self, path: &Path, label: &str, only: Option<&str>) -> Result<Vec<FileFunction>> {
+    fn functions(
+        &self,
+        path: &Path,
+        label: &str,
+        only: Option<&str>,
+        _: &Frontend,
+    ) -> Result<Vec<FileFunction>> {
         let file = path.display().to_string();
         let source = SourceFile::new(&file, &read_text(path, WGSL_FILE_LIMIT)?)?;
         let is_wanted = |item: &&Item| only.is_none_or(|only| split_part(only).0 == item.name);
@@ -127,7 +163,12 @@ impl Reader for WgslReader {
                 Ok(probes) => Ok((1..).zip(probes).map(named).collect()),
                 Err(error) => Err(cause(&error, &file)),
             };
-            FileFunction { name: item.name.clone(), text: source.text_for(item), probes }
+            FileFunction {
+                name: item.name.clone(),
+                text: source.text_for(item),
+                probes,
+                source: None,
+            }
         };
         Ok(items.par_iter().map(function).collect())
     }
@@ -136,8 +177,14 @@ impl Reader for WgslReader {
 struct LlvmReader;
 
 impl Reader for LlvmReader {
-    fn extract(&self, path: &Path, function: Option<&str>) -> Result<(String, Option<String>)> {
-        let Definition { name, text } = choose(path, function)?;
+    fn extract(
+        &self,
+        path: &Path,
+        function: Option<&str>,
+        frontend: &Frontend,
+    ) -> Result<(String, Option<String>)> {
+        let Definition { name, text } =
+            choose(&read_definitions(path, frontend)?, path, function)?.clone();
         let part = function.map_or(1, |function| split_part(function).1);
         Ok((text, Some(with_part(&name, part))))
     }
@@ -161,35 +208,56 @@ impl Reader for LlvmReader {
         Ok(probe)
     }
 
-    fn functions(&self, path: &Path, label: &str, only: Option<&str>) -> Result<Vec<FileFunction>> {
-        let all = if only.is_some() { vec![choose(path, only)?] } else { read_definitions(path)? };
-        let function = |Definition { name, text }| {
-            let probes = Probe::from_llvm(&text, |part| probe_name(label, &name, part));
-            FileFunction { name, text, probes }
+    fn functions(
+        &self,
+        path: &Path,
+        label: &str,
+        only: Option<&str>,
+        frontend: &Frontend,
+    ) -> Result<Vec<FileFunction>> {
+        let all = read_definitions(path, frontend)?;
+        let wanted =
+            if only.is_some() { std::slice::from_ref(choose(&all, path, only)?) } else { &all };
+        let texts: HashMap<_, _> =
+            all.iter().map(|definition| (&definition.name, &definition.text)).collect();
+        let has_sources = texts.keys().any(|name| name.starts_with("src"));
+        let function = |Definition { name, text }: &Definition| {
+            let read = |text: &String| Probe::from_llvm(text, |part| probe_name(label, name, part));
+            let source = source_of_fold(name).and_then(|source| match texts.get(&source) {
+                Some(text) => Some(read(text)),
+                None => (has_sources && (name == "tgt" || name.starts_with("tgt_")))
+                    .then(|| Err(format!("the file has no `{source}`"))),
+            });
+            FileFunction { name: name.clone(), probes: read(text), text: text.clone(), source }
         };
-        Ok(all.into_iter().map(function).collect())
+        Ok(wanted.iter().map(function).collect())
     }
 }
 
 /// Every definition of a file, of which there is at least one.
-fn read_definitions(path: &Path) -> Result<Vec<Definition>> {
-    let (text, file) = (read_text(path, FILE_LIMIT)?, path.display());
-    if text.starts_with("BC\u{fffd}") {
-        return Err(bad_input!("{file} is LLVM bitcode; turn it into text with llvm-dis"));
-    }
-    let all = Some(definitions(&text)).filter(|all| !all.is_empty());
-    all.ok_or_else(|| bad_input!("{file} is not LLVM IR with a function in it: it has no `define`"))
+fn read_definitions(path: &Path, frontend: &Frontend) -> Result<Vec<Definition>> {
+    let all = Some(frontend.definitions(path)?).filter(|all| !all.is_empty());
+    all.ok_or_else(|| {
+        bad_input!("{} is not LLVM IR with a function in it: it has no `define`", path.display())
+    })
 }
 
-/// The definition that is named, or else the only one.
-fn choose(path: &Path, function: Option<&str>) -> Result<Definition> {
-    let (mut all, file) = (read_definitions(path)?, path.display());
+/// The definition that is named, or else the only one. A function of C++ also goes by the name in
+/// its source, if no other has that.
+fn choose<'a>(
+    all: &'a [Definition],
+    path: &Path,
+    function: Option<&str>,
+) -> Result<&'a Definition> {
+    let file = path.display();
     let names = || all.iter().map(|definition| &*definition.name);
     let list = || excerpt(&join(names(), ", "));
     let at = match function {
         Some(function) => {
             let wanted = split_part(function).0.trim_start_matches('@').trim_matches('"');
-            names().position(|name| name == wanted).ok_or_else(|| {
+            let mangled = format!("_Z{}{wanted}", wanted.len());
+            let of_cpp = || names().positions(|name| name.starts_with(&mangled)).exactly_one().ok();
+            names().position(|name| name == wanted).or_else(of_cpp).ok_or_else(|| {
                 let hint = suggestion(wanted, names());
                 bad_input!("{file} has no function `{}`.{hint} It has {}", excerpt(wanted), list())
             })?
@@ -202,7 +270,7 @@ fn choose(path: &Path, function: Option<&str>) -> Result<Definition> {
             ));
         }
     };
-    Ok(all.swap_remove(at))
+    Ok(&all[at])
 }
 
 /// The probe of one part, from 1, or else how many parts there are.

@@ -4,9 +4,10 @@ use super::origin::split_function;
 use super::readers::{DEFAULT_TYPE, reader};
 use super::{Catalogue, Origin, Probe};
 use crate::error::{Result, bad_input, excerpt, suggestion};
-use crate::float::Type;
+use crate::float::{Scalar, Type};
 use crate::ir::Param;
 use crate::lang::Language;
+use crate::lang::llvm::Frontend;
 use crate::lang::wgsl::{TokenClass, file_of_expression, tokenize};
 use crate::words::join;
 use std::collections::BTreeMap;
@@ -14,8 +15,7 @@ use std::path::Path;
 
 /// Whether some text names a file of a kind that foldcheck does not read.
 fn is_other_file(path: &Path) -> bool {
-    let known =
-        ["spv", "spvasm", "frag", "vert", "comp", "glsl", "hlsl", "metal", "cl", "bc", "mir"];
+    let known = ["spv", "spvasm", "frag", "vert", "comp", "glsl", "hlsl", "metal", "mir"];
     path.extension().is_some_and(|extension| {
         let extension = extension.to_string_lossy().to_lowercase();
         let is_swizzle = extension.chars().all(|c| "xyzwrgba".contains(c));
@@ -24,7 +24,7 @@ fn is_other_file(path: &Path) -> bool {
 }
 
 impl Origin {
-    pub fn find(text: &str, catalogue: &Catalogue) -> Result<Self> {
+    pub fn find(text: &str, catalogue: &Catalogue, frontend: &Frontend) -> Result<Self> {
         let of_other_file =
             || text.rsplit_once(':').filter(|(path, _)| is_other_file(path.as_ref()));
         let (path, function) = split_function(text).or_else(of_other_file).unzip();
@@ -32,13 +32,13 @@ impl Origin {
         let name: String = path.file_name().unwrap_or_default().to_string_lossy().into();
         if let Some(entry) = catalogue.get(text) {
             Ok(entry.origin())
-        } else if let Some(language) = Language::of_file(path) {
-            let (text, function) = reader(language).extract(path, function)?;
+        } else if let Some(language) = Language::of_named_file(path) {
+            let (text, function) = reader(language).extract(path, function, frontend)?;
             let path = Some(crate::files::portable(path)).filter(|typed| *typed != name);
             Ok(Self::File { name, path, text, function })
         } else if is_other_file(path) {
             Err(bad_input!(
-                "foldcheck does not read files like {}; a probe's file is WGSL (.wgsl) or the text of LLVM IR (.ll)",
+                "foldcheck does not read files like {}; a probe's file is a .wgsl, .ll, .bc, .c, .cl or .hip file",
                 excerpt(&name)
             ))
         } else {
@@ -65,8 +65,14 @@ impl Request {
         }
         let language = self.origin.language();
         let mut types = self.ty.iter().chain(self.typed.values().flatten());
-        if let Some(ty) =
-            types.find(|ty| !ty.is_in_wgsl() && !language.traits().has_fixed_signatures)
+        if let Some(bfloat) = self.typed.values().flatten().find(|ty| ty.scalar == Scalar::Bf16)
+            && ty.scalar != Scalar::Bf16
+            && !language.traits().has_fixed_signatures
+        {
+            return Err(bad_input!("in WGSL only `T` can be a {bfloat}; give --type {bfloat}"));
+        }
+        let is_spelt = |ty: &Type| ty.is_in_wgsl() || (ty.scalar == Scalar::Bf16 && ty.lanes <= 4);
+        if let Some(ty) = types.find(|ty| !is_spelt(ty) && !language.traits().has_fixed_signatures)
         {
             return Err(bad_input!(
                 "`{ty}` is not a type of WGSL, as f16, i32, bool and f32x4 are"
@@ -77,7 +83,9 @@ impl Request {
                 reader(language).probe(name, text, function.as_deref(), self.ty)?
             }
             Origin::Catalogue(name) => self.catalogued(name, ty, catalogue)?,
-            Origin::Expression(text) => self.expression(text, ty, catalogue)?,
+            Origin::Expression(text) => {
+                Probe::at_type(ty, |ty| self.expression(text, ty, catalogue))?
+            }
         };
         for Param { name, ty } in &probe.params {
             if let Some(given) = self.type_of(name).filter(|given| given != ty) {
@@ -101,7 +109,16 @@ impl Request {
         })?;
         // A scalar --type also picks the narrowest vector of a probe that has no scalar form.
         let fits = |known: &Type| *known == ty || (ty.lanes == 1 && known.scalar == ty.scalar);
-        entry.probe(entry.types.iter().copied().find(fits).or(self.ty).unwrap_or(entry.types[0]))
+        entry.probe(
+            entry
+                .types
+                .iter()
+                .copied()
+                .chain(entry.bfloat_types())
+                .find(fits)
+                .or(self.ty)
+                .unwrap_or(entry.types[0]),
+        )
     }
 
     fn expression(&self, text: &str, ty: Type, catalogue: &Catalogue) -> Result<Probe> {
@@ -121,7 +138,10 @@ impl Request {
                 "there is no probe `{name}`.{hint} `foldcheck list` shows them all"
             ));
         }
-        let source = file_of_expression(text, ty, |operand| self.type_of(operand))?;
+        let like_t = |given: Type| {
+            if given.scalar == Scalar::Bf16 { Type::new(ty.scalar, given.lanes) } else { given }
+        };
+        let source = file_of_expression(text, ty, |operand| self.type_of(operand).map(like_t))?;
         let spelling = join(tokens.iter().map(|token| &token.text), " ");
         // An id cannot hold the expression itself, which may contain a slash.
         let name = format!("expr-{:08x}", xxhash_rust::xxh3::xxh3_64(spelling.as_bytes()) >> 32);

@@ -53,7 +53,8 @@ pub fn emulate(chip: &str, code: &str, given: &[String], mode: ModeSettings) -> 
     let chip = chip.to_lowercase();
     let processor = Chip::processor(&chip)?;
     let generation = Generation::emulated(processor)?;
-    let mut snippet = Snippet::new(code, generation, mode.register())?;
+    let mut snippet =
+        Snippet::new(code, crate::amd::Isa::of(processor, generation), mode.register())?;
     for word in given {
         let word = word.to_lowercase();
         let (name, bits) = assignment(&word)?;

@@ -83,7 +83,11 @@ impl ResultCounts {
     }
 
     /// The status of a function that has no violation, and why if it has not passed.
-    fn status(&self, undecided: Option<&Finding>) -> (FunctionStatus, Option<String>) {
+    fn status(
+        &self,
+        probe: &Probe,
+        undecided: Option<&Finding>,
+    ) -> (FunctionStatus, Option<String>) {
         let has_run = self.judged + self.open + self.unbounded + self.undecided > 0;
         // Code that was compiled and not executed counts in any variant.
         let is_unexecuted = |(variant, (outcome, _)): &(&Variant, &(Outcome, String))| {
@@ -106,6 +110,9 @@ impl ResultCounts {
             }
             _ if self.unbounded > 0 => "it ran, but nothing bounds its results".into(),
             _ if self.endless > 0 => self.why_endless.clone(),
+            _ if self.open > 0 && probe.body.has_indexing() => {
+                "every case is undefined, or reaches past the elements that it is given".into()
+            }
             _ if self.open > 0 => "every result is poison or undefined".into(),
             _ => "no variant gave a value".into(),
         };
@@ -165,7 +172,7 @@ pub fn function_result(
     let worst = violation.or_else(|| plainest(Finding::is_undecided));
     let (status, why) = match violation {
         Some(_) => (FunctionStatus::Violation, None),
-        None => counts.status(worst),
+        None => counts.status(probe, worst),
     };
     if counts.endless > 0 {
         let cases = counted(counts.endless, "case");
@@ -190,6 +197,7 @@ pub fn function_result(
         unbounded: counts.unbounded,
         undecided: counts.undecided,
         dropped,
+        refining_cases: None,
         finding: worst.map(|finding| finding.id.clone()),
         code,
     })

@@ -5,6 +5,7 @@ use super::examine::{Examined, Examiner};
 use super::experiment::{
     Company, ControlRuns, Experiment, MOST_ROWS, Results, Subject, examine_alone,
 };
+use super::fold::{FoldVerdict, check_fold};
 use super::functions::{ResultCounts, function_code, function_result};
 use super::plan::{Job, Plan};
 use super::rewrites::{self, RewriteSubject};
@@ -41,9 +42,19 @@ fn cases_of(
 ) -> BTreeMap<Variant, Cases> {
     let entry = &plan.catalogue.entries[at];
     let settings = &plan.settings;
+    let level = |variant| match &entry.found {
+        Some(function)
+            if function.is_incidental
+                && variant != Variant::Runtime
+                && settings.level == Level::Standard =>
+        {
+            Level::Quick
+        }
+        _ => settings.level,
+    };
     let of = |variant| match &entry.found {
         Some(function) => {
-            (variant, function_cases(&function.probe, variant, settings.level, settings.seed))
+            (variant, function_cases(&function.probe, variant, level(variant), settings.seed))
         }
         None => (variant, Cases::new(entry, probe, variant, settings.level, settings.seed)),
     };
@@ -51,7 +62,7 @@ fn cases_of(
     if entry.is_users() && cases.keys().any(|&variant| plan.selects(probe, variant, mode)) {
         let boundaries = boundary_cases(probe, settings.level);
         for (&variant, listed) in &mut cases {
-            let most = most_boundaries(variant, settings.level);
+            let most = most_boundaries(variant, level(variant));
             listed.extra.extend(boundaries.iter().take(most).cloned());
         }
     }
@@ -275,8 +286,17 @@ pub fn run(plan: &Plan, job: &Job, device: &mut dyn Device) -> Result<Report> {
             let info = ProbeInfo::new(probe, probe_tally.entry.origin());
             if let Some(function) = &probe_tally.entry.found {
                 let counts = (probe_tally.counts, plan.left_out(probe_tally.entry, probe, mode));
-                let result =
+                let mut result =
                     function_result((&function.of, probe), &info, counts, &report, device)?;
+                if let Some(source) = &function.source {
+                    let check = |source: &Arc<Probe>| {
+                        check_fold([source, &function.probe], (wanted[0], mode), &plan.settings)
+                    };
+                    let verdict = source
+                        .as_ref()
+                        .map_or_else(|why| FoldVerdict::Undecided(why.clone()), check);
+                    verdict.record(&mut result, &mut report);
+                }
                 if probe.traits().compiles_functions_apart && result.results + result.unbounded > 0
                 {
                     compiled.push(probe);

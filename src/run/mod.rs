@@ -12,6 +12,7 @@ mod emulate;
 mod eval;
 mod examine;
 mod experiment;
+mod fold;
 mod functions;
 mod gaps;
 mod job;

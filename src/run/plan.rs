@@ -6,10 +6,10 @@
 use super::batching::Setup;
 use crate::device::{DeviceInfo, DeviceKind, Executor};
 use crate::error::{Result, bad_input, excerpt, suggestion};
-use crate::float::{Format, Scalar};
+use crate::float::{Format, Scalar, Type};
 use crate::model::Model;
 use crate::probe::{Catalogue, Entry, Probe};
-use crate::report::{FunctionResult, Report, ReportKind, Selection, Settings};
+use crate::report::{FunctionResult, FunctionStatus, Report, ReportKind, Selection, Settings};
 use crate::vocabulary::{CellId, Level, Mode, ProbeId, Variant};
 use itertools::Itertools;
 use std::collections::{BTreeMap, HashSet};
@@ -18,7 +18,7 @@ use strum::VariantArray;
 
 const ENTRIES_A_JOB: usize = 16;
 /// Each job starts llc once for each variant, which would take most of the time of a smaller one.
-const FUNCTIONS_A_JOB: usize = 32;
+const FUNCTIONS_A_JOB: usize = 48;
 /// Small, so that one shader's functions keep several cores busy.
 const WGSL_FUNCTIONS_A_JOB: usize = 3;
 
@@ -63,7 +63,20 @@ impl Plan {
         let instances = |entry: &Entry| {
             let probes =
                 entry.types.iter().map(|&ty| Ok(Arc::new(device.taking(entry.probe(ty)?))));
-            probes.filter_ok(|probe| device.offers(probe)).collect()
+            // Most probes that are written for several widths mean the same in bfloat.
+            let bfloats =
+                entry.bfloat_types().into_iter().filter(|ty| device.types.contains(&ty.scalar));
+            let has_rewrites = |&ty: &Type| {
+                entry.rewrites.iter().all(|rewrite| entry.rewritten(rewrite, ty).is_ok())
+            };
+            let bfloats = bfloats
+                .filter(|ty| ty.lanes <= 2)
+                .filter(has_rewrites)
+                .filter_map(|ty| entry.probe(ty).ok());
+            probes
+                .chain(bfloats.map(|probe| Ok(probe.into())))
+                .filter_ok(|probe| device.offers(probe))
+                .collect()
         };
         let probes = catalogue.entries.iter().map(instances).collect::<Result<_>>()?;
         let plan = Self { catalogue, model, settings, device, only: None, probes };
@@ -136,7 +149,14 @@ impl Plan {
     pub fn skipped(&self) -> impl Iterator<Item = FunctionResult> {
         let is_first = self.settings.shard.is_none_or(|shard| shard.index == 1);
         let skipped = self.catalogue.skipped.iter().filter(move |_| is_first);
-        skipped.map(|(function, why)| FunctionResult::skipped(&function.file, &function.name, why))
+        skipped.map(|(function, why)| {
+            let skipped = FunctionResult::skipped(&function.file, &function.name, why);
+            // The question whether a fold is right must not go unanswered in silence.
+            match function.is_fold_target {
+                true => FunctionResult { status: FunctionStatus::Undecided, ..skipped },
+                false => skipped,
+            }
+        })
     }
 
     fn all_jobs(&self) -> Vec<Job> {

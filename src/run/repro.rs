@@ -162,6 +162,12 @@ pub fn reproduce(
     let case = info.case(&finding.example)?;
     let reduced = match finding.cause() {
         Cause::Rewrite => rewritten(&examiner, finding, catalogue, case, device)?,
+        Cause::NotRefined => {
+            return Err(bad_input!(
+                "{} is a fault of the fold itself, so there is no compiler to report it to",
+                finding.id
+            ));
+        }
         Cause::InvalidSpirv => {
             let reference = examiner.judge.evaluator().evaluate(&case);
             let exact = examiner.judge.judge(&case, &CaseResult::Bits(reference));

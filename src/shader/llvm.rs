@@ -8,6 +8,7 @@ use crate::lang::llvm::{DenormalSyntax, Writer, as_words, exact_constant, legali
 use crate::probe::Probe;
 use crate::vocabulary::{Mode, Variant};
 use crate::words::join;
+use std::collections::BTreeMap;
 
 pub struct Functions {
     pub ir: String,
@@ -124,7 +125,12 @@ impl Functions {
         }
         let functions = functions.join("\n");
         let ir = match batch.functions().next() {
-            Some(first) => format!("target triple = \"{}\"\n\n{functions}", first.triple()),
+            Some(first) => {
+                let declarations: BTreeMap<_, _> =
+                    batch.functions().flat_map(|function| function.declarations()).collect();
+                let declarations = join(declarations.values().map(|line| format!("{line}\n")), "");
+                format!("target triple = \"{}\"\n\n{functions}{declarations}", first.triple())
+            }
             None => format!(
                 "target triple = \"amdgcn-amd-amdhsa\"\n\n{functions}\n{}\n\nattributes #0 = {{ nounwind{} }}\n",
                 join(writer.declarations, "\n"),
@@ -132,31 +138,6 @@ impl Functions {
             ),
         };
         Self { ir, numbers }
-    }
-
-    /// The IR with a body for each of OpenCL's `ldexp` functions that it still declares. That is the
-    /// intrinsic, inlined, as it is when AMD's device library is linked in.
-    pub fn linked(ir: &str) -> String {
-        let define = |line: &str| {
-            let (head, rest) = line.strip_prefix("declare ")?.split_once(" @_Z5ldexp")?;
-            let (name, params) = rest.split_once('(')?;
-            let (value, exponent) = params.split_once(')')?.0.split_once(", ")?;
-            let mangled = |ty: &str| {
-                let (lanes, scalar) = ty
-                    .trim_matches(['<', '>'])
-                    .split_once(" x ")
-                    .map_or((String::new(), ty), |(lanes, scalar)| (format!("v{lanes}"), scalar));
-                let names = [("half", "f16"), ("float", "f32"), ("double", "f64")];
-                lanes + names.iter().find(|name| name.0 == scalar).map_or(scalar, |name| name.1)
-            };
-            Some(format!(
-                "define internal {head} @_Z5ldexp{name}({value} %x, {exponent} %n) alwaysinline #0 {{\n  \
-                 %r = call {value} @llvm.ldexp.{}.{}({value} %x, {exponent} %n)\n  ret {value} %r\n}}",
-                mangled(value),
-                mangled(exponent)
-            ))
-        };
-        join(ir.lines().map(|line| define(line).unwrap_or_else(|| line.into())), "\n")
     }
 
     pub fn result_words(probe: &Probe) -> usize {

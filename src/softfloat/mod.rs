@@ -7,6 +7,7 @@ mod arithmetic;
 mod convert;
 mod elementary;
 mod fpu;
+mod library;
 #[cfg(test)]
 mod oracle_tests;
 mod order;
@@ -15,4 +16,5 @@ mod policy;
 pub use convert::whole_part;
 pub use elementary::Elementary;
 pub use fpu::Fpu;
+pub use library::two_over_pi;
 pub use policy::*;

@@ -5,6 +5,7 @@ use crate::eval::Evaluator;
 use crate::float::{Format, Rounding, Scalar};
 use crate::operands::{Breadth, edges, generator, random_cases};
 use crate::probe::expression;
+use rand::RngExt;
 use rustc_apfloat::{Float, FloatConvert, Round, ieee};
 use strum::VariantArray;
 
@@ -284,4 +285,59 @@ fn the_three_moments_of_flushing() {
         [0x0080_0000, 0x0080_0000, 0]
     );
     assert_eq!(moments.map(|moment| product(moment, [0x8080_0000, 0x3f00_0000])), [0x8000_0000; 3]);
+}
+
+#[test]
+fn opencls_functions_agree_with_core_math_on_edges_and_random_numbers() {
+    type Oracle = (crate::ir::Op, fn(f32, f32) -> f32, fn(f64, f64) -> f64);
+    macro_rules! unary {
+            ($($op:ident $single:ident $double:ident),*) => {
+                [$((crate::ir::Op::$op, |a, _| core_math::$single(a), |a, _| core_math::$double(a))),*]
+            };
+        }
+    let unary: [Oracle; 13] = unary![
+        Cbrt cbrtf cbrt, Erf erff erf, Erfc erfcf erfc, Expm1 expm1f expm1, Log1p log1pf log1p,
+        Sinpi sinpif sinpi, Cospi cospif cospi, Tanpi tanpif tanpi, Asinpi asinpif asinpi,
+        Acospi acospif acospi, Atanpi atanpif atanpi, Tgamma tgammaf tgamma, Lgamma lgammaf lgamma
+    ];
+    let binary: [Oracle; 2] = [
+        (crate::ir::Op::Hypot, core_math::hypotf, core_math::hypot),
+        (crate::ir::Op::Atan2pi, core_math::atan2pif, core_math::atan2pi),
+    ];
+    let mut rng = generator(1, "special");
+    let edges = [
+        0.0,
+        0.5,
+        1.0,
+        1.5,
+        2.0,
+        2.5,
+        3.0,
+        8_388_609.0,
+        1e-45,
+        3.4e38,
+        5e-324,
+        f64::INFINITY,
+        f64::NAN,
+    ];
+    let edges = edges.into_iter().flat_map(|edge| [edge, -edge]);
+    let mut pairs: Vec<_> = itertools::iproduct!(edges.clone(), edges).collect();
+    let mut number = || rng.random_range(-1.0..1.0) * 2f64.powi(rng.random_range(-30..12));
+    pairs.extend((0..2000).map(|_| (number(), number())));
+    for ((op, single, double), &(x, y)) in
+        itertools::iproduct!(unary.into_iter().chain(binary), &pairs)
+    {
+        let crate::ir::Reference::Transcendental(ours) = op.row().reference else { panic!("{op}") };
+        let (a, b) = (x as f32, y as f32);
+        let results = [
+            [(ours.single)(a, b), single(a, b)].map(f64::from),
+            [(ours.double)(x, y), double(x, y)],
+        ];
+        for [ours, theirs] in results {
+            assert!(
+                ours.to_bits() == theirs.to_bits() || (ours.is_nan() && theirs.is_nan()),
+                "{op}({x:e}, {y:e})"
+            );
+        }
+    }
 }

@@ -86,7 +86,7 @@ impl ProfileScope {
             let is_selected = self.selection.admits(Type::new(format, 1), variant, mode);
             has_mode && variant.applies(1, mode) && gives_values && is_selected
         };
-        let all = iproduct!(Format::VARIANTS, Mode::VARIANTS, VARIANTS);
+        let all = iproduct!(Format::OF_SHADERS, Mode::VARIANTS, VARIANTS);
         all.map(|(&format, &mode, variant)| (format, mode, variant)).filter(is_wanted).collect()
     }
 

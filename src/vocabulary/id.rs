@@ -51,6 +51,8 @@ pub enum Cause {
     Rewrite,
     /// naga's SPIR-V for the probe is invalid.
     InvalidSpirv,
+    /// A user's `tgt` may give what its `src` may not. No compiler has a part in this.
+    NotRefined,
 }
 
 /// `probe/type/variant/mode/cause`.

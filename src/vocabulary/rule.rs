@@ -72,6 +72,7 @@ rules! {
     LlvmIntrinsic: "LLVM Language Reference, Standard C/C++ Library Intrinsics",
         "LLVM fixes no accuracy for a transcendental, and no exponent for an infinity or a NaN";
     LlvmUndefined: "LLVM Language Reference, Undefined Values", "an undefined operand may be any value";
+    LlvmAnyCanonical: "LLVM Language Reference, llvm.canonicalize", "canonicalize of an undefined operand may give any value that is canonical";
     AmdgpuInstruction: "LLVM's User Guide for the AMDGPU Backend, and AMD's ISA manuals",
         "an llvm.amdgcn intrinsic gives what its instruction gives";
     LlvmPoison: "LLVM Language Reference, Poison Values",
@@ -100,8 +101,12 @@ rules! {
     WaitsForLoads: "AMD's instruction set manuals, Data Dependency Resolution", "code waits for a load before it reads what that brings";
     CallingConvention: "LLVM's User Guide for the AMDGPU Backend, Calling Conventions",
         "a function extends its result as it declares, and restores exec, the mode and its caller's registers";
+        LlvmRefinement: "LLVM IR Undefined Behavior Manual, Introduction",
+        "a fold's target gives only what its source may give, and is no less defined";
     OpenclBound: "OpenCL C, Relative Error as ULPs",
         "LLVM fixes no accuracy for this function, so it is held to OpenCL's bound";
+    OpenclFunction: "OpenCL C, Relative Error as ULPs and Edge Case Behavior",
+        "a library function gives its special values exactly, and the rest within its bound";
 }
 
 impl Rule {

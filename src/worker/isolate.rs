@@ -4,16 +4,49 @@
 use crate::device::{CompilerInput, Device, DeviceInfo, Fault, Listing, may_be_reset, uniformly};
 use crate::report::ShaderFailure;
 use crate::shader::{Batch, BatchResults};
-use crate::vocabulary::{CaseResult, Outcome};
+use crate::vocabulary::{CaseResult, Outcome, ProbeId};
+use std::collections::HashSet;
 
 pub struct FaultIsolator<D> {
     pub inner: D,
     pub shader_failures: Vec<ShaderFailure>,
+    /// The functions on which a compiler that takes each by itself has failed.
+    culprits: HashSet<ProbeId>,
 }
 
 impl<D: Device> FaultIsolator<D> {
     pub fn new(inner: D) -> Self {
-        Self { inner, shader_failures: vec![] }
+        Self { inner, shader_failures: vec![], culprits: HashSet::new() }
+    }
+
+    /// Runs each known culprit alone and the rest together, which saves finding them again in every variant.
+    fn around_culprits(&mut self, batch: &Batch) -> Result<BatchResults, Fault> {
+        let is_culprit: Vec<_> =
+            batch.parts.iter().map(|part| self.culprits.contains(&part.probe.id())).collect();
+        let rest = batch.singly().zip(&is_culprit).filter(|(_, is_culprit)| !**is_culprit);
+        let rest = Batch { parts: rest.flat_map(|(single, _)| single.parts).collect(), ..*batch };
+        let mut others = if rest.parts.is_empty() { vec![] } else { self.run(&rest)? }.into_iter();
+        let mut results = vec![];
+        for (single, is_culprit) in batch.singly().zip(is_culprit) {
+            results.push(if is_culprit {
+                self.alone(&single)?.0
+            } else {
+                others.next().unwrap_or_default()
+            });
+        }
+        Ok(results)
+    }
+
+    /// The results of a batch of one probe, and whether it failed.
+    fn alone(&mut self, single: &Batch) -> Result<(Vec<CaseResult>, bool), Fault> {
+        match self.inner.run(single) {
+            Err(Fault::Batch(outcome, why)) => {
+                self.culprits
+                    .extend(single.compiles_functions_apart().then(|| single.parts[0].probe.id()));
+                Ok((uniformly(single, &CaseResult::Missing(outcome, why)).concat(), true))
+            }
+            other => Ok((other?.concat(), false)),
+        }
     }
 
     fn record(&mut self, batch: &Batch, (outcome, message): (Outcome, String), flaky: bool) {
@@ -34,6 +67,11 @@ impl<D: Device> Device for FaultIsolator<D> {
 
     /// Fails only when nothing more can be run.
     fn run_for(&mut self, batch: &Batch, wanted: &[bool]) -> Result<BatchResults, Fault> {
+        if batch.parts.len() > 1
+            && batch.parts.iter().any(|part| self.culprits.contains(&part.probe.id()))
+        {
+            return self.around_culprits(batch);
+        }
         let fault = match self.inner.run(batch) {
             Err(Fault::Batch(outcome, why)) => (outcome, why),
             other => return other,
@@ -56,9 +94,9 @@ impl<D: Device> Device for FaultIsolator<D> {
             let why = "a shader that it shares with others hangs the GPU";
             return Ok(uniformly(batch, &CaseResult::missing(Outcome::NotExecuted, why)));
         }
-        // llc compiles each function by itself, so a crash is found by halves. A hang costs too much for that.
+        // llc compiles each function by itself, so a crash or a refusal is found by halves. A hang costs too much for that.
         if batch.compiles_functions_apart()
-            && outcome == Outcome::Crash
+            && matches!(outcome, Outcome::Crash | Outcome::Unsupported)
             && batch.parts.len() > 8
             && !wanted.contains(&false)
         {
@@ -76,14 +114,9 @@ impl<D: Device> Device for FaultIsolator<D> {
                 others.parts.extend(single.parts);
                 continue;
             }
-            *of_part = match self.inner.run(&single) {
-                Err(Fault::Batch(outcome, why)) => {
-                    is_pinned = true;
-                    uniformly(&single, &CaseResult::Missing(outcome, why))
-                }
-                other => other?,
-            }
-            .concat();
+            let has_failed;
+            (*of_part, has_failed) = self.alone(&single)?;
+            is_pinned |= has_failed;
         }
         // Each try may cost a time-out, so those that were not asked for get one between them.
         if !is_pinned && !others.parts.is_empty() {

@@ -214,6 +214,10 @@ impl Worker {
     }
 
     /// Ends the worker, so that all that it said has been heard.
+    pub fn is_running(&mut self) -> bool {
+        matches!(self.child.try_wait(), Ok(None))
+    }
+
     pub fn last_words(&mut self) -> String {
         self.stop();
         self.last_words.lock().map(|heard| heard.clone()).unwrap_or_default()

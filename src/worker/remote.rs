@@ -3,7 +3,7 @@
 use super::process::{Launch, Patience, Worker};
 use super::protocol::{Task, WorkerRequest, decode, encode};
 use super::resets::RESETS;
-use crate::device::{CompilerInput, Device, DeviceInfo, Fault, Listing, Target};
+use crate::device::{CompilerInput, Device, DeviceInfo, DeviceKind, Fault, Listing, Target};
 use crate::error::{Result, cannot_run};
 use crate::shader::{Batch, BatchResults};
 use crate::vocabulary::Outcome;
@@ -65,6 +65,10 @@ impl Remote<'_> {
             let reply = worker.ask(request, &self.route.patience, so_far);
             // A lost device cannot be used again, even if its process lives.
             match reply {
+                // llc is a process of its own, and leaves nothing behind.
+                Err(Fault::Batch(Crash, _)) if self.route.info.kind == DeviceKind::Llc => {
+                    self.worker = worker.is_running().then_some(worker)
+                }
                 Err(Fault::Fatal(_) | Fault::Batch(Crash | Timeout | InternalError, _)) => {}
                 _ => self.worker = Some(worker),
             }

@@ -105,7 +105,7 @@ fn miscompiles_are_found_without_their_operands_and_replay() {
 fn debian_each_function_of_the_findings_is_miscompiled_by_llvm_19() {
     let line =
         format!("check {} {EMULATED} --llc llc-19", in_repository("docs/findings.ll").display());
-    foldcheck(&line).exits(1).says(": 0 passed, 23 with a violation, 4 undecided, 0 skipped");
+    foldcheck(&line).exits(1).says(": 0 passed, 33 with a violation, 4 undecided, 0 skipped");
 }
 
 #[test]
@@ -190,7 +190,7 @@ fn a_bad_function_or_file_never_stops_the_rest() {
     folder
         .run(&format!("check all --level quick {EMULATED} -o r.json"))
         .exits(3)
-        .says("calls: it calls a function that is no intrinsic")
+        .says("calls: it calls `other`, which is not defined")
         .says("endless: a loop does not end within the limit of 20,000 steps")
         .says("long: a vector is outside the limit of 2 to 16 lanes")
         .says("invalid: llc refuses it")

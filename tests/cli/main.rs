@@ -5,6 +5,7 @@ mod amd;
 mod baselines;
 mod browser;
 mod bug_reports;
+mod calls;
 mod card;
 mod card_files;
 mod card_page;
@@ -17,15 +18,20 @@ mod eval;
 #[cfg(target_os = "linux")]
 mod faults;
 mod fleet;
+mod folds;
 mod gate;
 #[cfg(unix)]
 mod hunt;
+mod indexed;
 mod inputs;
 #[cfg(unix)]
 mod keeping;
 mod layout;
+mod library;
 mod manners;
 mod manual;
+mod memory;
+mod narrow;
 mod page;
 #[cfg(unix)]
 mod planted;
@@ -36,6 +42,7 @@ mod replay;
 mod run;
 mod setups;
 mod shaders;
+mod sources;
 mod summary;
 mod support;
 mod survey;

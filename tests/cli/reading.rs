@@ -120,7 +120,9 @@ fn what_cannot_be_called_as_it_is_meant_is_skipped_and_not_accused() {
            ret void
          }",
     );
-    folder.run(&format!("check f.ll {LLC}")).says("0 with a violation, 2 skipped");
+    folder
+        .run(&format!("check f.ll {LLC}"))
+        .says("0 passed, 0 with a violation, 1 undecided, 1 skipped");
 }
 
 #[test]

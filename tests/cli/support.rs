@@ -70,6 +70,12 @@ impl Folder {
         finish(&mut self.command(line))
     }
 
+    /// What `eval` gives as the reference of a probe with its operands.
+    pub fn reference(&self, probe: &str) -> Value {
+        self.run(&format!("eval {probe} --device none --json")).json()["cases"][0]["reference"]
+            .clone()
+    }
+
     /// `harness/with`, for one of the drivers or compilers that it fetches.
     pub fn with(&self, name: &str, line: &str) -> Command {
         self.program(in_repository("harness/with"), &format!("{name} {line}"))

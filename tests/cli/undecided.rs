@@ -16,7 +16,7 @@ fn machine_code_is_executed_unless_a_flag_says_otherwise() {
     for flag in ["", "--emulate"] {
         folder.run(&format!("check fold.ll {LLC} {flag}")).exits(1).says("VIOLATION fold.ll:src");
     }
-    let line = format!("check fold.ll {LLC} --no-emulate");
+    let line = format!("check fold.ll:src {LLC} --no-emulate");
     folder.run(&line).exits(3).says("0 passed").says("its run-time code was not judged");
 }
 

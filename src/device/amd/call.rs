@@ -2,14 +2,16 @@
 //! case.
 
 use super::convention::{
-    Abi, CallPlan, Descriptor, ResultLocation, Word, expected_mode, number_after,
+    Abi, CallPlan, Descriptor, ResultLocation, Word, carried, expected_mode, number_after,
 };
 use super::outputs::{Outputs, stopped_within};
+use super::symbols::{library_call, relocated};
 use crate::amd::{
     Buffer, CallSetup, Caller, Executable, Machine, Memory, Perturbation, Reach, Runs, Stop, Usage,
 };
 use crate::eval::Evaluator;
-use crate::ir::Case;
+use crate::float::Format;
+use crate::ir::{Case, Op};
 use crate::lang::llvm::{Convention, Extension, FunctionText, Ty, UNWRITTEN};
 use crate::probe::Probe;
 use crate::shader::{Batch, Place};
@@ -28,6 +30,8 @@ pub struct Callee<'a> {
     program: Executable,
     plan: CallPlan,
     frame_size: Option<u32>,
+    /// The constants that its code reads from memory.
+    constants: Buffer,
 }
 
 impl<'a> Callee<'a> {
@@ -48,15 +52,32 @@ impl<'a> Callee<'a> {
             let why = "the kernel's descriptor asks for another size of wave than its code is for";
             return Err(CaseResult::BadCode(Rule::CallingConvention, why.into()).into());
         }
+        if let Some(called) = library_call(text) {
+            return Err(CaseResult::missing(Outcome::Unsupported, called.why_lacking()).into());
+        } else if function.has_fnuz != abi.isa.has_fnuz
+            && probe.ops().any(|op| op > Op::AmdgcnTrigPreop)
+        {
+            let why = "it was read for a chip whose 8-bit floats have other formats";
+            return Err(CaseResult::missing(Outcome::Unsupported, why).into());
+        }
         let plan = CallPlan::new(function, variant, descriptor, abi)
             .map_err(|why| CaseResult::missing(Outcome::Unsupported, why))?;
         let expected = expected_mode(&function.environment.in_mode(mode));
         let register = descriptor.map_or(expected, |kernel| kernel.mode);
         // A shader that returns a value runs on into an epilogue that the driver adds.
         let end = if function.convention.is_shader() { "\ns_endpgm\n" } else { "" };
-        let program = Executable::decode(&[text, end].concat(), abi.isa, register, reach);
+        let (linked, constants) = relocated(text, Memory::address_of(1));
+        let program = Executable::decode(&(linked + end), abi.isa, register, reach);
         let frame_size = number_after(text, FRAME_SIZE);
-        Ok(Self { function, probe, mode, program, plan, frame_size })
+        Ok(Self {
+            function,
+            probe,
+            mode,
+            program,
+            plan,
+            frame_size,
+            constants: Buffer::new(constants),
+        })
     }
 
     fn frame(&self, call: usize) -> u32 {
@@ -64,7 +85,7 @@ impl<'a> Callee<'a> {
     }
 
     fn memory(&self, cases: &[&Case]) -> Buffer {
-        let CallPlan { frame: size, inputs, pointers, .. } = &self.plan;
+        let CallPlan { frame: size, inputs, pointers, fixed, .. } = &self.plan;
         let mut bytes = vec![UNWRITTEN; size * cases.len()];
         for (call, case) in cases.iter().enumerate() {
             let frame = &mut bytes[call * size..][..*size];
@@ -74,6 +95,9 @@ impl<'a> Callee<'a> {
             for &(at, target) in pointers {
                 let address = u64::from(self.frame(call)) + target as u64;
                 frame[at..at + 8].copy_from_slice(&address.to_le_bytes());
+            }
+            for (at, bytes) in fixed {
+                frame[*at..][..bytes.len()].copy_from_slice(bytes);
             }
         }
         Buffer::new(bytes)
@@ -122,7 +146,7 @@ impl<'a> Callee<'a> {
         };
         let values: Vec<Vec<_>> = plan.words.iter().map(column).collect();
         let before = self.memory(cases);
-        machine.memory.buffers = vec![before.clone()];
+        machine.memory.buffers = vec![before.clone(), self.constants.clone()];
         let setup = CallSetup {
             words: values.iter().map(Vec::as_slice).collect(),
             calls: cases.len(),
@@ -130,6 +154,7 @@ impl<'a> Callee<'a> {
             results: plan.results.clone(),
             caller: plan.caller,
             frame: self.frame_size,
+            lent: plan.lent,
         };
         let (returned, usage) = machine.call(&self.program, &setup, perturbation)?;
 
@@ -149,7 +174,13 @@ impl<'a> Callee<'a> {
         for (at, (call, &lane, word)) in words.enumerate() {
             let (loaded, shift) = match lane {
                 ResultLocation::Register { at, shift } => {
-                    (returned.load(4 * (call * plan.results.len() + at + word), 4), shift)
+                    let loaded = returned.load(4 * (call * plan.results.len() + at + word), 4);
+                    let narrowed =
+                        |word: u32| match kind.format().filter(|_| plan.narrow.widens(kind)) {
+                            Some(format) => carried(word.into(), Format::F32, format) as u32,
+                            None => word,
+                        };
+                    (loaded.map(|known| known.map(narrowed)), shift)
                 }
                 ResultLocation::Memory(offset) => {
                     (memory.load(call * plan.frame + offset + 4 * word, kind.bytes().min(4)), 0)
@@ -170,7 +201,7 @@ impl<'a> Callee<'a> {
         let runs = match Runs::of(run) {
             Ok(runs) => runs,
             Err(stop) => {
-                let evaluator = Evaluator::of(&self.probe.body, self.mode, |_| Policy::IEEE);
+                let evaluator = self.evaluator();
                 let steps =
                     |case: &&Case| evaluator.evaluation(case).map_or(usize::MAX, |ran| ran.steps);
                 let most = cases.iter().map(steps).max().unwrap_or(0);
@@ -186,7 +217,34 @@ impl<'a> Callee<'a> {
     }
 
     pub fn call(&self, machine: &mut Machine, cases: &[&Case]) -> Vec<CaseResult> {
+        // A case whose address is out of bounds would reach into the memory of its neighbours, or
+        // into registers that they need.
+        let indexes = self.function.has_computed_address || self.program.indexes_registers();
+        let evaluator = indexes.then(|| self.evaluator());
+        let may_stray = |case: &&Case| {
+            evaluator.as_ref().is_some_and(|evaluator| {
+                evaluator.evaluation(case).is_ok_and(|ran| {
+                    ran.is_undefined || (!self.function.has_computed_address && ran.is_open())
+                })
+            })
+        };
+        let strays: Vec<_> = cases.iter().map(may_stray).collect();
+        let safe: Vec<_> = cases
+            .iter()
+            .zip(&strays)
+            .filter(|(_, strays)| !**strays)
+            .map(|(&case, _)| case)
+            .collect();
         let in_step = if self.plan.locations.is_some() { 16 } else { 512 };
-        cases.chunks(in_step).flat_map(|cases| self.call_in_step(machine, cases)).collect()
+        let mut results = safe.chunks(in_step).flat_map(|cases| self.call_in_step(machine, cases));
+        let result = |&strays: &bool| match strays {
+            true => Some(CaseResult::missing(Outcome::NotExecuted, "its behaviour is undefined")),
+            false => results.next(),
+        };
+        strays.iter().filter_map(result).collect()
+    }
+
+    fn evaluator(&self) -> Evaluator {
+        Evaluator::of(&self.probe.body, self.mode, |_| Policy::IEEE)
     }
 }

@@ -1,10 +1,13 @@
 //! This file follows AMDGPU's calling conventions, to plan where a function of LLVM IR finds its
 //! operands and leaves its results.
 
-use crate::amd::{Caller, Generation, Isa, ModeRegister, Register};
+use crate::amd::Lent;
+use crate::amd::{Caller, Isa, ModeRegister, Register};
 use crate::float::{Format, Scalar};
 use crate::ir::Environment;
+use crate::lang::llvm::launch::{BUFFER_STRIDE, dispatch_packet, hidden_arguments};
 use crate::lang::llvm::{Convention, Extension, FunctionText, Location, OutputLane, Ty};
+use crate::softfloat::{Fpu, Policy};
 use crate::vocabulary::Variant;
 use itertools::Itertools;
 use std::ops::Range;
@@ -20,6 +23,8 @@ pub struct Descriptor {
     workgroup_ids: Register,
     /// Whether the chip is asked for that pointer at all.
     has_arguments: bool,
+    /// Where the pointer to its dispatch packet is, if it asks for one.
+    dispatch: Option<Register>,
     pub mode: ModeRegister,
     /// Where the chip has two sizes of wave.
     pub wave: Option<usize>,
@@ -31,6 +36,36 @@ pub struct Abi {
     /// The registers of `inreg` arguments, if any is passed.
     pub uniform: Option<Vec<Register>>,
     pub caller: Caller,
+    pub narrow: NarrowPassing,
+}
+
+/// How 16-bit values are passed. On gfx7 that has changed between versions of LLVM.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct NarrowPassing {
+    /// Whether a half, and a bfloat, travel as the f32 of the same value.
+    pub widens: [bool; 2],
+    /// Whether each lane of a vector has a register of its own.
+    pub splits_vectors: bool,
+}
+
+impl NarrowPassing {
+    pub fn widens(self, kind: Scalar) -> bool {
+        (kind == Scalar::F16 && self.widens[0]) || (kind == Scalar::Bf16 && self.widens[1])
+    }
+
+    fn pairs(self, kind: Scalar, lanes: usize) -> bool {
+        kind.free_bits() == 16 && lanes > 1 && !self.splits_vectors
+    }
+}
+
+/// Between a 16-bit float and the f32 that carries it. A signalling NaN stays one.
+pub fn carried(bits: u64, from: Format, to: Format) -> u64 {
+    match (from, to) {
+        (Format::Bf16, _) => bits << 16,
+        (_, Format::Bf16) => bits >> 16,
+        _ => Fpu { format: from, policy: Policy { quiet: false, ..Policy::IEEE } }
+            .to_format(bits, to),
+    }
 }
 
 pub fn number_after(code: &str, label: &str) -> Option<u32> {
@@ -52,6 +87,7 @@ impl Descriptor {
             arguments: Register::Scalar(earlier.map(used).iter().sum()),
             workgroup_ids: Register::Scalar(field("user_sgpr_count")?.min(32) as usize),
             wave: field("wavefront_size32").map(|is_set| if is_set == 0 { 64 } else { 32 }),
+            dispatch: (used(earlier[1]) > 0).then(|| Register::Scalar(used(earlier[0]))),
             has_arguments: is_on("user_sgpr_kernarg_segment_ptr"),
             mode: ModeRegister::new(rounding, denormals, is_on("ieee_mode"), is_on("dx10_clamp")),
         })
@@ -70,7 +106,9 @@ pub fn expected_mode(environment: &Environment) -> ModeRegister {
 /// What one register of a call holds.
 #[derive(Clone, Debug)]
 pub enum Word {
-    Zero,
+    Constant(u32),
+    /// An entry of 16 bits, as an f32.
+    Widened(usize, Format),
     /// The low word of the address of this place in the call's memory.
     Address(usize),
     /// Some bits of one entry of the case, from its lowest bit there.
@@ -87,7 +125,8 @@ pub enum Word {
 impl Word {
     pub fn value(&self, case: &[u64], frame: u32) -> u32 {
         match *self {
-            Self::Zero => 0,
+            Self::Constant(word) => word,
+            Self::Widened(input, format) => carried(case[input], format, Format::F32) as u32,
             Self::Address(offset) => frame + offset as u32,
             Self::Lane { input, kind, shift, extension } => match extension {
                 Extension::Sign => (kind.signed(case[input]) >> shift) as u32,
@@ -126,6 +165,11 @@ pub struct CallPlan {
     pub inputs: Vec<(Range<usize>, usize)>,
     /// Each offset that holds a pointer, and the offset that it points to.
     pub pointers: Vec<(usize, usize)>,
+    /// Other bytes that it holds from some offset on.
+    pub fixed: Vec<(usize, Vec<u8>)>,
+    /// The part of it that private pointers lead into.
+    pub lent: Lent,
+    pub narrow: NarrowPassing,
     pub results: Vec<Register>,
     pub lanes: Vec<ResultLocation>,
     /// The bytes of a call's memory that it may write.
@@ -134,9 +178,9 @@ pub struct CallPlan {
 }
 
 /// The place of each lane among the words that a scalar or a vector takes, and how many those are.
-fn in_words(kind: Scalar, lanes: usize) -> (Vec<(usize, u32)>, usize) {
+fn in_words(kind: Scalar, lanes: usize, narrow: NarrowPassing) -> (Vec<(usize, u32)>, usize) {
     match kind.free_bits() {
-        16 if lanes > 1 => {
+        _ if narrow.pairs(kind, lanes) => {
             ((0..lanes).map(|lane| (lane / 2, 16 * (lane % 2) as u32)).collect(), lanes.div_ceil(2))
         }
         33.. => ((0..lanes).map(|lane| (2 * lane, 0)).collect(), 2 * lanes),
@@ -152,6 +196,27 @@ struct Planner<'a> {
     inputs: Vec<Option<usize>>,
 }
 
+/// A scalar load may read past what it needs.
+fn padded(bytes: usize) -> usize {
+    (bytes + 64).next_multiple_of(128)
+}
+
+/// Where each argument of a kernel lies in its memory, and where the last one ends.
+fn kernel_offsets(function: &FunctionText) -> (Vec<usize>, usize) {
+    let mut end = 0usize;
+    let place = |argument: &crate::lang::llvm::Argument| {
+        let [size, alignment] =
+            argument.by_reference.unwrap_or([argument.ty.size(), argument.ty.alignment()]);
+        let start = end.next_multiple_of(alignment.max(1));
+        end = start + size;
+        start
+    };
+    (function.arguments.iter().map(place).collect(), end)
+}
+
+/// The words of a buffer's descriptor after its address: its stride, and a size that nothing exceeds.
+const REST_OF_DESCRIPTOR: [u32; 3] = [(BUFFER_STRIDE as u32) << 16, 1 << 26, 0];
+
 impl CallPlan {
     pub fn new(
         function: &FunctionText,
@@ -159,26 +224,30 @@ impl CallPlan {
         descriptor: Option<Descriptor>,
         abi: &Abi,
     ) -> Result<Self, &'static str> {
-        // A scalar load may read past what it needs.
-        let padded = |bytes: usize| (bytes + 64).next_multiple_of(128);
-        let offsets = Ty::offsets(function.arguments.iter().map(|argument| &argument.ty));
+        let (offsets, end) = kernel_offsets(function);
         let mut planner = Planner {
             function,
-            plan: Self::default(),
-            regions: vec![],
+            plan: Self { narrow: abi.narrow, ..Self::default() },
+            regions: offsets.clone(),
             inputs: vec![None; function.arguments.len()],
         };
-        planner.plan.frame = descriptor.map_or(0, |_| padded(offsets[offsets.len() - 1]));
-        for argument in &function.arguments {
-            planner.regions.push(planner.plan.frame);
-            planner.plan.frame += if argument.extent > 0 { padded(argument.extent) } else { 0 };
-        }
+        let launch = if function.reads_launch { 512 } else { 0 };
+        planner.plan.frame = descriptor.map_or(0, |_| padded(end + launch));
+        planner.place_regions(false);
+        let start = planner.plan.frame;
+        planner.place_regions(true);
+        let stride = planner.plan.frame;
+        planner.plan.lent = Lent { start, stride, bytes: stride - start };
+        let mut members = vec![0; function.arguments.len()];
         let mut input = 0;
         for operand in &function.operands {
             let start = match operand.location {
                 Location::Passed(argument) => {
-                    planner.inputs[argument] = Some(input);
-                    descriptor.map(|_| offsets[argument])
+                    planner.inputs[argument].get_or_insert(input);
+                    let (within, _) =
+                        function.arguments[argument].ty.placed_leaves()[members[argument]];
+                    members[argument] += 1;
+                    descriptor.map(|_| offsets[argument] + within)
                 }
                 Location::Memory(address) => {
                     Some(planner.regions[address.argument] + address.offset)
@@ -195,20 +264,8 @@ impl CallPlan {
             }
             input += lanes;
         }
-        let is_half = |leaf: &Ty| match *leaf {
-            Ty::Lanes(kind, lanes) => {
-                kind.free_bits() == 16 && (lanes > 1 || kind.format().is_some())
-            }
-            _ => false,
-        };
-        let passed = function.arguments.iter().map(|argument| &argument.ty);
-        let mut leaves = passed.chain([&function.returns]).flat_map(Ty::leaves);
         match descriptor {
-            Some(descriptor) => planner.kernel(descriptor, &offsets),
-            // It widens them, in a way that has changed between versions of LLVM.
-            None if abi.isa.generation == Generation::Gfx7 && leaves.any(is_half) => {
-                return Err("gfx7 passes halves only through memory here");
-            }
+            Some(descriptor) => planner.kernel(descriptor, &offsets, end),
             None => planner.arguments(variant, abi.uniform.as_deref().unwrap_or_default())?,
         }
         planner.results()?;
@@ -222,35 +279,87 @@ impl CallPlan {
 }
 
 impl Planner<'_> {
-    fn kernel(&mut self, descriptor: Descriptor, offsets: &[usize]) {
-        let arguments = self.function.arguments.iter();
-        let pointers = arguments.positions(|argument| matches!(argument.ty, Ty::Pointer(_)));
-        self.plan.pointers = pointers.map(|at| (offsets[at], self.regions[at])).collect();
+    /// Gives memory to the private pointers, or to the others.
+    fn place_regions(&mut self, are_private: bool) {
+        for (region, argument) in self.regions.iter_mut().zip(&self.function.arguments) {
+            if (argument.ty == Ty::PRIVATE_POINTER) == are_private
+                && argument.by_reference.is_none()
+            {
+                *region = self.plan.frame;
+                self.plan.frame += if argument.extent > 0 { padded(argument.extent) } else { 0 };
+            }
+        }
+    }
+
+    /// `end` is where its own arguments do.
+    fn kernel(&mut self, descriptor: Descriptor, offsets: &[usize], end: usize) {
+        for (at, argument) in self.function.arguments.iter().enumerate() {
+            if matches!(argument.ty, Ty::Pointer(_)) && argument.by_reference.is_none() {
+                self.plan.pointers.push((offsets[at], self.regions[at]));
+            }
+            if argument.ty == Ty::RESOURCE {
+                self.plan
+                    .fixed
+                    .push((offsets[at] + 4, bytemuck::cast_slice(&REST_OF_DESCRIPTOR).into()));
+            }
+        }
+        let hidden = end.next_multiple_of(8);
+        let packet = hidden + 256;
+        if self.function.reads_launch {
+            self.plan.fixed.extend([(hidden, hidden_arguments()), (packet, dispatch_packet())]);
+        }
         // After the workgroup's ids comes the wave's offset into private memory.
         let ids = (0..3).map(Register::Vector).chain(descriptor.workgroup_ids.spanning(128));
-        let locations: Vec<_> = ids.chain(descriptor.arguments.spanning(64)).collect();
-        self.plan.words = vec![Word::Zero; locations.len()];
+        // From gfx12 on, those ids are in ttmp7 and ttmp9.
+        let ids = ids
+            .chain([7, 9].map(|number| Register::Scalar(Register::FIRST_TRAP_TEMPORARY + number)));
+        let mut locations: Vec<_> = ids.chain(descriptor.arguments.spanning(64)).collect();
+        self.plan.words = vec![Word::Constant(0); locations.len()];
         if descriptor.has_arguments {
             self.plan.words[locations.len() - 2] = Word::Address(0);
+        }
+        if let Some(dispatch) = descriptor.dispatch {
+            locations.extend(dispatch.spanning(64));
+            self.plan.words.extend([Word::Address(packet), Word::Constant(0)]);
         }
         self.plan.locations = Some(locations);
     }
 
     fn words_of(&self, at: usize) -> Vec<Word> {
         let argument = &self.function.arguments[at];
-        let extension = argument.extension;
-        let of_leaf = |leaf: &Ty| match (leaf, self.inputs[at]) {
-            (&Ty::Lanes(kind, lanes), None) => vec![Word::Zero; in_words(kind, lanes).1],
-            (&Ty::Lanes(kind, lanes), Some(first)) if kind.free_bits() == 16 && lanes > 1 => {
-                let end = first + lanes;
-                let pair = |low| Word::Pair(low, (low + 1 < end).then_some(low + 1));
-                (first..end).step_by(2).map(pair).collect()
+        let (extension, narrow) = (argument.extension, self.plan.narrow);
+        let (address, mut next) = (Word::Address(self.regions[at]), self.inputs[at]);
+        let of_leaf = |leaf: &Ty| {
+            let &Ty::Lanes(kind, lanes) = leaf else {
+                return match *leaf {
+                    Ty::PRIVATE_POINTER => vec![Word::Constant(
+                        Lent::ADDRESS
+                            + self.regions[at].saturating_sub(self.plan.lent.start) as u32,
+                    )],
+                    Ty::RESOURCE => [address.clone()]
+                        .into_iter()
+                        .chain(REST_OF_DESCRIPTOR.map(Word::Constant))
+                        .collect(),
+                    _ => vec![address.clone(), Word::Constant(0)],
+                };
+            };
+            let Some(first) = next else {
+                return vec![Word::Constant(0); in_words(kind, lanes, narrow).1];
+            };
+            let end = *next.insert(first + lanes);
+            match kind.format() {
+                Some(format) if narrow.widens(kind) => {
+                    (first..end).map(|input| Word::Widened(input, format)).collect()
+                }
+                _ if narrow.pairs(kind, lanes) => {
+                    let pair = |low| Word::Pair(low, (low + 1 < end).then_some(low + 1));
+                    (first..end).step_by(2).map(pair).collect()
+                }
+                _ => (first..end)
+                    .cartesian_product((0..kind.free_bits()).step_by(32))
+                    .map(|(input, shift)| Word::Lane { input, kind, shift, extension })
+                    .collect(),
             }
-            (&Ty::Lanes(kind, lanes), Some(first)) => (first..first + lanes)
-                .cartesian_product((0..kind.free_bits()).step_by(32))
-                .map(|(input, shift)| Word::Lane { input, kind, shift, extension })
-                .collect(),
-            _ => vec![Word::Address(self.regions[at]), Word::Zero],
         };
         argument.ty.leaves().into_iter().flat_map(of_leaf).collect()
     }
@@ -307,7 +416,7 @@ impl Planner<'_> {
             // A shader returns in scalar registers whatever is split into integers.
             let is_scalar = function.convention.is_shader()
                 && (kind.format().is_none() || kind.free_bits() == 64);
-            let (places, words) = in_words(kind, lanes);
+            let (places, words) = in_words(kind, lanes, self.plan.narrow);
             let next = &mut used[usize::from(is_scalar)];
             let first = self.plan.results.len();
             let location =

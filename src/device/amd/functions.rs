@@ -3,6 +3,7 @@
 use super::call::Callee;
 use super::convention::Abi;
 use super::outputs::{Outputs, stopped_within};
+use crate::amd::Register;
 use crate::amd::{CallSetup, Executable, Machine, ModeRegister, Reach};
 use crate::ir::Case;
 use crate::probe::Probe;
@@ -19,6 +20,8 @@ pub struct CompiledFunctions<'a> {
     pub numbers: Vec<Vec<Option<usize>>>,
     /// The assembly of each function, by its number.
     pub code: HashMap<usize, String>,
+    /// The registers of each one's `inreg` arguments, if any is passed.
+    pub uniform: HashMap<usize, Vec<Register>>,
     pub abi: Abi,
     pub reach: Reach,
 }
@@ -32,19 +35,17 @@ impl CompiledFunctions<'_> {
             for (number, places) in numbers.iter().zip(0usize..).into_group_map() {
                 let text = number.and_then(|number| self.code.get(&number)).map(String::as_str);
                 let cases: Vec<_> = places.iter().map(|&at| &part.cases[at]).collect();
+                let uniform = number.and_then(|number| self.uniform.get(&number));
+                let abi = Abi { uniform: uniform.cloned(), ..self.abi };
                 let no_code =
                     || CaseResult::BadCode(Rule::Returns, "llc gave no code for it".into());
                 let called = match (function, text) {
-                    (Some(function), Some(text)) => Callee::new(
-                        self.batch,
-                        &part.probe,
-                        (function, text),
-                        &self.abi,
-                        self.reach,
-                    )
-                    .map(|callee| callee.call(machine, &cases)),
+                    (Some(function), Some(text)) => {
+                        Callee::new(self.batch, &part.probe, (function, text), &abi, self.reach)
+                            .map(|callee| callee.call(machine, &cases))
+                    }
                     (Some(_), None) => Err(no_code().into()),
-                    (None, _) => self.call_generated(machine, &part.probe, text, &cases),
+                    (None, _) => self.call_generated(machine, &part.probe, text, &abi, &cases),
                 };
                 let called = called.unwrap_or_else(|same| vec![*same; cases.len()]);
                 places.into_iter().zip(called).for_each(|(at, actual)| results[at] = actual);
@@ -67,13 +68,14 @@ impl CompiledFunctions<'_> {
         machine: &mut Machine,
         probe: &Probe,
         text: Option<&str>,
+        abi: &Abi,
         cases: &[&Case],
     ) -> Result<Vec<CaseResult>, Box<CaseResult>> {
         let word = |(input, shift): (usize, u32)| {
             cases.iter().map(|case| (case[input] >> shift) as u32).collect_vec()
         };
         let values: Vec<_> = loaded_words(probe, self.batch.variant).map(word).collect();
-        let uniform = self.abi.uniform.as_deref();
+        let uniform = abi.uniform.as_deref();
         if uniform.is_some_and(|homes| values.len() > homes.len()) {
             let why = "the emulator cannot pass so many `inreg` operands";
             return Err(CaseResult::missing(Outcome::NotExecuted, why).into());

@@ -2,8 +2,9 @@
 
 use super::block::BlockCode;
 use super::call::FRAME_SIZE;
-use super::convention::Abi;
+use super::convention::{Abi, Descriptor, NarrowPassing};
 use super::functions::{CompiledFunctions, UNWRITABLE};
+use super::symbols::{constants, with_constants};
 use crate::amd::{
     Caller, Chip, Executable, Generation, Isa, Listing, ModeRegister, Reach, Register,
 };
@@ -12,18 +13,20 @@ use crate::device::{
     tells_of_no_memory,
 };
 use crate::error::{Result, bad_input, cannot_run};
+use crate::float::{Format, Scalar};
 use crate::ir::Op;
-use crate::lang::llvm::DenormalSyntax;
+use crate::lang::llvm::tools::{beside, find_llc, major, needed_flag, version};
+use crate::lang::llvm::{DenormalSyntax, Frontend, LibraryFunction, with_library_bodies};
 use crate::shader::{Batch, BatchResults, Functions};
 use crate::vocabulary::{Mode, Outcome, Variant};
 use crate::words::{join, words};
 use serde::{Deserialize, Serialize};
-use std::collections::HashMap;
+use std::cell::OnceCell;
+use std::collections::{HashMap, HashSet};
 use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
-
-const OLDEST: u32 = 19;
+use strum::VariantArray;
 
 words! {
     /// SelectionDAG or GlobalISel.
@@ -36,6 +39,18 @@ pub struct LlcOptions {
     pub level: Option<u8>,
     pub isel: Option<Isel>,
     pub opt: bool,
+    /// What `opt` runs in place of `-O2`.
+    pub passes: Option<String>,
+    /// Further ones for llc.
+    pub flags: Vec<String>,
+    /// The files that define the library functions which are left after `opt`.
+    pub links: Vec<PathBuf>,
+}
+
+/// The linked files as one module, whose functions are all inlined.
+struct Library {
+    bitcode: tempfile::NamedTempFile,
+    defined: HashSet<String>,
 }
 
 /// The IR that llc was given, and the assembly of each function by its number.
@@ -43,51 +58,52 @@ type Assembled = (String, HashMap<usize, String>);
 
 pub struct Llc {
     llc: PathBuf,
-    opt: Option<PathBuf>,
+    /// With the flag that says what it runs.
+    opt: Option<(PathBuf, String)>,
     cpu: String,
     flags: Vec<String>,
     info: DeviceInfo,
     isa: Isa,
-    uniform_registers: Option<Vec<Register>>,
+    /// By the attributes of the function that was asked.
+    uniform_registers: HashMap<String, Vec<Register>>,
     /// The last IR that was assembled, with its outcome. A hunt asks for the code of what it has
     /// just run.
     last: Option<(String, Assembled)>,
     /// `None` if it obeys neither.
     denormals: Option<DenormalSyntax>,
+    links: Vec<PathBuf>,
+    /// Made when it is first needed.
+    library: OnceCell<Library>,
+    narrow: NarrowPassing,
 }
 
-/// The version of an LLVM tool that is new enough.
-fn version(tool: &Path) -> Option<String> {
-    let output = Command::new(tool).arg("--version").output().ok()?;
-    let text = String::from_utf8_lossy(&output.stdout);
-    let version = text.split_once("LLVM version ")?.1.split_whitespace().next()?;
-    (major(version)? >= OLDEST).then(|| version.into())
+/// Whether some IR declares one of OpenCL's functions.
+fn calls_library(ir: &str) -> bool {
+    let mut symbols = ir
+        .lines()
+        .filter_map(|line| line.strip_prefix("declare ")?.split_once('@')?.1.split('(').next());
+    symbols.any(|symbol| LibraryFunction::of_symbol(symbol).is_some())
 }
 
-fn major(version: &str) -> Option<u32> {
-    version.split('.').next()?.parse().ok()
-}
-
-/// The llc that is wanted, or the first on PATH that is new enough, and its version.
-fn find(wanted: Option<&Path>) -> Result<(PathBuf, String)> {
-    let with_version = |path: PathBuf| version(&path).map(|version| (path, version));
-    if let Some(path) = wanted {
-        return with_version(path.into()).ok_or_else(|| {
-            bad_input!("{} is not an llc of LLVM {OLDEST} or newer", path.display())
-        });
-    }
-    let numbered = (OLDEST..40).rev().map(|major| format!("llc-{major}").into());
-    ["llc".into()].into_iter().chain(numbered).find_map(with_version).ok_or_else(|| {
-        cannot_run!(
-            "no llc of LLVM {OLDEST} or newer is on PATH; install one (Debian: apt install \
-             llvm-{OLDEST}) or give --llc PATH"
-        )
-    })
+/// For each function by its number, the attributes by which `opt` says that it does without some
+/// implicit argument. Its own arguments then take those registers.
+fn unneeded_inputs(ir: &str) -> HashMap<usize, String> {
+    let groups: HashMap<_, _> =
+        ir.lines().filter_map(|line| line.strip_prefix("attributes ")?.split_once(" = ")).collect();
+    let of_function = |line: &str| {
+        let (number, rest) =
+            line.strip_prefix("define ")?.split_once("@probe")?.1.split_once('(')?;
+        let words = rest.split(' ').flat_map(|word| groups.get(word).unwrap_or(&word).split(' '));
+        Some((
+            number.parse().ok()?,
+            join(words.filter(|word| word.starts_with("\"amdgpu-no-")), " "),
+        ))
+    };
+    ir.lines().filter_map(of_function).collect()
 }
 
 fn opt_beside(llc: &Path) -> Result<PathBuf> {
-    let name = llc.file_name().unwrap_or_default().to_string_lossy().replacen("llc", "opt", 1);
-    let opt = llc.with_file_name(name);
+    let opt = beside(llc, "opt");
     if opt == llc || version(&opt).is_none() {
         let opt = opt.display();
         return Err(cannot_run!("--opt needs LLVM's opt beside llc, but {opt} is not one"));
@@ -97,32 +113,65 @@ fn opt_beside(llc: &Path) -> Result<PathBuf> {
 
 impl Llc {
     pub fn open(cpu: &str, options: &LlcOptions, emulate: bool) -> Result<Self> {
-        let (llc, found) = find(options.path.as_deref())?;
-        let opt = options.opt.then(|| opt_beside(&llc)).transpose()?;
+        let (llc, found) = find_llc(options.path.as_deref())?;
+        let pipeline = options.passes.as_ref().map(|passes| format!("-passes={passes}"));
+        let pipeline = pipeline.or(options.opt.then(|| "-O2".into()));
+        let before = pipeline.as_ref().map_or(String::new(), |flag| format!("opt {flag}, "));
+        let opt = pipeline.map(|flag| opt_beside(&llc).map(|opt| (opt, flag))).transpose()?;
         let mut flags = vec![format!("-O{}", options.level.unwrap_or(2))];
         flags.extend((options.isel == Some(Isel::Global)).then(|| "-global-isel".into()));
-        let before = if options.opt { "opt -O2, " } else { "" };
-        let info = DeviceInfo {
+        flags.extend(options.flags.iter().cloned());
+        let mut info = DeviceInfo {
             compiler: Some(format!("{before}llc {}", flags.join(" "))),
             vendor_id: 0x1002,
             chip: Some(Chip::find(cpu).map_or(cpu, |chip| chip.llvm).into()),
-            float_controls: FloatControls { rounding_mode_rtz: vec![], ..FloatControls::all() },
+            float_controls: FloatControls {
+                rounding_mode_rtz: vec![],
+                ..FloatControls::at(Format::VARIANTS)
+            },
             ..DeviceInfo::new(&format!("llc:{cpu}"), DeviceKind::Llc, "LLVM", &found)
         };
+        info.types.push(Scalar::Bf16);
         // Reading constants needs no more than the nearest generation.
         let nearest = if cpu.len() > "gfx600".len() { Generation::Gfx12 } else { Generation::Gfx7 };
         let generation = Generation::of(cpu).unwrap_or(nearest);
-        let this = Self {
+        let mut this = Self {
             llc,
             opt,
             cpu: cpu.into(),
             flags,
             info: info.offline(generation, emulate),
-            isa: Isa { generation, wave: generation.usual_wave() },
-            uniform_registers: None,
+            isa: Isa::of(cpu, generation),
+            links: options.links.clone(),
+            library: OnceCell::new(),
+            narrow: NarrowPassing::default(),
+            uniform_registers: HashMap::new(),
             last: None,
             denormals: None,
         };
+
+        // A mistake in the pipeline would otherwise look like a crash on every function.
+        if let (Some((opt, pipeline)), Some(_)) = (&this.opt, &options.passes) {
+            let empty = "target triple = \"amdgcn-amd-amdhsa\"";
+            let explain = |_, why: &str| bad_input!("opt does not take these --passes: {why}");
+            this.tool(opt, &[pipeline.clone(), "-S".into()], empty)
+                .map_err(|fault| fault.into_error_with(explain))?;
+        }
+
+        if !options.flags.is_empty() {
+            let kernel = "target triple = \"amdgcn-amd-amdhsa\"\ndefine amdgpu_kernel void @k() { ret void }";
+            let explain = |_, why: &str| bad_input!("llc does not take this --llc-flag: {why}");
+            let code = this
+                .tool(&this.llc, &this.flags, kernel)
+                .map_err(|fault| fault.into_error_with(explain))?;
+            let descriptor = Descriptor::read(&code).ok_or_else(|| {
+                bad_input!("with this --llc-flag, llc prints no code that can be run")
+            })?;
+            this.isa.wave = descriptor.wave.unwrap_or(this.isa.wave);
+        }
+        if generation == Generation::Gfx7 {
+            this.narrow = this.narrow_passing().unwrap_or_default();
+        }
 
         let mut syntaxes = [DenormalSyntax::Quoted, DenormalSyntax::Fpenv];
         // A build between two releases may have either.
@@ -142,6 +191,74 @@ impl Llc {
             return Err(cannot_run!("this llc cannot compile for {cpu}: {}", failures[0]));
         }
         Ok(this)
+    }
+
+    /// Asks llc, since it has changed. A function that returns its argument's bits shows where they were.
+    fn narrow_passing(&self) -> Result<NarrowPassing, Fault> {
+        let bits_of = |number, ty| {
+            format!(
+                "define i32 @probe{number}({ty} %x) {{\n%b = bitcast {ty} %x to i16\n%w = zext i16 %b to i32\nret i32 %w\n}}\n"
+            )
+        };
+        let ir = format!(
+            "target triple = \"amdgcn-amd-amdhsa\"\n{}{}define i32 @probe2(<2 x i16> %x, i32 %y) {{ ret i32 %y }}",
+            bits_of(0, "half"),
+            bits_of(1, "bfloat")
+        );
+        let (_, code) = self.assemble(&ir, Reach::Everything)?;
+        let has = |number, words: &[&str]| {
+            code.get(&number).is_some_and(|code| words.iter().any(|word| code.contains(word)))
+        };
+        Ok(NarrowPassing {
+            widens: [has(0, &["v_cvt_f16_f32"]), has(1, &["v_lshr", "v_bfe"])],
+            splits_vectors: has(2, &["v0, v2"]),
+        })
+    }
+
+    fn library(&self) -> Result<&Library, Fault> {
+        if let Some(library) = self.library.get() {
+            return Ok(library);
+        }
+        let (llc, chip) = (Some(self.llc.clone()), Some(self.cpu.clone()));
+        let ir = Frontend { llc, chip, links: self.links.clone(), ..Frontend::default() }
+            .library()
+            .map_err(Fault::Fatal)?;
+        let names = ir
+            .lines()
+            .filter_map(|line| line.strip_prefix("define ")?.split_once('@')?.1.split('(').next());
+        let bitcode = tempfile::NamedTempFile::new()
+            .map_err(|error| Fault::Fatal(cannot_run!("cannot make a temporary file: {error}")))?;
+        // What its control constants rule out may not compile for this chip.
+        let flags = [
+            "-passes=forceattrs,function(instsimplify,simplifycfg)".into(),
+            "-force-attribute=alwaysinline".into(),
+            "-force-remove-attribute=noinline".into(),
+            format!("-o={}", bitcode.path().display()),
+        ];
+        self.tool(
+            &opt_beside(&self.llc).map_err(Fault::Fatal)?,
+            &flags,
+            &ir.replace("define weak", "define linkonce"),
+        )?;
+        Ok(self
+            .library
+            .get_or_init(|| Library { bitcode, defined: names.map(Into::into).collect() }))
+    }
+
+    /// Gives library functions their bodies. That comes after `opt`, which must see the calls to rewrite them.
+    fn linked(&self, ir: &str) -> Result<String, Fault> {
+        if self.links.is_empty() {
+            return Ok(with_library_bodies(ir, &HashSet::new()));
+        }
+        let Library { bitcode, defined } = self.library()?;
+        let flags =
+            ["-S", "--only-needed", "--internalize", "-", &bitcode.path().to_string_lossy()]
+                .map(String::from);
+        self.run_tool(
+            &mut Command::new(beside(&self.llc, "llvm-link")),
+            &flags,
+            &with_library_bodies(ir, defined),
+        )
     }
 
     /// Whether an empty kernel that asks to flush is set up to do so. That rests on no fold.
@@ -169,15 +286,21 @@ impl Llc {
     }
 
     fn tool(&self, tool: &Path, flags: &[String], input: &str) -> Result<String, Fault> {
+        self.run_tool(Command::new(tool).arg(format!("-mcpu={}", self.cpu)), flags, input)
+    }
+
+    fn run_tool(&self, tool: &mut Command, flags: &[String], input: &str) -> Result<String, Fault> {
         let kills = KillCount::now();
         let output = (|| {
             let mut file = tempfile::tempfile()?;
             file.write_all(input.as_bytes())?;
             file.rewind()?;
-            Command::new(tool).arg(format!("-mcpu={}", self.cpu)).args(flags).stdin(file).output()
+            // Naming the frames of a crash takes far longer than compiling.
+            tool.args(flags).env("LLVM_DISABLE_SYMBOLIZATION", "1").stdin(file).output()
         })();
-        let output = output
-            .map_err(|error| Fault::Fatal(cannot_run!("cannot run {}: {error}", tool.display())))?;
+        let output = output.map_err(|error| {
+            Fault::Fatal(cannot_run!("cannot run {}: {error}", tool.get_program().display()))
+        })?;
         let complaints = String::from_utf8_lossy(&output.stderr);
         // llc only warns of a chip that it does not know.
         if output.status.success() && !complaints.contains("not a recognized processor") {
@@ -193,16 +316,32 @@ impl Llc {
     }
 
     fn assemble(&self, ir: &str, reach: Reach) -> Result<Assembled, Fault> {
+        let flag = needed_flag(ir);
         let mut ir = match &self.opt {
-            Some(opt) => self.tool(opt, &["-O2".into(), "-S".into()], ir)?,
+            Some((opt, pipeline)) => {
+                // With this, a rewrite may call any library function, and not only those that are defined.
+                let prelink = calls_library(ir).then(|| "-amdgpu-prelink".into());
+                self.tool(
+                    opt,
+                    &[pipeline.clone(), "-S".into()].into_iter().chain(prelink).collect::<Vec<_>>(),
+                    ir,
+                )?
+            }
             None => ir.into(),
         };
-        if reach == Reach::Everything {
-            ir = Functions::linked(&ir);
+        if reach == Reach::Everything && calls_library(&ir) {
+            ir = self.linked(&ir)?;
         }
+        self.lower(ir, flag)
+    }
+
+    /// Runs llc alone, with one more flag.
+    fn lower(&self, ir: String, flag: Option<&str>) -> Result<Assembled, Fault> {
+        let flags: Vec<_> = self.flags.iter().cloned().chain(flag.map(Into::into)).collect();
+        let assembly = self.tool(&self.llc, &flags, &ir)?;
         // A `dso_local` function has a second label, which starts no new function.
-        let assembly = self.tool(&self.llc, &self.flags, &ir)?;
         let assembly = join(assembly.lines().filter(|line| !line.contains("$local")), "\n");
+        let constants = constants(&assembly);
         let function = |text: &str| {
             let (number, rest) = text.split_once(':')?;
             let (code, end) = rest.split_once(".Lfunc_end")?;
@@ -214,7 +353,10 @@ impl Llc {
             });
             let frame = end.lines().find(|line| line.starts_with(FRAME_SIZE)).unwrap_or_default();
             let code = code.replace(&label, ".LBB0_");
-            Some((number.parse().ok()?, format!("{code}{descriptor}\n{frame}")))
+            Some((
+                number.parse().ok()?,
+                with_constants(format!("{code}{descriptor}\n{frame}"), &constants),
+            ))
         };
         Ok((ir, assembly.split("\nprobe").filter_map(function).collect()))
     }
@@ -244,27 +386,27 @@ impl Llc {
         })
     }
 
-    /// Where this llc puts `inreg` arguments.
-    fn uniform_registers(&mut self) -> Result<Vec<Register>, Fault> {
+    /// Where this llc puts the `inreg` arguments of a function with these attributes.
+    fn uniform_registers(&mut self, attributes: &str) -> Result<Vec<Register>, Fault> {
         const WORDS: usize = 28;
-        if let Some(known) = &self.uniform_registers {
+        if let Some(known) = self.uniform_registers.get(attributes) {
             return Ok(known.clone());
         }
         let ir = format!(
             "target triple = \"amdgcn-amd-amdhsa\"\n\
-             define [{WORDS} x i32] @probe0([{WORDS} x i32] inreg %x) nounwind {{ ret [{WORDS} x i32] %x }}"
+             define [{WORDS} x i32] @probe0([{WORDS} x i32] inreg %x) {attributes} {{ ret [{WORDS} x i32] %x }}"
         );
-        let code = self.assemble(&ir, Reach::Everything)?.1.remove(&0).unwrap_or_default();
+        let code = self.lower(ir, None)?.1.remove(&0).unwrap_or_default();
         let program = Executable::decode(&code, self.isa, ModeRegister::LLVM, Reach::Everything);
-        self.uniform_registers = program.argument_registers(WORDS);
         let unknown = || Fault::unsupported("this llc passes scalar arguments in an unknown way");
-        self.uniform_registers.clone().ok_or_else(unknown)
+        let registers = program.argument_registers(WORDS).ok_or_else(unknown)?;
+        Ok(self.uniform_registers.entry(attributes.into()).or_insert(registers).clone())
     }
 
     fn compile<'a>(&mut self, batch: &'a Batch) -> Result<CompiledFunctions<'a>, Fault> {
         let Functions { ir, numbers } = self.functions(batch)?;
         let assembled = self.assemble_batch(batch, &ir)?;
-        let code = assembled.1.clone();
+        let (code, unneeded) = (assembled.1.clone(), unneeded_inputs(&assembled.0));
         self.last = Some((ir, assembled));
         let is_users = batch.compiles_functions_apart();
         let is_whole = |number| code.get(number).is_some_and(|text| Listing::has_end(text));
@@ -275,11 +417,15 @@ impl Llc {
         let mut arguments = batch.functions().flat_map(|function| &function.arguments);
         let has_uniform = (batch.variant == Variant::Uniform && (is_users || self.info.emulated))
             || (is_users && arguments.any(|argument| argument.is_uniform));
-        let uniform = has_uniform.then(|| self.uniform_registers()).transpose()?;
+        let mut uniform = HashMap::new();
+        for &number in code.keys().filter(|_| has_uniform) {
+            let attributes = unneeded.get(&number).map_or("", String::as_str);
+            uniform.insert(number, self.uniform_registers(attributes)?);
+        }
         let is_older = major(&self.info.driver_version) <= Some(20);
         let caller = if is_older { Caller::OlderFunction } else { Caller::Function };
-        let abi = Abi { isa: self.isa, uniform, caller };
-        Ok(CompiledFunctions { batch, numbers, code, abi, reach: self.info.reach() })
+        let abi = Abi { isa: self.isa, caller, narrow: self.narrow, uniform: None };
+        Ok(CompiledFunctions { batch, numbers, code, uniform, abi, reach: self.info.reach() })
     }
 }
 

@@ -13,6 +13,7 @@ mod offline;
 mod outputs;
 pub mod radv;
 mod radv_mode;
+mod symbols;
 
 pub use block::{BlockCode, BlockResults};
 pub use llc::{Isel, Llc, LlcOptions};

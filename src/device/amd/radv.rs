@@ -117,7 +117,7 @@ impl Radv {
         if is_ir || !Listing::has_end(&shown.code) {
             return Err(Fault::unsupported(NO_ASSEMBLY));
         }
-        let isa = Isa { generation: self.generation, wave: if shown.wave == 32 { 32 } else { 64 } };
+        let isa = Isa { wave: if shown.wave == 32 { 32 } else { 64 }, ..Isa::new(self.generation) };
         let mode = match reach {
             Reach::Everything => self.starting_mode(batch, words)?,
             Reach::Constants => ModeRegister::RADV,

@@ -63,7 +63,7 @@ fn subjects(seed: u64) -> Vec<TestProbe> {
         );
     }
     let mut rng = generator(seed, "compound probes");
-    for format in Format::VARIANTS.iter().cycle().take(subjects.len()) {
+    for format in Format::OF_SHADERS.iter().cycle().take(subjects.len()) {
         let size = rng.random_range(2..=6);
         let tree = Expression::random(&mut rng, size);
         subjects.extend(tree.probe(*format).map(|probe| TestProbe { probe, tree: Some(tree) }));

@@ -129,7 +129,14 @@ impl Legaliser {
         let by_sign =
             |scalar: Scalar, signed, unsigned| if scalar.is_signed() { signed } else { unsigned };
         match (from.format(), to.format()) {
-            (Some(_), Some(_)) => self.cast(if from < to { Fpext } else { Fptrunc }, value, to),
+            // No instruction goes between half and bfloat, and f32 holds both exactly.
+            (Some(_), Some(_)) if from != to && from.width() == to.width() => {
+                let single = self.cast(Fpext, value, Scalar::F32);
+                self.cast(Fptrunc, single, to)
+            }
+            (Some(_), Some(_)) => {
+                self.cast(if from.width() < to.width() { Fpext } else { Fptrunc }, value, to)
+            }
             (None, Some(_)) => self.cast(by_sign(from, Sitofp, Uitofp), value, to),
             (Some(_), None) if to == Scalar::Bool => self.against_zero(UnorderedNe, value),
             (None, None) if to == Scalar::Bool => self.against_zero(IntNe, value),
@@ -158,10 +165,11 @@ impl Legaliser {
         let a = args.first().copied().unwrap_or(ValueId::new(0));
         let is_unsigned = matches!(like.from, Scalar::U32 | Scalar::U64);
         let renamed = match op {
+            _ if like.flags.contains(Flags::LIBRARY) => return None,
             Unbounded | OutOfBounds => return Some(a),
             IntAbs if is_unsigned => return Some(a),
             Reinterpret => return Some(self.reinterpret(a, like.to())),
-            ToF16 | ToF32 | ToF64 | ToI32 | ToU32 | ToU64 | ToBool => {
+            ToF16 | ToBf16 | ToF32 | ToF64 | ToI32 | ToU32 | ToU64 | ToBool => {
                 return Some(self.convert(a, like.from, like.to()));
             }
             // The back end's patterns know a NaN test only in the form that `opt` gives it.
@@ -220,6 +228,7 @@ impl Legaliser {
                 args[1] = self.function.constant(Scalar::U32, mask & 0x3ff);
                 op
             }
+            LibraryLdexp if like.from == Scalar::Bf16 => return None,
             LibraryLdexp if ![1, 2, 3, 4, 8, 16].contains(&self.constant_of(args[2])?) => {
                 return None;
             }

@@ -7,9 +7,15 @@
 //! The other way, [`legalise`] rewrites any function in LLVM's operations, and the writer spells
 //! that. The parser is ours, since building needs no LLVM and the text must survive to be compiled.
 
+mod builtins;
 mod cursor;
 mod denormals;
+mod frontend;
+mod hip;
+pub mod launch;
 mod legalise;
+mod library;
+mod linking;
 mod lower;
 mod module;
 #[cfg(test)]
@@ -19,16 +25,22 @@ mod spelling;
 mod tests;
 mod text;
 mod token;
+pub mod tools;
 mod types;
 mod variants;
 mod write;
 
 pub use denormals::DenormalSyntax;
+pub use frontend::{Frontend, SOURCE_EXTENSIONS};
 pub use legalise::{as_words, lacking, legalise};
+pub use library::{HALF_FUNCTION_ULPS, LibraryFunction};
+pub use linking::{needed_from_library, with_library_bodies};
 pub use lower::lower;
-pub use module::{Definition, FILE_LIMIT, definitions};
+#[cfg(test)]
+pub use module::definitions;
+pub use module::{Definition, FILE_LIMIT};
 pub use spelling::name_of;
-pub use text::{Convention, Extension, FunctionText, Location, OutputLane, UNWRITTEN};
+pub use text::{Argument, Convention, Extension, FunctionText, Location, OutputLane, UNWRITTEN};
 pub use types::{Ty, type_name};
 pub use write::{Writer, definition, exact_constant};
 

@@ -81,6 +81,7 @@ const SPELLINGS: &[(&str, Op, Signature)] = &[
     ("llvm.amdgcn.exp2", AmdgcnExp2, Floats(1)),
     ("llvm.amdgcn.sin", AmdgcnSin, Floats(1)),
     ("llvm.amdgcn.cos", AmdgcnCos, Floats(1)),
+    ("llvm.amdgcn.trig.preop", AmdgcnTrigPreop, Scale),
     ("fcmp false", Never, Test),
     ("fcmp true", Always, Test),
     ("fcmp oeq", Eq, Test),

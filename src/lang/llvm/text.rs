@@ -3,11 +3,15 @@
 use super::types::Ty;
 use crate::float::{MOST_LANES, Scalar, Type};
 use crate::ir::{Environment, Function, Opcode, ValueId};
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
 /// Each byte of memory that is no operand holds this before the function runs.
 pub const UNWRITTEN: u8 = 0x5a;
+
+/// Marks a function whose 8-bit floats are gfx942's, since the same intrinsics mean others elsewhere.
+pub const FNUZ_ATTRIBUTE: &str = "foldcheck-fp8-fnuz";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Convention {
@@ -38,12 +42,15 @@ pub enum Extension {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Argument {
+    pub name: String,
     pub ty: Ty,
     /// Whether it is `inreg`.
     pub is_uniform: bool,
     pub extension: Extension,
     /// For a pointer, how many bytes are reached through it.
     pub extent: usize,
+    /// For a kernel's `byref` pointer, the size and the alignment of what lies among the arguments in its place.
+    pub by_reference: Option<[usize; 2]>,
     /// In the text, where its type ends.
     pub(super) type_end: usize,
 }
@@ -57,7 +64,7 @@ pub struct Address {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Location {
-    /// For an operand, that argument. For an output, that lane among all that are returned.
+    /// For an operand, that argument or a member of it. For an output, that lane among all that are returned.
     Passed(usize),
     Memory(Address),
 }
@@ -82,15 +89,21 @@ pub struct OutputLane {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Places {
     pub name: Range<usize>,
-    /// Its linkage, and its denormal attributes.
+    /// Each function's linkage and denormal attributes, and what would keep a callee from being inlined.
     pub left_out: Vec<Range<usize>>,
-    /// Of the brace that opens its body.
-    pub body: usize,
+    /// Of the brace that opens each body, its own first.
+    pub bodies: Vec<usize>,
+    /// After each callee's `define`.
+    pub callee_starts: Vec<usize>,
+    /// Each place where a callee is named, with a number that tells it from the others.
+    pub callees: Vec<(Range<usize>, usize)>,
+    /// Where the definitions end. Each line after that is a constant or a declaration.
+    pub declarations: usize,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct FunctionText {
-    /// Its definition, which stands alone.
+    /// Its definition, and then those of the functions that it calls.
     pub text: String,
     pub(super) places: Places,
     pub convention: Convention,
@@ -104,6 +117,12 @@ pub struct FunctionText {
     pub outputs: Vec<OutputLane>,
     /// Each place that it may store to, with its size in bytes, whichever part that belongs to.
     pub stores: Vec<(Address, usize)>,
+    /// Whether an address depends on a counter or an operand.
+    pub has_computed_address: bool,
+    /// Whether it reads a kernel's hidden arguments or its dispatch packet.
+    pub reads_launch: bool,
+    /// Whether it has [`FNUZ_ATTRIBUTE`].
+    pub has_fnuz: bool,
     /// Of how many [`Self::parts`] it is one.
     pub part_count: usize,
 }
@@ -146,10 +165,15 @@ impl FunctionText {
             ours.extent = ours.extent.max(theirs.extent);
         }
         let mut inputs = vec![];
-        for operand in &self.operands {
-            let at = other.operands.iter().position(|theirs| {
-                (theirs.location, theirs.ty) == (operand.location, operand.ty)
-            })?;
+        for (place, operand) in self.operands.iter().enumerate() {
+            let is_same =
+                |theirs: &Operand| (theirs.location, theirs.ty) == (operand.location, operand.ty);
+            // The members of one argument go in their order.
+            let at = other
+                .operands
+                .iter()
+                .positions(is_same)
+                .nth(self.operands[..place].iter().filter(|ours| is_same(ours)).count())?;
             let first: usize = other.operands[..at].iter().map(|theirs| theirs.ty.lanes).sum();
             inputs.extend(first..first + operand.ty.lanes);
             moved.operands[at] = operand.clone();

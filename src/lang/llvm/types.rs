@@ -2,14 +2,17 @@
 
 use super::Parsed;
 use super::cursor::Cursor;
-use super::token::TokenKind;
+use super::token::{Token, TokenKind};
 use crate::error::excerpt;
 use crate::float::{Format, MOST_LANES, Scalar, Type};
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
-const FLOAT_NAMES: [&str; 3] = ["half", "float", "double"];
-const MOST_MEMBERS: usize = 256;
+const FLOAT_NAMES: [&str; 4] = ["half", "float", "double", "bfloat"];
+/// Of a value. A type that only describes memory may have more.
+const MOST_MEMBERS: usize = 4096;
+const LARGEST_TYPE: usize = 1 << 40;
 const DEEPEST_AGGREGATE: usize = 8;
 
 /// As LLVM writes it.
@@ -44,17 +47,65 @@ pub enum Ty {
     Lanes(Scalar, usize),
     /// With its size in bytes.
     Pointer(usize),
-    /// A structure or an array.
+    /// A structure.
     Aggregate(Vec<Ty>),
+    Array(Box<Ty>, usize),
 }
 
 impl Ty {
-    /// The scalars, vectors and pointers that it is made of.
-    pub fn leaves(&self) -> Vec<&Self> {
+    pub const PRIVATE_POINTER: Self = Self::Pointer(4);
+    /// A buffer's descriptor.
+    pub const RESOURCE: Self = Self::Pointer(16);
+
+    /// `space` is what stands in the brackets of `addrspace`.
+    fn pointer_into(space: &[Token]) -> Parsed<Self> {
+        match space.first().map_or("0", |space| space.text) {
+            "0" | "1" | "4" => Ok(Self::Pointer(8)),
+            "5" => Ok(Self::PRIVATE_POINTER),
+            "8" => Ok(Self::RESOURCE),
+            other => Err(format!("it uses address space {}", excerpt(other))),
+        }
+    }
+
+    /// Those of a structure or an array.
+    pub fn members(&self) -> Option<Vec<Self>> {
         match self {
+            Self::Aggregate(members) => Some(members.clone()),
+            Self::Array(element, length) => {
+                Some(vec![(**element).clone(); MOST_MEMBERS.min(*length)])
+            }
+            _ => None,
+        }
+    }
+
+    /// The scalars, vectors and pointers that it is made of, with their offsets.
+    pub fn placed_leaves(&self) -> Vec<(usize, &Self)> {
+        let placed: Vec<_> = match self {
             Self::Void => vec![],
-            Self::Aggregate(members) => members.iter().flat_map(Self::leaves).collect(),
-            leaf => vec![leaf],
+            Self::Aggregate(members) => Self::offsets(members).into_iter().zip(members).collect(),
+            Self::Array(element, length) => {
+                let size = element.size();
+                (0..*length).map(|at| (at * size, &**element)).collect()
+            }
+            leaf => return vec![(0, leaf)],
+        };
+        let within = placed.into_iter().map(|(start, member)| (start, member.placed_leaves()));
+        within
+            .flat_map(|(start, leaves)| {
+                leaves.into_iter().map(move |(at, leaf)| (start + at, leaf))
+            })
+            .collect()
+    }
+
+    pub fn leaves(&self) -> Vec<&Self> {
+        self.placed_leaves().into_iter().map(|(_, leaf)| leaf).collect()
+    }
+
+    /// Fails if it has too many leaves to list.
+    pub fn of_value(self) -> Parsed<Self> {
+        match self.weight() <= MOST_MEMBERS {
+            true => Ok(self),
+            false => Err(format!("a value is over the limit of {MOST_MEMBERS} members")),
         }
     }
 
@@ -71,7 +122,10 @@ impl Ty {
         match *self {
             Self::Lanes(kind, lanes) => Ok((kind, lanes)),
             Self::Pointer(_) => Err("it uses a pointer as a value".into()),
-            _ => Err("it passes, loads or stores a structure or an array".into()),
+            _ => {
+                Err("it is not valid IR: a structure or an array stands in place of a number"
+                    .into())
+            }
         }
     }
 
@@ -80,10 +134,15 @@ impl Ty {
         Ok(Type::new(passable(kind)?, lanes))
     }
 
-    /// At every level.
-    fn members(&self) -> usize {
+    /// How many members it has, at every level.
+    fn weight(&self) -> usize {
         match self {
-            Self::Aggregate(members) => members.iter().map(|member| 1 + member.members()).sum(),
+            Self::Aggregate(members) => members
+                .iter()
+                .fold(0, |sum, member| sum.saturating_add(member.weight().saturating_add(1))),
+            Self::Array(element, length) => {
+                element.weight().saturating_add(1).saturating_mul(*length)
+            }
             _ => 0,
         }
     }
@@ -94,6 +153,7 @@ impl Ty {
             Self::Void => 1,
             Self::Lanes(kind, lanes) => (kind.bytes() * lanes).next_power_of_two(),
             Self::Pointer(bytes) => *bytes,
+            Self::Array(element, _) => element.alignment(),
             Self::Aggregate(members) => members.iter().map(Self::alignment).max().unwrap_or(1),
         }
     }
@@ -104,6 +164,7 @@ impl Ty {
             Self::Aggregate(members) => {
                 Self::offsets(members)[members.len()].next_multiple_of(self.alignment())
             }
+            Self::Array(element, length) => element.size() * length,
             _ => self.alignment(),
         }
     }
@@ -124,10 +185,8 @@ impl Ty {
 
 impl Cursor<'_> {
     pub fn is_type(&self) -> bool {
-        let names = [
-            "void", "ptr", "bfloat", "fp128", "x86_fp80", "metadata", "label", "token", "<", "[",
-            "{",
-        ];
+        let names =
+            ["void", "ptr", "fp128", "x86_fp80", "metadata", "label", "token", "<", "[", "{"];
         self.peek().is_some_and(|token| {
             let is_integer =
                 token.text.strip_prefix('i').is_some_and(|bits| bits.parse::<u32>().is_ok());
@@ -138,7 +197,16 @@ impl Cursor<'_> {
         })
     }
 
+    pub fn is_pointer_type(&self) -> bool {
+        matches!(Self { ..*self }.ty(), Ok(Ty::Pointer(_)))
+    }
+
+    /// That of a value.
     pub fn ty(&mut self) -> Parsed<Ty> {
+        self.ty_in_memory()?.of_value()
+    }
+
+    pub fn ty_in_memory(&mut self) -> Parsed<Ty> {
         self.ty_within(0)
     }
 
@@ -148,17 +216,23 @@ impl Cursor<'_> {
         } else if depth > DEEPEST_AGGREGATE {
             return Err(format!("a type is over the limit of {DEEPEST_AGGREGATE} levels"));
         }
-        let too_large = || format!("a type is over the limit of {MOST_MEMBERS} members");
         let token = self.take()?;
-        let ty = match (token.kind, token.text) {
+        let mut ty = match (token.kind, token.text) {
             (TokenKind::Local, _) => return Err("it uses a named type".into()),
             (_, "void") if depth == 0 => Ty::Void,
             (_, "ptr") => {
                 let space = if self.eat("addrspace") { self.bracketed()? } else { &[] };
-                match space.first().map_or("0", |space| space.text) {
-                    "0" | "1" | "4" => Ty::Pointer(8),
-                    other => return Err(format!("it uses address space {}", excerpt(other))),
+                Ty::pointer_into(space)?
+            }
+            (_, "<") if self.is("{") => {
+                let packed = self.ty_within(depth + 1)?;
+                let members = packed.members().unwrap_or_default();
+                if members.iter().map(Ty::size).sum::<usize>() != packed.size()
+                    || !members.iter().map(Ty::alignment).all_equal()
+                {
+                    return Err("it uses a packed structure".into());
                 }
+                self.expect(">").map(|()| packed)?
             }
             (_, "<" | "[") => {
                 let count = self.number()?;
@@ -166,8 +240,10 @@ impl Cursor<'_> {
                 let member = self.ty_within(depth + 1)?;
                 self.expect(if token.is("<") { ">" } else { "]" })?;
                 match member {
-                    _ if token.is("[") && count > MOST_MEMBERS => return Err(too_large()),
-                    _ if token.is("[") => Ty::Aggregate(vec![member; count]),
+                    _ if count.saturating_mul(member.size()) > LARGEST_TYPE => {
+                        return Err("a type is over the limit of 2^40 bytes".into());
+                    }
+                    _ if token.is("[") => Ty::Array(member.into(), count),
                     Ty::Lanes(kind, 1) if (2..=MOST_LANES).contains(&count) => {
                         Ty::Lanes(kind, count)
                     }
@@ -191,9 +267,12 @@ impl Cursor<'_> {
                 1,
             ),
         };
-        if self.is("*") {
-            return Err("it has typed pointers, which LLVM has not read since version 17".into());
+        // LLVM takes a typed pointer, such as `float addrspace(1)*`, for an opaque one.
+        while self.is("*") || self.is("addrspace") {
+            let space = if self.eat("addrspace") { self.bracketed()? } else { &[] };
+            self.expect("*")?;
+            ty = Ty::pointer_into(space)?;
         }
-        if ty.members() > MOST_MEMBERS { Err(too_large()) } else { Ok(ty) }
+        Ok(ty)
     }
 }

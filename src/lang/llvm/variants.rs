@@ -1,12 +1,13 @@
 //! Makes each variant's text: the function as it was written, with constants for some operands.
 
 use super::denormals::DenormalSyntax;
-use super::text::{Convention, FunctionText, Location};
+use super::text::{Convention, FunctionText, Location, Operand};
 use super::types::type_name;
 use super::write::{exact_constant, vector};
-use crate::ir::Function;
+use crate::ir::{Function, Param};
 use crate::lang::UserText;
 use crate::vocabulary::{Mode, Variant};
+use itertools::Itertools;
 
 impl FunctionText {
     /// The operating system decides which calling conventions llc takes.
@@ -27,17 +28,26 @@ impl FunctionText {
         syntax: DenormalSyntax,
     ) -> String {
         let places = &self.places;
-        let mut attributes = self.environment.in_mode(mode).attributes(syntax);
-        // Otherwise an argument that is not used gives its register to the next.
-        if self.convention == Convention::PixelShader {
-            attributes += r#" "InitialPSInputAddr"="65535""#;
-        }
+        let denormals = self.environment.in_mode(mode).attributes(syntax);
         let mut edits = vec![(places.name.clone(), format!("@{name}"))];
         edits.extend(places.left_out.iter().map(|span| (span.clone(), String::new())));
-        edits.extend(
-            (!attributes.is_empty())
-                .then(|| (places.body..places.body, format!("{} ", attributes.trim()))),
-        );
+        // The emulator runs one function, so each copy gets callees of its own that llc must inline.
+        edits.extend(places.callee_starts.iter().map(|&at| (at..at, " internal".into())));
+        for (span, number) in &places.callees {
+            edits.push((span.clone(), format!("@callee{number}.{name}")));
+        }
+        for &body in &places.bodies {
+            let more = match self.convention {
+                _ if body != places.bodies[0] => " alwaysinline",
+                // Otherwise an argument that is not used gives its register to the next.
+                Convention::PixelShader => r#" "InitialPSInputAddr"="65535""#,
+                _ => "",
+            };
+            let attributes = denormals.clone() + more;
+            if !attributes.is_empty() {
+                edits.push((body..body, format!("{} ", attributes.trim())));
+            }
+        }
         let divergent = self
             .arguments
             .iter()
@@ -66,14 +76,22 @@ impl FunctionText {
             edits.extend(operand.uses.iter().map(|span| (span.clone(), text.clone())));
         }
 
-        edits.sort_by_key(|(span, _)| span.start);
+        // A callee is read once for each call.
+        edits.sort_by_key(|(span, _)| (span.start, span.end));
+        edits.dedup();
         let mut text = String::new();
         let mut copied = 0;
         for (span, replacement) in edits {
             text.extend([&self.text[copied..span.start], &replacement]);
             copied = span.end;
         }
-        text + &self.text[copied..] + "\n"
+        text + self.text[copied..places.declarations].trim_end() + "\n"
+    }
+
+    /// The lines that a module needs once, however many copies it has: each with the name that it defines.
+    pub fn declarations(&self) -> impl Iterator<Item = (&str, &str)> {
+        let lines = self.text[self.places.declarations..].lines();
+        lines.filter_map(|line| Some((line.split_once('@')?.1.split(['(', ' ']).next()?, line)))
     }
 }
 
@@ -91,9 +109,19 @@ impl UserText for FunctionText {
         Some(if self.triple().ends_with("pal") { "llvm-shaders" } else { "llvm-functions" })
     }
 
+    /// A pointer stands for the operand that is loaded through it, if just one is.
+    fn leaves_of(&self, pointer: &str) -> Option<Vec<Param>> {
+        let index = self.arguments.iter().position(|argument| argument.name == pointer)?;
+        let is_loaded = |operand: &&Operand| matches!(operand.location, Location::Memory(at) if at.argument == index);
+        let only = self.operands.iter().filter(is_loaded).exactly_one().ok()?;
+        Some(vec![Param { name: only.name.clone(), ty: only.ty }])
+    }
+
     fn uses_operand(&self, operand: usize) -> bool {
         let operand = &self.operands[operand];
-        !operand.uses.is_empty() || matches!(operand.location, Location::Memory(_))
+        let is_plain = |argument: usize| self.arguments[argument].ty.members().is_none();
+        !operand.uses.is_empty()
+            || !matches!(operand.location, Location::Passed(at) if is_plain(at))
     }
 
     fn lacks_variant(&self, variant: Variant, body: &Function) -> Option<&'static str> {
@@ -107,6 +135,9 @@ impl UserText for FunctionText {
             }
             _ if variant == Variant::Undef && body.has_loop() => {
                 Some("a loop on an undefined operand may never end")
+            }
+            _ if variant == Variant::Undef && self.has_computed_address => {
+                Some("an undefined address may be any")
             }
             Some(operand) if operand.uses.is_empty() => {
                 Some("no constant can take this operand's place")

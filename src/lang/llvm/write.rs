@@ -22,6 +22,7 @@ fn plain_constant(scalar: Scalar, bits: u64) -> String {
         None => return decimal(scalar, bits),
         Some(format) if let Some(text) = exact_decimal(format, bits) => return text,
         Some(Format::F16) => return format!("0xH{bits:04X}"),
+        Some(Format::Bf16) => return format!("0xR{bits:04X}"),
         Some(Format::F64) => bits,
         Some(single) if single.is_finite(bits) => single.to_f64(bits).to_bits(),
         // Widening a NaN by hand keeps it signalling.
@@ -42,9 +43,12 @@ pub(super) fn vector(ty: Type, mut lanes: impl Iterator<Item = String>) -> Strin
 }
 
 /// A type as the name of an intrinsic has it.
-fn mangled(Type { scalar, lanes }: Type) -> String {
+pub(super) fn mangled(Type { scalar, lanes }: Type) -> String {
     let lanes = if lanes == 1 { String::new() } else { format!("v{lanes}") };
-    format!(".{lanes}{}{}", if scalar.format().is_some() { 'f' } else { 'i' }, scalar.free_bits())
+    match scalar.format() {
+        Some(format) => format!(".{lanes}{format}"),
+        None => format!(".{lanes}i{}", scalar.free_bits()),
+    }
 }
 
 /// Each with a space before it. Only some instructions can take those that an attribute gave to all.

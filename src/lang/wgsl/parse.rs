@@ -13,7 +13,6 @@ use itertools::Itertools;
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use std::cmp::Reverse;
 use std::ops::Range;
-use strum::VariantArray;
 
 pub const DIRECTIVES: &str = "enable f16; enable wgpu_f64;";
 
@@ -81,7 +80,7 @@ impl<'a> MaskedText<'a> {
         }
         starts.push(text.len());
         masked.helpers.iter().for_each(|token| append(&mut text, token));
-        for format in Format::VARIANTS {
+        for format in Format::OF_SHADERS {
             for kind in [NUMBER, TYPED_NUMBER, TYPED_CONSTANT, ABSTRACT] {
                 let name = format!("{kind}{format}");
                 let ty = if kind == ABSTRACT { "f64" } else { "u64" };

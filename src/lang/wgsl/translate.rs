@@ -44,6 +44,7 @@ pub fn translate(params: &[Param], source: &Function) -> Translated<Function> {
         let args = translation.values(&instruction.args)?;
         let (target, value) = match instruction.opcode {
             Opcode::Store(variable) => (variable, args[0]),
+            Opcode::Pick | Opcode::StoreAt => return Err("a computed address".into()),
             Opcode::Apply(op) => (id, translation.operation(op, instruction, &args)?),
             opcode => (id, translation.function.push(instruction.ty, opcode, &args)),
         };

@@ -39,6 +39,7 @@ fn plain_constant(scalar: Scalar, bits: u64) -> String {
             format!("{format}({number})")
         }
         Some(Format::F16) => format!("bitcast<vec2<f16>>({bits:#x}u).x"),
+        Some(Format::Bf16) => format!("bf16(bitcast<f32>({:#x}u))", bits << 16),
         Some(Format::F32) => format!("bitcast<f32>({bits:#x}u)"),
         Some(Format::F64) => format!("bitcast<f64>({bits:#x}lu)"),
     }

@@ -1,13 +1,15 @@
 //! This module writes a reproducer as a lit test, which passes on the llc that it was made with.
 
 use crate::device::DeviceInfo;
+use crate::lang::llvm::tools::needed_flag;
 use crate::render::text::Text;
 use itertools::Itertools;
 
 /// The shell command that compiles `file` as the device's tools did.
-pub fn llc_command(device: &DeviceInfo, file: &str) -> String {
+pub fn llc_command(device: &DeviceInfo, file: &str, ir: &str) -> String {
     let cpu = device.name.rsplit(':').next().unwrap_or_default();
-    let tools = device.compiler.as_deref().unwrap_or("llc");
+    let tools =
+        [device.compiler.as_deref().unwrap_or("llc")].into_iter().chain(needed_flag(ir)).join(" ");
     match tools.split_once(", ") {
         Some((opt, llc)) => format!("{opt} -S -mcpu={cpu} < {file} | {llc} -mcpu={cpu}"),
         None => format!("{tools} -mcpu={cpu} < {file}"),
@@ -22,7 +24,7 @@ pub fn lit_test(
     facts: &[(String, String)],
     code: Option<&str>,
 ) -> String {
-    let command = llc_command(device, "%s");
+    let command = llc_command(device, "%s", ir);
     let mut text = Text::default();
     text.line(format!("; RUN: {command}{}", if code.is_some() { " | FileCheck %s" } else { "" }));
     text.blank();

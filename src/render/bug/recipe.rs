@@ -84,7 +84,7 @@ impl Recipe {
             ),
             Self::Shader(shader) if device.webgpu => shader.steps_in_browser(),
             Self::Shader(shader) => shader.steps(finding, device),
-            Self::Llvm(_) => {
+            Self::Llvm(ir) => {
                 let sign = match finding.outcome {
                     Outcome::Crash => "It crashes.",
                     Outcome::Timeout => "It does not finish.",
@@ -94,7 +94,7 @@ impl Recipe {
                 };
                 format!(
                     "No GPU is needed. Save the source as `bug.ll`, and compile it:\n\n{}{sign}\n\n",
-                    fenced("sh", &llc_command(device, "bug.ll"))
+                    fenced("sh", &llc_command(device, "bug.ll", ir))
                 )
             }
         }

@@ -193,7 +193,7 @@ fn behaviour(
 
 fn difference_rows(columns: &[DeviceColumn]) -> Vec<MatrixRow> {
     let mut rows = vec![];
-    for &format in Format::VARIANTS {
+    for &format in Format::OF_SHADERS {
         for (label, differences) in DIFFERENCE_GROUPS {
             rows.push(MatrixRow {
                 section: Section::Differences,

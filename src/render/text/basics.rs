@@ -10,14 +10,13 @@ use crate::report::{Arithmetic, Measured, Nans, PassedNan, Report};
 use crate::vocabulary::{Cause, Difference, Mode, Variant};
 use crate::words::{and_list, join};
 use itertools::Itertools;
-use strum::VariantArray;
 
 const NOT_MEASURED: &str = "not measured";
 
 /// Each phrase, with the widths of which it is true. Those that were not measured come last.
 fn by_width(phrase: impl Fn(Format) -> Option<String>) -> Vec<(String, Vec<Format>)> {
     let phrase = |&format| (phrase(format).unwrap_or(NOT_MEASURED.into()), format);
-    let mut widths = grouped(Format::VARIANTS.iter().map(phrase));
+    let mut widths = grouped(Format::OF_SHADERS.iter().map(phrase));
     widths.sort_by_key(|(phrase, _)| phrase == NOT_MEASURED);
     widths
 }
@@ -124,7 +123,7 @@ fn show_topic(
 fn show_other_flushes(report: &Report, text: &mut Text) {
     let flushes = |format| Measured::new(report, format, Variant::Runtime)?.flushes();
     let kept =
-        Format::VARIANTS.iter().filter(|&&format| flushes(format) == Some(false)).collect_vec();
+        Format::OF_SHADERS.iter().filter(|&&format| flushes(format) == Some(false)).collect_vec();
     let flushes = [Difference::InputFlush, Difference::OutputFlush].map(Cause::Difference);
     let cells = report.cells.iter().filter(|cell| {
         (cell.id.variant, cell.id.mode) == (Variant::Runtime, report.first_mode())

@@ -10,7 +10,6 @@ use crate::vocabulary::{Mode, Variant};
 use crate::words::{count, counted, join};
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
-use strum::VariantArray;
 
 /// The most groups of mismatches that are shown.
 const MOST_GROUPS: usize = 10;
@@ -79,7 +78,7 @@ impl View<'_> {
 impl Profile {
     /// For each width, whether NaNs are canonical and whether subnormals survive.
     pub fn show_verdict(&self, text: &mut Text) {
-        for &format in Format::VARIANTS {
+        for &format in Format::OF_SHADERS {
             let view = |mode, variant| View { profile: self, format, mode, variant };
             let runtime = view(Mode::Default, Variant::Runtime);
             let folded = view(Mode::Default, Variant::Constant);

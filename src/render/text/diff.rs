@@ -10,7 +10,6 @@ use crate::report::{EvalChanges, Profile, ProfileChanges, SettingChange, StoredE
 use crate::vocabulary::Variant;
 use crate::words::{count, counted, join};
 use std::collections::BTreeSet;
-use strum::VariantArray;
 
 const MOST_SHOWN: usize = 10;
 
@@ -122,7 +121,7 @@ impl ProfileChanges {
         if self.other_controls {
             text.line("The driver advertises other float controls.");
         }
-        for &format in Format::VARIANTS {
+        for &format in Format::OF_SHADERS {
             let [was, is] = [old, new].map(|side| side.advertised(format));
             if was != is {
                 text.detail(format!("The modes of {format} were {was} and are now {is}."));

@@ -3,6 +3,7 @@
 use super::layout::{Text, limit};
 use super::trace::labels;
 use crate::device::{DeviceInfo, Executor};
+use crate::probe::source_of_fold;
 use crate::render::wording::{grouped, shown};
 use crate::report::{FunctionChange, FunctionResult, FunctionStatus, Report};
 use crate::words::{count, counted, join};
@@ -46,7 +47,10 @@ fn coverage(function: &FunctionResult) -> String {
     format!("{} of {total} tested ({percent}%); {others}", count(function.results))
 }
 
-fn show_dropped(function: &FunctionResult, text: &mut Text) {
+fn show_details(function: &FunctionResult, text: &mut Text) {
+    if let Some((cases, source)) = function.refining_cases.zip(source_of_fold(&function.name)) {
+        text.detail(format!("it refines {source} on all of {}", counted(cases, "case")));
+    }
     let by_cause = grouped(function.dropped.iter().map(|(variant, why)| (why, variant)));
     for (why, variants) in by_cause.into_iter().sorted() {
         text.detail(format!("not judged in {}: {why}", join(variants, ", ")));
@@ -73,23 +77,26 @@ pub fn show_functions(report: &Report, all: bool, text: &mut Text) {
         match function.status {
             FunctionStatus::Passed => {
                 text.line(format!("passed     {name}: {}", coverage(function)));
-                show_dropped(function, text);
+                show_details(function, text);
             }
             FunctionStatus::Undecided => {
                 text.line(format!("undecided  {name}: {why}"));
                 text.detail(coverage(function));
-                show_dropped(function, text);
+                show_details(function, text);
                 if function.finding.is_some() {
                     show_violation(report, function, all, text);
                 }
             }
             FunctionStatus::Skipped => {
                 text.line(format!("skipped    {name}: {why}"));
+                if function.refining_cases.is_some() {
+                    show_details(function, text);
+                }
                 *causes.entry(why).or_default() += 1;
             }
             FunctionStatus::Violation => {
                 text.line(format!("VIOLATION  {name}"));
-                show_dropped(function, text);
+                show_details(function, text);
                 show_violation(report, function, all, text);
             }
         }

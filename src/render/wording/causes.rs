@@ -6,6 +6,7 @@ use crate::vocabulary::{Blame, Cause, Difference, Outcome, Rule};
 /// The stage that is to blame and what it did, such as "naga's constant folding: a crash".
 pub fn fault_phrase(finding: &Finding) -> String {
     let what = match (finding.cause(), finding.rule) {
+        (Cause::NotRefined, _) => return format!("the fold: {}", cause_name(Cause::NotRefined)),
         (Cause::Outcome(_) | Cause::NotRefused | Cause::InvalidSpirv, _) | (_, None) => {
             cause_name(finding.cause()).into()
         }
@@ -63,5 +64,6 @@ pub fn cause_name(cause: Cause) -> &'static str {
         Cause::ShaderFailure => "a crash or a hang of several probes compiled together",
         Cause::Rewrite => "a forbidden rewrite",
         Cause::InvalidSpirv => "the module is invalid",
+        Cause::NotRefined => "a target that does not refine its source",
     }
 }

@@ -49,6 +49,8 @@ impl ProbeInfo {
             let (label, value) = match (&*label, cause) {
                 ("reference", Cause::NotRefused) => ("expected", "a compile error".into()),
                 ("reference", Cause::InvalidSpirv) => continue,
+                ("reference", Cause::NotRefined) => ("source", value),
+                ("got", Cause::NotRefined) => ("target", value),
                 ("reference", _) if cause.is_fault() => ("expected", "a result or an error".into()),
                 ("permitted", _) if cause.is_fault() => continue,
                 ("got", Cause::NotRefused) => ("got", format!("no error, and the value {value}")),

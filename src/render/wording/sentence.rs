@@ -104,6 +104,15 @@ pub fn sentence(
         None if is_violation => format!("that is not permitted, and the reference is {reference}"),
         None => format!("the reference is {reference}"),
     };
+    if finding.cause() == Cause::NotRefined {
+        let got = example
+            .bits
+            .as_ref()
+            .map_or("poison, or has no bound".into(), |bits| value(bits, probe.result));
+        return format!(
+            "The fold is wrong: {subject} may be {got}, but its source gives {reference}"
+        );
+    }
     let Some(bits) = &example.bits else {
         let is_front_ends = finding.blame.is_some_and(Blame::is_front_end_folding);
         let stack = if is_front_ends { "" } else { " or the device" };

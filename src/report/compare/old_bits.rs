@@ -49,7 +49,7 @@ struct Side<'a> {
 fn of_example(finding: &Finding, info: &ProbeInfo) -> Option<KeptResult> {
     let cause = finding.cause();
     // These examples are worked out, and are no results of the device's.
-    if matches!(cause, Cause::Rewrite | Cause::InvalidSpirv | Cause::Flaky) {
+    if matches!(cause, Cause::Rewrite | Cause::InvalidSpirv | Cause::NotRefined | Cause::Flaky) {
         return None;
     }
     let lanes = |hex: &Hex| Some(hex.value(info.result).ok()?.bits().to_vec());

@@ -37,6 +37,8 @@ pub struct FunctionResult {
     /// Each variant that did not run, or not in every case, with the cause.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub dropped: BTreeMap<Variant, String>,
+    /// For a `tgt`: the cases on which it was found to refine its `src`, if it does on all.
+    pub refining_cases: Option<u64>,
     /// The id of its plainest violation or undecided result, and the machine code that gave it.
     pub finding: Option<String>,
     pub code: Option<String>,
@@ -60,6 +62,7 @@ impl FunctionResult {
                 kept.poison += next.poison;
                 kept.unbounded += next.unbounded;
                 kept.undecided += next.undecided;
+                kept.refining_cases = kept.refining_cases.min(next.refining_cases);
                 kept.dropped.append(&mut next.dropped);
                 kept.probes.append(&mut next.probes);
                 kept.probes.sort();

@@ -8,7 +8,7 @@ use crate::device::DeviceInfo;
 use crate::error::Result;
 use crate::files::{FORMAT, read_json};
 use crate::vocabulary::{Cause, CellId, FindingId, Mode, Outcome, ProbeId, Rule, Verdict};
-use crate::words::words;
+use crate::words::{shell_words, words};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -149,7 +149,16 @@ impl Report {
     pub(crate) fn replay_finding(&self, finding: &Finding, example: &Example) -> String {
         let device = self.settings.for_replay();
         let replay = |info: &ProbeInfo| info.replay(finding.variant, finding.mode, example, device);
-        let command = self.probe_of(finding).map(replay).unwrap_or_default();
+        let check = |info: &ProbeInfo| {
+            let words = [info.origin.argument(), "--mode".into(), finding.mode.to_string()];
+            let words = if finding.mode == Mode::Default { &words[..1] } else { &words };
+            format!("foldcheck check {}", shell_words(words.iter().chain(device)))
+        };
+        let command = match finding.cause() {
+            Cause::NotRefined => self.probe_of(finding).map(check),
+            _ => self.probe_of(finding).map(replay),
+        };
+        let command = command.unwrap_or_default();
         let code = if finding.cause() == Cause::Rewrite { " --isa" } else { "" };
         match self.kind {
             ReportKind::Hunt => format!("{command}{code} --fail-on {}", finding.least_fail_on()),

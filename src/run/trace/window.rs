@@ -144,6 +144,7 @@ impl WindowBuilder<'_> {
             match scalar {
                 Scalar::U32 | Scalar::U64 => element,
                 Scalar::Bool => self.function.apply(Op::ToU32, Scalar::U32, &[element]),
+                Scalar::Bf16 => self.function.apply(Op::Reinterpret, Scalar::U32, &[element]),
                 Scalar::F16 => {
                     let zero = self.function.constant(scalar, 0);
                     let pair =
@@ -167,6 +168,7 @@ impl WindowBuilder<'_> {
             match ty.scalar {
                 Scalar::U32 | Scalar::U64 => bits,
                 Scalar::Bool => self.function.apply(Op::ToBool, ty.scalar, &[bits]),
+                Scalar::Bf16 => self.function.apply(Op::Reinterpret, ty.scalar, &[bits]),
                 Scalar::F16 => {
                     let halves = Type::new(ty.scalar, 2);
                     let pair = self.function.push(halves, Opcode::Apply(Op::Bitcast), &[bits]);

@@ -1,14 +1,16 @@
 //! This is LLVM's transfer function: what an instruction's flags, bound and denormal mode permit.
 
 use super::exact::{Precision, converted};
-use crate::float::{Format, Rounding, Scalar};
+use crate::float::{Float8, Format, Rounding, Scalar};
 use crate::ir::Op::{MaximumNum, MinimumNum};
 use crate::ir::{
-    Category, DenormalKind, Environment, Flags, Function, Instruction, Op, Opcode, ValueId,
+    Category, DenormalKind, DenormalMode, Environment, Flags, Function, Instruction, Op, Opcode,
+    ValueId,
 };
 use crate::judge::engine::{Fact, Transfer, ValueFacts};
 use crate::judge::set::{Permitted, Set, ZEROS};
 use crate::judge::terms::{RoundingError, Terms};
+use crate::lang::llvm::HALF_FUNCTION_ULPS;
 use crate::softfloat::Policy;
 use crate::vocabulary::Rule;
 use itertools::Itertools;
@@ -93,7 +95,7 @@ fn is_arithmetic(op: Op) -> bool {
 /// Whether `reassoc` can make more of it than a factor, as when `exp(a) * exp(b)` becomes `exp(a + b)`.
 /// That has no bound, but is still near.
 fn has_other_forms(op: Op) -> bool {
-    matches!(op, Op::Sqrt | Op::Ldexp) || op.is_transcendental()
+    matches!(op, Op::Sqrt | Op::Ldexp | Op::Powi | Op::Rootn) || op.is_transcendental()
 }
 
 pub fn may_contract(op: Op) -> bool {
@@ -102,6 +104,21 @@ pub fn may_contract(op: Op) -> bool {
 
 fn is_approximate_instruction(op: Op) -> bool {
     (Op::AmdgcnRcp..=Op::AmdgcnCos).contains(&op)
+}
+
+/// Whether one of AMD's instructions may get an operand for which its result is not published.
+fn is_outside_domain(step: &Instruction, args: &[Set]) -> bool {
+    match op_of(step) {
+        Op::AmdgcnTrigPreop => {
+            args[0].has_nan(Format::F64) || args[1].hull().0 < 0 || args[1].hull().1 > 2
+        }
+        Op::AmdgcnToFloat8 => {
+            let (format, (first, last)) =
+                (Float8::numbered(args[1].hull().0 as u64), args[0].hull());
+            [first, last].iter().any(|&end| format.nearest(Format::F32.at_rank(end)).is_none())
+        }
+        _ => false,
+    }
 }
 
 /// The same step as another operation, on that many arguments.
@@ -159,6 +176,7 @@ impl LlvmTransfer<'_> {
     fn precision(&self, step: &Instruction) -> Precision {
         let format = step.format();
         let ulps = match op_of(step) {
+            _ if step.flags.contains(Flags::LIBRARY) => step.max_error.unwrap_or(0.0),
             op if is_approximate_instruction(op) && format == Format::F64 => (1 << 29) as f32,
             Op::AmdgcnSin | Op::AmdgcnCos => 8.0,
             op if is_approximate_instruction(op) => 1.0,
@@ -186,6 +204,13 @@ impl LlvmTransfer<'_> {
                 && step.format() == Format::F32 =>
             {
                 (DenormalKind::PreserveSign, DenormalKind::PreserveSign)
+            }
+            // OpenCL leaves the sign of a flushed zero open, and lets its rougher functions flush in any mode.
+            _ if step.flags.contains(Flags::LIBRARY)
+                && (of(step.from) != DenormalMode::default()
+                    || step.max_error >= Some(HALF_FUNCTION_ULPS)) =>
+            {
+                (DenormalKind::Dynamic, DenormalKind::Dynamic)
             }
             // The instruction flushes in every mode, and the fma that may stand for it does not.
             Op::AmdgcnFmaLegacy => (DenormalKind::Dynamic, DenormalKind::Dynamic),
@@ -220,6 +245,11 @@ impl LlvmTransfer<'_> {
         match op {
             Select => return Self::selected(node),
             Undefined => return Err(Rule::LlvmUndefined),
+            CanonicalizeUndef => {
+                let mut any = Set::of((!(format.infinity() as i64), format.infinity() as i64));
+                any.add_nans(format);
+                return self.computed(&as_operation(step, Canonicalize, 1), smallvec![any]);
+            }
             Freeze if matches!(args[0].permitted, Err(Rule::LlvmPoison)) => {
                 return Err(Rule::LlvmUndefined);
             }
@@ -227,12 +257,15 @@ impl LlvmTransfer<'_> {
         }
         let sets = self.arguments(node)?;
         let is_approximated = step.flags.contains(Flags::AFN)
-            && (matches!(op, Div | Rem | Sqrt)
+            && (matches!(op, Div | Rem | Sqrt | Powi | Rootn)
                 || op.is_transcendental()
                 || is_approximate_instruction(op));
-        let narrows_twice =
-            step.flags.contains(Flags::AFN) && (step.from.width(), step.to()) == (64, Scalar::F16);
-        let is_rough = is_approximated || narrows_twice || op == Powi;
+        let narrows_twice = step.flags.contains(Flags::AFN)
+            && (step.from.width(), step.to().width()) == (64, 16)
+            && step.to().format().is_some();
+        let is_rough = is_approximated
+            || narrows_twice
+            || (op == Powi && !step.flags.contains(Flags::LIBRARY));
         // `reassoc` may trade a root for another form, such as `a / sqrt(a)`.
         let may_be_rewritten =
             self.expects_near && op == Sqrt && step.flags.contains(Flags::REASSOC);
@@ -245,6 +278,20 @@ impl LlvmTransfer<'_> {
             Canonicalize if is_droppable => Ok(self.computed(step, sets.clone())?.union(&sets[0])),
             Copy | Freeze | Require if step.flags.excluded_classes() == 0 => Ok(sets[0].clone()),
             LlvmFrexpExp if !sets[0].is_finite(format) => Err(Rule::LlvmIntrinsic),
+            _ if is_outside_domain(step, &sets) => Err(Rule::AmdgpuInstruction),
+            // OpenCL's rougher functions have smaller domains.
+            Sin | Cos | Tan | Div
+                if step.flags.contains(Flags::LIBRARY)
+                    && step.max_error >= Some(HALF_FUNCTION_ULPS)
+                    && sets.iter().any(|set| {
+                        set.has_magnitude(
+                            format.nearest(2f64.powi(if op == Div { 62 } else { 16 })) + 1,
+                            format.max_finite(),
+                        )
+                    }) =>
+            {
+                Err(Rule::OpenclFunction)
+            }
             // Before gfx9 the instructions take no more than 256 turns.
             Op::AmdgcnSin | Op::AmdgcnCos
                 if sets[0].has_magnitude(format.nearest(256.0) + 1, format.max_finite()) =>
@@ -280,7 +327,10 @@ impl LlvmTransfer<'_> {
         // Near a root other than zero, no relative error is small.
         let op = op_of(step);
         let has_roots = op.row().category == Category::Wave
-            || matches!(op, Op::Tan | Op::Acos | Op::Log | Op::Log2 | Op::Log10);
+            || matches!(
+                op,
+                Op::Tan | Op::Tanpi | Op::Acos | Op::Log | Op::Log2 | Op::Log10 | Op::Lgamma
+            );
         // Every GPU divides by way of a reciprocal, and no language bounds that where it is subnormal.
         let largest = format.nearest(1.0 / format.to_f64(format.min_normal()));
         if op_of(step) == Op::Div && sets[1].has_magnitude(largest + 1, format.max_finite()) {
@@ -321,6 +371,13 @@ impl LlvmTransfer<'_> {
             (step.format(), self.precision(step), self.modes(step));
         let must_flush = Self::must_flush(step, &sets);
         flush_arguments(step, &mut sets, input, must_flush);
+        // OpenCL does not tell the two kinds of NaN apart, so pow(sNaN, 0) may be 1.
+        for (at, set) in sets.iter_mut().enumerate().filter(|_| step.flags.contains(Flags::LIBRARY))
+        {
+            if step.argument(at).format().is_some() && set.has_signalling(format) {
+                set.add_quiet_nans(format);
+            }
+        }
         let mut set = precision.results(step, &sets)?;
         let under = |op| precision.results(&as_operation(step, op, 2), &sets[..2]);
         match op_of(step) {

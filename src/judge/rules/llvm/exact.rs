@@ -1,7 +1,7 @@
 //! Computes what an instruction gives in IEEE arithmetic for every choice among sets of arguments.
 
 use crate::float::{Format, Rounding, Scalar};
-use crate::ir::{Category, Instruction, Op};
+use crate::ir::{Category, Flags, Instruction, Op};
 use crate::judge::engine::{combinations, corners};
 use crate::judge::set::{Permitted, Set, Span};
 use crate::softfloat::Policy;
@@ -38,6 +38,28 @@ fn widened(format: Format, (first, last): Span, ulps: f32) -> Span {
     let least = (small - steps * (1 + i64::from(crosses))).max(0);
     let most = large.saturating_add(steps).min(format.infinity() as i64);
     if first < 0 { (!most, !least) } else { (least, most) }
+}
+
+/// Whether a result must be exact, whatever error is permitted elsewhere.
+fn is_special_value(op: Op, step: &Instruction, args: [u64; 3], result: u64) -> bool {
+    let format = step.format();
+    let is_special = |bits| format.is_zero(bits) || !format.is_finite(bits);
+    let is_special_argument = |at: usize| match step.argument(at).format() {
+        Some(_) => is_special(args[at]),
+        None => args[at] == 0,
+    };
+    let has_special = (0..step.args.len()).any(is_special_argument);
+    if !step.flags.contains(Flags::LIBRARY) {
+        return has_special && is_special(result);
+    }
+    // OpenCL lists these, with C's Annex F: exp(0) is 1, log(1) is 0, sinpi(3) is 0, pow(1, y) is 1.
+    let is_one = |bits| format.magnitude(bits) == format.one();
+    let may_be_inexact = matches!(op, Op::Div | Op::Sqrt | Op::InverseSqrt | Op::Erfc);
+    let has_exact_roots =
+        (is_one(args[0]) && op != Op::Div) || matches!(op, Op::Sinpi | Op::Cospi | Op::Tanpi);
+    (is_special(result) && (has_special || has_exact_roots))
+        || (is_one(result) && has_special && !may_be_inexact)
+        || (matches!(op, Op::Pow | Op::Powr) && args[0] == format.one())
 }
 
 impl Precision {
@@ -84,10 +106,7 @@ impl Precision {
             }
             let Some([down, up]) = self.at_corner(op, step, args, set) else { continue };
             (low, high) = (low.min(step.to().rank(down)), high.max(step.to().rank(up)));
-            let is_special = |format: Format, bits| format.is_zero(bits) || !format.is_finite(bits);
-            let has_special =
-                args[..pieces.len()].iter().any(|&bits| is_special(step.format(), bits));
-            is_dictated &= self.ulps == 0.0 || (has_special && is_special(step.format(), up));
+            is_dictated &= self.ulps == 0.0 || is_special_value(op, step, args, up);
         }
         match step.to().format() {
             _ if low > high => {}

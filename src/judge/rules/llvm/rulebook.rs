@@ -28,6 +28,7 @@ pub struct Freedoms {
     pub has_muladd: bool,
     pub has_extreme: bool,
     pub has_droppable: bool,
+    pub has_undef: bool,
 }
 
 /// Without those that change nothing on this instruction, and which a verdict should not cite.
@@ -53,7 +54,7 @@ fn droppable(function: &Function) -> Vec<ValueId> {
             .applied()
             .filter(|(op, _)| matches!(op, Op::Reinterpret | Op::IsFpclass | Op::CopySign));
         let seen = lookers.flat_map(|(_, step)| &step.args).chain(&function.results).copied();
-        let is_seen = function.sources_of(seen, |step, _| step.op().is_some_and(Op::keeps_bits));
+        let is_seen = function.sources_of(seen, |step, _| step.op().is_none_or(Op::keeps_bits));
         canonical.retain(|&id| !is_seen[id]);
     }
     canonical
@@ -69,7 +70,10 @@ impl LlvmRules {
             flags,
             droppable: droppable(function),
             may_be_unbounded: flags.intersects(Flags::AFN | Flags::REASSOC)
-                || function.ops().any(|op| op == Op::Powi || op.is_transcendental()),
+                || function.ops().any(|op| {
+                    op == Op::Powi || op.is_transcendental() || op >= Op::AmdgcnTrigPreop
+                })
+                || flags.contains(Flags::LIBRARY),
             freedoms: vec![Default::default(); function.results.len()],
         }
     }
@@ -103,6 +107,7 @@ impl LlvmRules {
                 has_muladd: has(|op| op == Op::MulAdd),
                 has_extreme: has(|op| op.is_extreme() && !op.is_integer()),
                 has_droppable: steps().any(|(id, _)| self.droppable.contains(&id)),
+                has_undef: has(|op| op == Op::CanonicalizeUndef),
             }
         })
     }
@@ -110,7 +115,9 @@ impl LlvmRules {
     /// Whether it has no flag, bound or denormal mode that lets it give more than one number.
     pub fn is_exact(&self) -> bool {
         let is_open = |(op, step): (Op, &Instruction)| {
-            step.max_error.is_some() || op == Op::MulAdd || (op.is_extreme() && !op.is_integer())
+            step.max_error.is_some()
+                || matches!(op, Op::MulAdd | Op::CanonicalizeUndef)
+                || (op.is_extreme() && !op.is_integer())
         };
         !self.flags.intersects(Flags::RELAXING)
             && !self.may_be_unbounded

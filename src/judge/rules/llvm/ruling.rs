@@ -51,6 +51,7 @@ impl LlvmRules {
         let relaxes = freedoms.flags.intersects(Flags::ARCP | Flags::CONTRACT | Flags::REASSOC);
         Some(match difference {
             Difference::ZeroSign if freedoms.flags.contains(Flags::NSZ) => Rule::LlvmFlags,
+            _ if freedoms.flags.contains(Flags::LIBRARY) => Rule::OpenclFunction,
             _ if freedoms.has_amd_intrinsic => Rule::AmdgpuInstruction,
             Difference::InputFlush | Difference::OutputFlush => Rule::LlvmDenormal,
             Difference::ZeroSign => return None,
@@ -65,6 +66,7 @@ impl LlvmRules {
     fn permitting_rule(&self, lane: usize, difference: Difference) -> Rule {
         let freedoms = self.freedoms(lane);
         match self.tolerance_rule(lane, difference) {
+            _ if freedoms.has_undef => Rule::LlvmAnyCanonical,
             _ if difference.is_of_nan_bits() => Rule::LlvmNanBits,
             Some(rule) => rule,
             None if freedoms.has_droppable => Rule::LlvmCanonicalize,

@@ -70,6 +70,7 @@ impl Shortcut {
             Format::F16 => self.judge_in(Format::F16, operands, reference, got),
             Format::F32 => self.judge_in(Format::F32, operands, reference, got),
             Format::F64 => self.judge_in(Format::F64, operands, reference, got),
+            Format::Bf16 => None,
         }
     }
 

@@ -1,33 +1,29 @@
-//! Reads calls, which must be of intrinsics.
+//! Reads calls, and LangRef's float intrinsics. Other callees each have a file of their own.
 
 use super::instructions::comparison;
-use super::{Parser, Produced, TypedValue, invalid};
+use super::{Call, Parser, Produced, TypedValue, amdgcn, integers, invalid};
 use crate::error::excerpt;
 use crate::float::Scalar;
 use crate::ir::{Flags, Op};
 use crate::lang::llvm::Parsed;
+use crate::lang::llvm::library::LibraryFunction;
 use crate::lang::llvm::spelling::{Signature, named};
 use crate::lang::llvm::token::TokenKind;
 use crate::lang::llvm::types::Ty;
 
-struct Call<'a> {
-    /// Without `llvm.` and the suffixes of its types.
-    name: String,
-    flags: Flags,
-    returns: Ty,
-    args: Vec<TypedValue>,
-    /// Its metadata arguments.
-    notes: Vec<&'a str>,
-}
+/// These change no value, for one work-item.
+const WITHOUT_EFFECT: &str = "lifetime.start lifetime.end experimental.noalias.scope.decl donothing sideeffect \
+                              amdgcn.s.barrier amdgcn.wave.barrier amdgcn.sched.barrier";
 
 fn bare_name(name: &str) -> Option<String> {
     let is_type = |part: &&str| {
         let scalar = part
             .strip_prefix('v')
             .map_or(*part, |rest| rest.trim_start_matches(|c: char| c.is_ascii_digit()));
-        ["bf", "f", "i", "p"]
-            .iter()
-            .any(|kind| scalar.strip_prefix(kind).is_some_and(|bits| bits.parse::<u16>().is_ok()))
+        scalar == "bf16"
+            || ["f", "i", "p"].iter().any(|kind| {
+                scalar.strip_prefix(kind).is_some_and(|bits| bits.parse::<u16>().is_ok())
+            })
     };
     let parts =
         name.strip_prefix("llvm.")?.trim_start_matches("experimental.constrained.").split('.');
@@ -40,7 +36,7 @@ fn listed(name: &str) -> Option<(Op, Signature)> {
 }
 
 impl<'a> Parser<'a> {
-    pub(super) fn call(&mut self) -> Parsed<Produced> {
+    pub(super) fn call(&mut self, result_name: String) -> Parsed<Produced> {
         let flags = self.flags();
         let mut result = Default::default();
         while !self.cursor.is_type() {
@@ -54,21 +50,75 @@ impl<'a> Parser<'a> {
         let callee = rest
             .take_while(|token| !token.starts_line)
             .find(|token| token.kind == TokenKind::Global || token.is("asm"));
+        let library = callee.and_then(|token| LibraryFunction::of_symbol(token.text));
         let name = match callee {
             Some(token) if token.is("asm") => return Err("it has inline assembly".into()),
-            _ => callee
-                .and_then(|token| bare_name(token.text))
-                .ok_or("it calls a function that is no intrinsic")?,
+            Some(token) if self.definitions.contains_key(token.text) => {
+                return Ok(match self.inline(token.text, flags, returns?)? {
+                    Produced::Value(value) => Produced::Value(self.restricted(value, result)),
+                    nothing => nothing,
+                });
+            }
+            Some(token) if library.is_some() => token.text.into(),
+            Some(token) if token.text.starts_with("llvm.stacksave") => {
+                return Err("it has an array whose length is no constant".into());
+            }
+            Some(token) => bare_name(token.text).ok_or_else(|| {
+                format!(
+                    "it calls `{}`, which is not defined; give its file with --link",
+                    excerpt(token.text)
+                )
+            })?,
+            None => return Err("it calls through a pointer".into()),
         };
-        let unknown = || format!("it calls llvm.{}", excerpt(&name));
-        if !is_known(&name) {
-            return Err(unknown());
+        if WITHOUT_EFFECT.split_whitespace().any(|idle| idle == name) {
+            self.cursor.expect_kind(TokenKind::Global, "the intrinsic's name")?;
+            self.cursor.bracketed()?;
+            return self.skip_call_attributes().map(|()| Produced::Nothing);
+        } else if library.is_none() && !is_known(&name) {
+            return Err(format!("it calls llvm.{}", excerpt(&name)));
         }
-        let mut call =
-            Call { name: name.clone(), flags, returns: returns?, args: vec![], notes: vec![] };
-        self.cursor.expect_kind(TokenKind::Global, "the intrinsic's name")?;
+        let (args, pointers, notes) = (vec![], vec![], vec![]);
+        let mut call = Call { name, flags, returns: returns?, result_name, args, pointers, notes };
+        self.cursor.expect_kind(TokenKind::Global, "the callee's name")?;
         self.arguments(&mut call)?;
-        // The call's own attributes change no value.
+        self.skip_call_attributes()?;
+        let given = match library {
+            Some(function) => Produced::Value(self.library_call(function, &call)?),
+            None if amdgcn::is_known(&call.name) => self.amdgcn(&call)?,
+            None if call.returns == Ty::Void => self.effect(&call).map(|()| Produced::Nothing)?,
+            None if integers::is_known(&call.name) => {
+                Produced::Value(self.integer_intrinsic(&call)?)
+            }
+            None => Produced::Value(self.intrinsic(&call)?),
+        };
+        match given {
+            Produced::Value(value) if value.ty == call.returns => {
+                Ok(Produced::Value(self.restricted(value, result)))
+            }
+            Produced::Value(_) => invalid("a call has another type than its callee"),
+            other => Ok(other),
+        }
+    }
+
+    /// An intrinsic that gives nothing.
+    fn effect(&mut self, call: &Call) -> Parsed<()> {
+        match (call.name.trim_end_matches(".inline"), &call.args[..], &call.pointers[..]) {
+            ("assume", [test], []) => {
+                self.lanewise(Op::Assume, call.flags, &[test], test.integer()?).map(drop)
+            }
+            ("memcpy" | "memmove", [length, _], &[to, from]) => {
+                self.copy_bytes(to, from, self.length(length)?)
+            }
+            ("memset", [byte, length, _], &[to]) if byte.ty == Ty::Lanes(Scalar::I8, 1) => {
+                self.fill_bytes(to, byte.registers[0], self.length(length)?)
+            }
+            _ => invalid("an intrinsic has the wrong arguments"),
+        }
+    }
+
+    /// They change no value.
+    pub(super) fn skip_call_attributes(&mut self) -> Parsed<()> {
         let starts = ["ret", "br", "switch", "unreachable", "store", "call", "tail", ",", "}"];
         while self.cursor.peek().is_some_and(|token| {
             !token.starts_line
@@ -78,22 +128,13 @@ impl<'a> Parser<'a> {
             self.cursor.take()?;
             self.cursor.bracketed()?;
         }
-        if let ("assume", [test]) = (&*call.name, &call.args[..]) {
-            return self
-                .lanewise(Op::Assume, flags, &[test], test.integer()?)
-                .map(|_| Produced::Nothing);
-        }
-        match self.intrinsic(&call)? {
-            value if value.ty == call.returns => {
-                Ok(Produced::Value(self.restricted(value, result)))
-            }
-            _ => invalid("an intrinsic has the wrong type"),
-        }
+        Ok(())
     }
 
     fn arguments(&mut self, call: &mut Call<'a>) -> Parsed<()> {
         self.cursor.expect("(")?;
-        while self.cursor.has_item(call.args.is_empty() && call.notes.is_empty(), ")")? {
+        let mut is_first = true;
+        while self.cursor.has_item(std::mem::take(&mut is_first), ")")? {
             if self.cursor.eat("metadata") {
                 self.cursor.take()?;
                 call.notes.push(self.cursor.expect_kind(TokenKind::Text, "a string")?);
@@ -101,6 +142,19 @@ impl<'a> Parser<'a> {
             }
             let ty = self.cursor.ty()?;
             let attributes = self.attributes()?;
+            let is_descriptor = |token: &super::Token| {
+                token.kind == TokenKind::Local && self.frame.pointers.contains_key(token.text)
+            };
+            if matches!(ty, Ty::Pointer(_)) || self.cursor.peek().is_some_and(is_descriptor) {
+                call.pointers.push(self.named_pointer()?);
+                continue;
+            } else if call.name.contains(".buffer.")
+                && ty == Ty::Lanes(Scalar::I32, 4)
+                && call.pointers.is_empty()
+                && call.args.len() == usize::from(call.name.ends_with("store"))
+            {
+                return Err("a buffer's descriptor is no argument".into());
+            }
             let value = self.value(&ty)?;
             call.args.push(if attributes == Default::default() {
                 value
@@ -126,10 +180,6 @@ impl<'a> Parser<'a> {
         Ok(TypedValue { ty: Ty::Lanes(Scalar::I32, registers.len()), registers })
     }
 
-    fn scalar_constant(&mut self, kind: Scalar, bits: u64) -> TypedValue {
-        TypedValue { ty: Ty::Lanes(kind, 1), registers: vec![self.constant(kind, bits)] }
-    }
-
     fn intrinsic(&mut self, call: &Call) -> Parsed<TypedValue> {
         let Call { name, flags, returns, .. } = call;
         let (name, flags) = (&**name, *flags);
@@ -144,6 +194,14 @@ impl<'a> Parser<'a> {
         };
         let is_alike = args.iter().all(|arg| arg.ty == args[0].ty);
         match (name, listed(name), &args[..]) {
+            // Whatever it is taken to be, the result is canonical.
+            ("canonicalize", _, [a])
+                if a.registers.iter().all(|lane| self.undefs.contains(lane)) =>
+            {
+                let unused = self.scalar_constant(a.float()?, 0);
+                let lane = self.lanewise(Op::CanonicalizeUndef, flags, &[&unused], a.float()?)?;
+                Ok(TypedValue::of(a.float()?, lane.registers.repeat(a.registers.len())))
+            }
             (_, Some((op, Signature::Floats(count) | Signature::Integers(count))), [first, ..])
                 if is_alike && count == args.len() =>
             {
@@ -163,9 +221,6 @@ impl<'a> Parser<'a> {
             }
             (_, Some((Op::IsFpclass, _)), [a, mask]) if mask.integer()? == Scalar::I32 => {
                 a.float().and_then(|_| self.lanewise(Op::IsFpclass, flags, &args, Scalar::Bool))
-            }
-            (_, _, []) if name.starts_with("amdgcn.workitem.id") => {
-                Ok(self.scalar_constant(Scalar::I32, 0))
             }
             ("fcmp" | "fcmps", _, [a, _]) if is_alike => {
                 let op = comparison("fcmp", call.notes.first().unwrap_or(&""))?;
@@ -208,6 +263,19 @@ impl<'a> Parser<'a> {
         }
     }
 
+    /// The fraction and the whole part.
+    pub(super) fn modf(&mut self, a: &TypedValue, flags: Flags) -> Parsed<[TypedValue; 2]> {
+        let kind = a.float()?;
+        let whole = self.lanewise(Op::Trunc, flags, &[a], kind)?;
+        let infinities = self.scalar_constant(Scalar::I32, 0x204);
+        let zero = self.scalar_constant(kind, 0);
+        let is_infinite = self.lanewise(Op::IsFpclass, flags, &[a, &infinities], Scalar::Bool)?;
+        let rest = self.binary(Op::Sub, a, &whole)?;
+        let rest =
+            self.lanewise(Op::Select, Flags::empty(), &[&rest, &zero, &is_infinite], kind)?;
+        Ok([self.lanewise(Op::CopySign, flags, &[&rest, a], kind)?, whole])
+    }
+
     fn two_results(&mut self, call: &Call, a: &TypedValue) -> Parsed<TypedValue> {
         let kind = a.float()?;
         let flags = call.flags;
@@ -220,17 +288,7 @@ impl<'a> Parser<'a> {
                 self.lanewise(Op::Sin, flags, &[a], kind)?,
                 self.lanewise(Op::Cos, flags, &[a], kind)?,
             ],
-            _ => {
-                let whole = self.lanewise(Op::Trunc, flags, &[a], kind)?;
-                let infinities = self.scalar_constant(Scalar::I32, 0x204);
-                let zero = self.scalar_constant(kind, 0);
-                let is_infinite =
-                    self.lanewise(Op::IsFpclass, flags, &[a, &infinities], Scalar::Bool)?;
-                let rest = self.lanewise(Op::Sub, Flags::empty(), &[a, &whole], kind)?;
-                let rest =
-                    self.lanewise(Op::Select, Flags::empty(), &[&rest, &zero, &is_infinite], kind)?;
-                [self.lanewise(Op::CopySign, flags, &[&rest, a], kind)?, whole]
-            }
+            _ => self.modf(a, flags)?,
         };
         let ty = Ty::Aggregate(parts.iter().map(|part| part.ty.clone()).collect());
         Ok(TypedValue { ty, registers: parts.map(|part| part.registers).concat() })
@@ -253,8 +311,10 @@ fn reduction(name: &str) -> Option<Op> {
 
 fn is_known(name: &str) -> bool {
     let compound = "fcmp fcmps lround llround lrint llrint convert.to.fp16 convert.from.fp16 modf sincos \
-                    amdgcn.cvt.pkrtz amdgcn.workitem.id.x amdgcn.workitem.id.y amdgcn.workitem.id.z";
-    listed(name).is_some()
+                    amdgcn.cvt.pkrtz memcpy memcpy.inline memmove memset memset.inline";
+    amdgcn::is_known(name)
+        || integers::is_known(name)
+        || listed(name).is_some()
         || reduction(name).is_some()
         || compound.split_whitespace().any(|known| known == name)
 }

@@ -1,17 +1,24 @@
 //! Reads a definition up to its body: the calling convention, the arguments and the attributes.
 
+use super::objects::{Allocation, FURTHEST_OFFSET, Pointer};
+use super::values::integer;
 use super::{Attributes, Parser, TypedValue, invalid};
 use super::{MOST_INPUTS, within_limit};
 use crate::error::excerpt;
-use crate::ir::{DenormalMode, Flags, Opcode};
+use crate::float::Scalar;
+use crate::ir::{DenormalMode, Environment, Flags, Opcode};
 use crate::lang::llvm::Parsed;
-use crate::lang::llvm::text::{Address, Argument, Convention, Extension, Location};
+use crate::lang::llvm::cursor::Cursor;
+use crate::lang::llvm::text::{Argument, Convention, Extension, FNUZ_ATTRIBUTE, Location};
 use crate::lang::llvm::token::{Token, TokenKind};
 use crate::lang::llvm::types::Ty;
 
 /// With these, a function that nothing calls may be dropped.
 const LINKAGES: [&str; 7] =
     ["private", "internal", "available_externally", "linkonce", "linkonce_odr", "weak", "weak_odr"];
+
+/// An `internal` function may have none of these.
+const VISIBILITIES: [&str; 4] = ["external", "hidden", "protected", "dllexport"];
 
 fn classes(tokens: &[Token]) -> Parsed<u16> {
     let mask = |token: &Token| {
@@ -57,6 +64,13 @@ fn fast_math(attribute: &str) -> Flags {
     }
 }
 
+/// Whether the name at this place is the descriptor that a buffer's intrinsic is given.
+fn is_descriptor(tokens: &[Token], at: usize) -> bool {
+    let mut line = tokens[..at].iter().rev().take_while(|token| !token.starts_line);
+    line.any(|token| token.kind == TokenKind::Global && token.text.contains(".buffer."))
+        && tokens.get(at + 2).is_some_and(|next| next.is("i32"))
+}
+
 impl Parser<'_> {
     /// Reads one attribute of an argument or a result, if one is next.
     pub(super) fn attribute(&mut self, found: &mut Attributes) -> Parsed<bool> {
@@ -77,6 +91,14 @@ impl Parser<'_> {
             "initializes",
             "dead_on_unwind",
             "dead_on_return",
+            "sret",
+            "nest",
+            "noext",
+            "alignstack",
+            "elementtype",
+            "allocalign",
+            "allocptr",
+            "nofreeobj",
         ];
         let Some(token) = self.cursor.peek().filter(|token| token.kind == TokenKind::Word) else {
             return Ok(false);
@@ -86,17 +108,29 @@ impl Parser<'_> {
             "inreg" => found.is_uniform = true,
             "zeroext" => found.extension = Extension::Zero,
             "signext" => found.extension = Extension::Sign,
-            "align" => self.cursor.at += 1,
-            "range" | "byval" | "byref" | "sret" => {
-                return Err(format!("it has the attribute `{}`", token.text));
-            }
-            name if name == "nofpclass" || without_effect.contains(&name) => {}
+            "align" => {}
+            "byval" | "byref" => {}
+            name if ["nofpclass", "range"].contains(&name) || without_effect.contains(&name) => {}
             _ => return Ok(false),
         }
         self.cursor.take()?;
         let inner = self.cursor.bracketed()?;
-        if token.is("nofpclass") {
+        let pointee = || Cursor { tokens: inner, at: 0 }.ty_in_memory();
+        if token.is("align") && inner.is_empty() {
+            let alignment = self.cursor.number()?;
+            found.by_reference = found.by_reference.map(|[size, _]| [size, alignment]);
+        } else if token.is("byval") {
+            found.by_value = Some(pointee()?.size());
+        } else if token.is("byref") {
+            found.by_reference = Some([pointee()?.size(), pointee()?.alignment()]);
+        } else if token.is("nofpclass") {
             found.excluded |= classes(inner)?;
+        } else if token.is("range") {
+            let [_, first, _, end] = inner else { return invalid("a range has no two ends") };
+            let Some(ends) = integer(first.text).zip(integer(end.text)) else {
+                return invalid("a range's end is no integer");
+            };
+            found.range = Some(ends.into());
         }
         Ok(true)
     }
@@ -107,33 +141,49 @@ impl Parser<'_> {
         Ok(found)
     }
 
-    pub(super) fn header(&mut self) -> Parsed<()> {
+    /// Reads a definition up to its parameters. Gives its convention, and the attributes of its result.
+    pub(super) fn signature(&mut self) -> Parsed<(Convention, Attributes)> {
         self.cursor.expect("define")?;
-        let mut result = Attributes::default();
+        let (mut stated, mut result) = (Convention::Callable, Attributes::default());
+        // A callee is inlined, and then dropped.
+        let is_callee = self.stack.len() > 1;
+        if is_callee {
+            self.function.places.callee_starts.push(self.cursor.end());
+        }
         while !self.cursor.is_type() {
             if !self.attribute(&mut result)? {
                 let token = self.cursor.take()?;
-                self.function.convention =
-                    convention(token.text).unwrap_or(Ok(self.function.convention))?;
-                if LINKAGES.contains(&token.text) {
+                stated = convention(token.text).unwrap_or(Ok(stated))?;
+                if LINKAGES.contains(&token.text)
+                    || (is_callee && VISIBILITIES.contains(&token.text))
+                {
                     self.function.places.left_out.push(token.span.clone());
                 }
             }
         }
-        self.function.extension = result.extension;
+        (self.frame.returns, self.frame.promised) = (self.cursor.ty()?, result);
+        if !is_callee || !matches!(self.frame.returns, Ty::Pointer(_)) {
+            self.frame.returned = self.variables(&self.frame.returns.clone(), Opcode::Undef)?;
+        }
+        self.cursor.expect_kind(TokenKind::Global, "the function's name")?;
+        Ok((stated, result))
+    }
+
+    /// Reads the function that is under test up to its body.
+    pub(super) fn header(&mut self) -> Parsed<()> {
+        let (convention, result) = self.signature()?;
         if result.is_uniform {
             return Err("it returns in scalar registers".into());
         }
-        (self.function.returns, self.promised) = (self.cursor.ty()?, result);
-        self.returned = self.variables(&self.function.returns.clone(), Opcode::Undef)?;
-        self.function.places.name =
-            self.cursor.peek().map(|token| token.span.clone()).unwrap_or_default();
-        self.cursor.expect_kind(TokenKind::Global, "the function's name")?;
+        self.function.convention = convention;
+        self.function.extension = result.extension;
+        self.function.returns = self.frame.returns.clone();
+        self.function.places.name = self.cursor.tokens[self.cursor.at - 1].span.clone();
 
         // What the function's attributes rule out holds for its arguments too.
         let arguments = self.cursor.at;
         self.cursor.bracketed()?;
-        self.function_attributes()?;
+        self.function.environment = self.function_attributes(convention)?;
         let body = std::mem::replace(&mut self.cursor.at, arguments);
         self.cursor.expect("(")?;
         while self.cursor.has_item(self.function.arguments.is_empty(), ")")? {
@@ -144,11 +194,10 @@ impl Parser<'_> {
     }
 
     /// Reads up to the body, and its brace.
-    fn function_attributes(&mut self) -> Parsed<()> {
+    pub(super) fn function_attributes(&mut self, convention: Convention) -> Parsed<Environment> {
         let cursor = &mut self.cursor;
-        let environment = &mut self.function.environment;
-        (environment.is_ieee, environment.has_dx10_clamp) =
-            (!self.function.convention.is_shader(), true);
+        let mut environment =
+            Environment { is_ieee: !convention.is_shader(), ..Environment::USUAL };
         let unknown_mode =
             || "it is not valid IR: a denormal mode is not one of LLVM's".to_string();
         loop {
@@ -158,22 +207,28 @@ impl Parser<'_> {
             let mode = || DenormalMode::parse(value.split(',')).ok_or_else(unknown_mode);
             match token.text {
                 "{" if token.kind == TokenKind::Mark => {
-                    self.function.places.body = token.span.start;
-                    return Ok(());
+                    self.function.places.bodies.push(token.span.start);
+                    return Ok(environment);
                 }
                 "denormal-fp-math" => environment.general = mode()?,
                 "denormal-fp-math-f32" => environment.single = Some(mode()?),
                 "denormal_fpenv" => {
                     environment.read_fpenv(cursor.bracketed()?).ok_or_else(unknown_mode)?
                 }
+                FNUZ_ATTRIBUTE => self.function.has_fnuz = true,
                 "amdgpu-ieee" => environment.is_ieee = value == "true",
                 "amdgpu-dx10-clamp" => environment.has_dx10_clamp = value == "true",
                 name if value == "true" && !fast_math(name).is_empty() => {
-                    self.inherited |= fast_math(name) | Flags::INHERITED
+                    self.frame.inherited |= fast_math(name) | Flags::INHERITED
                 }
                 _ => {}
             }
-            if token.text.starts_with("denormal") || token.text == "InitialPSInputAddr" {
+            let is_of_inlining =
+                ["noinline", "optnone", "alwaysinline"].iter().any(|word| token.is(word));
+            if token.text.starts_with("denormal")
+                || token.text == "InitialPSInputAddr"
+                || (is_of_inlining && self.stack.len() > 1)
+            {
                 self.function.places.left_out.push(token.span.start..cursor.end());
             }
         }
@@ -186,23 +241,66 @@ impl Parser<'_> {
         let attributes @ Attributes { is_uniform, extension, .. } = self.attributes()?;
         let written = self.cursor.eat_kind(TokenKind::Local);
         let name = self.name(written);
+        let argument_name = name.clone();
         let index = self.function.arguments.len();
-        let is_use = |token: &&Token| token.kind == TokenKind::Local && token.text == name;
-        let uses: Vec<_> = self.cursor.tokens[body..]
-            .iter()
-            .filter(is_use)
-            .map(|token| token.span.clone())
+        let rest = &self.cursor.tokens[body..];
+        let rest = &rest[..rest.iter().position(|token| token.is("define")).unwrap_or(rest.len())];
+        let places: Vec<_> = (0..rest.len())
+            .filter(|&at| rest[at].kind == TokenKind::Local && rest[at].text == name)
             .collect();
+        let uses: Vec<_> = places.iter().map(|&at| rest[at].span.clone()).collect();
+        let is_words = ty == Ty::Lanes(Scalar::I32, 4);
+        let ty = if is_words && places.iter().any(|&at| is_descriptor(rest, at)) {
+            Ty::RESOURCE
+        } else {
+            ty
+        };
+        let is_kernel = self.function.convention == Convention::Kernel;
+        if attributes.by_value.is_some() {
+            return Err("it takes an argument `byval`".into());
+        } else if ty == Ty::PRIVATE_POINTER && (is_kernel || self.function.convention.is_shader()) {
+            return Err("it takes a private pointer, and has no caller".into());
+        }
         within_limit(index + 1, MOST_INPUTS, "arguments")?;
+        self.argument_names.push(name.clone());
+        let is_padding = ty.as_operand().is_err() && uses.is_empty();
         if matches!(ty, Ty::Pointer(_)) {
-            self.pointers.insert(name, Address { argument: index, offset: 0 });
-        } else if ty.as_operand().is_ok() || !uses.is_empty() {
-            // Anything else is padding, which tests use to move the arguments after it.
-            let registers = self.operand(&name, &ty, Location::Passed(index), uses)?;
+            self.frame.pointers.insert(name, Pointer::to(Allocation::Argument(index)));
+        } else if is_padding {
+            // Tests use such an argument to move those after it.
+        } else {
+            let registers = match ty.members() {
+                None => self.operand(&name, &ty, Location::Passed(index), uses)?,
+                Some(_) => {
+                    let operand = |(at, leaf)| {
+                        self.operand(&format!("{name}.{at}"), leaf, Location::Passed(index), vec![])
+                    };
+                    ty.leaves()
+                        .into_iter()
+                        .enumerate()
+                        .map(operand)
+                        .collect::<Parsed<Vec<_>>>()?
+                        .concat()
+                }
+            };
             let value = self.restricted(TypedValue { ty: ty.clone(), registers }, attributes);
             self.define(name, value)?;
         }
-        self.function.arguments.push(Argument { ty, is_uniform, extension, extent: 0, type_end });
+        let by_reference = attributes.by_reference.filter(|_| is_kernel);
+        within_limit(
+            by_reference.map_or(0, |[size, alignment]| size.max(alignment)),
+            FURTHEST_OFFSET,
+            "bytes in one argument",
+        )?;
+        self.function.arguments.push(Argument {
+            name: argument_name,
+            ty,
+            is_uniform,
+            extension,
+            extent: 0,
+            by_reference,
+            type_end,
+        });
         Ok(())
     }
 }

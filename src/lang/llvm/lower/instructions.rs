@@ -39,19 +39,22 @@ impl Parser<'_> {
     }
 
     /// `name` is that of its result, if it has one.
-    pub(super) fn instruction(&mut self, name: Option<&str>) -> Parsed<Produced> {
+    pub(super) fn instruction(&mut self, name: String) -> Parsed<Produced> {
         ["tail", "musttail", "notail"].into_iter().for_each(|word| _ = self.cursor.eat(word));
         let opcode = self.cursor.expect_kind(TokenKind::Word, "an instruction")?;
         match opcode {
-            "load" => return self.load(&name.map_or(self.next_number.to_string(), Into::into)),
+            "load" => return self.load(name),
             "store" => return self.store(),
-            "getelementptr" => return self.element_pointer(),
-            "call" => return self.call(),
-            "addrspacecast" | "bitcast" if self.cursor.is("ptr") => {
-                let address = self.pointer()?;
-                self.cursor.expect("to")?;
-                return self.cursor.ty().map(|_| Produced::Pointer(address));
+            "atomicrmw" => return self.read_modify_write(),
+            "cmpxchg" => return self.compare_exchange(),
+            "fence" => return self.skip_access_details().map(|()| Produced::Nothing),
+            "getelementptr" => return self.element_pointer().map(Produced::Pointer),
+            "call" => return self.call(name),
+            "alloca" => return self.alloca().map(Produced::Pointer),
+            "addrspacecast" | "bitcast" if self.cursor.is_pointer_type() => {
+                return self.cast_pointer().map(Produced::Pointer);
             }
+            "phi" if self.cursor.is_pointer_type() => return self.phi_of_pointers(),
             _ => {}
         }
         let flags = self.flags();
@@ -78,6 +81,9 @@ impl Parser<'_> {
             }
             "fcmp" | "icmp" => {
                 let op = comparison(opcode, self.cursor.take()?.text)?;
+                if self.cursor.is_pointer_type() {
+                    return self.compare_pointers(op).map(Produced::Value);
+                }
                 let [a, b] = self.pair()?;
                 a.taken_by(op)?;
                 self.lanewise(op, flags, &[&a, &b], Scalar::Bool)
@@ -89,7 +95,7 @@ impl Parser<'_> {
                 }
                 Ok(value)
             }
-            "select" => self.select(flags),
+            "select" => return self.select(flags),
             "phi" => self.phi(flags),
             "extractelement" | "insertelement" => self.element(opcode == "insertelement"),
             "shufflevector" => self.shuffle(),
@@ -123,7 +129,7 @@ impl Parser<'_> {
         }
     }
 
-    fn reinterpret(&mut self, register: ValueId, to: Scalar) -> ValueId {
+    pub(super) fn reinterpret(&mut self, register: ValueId, to: Scalar) -> ValueId {
         if self.kind(register) == to {
             register
         } else {
@@ -177,9 +183,13 @@ impl Parser<'_> {
         Ok(TypedValue { ty: to.clone(), registers })
     }
 
-    fn select(&mut self, flags: Flags) -> Parsed<TypedValue> {
+    fn select(&mut self, flags: Flags) -> Parsed<Produced> {
         let test = self.typed()?;
-        let yes = self.next_typed()?;
+        self.cursor.expect(",")?;
+        if self.cursor.is_pointer_type() && test.ty == Ty::Lanes(Scalar::Bool, 1) {
+            return self.select_pointer(test.registers[0]).map(Produced::Pointer);
+        }
+        let yes = self.typed()?;
         let no = self.next_typed()?;
         let tests = &test.registers;
         if test.integer()? != Scalar::Bool
@@ -194,12 +204,12 @@ impl Parser<'_> {
                 self.emit(Op::Select, flags, &[no, yes, test], self.kind(yes))
             })
             .collect();
-        Ok(TypedValue { registers, ..yes })
+        Ok(Produced::Value(TypedValue { registers, ..yes }))
     }
 
     fn phi(&mut self, flags: Flags) -> Parsed<TypedValue> {
         let ty = self.cursor.ty()?;
-        let mut registers = self.variables(&ty, Opcode::Undef)?;
+        let registers = self.variables(&ty, Opcode::Undef)?;
         let mut is_first = true;
         while std::mem::take(&mut is_first) || self.cursor.eat(",") {
             self.cursor.expect("[")?;
@@ -211,12 +221,7 @@ impl Parser<'_> {
                 self.body.blocks[self.block].phis.push(Phi { from, source, target });
             }
         }
-        if !flags.is_empty() {
-            for register in &mut registers {
-                *register = self.emit(Op::Copy, flags, &[*register], self.kind(*register));
-            }
-        }
-        Ok(TypedValue { ty, registers })
+        Ok(self.flagged(TypedValue { ty, registers }, flags))
     }
 
     /// An index past the end gives poison.
@@ -283,7 +288,7 @@ impl Parser<'_> {
         let mut start = 0;
         while self.cursor.eat(",") {
             let index = self.cursor.number()?;
-            let Ty::Aggregate(members) = ty else {
+            let Some(members) = ty.members() else {
                 return invalid("an index goes into no aggregate");
             };
             let Some(member) = members.get(index) else {
@@ -309,7 +314,7 @@ impl Parser<'_> {
         Ok(self.block_named(name))
     }
 
-    fn next_label(&mut self) -> Parsed<BlockId> {
+    pub(super) fn next_label(&mut self) -> Parsed<BlockId> {
         self.cursor.expect(",")?;
         self.label()
     }
@@ -322,17 +327,24 @@ impl Parser<'_> {
             return Ok(None);
         };
         Ok(Some(match opcode {
-            "ret" if self.function.returns == Ty::Void => {
+            "ret" if self.frame.returns == Ty::Void => {
                 self.cursor.expect("void").map(|()| Exit::Return)?
+            }
+            "ret" if matches!(self.frame.returns, Ty::Pointer(_)) => {
+                let pointer = self.pointer()?;
+                if *self.frame.returned_pointer.get_or_insert(pointer) != pointer {
+                    return Err("a function that it calls returns one of several pointers".into());
+                }
+                Exit::Return
             }
             "ret" => {
                 let value = self.typed()?;
                 require(
-                    value.ty == self.function.returns,
+                    value.ty == self.frame.returns,
                     "it returns another type than it declares",
                 )?;
-                let value = self.restricted(value, self.promised);
-                self.assign(&self.returned.clone(), &value.registers);
+                let value = self.restricted(value, self.frame.promised);
+                self.assign(&self.frame.returned.clone(), &value.registers);
                 Exit::Return
             }
             "br" if self.cursor.is("label") => Exit::Jump(self.label()?),

@@ -1,32 +1,49 @@
 //! Lowers a definition's text to the IR. Vectors and aggregates become a value for each lane.
 
+mod amdgcn;
+mod atomics;
 mod calls;
+mod cells;
 mod header;
+mod inline;
 mod instructions;
+mod integers;
 mod memory;
+mod objects;
+mod opencl;
+mod pointers;
 mod values;
 
 use super::Parsed;
 use super::cursor::Cursor;
-use super::text::{Address, Extension, FunctionText, Location, Operand, OutputLane};
-use super::token::{TokenKind, tokenize};
+use super::module::MOST_TOKENS;
+use super::text::{Extension, FunctionText, Location, Operand, OutputLane};
+use super::token::{Token, TokenKind, tokenize};
 use super::types::{Ty, passable};
 use crate::error::excerpt;
 use crate::float::Scalar;
 use crate::ir::{Block, BlockId, Exit, Flags, Function, Op, Opcode, ValueId};
 use crate::softfloat::Policy;
 use crate::words::count;
+use objects::{MemoryCell, MemoryLayout, MemoryPlace, Pointer};
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
 
-const MOST_TOKENS: usize = 100_000;
 const MOST_REGISTERS: usize = 10_000;
 const MOST_INPUTS: usize = 128;
+/// How often a function is read while its memory turns out to divide otherwise.
+const MOST_READINGS: usize = 8;
 
 #[derive(Clone, Debug)]
 struct TypedValue {
     ty: Ty,
     registers: Vec<ValueId>,
+}
+
+impl TypedValue {
+    fn of(kind: Scalar, registers: Vec<ValueId>) -> Self {
+        Self { ty: Ty::Lanes(kind, registers.len()), registers }
+    }
 }
 
 /// What the attributes of one argument or result say.
@@ -37,19 +54,55 @@ struct Attributes {
     is_noundef: bool,
     is_uniform: bool,
     extension: Extension,
+    /// From `range`: its first value, and the one after its last. It may wrap.
+    range: Option<[u64; 2]>,
+    /// The size of what `byval` copies.
+    by_value: Option<usize>,
+    /// The size and the alignment of what `byref` points to.
+    by_reference: Option<[usize; 2]>,
+}
+
+/// A call of an intrinsic or of a library function.
+struct Call<'a> {
+    /// An intrinsic's is without `llvm.` and the suffixes of its types.
+    name: String,
+    flags: Flags,
+    returns: Ty,
+    result_name: String,
+    /// Its arguments that are numbers, those that are pointers, and those that are metadata.
+    args: Vec<TypedValue>,
+    pointers: Vec<Pointer>,
+    notes: Vec<&'a str>,
 }
 
 /// What an instruction gives.
 enum Produced {
     Nothing,
     Value(TypedValue),
-    Pointer(Address),
+    Pointer(Pointer),
 }
 
-/// One lane's worth of memory.
-struct MemorySlot {
-    register: ValueId,
-    is_stored: bool,
+/// What belongs to the function that is being read. A call starts another, and comes back to this.
+#[derive(Default)]
+struct CallFrame {
+    /// What the function's attributes add to the flags of each float instruction.
+    inherited: Flags,
+    returns: Ty,
+    /// Those of the returned value.
+    promised: Attributes,
+    returned: Vec<ValueId>,
+    values: HashMap<String, TypedValue>,
+    returned_pointer: Option<Pointer>,
+    pointers: HashMap<String, Pointer>,
+    /// For each pointer that a phi takes before it is defined, those that stand in for it.
+    awaited_pointers: HashMap<String, Vec<Pointer>>,
+    labels: HashMap<String, BlockId>,
+    /// Values and labels that have been used, and are still to be defined.
+    awaited: HashSet<String>,
+    /// The name that an unnamed value or block takes next.
+    next_number: usize,
+    /// In a callee: the block in which its caller goes on, once it needs one.
+    continuation: Option<BlockId>,
 }
 
 #[derive(Default)]
@@ -57,20 +110,35 @@ struct Parser<'a> {
     cursor: Cursor<'a>,
     function: FunctionText,
     body: Function,
-    /// What the function's attributes add to the flags of each float instruction.
-    inherited: Flags,
-    /// Those of the returned value.
-    promised: Attributes,
-    returned: Vec<ValueId>,
-    values: HashMap<String, TypedValue>,
-    pointers: HashMap<String, Address>,
-    labels: HashMap<String, BlockId>,
-    /// Values and labels that have been used, and are still to be defined.
-    awaited: HashSet<String>,
-    /// The name that an unnamed value or block takes next.
-    next_number: usize,
+    frame: CallFrame,
+    /// Where the definition of each function of the text starts among its tokens.
+    definitions: HashMap<&'a str, usize>,
+    /// The functions that are being read, the outermost first.
+    stack: Vec<&'a str>,
+    calls: usize,
     block: BlockId,
-    cells: BTreeMap<Address, MemorySlot>,
+    /// How many instructions came before that block.
+    block_start: usize,
+    cells: BTreeMap<MemoryPlace, MemoryCell>,
+    layout: MemoryLayout,
+    /// Whether two accesses have divided some memory in different ways.
+    has_clash: bool,
+    /// Whether some bytes were copied or filled, whose types may be learnt only later.
+    has_untyped_access: bool,
+    /// How many an argument's memory is given, once that is needed.
+    elements: Option<usize>,
+    argument_names: Vec<String>,
+    /// The size of each `alloca`.
+    locals: Vec<usize>,
+    /// The pointer that each of some places in those holds, with its size.
+    stored_pointers: BTreeMap<MemoryPlace, (Pointer, usize)>,
+    /// The bytes of each constant in memory, and the pointers to them by name.
+    constants: Vec<Vec<u8>>,
+    globals: HashMap<String, Pointer>,
+    /// The values that are written as `undef`.
+    undefs: HashSet<ValueId>,
+    /// How deep in a constant expression the cursor is.
+    nesting: usize,
     /// The integers that are the same in every case, of which addresses are made.
     known: HashMap<ValueId, u64>,
 }
@@ -91,51 +159,94 @@ fn within_limit(size: usize, limit: usize, unit: &str) -> Parsed<()> {
     }
 }
 
-/// One for each part of its results.
+/// One for each part of the results of the first definition. Any others are those that it calls.
 pub fn lower(text: &str) -> Parsed<Vec<(FunctionText, Function)>> {
     let tokens = tokenize(text);
     within_limit(tokens.len(), MOST_TOKENS, "tokens")?;
-    let function = FunctionText { text: text.into(), ..FunctionText::default() };
-    let mut parser =
-        Parser { cursor: Cursor { tokens: &tokens, at: 0 }, function, ..Parser::default() };
-    parser.new_block();
-    parser.header()?;
-    parser.body()?;
-    parser.finish()
+    let mut layout = MemoryLayout::default();
+    for _ in 0..MOST_READINGS {
+        let function = FunctionText { text: text.into(), ..FunctionText::default() };
+        let cursor = Cursor { tokens: &tokens, at: 0 };
+        let mut parser = Parser { cursor, function, layout: layout.clone(), ..Parser::default() };
+        parser.find_definitions();
+        parser.new_block();
+        parser.header()?;
+        parser.body()?;
+        let is_settled = !parser.has_untyped_access || parser.layout == layout;
+        if is_settled && !parser.has_clash {
+            return parser.finish();
+        }
+        layout = parser.layout;
+    }
+    Err("it reaches the same memory in parts that do not line up".into())
 }
 
 impl Parser<'_> {
+    /// Reads a body from the current block on. After a callee's, the current block is where its caller goes on.
     fn body(&mut self) -> Parsed<()> {
         let label = self.cursor.eat_kind(TokenKind::Label);
         let entry = self.name(label);
-        self.labels.insert(entry, self.block);
-        let mut start = ValueId::new(0);
+        let first = self.block;
+        self.frame.labels.insert(entry, first);
+        // A call may split a labelled block, and a phi then means the last of its pieces.
+        let mut last_pieces = HashMap::new();
         loop {
-            let exit = loop {
-                within_limit(
-                    self.body.instructions.len(),
-                    MOST_REGISTERS,
-                    "values, counting each lane",
-                )?;
+            let labelled = self.block;
+            let mut exit = loop {
+                let size = self.body.instructions.len();
+                within_limit(size, MOST_REGISTERS, "values, counting each lane")?;
                 if let Some(exit) = self.exit()? {
                     break exit;
                 }
                 self.statement()?;
             };
-            let end = self.body.instructions.next_idx();
-            let block = &mut self.body.blocks[self.block];
-            (block.instructions, block.exit) = (std::mem::replace(&mut start, end)..end, exit);
-            if self.cursor.eat("}") {
-                return Ok(());
+            let is_last = self.cursor.eat("}");
+            if exit == Exit::Return && self.stack.len() > 1 {
+                if is_last && labelled == first {
+                    return self.require_all_defined();
+                }
+                exit = Exit::Jump(self.continuation());
+            }
+            last_pieces.insert(labelled, self.block);
+            self.end_block(exit);
+            if is_last {
+                break;
             }
             let label = self.cursor.eat_kind(TokenKind::Label);
             let name = self.name(label);
-            if self.labels.contains_key(&name) && !self.awaited.contains(&name) {
+            if self.frame.labels.contains_key(&name) && !self.frame.awaited.contains(&name) {
                 return invalid("a label is defined twice");
             }
             self.block = self.block_named(&name);
-            self.awaited.remove(&name);
+            self.frame.awaited.remove(&name);
         }
+        self.require_all_defined()?;
+        for &block in last_pieces.keys().filter(|&&block| block != first) {
+            for phi in &mut self.body.blocks[block].phis {
+                phi.from = last_pieces[&phi.from];
+            }
+        }
+        if self.stack.len() > 1 {
+            self.block = self.continuation();
+        }
+        Ok(())
+    }
+
+    fn end_block(&mut self, exit: Exit) {
+        let end = self.body.instructions.len();
+        let start = std::mem::replace(&mut self.block_start, end);
+        let block = &mut self.body.blocks[self.block];
+        (block.instructions, block.exit) = (start.into()..end.into(), exit);
+    }
+
+    fn continuation(&mut self) -> BlockId {
+        let block = self.frame.continuation.unwrap_or_else(|| self.new_block());
+        *self.frame.continuation.insert(block)
+    }
+
+    fn require_all_defined(&self) -> Parsed<()> {
+        let missing = self.frame.awaited.iter().min();
+        missing.map_or(Ok(()), |name| invalid(&format!("%{} is never defined", excerpt(name))))
     }
 
     fn statement(&mut self) -> Parsed<()> {
@@ -143,24 +254,32 @@ impl Parser<'_> {
         if name.is_some() {
             self.cursor.expect("=")?;
         }
-        let first = self.body.instructions.next_idx();
-        let given = self.instruction(name)?;
+        let (first, calls) = (self.body.instructions.next_idx(), self.calls);
+        let given =
+            self.instruction(name.map_or(self.frame.next_number.to_string(), Into::into))?;
         if self.cursor.eat(",") {
             let ulps = self.accuracy()?;
-            self.body.instructions[first..].iter_mut().for_each(|made| made.max_error = Some(ulps));
+            // On a call of a function of the module, it says nothing of that one's instructions.
+            if self.calls == calls {
+                self.body.instructions[first..].iter_mut().for_each(|made| {
+                    made.max_error = Some(ulps.max(made.max_error.unwrap_or(0.0)))
+                });
+            }
         }
+        if matches!(given, Produced::Nothing) {
+            return Ok(());
+        }
+        let name = self.name(name);
+        self.bind(name, given)
+    }
+
+    fn bind(&mut self, name: String, given: Produced) -> Parsed<()> {
         match given {
-            Produced::Nothing => Ok(()),
-            Produced::Value(value) => {
-                let name = self.name(name);
-                self.define(name, value)
-            }
-            Produced::Pointer(address) => {
-                let name = self.name(name);
-                self.pointers.insert(name, address);
-                Ok(())
-            }
+            Produced::Nothing => {}
+            Produced::Value(value) => self.define(name, value)?,
+            Produced::Pointer(pointer) => self.define_pointer(name, pointer)?,
         }
+        Ok(())
     }
 
     /// Reads `!fpmath`, the only metadata that a definition keeps.
@@ -175,12 +294,10 @@ impl Parser<'_> {
     }
 
     fn finish(mut self) -> Parsed<Vec<(FunctionText, Function)>> {
-        if let Some(name) = self.awaited.iter().min() {
-            return invalid(&format!("%{} is never defined", excerpt(name)));
-        }
-        let returned = (0..).map(Location::Passed).zip(self.returned.iter().copied());
+        let returned = (0..).map(Location::Passed).zip(self.frame.returned.iter().copied());
         let stored = self.cells.iter().filter(|(_, cell)| cell.is_stored);
-        let stored = stored.map(|(&address, cell)| (Location::Memory(address), cell.register));
+        let stored = stored
+            .filter_map(|(place, cell)| Some((Location::Memory(place.address()?), cell.register)));
         for (location, register) in returned.chain(stored) {
             let scalar = passable(self.body[register].to())?;
             self.function.outputs.push(OutputLane { scalar, location });
@@ -200,15 +317,16 @@ impl Parser<'_> {
         if self.function.outputs.is_empty() {
             return Err("it neither returns nor stores anything".into());
         }
+        self.function.has_computed_address = self.body.has_indexing();
         self.body.environment = Some(self.function.environment);
         Ok(self.function.parts(&self.body))
     }
 
     /// The name that is written, or the number that LLVM gives in its place.
     fn name(&mut self, written: Option<&str>) -> String {
-        let name = written.map_or(self.next_number.to_string(), Into::into);
+        let name = written.map_or(self.frame.next_number.to_string(), Into::into);
         if let Ok(number) = name.parse::<u32>() {
-            self.next_number = number as usize + 1;
+            self.frame.next_number = number as usize + 1;
         }
         name
     }
@@ -219,18 +337,18 @@ impl Parser<'_> {
     }
 
     fn block_named(&mut self, name: &str) -> BlockId {
-        self.labels.get(name).copied().unwrap_or_else(|| {
+        self.frame.labels.get(name).copied().unwrap_or_else(|| {
             let block = self.new_block();
-            self.labels.insert(name.into(), block);
-            self.awaited.insert(name.into());
+            self.frame.labels.insert(name.into(), block);
+            self.frame.awaited.insert(name.into());
             block
         })
     }
 
     fn define(&mut self, name: String, value: TypedValue) -> Parsed<()> {
-        match self.values.get(&name).cloned() {
-            None => drop(self.values.insert(name, value)),
-            Some(awaited) if awaited.ty == value.ty && self.awaited.remove(&name) => {
+        match self.frame.values.get(&name).cloned() {
+            None => drop(self.frame.values.insert(name, value)),
+            Some(awaited) if awaited.ty == value.ty && self.frame.awaited.remove(&name) => {
                 self.assign(&awaited.registers, &value.registers)
             }
             Some(_) => {
@@ -265,7 +383,7 @@ impl Parser<'_> {
     fn emit(&mut self, op: Op, flags: Flags, args: &[ValueId], to: Scalar) -> ValueId {
         let value = self.body.apply(op, to, args);
         let made = &mut self.body.instructions[value];
-        made.flags = if made.has_float() { flags | self.inherited } else { flags };
+        made.flags = if made.has_float() { flags | self.frame.inherited } else { flags };
         let is_arithmetic =
             (op.is_integer() && !op.is_comparison()) || matches!(op, Op::Sext | Op::Zext);
         if is_arithmetic && args.iter().all(|arg| self.known.contains_key(arg)) {
@@ -291,7 +409,7 @@ impl Parser<'_> {
     fn assign(&mut self, targets: &[ValueId], sources: &[ValueId]) {
         for (&target, &source) in targets.iter().zip(sources) {
             let to = self.kind(target);
-            let is_plain = self.kind(source) == to && self.inherited.is_empty();
+            let is_plain = self.kind(source) == to && self.frame.inherited.is_empty();
             let value = if is_plain { source } else { self.copy(source, to) };
             self.body.push(to.into(), Opcode::Store(target), &[value]);
         }
@@ -317,22 +435,67 @@ impl Parser<'_> {
         Ok(TypedValue { ty: Ty::Lanes(to, lanes), registers: (0..lanes).map(lane).collect() })
     }
 
+    /// An operation with no flag, which gives its operands' type or a truth.
+    fn binary(&mut self, op: Op, a: &TypedValue, b: &TypedValue) -> Parsed<TypedValue> {
+        let kind = a.taken_by(op)?;
+        require(b.ty.lanes()?.0 == kind, "an operation's operands have different types")?;
+        self.lanewise(
+            op,
+            Flags::empty(),
+            &[a, b],
+            if op.is_comparison() { Scalar::Bool } else { kind },
+        )
+    }
+
+    fn scalar_constant(&mut self, kind: Scalar, bits: u64) -> TypedValue {
+        TypedValue::of(kind, vec![self.constant(kind, bits)])
+    }
+
     /// A value that is poison where its own attributes or the function's rule it out.
     fn restricted(
         &mut self,
         mut value: TypedValue,
-        Attributes { excluded: classes, is_noundef, .. }: Attributes,
+        Attributes { excluded: classes, is_noundef, range, .. }: Attributes,
     ) -> TypedValue {
         for register in &mut value.registers {
             let kind = self.kind(*register);
-            if kind.format().is_some() && (classes != 0 || !self.inherited.is_empty()) {
+            if kind.format().is_some() && (classes != 0 || !self.frame.inherited.is_empty()) {
                 *register = self.emit(Op::Copy, Flags::excluding(classes), &[*register], kind);
+            }
+            if let (Some(range), None) = (range, kind.format()) {
+                *register = self.within(*register, range);
             }
             if is_noundef {
                 self.plain(Op::Require, &[*register], kind);
             }
         }
         value
+    }
+
+    /// A value as it passes a phi or a call that has these flags.
+    fn flagged(&mut self, mut value: TypedValue, flags: Flags) -> TypedValue {
+        for register in value.registers.iter_mut().filter(|_| !flags.is_empty()) {
+            *register = self.emit(Op::Copy, flags, &[*register], self.kind(*register));
+        }
+        value
+    }
+
+    /// An integer that is poison outside a range.
+    fn within(&mut self, value: ValueId, [first, end]: [u64; 2]) -> ValueId {
+        let kind = self.kind(value);
+        let length = end.wrapping_sub(first) & kind.mask();
+        if self
+            .known
+            .get(&value)
+            .is_some_and(|bits| bits.wrapping_sub(first) & kind.mask() < length)
+        {
+            return value;
+        }
+        let [first, length] = [first, length].map(|bits| self.constant(kind, bits));
+        let offset = self.plain(Op::IntSub, &[value, first], kind);
+        let is_inside = self.plain(Op::UnsignedLt, &[offset, length], Scalar::Bool);
+        let poison = self.register(kind, Opcode::Poison);
+        self.plain(Op::Select, &[poison, value, is_inside], kind)
     }
 
     /// Registers for the lanes of a new operand.
@@ -349,6 +512,11 @@ impl Parser<'_> {
         within_limit(first + lanes, MOST_INPUTS, "operands, counting each lane")?;
         // These would break `NAME=VALUE` and a table's header.
         let name = name.replace(|c: char| !c.is_alphanumeric() && !"._-$".contains(c), "_");
+        // Two loads of one callee, or of two, may have the same name.
+        let is_free =
+            |name: &String| self.function.operands.iter().all(|operand| operand.name != *name);
+        let numbered = (2..).map(|number| format!("{name}.{number}"));
+        let name = std::iter::once(name.clone()).chain(numbered).find(is_free).unwrap_or_default();
         self.function.operands.push(Operand { name, ty: operand_type, location, uses });
         Ok((first..first + lanes).map(|input| self.register(kind, Opcode::Input(input))).collect())
     }

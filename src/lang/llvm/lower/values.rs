@@ -42,6 +42,9 @@ fn float(text: &str, payload: Option<u64>, format: Format) -> Option<u64> {
         _ if let Some(digits) = text.strip_prefix("0xH") => {
             hex(digits).filter(|_| format == Format::F16)?
         }
+        _ if let Some(digits) = text.strip_prefix("0xR") => {
+            hex(digits).filter(|_| format == Format::Bf16)?
+        }
         _ if let Some(double) = text.strip_prefix("0x").and_then(hex) => narrowed(double, format)?,
         _ if body.len() > crate::float::LONGEST_NUMBER => return None,
         _ => parse_number(&body.to_lowercase(), format)?,
@@ -49,7 +52,7 @@ fn float(text: &str, payload: Option<u64>, format: Format) -> Option<u64> {
     (bits <= Scalar::from(format).mask()).then_some(sign | bits)
 }
 
-fn integer(text: &str) -> Option<u64> {
+pub(super) fn integer(text: &str) -> Option<u64> {
     match text {
         "true" => Some(1),
         "false" => Some(0),
@@ -75,7 +78,7 @@ impl Parser<'_> {
             self.cursor.ty()?;
             return self.cursor.expect(")").map(|()| bits);
         } else if token.kind == TokenKind::Global {
-            return Err("it uses a global".into());
+            return Err("it uses a global's address as a number".into());
         }
         let inner = if token.text.ends_with("nan") { self.cursor.bracketed()? } else { &[] };
         let payload = inner.first().and_then(|payload| hex(payload.text.strip_prefix("0x")?));
@@ -105,19 +108,21 @@ impl Parser<'_> {
     pub(super) fn value(&mut self, ty: &Ty) -> Parsed<TypedValue> {
         ty.kinds()?;
         let registers = if let Some(name) = self.cursor.eat_kind(TokenKind::Local) {
-            if !self.values.contains_key(name) {
+            if !self.frame.values.contains_key(name) {
                 let registers = self.variables(ty, Opcode::Undef)?;
-                self.values.insert(name.into(), TypedValue { ty: ty.clone(), registers });
-                self.awaited.insert(name.into());
+                self.frame.values.insert(name.into(), TypedValue { ty: ty.clone(), registers });
+                self.frame.awaited.insert(name.into());
             }
-            let value = self.values[name].clone();
+            let value = self.frame.values[name].clone();
             return require(
                 value.ty == *ty,
                 &format!("%{} is used at another type", excerpt(name)),
             )
             .map(|()| value);
         } else if self.cursor.eat("undef") {
-            self.variables(ty, Opcode::Undef)?
+            let registers = self.variables(ty, Opcode::Undef)?;
+            self.undefs.extend(&registers);
+            registers
         } else if self.cursor.eat("poison") {
             self.variables(ty, Opcode::Poison)?
         } else if self.cursor.eat("zeroinitializer") {
@@ -140,9 +145,11 @@ impl Parser<'_> {
                 return self.cursor.expect(")").map(|()| lane.repeat(*lanes));
             }
             Ty::Lanes(kind, lanes) => vec![Ty::Lanes(*kind, 1); *lanes],
-            Ty::Aggregate(members) => members.clone(),
+            Ty::Array(_, length) if self.cursor.eat("c") => return self.string(ty, *length),
+            _ if let Some(members) = ty.members() => members,
             _ => return self.cursor.unexpected("a value"),
         };
+        let is_packed = matches!(ty, Ty::Aggregate(_)) && self.cursor.eat("<");
         let brackets = [("<", ">"), ("[", "]"), ("{", "}")];
         let Some((_, closing)) = brackets.into_iter().find(|(opening, _)| self.cursor.eat(opening))
         else {
@@ -155,7 +162,25 @@ impl Parser<'_> {
             }
             registers.extend(self.member(member)?);
         }
-        self.cursor.expect(closing).map(|()| registers)
+        self.cursor.expect(closing)?;
+        if is_packed { self.cursor.expect(">").map(|()| registers) } else { Ok(registers) }
+    }
+
+    /// An array of bytes, as text in which `\XX` is one in hex.
+    fn string(&mut self, ty: &Ty, length: usize) -> Parsed<Vec<ValueId>> {
+        let mut rest = self.cursor.expect_kind(TokenKind::Text, "a string")?.as_bytes();
+        let mut registers = vec![];
+        while let Some((&first, after)) = rest.split_first() {
+            let escaped = after.get(..2).and_then(|digits| hex(str::from_utf8(digits).ok()?));
+            let (byte, skipped) = match (first, escaped) {
+                (b'\\', Some(byte)) => (byte, 2),
+                _ => (first.into(), usize::from(first == b'\\')),
+            };
+            rest = after.get(skipped..).unwrap_or_default();
+            registers.push(self.constant(Scalar::I8, byte));
+        }
+        let fits = registers.len() == length && ty.kinds()? == vec![Scalar::I8; length];
+        require(fits, "a string has another type than it declares").map(|()| registers)
     }
 
     fn member(&mut self, ty: &Ty) -> Parsed<Vec<ValueId>> {
