@@ -64,7 +64,9 @@ pub fn reserve_output(path: &Path) -> Result<()> {
 
 fn is_source(path: &Path) -> bool {
     let extension = resolved(path).extension().unwrap_or_default().to_ascii_lowercase();
-    ["wgsl", "ll", "bc", "c", "cl", "hip"].iter().any(|source| extension == *source)
+    "wgsl ll bc c cl hip spv spvasm comp frag vert glsl hlsl slang"
+        .split(' ')
+        .any(|source| extension == source)
 }
 
 /// Reads text of at most `limit` bytes, without its byte-order mark and with `\n` line ends.
@@ -79,7 +81,7 @@ pub fn read_own(path: &Path, limit: u64) -> Result<String> {
     if path.metadata().is_ok_and(|file| file.len() > limit) {
         return Err(bad_input!("{name} is over the limit of {} MiB; split it", limit >> 20));
     }
-    bytes_of(path, limit).map(|bytes| text_of(&bytes))
+    read_own_bytes(path, limit).map(|bytes| text_of(&bytes))
 }
 
 fn unreadable(name: &str, error: std::io::Error) -> Error {
@@ -94,10 +96,11 @@ pub fn read_stream(source: impl Read, name: &str, limit: u64) -> Result<String> 
 /// Reads a file of at most `limit` bytes as it is.
 pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
     note_input(path)?;
-    bytes_of(path, limit)
+    read_own_bytes(path, limit)
 }
 
-fn bytes_of(path: &Path, limit: u64) -> Result<Vec<u8>> {
+/// The same for a file that foldcheck or a tool has made.
+pub fn read_own_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
     let name = path.display().to_string();
     limited(std::fs::File::open(path).map_err(|error| unreadable(&name, error))?, &name, limit)
 }
@@ -309,4 +312,18 @@ pub fn parse_json<T: serde::de::DeserializeOwned>(
     }
     serde_json::from_str(text)
         .map_err(|error| bad_input!("{name} is not a valid {kind} file: {error}"))
+}
+
+/// A path that no tool takes for an option.
+pub fn as_argument(path: &Path) -> PathBuf {
+    if path.to_string_lossy().starts_with(['-', '@']) {
+        Path::new(".").join(path)
+    } else {
+        path.into()
+    }
+}
+
+pub fn temporary_folder() -> Result<tempfile::TempDir> {
+    tempfile::tempdir()
+        .map_err(|error| crate::error::cannot_run!("cannot make a temporary folder: {error}"))
 }

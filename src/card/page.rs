@@ -188,7 +188,9 @@ pub fn page(scope: PageScope) -> Result<String> {
         });
     }
 
-    let folded = Variant::VARIANTS.iter().filter(|variant| variant.is_folded());
+    let folded = Variant::VARIANTS
+        .iter()
+        .filter(|&&variant| variant.is_folded() && variant != Variant::Specialized);
     let data = ScriptData {
         shaders: runnables,
         probes: wordings,

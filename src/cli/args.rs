@@ -34,13 +34,13 @@ pub struct DeviceArgs {
     /// SelectionDAG or GlobalISel [default: dag]
     #[arg(long, value_parser = word::<Isel>())]
     pub isel: Vec<Isel>,
-    /// Run `opt -O2` before llc
+    /// Run `opt -O2` before llc, or `spirv-opt -O` before any other driver. With --device none, the reference evaluates what spirv-opt gives
     #[arg(long)]
     pub opt: bool,
     /// Run this pipeline of `opt` before llc, in place of -O2, such as instcombine,gvn
     #[arg(long, value_name = "PIPELINE", value_parser = pipeline)]
     pub passes: Option<String>,
-    /// Define a macro in a .c, .cl or .hip file
+    /// Define a macro in GLSL, HLSL, Slang, C, OpenCL C or HIP
     #[arg(short = 'D', value_name = "NAME[=VALUE]", value_parser = macro_definition)]
     pub defines: Vec<String>,
     /// Look for such a file's headers there
@@ -99,7 +99,7 @@ pub struct SetupArgs {
 
 #[derive(Args)]
 pub struct ProbeArgs {
-    /// A catalogue name, a .wgsl, .ll, .bc, .c, .cl or .hip file (or FILE:FUNCTION), or a WGSL expression over free names
+    /// A catalogue name, a file as for `check` (or FILE:FUNCTION), or a WGSL expression over free names
     #[arg(allow_hyphen_values = true)]
     pub probe: String,
     /// Such as a=1.5, a=-0, a=snan, a=0x1.8p-3, a=0x7fc00001, n:i32=-130 or v:f32x2=1,2

@@ -207,6 +207,7 @@ impl<'a> Visit<'a> {
             chip: chip.mesa.into(),
             backend: if self.chip.is_radv_with_llvm() { Backend::Llvm } else { Backend::Aco },
             emulate: true,
+            optimises: false,
             manifest: self.session.target().path().map(Into::into),
             setup: if self.chip.emulated { DeviceSetup::Plain } else { DeviceSetup::AsWgpu },
         };

@@ -16,7 +16,7 @@ use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct CheckArgs {
-    /// A .wgsl, .ll, .bc, .c, .cl or .hip file (or FILE:FUNCTION), or a directory that holds .wgsl and .ll files at any depth
+    /// A file of WGSL, SPIR-V, GLSL, HLSL, Slang, LLVM IR, C, OpenCL C or HIP (or FILE:FUNCTION), or a directory that holds shaders and .ll files at any depth
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
     #[command(flatten)]
@@ -70,7 +70,7 @@ pub fn check(args: &CheckArgs) -> Result<Status> {
     if found.probes.is_empty() && found.skipped.iter().all(|(function, _)| function.name.is_empty())
     {
         return Err(error
-            .unwrap_or(bad_input!("there is no .wgsl or .ll file with a function in it there")));
+            .unwrap_or(bad_input!("there is no shader or LLVM IR with a function in it there")));
     } else if args.device.device.len() > 1
         && (args.shard.is_some() || args.baseline.files().next().is_some())
     {
@@ -78,6 +78,15 @@ pub fn check(args: &CheckArgs) -> Result<Status> {
     }
     if args.device.leaves_library_calls() {
         found.skip_library_calls();
+    }
+    if args.device.has_no_compiler() {
+        found.skip(|function| {
+            function
+                .probe
+                .traits()
+                .is_spirv
+                .then(|| "it needs a Vulkan device, RADV or --opt".into())
+        });
     }
     let mut catalogue = Catalogue::default();
     catalogue.add_functions(found);

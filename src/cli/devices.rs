@@ -135,6 +135,10 @@ impl DeviceArgs {
         are_llc && !self.opt && self.passes.is_none() && self.links.is_empty()
     }
 
+    pub fn has_no_compiler(&self) -> bool {
+        !self.opt && self.device.iter().any(|name| name.eq_ignore_ascii_case("none"))
+    }
+
     /// A file is compiled once, by the tools of the first device.
     pub fn frontend(&self) -> Frontend {
         let llc = self.device.iter().find(|name| is_llc(name)).map(|name| split_path(name));

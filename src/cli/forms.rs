@@ -35,7 +35,11 @@ impl ProbeArgs {
         table: Option<&Table>,
         frontend: &Frontend,
     ) -> Result<GivenForms> {
-        let typed = table.map(Table::types).into_iter().flatten().chain(given.types()).collect();
+        let elements = given.last_elements().map(|name| (name, None));
+        let typed = elements
+            .chain(table.map(Table::types).into_iter().flatten())
+            .chain(given.types())
+            .collect();
         let request =
             Request { origin: Origin::find(&self.probe, catalogue, frontend)?, ty: self.ty, typed };
         let probe = request.resolve(catalogue)?;
@@ -70,6 +74,22 @@ impl ProbeArgs {
 impl GivenForms {
     pub fn probes(&self) -> impl Iterator<Item = &Probe> {
         [&self.probe].into_iter().chain(self.against.as_ref().map(|(other, _)| other))
+    }
+
+    /// LLVM IR as WGSL, if every form can be. One shader can then make its operands, which is many times faster.
+    pub fn streamable(self) -> Self {
+        if !self.probes().any(|form| form.traits().states_arithmetic)
+            || self.probes().any(|form| form.as_wgsl().is_err())
+        {
+            return self;
+        }
+        eprintln!("note: so many inputs run as WGSL, which has none of LLVM's flags.");
+        let written = |probe: Probe| probe.as_wgsl().unwrap_or(probe);
+        Self {
+            probe: written(self.probe),
+            against: self.against.map(|(other, origin)| (written(other), origin)),
+            ..self
+        }
     }
 
     /// As the device takes them, with the model that they are held to.

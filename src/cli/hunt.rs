@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 
 #[derive(clap::Args)]
 pub struct HuntArgs {
-    /// .wgsl and .ll files or directories of your own, whose functions are mutated too
+    /// Files or directories of your own, as for `check`, whose functions are mutated too
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// How long to search [default: 60]

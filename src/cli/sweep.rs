@@ -11,6 +11,9 @@ use crate::report::{Report, ReportKind, Settings};
 use crate::sweep::{MOST_BATCHED, SweepJob};
 use crate::vocabulary::{FailOn, Mode, Variant, Verdict};
 
+/// The most inputs for which LLVM IR reaches a Vulkan device as SPIR-V.
+const MOST_CALLED: u64 = 1 << 22;
+
 #[derive(clap::Args)]
 pub struct SweepArgs {
     #[command(flatten)]
@@ -54,6 +57,11 @@ pub fn sweep(args: &SweepArgs) -> Result<Status> {
     let pins = given.pins(&forms.probe)?;
     let space = Space::new(&forms.probe, &pins, args.range.as_deref(), args.samples, seed)?;
     let session = args.device.open()?;
+    let forms = if session.info().takes_shaders() && space.count > MOST_CALLED {
+        forms.streamable()
+    } else {
+        forms
+    };
     let (GivenForms { probe, origin, against }, model) = forms.on(session.info(), &args.probe)?;
     let against = against.map(|(other, origin)| (other, origin.argument()));
     let ignores_nan_bits = args.against.ignore_nan_bits;

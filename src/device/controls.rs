@@ -1,6 +1,7 @@
 //! A driver advertises float controls, which limit what a shader may declare.
 
 use crate::float::Format;
+use crate::ir::Guarantees;
 use crate::shader::Declared;
 use crate::vocabulary::Mode;
 use crate::words::words;
@@ -55,6 +56,46 @@ impl FloatControls {
             Mode::Flush => &self.denorm_flush_to_zero,
             Mode::Rtz => &self.rounding_mode_rtz,
         }
+    }
+
+    /// What a module may declare of its own at a width. Every device that keeps special values there is taken to round to nearest on request.
+    pub fn offered(&self, format: Format) -> Guarantees {
+        let controls = [
+            (
+                self.signed_zero_inf_nan_preserve.contains(&format),
+                Guarantees::SPECIALS | Guarantees::NEAREST,
+            ),
+            (
+                self.float_controls2 && self.signed_zero_inf_nan_preserve.contains(&format),
+                Guarantees::CONTROLS2,
+            ),
+            (self.denorm_preserve.contains(&format), Guarantees::PRESERVE),
+            (self.denorm_flush_to_zero.contains(&format), Guarantees::FLUSH),
+            (self.rounding_mode_rtz.contains(&format), Guarantees::TOWARD_ZERO),
+            (true, Guarantees::AS_WRITTEN),
+        ];
+        controls.into_iter().filter(|pair| pair.0).map(|pair| pair.1).collect()
+    }
+
+    /// The same for a module of ours, whose widths may ask for unlike denormal modes.
+    pub fn offered_apart(&self, format: Format) -> Guarantees {
+        let is_tied = self.denorm_independence == Independence::None;
+        self.offered(format) - if is_tied { Guarantees::FLUSH } else { Guarantees::empty() }
+    }
+
+    /// Why the device cannot take a module that declares these, if it cannot.
+    pub fn lacking(&self, declared: &[(Format, Guarantees)]) -> Option<String> {
+        let names = [
+            (Guarantees::CONTROLS2, "float_controls2"),
+            (Guarantees::SPECIALS, "SignedZeroInfNanPreserve"),
+            (Guarantees::PRESERVE, "DenormPreserve"),
+            (Guarantees::FLUSH, "DenormFlushToZero"),
+            (Guarantees::ROUNDINGS, "that rounding mode"),
+        ];
+        declared.iter().find_map(|&(format, wanted)| {
+            let (_, name) = names.iter().find(|pair| (wanted - self.offered(format)).intersects(pair.0))?;
+            Some(format!("the device does not offer {name} for {format}; --mode strict takes the place of the module's own controls"))
+        })
     }
 
     /// Never more than is advertised: lavapipe obeys a control when folding that it ignores at run time.

@@ -4,6 +4,7 @@ use super::FloatControls;
 use super::identity::{Identity, bare, chip_in};
 use crate::amd::Chip;
 use crate::float::{Format, Scalar};
+use crate::ir::Op;
 use crate::judge::Standard;
 use crate::probe::Probe;
 use crate::vocabulary::{FrontEnd, Mode, Variant};
@@ -21,8 +22,9 @@ words! {
         Software,
         Radv,
         Llc,
-        None,
-    }
+ /// `spirv-opt`, whose output the reference evaluates.
+ Optimiser,
+ None, }
 }
 
 /// What turns the compiler's code into results.
@@ -70,6 +72,12 @@ pub struct DeviceInfo {
     /// The widths at which it has subgroup operations.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) subgroup_types: Vec<Format>,
+    /// True if it has no integers of 8 and 16 bits, which only SPIR-V can ask for.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) lacks_narrow_integers: bool,
+    /// The version of the `spirv-opt` that each shader went through, if any did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) optimiser: Option<String>,
     /// What the driver advertises.
     pub(crate) float_controls: FloatControls,
 }
@@ -91,6 +99,8 @@ impl DeviceInfo {
             chip: None,
             types: vec![Scalar::F16, Scalar::F64, Scalar::U64],
             subgroup_types: vec![],
+            lacks_narrow_integers: false,
+            optimiser: None,
             float_controls: FloatControls::default(),
         }
     }
@@ -146,13 +156,38 @@ impl DeviceInfo {
             && (!probe.needs_subgroups() || has_subgroups())
     }
 
-    /// A probe as this device takes it: LLVM IR goes to Vulkan as WGSL, if WGSL can spell it.
-    pub(crate) fn taking(&self, probe: Probe) -> Probe {
+    /// A probe in a language that this device takes, or why it has no such form.
+    fn translated(&self, probe: &Probe) -> Result<Probe, String> {
         match self.kind {
-            DeviceKind::None => probe,
-            DeviceKind::Llc => probe.for_llc(),
-            _ => probe.for_shaders(self.webgpu).unwrap_or(probe),
+            DeviceKind::Llc if probe.traits().is_spirv => {
+                Err("llc takes no SPIR-V; use --device radv-llvm:CHIP".into())
+            }
+            DeviceKind::None => Ok(probe.clone()),
+            DeviceKind::Llc => Ok(probe.clone().for_llc()),
+            _ if self.webgpu => probe.for_browser(),
+            _ => probe.for_vulkan(&|format| self.float_controls.offered_apart(format)),
         }
+    }
+
+    /// The same, or the probe as it is, of which [`Self::obstacle`] then tells.
+    pub(crate) fn taking(&self, probe: Probe) -> Probe {
+        self.translated(&probe).unwrap_or(probe)
+    }
+
+    /// What a function in SPIR-V may need beyond any other.
+    fn spirv_obstacle(&self, probe: &Probe, mode: Mode) -> Option<String> {
+        let mut values = probe.body.instructions.iter();
+        if self.lacks_narrow_integers
+            && values.any(|value| [Scalar::I8, Scalar::I16].contains(&value.to()))
+        {
+            return Some("the device has no integers of 8 or 16 bits".into());
+        } else if self.kind != DeviceKind::Optimiser && probe.ops().any(|op| op == Op::FusedFma) {
+            return Some(
+                "foldcheck opens no device with VK_KHR_shader_fma; use --device none --opt".into(),
+            );
+        }
+        self.float_controls
+            .lacking(probe.source.user_text().filter(|_| mode == Mode::Default)?.float_controls())
     }
 
     /// The variant that stands for folding.
@@ -187,19 +222,25 @@ impl DeviceInfo {
 
     /// Why the device cannot run a probe in this way, if it cannot.
     pub(crate) fn obstacle(&self, probe: &Probe, variant: Variant, mode: Mode) -> Option<String> {
-        if self.takes_shaders()
-            && probe.traits().states_arithmetic
-            && let Err(why) = probe.for_shaders(self.webgpu)
+        let (traits, has_driver) = (probe.traits(), self.kind != DeviceKind::None);
+        if (traits.is_spirv || (self.takes_shaders() && traits.states_arithmetic))
+            && let Err(why) = self.translated(probe)
         {
             return Some(why);
         } else if let Some(why) = probe.lacks_variant(variant) {
             return Some(why.into());
+        } else if let Some(why) =
+            (traits.is_spirv && has_driver).then(|| self.spirv_obstacle(probe, mode)).flatten()
+        {
+            return Some(why);
         }
         let mut needed = probe.scalars();
         // naga takes an abstract number for an f64, and a browser has them without that type.
         needed.retain(|&scalar| !(self.webgpu && probe.is_abstract() && scalar == Scalar::F64));
         // An f64's bits travel as a u64.
-        needed.extend(needed.contains(&Scalar::F64).then_some(Scalar::U64));
+        needed.extend(
+            (needed.contains(&Scalar::F64) || needed.contains(&Scalar::I64)).then_some(Scalar::U64),
+        );
         let is_lacking = |scalar: &Scalar| needed.contains(scalar) && !self.types.contains(scalar);
         if let Some(lacking) =
             [Scalar::F16, Scalar::F64, Scalar::U64, Scalar::Bf16].into_iter().find(is_lacking)
@@ -239,6 +280,7 @@ impl DeviceInfo {
             _ if self.emulated => "nothing ran on hardware".into(),
             DeviceKind::Radv | DeviceKind::Llc => "compile-only: nothing ran on hardware".into(),
             DeviceKind::None => "naga and the reference only".into(),
+            DeviceKind::Optimiser => "no driver: the reference evaluates what it gives".into(),
             DeviceKind::Gpu => "a GPU, as the browser says".into(),
             kind => format!("{kind} GPU"),
         };
@@ -249,7 +291,11 @@ impl DeviceInfo {
         let compiler =
             self.compiler.as_ref().filter(|compiler| !self.driver_version.contains(*compiler));
         let compiler = compiler.map_or(String::new(), |compiler| format!(", {compiler}"));
-        crate::error::printable(format!("{} {}{compiler}", self.driver, self.driver_version).trim())
+        let before = self.optimiser.as_ref().filter(|_| self.kind != DeviceKind::Optimiser);
+        let before = before.map_or(String::new(), |version| format!(", after spirv-opt {version}"));
+        crate::error::printable(
+            format!("{} {}{compiler}{before}", self.driver, self.driver_version).trim(),
+        )
     }
 
     /// The first two numbers of a Mesa driver's version.

@@ -17,10 +17,12 @@ mod identity;
 mod info;
 mod interface;
 mod memory;
+mod optimiser;
 mod output;
 mod screen;
 #[cfg(test)]
 pub mod soft;
+mod spirv_opt;
 mod stream;
 mod target;
 #[cfg(test)]
@@ -42,6 +44,7 @@ pub use identity::Identity;
 pub use info::{DeviceInfo, DeviceKind, Executor};
 pub use interface::{CompilerInput, Device, uniformly};
 pub use memory::{KillCount, shortage, tells_of_no_memory};
+pub use optimiser::Optimiser;
 pub use output::{Output, result_at};
 pub use screen::Screened;
 pub use stream::{Checking, Chunk, Stream};

@@ -4,7 +4,7 @@
 use super::{DeviceInfo, DeviceKind};
 use crate::eval::{Evaluator, TooLong};
 use crate::ir::Case;
-use crate::judge::ends;
+use crate::judge::{ends, stays_in_bounds};
 use crate::shader::{Batch, BatchResults, ConstEvaluator, Part, too_big_to_fold, unspellable};
 use crate::softfloat::Policy;
 use crate::vocabulary::{CaseResult, Outcome};
@@ -15,12 +15,19 @@ pub fn screen(info: &DeviceInfo, batch: &Batch, part: &Part) -> Vec<Option<CaseR
     let each = |known: &dyn Fn(&Case) -> Option<CaseResult>| part.cases.iter().map(known).collect();
     if let Some(why) = info.obstacle(probe, batch.variant, batch.mode) {
         each(&|_| Some(CaseResult::missing(Outcome::Unsupported, &why)))
-    } else if probe.body.blocks.len() > 1 {
+    } else if probe.body.blocks.len() > 1 || (probe.traits().is_spirv && probe.body.can_go_astray())
+    {
         // One case that never returns would stop those that run in step with it.
         let evaluator = Evaluator::of(&probe.body, batch.mode, |_| Policy::IEEE);
+        let is_safe =
+            probe.traits().is_spirv.then(|| stays_in_bounds(probe, info.standard(), batch.mode));
         let why = |case: &Case| match evaluator.evaluation(case) {
             Err(too_long) => Some(too_long.to_string()),
-            Ok(evaluation) => evaluation.is_undefined.then(|| "its behaviour is undefined".into()),
+            Ok(evaluation) if evaluation.is_undefined => Some("its behaviour is undefined".into()),
+            Ok(_) => is_safe
+                .as_ref()
+                .is_some_and(|is_safe| !is_safe(case))
+                .then(|| CaseResult::ASTRAY.into()),
         };
         each(&|case| Some(CaseResult::Missing(Outcome::NotExecuted, why(case)?)))
     } else if probe.has_open_loop() {

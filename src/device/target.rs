@@ -8,7 +8,7 @@ use super::browser::{self, Browser};
 use super::vulkan::{
     DeviceSetup, NO_DRIVER, NO_SUCH_DEVICE, VALIDATION_LAYER, has_validation_layer, select,
 };
-use super::{Checked, Device, DeviceInfo, DeviceKind, Fault};
+use super::{Checked, Device, DeviceInfo, DeviceKind, Fault, Optimiser};
 use super::{shortage, tells_of_no_memory};
 use crate::amd::{Chip, Generation};
 use crate::error::{Error, Result, bad_input, cannot_run, printable};
@@ -36,8 +36,12 @@ pub enum Target {
         backend: Option<Backend>,
         /// The manifest of the one driver to load.
         manifest: Option<PathBuf>,
+        /// Whether `spirv-opt` comes before the driver.
+        optimises: bool,
     },
     None,
+    /// `none`, with `--opt`.
+    Optimiser,
     Chromium {
         /// The browser, if it is not the first that is found.
         program: Option<PathBuf>,
@@ -48,6 +52,7 @@ pub enum Target {
         emulate: bool,
         manifest: Option<PathBuf>,
         setup: DeviceSetup,
+        optimises: bool,
     },
     Llc {
         cpu: String,
@@ -80,17 +85,22 @@ impl Target {
             return Err(bad_input!("name a file after the @, as in llc:gfx1030@build/bin/llc"));
         }
         let path = path.map(PathBuf::from);
+        let optimises = options.opt;
         let radv = |chip, backend| {
             let chip = Chip::named(chip)?.mesa.into();
             let (manifest, setup) = (path.clone(), DeviceSetup::Plain);
-            Ok::<_, Error>(Self::Radv { chip, backend, emulate: true, manifest, setup })
+            Ok::<_, Error>(Self::Radv { chip, backend, emulate: true, manifest, setup, optimises })
         };
         let lower = name.to_lowercase();
         let target = match lower.split_once(':').unwrap_or((&lower, "")) {
             ("none", "") if path.is_some() => {
                 return Err(bad_input!("--device none has no driver, and so takes no @PATH"));
             }
+            ("none", "") if optimises => Self::Optimiser,
             ("none", "") => Self::None,
+            ("chromium", "") if optimises => {
+                return Err(bad_input!("a browser takes no SPIR-V, so --opt does not apply"));
+            }
             ("chromium", "") => Self::Chromium { program: path },
             (kind @ ("radv-aco" | "radv-llvm" | "llc"), "") => {
                 return Err(bad_input!("name a chip, as in {kind}:gfx1030"));
@@ -106,11 +116,16 @@ impl Target {
                 let options = LlcOptions { path: options.path.or(path), ..options };
                 Self::Llc { cpu, options, emulate: true }
             }
-            _ => Self::Vulkan { wanted: text.map(|_| name.into()), backend, manifest: path },
+            _ => Self::Vulkan {
+                wanted: text.map(|_| name.into()),
+                backend,
+                manifest: path,
+                optimises,
+            },
         };
-        if options != LlcOptions::default() {
+        if (LlcOptions { opt: false, ..options }) != LlcOptions::default() {
             return Err(bad_input!(
-                "--llc, --llc-level, --llc-flag, --isel, --opt and --passes apply only to --device llc:CHIP"
+                "--llc, --llc-level, --llc-flag, --isel and --passes apply only to --device llc:CHIP"
             ));
         } else if let Some(manifest) = target.manifest().filter(|path| !path.is_file()) {
             return Err(bad_input!(
@@ -186,7 +201,7 @@ impl Target {
             | Self::Chromium { program } => {
                 program.as_mut().filter(|path| path.components().count() > 1)
             }
-            Self::None => None,
+            Self::None | Self::Optimiser => None,
         };
         if let Some(path) = path {
             *path = std::path::absolute(&*path).unwrap_or(path.clone());
@@ -215,7 +230,7 @@ impl Target {
                 vec![[("RADV_FORCE_FAMILY", None)].into_iter().chain(flags).collect()]
             }
             Self::Chromium { .. } => browser::environments(),
-            Self::None | Self::Llc { .. } => return vec![vec![]],
+            Self::None | Self::Optimiser | Self::Llc { .. } => return vec![vec![]],
         };
         let mut shared = DRIVER_SETTINGS.map(|(name, value)| (name, Some(value.into()))).to_vec();
         if let Some(manifest) = self.clone().with_absolute_path().manifest() {
@@ -232,6 +247,7 @@ impl Target {
         let words = match self {
             Self::Vulkan { backend, .. } => option("--compiler", *backend),
             Self::None => "--device none".into(),
+            Self::Optimiser => "--device none --opt".into(),
             Self::Chromium { .. } => "--device chromium".into(),
             Self::Radv { chip, backend, .. } => format!("--device radv-{backend}:{chip}"),
             Self::Llc { cpu, options, .. } => {
@@ -249,7 +265,16 @@ impl Target {
         let only_compiles =
             matches!(self, Self::Radv { emulate: false, .. } | Self::Llc { emulate: false, .. });
         let flag = only_compiles.then_some("--no-emulate");
-        words.split_whitespace().chain(flag).map(Into::into).collect()
+        let optimises = matches!(
+            self,
+            Self::Vulkan { optimises: true, .. } | Self::Radv { optimises: true, .. }
+        );
+        words
+            .split_whitespace()
+            .chain(flag)
+            .chain(optimises.then_some("--opt"))
+            .map(Into::into)
+            .collect()
     }
 
     pub fn open(&self) -> Result<Checked> {
@@ -264,9 +289,10 @@ impl Target {
             );
         }
         let mut device = Checked::new(match self {
-            Self::Vulkan { wanted, backend, .. } => {
-                Box::new(select::open(wanted.as_deref(), *backend)?)
+            Self::Vulkan { wanted, backend, optimises, .. } => {
+                Box::new(select::open(wanted.as_deref(), *backend, *optimises)?)
             }
+            Self::Optimiser => Box::new(Optimiser::open()?),
             Self::None => {
                 Box::new(Absent(DeviceInfo::new("none", DeviceKind::None, "no driver", "")))
             }
@@ -276,8 +302,8 @@ impl Target {
                 let explain = |_, why: &str| self.unavailable(why);
                 Box::new(opened.map_err(|fault| fault.into_error_with(explain))?)
             }
-            Self::Radv { chip, backend, emulate, setup, .. } => {
-                Box::new(Radv::open(chip, *backend, *setup, *emulate)?)
+            Self::Radv { chip, backend, emulate, setup, optimises, .. } => {
+                Box::new(Radv::open(chip, *backend, *setup, *emulate, *optimises)?)
             }
             Self::Llc { cpu, options, emulate } => Box::new(Llc::open(cpu, options, *emulate)?),
         });

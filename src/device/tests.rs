@@ -119,7 +119,7 @@ fn two_tries_tell_an_unwritten_output_from_a_flaky_one_and_from_the_sentinels_ow
 
 #[test]
 fn external_a_lost_device_is_a_crash_and_never_a_result() {
-    let mut gpu = select::open(Some("lavapipe"), None).unwrap();
+    let mut gpu = select::open(Some("lavapipe"), None, false).unwrap();
     let batch =
         Batch::of(&expression("neg", "f32"), Variant::Runtime, Mode::Default, vec![vec![0]]);
     assert_eq!(gpu.run(&batch).unwrap(), [[CaseResult::Bits(lanes(&[0x8000_0000]))]]);

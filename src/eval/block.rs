@@ -1,7 +1,7 @@
 //! Computes the reference values of many cases at once, one instruction at a time, for sweeps.
 
-use super::interpreter::value_of;
 use super::{Evaluator, kernel};
+use crate::ir::value_of;
 use crate::ir::{Instruction, Opcode, ValueId, Values};
 
 /// Small enough for a probe's columns to stay in the first-level cache.

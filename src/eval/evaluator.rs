@@ -1,17 +1,21 @@
 //! Prepares a probe for the interpreter: scalarises it, and settles each instruction's policy.
 
-use super::interpreter::{Definedness, Execution, Interpreter, ObservedTest, TooLong, value_of};
 use crate::error::{Result, bad_input};
 use crate::float::Lanes;
 use crate::ir::{Alu, Case, Expansion, Function, Instruction, Scalariser, ValueId, Values};
+use crate::ir::{CaseRoute, Execution, Interpreter, ObservedTest, TooLong, value_of};
 use crate::lang::wgsl::Oracle;
 use crate::model::Model;
 use crate::probe::Probe;
 use crate::softfloat::Policy;
 use crate::vocabulary::{Mode, Variant};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 use std::collections::HashMap;
 use std::sync::Arc;
+
+impl TooLong {
+    pub const UNROLLING: Self = Self(crate::lang::wgsl::STEP_LIMIT);
+}
 
 #[derive(Clone, Debug)]
 pub struct Evaluator {
@@ -65,15 +69,12 @@ impl Evaluator {
     }
 
     fn interpreter<'a>(&'a self, case: &'a [u64]) -> Interpreter<'a> {
-        let count = self.alus.len();
-        let definedness = smallvec![Definedness::Defined; if self.is_partial { count } else { 0 }];
-        Interpreter {
-            function: &self.function,
-            alus: &self.alus,
-            case,
-            values: smallvec![0; count],
-            definedness,
-        }
+        Interpreter::new(&self.function, &self.alus, case, self.is_partial)
+    }
+
+    /// For a function with blocks, the way that a case takes, if it is defined and ends.
+    pub fn route(&self, case: &[u64]) -> Option<CaseRoute> {
+        self.interpreter(case).route()
     }
 
     /// For a probe with an open loop, the evaluator of the way that one case takes through it.

@@ -6,11 +6,10 @@
 
 mod block;
 mod evaluator;
-mod interpreter;
 mod kernel;
 #[cfg(test)]
 mod tests;
 
+pub use crate::ir::{Definedness, Execution, ObservedTest, STEP_LIMIT, TooLong};
 pub use block::{BLOCK, BlockEvaluator, Column};
 pub use evaluator::{CaseOracle, Evaluator};
-pub use interpreter::{Definedness, Execution, ObservedTest, STEP_LIMIT, TooLong};

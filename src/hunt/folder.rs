@@ -46,7 +46,7 @@ impl Folder {
         if files::has_content(&known) {
             KnownFaults::parse(&known, &files::read_own(&known, JSON_LIMIT)?)?;
         }
-        let extension = language_of(device).traits().extension;
+        let extension = language_of(device).traits().extensions[0];
         let unexplained = (1..).map(|number| match number {
             1 => path.join(format!("unexplained{suffix}.{extension}")),
             _ => path.join(format!("unexplained{suffix}.{number}.{extension}")),

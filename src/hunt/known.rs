@@ -9,7 +9,6 @@ use crate::files::read_text;
 use crate::lang::Language;
 use std::collections::BTreeMap;
 use std::path::Path;
-use strum::VariantArray;
 
 const LIMIT: u64 = 16 << 20;
 
@@ -45,7 +44,8 @@ fn pattern(words: &[&str]) -> Option<Pattern> {
     let [variant, mode, steps @ ..] = words else { return None };
     let program = Program::parse(&steps.join(" "))?;
     let setup = (variant.parse().ok()?, mode.parse().ok()?);
-    let is_valid = Language::VARIANTS.iter().any(|&language| program.is_valid(language));
+    let is_valid =
+        [Language::Wgsl, Language::Llvm].iter().any(|&language| program.is_valid(language));
     is_valid.then_some(Pattern { program, setup })
 }
 

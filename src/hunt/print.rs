@@ -81,7 +81,7 @@ impl Program {
 
 /// `stem` is the file's name without its extension, and its folder's name.
 pub fn origin(language: Language, stem: &str, text: String) -> Origin {
-    let name = format!("{stem}.{}", language.traits().extension);
+    let name = format!("{stem}.{}", language.traits().extensions[0]);
     Origin::File {
         path: Some(format!("{stem}/{name}")),
         name,

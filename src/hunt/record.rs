@@ -51,7 +51,7 @@ pub fn record(
         scratch.map_err(|error| cannot_run!("cannot make a temporary directory: {error}"))?;
     let directory = scratch.as_ref().map_or(directory, |scratch| scratch.path().into());
     create_folder(&directory)?;
-    let name = format!("{stem}.{}", language.traits().extension);
+    let name = format!("{stem}.{}", language.traits().extensions[0]);
     write(&directory.join(&name), text)?;
     let finding = &report.findings[0];
     let reproduced =

@@ -95,8 +95,9 @@ const MOST_WINDOWS: usize = 200;
 pub fn seeds(probes: impl IntoIterator<Item = Probe>, language: Language) -> Vec<Program> {
     let mut all = vec![];
     for probe in probes {
-        let mut sketch =
-            Sketch { language: probe.language(), program: Program::default(), operands: 0 };
+        // SPIR-V's float operations are WGSL's.
+        let own = if probe.traits().is_spirv { Language::Wgsl } else { probe.language() };
+        let mut sketch = Sketch { language: own, program: Program::default(), operands: 0 };
         sketch.add(&probe);
         if !language.traits().states_arithmetic {
             sketch.program.steps.iter_mut().for_each(|step| step.flag = None);

@@ -13,6 +13,7 @@ impl Scalariser {
         let [x, y, z] = std::array::from_fn(|at| *args.get(at).unwrap_or(&args[0]));
         match op {
             Rem => f!(b x; Sub(x, Mul(y, Trunc(Div(x, y))))),
+            FloorMod => f!(b x; Sub(x, Mul(y, Floor(Div(x, y))))),
             Fract => f!(b x; Sub(x, Floor(x))),
             ModfFract => f!(b x; Sub(x, Trunc(x))),
             Fma => f!(b x; Add(Mul(x, y), z)),
@@ -31,6 +32,19 @@ impl Scalariser {
             Radians => f!(b x; Mul(x, 0.017_453_292_519_943_295)),
             Saturate => f!(b x; Min(Max(x, 0.0), 1.0)),
             QuantizeToF16 => f!(b x; ToF32(ToF16(x))),
+            FlushingQuantize => {
+                let half = f!(b x; ToF32(ToF16(x)));
+                f!(b x; Select(half, Mul(half, 0.0), Lt(Abs(half), 0.000_061_035_156_25)))
+            }
+            RoundEither => {
+                let even = f!(b x; Round(x));
+                let either = b.or(even, |b| f!(b x; Select(Floor(x), Ceil(x), Lt(even, x))));
+                f!(b x; Select(even, either, Eq(Abs(Sub(x, even)), 0.5)))
+            }
+            NumberClamp => {
+                let chained = f!(b x; MinimumNum(MaximumNum(x, y), z));
+                b.undefined_in_spirv_if(chained, |b| f!(b x; Gt(y, z)))
+            }
             Step => step(b, x, y),
             Clamp => clamp(b, x, y, z),
             Mix => mix(b, x, y, z),

@@ -1,6 +1,6 @@
 //! Defines a function of the IR, with its blocks, and the analyses that several passes share.
 
-use super::{Environment, Flags, Instruction, Op, Opcode, ValueId, Values};
+use super::{Environment, Flags, Guarantees, Instruction, Op, Opcode, ValueId, Values};
 use crate::float::{Scalar, Type};
 use index_vec::{IndexVec, index_vec};
 use itertools::iproduct;
@@ -56,6 +56,8 @@ pub struct Function {
     pub results: Vec<ValueId>,
     /// What the source states of its arithmetic. With none, that is up to a mode and the device.
     pub environment: Option<Environment>,
+    /// Whether its operations have the meanings that SPIR-V gives them, and no language above that has a say.
+    pub is_spirv: bool,
 }
 
 impl Exit {
@@ -85,6 +87,11 @@ impl Index<ValueId> for Function {
 }
 
 impl Function {
+    /// One with no instruction, under the same rules.
+    pub fn empty_like(&self) -> Self {
+        Self { environment: self.environment, is_spirv: self.is_spirv, ..Self::default() }
+    }
+
     pub fn push(&mut self, ty: Type, opcode: Opcode, args: &[ValueId]) -> ValueId {
         self.instructions.push(Instruction {
             ty,
@@ -92,6 +99,7 @@ impl Function {
             args: args.into(),
             from: args.first().map_or(ty.scalar, |&first| self[first].to()),
             flags: Flags::empty(),
+            guarantees: Guarantees::empty(),
             max_error: None,
             line: 0,
             origin: Op::default(),
@@ -215,7 +223,7 @@ impl Function {
     /// Of a function with no block: what `results` need of it, as a function that returns them.
     pub fn returning(&self, results: &[ValueId]) -> Self {
         let is_needed = self.sources_of(results.iter().copied(), |_, _| true);
-        let mut kept = Self { environment: self.environment, ..Self::default() };
+        let mut kept = self.empty_like();
         let mut places = Values::with_capacity(is_needed.len());
         for (id, instruction) in self.iter() {
             places.push(kept.instructions.next_idx());
@@ -229,33 +237,11 @@ impl Function {
         Self { results: results.iter().map(|&result| places[result]).collect(), ..kept }
     }
 
-    /// The same with no block, store or copy, and with its result in one value. `None` if it branches
-    /// or indexes.
-    pub fn straight_line(&self) -> Option<Self> {
-        if self.blocks.first().is_some_and(|first| first.exit != Exit::Return)
-            || self.has_indexing()
-        {
-            return None;
-        }
-        let mut line = Self { environment: self.environment, ..Self::default() };
-        let mut held = Values::with_capacity(self.instructions.len());
-        let end = self
-            .blocks
-            .first()
-            .map_or(self.instructions.next_idx(), |first| first.instructions.end);
-        for (id, instruction) in self.iter() {
-            let args: Vec<_> = instruction.args.iter().map(|&arg| held[arg]).collect();
-            let value = match instruction.opcode {
-                Opcode::Store(_) | Opcode::Apply(Op::Copy | Op::Freeze | Op::Require) => args[0],
-                _ => line.push_like(instruction, args),
-            };
-            held.push(value);
-            if let (Opcode::Store(variable), true) = (instruction.opcode, id < end) {
-                held[variable] = value;
-            }
-        }
-        let result = line.compose(&self.results.iter().map(|&lane| held[lane]).collect::<Vec<_>>());
-        Some(line.returning(&[result]))
+    /// Whether some operands may make it loop for long, or make its behaviour undefined.
+    pub fn can_go_astray(&self) -> bool {
+        self.instructions.iter().any(Instruction::can_be_undefined)
+            || self.blocks.iter().any(|block| block.exit == Exit::Unreachable)
+            || self.has_loop()
     }
 }
 

@@ -1,6 +1,6 @@
 //! Defines an instruction: its opcode, its arguments, and what its flags let a compiler assume.
 
-use super::{Alu, Category, Op};
+use super::{Alu, Category, Guarantees, Op};
 use crate::float::{Format, Scalar, Type};
 use crate::softfloat::{Fpu, Policy};
 use serde::{Deserialize, Serialize};
@@ -106,6 +106,9 @@ pub struct Instruction {
     pub from: Scalar,
     #[serde(default, skip_serializing_if = "Flags::is_empty")]
     pub flags: Flags,
+    /// What its own module declares of it, in SPIR-V.
+    #[serde(default, skip_serializing_if = "Guarantees::is_empty")]
+    pub guarantees: Guarantees,
     /// The error that the source permits, in ULP, if it states one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub max_error: Option<f32>,

@@ -8,7 +8,7 @@
 //! # Control flow and memory
 //!
 //! A function with no [`Block`] runs straight through. That is what the WGSL reader makes, since it
-//! inlines calls, unrolls loops and turns branches into [`Op::Branch`]. The LLVM reader keeps its
+//! inlines calls, unrolls loops and turns branches into [`Op::Branch`]. The other readers keep their
 //! blocks. There a variable is a value with no argument that [`Opcode::Store`] overwrites, and
 //! [`Opcode::Pick`] and [`Opcode::StoreAt`] reach one of several variables by an index.
 //!
@@ -21,25 +21,33 @@
 //! # What an instruction may give
 //!
 //! The table gives each operation one value. How far a device may stray from it is for the
-//! judge's rulebooks to say, from the instruction's [`Flags`] and error bound, and the function's
+//! judge's rulebooks to say, from the instruction's [`Flags`], [`Guarantees`] and error bound, and the function's
 //! [`Environment`].
 
 mod accuracy;
 mod environment;
 mod formula;
 mod function;
+mod guarantees;
 mod instruction;
 mod integer;
+mod interpreter;
 mod operation;
 mod poison;
 mod properties;
+mod route;
 mod scalarise;
 mod table;
 
 pub use accuracy::{Accuracy, Bound, Tolerance};
 pub use environment::{DenormalKind, DenormalMode, Environment};
 pub use function::{Block, BlockId, Case, Exit, Function, Param, Phi};
+pub use guarantees::Guarantees;
 pub use instruction::{Flags, Instruction, Opcode, ValueId, Values};
+pub use interpreter::{
+    Definedness, Execution, Interpreter, ObservedTest, STEP_LIMIT, TooLong, value_of,
+};
 pub use operation::{Alu, Category, Exchange, ExecutionModes, Reference, Spelling};
+pub use route::CaseRoute;
 pub use scalarise::{Expansion, Scalariser};
 pub use table::Op;

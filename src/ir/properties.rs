@@ -71,6 +71,10 @@ impl Op {
         self.row().domain == Domain::Integer
     }
 
+    pub fn is_primitive(self) -> bool {
+        matches!(self.row().reference, Reference::Primitive(_))
+    }
+
     pub fn is_transcendental(self) -> bool {
         matches!(self.row().reference, Reference::Transcendental(_))
     }

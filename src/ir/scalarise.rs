@@ -1,6 +1,6 @@
 //! Splits a function's vectors into lanes, and writes its compound builtins out as formulas.
 
-use super::{Accuracy, Function, Op, Opcode, Reference, Spelling, ValueId, Values};
+use super::{Accuracy, Exit, Function, Op, Opcode, Reference, Spelling, ValueId, Values};
 use crate::float::{Format, Rounding, Scalar, Type};
 
 /// How much of each builtin's definition is written out.
@@ -13,15 +13,35 @@ pub enum Expansion {
 }
 
 impl Function {
-    /// The same with scalars and primitive operations only. A function with blocks is so already.
+    /// The same with scalars and primitive operations only. A function of LLVM IR with blocks is so already.
     pub fn scalarised(&self, expansion: Expansion) -> Self {
-        if !self.blocks.is_empty() {
+        if !self.blocks.is_empty() && !self.is_spirv {
             return self.clone();
         }
         let mut scalariser = Scalariser::new(expansion);
         scalariser.extend(self);
-        let results = self.results.iter().flat_map(|&value| scalariser.lanes(value)).copied();
-        Self { results: results.collect(), environment: self.environment, ..scalariser.function }
+        let results =
+            self.results.iter().flat_map(|&value| scalariser.lanes(value)).copied().collect();
+        let end = scalariser.function.instructions.next_idx();
+        let (first, lane) =
+            (|id| scalariser.firsts.get(id).copied().unwrap_or(end), |id| scalariser.lanes(id)[0]);
+        let mut blocks = self.blocks.clone();
+        for block in &mut blocks {
+            block.instructions = first(block.instructions.start)..first(block.instructions.end);
+            block
+                .phis
+                .iter_mut()
+                .for_each(|phi| (phi.source, phi.target) = (lane(phi.source), lane(phi.target)));
+            if let Exit::Switch(value, ..) = &mut block.exit {
+                *value = lane(*value);
+            }
+        }
+        Self {
+            instructions: scalariser.function.instructions,
+            blocks,
+            results,
+            ..self.empty_like()
+        }
     }
 }
 
@@ -30,6 +50,8 @@ pub struct Scalariser {
     function: Function,
     /// For each value of the source, those of its lanes.
     lanes: Values<Vec<ValueId>>,
+    /// And where the instructions that were made for it start.
+    firsts: Values<ValueId>,
     expansion: Expansion,
     origin: Op,
     /// The result type of the operation being expanded.
@@ -42,6 +64,7 @@ impl Scalariser {
         Self {
             function: Function::default(),
             lanes: Values::new(),
+            firsts: Values::new(),
             expansion,
             origin: Op::default(),
             result,
@@ -62,13 +85,17 @@ impl Scalariser {
                 Opcode::Compose => args.concat(),
                 Opcode::Lane(lane) => vec![args[0][lane]],
                 Opcode::Apply(op) => self.expand(op, &args, instruction.ty),
-                leaf => vec![self.push(leaf, &[], scalar); lanes],
+                Opcode::Store(variable) => {
+                    vec![self.push(Opcode::Store(self.lanes[variable][0]), &args[0], scalar)]
+                }
+                other => vec![self.push(other, &args.concat(), scalar); lanes],
             };
             for made in &mut self.function.instructions[first..] {
                 (made.flags, made.max_error) = (instruction.flags, instruction.max_error);
-                made.line = instruction.line;
+                (made.line, made.guarantees) = (instruction.line, instruction.guarantees);
             }
             self.lanes.push(lanes);
+            self.firsts.push(first);
         }
         &self.function
     }

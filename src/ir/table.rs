@@ -2,7 +2,7 @@
 //!
 //! A row has its WGSL spelling, its operand type, its value, the accuracy that WGSL asks of it, the
 //! Vulkan execution modes that bind it, and its category. The evaluator, the models and the
-//! rulebooks all follow from these. LLVM's spellings are in `lang/llvm/spelling.rs`.
+//! rulebooks all follow from these. The other languages each have a `spelling.rs`.
 
 use super::accuracy::{self, Accuracy::*, Bound};
 use super::operation::{
@@ -119,6 +119,16 @@ const LDEXP: super::Reference = Primitive(|alu, [a, n, _]| alu.fpu.ldexp(a, n as
 fn round_away(fpu: Fpu, a: u64) -> u64 {
     let format = fpu.format;
     if format.is_finite(a) { format.nearest(format.to_f64(a).round()) } else { fpu.canonicalize(a) }
+}
+
+/// The remainder that has the divisor's sign.
+fn floor_mod(fpu: Fpu, a: u64, b: u64) -> u64 {
+    let (format, rest) = (fpu.format, fpu.rem(a, b));
+    match format.is_nan(rest) || format.is_negative(rest) == format.is_negative(b) {
+        _ if format.is_zero(rest) => 0,
+        true => rest,
+        false => fpu.add(rest, b),
+    }
 }
 
 fn integer_power(fpu: Fpu, a: u64, n: i32) -> u64 {
@@ -327,8 +337,8 @@ operations! {
     RoundAway: Internal, Float, Primitive(|alu, [a, ..]| round_away(alu.fpu, a)), Correct, 0, Integral;
     MinNum: Internal, Float, with!(min_max_nan = MinMaxNan::NumberUnlessSignalling, Min), Correct, 0, Extreme;
     MaxNum: Internal, Float, with!(min_max_nan = MinMaxNan::NumberUnlessSignalling, Max), Correct, 0, Extreme;
-    MinimumNum: Internal, Float, with!(min_max_nan = MinMaxNan::Number, Min), Correct, 0, Extreme;
-    MaximumNum: Internal, Float, with!(min_max_nan = MinMaxNan::Number, Max), Correct, 0, Extreme;
+    MinimumNum: Internal, Float, with!(min_max_nan = MinMaxNan::Number, Min), Correct, D | P | F, Extreme;
+    MaximumNum: Internal, Float, with!(min_max_nan = MinMaxNan::Number, Max), Correct, D | P | F, Extreme;
     Minimum: Internal, Float, with!(min_max_nan = MinMaxNan::Nan, Min), Correct, 0, Extreme;
     Maximum: Internal, Float, with!(min_max_nan = MinMaxNan::Nan, Max), Correct, 0, Extreme;
     Powi: Internal, Float, Primitive(|alu, [a, n, _]| integer_power(alu.fpu, a, n as i32)), Rounded, 0, IntegerPower;
@@ -340,13 +350,13 @@ operations! {
     Always: Internal, Float, Primitive(|_, _| 1), Correct, 0, Comparison;
     Ordered: Internal, Float, Primitive(|alu, [a, b, _]| alu.fpu.compare(a, b).is_some().into()), Correct, 0, Comparison;
     Unordered: Internal, Float, Primitive(|alu, [a, b, _]| alu.fpu.compare(a, b).is_none().into()), Correct, 0, Comparison;
-    OrderedNe: Internal, Float, test!(is_ne), Correct, 0, Comparison;
-    UnorderedEq: Internal, Float, unordered_or!(is_eq), Correct, 0, Comparison;
-    UnorderedNe: Internal, Float, unordered_or!(is_ne), Correct, 0, Comparison;
-    UnorderedLt: Internal, Float, unordered_or!(is_lt), Correct, 0, Comparison;
-    UnorderedLe: Internal, Float, unordered_or!(is_le), Correct, 0, Comparison;
-    UnorderedGt: Internal, Float, unordered_or!(is_gt), Correct, 0, Comparison;
-    UnorderedGe: Internal, Float, unordered_or!(is_ge), Correct, 0, Comparison;
+    OrderedNe: Internal, Float, test!(is_ne), Correct, S | P, Comparison;
+    UnorderedEq: Internal, Float, unordered_or!(is_eq), Correct, S | P, Comparison;
+    UnorderedNe: Internal, Float, unordered_or!(is_ne), Correct, S | P, Comparison;
+    UnorderedLt: Internal, Float, unordered_or!(is_lt), Correct, S | P, Comparison;
+    UnorderedLe: Internal, Float, unordered_or!(is_le), Correct, S | P, Comparison;
+    UnorderedGt: Internal, Float, unordered_or!(is_gt), Correct, S | P, Comparison;
+    UnorderedGe: Internal, Float, unordered_or!(is_ge), Correct, S | P, Comparison;
 
     Fpext: Internal, Float, CONVERT, Correct, 0, Conversion;
     Fptrunc: Internal, Float, CONVERT, Rounded, 0, Conversion;
@@ -378,6 +388,15 @@ operations! {
     UnsignedGe: Internal, Integer, unsigned!(>=), Bits, 0, Comparison;
     ToBf16: Convert(Scalar::Bf16), Any, CONVERT, Rounded, 0, Conversion;
     CanonicalizeUndef: Internal, Float, Primitive(|alu, _| alu.fpu.generated_nan()), Bits, 0;
+
+    // SPIR-V's. GLSL's `Round` takes a tie either way, and `OpQuantizeToF16` keeps no subnormal.
+    FloorMod: Internal, Float, Primitive(|alu, [a, b, _]| floor_mod(alu.fpu, a, b)), INHERITED, F, Erratic;
+    FusedFma: Internal, Float, Primitive(|alu, [a, b, c]| alu.fpu.fused(a, b, c)), Rounded, S | P | F | Z;
+    IsNan: Internal, Float, Primitive(|alu, [a, ..]| alu.fpu.format.is_nan(a).into()), Correct, S | P;
+    IsInf: Internal, Float, Primitive(|alu, [a, ..]| alu.fpu.format.is_infinite(a).into()), Correct, S | P;
+    RoundEither: Internal, Float, Lanewise, Defined, D | F;
+    FlushingQuantize: Internal, Float, Lanewise, Defined, 0;
+    NumberClamp: Internal, Float, Lanewise, Defined, D | P | F;
 
     // OpenCL's, which `lang/llvm/library.rs` gives their error bounds.
     Cbrt: Internal, Float, pxfm!(f_cbrtf, f_cbrt), Rounded, 0;

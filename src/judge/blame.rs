@@ -57,7 +57,9 @@ pub fn blame(
         _ if is_fault && matches!(variant, Variant::Runtime | Variant::Uniform) => Blame::Runtime,
         _ if judgement.rule.is_some_and(Rule::is_nagas_choice) => Blame::NagaSpirv,
         Variant::Undef => Blame::DriverFolding,
-        Variant::Constant if departs(controls.runtime) || controls.only_constants => {
+        Variant::Constant | Variant::Specialized
+            if departs(controls.runtime) || controls.only_constants =>
+        {
             Blame::DriverFolding
         }
         _ if controls.only_constants || (variant.is_folded() && departs(controls.runtime)) => {

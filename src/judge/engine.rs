@@ -130,7 +130,8 @@ pub fn permitted(function: &Function, rules: &mut impl Transfer) -> PermittedLan
     follow(function, rules).unwrap_or_else(|rule| smallvec![Err(rule); function.results.len()])
 }
 
-fn follow(function: &Function, rules: &mut impl Transfer) -> Result<PermittedLanes, Rule> {
+/// Fails if on some path the behaviour is undefined, or a choice hangs on a value that may be any.
+pub fn follow(function: &Function, rules: &mut impl Transfer) -> Result<PermittedLanes, Rule> {
     let mut facts = ValueFacts::new();
     facts.extend(function, rules)?;
     if function.blocks.is_empty() {

@@ -26,7 +26,7 @@ pub use refinement::{Counterexample, Refinement};
 pub use refusal::may_be_refused;
 pub use rules::Standard;
 pub use rules::wgsl::{Shortcut, every_path};
-pub use verdict::{Judge, Judgement, ends};
+pub use verdict::{Judge, Judgement, ends, stays_in_bounds};
 
 /// Goes up whenever a release judges the same bits differently, which a baseline must then allow for.
 pub const RULES_VERSION: u32 = 4;

@@ -55,6 +55,11 @@ impl Terms {
         }
     }
 
+    /// The same after one more rounding.
+    pub fn rounded(self) -> Self {
+        Self { depth: self.depth + 1.0, ..self }
+    }
+
     pub fn negated(self) -> Self {
         Self { centre: -self.centre, ..self }
     }

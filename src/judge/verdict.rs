@@ -76,6 +76,26 @@ pub fn ends(probe: &Probe, case: &[u64], standard: Standard, mode: Mode) -> bool
     is_finite || probe.unrolled(&mut every_path(case, standard, mode)).is_some()
 }
 
+/// The same for a function in SPIR-V that is known to end in the reference. It is asked only of one whose floats
+/// can steer a loop or an index.
+pub fn stays_in_bounds(probe: &Probe, standard: Standard, mode: Mode) -> impl Fn(&[u64]) -> bool {
+    let body = &probe.body;
+    let indices = body.instructions.iter().filter_map(|step| Some(step.indexed()?.0));
+    let is_source =
+        body.sources_of(body.switches().map(|(value, _)| value).chain(indices), |_, _| true);
+    let is_steered = (body.has_loop() || body.has_indexing())
+        && body.iter().any(|(id, step)| is_source[id] && step.has_float());
+    let evaluator = is_steered.then(|| Evaluator::ieee(probe));
+    let rules = evaluator.map(|ieee| (WgslRules::new(probe, &ieee.function, standard, mode), ieee));
+    move |case| {
+        rules.as_ref().is_none_or(|(rules, ieee)| {
+            let mut values = ieee.function.instructions.iter().zip(ieee.values(case));
+            values.all(|(step, bits)| step.args.is_empty() || step.to().is_finite(bits))
+                || rules.follows(case)
+        })
+    }
+}
+
 impl Judge {
     pub fn new(
         probe: &Probe,
@@ -84,7 +104,11 @@ impl Judge {
         mode: Mode,
         standard: Standard,
     ) -> Self {
-        let standard = if variant.by_front_end() { Standard::Wgsl } else { standard };
+        let standard = match standard {
+            Standard::Wgsl | Standard::Llvm if probe.traits().is_spirv => Standard::Vulkan,
+            _ if variant.by_front_end() && !probe.traits().is_spirv => Standard::Wgsl,
+            _ => standard,
+        };
         let under = |model: &Model| Evaluator::new(probe, model, variant, mode);
         // llc is held to the IR that it gets, and so is a function that no device could be given.
         let is_ir = standard == Standard::Llvm || probe.body.environment.is_some();
@@ -278,7 +302,11 @@ impl Judge {
         let is_excuse = |rule: &Rule| {
             matches!(
                 rule,
-                Rule::LlvmPoison | Rule::LlvmUndefined | Rule::Undefined | Rule::OutOfBounds
+                Rule::LlvmPoison
+                    | Rule::LlvmUndefined
+                    | Rule::SpirvUndefined
+                    | Rule::Undefined
+                    | Rule::OutOfBounds
             )
         };
         match (permitted[0].as_ref().err().copied(), actual) {
@@ -302,10 +330,9 @@ impl Judge {
     ) -> Option<Decision> {
         let rule = match evaluation {
             None => return Some((Verdict::Unexplained, Some(Rule::Untraceable))),
-            Some(open) if open.is_open() && open.definedness.contains(&Definedness::Poison) => {
-                Rule::LlvmPoison
+            Some(open) if open.is_open() => {
+                self.rules.open_rule(open.definedness.contains(&Definedness::Poison))
             }
-            Some(open) if open.is_open() => Rule::LlvmUndefined,
             Some(defined) if defined.lanes == *got => self.rules.excuses_exact(case)?,
             _ => return None,
         };

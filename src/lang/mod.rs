@@ -5,10 +5,11 @@
 //! probe came from. Where it must know something of the language, it asks for one of its [`Traits`].
 
 pub mod llvm;
+pub mod spirv;
 mod user_text;
 pub mod wgsl;
 
-pub use user_text::UserText;
+pub use user_text::{IntegerPins, UserText};
 
 use crate::ir::{Function, Param};
 use std::path::Path;
@@ -20,11 +21,14 @@ pub enum Language {
     Wgsl,
     /// LLVM IR.
     Llvm,
+    /// SPIR-V for Vulkan.
+    Spirv,
 }
 
 pub(crate) struct Traits {
-    pub extension: &'static str,
-    /// Of the files that a tool turns into it.
+    /// Of the files that are looked for in a folder. One that foldcheck writes gets the first.
+    pub extensions: &'static [&'static str],
+    /// Of further files that a tool turns into it.
     pub source_extensions: &'static [&'static str],
     /// What starts a comment that runs to the end of its line.
     pub comment: &'static str,
@@ -36,28 +40,42 @@ pub(crate) struct Traits {
     /// Whether each function of a batch is compiled by itself, and so has machine code of its own.
     pub compiles_functions_apart: bool,
     pub has_bfloat: bool,
+    /// Whether a driver gets it as SPIR-V with no WGSL before it, so that Vulkan's rules alone bind it.
+    pub is_spirv: bool,
 }
 
 impl Language {
     pub(crate) fn traits(self) -> &'static Traits {
         match self {
             Self::Wgsl => &Traits {
-                extension: "wgsl",
+                extensions: &["wgsl"],
                 source_extensions: &[],
                 comment: "//",
                 states_arithmetic: false,
                 has_fixed_signatures: false,
                 compiles_functions_apart: false,
                 has_bfloat: false,
+                is_spirv: false,
             },
             Self::Llvm => &Traits {
-                extension: "ll",
+                extensions: &["ll"],
                 source_extensions: &llvm::SOURCE_EXTENSIONS,
                 comment: ";",
                 states_arithmetic: true,
                 has_fixed_signatures: true,
                 compiles_functions_apart: true,
                 has_bfloat: true,
+                is_spirv: false,
+            },
+            Self::Spirv => &Traits {
+                extensions: &["spvasm", "spv", "comp", "frag", "vert"],
+                source_extensions: &spirv::SOURCE_EXTENSIONS,
+                comment: ";",
+                states_arithmetic: false,
+                has_fixed_signatures: true,
+                compiles_functions_apart: false,
+                has_bfloat: false,
+                is_spirv: true,
             },
         }
     }
@@ -66,7 +84,9 @@ impl Language {
     pub(crate) fn of_file(path: &Path) -> Option<Self> {
         let extension = path.extension()?;
         let mut all = <Self as strum::VariantArray>::VARIANTS.iter().copied();
-        all.find(|language| extension.eq_ignore_ascii_case(language.traits().extension))
+        all.find(|language| {
+            language.traits().extensions.iter().any(|own| extension.eq_ignore_ascii_case(own))
+        })
     }
 
     /// The same for a file that the user names, which may need a tool. A folder holds much else of
@@ -88,13 +108,15 @@ impl Language {
         match self {
             Self::Wgsl => (op.to_string(), wgsl::name_of(op)),
             Self::Llvm => (llvm::name_of(op), llvm::name_of(op)),
+            Self::Spirv => (op.to_string(), spirv::name_of(op)),
         }
     }
 
-    /// A function with no block as a person would write it. This language must have each of its operations.
+    /// A function with no block as a person would write it. This language must have each of its
+    /// operations. Nobody writes SPIR-V, so WGSL stands for it.
     pub(crate) fn definition(self, name: &str, params: &[Param], function: &Function) -> String {
         match self {
-            Self::Wgsl => wgsl::definition(name, params, function),
+            Self::Wgsl | Self::Spirv => wgsl::definition(name, params, function),
             Self::Llvm => llvm::definition(name, params, function),
         }
     }
@@ -102,7 +124,7 @@ impl Language {
     /// A file of such definitions, with the directives that they need.
     pub(crate) fn file(self, definitions: &str) -> String {
         match self {
-            Self::Wgsl => {
+            Self::Wgsl | Self::Spirv => {
                 wgsl::directives(|scalar| definitions.contains(&scalar.to_string())) + definitions
             }
             Self::Llvm => definitions.into(),

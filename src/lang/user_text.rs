@@ -1,9 +1,17 @@
 //! Defines what the rest of the crate may ask of a user's function, whatever its language.
 
-use super::wgsl::{MaskedModule, Oracle};
-use crate::float::Scalar;
-use crate::ir::{Function, Param};
+use super::wgsl::Oracle;
+use crate::float::{Format, Scalar};
+use crate::ir::{Function, Guarantees, Param};
 use crate::vocabulary::Variant;
+
+/// Values of a case's integers under which a function is known to do its work.
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct IntegerPins {
+    /// For each entry of a case: first of those that lie in no buffer's array, and then of all.
+    pub sizes: Vec<Option<u64>>,
+    pub all: Vec<Option<u64>>,
+}
 
 /// A function that reaches the compiler as the user wrote it.
 pub trait UserText {
@@ -29,14 +37,26 @@ pub trait UserText {
         vec![]
     }
 
-    /// What knows the members of its structures, and the values that it gives to overrides.
-    fn declarations(&self) -> Option<&MaskedModule> {
-        None
+    /// The scalars and vectors that a name stands for, which is no operand's own and is given so many values.
+    fn leaves_of(&self, name: &str, values: usize) -> Option<Vec<Param>>;
+
+    /// The bits of the operands that need no value from the user. `given` has those of the ones that got one.
+    fn defaults(&self, _given: &dyn Fn(&str) -> Option<u64>) -> Vec<(String, Vec<u64>)> {
+        vec![]
     }
 
-    /// The scalars and vectors that a name stands for, which is no operand's own.
-    fn leaves_of(&self, name: &str) -> Option<Vec<Param>> {
-        self.declarations()?.leaves_of(name)
+    fn integer_pins(&self) -> &[IntegerPins] {
+        &[]
+    }
+
+    /// What its module declares at each width, which a device must offer.
+    fn float_controls(&self) -> &[(Format, Guarantees)] {
+        &[]
+    }
+
+    /// What a reader of its results should know of how it ran.
+    fn note(&self) -> Option<&str> {
+        None
     }
 
     /// Whether a loop's length depends on the operands, so that only [`Self::unroll`] gives its value.

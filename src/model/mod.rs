@@ -4,8 +4,8 @@
 //! variant. The evaluator computes the reference under those policies.
 
 use crate::error::{Result, bad_input, excerpt, suggestion};
-use crate::float::{Format, Rounding};
-use crate::ir::{ExecutionModes, Instruction, Op};
+use crate::float::Format;
+use crate::ir::{ExecutionModes, Guarantees, Instruction, Op};
 use crate::softfloat::{OutputFlush, Patch, Policy};
 use crate::vocabulary::{Mode, Variant};
 use serde::{Deserialize, Serialize};
@@ -176,19 +176,15 @@ impl Model {
             matching.fold(policy, |policy, each| policy.with(&each.set))
         };
         let mut policy = apply(Policy::IEEE.with(&self.base), false);
-        let modes = step.origin.row().modes;
-        match mode {
-            Mode::Flush if modes.contains(ExecutionModes::FLUSH) => {
-                policy.flush_inputs = true;
-                policy.flush_outputs = policy.flush_outputs.max(OutputFlush::AfterRounding);
-            }
-            Mode::Preserve if modes.contains(ExecutionModes::PRESERVE) => {
-                (policy.flush_inputs, policy.flush_outputs) = (false, OutputFlush::Never);
-            }
-            Mode::Rtz if modes.contains(ExecutionModes::RTZ) => {
-                policy.rounding = Rounding::TowardZero
-            }
-            _ => {}
+        let (modes, given) = (step.origin.row().modes, step.guarantees.in_mode(mode));
+        if given.contains(Guarantees::FLUSH) && modes.contains(ExecutionModes::FLUSH) {
+            policy.flush_inputs = true;
+            policy.flush_outputs = policy.flush_outputs.max(OutputFlush::AfterRounding);
+        } else if given.contains(Guarantees::PRESERVE) && modes.contains(ExecutionModes::PRESERVE) {
+            (policy.flush_inputs, policy.flush_outputs) = (false, OutputFlush::Never);
+        }
+        if let Some(rounding) = given.rounding().filter(|_| modes.contains(ExecutionModes::RTZ)) {
+            policy.rounding = rounding;
         }
         apply(policy, true)
     }

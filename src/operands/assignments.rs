@@ -35,12 +35,20 @@ impl Assignments {
         self.0.iter().map(|(name, (ty, _))| (name.clone(), *ty))
     }
 
+    /// The last element that each list of values reaches, if it is given to an array.
+    pub fn last_elements(&self) -> impl Iterator<Item = String> {
+        let last = |(name, (_, text)): (&String, &(_, String))| {
+            Some(format!("{name}[{}]", Some(text.matches(',').count()).filter(|&last| last > 0)?))
+        };
+        self.0.iter().filter_map(last)
+    }
+
     /// The bits of each lane that has a value, by its operand's name and its number.
     fn lanes(&self, probe: &Probe) -> Result<BTreeMap<(String, usize), u64>> {
         // A whole sorts before its parts, so a part that is given too takes precedence.
         let mut lanes = BTreeMap::new();
         for (name, (ty, text)) in &self.0 {
-            let places = places(probe, name)?;
+            let places = places(probe, name, text.split(',').count())?;
             if ty.is_none() || !text.is_empty() {
                 let bits = parse_lanes(name, text, &places)?;
                 lanes.extend(places.into_iter().map(|place| (place.operand, place.lane)).zip(bits));
@@ -73,10 +81,8 @@ impl Assignments {
     pub fn case(&self, probe: &Probe) -> Result<Case> {
         let lanes = self.lanes(probe)?;
         let given = |name: &str| lanes.get(&(name.to_string(), 0)).copied();
-        let declarations =
-            probe.source.user_text().and_then(|text| text.declarations()).into_iter();
         let initial: BTreeMap<_, _> =
-            declarations.flat_map(|text| text.initial_values(given)).collect();
+            probe.source.user_text().into_iter().flat_map(|text| text.defaults(&given)).collect();
         let mut case = vec![];
         for (Param { name, .. }, pin) in probe.params.iter().zip(self.pins(probe)?) {
             let bits = pin.as_ref().map(Value::bits).or(initial.get(name).map(Vec::as_slice));
@@ -97,7 +103,7 @@ struct NamedLane {
 
 /// The lanes that a name stands for: an operand, a whole such as `light` or `m`, or one lane
 /// such as `v.x` or `m[0][1]`.
-fn places(probe: &Probe, name: &str) -> Result<Vec<NamedLane>> {
+fn places(probe: &Probe, name: &str, values: usize) -> Result<Vec<NamedLane>> {
     let leads_to = |param: &Param| {
         name.strip_prefix(&param.name)
             .is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
@@ -106,7 +112,8 @@ fn places(probe: &Probe, name: &str) -> Result<Vec<NamedLane>> {
     let longest =
         probe.params.iter().filter(|param| leads_to(param)).max_by_key(|param| param.name.len());
     let operand = longest.map(|param| vec![param.clone()]);
-    let leaves = operand.or_else(|| probe.source.user_text()?.leaves_of(name)).unwrap_or_default();
+    let leaves =
+        operand.or_else(|| probe.source.user_text()?.leaves_of(name, values)).unwrap_or_default();
     let mut found = vec![];
     for leaf in leaves {
         let suffix = if leads_to(&leaf) { &name[leaf.name.len()..] } else { "" };

@@ -3,6 +3,7 @@
 use super::cases::{Cases, distinct, edge_cases, edges_for, with_constants, with_each_zero};
 use super::quotients::hard_quotients;
 use super::related::{near_constants, telling_cases};
+use super::steering::steered;
 use super::{Breadth, generator, ordinary_cases, random_cases};
 use crate::eval::{CaseOracle, Evaluator};
 use crate::float::Scalar;
@@ -34,8 +35,9 @@ pub fn function_cases(probe: &Probe, variant: Variant, level: Level, seed: u64) 
     let scale = |counts: [usize; 3]| level.pick(counts);
     if !probe.traits().states_arithmetic {
         let Cases { fixed, random, extra } = shader_cases(probe, variant, level, seed);
-        let [fixed, random, extra] =
-            [fixed, random, extra].map(|cases| without_long_loops(probe, cases));
+        let constant = variant.constant_operand().map_or(0..0, |operand| probe.lanes_of(operand));
+        let usable = |cases| steered(probe, constant.clone(), without_long_loops(probe, cases));
+        let [fixed, random, extra] = [fixed, random, extra].map(usable);
         return Cases { fixed, random, extra };
     }
     let single = variant.constant_operand().or((variant == Variant::Undef).then_some(0));
@@ -214,6 +216,7 @@ fn shader_cases(probe: &Probe, variant: Variant, level: Level, seed: u64) -> Cas
         Variant::Runtime => (scale([120, 600, 10_000]), scale([20, 100, 2000])),
         Variant::Undef => (2, 0),
         Variant::Constant => (scale([4, 24, 200]).div_ceil(weight), scale([0, 1, 8])),
+        Variant::Specialized => (scale([2, 8, 60]).div_ceil(weight), 0),
         _ => (scale([16, 40, 200]), 0),
     };
     let ordinary = ordinary_cases(probe, &mut generator(0, "ordinary"), fixed.div_ceil(2));

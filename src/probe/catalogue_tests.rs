@@ -33,7 +33,7 @@ fn every_operation_has_a_probe_in_every_type_that_naga_accepts() {
         let Some(entry) = catalogue.get(&op.to_string()) else {
             continue;
         };
-        for ty in Format::VARIANTS
+        for ty in Format::OF_SHADERS
             .iter()
             .flat_map(|&format| (1..=4).map(move |lanes| Type::new(format, lanes)))
         {

@@ -1,7 +1,8 @@
-//! Finds every function of some `.ll` and `.wgsl` files and folders, for a catalogue.
+//! Finds every function of some files and folders, for a catalogue.
 
+use super::languages::{KINDS_OF_FILE, reader};
 use super::origin::{split_function, with_part};
-use super::readers::{FileFunction, cause, reader};
+use super::readers::{FileFunction, cause, source_of_fold};
 use super::{Origin, Probe, Witness};
 use crate::error::{Error, bad_input};
 use crate::files::{portable, read_text};
@@ -35,7 +36,8 @@ pub struct FunctionProbe {
     /// Whether it was only found in a folder, and has no float to fold or is about atomics. Such a one
     /// gets few constants, which are costly.
     pub is_incidental: bool,
-    /// For a fold's target: its source over the same operands, or why the two cannot be compared.
+    /// For a fold's target: its source over the same operands, or why the two cannot be compared. For a
+    /// shader whose compiler folded constants: the same with those left unfolded.
     pub source: Option<Result<Arc<Probe>, String>>,
 }
 
@@ -49,22 +51,23 @@ pub struct FoundFunctions {
 }
 
 impl FoundFunctions {
-    /// Skips those that need a library, where none is linked and no optimiser could take the call away.
-    pub fn skip_library_calls(&mut self) {
+    /// Skips each function for which `why` gives a cause.
+    pub fn skip(&mut self, why: impl Fn(&FunctionProbe) -> Option<String>) {
         let skipped = &mut self.skipped;
         self.probes.retain(|function| {
-            let needed = function
-                .probe
-                .source
-                .text()
-                .and_then(needed_from_library)
-                .filter(|_| !function.of.is_fold_target);
-            if let Some(needed) =
-                needed.filter(|_| skipped.last().is_none_or(|(last, _)| *last != function.of))
-            {
-                skipped.push((function.of.clone(), needed.why_lacking()));
+            let Some(why) = why(function) else { return true };
+            if skipped.last().is_none_or(|(last, _)| *last != function.of) {
+                skipped.push((function.of.clone(), why));
             }
-            needed.is_none()
+            false
+        });
+    }
+
+    /// Skips those that need a library, where none is linked and no optimiser could take the call away.
+    pub fn skip_library_calls(&mut self) {
+        self.skip(|function| {
+            let text = function.probe.source.text().filter(|_| !function.of.is_fold_target)?;
+            Some(needed_from_library(text)?.why_lacking())
         });
     }
 }
@@ -118,13 +121,13 @@ fn files(path: &Path, errors: &mut Vec<Error>) -> Vec<InputFile> {
 /// LLVM IR, of which whole test suites are given.
 fn computes(probe: &Probe, counts: fn(&Instruction) -> bool) -> bool {
     let only_moves = |op| matches!(op, Op::Copy | Op::Require | Op::Reinterpret);
-    !probe.traits().has_fixed_signatures
+    !probe.traits().states_arithmetic
         || probe.body.applied().any(|(op, made)| !only_moves(op) && counts(made))
 }
 
 impl InputFile {
     fn add(&self, function: FileFunction, witness: Option<&Witness>, found: &mut FoundFunctions) {
-        let is_fold_target = function.source.is_some();
+        let is_fold_target = function.source.is_some() && source_of_fold(&function.name).is_some();
         let of = FunctionName { file: portable(&self.path), name: function.name, is_fold_target };
         let probes = match function.probes {
             Ok(probes)
@@ -182,10 +185,7 @@ impl InputFile {
             if !self.path.exists() {
                 text()?;
             }
-            return Err(bad_input!(
-                "{} is not a .wgsl, .ll, .bc, .c, .cl or .hip file",
-                self.path.display()
-            ));
+            return Err(bad_input!("{} is not a {KINDS_OF_FILE} file", self.path.display()));
         };
         let functions =
             reader(language).functions(&self.path, &self.label, self.only.as_deref(), frontend)?;

@@ -11,11 +11,13 @@ mod catalogue;
 #[cfg(test)]
 mod catalogue_tests;
 mod folders;
+mod languages;
 mod opaque;
 mod origin;
 mod readers;
 mod request;
 mod source;
+mod spirv_reader;
 mod subject;
 #[cfg(test)]
 mod tests;

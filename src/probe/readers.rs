@@ -6,8 +6,8 @@ use crate::error::{Error, Result, bad_input, excerpt, suggestion};
 use crate::files::read_text;
 use crate::float::{Format, Scalar, Type};
 use crate::ir::{Function, Param};
-use crate::lang::Language;
 use crate::lang::llvm::{self, Definition, Frontend};
+use crate::lang::spirv::{self, FunctionModule, ModuleFunctions, SpirvModule};
 use crate::lang::wgsl::{self, Item, SourceFile};
 use crate::words::join;
 use itertools::Itertools;
@@ -43,13 +43,14 @@ pub trait Reader {
         frontend: &Frontend,
     ) -> Result<(String, Option<String>)>;
 
-    /// The probe of what was kept. `ty` is the user's `--type`.
+    /// The probe of what was kept. `ty` is the user's `--type`, and `wanted` has the operands that are named.
     fn probe(
         &self,
         file: &str,
         text: &str,
         function: Option<&str>,
         ty: Option<Type>,
+        wanted: &[&str],
     ) -> Result<Probe>;
 
     /// Every function of a file, or `only` that one. Their probes' names start with `label`.
@@ -62,13 +63,6 @@ pub trait Reader {
     ) -> Result<Vec<FileFunction>>;
 }
 
-pub fn reader(language: Language) -> &'static dyn Reader {
-    match language {
-        Language::Wgsl => &WgslReader,
-        Language::Llvm => &LlvmReader,
-    }
-}
-
 impl Probe {
     /// One for each part of the results of a WGSL function, with `T` standing for `ty`.
     pub(super) fn from_wgsl(file: &SourceFile, entry: &Item, ty: Type) -> Result<Vec<Self>> {
@@ -77,6 +71,21 @@ impl Probe {
             ..Self::new(entry.probe_name(), ty, part.params, part.body)
         };
         Ok(wgsl::lower(file, entry, ty)?.into_iter().map(probe).collect())
+    }
+
+    /// One for each part of the results of a module's first function, or why it cannot be taken.
+    pub(super) fn from_spirv(
+        module: &SpirvModule,
+        wanted: &[&str],
+        name: impl Fn(usize) -> String,
+    ) -> Result<Vec<Self>, String> {
+        let probe = |(part, (text, body)): (usize, (FunctionModule, Function))| {
+            let params = text.operands.iter().map(|operand| operand.param.clone()).collect();
+            let first = body.applied().find(|(op, made)| !op.keeps_bits() && made.has_float());
+            let ty = Type::new(first.map_or(Format::F32, |(_, first)| first.format()), 1);
+            Self { source: Source::Spirv(text.into()), ..Self::new(&name(part), ty, params, body) }
+        };
+        Ok((1..).zip(spirv::read(module, wanted)?).map(probe).collect())
     }
 
     /// The same for a definition in LLVM IR, or why it cannot be taken. `name` gives that of each part, from 1.
@@ -98,7 +107,21 @@ impl Probe {
     }
 }
 
-struct WgslReader;
+/// The parts of a WGSL function. An entry point that WGSL's reader refuses, as for a buffer or a texture, goes to SPIR-V's.
+fn wgsl_parts(file: &SourceFile, entry: &Item, ty: Type, wanted: &[&str]) -> Result<Vec<Probe>> {
+    Probe::from_wgsl(file, entry, ty).or_else(|refusal| {
+        let read = || {
+            let module =
+                SpirvModule::parse(&wgsl::entry_point_as_spirv(&file.text, &entry.name)?).ok()?;
+            let all = ModuleFunctions::new(&module, None).ok()?;
+            let root = all.names.iter().find(|&&(_, id)| all.is_entry(id))?.1;
+            Probe::from_spirv(&all.extract(root).ok()?, wanted, |_| entry.probe_name().into()).ok()
+        };
+        read().ok_or(refusal)
+    })
+}
+
+pub struct WgslReader;
 
 impl Reader for WgslReader {
     fn extract(
@@ -116,12 +139,13 @@ impl Reader for WgslReader {
         text: &str,
         function: Option<&str>,
         ty: Option<Type>,
+        wanted: &[&str],
     ) -> Result<Probe> {
         let (source, ty) = (SourceFile::new(file, text)?, ty.unwrap_or(DEFAULT_TYPE));
         let (function, part) = function.map(split_part).unzip();
         let part = part.unwrap_or(1);
         let mut probe = Probe::at_type(ty, |ty| {
-            take_part(Probe::from_wgsl(&source, source.entry(function)?, ty)?, part).map_err(
+            take_part(wgsl_parts(&source, source.entry(function)?, ty, wanted)?, part).map_err(
                 |count| {
                     bad_input!(
                         "{file}: there is no part {part}; the function's results make {count}"
@@ -159,7 +183,7 @@ impl Reader for WgslReader {
         let function = |item: &&Item| {
             let named =
                 |(part, probe)| Probe { name: probe_name(label, &item.name, part), ..probe };
-            let probes = match Probe::from_wgsl(&source, item, DEFAULT_TYPE) {
+            let probes = match wgsl_parts(&source, item, DEFAULT_TYPE, &[]) {
                 Ok(probes) => Ok((1..).zip(probes).map(named).collect()),
                 Err(error) => Err(cause(&error, &file)),
             };
@@ -174,7 +198,7 @@ impl Reader for WgslReader {
     }
 }
 
-struct LlvmReader;
+pub struct LlvmReader;
 
 impl Reader for LlvmReader {
     fn extract(
@@ -184,7 +208,7 @@ impl Reader for LlvmReader {
         frontend: &Frontend,
     ) -> Result<(String, Option<String>)> {
         let Definition { name, text } =
-            choose(&read_definitions(path, frontend)?, path, function)?.clone();
+            chosen(&read_definitions(path, frontend)?, path, function)?.clone();
         let part = function.map_or(1, |function| split_part(function).1);
         Ok((text, Some(with_part(&name, part))))
     }
@@ -195,6 +219,7 @@ impl Reader for LlvmReader {
         text: &str,
         function: Option<&str>,
         ty: Option<Type>,
+        _: &[&str],
     ) -> Result<Probe> {
         let (name, part) = split_part(function.unwrap_or_default());
         let refuse = |why: String| bad_input!("{file}: `{}` {why}", excerpt(name));
@@ -217,7 +242,7 @@ impl Reader for LlvmReader {
     ) -> Result<Vec<FileFunction>> {
         let all = read_definitions(path, frontend)?;
         let wanted =
-            if only.is_some() { std::slice::from_ref(choose(&all, path, only)?) } else { &all };
+            if only.is_some() { std::slice::from_ref(chosen(&all, path, only)?) } else { &all };
         let texts: HashMap<_, _> =
             all.iter().map(|definition| (&definition.name, &definition.text)).collect();
         let has_sources = texts.keys().any(|name| name.starts_with("src"));
@@ -242,15 +267,19 @@ fn read_definitions(path: &Path, frontend: &Frontend) -> Result<Vec<Definition>>
     })
 }
 
-/// The definition that is named, or else the only one. A function of C++ also goes by the name in
-/// its source, if no other has that.
-fn choose<'a>(
+fn chosen<'a>(
     all: &'a [Definition],
     path: &Path,
     function: Option<&str>,
 ) -> Result<&'a Definition> {
+    Ok(&all[choose(&all.iter().map(|definition| &*definition.name).collect_vec(), path, function)?])
+}
+
+/// The place of the function that is named, or else of the only one. A function of C++ also goes by the name in
+/// its source, if no other has that.
+pub fn choose(all: &[&str], path: &Path, function: Option<&str>) -> Result<usize> {
     let file = path.display();
-    let names = || all.iter().map(|definition| &*definition.name);
+    let names = || all.iter().copied();
     let list = || excerpt(&join(names(), ", "));
     let at = match function {
         Some(function) => {
@@ -264,23 +293,23 @@ fn choose<'a>(
         }
         None if all.len() == 1 => 0,
         None => {
-            let (list, first) = (list(), excerpt(&all[0].name));
+            let (list, first) = (list(), excerpt(all.first().unwrap_or(&"")));
             return Err(bad_input!(
                 "{file} has several functions ({list}); name one, as in {file}:{first}"
             ));
         }
     };
-    Ok(&all[at])
+    Ok(at)
 }
 
 /// The probe of one part, from 1, or else how many parts there are.
-fn take_part(parts: Vec<Probe>, part: usize) -> Result<Probe, usize> {
+pub fn take_part(parts: Vec<Probe>, part: usize) -> Result<Probe, usize> {
     let count = parts.len();
     part.checked_sub(1).and_then(|at| parts.into_iter().nth(at)).ok_or(count)
 }
 
 /// `FILE:FUNCTION`, without what would break an id or a baseline's line.
-fn probe_name(file: &str, function: &str, part: usize) -> String {
+pub fn probe_name(file: &str, function: &str, part: usize) -> String {
     let whole = format!("{}:{function}", file.replace(['/', '\\'], "."));
     let mut name = whole.replace(|c: char| !c.is_ascii_alphanumeric() && !"._-:$".contains(c), "_");
     if name != whole {

@@ -1,7 +1,8 @@
 //! Finds the probe that a user means by PROBE: a catalogue name, a file or an expression.
 
+use super::languages::{KINDS_OF_FILE, reader};
 use super::origin::split_function;
-use super::readers::{DEFAULT_TYPE, reader};
+use super::readers::DEFAULT_TYPE;
 use super::{Catalogue, Origin, Probe};
 use crate::error::{Result, bad_input, excerpt, suggestion};
 use crate::float::{Scalar, Type};
@@ -15,7 +16,7 @@ use std::path::Path;
 
 /// Whether some text names a file of a kind that foldcheck does not read.
 fn is_other_file(path: &Path) -> bool {
-    let known = ["spv", "spvasm", "frag", "vert", "comp", "glsl", "hlsl", "metal", "mir"];
+    let known = ["geom", "tesc", "tese", "metal", "mir"];
     path.extension().is_some_and(|extension| {
         let extension = extension.to_string_lossy().to_lowercase();
         let is_swizzle = extension.chars().all(|c| "xyzwrgba".contains(c));
@@ -38,7 +39,7 @@ impl Origin {
             Ok(Self::File { name, path, text, function })
         } else if is_other_file(path) {
             Err(bad_input!(
-                "foldcheck does not read files like {}; a probe's file is a .wgsl, .ll, .bc, .c, .cl or .hip file",
+                "foldcheck does not read files like {}; a probe's file is a {KINDS_OF_FILE} file",
                 excerpt(&name)
             ))
         } else {
@@ -80,7 +81,8 @@ impl Request {
         }
         let probe = match &self.origin {
             Origin::File { name, text, function, .. } => {
-                reader(language).probe(name, text, function.as_deref(), self.ty)?
+                let wanted: Vec<_> = self.typed.keys().map(String::as_str).collect();
+                reader(language).probe(name, text, function.as_deref(), self.ty, &wanted)?
             }
             Origin::Catalogue(name) => self.catalogued(name, ty, catalogue)?,
             Origin::Expression(text) => {

@@ -2,6 +2,7 @@
 
 use crate::lang::UserText;
 use crate::lang::llvm::FunctionText;
+use crate::lang::spirv::FunctionModule;
 use crate::lang::wgsl::{Statements, WrappedFunction};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -16,6 +17,7 @@ pub enum Source {
     Constants(Arc<WrappedFunction>),
     Wgsl(Arc<WrappedFunction>),
     Llvm(Arc<FunctionText>),
+    Spirv(Arc<FunctionModule>),
 }
 
 impl From<Option<WrappedFunction>> for Source {
@@ -37,11 +39,16 @@ impl Source {
         if let Self::Llvm(text) = self { Some(text) } else { None }
     }
 
+    pub fn spirv(&self) -> Option<&FunctionModule> {
+        if let Self::Spirv(text) = self { Some(text) } else { None }
+    }
+
     /// The user's function, if the compiler gets its text.
     pub fn user_text(&self) -> Option<&dyn UserText> {
         match self {
             Self::Wgsl(text) => Some(&**text),
             Self::Llvm(text) => Some(&**text),
+            Self::Spirv(text) => Some(&**text),
             _ => None,
         }
     }

@@ -34,7 +34,11 @@ impl Probe {
     }
 
     pub fn language(&self) -> Language {
-        if self.body.environment.is_some() { Language::Llvm } else { Language::Wgsl }
+        match self.body.environment {
+            Some(_) => Language::Llvm,
+            None if self.body.is_spirv => Language::Spirv,
+            None => Language::Wgsl,
+        }
     }
 
     pub(crate) fn traits(&self) -> &'static Traits {
@@ -61,6 +65,8 @@ impl Probe {
     pub fn lacks_variant(&self, variant: Variant) -> Option<&'static str> {
         if self.is_abstract() && variant != Variant::Literal {
             return Some("only a literal can be an abstract number");
+        } else if variant == Variant::Specialized && !self.traits().is_spirv {
+            return Some("only SPIR-V has specialization constants");
         }
         self.source.user_text()?.lacks_variant(variant, &self.body)
     }
@@ -155,6 +161,12 @@ impl Probe {
     /// For two functions with fixed signatures: this one over the other's operands, which are matched
     /// by argument and address. `None` if they do not fit.
     pub fn over_operands_of(&self, other: &Self) -> Option<Self> {
+        if self.traits().is_spirv || other.traits().is_spirv {
+            return self
+                .inputs()
+                .eq(other.inputs())
+                .then(|| Self { params: other.params.clone(), ..self.clone() });
+        }
         let (text, body) =
             self.source.llvm()?.over_operands_of(&self.body, other.source.llvm()?)?;
         let source = Source::Llvm(text.into());

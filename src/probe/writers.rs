@@ -1,22 +1,51 @@
 //! Rewrites a probe for a compiler that does not take it as it is.
 
 use super::{Probe, Source};
-use crate::lang::{Language, llvm, wgsl};
+use crate::float::Format;
+use crate::ir::Guarantees;
+use crate::lang::{Language, llvm, spirv, wgsl};
 use crate::vocabulary::Mode;
 
 impl Probe {
-    /// The probe as a compiler of shaders takes it, or why WGSL cannot spell it.
-    pub fn for_shaders(&self, is_browser: bool) -> Result<Self, String> {
-        match (self.language(), &self.source) {
-            (Language::Llvm, _) => match wgsl::translate(&self.params, &self.body) {
+    /// The probe in WGSL's operations, with none of its flags, or why WGSL cannot spell it.
+    pub fn as_wgsl(&self) -> Result<Self, String> {
+        match self.language() {
+            Language::Llvm => match wgsl::translate(&self.params, &self.body) {
                 Ok(body) => Ok(Self::new(&self.name, self.ty, self.params.clone(), body)),
                 Err(what) => Err(format!("WGSL cannot spell {what}; use --device llc:CHIP")),
             },
-            (_, Source::Constants(text)) if is_browser => {
-                Ok(Self { source: Source::Wgsl(text.clone()), ..self.clone() })
+            _ if self.traits().is_spirv => {
+                Err("this is run as SPIR-V, and so needs a Vulkan device or RADV".into())
             }
             _ => Ok(self.clone()),
         }
+    }
+
+    pub fn for_browser(&self) -> Result<Self, String> {
+        match &self.source {
+            Source::Constants(text) => {
+                Ok(Self { source: Source::Wgsl(text.clone()), ..self.clone() })
+            }
+            _ => self.as_wgsl(),
+        }
+    }
+
+    /// The probe written out as SPIR-V and read back, so that it is judged by what the driver gets.
+    /// `offered` says which controls the device has at a width.
+    pub fn as_spirv(&self, offered: &dyn Fn(Format) -> Guarantees) -> Result<Self, String> {
+        let module = spirv::write(&self.inputs().collect::<Vec<_>>(), &self.body, offered);
+        let module =
+            module.map_err(|what| format!("SPIR-V cannot spell {what}; use --device llc:CHIP"))?;
+        let (text, body) = spirv::read(&module, &[])?.swap_remove(0);
+        Ok(Self { source: Source::Spirv(text.unnamed().into()), body: body.into(), ..self.clone() })
+    }
+
+    /// The probe as a Vulkan driver takes it. WGSL goes through naga.
+    pub fn for_vulkan(&self, offered: &dyn Fn(Format) -> Guarantees) -> Result<Self, String> {
+        let traits = self.traits();
+        let is_ready =
+            if traits.is_spirv { self.source.text().is_some() } else { !traits.states_arithmetic };
+        if is_ready { Ok(self.clone()) } else { self.as_spirv(offered) }
     }
 
     /// The probe as llc takes it. A part of a user's function is written out with that function's

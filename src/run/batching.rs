@@ -13,6 +13,24 @@ use std::sync::Arc;
 /// How a probe is compiled and run.
 pub type Setup = (Variant, Mode);
 
+/// The cases of a part that shares no shader, cut into those of each.
+fn pieces(part: &Part, variant: Variant, budget: usize) -> Vec<&[Case]> {
+    let probe = &part.probe;
+    // lavapipe ends the loops of a shader after 65,535 turns in all.
+    let copies =
+        (budget / (1 + probe.ops().count())).clamp(1, if probe.body.has_loop() { 4 } else { 32 });
+    match variant.constant_operand().map(|operand| probe.lanes_of(operand)) {
+        Some(constant) if probe.has_open_loop() || probe.body.can_go_astray() => {
+            part.cases.chunk_by(|a, b| a[constant.clone()] == b[constant.clone()]).collect()
+        }
+        Some(_) => {
+            part.cases.chunks(copies * part.cases.len().div_ceil(part.copies(variant))).collect()
+        }
+        None if variant.all_constant() => part.cases.chunks(copies).collect(),
+        None => vec![&part.cases],
+    }
+}
+
 /// Packs parts into batches. Each batch comes with the position that each of its parts had in
 /// `parts`. A long part is cut, and its pieces follow each other in order.
 fn pack(variant: Variant, mode: Mode, parts: &[Part]) -> Vec<(Batch, Vec<usize>)> {
@@ -27,10 +45,9 @@ fn pack(variant: Variant, mode: Mode, parts: &[Part]) -> Vec<(Batch, Vec<usize>)
         let probe = &part.probe;
         let result = part.probe.result();
         // In a shared shader each constant meets every row, and nobody has checked that those cases end.
-        if probe.has_open_loop() && !variant.all_constant() {
-            let constant =
-                variant.constant_operand().map_or(0..0, |operand| probe.lanes_of(operand));
-            for cases in part.cases.chunk_by(|a, b| a[constant.clone()] == b[constant.clone()]) {
+        // A function in SPIR-V has a module of its own.
+        if (probe.has_open_loop() && !variant.all_constant()) || probe.traits().is_spirv {
+            for cases in pieces(part, variant, budget) {
                 let parts = vec![Part { probe: probe.clone(), cases: cases.into() }];
                 alone.push((Batch { variant, mode, parts }, vec![position]));
             }

@@ -118,7 +118,7 @@ impl EvalRequest {
             ulp: judgement.ulp,
             verdict: judgement.verdict,
             rule: judgement.rule,
-            section: judgement.rule.map(|rule| rule.section()),
+            section: judgement.rule.map(|rule| rule.section_for(self.probe.traits().is_spirv)),
             blame: examined.blame,
             permitted: example.permitted,
             split: examined.split_from.is_some(),

@@ -2,19 +2,19 @@
 
 use super::batching::Setup;
 use super::predict::Prediction;
-use crate::device::{DeviceInfo, Executor};
+use crate::device::{Device, DeviceInfo, DeviceKind, Executor, Fault, Optimiser};
 use crate::float::Lanes;
 use crate::judge::{Controls, Judge, Judgement, blame};
 use crate::model::Model;
 use crate::probe::Probe;
 use crate::report::Example;
-use crate::shader::ConstEvaluator;
+use crate::shader::{Batch, ConstEvaluator};
 use crate::vocabulary::{
     Blame, CaseResult, Cause, Difference, FrontEnd, Mode, Outcome, Rule, Variant, Verdict,
 };
 use crate::words::join;
-use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, Mutex};
 
 pub struct Examiner {
     pub probe: Arc<Probe>,
@@ -23,6 +23,9 @@ pub struct Examiner {
     pub judge: Judge,
     only_constants: bool,
     front_end: FrontEnd,
+    /// The device, if it has `spirv-opt` before it.
+    optimised: Option<DeviceInfo>,
+    optimisers_causes: Mutex<BTreeMap<Option<Cause>, bool>>,
     /// Stands in for the unfolded result where nothing is executed.
     pub(super) prediction: Option<Prediction>,
 }
@@ -50,6 +53,8 @@ impl Examiner {
             judge: Judge::new(probe, model, variant, mode, device.standard()),
             only_constants: device.executor() == Executor::ConstantReader,
             front_end: device.front_end(),
+            optimised: device.optimiser.is_some().then(|| device.clone()),
+            optimisers_causes: Mutex::default(),
             prediction: None,
         }
     }
@@ -85,6 +90,29 @@ impl Examiner {
             && self.judge.judge(case, &folded).verdict != Some(Verdict::Violation)
     }
 
+    /// Whether the optimised module is wrong already, before any driver. That is asked once for each cause.
+    fn is_optimisers_doing(&self, case: &[u64], examined: &Examined) -> bool {
+        let Some(device) = &self.optimised else { return false };
+        let ask = || {
+            let results = Optimiser::like(device).run(&Batch::of(
+                &self.probe,
+                self.variant,
+                self.mode,
+                vec![case.into()],
+            ));
+            match results {
+                Ok(results) => {
+                    self.judge.judge(case, &results[0][0]).verdict == Some(Verdict::Violation)
+                }
+                Err(fault) => matches!(fault, Fault::Batch(Outcome::Crash, _)),
+            }
+        };
+        let mut known =
+            self.optimisers_causes.lock().expect("no thread panics while it holds this");
+        device.kind == DeviceKind::Optimiser
+            || (examined.is_violation() && *known.entry(examined.cause()).or_insert_with(ask))
+    }
+
     /// `runtime` and `opaque` are the unfolded forms' results for the same operands.
     pub fn examine(
         &self,
@@ -94,8 +122,9 @@ impl Examiner {
         opaque: Option<&CaseResult>,
     ) -> Examined {
         let (actual, mut judgement) = self.worse_try(case, self.judge.settled(case, actual));
-        let is_open = self.probe.traits().states_arithmetic
-            && matches!(judgement.rule, Some(Rule::LlvmPoison | Rule::LlvmUndefined));
+        let is_open = judgement.rule == Some(Rule::SpirvUndefined)
+            || (self.probe.traits().states_arithmetic
+                && matches!(judgement.rule, Some(Rule::LlvmPoison | Rule::LlvmUndefined)));
         let settled =
             runtime.filter(|_| !is_open).map(|runtime| self.judge.settled(case, runtime.clone()));
         let runtime = settled.as_ref();
@@ -119,7 +148,17 @@ impl Examiner {
         let mut examined =
             Examined { judgement, actual, blame: None, split_from, unfolded: None, is_open };
         if examined.cause().is_some() {
-            examined.blame = blame(self.variant, &examined.actual, &judgement, controls);
+            examined.blame = blame(self.variant, &examined.actual, &judgement, controls).map(
+                |blame| match blame {
+                    Blame::NagaSpirv if self.probe.traits().is_spirv => Blame::Runtime,
+                    Blame::DriverFolding | Blame::DriverRewrite | Blame::Runtime
+                        if self.is_optimisers_doing(case, &examined) =>
+                    {
+                        Blame::SpirvOpt
+                    }
+                    other => other,
+                },
+            );
             if self.variant.is_folded() {
                 examined.unfolded = runtime.cloned().map(Box::new);
             }

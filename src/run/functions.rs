@@ -5,10 +5,10 @@ use super::examine::{Examined, Examiner};
 use crate::device::Device;
 use crate::error::Result;
 use crate::eval::TooLong;
-use crate::operands::complexity;
+use crate::operands::{Reached, complexity};
 use crate::probe::{FunctionName, Probe};
 use crate::report::{Code, Finding, FunctionResult, FunctionStatus, ProbeInfo, Report};
-use crate::vocabulary::{Mode, Outcome, Rule, Variant, Verdict};
+use crate::vocabulary::{CaseResult, Mode, Outcome, Rule, Variant, Verdict};
 use crate::words::counted;
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -29,6 +29,7 @@ pub struct ResultCounts {
     pub unfolded: u64,
     /// For each variant in which some case gave nothing to judge, the first one's outcome and cause.
     pub missing: BTreeMap<Variant, (Outcome, String)>,
+    reach: Reached,
 }
 
 /// The reference's own bits are exact whether or not any others were forbidden, and a result with
@@ -51,11 +52,16 @@ fn is_endless(examiner: &Examiner, case: &[u64], examined: &Examined) -> bool {
 }
 
 impl ResultCounts {
+    pub fn new(reach: Reached) -> Self {
+        Self { reach, ..Self::default() }
+    }
     pub fn add(&mut self, examiner: &Examiner, case: &[u64], examined: &Examined) {
         let variant = examiner.variant;
         let outcome = examined.judgement.outcome;
         if examined.judgement.verdict.is_none() && outcome != Outcome::NotFolded {
-            if outcome == Outcome::NotExecuted && is_endless(examiner, case, examined) {
+            if examined.actual.note().is_some_and(|why| why == CaseResult::ASTRAY) {
+                self.unbounded += 1;
+            } else if outcome == Outcome::NotExecuted && is_endless(examiner, case, examined) {
                 self.endless += 1;
                 self.why_endless = examined.actual.note().unwrap_or_default();
             } else if outcome == Outcome::NotExecuted && examiner.judge.evaluator().is_open(case) {
@@ -104,6 +110,11 @@ impl ResultCounts {
             }
             (Some((_, why)), _) => format!("its run-time code was not judged: {why}"),
             (_, Some(finding)) => format!("{} {}", count_of(self.undecided), doubt(finding)),
+            _ if self.unfolded > 0
+                && self.reach.unreached.len() == self.reach.operations.max(1) =>
+            {
+                "no case gets to any of its float operations".into()
+            }
             _ if self.unfolded > 0 => return (FunctionStatus::Passed, None),
             _ if self.judged > 0 => {
                 "only its folded forms were judged, and no run-time code".into()
@@ -197,6 +208,7 @@ pub fn function_result(
         unbounded: counts.unbounded,
         undecided: counts.undecided,
         dropped,
+        unreached: counts.reach.unreached,
         refining_cases: None,
         finding: worst.map(|finding| finding.id.clone()),
         code,

@@ -11,16 +11,18 @@ use super::plan::{Job, Plan};
 use super::rewrites::{self, RewriteSubject};
 use super::tally::{BestExample, Tally};
 use super::trace::Tracer;
+use super::unfolded::misfolded;
 use super::validity::invalid_spirv;
 use crate::device::Device;
 use crate::error::Result;
 use crate::float::Kind;
 use crate::ir::Case;
-use crate::operands::{Cases, boundary_cases, function_cases};
+use crate::operands::{Cases, Reached, boundary_cases, function_cases, reach};
 use crate::probe::{Entry, Probe};
 use crate::report::{ClassTally, ProbeInfo, Report};
 use crate::vocabulary::{Difference, Level, Mode, Outcome, Variant, Verdict};
 use foldhash::{HashSet, HashSetExt};
+use itertools::Itertools;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -39,7 +41,7 @@ fn cases_of(
     (at, probe): (usize, &Probe),
     mode: Mode,
     device: &dyn Device,
-) -> BTreeMap<Variant, Cases> {
+) -> (BTreeMap<Variant, Cases>, Reached) {
     let entry = &plan.catalogue.entries[at];
     let settings = &plan.settings;
     let level = |variant| match &entry.found {
@@ -59,8 +61,12 @@ fn cases_of(
         None => (variant, Cases::new(entry, probe, variant, settings.level, settings.seed)),
     };
     let mut cases: BTreeMap<_, _> = plan.variants(at, probe, mode).into_iter().map(of).collect();
+    let mut reached = Reached::default();
     if entry.is_users() && cases.keys().any(|&variant| plan.selects(probe, variant, mode)) {
-        let boundaries = boundary_cases(probe, settings.level);
+        let mut boundaries = boundary_cases(probe, settings.level);
+        let usual = cases.values().flat_map(|listed| &listed.fixed);
+        reached = reach(probe, usual.interleave(&boundaries), settings.level);
+        boundaries.splice(..0, reached.cases.iter().cloned());
         for (&variant, listed) in &mut cases {
             let most = most_boundaries(variant, level(variant));
             listed.extra.extend(boundaries.iter().take(most).cloned());
@@ -91,7 +97,7 @@ fn cases_of(
         extra: all(|listed| &listed.extra),
     };
     cases.entry(Variant::Runtime).and_modify(|listed| *listed = runtime);
-    cases
+    (cases, reached)
 }
 
 /// A case costs a copy of the probe's code where one of its operands is a constant.
@@ -112,12 +118,12 @@ pub(super) fn prepare<'a>(
     mode: Mode,
     device: &dyn Device,
 ) -> (Subject, ProbeTally<'a>) {
-    let cases = cases_of(plan, (at, probe), mode, device);
+    let (cases, reach) = cases_of(plan, (at, probe), mode, device);
     let probe_tally = ProbeTally {
         entry: &plan.catalogue.entries[at],
         fixed: cases.iter().map(|(&variant, cases)| (variant, cases.fixed.len())).collect(),
         classes: BTreeMap::new(),
-        counts: ResultCounts::default(),
+        counts: ResultCounts::new(reach),
     };
     let rounds = |(variant, Cases { fixed, random, extra })| {
         let rounds = match variant {
@@ -290,12 +296,19 @@ pub fn run(plan: &Plan, job: &Job, device: &mut dyn Device) -> Result<Report> {
                     function_result((&function.of, probe), &info, counts, &report, device)?;
                 if let Some(source) = &function.source {
                     let check = |source: &Arc<Probe>| {
-                        check_fold([source, &function.probe], (wanted[0], mode), &plan.settings)
+                        let (forms, setup) = ([&**source, &function.probe], (wanted[0], mode));
+                        match source.traits().is_spirv {
+                            true => misfolded(forms, setup, &plan.settings)
+                                .map(|finding| FoldVerdict::Violation(finding.into())),
+                            false => Some(check_fold(forms, setup, &plan.settings)),
+                        }
                     };
                     let verdict = source
                         .as_ref()
-                        .map_or_else(|why| FoldVerdict::Undecided(why.clone()), check);
-                    verdict.record(&mut result, &mut report);
+                        .map_or_else(|why| Some(FoldVerdict::Undecided(why.clone())), check);
+                    verdict
+                        .into_iter()
+                        .for_each(|verdict| verdict.record(&mut result, &mut report));
                 }
                 if probe.traits().compiles_functions_apart && result.results + result.unbounded > 0
                 {

@@ -25,6 +25,7 @@ mod tally;
 #[cfg(test)]
 mod tests;
 mod trace;
+mod unfolded;
 mod validity;
 
 pub use against::{Disagreement, Equivalence, Forms, Kinds};

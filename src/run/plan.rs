@@ -244,6 +244,7 @@ impl Plan {
             || self.settings.selection.variants.contains(&variant);
         variant.applies(probe.params.len(), mode)
         && self.device.has_variant(variant)
+ && (variant != Variant::Specialized || probe.traits().is_spirv)
         // naga never folds a call, so it gets a user's function only where that is asked for.
         && (!variant.by_front_end() || !is_wgsl_function(entry) || is_asked_for)
     }
@@ -270,6 +271,7 @@ impl Plan {
             && self.selects(probe, variant, mode)
             // A kernel's arguments are uniform in every variant.
             && variant != Variant::Uniform
+ && !(variant == Variant::Undef && probe.traits().is_spirv)
         };
         let due = Variant::VARIANTS.iter().filter(is_due);
         due.filter_map(|&variant| Some((variant, probe.lacks_variant(variant)?.into()))).collect()

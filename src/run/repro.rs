@@ -6,7 +6,7 @@ use super::examine::{Examined, Examiner};
 use super::experiment::{ControlRuns, examine_alone};
 use super::rewrites::{RewriteSubject, study};
 use super::validity::invalid_spirv;
-use crate::device::{CompilerInput, Device, Executor};
+use crate::device::{CompilerInput, Device, DeviceKind, Executor, Optimiser};
 use crate::error::{Result, bad_input};
 use crate::files::{JSON_LIMIT, create_folder, read_own, remove, write, write_sealed};
 use crate::float::Scalar;
@@ -191,6 +191,20 @@ pub fn reproduce(
             files.push(("shader.ll", lit_test(&ir, device.info(), &facts, code.as_deref()).into()));
             Recipe::Llvm(ir)
         }
+        input
+            if (finding.blame == Some(Blame::SpirvOpt)
+                || device.info().kind == DeviceKind::Optimiser)
+                && let Ok(words) = Optimiser::given(device.info(), &batch) =>
+        {
+            let given = disassemble(&words);
+            files.push(("shader.spv", bytemuck::cast_slice(&words).to_vec()));
+            files.push(("shader.spvasm", given.clone().into()));
+            let made = match Optimiser::like(device.info()).input(&batch) {
+                Ok(CompilerInput::Spirv(words)) if input.is_ok() => Some(disassemble(&words)),
+                _ => None,
+            };
+            Recipe::Optimised { given, made }
+        }
         input => {
             let words =
                 if let Ok(CompilerInput::Spirv(words)) = input { Some(words) } else { None };
@@ -201,8 +215,9 @@ pub fn reproduce(
                 true => Shader::for_browser(&batch),
                 false => Shader::new(&batch, stores),
             };
+            let is_wgsl = shader.spirv.is_none();
             let recipe = Recipe::shader(&batch, shader, spirv.clone());
-            files.push(("shader.wgsl", recipe.source().into()));
+            files.extend(is_wgsl.then(|| ("shader.wgsl", recipe.source().into())));
             files.extend(words.map(|words| ("shader.spv", bytemuck::cast_slice(&words).to_vec())));
             files.extend(spirv.map(|text| ("shader.spvasm", text.into())));
             files.extend(listing.and_then(|listing| listing.ir).map(|ir| ("shader.ll", ir.into())));

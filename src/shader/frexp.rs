@@ -40,6 +40,9 @@ pub fn mend(module: &mut Module) {
 
 /// Whether naga, left to itself, writes invalid SPIR-V for a probe.
 pub fn has_invalid_spirv(probe: &Arc<Probe>) -> bool {
+    if probe.traits().is_spirv {
+        return false;
+    }
     let splits =
         |op: crate::ir::Op| matches!(op.row().category, Category::Significand | Category::Exponent);
     probe.ops().any(splits) && {

@@ -29,14 +29,19 @@ pub struct Place {
 #[derive(Debug, Default)]
 pub struct Shader {
     pub wgsl: String,
+    /// In its place for a function in SPIR-V, without the controls of the batch's mode.
+    pub spirv: Option<Vec<u32>>,
     pub overrides: Vec<(String, f64)>,
     pub input: Vec<u32>,
+    /// How many of those words one row has.
+    pub row_words: usize,
     pub workgroups: u32,
     /// The width of an output element in bits.
     pub element: u32,
     pub elements: usize,
     /// By part and case.
     pub places: Vec<Vec<Place>>,
+    pub rows: Vec<Vec<usize>>,
     /// They follow each other in `wgsl`.
     pub pieces: Vec<Piece>,
     /// By part, the case whose operands each row of `input` holds. They repeat until the rows are
@@ -101,11 +106,6 @@ struct ShaderWriter {
 }
 
 impl Shader {
-    /// The parts' results must be of one width, and naga must be known to accept each literal.
-    pub fn new(batch: &Batch, stores: Stores) -> Self {
-        Self::write(batch, stores, false)
-    }
-
     /// The size of a buffer that holds its output.
     pub fn output_bytes(&self) -> u64 {
         (self.elements as u64 * u64::from(self.element) / 8).next_multiple_of(8)
@@ -116,7 +116,7 @@ impl Shader {
         Self::write(batch, Stores::ByInvocation, true)
     }
 
-    fn write(batch: &Batch, stores: Stores, is_for_browser: bool) -> Self {
+    pub(super) fn write(batch: &Batch, stores: Stores, is_for_browser: bool) -> Self {
         let variant = batch.variant;
         let instances: Vec<_> = batch.parts.iter().map(|part| part.instances(variant)).collect();
         let rows = instances.iter().map(|found| found.rows.len()).max().unwrap_or(1);
@@ -169,6 +169,10 @@ impl Shader {
             found.places.iter().map(|&(copy, row)| copies[copy].after(row * stride)).collect()
         };
         writer.shader.places = firsts.iter().zip(&instances).map(place).collect();
+        writer.shader.rows = instances
+            .iter()
+            .map(|found| found.places.iter().map(|place| place.1).collect())
+            .collect();
         writer.shader.loaded_cases = instances.into_iter().map(|found| found.rows).collect();
         writer.finish()
     }
@@ -310,6 +314,7 @@ impl ShaderWriter {
         Shader {
             wgsl,
             input: self.rows.concat(),
+            row_words: self.rows[0].len(),
             workgroups: rows as u32 / if uniform { 1 } else { WORKGROUP },
             elements: if chooses { rows } else { rows * self.outputs },
             ..self.shader

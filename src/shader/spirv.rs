@@ -55,6 +55,17 @@ pub fn to_spirv(
     Ok(if declared.mode == Mode::Default { module } else { declare(module, declared) }.assemble())
 }
 
+/// A module that has no float control of its own, with those of a mode.
+pub fn with_controls(words: &[u32], declared: &Declared) -> Result<Vec<u32>, String> {
+    match declared.mode {
+        Mode::Default => Ok(words.into()),
+        _ => {
+            Ok(declare(rspirv::dr::load_words(words).map_err(|error| error.to_string())?, declared)
+                .assemble())
+        }
+    }
+}
+
 fn declare(module: Module, declared: &Declared) -> Module {
     let entry = module.entry_points[0].operands[1].unwrap_id_ref();
     let widths = || declared.formats.iter().map(|format| format.width());
@@ -70,6 +81,8 @@ fn declare(module: Module, declared: &Declared) -> Module {
         Op::FMul,
         Op::FDiv,
         Op::FRem,
+        Op::FMod,
+        Op::OuterProduct,
         Op::FNegate,
         Op::Dot,
         Op::VectorTimesScalar,

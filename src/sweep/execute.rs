@@ -6,7 +6,9 @@ use super::job::SweepJob;
 use super::kinds::Sorter;
 use super::plane::holds;
 use super::tally::SweepTally;
-use crate::device::{BlockCode, Checked, Checking, Chunk, Device, Executor, Fault, Stream};
+use crate::device::{
+    BlockCode, Checked, Checking, Chunk, Device, DeviceKind, Executor, Fault, Stream,
+};
 use crate::error::cannot_run;
 use crate::eval::BLOCK;
 use crate::probe::Probe;
@@ -68,8 +70,8 @@ fn check(
     let count = job.space.count;
     let strides = (0..count).step_by(STRIDE);
     match device.info().executor() {
-        _ if !job.streams() => {
-            let stride = if job.is_called() { CALLS } else { BLOCK };
+        _ if !job.streams() || device.info().kind == DeviceKind::Optimiser => {
+            let stride = if job.is_called() || job.streams() { CALLS } else { BLOCK };
             for start in (0..count).step_by(stride) {
                 append(batched(job, &checker, device, (start, stride))?);
             }
@@ -100,7 +102,7 @@ fn compare(
     append(sorter.telling_cases(device)?);
     let strides = (0..count).step_by(STRIDE);
     match device.info().executor() {
-        _ if !job.streams() => {
+        _ if !job.streams() || device.info().kind == DeviceKind::Optimiser => {
             for start in (0..count).step_by(CALLS) {
                 let (marks, undecided) = sorter.mark(start, CALLS, device)?;
                 append(sorter.tally(start, &marks).with_undecided(undecided));

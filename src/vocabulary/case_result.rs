@@ -51,6 +51,9 @@ impl CaseResult {
     /// Why the emulator has no value where its two tries differ.
     pub const UNSET: &str = "the code takes this from a register that it never wrote";
 
+    /// Why a case is kept from a device, though it is defined in the reference.
+    pub const ASTRAY: &str = "a NaN or an infinity could send a loop or an index astray";
+
     pub fn missing(outcome: Outcome, why: impl ToString) -> Self {
         Self::Missing(outcome, why.to_string())
     }

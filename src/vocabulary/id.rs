@@ -228,7 +228,7 @@ mod tests {
         assert_eq!(
             join(Variant::VARIANTS, " "),
             "runtime uniform literal override constant constant-a constant-b constant-c \
-             constant-d constant-e constant-f constant-g constant-h undef"
+             constant-d constant-e constant-f constant-g constant-h undef specialized"
         );
         assert_eq!(join(Mode::VARIANTS, " "), "default strict preserve flush rtz");
         let causes = "none nan-sign nan-quieting nan-payload zero-sign input-flush output-flush \

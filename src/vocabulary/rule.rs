@@ -35,7 +35,7 @@ rules! {
     CorrectResult: ACCURACY, "the operation gives exactly its defined result";
     CorrectlyRounded: ACCURACY, "the result is the exact value or one of its two neighbours";
     ErrorBound: ACCURACY, "the error stays within the operation's ULP or absolute bound";
-    Inherited: ACCURACY, "the result is as accurate as the formula that WGSL gives for it";
+    Inherited: ACCURACY, "the result is as accurate as the formula that is given for it";
     OutsideDomain: ACCURACY, "no accuracy is promised for these operands";
     Fusion: REASSOCIATION, "a multiplication and an addition may be fused or kept apart";
     FusedConversion: REASSOCIATION,
@@ -44,7 +44,7 @@ rules! {
     RearrangementBound: REASSOCIATION,
         "the result is one that some reassociation, distribution or fusion can give";
     Untraceable: "foldcheck's limits", "a step has too many permitted values to follow each of them";
-    Definition: BUILTINS, "the result is one that WGSL's description of the builtin permits";
+    Definition: BUILTINS, "the result is one that the description of the builtin permits";
     ConstError: DIFFERENCES,
         "a const- or override-expression is an error if it overflows, gives NaN or infinity, \
          or breaks a builtin's limits, and not otherwise";
@@ -107,17 +107,30 @@ rules! {
         "LLVM fixes no accuracy for this function, so it is held to OpenCL's bound";
     OpenclFunction: "OpenCL C, Relative Error as ULPs and Edge Case Behavior",
         "a library function gives its special values exactly, and the rest within its bound";
+    SpirvUndefined: "SPIR-V, Validity and Defined Behavior", "these operands make the result or the behaviour undefined, so it proves nothing";
+    RelaxedRange: "SPIR-V, Relaxed Precision", "a relaxed value is promised only within the range of 16 bits";
+    RelaxedPrecision: "SPIR-V, Relaxed Precision", "a relaxed instruction may have as little as a half's precision";
+    RoundingMode: VULKAN, "a correctly rounded result is rounded in the direction that is declared";
 }
 
 impl Rule {
+    /// WGSL has its rules on floats from Vulkan, which is what binds a function in SPIR-V.
+    pub fn section_for(self, is_spirv: bool) -> &'static str {
+        match self.section() {
+            DIFFERENCES | ACCURACY | REASSOCIATION if is_spirv => VULKAN,
+            BUILTINS if is_spirv => "GLSL.std.450, Extended Instructions",
+            section => section,
+        }
+    }
+
     /// The rule and its section, as the reason for a verdict.
-    pub fn cited(self, verdict: Verdict) -> String {
+    pub fn cited(self, verdict: Verdict, is_spirv: bool) -> String {
         let link = match verdict {
             Verdict::Violation => " of the rule that",
             Verdict::Undecided => ": only a real chip can tell whether it keeps the rule that",
             _ => ":",
         };
-        format!("{verdict}{link} {} ({})", self.text(), self.section())
+        format!("{verdict}{link} {} ({})", self.text(), self.section_for(is_spirv))
     }
 
     /// Whether the rule is one of an instruction that naga chose, and not one of WGSL's.

@@ -3,39 +3,40 @@
 use crate::words::words;
 
 words! {
-    /// How the operands reach a probe, and so who can fold it.
-    #[non_exhaustive]
-    pub enum Variant {
-        /// Loaded from a buffer by invocation index: the unfolded form.
-        Runtime,
-        /// Loaded, and the same across the subgroup.
-        Uniform,
-        /// Typed literals, folded by the WGSL front end: naga, or a browser's.
-        Literal,
-        /// Pipeline overrides, folded by that front end at pipeline creation.
-        Override,
-        /// Integer constants behind a bitcast, left for the driver to fold.
-        Constant,
-        /// The first operand constant and the others loaded.
-        ConstantA,
-        /// The second operand constant and the others loaded.
-        ConstantB,
-        /// The third operand constant and the others loaded.
-        ConstantC,
-        /// The fourth operand constant and the others loaded.
-        ConstantD,
-        /// The fifth operand constant and the others loaded.
-        ConstantE,
-        /// The sixth operand constant and the others loaded.
-        ConstantF,
-        /// The seventh operand constant and the others loaded.
-        ConstantG,
-        /// The eighth operand constant and the others loaded.
-        ConstantH,
-        /// The first operand undefined and the others loaded.
-        Undef,
-    }
-}
+   /// How the operands reach a probe, and so who can fold it.
+   #[non_exhaustive]
+   pub enum Variant {
+       /// Loaded from a buffer by invocation index: the unfolded form.
+       Runtime,
+       /// Loaded, and the same across the subgroup.
+       Uniform,
+       /// Typed literals, folded by the WGSL front end: naga, or a browser's.
+       Literal,
+       /// Pipeline overrides, folded by that front end at pipeline creation.
+       Override,
+       /// Integer constants behind a bitcast, left for the driver to fold.
+       Constant,
+       /// The first operand constant and the others loaded.
+       ConstantA,
+       /// The second operand constant and the others loaded.
+       ConstantB,
+       /// The third operand constant and the others loaded.
+       ConstantC,
+       /// The fourth operand constant and the others loaded.
+       ConstantD,
+       /// The fifth operand constant and the others loaded.
+       ConstantE,
+       /// The sixth operand constant and the others loaded.
+       ConstantF,
+       /// The seventh operand constant and the others loaded.
+       ConstantG,
+       /// The eighth operand constant and the others loaded.
+       ConstantH,
+       /// The first operand undefined and the others loaded.
+       Undef,
+/// SPIR-V's specialization constants, left for the driver to fold.
+Specialized,
+} }
 
 impl Variant {
     /// The operand that alone is constant.
@@ -46,7 +47,7 @@ impl Variant {
     }
 
     pub(crate) fn all_constant(self) -> bool {
-        self.by_front_end() || self == Self::Constant
+        self.by_front_end() || matches!(self, Self::Constant | Self::Specialized)
     }
 
     pub(crate) fn by_front_end(self) -> bool {
@@ -180,8 +181,9 @@ words! {
         #[strum(serialize = "driver-folder")]
         DriverFolding,
         DriverRewrite,
-        Runtime,
-    }
+ Runtime,
+ SpirvOpt,
+ }
 }
 
 /// The compiler that reads WGSL, and folds its const- and override-expressions.
@@ -222,6 +224,7 @@ impl Blame {
             Self::DriverFolding => "the driver's constant folding",
             Self::DriverRewrite => "a compiler rewrite",
             Self::Runtime => "the run-time instructions",
+            Self::SpirvOpt => "spirv-opt",
         }
     }
 }

@@ -87,7 +87,7 @@ impl Session {
 
     /// The Vulkan devices, asked of a worker so that a broken driver cannot take this process down.
     pub fn devices() -> Result<Vec<DeviceInfo>> {
-        let any = Target::Vulkan { wanted: None, backend: None, manifest: None };
+        let any = Target::Vulkan { wanted: None, backend: None, manifest: None, optimises: false };
         let launch = Launch { environment: any.environments().concat(), ..Launch::default() };
         let mut worker = Worker::start(&launch).map_err(Fault::into_error)?;
         worker.ask(WorkerRequest::Devices, &OPENING, drop).map_err(Fault::into_error)

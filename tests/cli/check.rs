@@ -202,7 +202,7 @@ fn a_bad_function_or_file_never_stops_the_rest() {
     folder.run(&format!("eval {mixed}:sun x=1")).refuses(2, "Did you mean `sum`?");
     folder.run(&format!("eval {mixed} x=1")).refuses(2, "has several functions");
     folder.run(&format!("eval {mixed}:endless x=1")).refuses(2, "does not end");
-    for name in ["a.spv", "blur.frag"] {
+    for name in ["a.metal", "blur.geom"] {
         folder.run(&format!("eval {name} a=1")).refuses(2, "does not read files like");
     }
 }
@@ -276,15 +276,18 @@ fn debian_a_reproducer_is_a_lit_test_that_passes_without_foldcheck() {
 }
 
 #[test]
-fn what_wgsl_can_spell_runs_on_a_vulkan_device() {
+fn llvm_ir_runs_on_a_vulkan_device() {
     let folder = Folder::new();
     folder.write("sum.ll", SUM).write("good.ll", SOUND);
     folder
-        .on_lavapipe("check sum.ll good.ll --level quick --mode default")
+        .on_lavapipe("check sum.ll good.ll --level quick --mode default --variant runtime")
         .says("passed sum.ll:sum")
         .says("passed good.ll:pixel")
-        .says("wide: WGSL cannot spell a value of more than 4 lanes");
-    folder.on_lavapipe("eval sum.ll x=1 y=2 --variant literal").exits(0).says("literal 0x40400000");
+        .says("passed good.ll:wide");
+    folder
+        .on_lavapipe("eval sum.ll x=1 y=2 --variant constant")
+        .exits(0)
+        .says("constant 0x40400000");
     folder
         .run(&format!("run sum.ll --catalogue . --level quick {EMULATED}"))
         .exits(0)

@@ -43,6 +43,7 @@ mod run;
 mod setups;
 mod shaders;
 mod sources;
+mod spirv;
 mod summary;
 mod support;
 mod survey;

@@ -135,6 +135,7 @@ page_tests! {
     commands_of_the_llvm_page_run: "docs/llvm.md",
     commands_of_the_probes_page_run: "docs/probes.md",
     debian_commands_of_the_shaders_page_run: "docs/shaders.md",
+    radv_commands_of_the_spirv_page_run: "docs/spirv.md",
     commands_of_the_survey_page_run: "docs/survey.md",
     commands_of_the_sweeps_page_run: "docs/sweeps.md",
     commands_of_the_verdicts_page_run: "docs/verdicts.md",

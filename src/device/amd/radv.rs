@@ -73,7 +73,13 @@ pub fn unavailable(chip: &str, why: &str) -> Error {
 }
 
 impl Radv {
-    pub fn open(chip: &str, backend: Backend, setup: DeviceSetup, emulate: bool) -> Result<Self> {
+    pub fn open(
+        chip: &str,
+        backend: Backend,
+        setup: DeviceSetup,
+        emulate: bool,
+        optimises: bool,
+    ) -> Result<Self> {
         let processor = |chip: Option<&Chip>| chip.map(|chip| chip.llvm);
         let is_wanted = |name: &str, driver: &str| {
             driver == "radv" && processor(Chip::in_device_name(name)) == processor(Chip::find(chip))
@@ -99,7 +105,7 @@ impl Radv {
             float_controls: controls.clone(),
             ..DeviceInfo::new(&format!("radv-{backend}:{chip}"), DeviceKind::Radv, driver, version)
         };
-        let info = info.offline(generation, emulate);
+        let info = info.offline(generation, emulate).with_optimiser(optimises)?;
         Ok(Self { inspector, info, generation, finder: OnceCell::new() })
     }
 
@@ -107,7 +113,7 @@ impl Radv {
     fn shader(&self, batch: &Batch) -> Result<(Shader, Vec<u32>), Fault> {
         let stores = if self.info.emulated { Stores::ByInvocation } else { Stores::AtFixedOffsets };
         let shader = Shader::new(batch, stores);
-        spirv(&shader, batch, &self.info.float_controls).map(|words| (shader, words))
+        spirv(&shader, batch, &self.info).map(|words| (shader, words))
     }
 
     fn compile(&self, batch: &Batch, words: &[u32], reach: Reach) -> Result<Executable, Fault> {

@@ -5,7 +5,8 @@ use crate::amd::ModeRegister;
 use crate::device::transport::plainest_batch;
 use crate::device::vulkan::{Inspector, spirv};
 use crate::device::{DeviceInfo, Fault};
-use crate::float::{Format, Rounding};
+use crate::float::Format;
+use crate::ir::Guarantees;
 use crate::shader::{Batch, Shader, Stores};
 use crate::vocabulary::Mode;
 
@@ -13,13 +14,26 @@ use crate::vocabulary::Mode;
 pub fn declared_mode(info: &DeviceInfo, batch: &Batch) -> Result<ModeRegister, Fault> {
     let declared = info.float_controls.declare(batch.mode, batch.formats());
     let declared = declared.map_err(Fault::unsupported)?;
-    let set = |register: ModeRegister, &format: &Format| match batch.mode {
-        Mode::Preserve => register.keeping_subnormals(format, true),
-        Mode::Flush => register.keeping_subnormals(format, false),
-        Mode::Rtz => register.with_rounding(format, Rounding::TowardZero),
-        Mode::Default | Mode::Strict => register,
+    let own = batch
+        .parts
+        .iter()
+        .filter_map(|part| part.probe.source.user_text())
+        .flat_map(|text| text.float_controls());
+    let of_mode = declared.tied.iter().map(|&format| (format, Guarantees::empty()));
+    let set = |register: ModeRegister, (format, own): (Format, Guarantees)| {
+        let given = own.in_mode(batch.mode);
+        let rounded =
+            given.rounding().map_or(register, |rounding| register.with_rounding(format, rounding));
+        match given.intersects(Guarantees::PRESERVE | Guarantees::FLUSH) {
+            true => rounded.keeping_subnormals(format, given.contains(Guarantees::PRESERVE)),
+            false => rounded,
+        }
     };
-    Ok(declared.tied.iter().fold(ModeRegister::RADV, set))
+    Ok(own
+        .copied()
+        .filter(|_| batch.mode == Mode::Default)
+        .chain(of_mode)
+        .fold(ModeRegister::RADV, set))
 }
 
 /// Reads the mode from a pipeline cache, where RADV keeps each shader's register values.
@@ -61,7 +75,7 @@ impl ModeFinder {
             let batch = plainest_batch(mode);
             let Ok(expected) = declared_mode(info, &batch) else { continue };
             let shader = Shader::new(&batch, Stores::ByInvocation);
-            let words = spirv(&shader, &batch, &info.float_controls).ok()?;
+            let words = spirv(&shader, &batch, info).ok()?;
             samples.push((cached_shader(inspector, &words)?, expected.0 & 0xff));
         }
         let mode_at = |words: &[u32], offset: usize| words.get(offset).copied().map(float_mode);

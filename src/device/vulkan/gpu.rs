@@ -1,6 +1,6 @@
 //! This device runs a batch on a Vulkan driver, through wgpu.
 
-use super::inspect::{listing, refusable};
+use super::inspect::{listing, refusable, spirv};
 use super::inspector::{DeviceSetup, Inspector};
 use super::raw::{self, Modules};
 use crate::device::output::{decode, sentinels};
@@ -46,7 +46,8 @@ impl Gpu {
         let wanted = OPTIONAL_TYPES
             .iter()
             .fold(Features::PASSTHROUGH_SHADERS, |all, (_, feature)| all | *feature);
-        let required_features = adapter.features() & (wanted | Features::SUBGROUP);
+        let required_features =
+            adapter.features() & (wanted | Features::SUBGROUP | Features::SHADER_I16);
         let descriptor = wgpu::DeviceDescriptor {
             required_features,
             required_limits: adapter.limits(),
@@ -95,14 +96,27 @@ impl Gpu {
         formats: BTreeSet<Format>,
     ) -> Result<wgpu::ComputePipeline, Fault> {
         let compiled = refusable(|| compile(wgsl))?;
-        let module = if mode == Mode::Default && variant != Variant::Undef {
+        let module = if mode == Mode::Default
+            && variant != Variant::Undef
+            && self.info.optimiser.is_none()
+        {
             let source = wgpu::ShaderSource::Naga(std::borrow::Cow::Owned(compiled.0));
             self.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source })
         } else {
             let declared = self.info.float_controls.declare(mode, formats);
             let declared = declared.map_err(Fault::unsupported)?;
-            raw::passthrough(&self.device, &refusable(|| to_spirv(&compiled, &[], &declared))?)
+            let words =
+                self.info.optimised(refusable(|| to_spirv(&compiled, overrides, &declared))?)?;
+            return self.pipeline_of(&raw::passthrough(&self.device, &words), &[]);
         };
+        self.pipeline_of(&module, overrides)
+    }
+
+    fn pipeline_of(
+        &self,
+        module: &wgpu::ShaderModule,
+        overrides: &[(String, f64)],
+    ) -> Result<wgpu::ComputePipeline, Fault> {
         let layout = self.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
             bind_group_layouts: &[Some(&self.layout)],
             ..Default::default()
@@ -111,7 +125,7 @@ impl Gpu {
         let pipeline = self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label: None,
             layout: Some(&layout),
-            module: &module,
+            module,
             entry_point: Some("main"),
             compilation_options: wgpu::PipelineCompilationOptions {
                 constants: &constants,
@@ -127,6 +141,12 @@ impl Gpu {
         shader: &Shader,
         batch: &Batch,
     ) -> Result<wgpu::ComputePipeline, Fault> {
+        if shader.spirv.is_some() {
+            return self.pipeline_of(
+                &raw::passthrough(&self.device, &spirv(shader, batch, &self.info)?),
+                &[],
+            );
+        }
         self.pipeline(&shader.wgsl, &shader.overrides, (batch.variant, batch.mode), batch.formats())
     }
 

@@ -1,15 +1,20 @@
 //! These functions give a batch's SPIR-V, and the machine code that a driver shows for it.
 
 use super::inspector::Inspector;
-use crate::device::{Fault, FloatControls, Listing};
+use crate::device::{DeviceInfo, Fault, Listing};
 use crate::panics::quietly;
-use crate::shader::{Batch, Shader, compile, to_spirv};
+use crate::shader::{Batch, Shader, compile, to_spirv, with_controls};
 use crate::vocabulary::Outcome;
 
-/// The SPIR-V of a batch's shader, with the float controls of its mode.
-pub fn spirv(shader: &Shader, batch: &Batch, controls: &FloatControls) -> Result<Vec<u32>, Fault> {
-    let declared = controls.declare(batch.mode, batch.formats()).map_err(Fault::unsupported)?;
-    refusable(|| to_spirv(&compile(&shader.wgsl)?, &shader.overrides, &declared))
+/// The SPIR-V of a batch's shader, with the float controls of its mode, as the device's compiler gets it.
+pub fn spirv(shader: &Shader, batch: &Batch, device: &DeviceInfo) -> Result<Vec<u32>, Fault> {
+    let declared =
+        device.float_controls.declare(batch.mode, batch.formats()).map_err(Fault::unsupported)?;
+    let words = refusable(|| match &shader.spirv {
+        Some(words) => with_controls(words, &declared),
+        None => to_spirv(&compile(&shader.wgsl)?, &shader.overrides, &declared),
+    })?;
+    device.optimised(words)
 }
 
 pub fn refusable<T>(work: impl FnOnce() -> Result<T, String>) -> Result<T, Fault> {

@@ -229,7 +229,7 @@ pub fn passthrough(device: &wgpu::Device, words: &[u32]) -> wgpu::ShaderModule {
         spirv: Some(words.into()),
         ..Default::default()
     };
-    // SAFETY: the words are naga's output for a shader that it validated, which indexes only
-    // within its buffers, with float controls that the device advertises.
+    // SAFETY: the words are naga's output for a shader that it validated, or our wrapper of a validated module.
+    // They index only within their buffers, with float controls that the device advertises.
     unsafe { device.create_shader_module_passthrough(descriptor) }
 }

@@ -43,6 +43,7 @@ fn describe(adapter: &wgpu::Adapter) -> DeviceInfo {
     DeviceInfo {
         subgroup_types: formats.filter(has_subgroups).collect(),
         compiler: compiler(&about.driver, &about.name, &about.driver_info),
+        lacks_narrow_integers: !adapter.features().contains(Features::SHADER_I16),
         vendor_id: about.vendor,
         device_id: about.device,
         chip: Chip::name_in_device_name(&about.name),
@@ -155,10 +156,10 @@ pub fn find_again(
     Some(if choose(devices, Some(name)).ok() == Some(at) { name.clone() } else { at.to_string() })
 }
 
-pub fn open(wanted: Option<&str>, backend: Option<Backend>) -> Result<Gpu> {
+pub fn open(wanted: Option<&str>, backend: Option<Backend>, optimises: bool) -> Result<Gpu> {
     let (adapters, mut devices): (Vec<_>, Vec<_>) = adapters().into_iter().unzip();
     let index = choose(&devices, wanted)?;
-    let info = devices.swap_remove(index);
+    let info = devices.swap_remove(index).with_optimiser(optimises)?;
     match backend {
         Some(_) if !is_radv(&info) => Err(bad_input!(
             "--compiler chooses RADV's back end, but {} is driven by {}",

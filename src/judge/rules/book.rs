@@ -50,6 +50,11 @@ pub trait Rulebook: Send + Sync {
         Rule::Undefined
     }
 
+    /// The rule under which a case proves nothing, if the reference gives it no value.
+    fn open_rule(&self, is_poison: bool) -> Rule {
+        if is_poison { Rule::LlvmPoison } else { Rule::LlvmUndefined }
+    }
+
     /// The verdict on a lane that [`Self::permitted`] bounds, whether or not it is in that set.
     fn bounded_ruling(&self, lane: Lane, permitted: &Set) -> Ruling;
 

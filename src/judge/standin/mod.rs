@@ -175,7 +175,7 @@ pub fn legal_choices(language: Language, seed: u64, cases: usize) -> Score {
             trial.results += 1;
             let form = rng.random_range(0..forms.len());
             let chosen = match language {
-                Language::Wgsl => devices[form].run(case, &mut rng),
+                Language::Wgsl | Language::Spirv => devices[form].run(case, &mut rng),
                 Language::Llvm => llvm::run(&forms[form].body, setting.mode, case, &mut rng),
             };
             // The judge excuses the reference's bits unseen, so the rulebook is asked directly.

@@ -10,7 +10,10 @@ use super::linking::with_controls;
 use super::module::{Definition, FILE_LIMIT, definitions};
 use super::tools::{beside, find_llc};
 use crate::error::{Result, bad_input, cannot_run};
-use crate::files::{create_folder, limited, note_input, read_bytes, read_text, text_of, write};
+use crate::files::{
+    as_argument, create_folder, limited, note_input, read_bytes, read_text, temporary_folder,
+    text_of, write,
+};
 use crate::float::Float8;
 use crate::words::join;
 use std::collections::{HashMap, HashSet};
@@ -49,19 +52,6 @@ fn output_of(command: &mut Command, file: &Path) -> Result<String> {
         return Err(bad_input!("{tool} does not take {file}\n\n{}", text_of(&output.stderr)));
     }
     Ok(text_of(&limited(&output.stdout[..], &format!("the IR of {file}"), FILE_LIMIT)?))
-}
-
-/// A path that no tool takes for an option.
-fn as_argument(path: &Path) -> PathBuf {
-    if path.to_string_lossy().starts_with(['-', '@']) {
-        Path::new(".").join(path)
-    } else {
-        path.into()
-    }
-}
-
-fn temporary_folder() -> Result<tempfile::TempDir> {
-    tempfile::tempdir().map_err(|error| cannot_run!("cannot make a temporary folder: {error}"))
 }
 
 /// The linker drops a `linkonce` function that nothing calls, and each of ROCm's is one.

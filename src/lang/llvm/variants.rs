@@ -110,7 +110,7 @@ impl UserText for FunctionText {
     }
 
     /// A pointer stands for the operand that is loaded through it, if just one is.
-    fn leaves_of(&self, pointer: &str) -> Option<Vec<Param>> {
+    fn leaves_of(&self, pointer: &str, _: usize) -> Option<Vec<Param>> {
         let index = self.arguments.iter().position(|argument| argument.name == pointer)?;
         let is_loaded = |operand: &&Operand| matches!(operand.location, Location::Memory(at) if at.argument == index);
         let only = self.operands.iter().filter(is_loaded).exactly_one().ok()?;

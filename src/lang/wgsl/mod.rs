@@ -11,6 +11,7 @@
 
 mod bare_expression;
 mod directives;
+mod entry_point;
 mod limits;
 mod lower;
 mod masked;
@@ -25,7 +26,8 @@ mod wrapper;
 mod write;
 
 pub use bare_expression::file_of_expression;
-pub use lower::{MaskedModule, Oracle, STEP_LIMIT, literal_bits};
+pub use entry_point::entry_point_as_spirv;
+pub use lower::{Oracle, STEP_LIMIT, literal_bits};
 pub use source::{Item, SourceFile};
 pub use token::{TokenClass, on_one_line, tokenize};
 pub use translate::translate;

@@ -1,4 +1,4 @@
-//! Rewrites a function of LLVM IR in WGSL's operations, for a device that takes only shaders.
+//! Rewrites a function of LLVM IR in WGSL's operations, for a browser or a long sweep.
 //!
 //! Its flags and attributes have no form there, so the device is held to WGSL and Vulkan. Baselines
 //! hold a digest of the result, so the order in which its instructions are made must not change.

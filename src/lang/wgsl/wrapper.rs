@@ -216,8 +216,12 @@ impl UserText for WrappedFunction {
         self.scalars.iter().copied().collect()
     }
 
-    fn declarations(&self) -> Option<&MaskedModule> {
-        Some(&self.masked)
+    fn leaves_of(&self, name: &str, _: usize) -> Option<Vec<Param>> {
+        self.masked.leaves_of(name)
+    }
+
+    fn defaults(&self, given: &dyn Fn(&str) -> Option<u64>) -> Vec<(String, Vec<u64>)> {
+        self.masked.initial_values(given)
     }
 
     fn has_open_loop(&self) -> bool {

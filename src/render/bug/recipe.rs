@@ -13,12 +13,23 @@ use crate::words::{counted, join};
 use serde_json::json;
 use std::collections::BTreeMap;
 
+/// The rules differ between versions, so a module is assembled as the one that its first lines state.
+fn assemble(disassembly: &str) -> String {
+    let version = disassembly.lines().find_map(|line| line.strip_prefix("; Version: "));
+    format!("spirv-as --target-env spv{} bug.spvasm -o bug.spv", version.unwrap_or("1.3"))
+}
+
 pub enum Recipe {
     /// A WGSL module of one constant, for which naga alone is needed.
     Constant(String),
     Shader(Box<OneCaseShader>),
     /// LLVM IR for llc.
     Llvm(String),
+    /// A module for `spirv-opt`, and what that makes of it, if anything.
+    Optimised {
+        given: String,
+        made: Option<String>,
+    },
 }
 
 /// A compute shader for one case.
@@ -52,13 +63,21 @@ impl Recipe {
 
     pub fn source(&self) -> String {
         match self {
-            Self::Constant(source) | Self::Llvm(source) => source.clone(),
+            Self::Constant(source) | Self::Llvm(source) | Self::Optimised { given: source, .. } => {
+                source.clone()
+            }
             Self::Shader(shader) => shader.source(),
         }
     }
 
     pub(super) fn source_block(&self) -> String {
-        fenced(if matches!(self, Self::Llvm(_)) { "llvm" } else { "wgsl" }, &self.source())
+        let language = match self {
+            Self::Llvm(_) => "llvm",
+            Self::Optimised { .. } => "",
+            Self::Shader(one) if one.shader.spirv.is_some() => "",
+            _ => "wgsl",
+        };
+        fenced(language, &self.source())
     }
 
     pub(super) fn steps(&self, finding: &Finding, device: &DeviceInfo) -> String {
@@ -84,6 +103,13 @@ impl Recipe {
             ),
             Self::Shader(shader) if device.webgpu => shader.steps_in_browser(),
             Self::Shader(shader) => shader.steps(finding, device),
+            Self::Optimised { given, made } => format!(
+                "No GPU is needed. Save the source as `bug.spvasm`, and optimise it:\n\n{}{}",
+                fenced("sh", &format!("{}\nspirv-opt -O bug.spv -o - | spirv-dis -", assemble(given))),
+                made.as_ref().map_or("It fails.\n\n".into(), |made| format!(
+                    "It gives this module, which stores the actual result for the operands above:\n\n{}", fenced("", made)
+                ))
+            ),
             Self::Llvm(ir) => {
                 let sign = match finding.outcome {
                     Outcome::Crash => "It crashes.",
@@ -107,6 +133,9 @@ impl OneCaseShader {
     }
 
     fn source(&self) -> String {
+        if let (Some(_), Some(text)) = (&self.shader.spirv, &self.spirv) {
+            return text.clone();
+        }
         let mut source = String::new();
         for (name, value) in &self.shader.overrides {
             source += &format!("// Set the override {name} to {value:?}.\n");
@@ -152,15 +181,22 @@ impl OneCaseShader {
     fn steps(&self, finding: &Finding, device: &DeviceInfo) -> String {
         let shader = &self.shader;
         // WGSL can spell neither a float control nor an undefined value.
-        let needs_spirv = finding.mode != Mode::Default || finding.variant == Variant::Undef;
-        let spirv = if needs_spirv { self.spirv.as_deref() } else { None };
+        let needs_spirv = finding.mode != Mode::Default
+            || finding.variant == Variant::Undef
+            || device.optimiser.is_some();
+        let spirv = self.spirv.as_deref().filter(|_| needs_spirv && shader.spirv.is_none());
+        let assemble = assemble(self.spirv.as_deref().unwrap_or_default());
+        let from_spirv = |which: &str| {
+            format!(
+                "{which} as `bug.spvasm`, assemble it with `{assemble}`, and make a Vulkan compute pipeline of its `main`."
+            )
+        };
         let compile = match spirv {
+            _ if shader.spirv.is_some() => from_spirv("Save the source"),
             Some(_) => {
-                "WGSL cannot express all of this shader, so save the SPIR-V below as \
-                        `bug.spvasm`, assemble it with `spirv-as --target-env vulkan1.1 bug.spvasm \
-                        -o bug.spv`, and make a Vulkan compute pipeline of its `main`."
+                from_spirv("WGSL cannot express all of this shader, so save the SPIR-V below")
             }
-            None => "Make a compute pipeline of the source's `main`, with wgpu on Vulkan.",
+            None => "Make a compute pipeline of the source's `main`, with wgpu on Vulkan.".into(),
         };
         let operands = match self.words.len() {
             0 => "Nothing is read from `operands` (group 0, binding 0).".into(),

@@ -145,13 +145,19 @@ impl BugReport<'_> {
     fn rule(&self) -> String {
         let words = match (self.judgement.verdict, self.judgement.rule) {
             (Some(Verdict::Violation), Some(rule)) => {
-                format!("This breaks the rule that {} ({}).", rule.text(), rule.section())
+                format!(
+                    "This breaks the rule that {} ({}).",
+                    rule.text(),
+                    rule.section_for(self.probe.is_spirv)
+                )
             }
             (Some(Verdict::Violation), None) => {
                 "A compiler or a driver must give a result or an error, and not crash or hang."
                     .into()
             }
-            (Some(verdict), Some(rule)) => format!("The result is {}.", rule.cited(verdict)),
+            (Some(verdict), Some(rule)) => {
+                format!("The result is {}.", rule.cited(verdict, self.probe.is_spirv))
+            }
             (Some(verdict), None) => format!("The result is {verdict}."),
             (None, _) => "There is no result to judge.".into(),
         };

@@ -140,7 +140,8 @@ impl Exhibit {
             _ => {}
         }
         if let Some(verdict) = finding.verdict {
-            let ruling = finding.rule.map_or(verdict.to_string(), |rule| rule.cited(verdict));
+            let ruling =
+                finding.rule.map_or(verdict.to_string(), |rule| rule.cited(verdict, false));
             case.notes.push(format!("Verdict: {ruling}."));
             if finding.held_alone == Some(false) {
                 let note = "It went away in a shader of its own, so the command may not show it.";

@@ -68,7 +68,8 @@ impl Report {
         }));
         text.detail(facts.join("; "));
         if let Some(rule) = finding.rule {
-            text.row(9, "rule", &format!("{} ({})", rule.text(), rule.section()));
+            let is_spirv = self.probe_of(finding).is_some_and(|info| info.is_spirv);
+            text.row(9, "rule", &format!("{} ({})", rule.text(), rule.section_for(is_spirv)));
         }
         if let Some(info) = self.probe_of(finding) {
             for (label, value) in info.marked_lines(finding, &finding.example, &self.device) {

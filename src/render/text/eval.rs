@@ -69,6 +69,7 @@ impl Evaluation {
         let results = || self.cases.iter().flat_map(|case| &case.results);
         let names = self.probe.operands.iter().map(|param| param.name.len());
         let width = results().map(|result| result.label().len()).chain(names).fold(11, usize::max);
+        self.probe.note.iter().for_each(|note| text.paragraph(note));
         self.cases.iter().for_each(|case| self.show_case(case, width, text));
         self.rewrites.iter().for_each(|rewrite| self.show_rewrite(rewrite, text));
         for note in self.invalid_spirv.iter().flat_map(|finding| &finding.example.note) {
@@ -82,7 +83,9 @@ impl Evaluation {
         if !rules.is_empty() {
             text.blank();
         }
-        rules.iter().for_each(|(verdict, rule)| text.paragraph(rule.cited(*verdict)));
+        rules
+            .iter()
+            .for_each(|(verdict, rule)| text.paragraph(rule.cited(*verdict, self.probe.is_spirv)));
         if let Some(mismatches) = self.expected_mismatches {
             let compared = self.cases.iter().filter(|case| case.expected_matches.is_some()).count();
             let [wrong, total] = [mismatches, compared].map(|cases| count(cases as u64));

@@ -4,7 +4,7 @@ use super::layout::{Text, limit};
 use super::trace::labels;
 use crate::device::{DeviceInfo, Executor};
 use crate::probe::source_of_fold;
-use crate::render::wording::{grouped, shown};
+use crate::render::wording::{grouped, listed, shown};
 use crate::report::{FunctionChange, FunctionResult, FunctionStatus, Report};
 use crate::words::{count, counted, join};
 use itertools::Itertools;
@@ -47,9 +47,29 @@ fn coverage(function: &FunctionResult) -> String {
     format!("{} of {total} tested ({percent}%); {others}", count(function.results))
 }
 
-fn show_details(function: &FunctionResult, text: &mut Text) {
+fn show_details(report: &Report, function: &FunctionResult, text: &mut Text) {
+    // The shortest id is that of the first part.
+    let first = function
+        .probes
+        .iter()
+        .min_by_key(|id| id.as_str().len())
+        .and_then(|id| report.probes.get(id));
+    first.iter().flat_map(|probe| &probe.note).for_each(|note| text.detail(note));
     if let Some((cases, source)) = function.refining_cases.zip(source_of_fold(&function.name)) {
         text.detail(format!("it refines {source} on all of {}", counted(cases, "case")));
+    }
+    if !function.unreached.is_empty() {
+        let lines =
+            function.unreached.iter().filter(|&&line| line > 0).sorted().dedup().collect_vec();
+        let place = if lines.is_empty() {
+            String::new()
+        } else {
+            format!(", on line {}", listed(lines.iter().map(ToString::to_string), 6))
+        };
+        text.detail(format!(
+            "no case gets to {}{place}",
+            counted(function.unreached.len() as u64, "float operation")
+        ));
     }
     let by_cause = grouped(function.dropped.iter().map(|(variant, why)| (why, variant)));
     for (why, variants) in by_cause.into_iter().sorted() {
@@ -77,12 +97,12 @@ pub fn show_functions(report: &Report, all: bool, text: &mut Text) {
         match function.status {
             FunctionStatus::Passed => {
                 text.line(format!("passed     {name}: {}", coverage(function)));
-                show_details(function, text);
+                show_details(report, function, text);
             }
             FunctionStatus::Undecided => {
                 text.line(format!("undecided  {name}: {why}"));
                 text.detail(coverage(function));
-                show_details(function, text);
+                show_details(report, function, text);
                 if function.finding.is_some() {
                     show_violation(report, function, all, text);
                 }
@@ -90,13 +110,13 @@ pub fn show_functions(report: &Report, all: bool, text: &mut Text) {
             FunctionStatus::Skipped => {
                 text.line(format!("skipped    {name}: {why}"));
                 if function.refining_cases.is_some() {
-                    show_details(function, text);
+                    show_details(report, function, text);
                 }
                 *causes.entry(why).or_default() += 1;
             }
             FunctionStatus::Violation => {
                 text.line(format!("VIOLATION  {name}"));
-                show_details(function, text);
+                show_details(report, function, text);
                 show_violation(report, function, all, text);
             }
         }

@@ -291,6 +291,7 @@ impl Trace {
             text.paragraph(format!("{}; {}", device.headline(), device.versions()));
             device.note.iter().for_each(|note| text.detail(note));
         }
+        self.probe.note.iter().for_each(|note| text.paragraph(note));
         text.blank();
         for (name, value) in self.probe.named_operands(&self.operands) {
             text.labelled(&format!("{name:<15} "), &value);

@@ -55,6 +55,9 @@ fn when(finding: &Finding, probe: &ProbeInfo, device: &DeviceInfo) -> String {
     let variant = finding.variant;
     let front_end = device.front_end();
     let stage = match (variant.constant_operand(), finding.blame) {
+        (_, Some(Blame::SpirvOpt)) if !variant.is_folded() => {
+            "once spirv-opt has rewritten it".into()
+        }
         (Some(at), _) => format!("when its {} operand is a constant", PLACES[at]),
         (_, Some(Blame::DriverFolding)) if variant.by_front_end() => {
             format!("when {compiler} is given naga's folded value")
@@ -63,6 +66,10 @@ fn when(finding: &Finding, probe: &ProbeInfo, device: &DeviceInfo) -> String {
         _ if variant.by_front_end() => format!("when {front_end} folds it"),
         _ if variant == Variant::Undef => "when its first operand is undefined instead".into(),
         (_, Some(Blame::DriverFolding)) => format!("when {compiler} folds it"),
+        (_, Some(Blame::SpirvOpt)) => "when spirv-opt folds it".into(),
+        _ if variant == Variant::Specialized => {
+            "when its operands are specialization constants".into()
+        }
         _ if variant == Variant::Constant => "when its operands are constants".into(),
         (_, Some(Blame::DriverRewrite)) => format!("once {compiler} has rewritten it"),
         _ if variant == Variant::Uniform => "at run time with uniform operands".into(),

@@ -65,7 +65,7 @@ pub fn stage(variant: Variant) -> &'static str {
     match variant {
         Variant::Runtime | Variant::Uniform => "at run time",
         Variant::Literal | Variant::Override => "when the front end folds it",
-        Variant::Constant => "when folded",
+        Variant::Constant | Variant::Specialized => "when folded",
         Variant::Undef => "with an undefined operand",
         _ => "with one constant operand",
     }

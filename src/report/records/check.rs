@@ -37,6 +37,9 @@ pub struct FunctionResult {
     /// Each variant that did not run, or not in every case, with the cause.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub dropped: BTreeMap<Variant, String>,
+    /// In SPIR-V, the line of each float operation that bore on no result in any case, or 0 if it has none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unreached: Vec<u32>,
     /// For a `tgt`: the cases on which it was found to refine its `src`, if it does on all.
     pub refining_cases: Option<u64>,
     /// The id of its plainest violation or undecided result, and the machine code that gave it.
@@ -63,6 +66,9 @@ impl FunctionResult {
                 kept.unbounded += next.unbounded;
                 kept.undecided += next.undecided;
                 kept.refining_cases = kept.refining_cases.min(next.refining_cases);
+                if next.unreached.len() > kept.unreached.len() {
+                    std::mem::swap(&mut kept.unreached, &mut next.unreached);
+                }
                 kept.dropped.append(&mut next.dropped);
                 kept.probes.append(&mut next.probes);
                 kept.probes.sort();

@@ -21,11 +21,25 @@ pub struct ProbeInfo {
     pub ty: Type,
     pub operands: Vec<Param>,
     pub result: Type,
+    /// True if the driver got it as SPIR-V, with no WGSL before that.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_spirv: bool,
+    /// How an entry point ran, and what the lanes of its result are.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
 }
 
 impl ProbeInfo {
     pub fn new(probe: &Probe, origin: Origin) -> Self {
-        Self { origin, ty: probe.ty, operands: probe.params.clone(), result: probe.result() }
+        let note = probe.source.user_text().and_then(|text| text.note()).map(Into::into);
+        Self {
+            origin,
+            ty: probe.ty,
+            operands: probe.params.clone(),
+            result: probe.result(),
+            is_spirv: probe.traits().is_spirv,
+            note,
+        }
     }
 
     /// An example's operands as a case.

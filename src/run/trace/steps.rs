@@ -44,10 +44,13 @@ fn straight_line(probe: &Probe, case: &[u64], mode: Mode) -> Result<Function> {
             unrolled.or_else(|| probe.unrolled(&mut CaseOracle::new(case, |_| Policy::IEEE)));
         return unrolled.ok_or_else(|| bad_input!("{}: {}", probe.name, TooLong::UNROLLING));
     }
-    let line = probe.body.straight_line();
-    let line = line.ok_or_else(|| {
-        bad_input!("`trace` takes LLVM IR only if it has no branches; `eval` takes any")
-    })?;
+    if probe.body.blocks.is_empty() {
+        return Ok(probe.body.returning(&probe.body.results));
+    }
+    let route = Evaluator::new(probe, &Model::ieee(), Variant::Runtime, mode).route(case);
+    let line = probe.body.steps_along(&route.ok_or_else(|| {
+        bad_input!("{}: with these operands, its behaviour is undefined", probe.name)
+    })?);
     for instruction in &line.instructions {
         if let odd @ Scalar::Int(_) = instruction.to() {
             return Err(bad_input!("`trace` cannot show a step of type {odd}"));
@@ -240,7 +243,7 @@ impl<'a> Steps<'a> {
 
     /// The instructions of a range that `result` needs, on these values.
     pub fn part(&self, range: Range<ValueId>, result: ValueId, values: &Values<Lanes>) -> Excerpt {
-        let mut body = Function { environment: self.function.environment, ..Function::default() };
+        let mut body = self.function.empty_like();
         let (mut params, mut case) = (vec![], vec![]);
         let mut places = HashMap::new();
         for at in (range.start.min(result).index()..=result.index()).map(ValueId::new) {

@@ -46,11 +46,10 @@ fn device_result(
 
 impl Tracer<'_> {
     pub fn trace(&self, devices: &mut [&mut dyn Device]) -> Result<Trace> {
-        // Only llc takes a function's flags and attributes. Other devices get its meaning as WGSL.
-        let is_ir = devices.iter().any(|device| device.info().standard() == Standard::Llvm);
-        let probe = match is_ir {
-            true => (**self.probe).clone(),
-            false => self.probe.for_shaders(false).map_err(|why| bad_input!("{why}"))?,
+        // A browser takes none of a function's flags, and gets its meaning as WGSL.
+        let probe = match devices.iter().all(|device| device.info().webgpu) {
+            true => self.probe.as_wgsl().map_err(|why| bad_input!("{why}"))?,
+            false => (**self.probe).clone(),
         };
         let steps = Steps::new(&probe, self.case, self.mode)?;
         let reference = steps.reference(self.model);
@@ -210,7 +209,9 @@ impl Tracer<'_> {
         if trace.whole[0].result.bits != finding.example.bits {
             return Ok(());
         }
-        if !finding.rule.is_some_and(Rule::is_nagas_choice) {
+        if !finding.rule.is_some_and(Rule::is_nagas_choice)
+            && finding.blame != Some(Blame::SpirvOpt)
+        {
             let is_rewritten = trace.whole[0].rewrite.is_some();
             finding.blame = Some(if is_rewritten { Blame::DriverRewrite } else { Blame::Runtime });
         }

@@ -51,7 +51,7 @@ impl Window {
     ) -> Self {
         let names = (0..ZEROS).map(|at| format!("zero{at}")).chain(["wanted".into()]);
         let params: Vec<_> = names.map(|name| Param { name, ty: WORD }).collect();
-        let mut function = Function { environment: source.environment, ..Function::default() };
+        let mut function = source.empty_like();
         let inputs: Vec<_> =
             (0..=ZEROS).map(|at| function.push(WORD, Opcode::Input(at), &[])).collect();
         let mut builder = WindowBuilder { source, values, function, copies: HashMap::new() };

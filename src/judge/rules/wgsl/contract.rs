@@ -1,9 +1,12 @@
 //! This is WGSL's transfer function: what an instruction may give, given what its arguments may be.
 
 use super::operation::{OperandSet, admit, apply, flush};
+use super::relaxed;
 use super::semantics::{Flush, Leniency, Order, Semantics};
 use crate::float::{Format, Scalar};
-use crate::ir::{Accuracy, Category, Function, Instruction, Op, Opcode, Scalariser, ValueId};
+use crate::ir::{
+    Accuracy, Category, Function, Guarantees, Instruction, Op, Opcode, Scalariser, ValueId,
+};
 use crate::judge::bounds::mirrored;
 use crate::judge::engine::{self, Fact, PermittedLanes, Transfer, ValueFacts};
 use crate::judge::rules::Standard;
@@ -22,6 +25,8 @@ struct WgslNotes {
     is_product: bool,
     /// The sums and products behind it, if what uses it may be rearranged with them.
     expansion: Option<Terms>,
+    /// The step that computed it, before any copy.
+    source: Option<ValueId>,
 }
 
 struct WgslTransfer<'a> {
@@ -51,22 +56,46 @@ impl Transfer for WgslTransfer<'_> {
         let step = &function[id];
         let nominal =
             step.value(&step.alu(Policy::IEEE), self.case, |arg| facts[arg].notes.nominal);
-        Ok(Context { step, function, facts, nominal, semantics: self.semantics }.fact())
+        let context =
+            Context { step, function, facts, nominal, semantics: self.semantics.at(step) };
+        if step.op() == Some(Op::Copy) {
+            return Ok(context.copied());
+        }
+        let mut fact = context.fact();
+        fact.notes.source = Some(id);
+        match fact.permitted {
+            Err(rule)
+                if step.op() == Some(Op::Assume)
+                    || (step.can_be_undefined() && rule == Rule::SpirvUndefined) =>
+            {
+                Err(rule)
+            }
+            _ => Ok(fact),
+        }
     }
 }
 
 /// For a function whose formulas are written out.
 pub fn permitted(function: &Function, case: &[u64], semantics: Semantics) -> PermittedLanes {
     let mut lanes = engine::permitted(function, &mut WgslTransfer { case, semantics });
-    let honours = semantics.honours_specials(Op::Select);
     for (lane, &result) in lanes.iter_mut().zip(&function.results) {
-        if let Ok(set) = lane
+        let semantics = semantics.at(&function[result]);
+        let honours = semantics.honours_specials(Op::Select);
+        // That is the engine's word for what is undefined.
+        if matches!(lane, Err(Rule::LlvmPoison)) {
+            *lane = Err(Rule::SpirvUndefined);
+        } else if let Ok(set) = lane
             && let Err(rule) = admit(set, function[result].to(), honours, semantics)
         {
             *lane = Err(rule);
         }
     }
     lanes
+}
+
+/// Whether every way that the most generous reading lets a case take is defined, and ends.
+pub fn is_followed(function: &Function, case: &[u64], semantics: Semantics) -> bool {
+    engine::follow(function, &mut WgslTransfer { case, semantics }).is_ok()
 }
 
 /// Decides a condition only if every permitted value takes one case the same way.
@@ -103,6 +132,21 @@ impl Context<'_> {
         self.arg(self.step.args.len() - 1)
     }
 
+    fn is_relaxed(&self) -> bool {
+        self.semantics.has(Guarantees::RELAXED)
+    }
+
+    /// A compiler sees through a copy, so all that is known of the value passes it.
+    fn copied(&self) -> Fact<WgslNotes> {
+        let mut fact = self.arg(0).clone();
+        if self.is_relaxed() {
+            fact.permitted = fact.permitted.and_then(|set| relaxed::kept(&set, self.step.to()));
+            fact.notes.expansion =
+                fact.notes.expansion.filter(|_| fact.permitted.is_ok()).map(Terms::rounded);
+        }
+        fact
+    }
+
     fn fact(&self) -> Fact<WgslNotes> {
         let is_product = match self.step.opcode {
             Opcode::Apply(op) if op.row().category.is_sign_change() => self.arg(0).notes.is_product,
@@ -111,6 +155,7 @@ impl Context<'_> {
             }
             Opcode::Apply(op) => {
                 matches!(op.row().category, Category::Product | Category::Quotient)
+                    && !self.semantics.has(Guarantees::NO_FUSION)
             }
             Opcode::Finish(_) => self.last().notes.is_product,
             Opcode::Either => self.arg(0).notes.is_product,
@@ -122,7 +167,10 @@ impl Context<'_> {
             None => (self.permitted(), self.passed_on()),
         };
         let expansion = expansion.filter(|_| permitted.is_ok());
-        Fact { permitted, notes: WgslNotes { nominal: self.nominal, is_product, expansion } }
+        Fact {
+            permitted,
+            notes: WgslNotes { nominal: self.nominal, is_product, expansion, source: None },
+        }
     }
 
     /// An argument as a sum of terms. `None` if it may not be a number.
@@ -142,6 +190,11 @@ impl Context<'_> {
         let precise_as = format.min(Format::F32);
         let flushes = semantics.output_flush(op, self.step) != Flush::Never;
         match semantics.order {
+            // Both operands may be rounded to halves, and then the result.
+            Order::Any if semantics.has_relaxed => RoundingError {
+                relative: 3.0 / 1024.0,
+                underflow: Format::F16.to_f64(Format::F16.min_normal()),
+            },
             Order::Any => RoundingError {
                 relative: 0.5f64.powi(precise_as.fraction_bits() as i32),
                 underflow: format.to_f64(if flushes { format.min_normal() } else { 1 }),
@@ -186,7 +239,7 @@ impl Context<'_> {
             Opcode::Either => Some(self.arg(0).notes.expansion?.or(self.arg(1).notes.expansion?)),
             Opcode::UndefinedInSpirvIf => self.arg(0).notes.expansion,
             Opcode::Finish(op) => {
-                let is_open = self.semantics.mode == Mode::Default
+                let is_open = !self.semantics.has(Guarantees::AS_WRITTEN)
                     && self.absolute_error(op).unwrap_or(0.0) == 0.0;
                 if is_open { self.last().notes.expansion } else { None }
             }
@@ -235,7 +288,7 @@ impl Context<'_> {
     fn absolute_error(&self, op: Op) -> Option<f64> {
         match op.row().accuracy {
             Accuracy::Inherited(errors) => {
-                Some(errors[usize::from(self.step.format() != Format::F16)])
+                Some(errors[usize::from(self.step.format() != Format::F16 && !self.is_relaxed())])
             }
             Accuracy::Formula => Some(0.0),
             _ => None,
@@ -246,7 +299,8 @@ impl Context<'_> {
         let Self { step, semantics, nominal, .. } = *self;
         let arg = |at: usize| self.arg(at).permitted.clone();
         match step.opcode {
-            Opcode::Input(_) | Opcode::Constant(_) => {
+            Opcode::Undef => Err(Rule::Undefined),
+            Opcode::Input(_) | Opcode::Constant(_) | Opcode::Variable(_) => {
                 let mut set = Set::point(step.to().rank(nominal));
                 // Vulkan does not promise a NaN's bits even across a copy.
                 if let Some(format) = step.to().format().filter(|f| f.is_nan(nominal)) {
@@ -277,7 +331,7 @@ impl Context<'_> {
                         set = if test.contains(side as i64) { set.union(&arm) } else { set };
                     }
                 }
-                Ok(set)
+                if self.is_relaxed() { relaxed::kept(&set, step.to()) } else { Ok(set) }
             }
             Opcode::Apply(op) => {
                 let argument = |at| {
@@ -286,15 +340,20 @@ impl Context<'_> {
                         is_product: self.arg(at).notes.is_product,
                     })
                 };
-                let args = (0..step.args.len()).map(argument).collect::<Result<_, _>>()?;
-                let set = apply(op, step, args, semantics)?;
+                let args = || (0..step.args.len()).map(argument).collect::<Result<_, _>>();
+                let mut set = apply(op, step, args()?, semantics)?;
+                if self.is_relaxed() {
+                    set = relaxed::computed(op, step, args()?, semantics, set)?;
+                }
                 if step.is_conversion() && semantics.may_fuse_conversions() {
                     Ok(set.union(&self.fused_conversions(op)?))
                 } else {
                     Ok(set)
                 }
             }
-            _ => unreachable!("a scalarised function of WGSL has no variable, poison or vector"),
+            _ => unreachable!(
+                "the engine moves variables, and a scalarised shader has no poison or vector"
+            ),
         }
     }
 
@@ -308,10 +367,13 @@ impl Context<'_> {
             self.function[arg].to() == scalar
                 && format.magnitude(self.facts[arg].notes.nominal) == format.magnitude(value)
         };
-        let mut at = id;
+        // In a loop, a value may come from a later step.
+        let source = |id: ValueId| self.facts[id].notes.source.filter(|&source| source <= id);
+        let mut at = source(id)?;
         while !self.function[at].is_conversion() {
             // The latest, since an operand or a constant may have the same value.
-            at = self.function[at].args.iter().copied().filter(holds_it).max()?;
+            at =
+                self.function[at].args.iter().copied().filter(holds_it).filter_map(source).max()?;
         }
         Some((&self.function[at], self.facts[at].notes.nominal != value))
     }
@@ -333,6 +395,7 @@ impl Context<'_> {
             if inner.from != to {
                 let direct = Instruction { from: inner.from, ..self.step.clone() };
                 let args = smallvec::smallvec![OperandSet { set, is_product: false }];
+                let op = if direct.has_float() { op } else { Op::ToI32 };
                 set = apply(op, &direct, args, self.semantics)?;
             }
             if !is_negated || negates_first {

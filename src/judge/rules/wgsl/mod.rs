@@ -6,6 +6,7 @@
 
 mod contract;
 mod operation;
+mod relaxed;
 mod rulebook;
 mod ruling;
 mod semantics;

@@ -17,7 +17,9 @@ fn is_monotonic(op: Op, step: &Instruction) -> bool {
             false
         }
         // Dropping a word makes it wrap again and again.
-        Category::Conversion => step.from != Scalar::U64 || step.to().format().is_some(),
+        Category::Conversion => {
+            step.has_float() || (step.from != Scalar::U64 && op != Op::IntTrunc)
+        }
         _ => !op.is_integer(),
     }
 }
@@ -139,7 +141,8 @@ impl Application<'_> {
             }
             (Category::Extreme, [OperandSet { set: a, .. }, OperandSet { set: b, .. }]) => {
                 // SPIR-V may give either operand if one is a NaN.
-                if a.has_nan(format) || b.has_nan(format) {
+                let takes_number = matches!(self.op, Op::MinimumNum | Op::MaximumNum);
+                if (a.has_nan(format) || b.has_nan(format)) && !takes_number {
                     set.add_nans(format);
                 }
                 let is_tiny = |arg: &Set| arg.has_magnitude(0, format.min_normal() - 1);
@@ -182,7 +185,8 @@ impl Application<'_> {
             set.insert(span.map_err(|rule| if self.honours { Rule::OutsideDomain } else { rule })?);
             return Ok(());
         }
-        let is_equality = matches!(self.category, Category::Equality | Category::Inequality);
+        let is_equality = matches!(self.category, Category::Equality | Category::Inequality)
+            || matches!(self.op, Op::OrderedNe | Op::UnorderedEq | Op::UnorderedNe);
         if is_wide && is_equality && Set::of(pieces[0]).meets(pieces[1]) && !is_nan {
             set.insert((0, 1));
         }
@@ -223,6 +227,9 @@ impl Application<'_> {
         let mut low = i64::MAX;
         let mut high = i64::MIN;
         for args in corners(step, pieces) {
+            if semantics.is_spirv && (step.is_poison(args) || step.is_undefined(args)) {
+                return Err(Rule::SpirvUndefined);
+            }
             let rounded = |rounding| op.apply(&step.alu(Policy { rounding, ..Policy::IEEE }), args);
             let [mut down, up] = semantics.roundings(step).map(rounded);
             if let Some(to) = step.to().format() {

@@ -2,7 +2,7 @@
 
 use super::rulebook::WgslRules;
 use super::semantics::{Leniency, Order, Semantics};
-use crate::ir::{Accuracy, Category, Op, Spelling};
+use crate::ir::{Accuracy, Category, Guarantees, Op, Spelling};
 use crate::judge::engine::PermittedLanes;
 use crate::judge::rules::{Lane, Rulebook, Ruling};
 use crate::judge::set::{Permitted, Set};
@@ -52,6 +52,11 @@ impl LaneJudge<'_> {
             Difference::NanSign | Difference::NanQuieting | Difference::NanPayload => Rule::NanBits,
             Difference::ZeroSign if semantics.ignores_zero_sign() || semantics.is_vulkan() => {
                 Rule::ZeroSign
+            }
+            _ if semantics.has_relaxed
+                && !self.passes(Semantics { ignored: Guarantees::RELAXED, ..semantics }) =>
+            {
+                Rule::RelaxedPrecision
             }
             Difference::Contraction if may_fuse => Rule::Fusion,
             _ if rules.has_round_trip && !self.passes(semantics.with(Leniency::Stepwise)) => {
@@ -116,8 +121,33 @@ impl LaneJudge<'_> {
             && operands.contains(&self.lane.got)
     }
 
+    /// That of the module's own float controls without which the result would be permitted.
+    fn broken_control(&self) -> Option<Rule> {
+        let semantics = self.rules.semantics;
+        let controls = [
+            (Guarantees::PRESERVE, Rule::DenormPreserve),
+            (Guarantees::FLUSH, Rule::DenormFlush),
+            (Guarantees::ROUNDINGS, Rule::RoundingMode),
+            (Guarantees::SPECIALS, Rule::SpecialsPreserved),
+        ];
+        let needed = controls
+            .into_iter()
+            .find(|&(ignored, _)| self.passes(Semantics { ignored, ..semantics }));
+        let is_rearranged = || {
+            self.passes(Semantics { ignored: Guarantees::AS_WRITTEN, ..self.rules.rearranged() })
+        };
+        needed.map(|(_, rule)| rule).or_else(|| {
+            (self.rules.ops.len() > 1 && is_rearranged()).then_some(Rule::NoContraction)
+        })
+    }
+
     /// The rule of the weakest mode which forbids the result.
     fn broken_rule(&self) -> Rule {
+        let declares_its_own =
+            self.rules.semantics.is_spirv && self.rules.semantics.mode == Mode::Default;
+        if let Some(rule) = declares_its_own.then(|| self.broken_control()).flatten() {
+            return rule;
+        }
         let rules = self.rules;
         let semantics = self.rules.semantics.with(Leniency::Spirv);
         let is_legal_in_strict = || self.passes(Semantics { mode: Mode::Strict, ..semantics });
@@ -169,6 +199,10 @@ impl Rulebook for WgslRules {
         judge
             .more_generously(permitted)
             .unwrap_or_else(|| (Verdict::Violation, judge.broken_rule()))
+    }
+
+    fn open_rule(&self, _is_poison: bool) -> Rule {
+        Rule::SpirvUndefined
     }
 
     fn accuracy_rule(&self) -> Rule {

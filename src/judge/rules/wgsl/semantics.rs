@@ -1,7 +1,7 @@
 //! Says what WGSL or Vulkan leaves open for an instruction in each mode, such as flushing.
 
 use crate::float::{Rounding, Scalar};
-use crate::ir::{Accuracy, Category, ExecutionModes, Instruction, Op, Spelling};
+use crate::ir::{Accuracy, Category, ExecutionModes, Guarantees, Instruction, Op, Spelling};
 use crate::judge::rules::Standard;
 use crate::vocabulary::Mode;
 
@@ -45,6 +45,12 @@ pub struct Semantics {
     pub order: Order,
     /// Whether an operation with no error bound is still taken to be near its true value.
     pub expects_near: bool,
+    /// Whether the source is SPIR-V itself, and whether some step of it has RelaxedPrecision.
+    pub is_spirv: bool,
+    pub has_relaxed: bool,
+    /// What the step at hand declares itself, and what is left out of account to see which guarantee was broken.
+    pub own: Guarantees,
+    pub ignored: Guarantees,
 }
 
 impl Semantics {
@@ -55,11 +61,36 @@ impl Semantics {
             leniency: Leniency::Fused,
             order: Order::AsWritten,
             expects_near: false,
+            is_spirv: false,
+            has_relaxed: false,
+            own: Guarantees::empty(),
+            ignored: Guarantees::empty(),
         }
     }
 
     pub fn with(self, leniency: Leniency) -> Self {
         Self { leniency, ..self }
+    }
+
+    #[inline]
+    pub fn at(self, step: &Instruction) -> Self {
+        Self { own: step.guarantees, ..self }
+    }
+
+    #[inline]
+    fn given(self) -> Guarantees {
+        let mut given = self.own.in_mode(self.mode);
+        given.set(
+            Guarantees::CONTROLS2,
+            given.contains(Guarantees::CONTROLS2)
+                || (self.standard == Standard::VulkanControls2 && self.mode != Mode::Default),
+        );
+        given - self.ignored
+    }
+
+    #[inline]
+    pub fn has(self, wanted: Guarantees) -> bool {
+        self.given().contains(wanted)
     }
 
     pub fn is_vulkan(self) -> bool {
@@ -68,59 +99,61 @@ impl Semantics {
 
     /// Whether the SPIR-V instruction's own rule is in force.
     pub fn in_spirv(self) -> bool {
-        self.is_vulkan() && self.leniency >= Leniency::Spirv
+        self.is_spirv || (self.is_vulkan() && self.leniency >= Leniency::Spirv)
     }
 
     /// Whether NaNs, infinities and zero signs bind the probe's operation `origin`.
     pub fn honours_specials(self, origin: Op) -> bool {
         let modes = origin.row().modes;
         let is_covered = modes.contains(ExecutionModes::SPECIALS)
-            || (self.standard == Standard::VulkanControls2
+            || (self.has(Guarantees::CONTROLS2)
                 && modes.contains(ExecutionModes::SPECIALS_WITH_CONTROLS2));
-        self.mode != Mode::Default && is_covered
+        self.has(Guarantees::NANS | Guarantees::INFINITIES) && is_covered
     }
 
     /// Whether `min` and `max` within the operation `origin` must put -0 below +0. GLSL.std.450
     /// says so, and float_controls2 is what makes a zero's sign bind its functions.
     pub fn orders_zeros(self, origin: Op) -> bool {
-        self.standard == Standard::VulkanControls2 && self.honours_specials(origin)
+        self.has(Guarantees::CONTROLS2) && self.honours_specials(origin)
     }
 
     pub fn ignores_zero_sign(self) -> bool {
-        self.mode == Mode::Default
+        !self.has(Guarantees::ZERO_SIGN)
     }
 
     /// Whether a sum may take an operand before that is rounded.
     pub fn may_fuse(self, op: Op, step: &Instruction, is_product: bool) -> bool {
         let is_in_formula = op != step.origin;
         is_in_formula
-            || (self.mode == Mode::Default && self.leniency >= Leniency::Fused && is_product)
+            || (!self.has(Guarantees::NO_FUSION) && self.leniency >= Leniency::Fused && is_product)
     }
 
     /// Whether a conversion may take its operand from before another conversion. NoContraction
     /// cannot forbid that, since it decorates only arithmetic. FPFastMathDefault does.
     pub fn may_fuse_conversions(self) -> bool {
-        let is_free = self.mode == Mode::Default || self.standard == Standard::Vulkan;
-        is_free && self.leniency >= Leniency::Fused
+        !self.has(Guarantees::CONTROLS2 | Guarantees::AS_WRITTEN)
+            && self.leniency >= Leniency::Fused
     }
 
     /// Whether a step may trade places with its neighbours. Inside a builtin's formula it always may.
     pub fn may_rearrange(self, step: &Instruction) -> bool {
         let is_in_formula = matches!(step.origin.row().accuracy, Accuracy::Formula);
-        self.order != Order::AsWritten && (self.mode == Mode::Default || is_in_formula)
+        self.order != Order::AsWritten && (!self.has(Guarantees::AS_WRITTEN) || is_in_formula)
     }
 
     pub fn input_flush(self, step: &Instruction) -> Flush {
         let origin = step.origin.row();
         let may = match origin.spelling {
-            _ if self.mode == Mode::Preserve && origin.modes.contains(ExecutionModes::PRESERVE) => {
+            _ if self.has(Guarantees::PRESERVE)
+                && origin.modes.contains(ExecutionModes::PRESERVE) =>
+            {
                 false
             }
             // WGSL lets a bitcast flush, and Vulkan does not.
             Spelling::Bitcast => self.mode == Mode::Default,
             // With conversions it is the other way round.
             Spelling::Convert(to) if to.format().is_some() => {
-                self.mode == Mode::Flush || self.in_spirv()
+                self.has(Guarantees::FLUSH) || self.in_spirv()
             }
             _ => !matches!(origin.accuracy, Accuracy::Bits),
         };
@@ -131,7 +164,7 @@ impl Semantics {
         let required = op == step.origin && op.row().modes.contains(ExecutionModes::FLUSH);
         match self.input_flush(step) {
             Flush::Never => Flush::Never,
-            _ if required && self.mode == Mode::Flush => Flush::Must,
+            _ if required && self.has(Guarantees::FLUSH) => Flush::Must,
             _ => Flush::May,
         }
     }
@@ -142,11 +175,10 @@ impl Semantics {
         // The mode binds what is correctly rounded, and not what only inherits an accuracy.
         let is_bound = origin.modes.contains(ExecutionModes::RTZ)
             && matches!(origin.accuracy, Accuracy::Rounded | Accuracy::Spelled);
-        if self.mode == Mode::Rtz && is_bound {
-            [Rounding::TowardZero; 2]
-        } else {
-            [Rounding::Down, Rounding::Up]
-        }
+        self.given()
+            .rounding()
+            .filter(|_| is_bound)
+            .map_or([Rounding::Down, Rounding::Up], |rounding| [rounding; 2])
     }
 
     /// Whether an f64 result need only be as precise as an f32.
@@ -157,6 +189,7 @@ impl Semantics {
         rounds
             && step.to() == Scalar::F64
             && self.leniency >= Leniency::Double
-            && (self.mode != Mode::Rtz || !step.origin.row().modes.contains(ExecutionModes::RTZ))
+            && (self.given().rounding().is_none()
+                || !step.origin.row().modes.contains(ExecutionModes::RTZ))
     }
 }

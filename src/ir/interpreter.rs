@@ -1,7 +1,7 @@
 //! Runs one case through a scalarised function, and keeps track of poison on the way.
 
+use super::{Alu, BlockId, CaseRoute, Exit, Function, Instruction, Op, Opcode, ValueId};
 use crate::float::{Lanes, MOST_LANES, Scalar};
-use crate::ir::{Alu, BlockId, Exit, Function, Instruction, Op, Opcode, ValueId};
 use smallvec::{SmallVec, smallvec};
 
 /// The most instructions that one case may run in a function with blocks.
@@ -20,11 +20,7 @@ pub enum Definedness {
 /// A case has gone past this limit.
 #[derive(Clone, Copy, Debug, thiserror::Error)]
 #[error("a loop does not end within the limit of {} steps", crate::words::count(*.0 as u64))]
-pub struct TooLong(usize);
-
-impl TooLong {
-    pub const UNROLLING: Self = Self(crate::lang::wgsl::STEP_LIMIT);
-}
+pub struct TooLong(pub usize);
 
 #[derive(Clone, Debug)]
 pub struct Execution {
@@ -63,7 +59,7 @@ pub struct ObservedTest {
 
 /// An instruction's bits. Under a policy that contracts, a sum takes a product before it is rounded.
 #[inline]
-pub(super) fn value_of(
+pub fn value_of(
     function: &Function,
     id: ValueId,
     alu: &Alu,
@@ -92,16 +88,55 @@ pub(super) fn value_of(
 /// The function's behaviour is undefined.
 struct Undefined;
 
-pub(super) struct Interpreter<'a> {
-    pub function: &'a Function,
-    pub alus: &'a [Alu],
-    pub case: &'a [u64],
+pub struct Interpreter<'a> {
+    function: &'a Function,
+    alus: &'a [Alu],
+    case: &'a [u64],
     pub values: SmallVec<[u64; 16]>,
     /// Empty if every value is sure to be defined.
-    pub definedness: SmallVec<[Definedness; 16]>,
+    definedness: SmallVec<[Definedness; 16]>,
+    /// Kept only if it is asked for.
+    route: Option<CaseRoute>,
+    most_steps: usize,
 }
 
-impl Interpreter<'_> {
+impl<'a> Interpreter<'a> {
+    /// `is_partial` says whether some value can be poison, or the case undefined.
+    #[inline]
+    pub fn new(function: &'a Function, alus: &'a [Alu], case: &'a [u64], is_partial: bool) -> Self {
+        let definedness = smallvec![Definedness::Defined; if is_partial { alus.len() } else { 0 }];
+        Self {
+            function,
+            alus,
+            case,
+            values: smallvec![0; alus.len()],
+            definedness,
+            route: None,
+            most_steps: STEP_LIMIT,
+        }
+    }
+
+    /// The way that the case takes, if it is defined and ends.
+    pub fn route(mut self) -> Option<CaseRoute> {
+        self.route = Some(CaseRoute::default());
+        self.walk(&mut None).ok().filter(|&steps| steps <= STEP_LIMIT).and(self.route)
+    }
+
+    /// Each result of a shader that holds so many cases, or why there are none.
+    pub fn all_results(mut self, cases: usize) -> Result<Vec<(u64, Definedness)>, String> {
+        self.most_steps = STEP_LIMIT * cases.max(1) + self.alus.len();
+        match self.walk(&mut None) {
+            Err(Undefined) => Err("its behaviour is undefined".into()),
+            Ok(steps) if steps > self.most_steps => Err(TooLong(STEP_LIMIT).to_string()),
+            Ok(_) => Ok(self
+                .function
+                .results
+                .iter()
+                .map(|&id| (self.bits(id), self.definedness_of(id)))
+                .collect()),
+        }
+    }
+
     fn bits(&self, id: ValueId) -> u64 {
         self.values[id.index()]
     }
@@ -154,7 +189,9 @@ impl Interpreter<'_> {
     fn execute(&mut self, id: ValueId, observe: &mut Observer) -> Result<(), Undefined> {
         let instruction = &self.function[id];
         if let Some((index, values)) = instruction.indexed() {
-            let chosen = values.get(self.bits(index) as usize);
+            let place = self.bits(index) as usize;
+            self.route.iter_mut().for_each(|route| route.places.push(place));
+            let chosen = values.get(place);
             let &chosen = chosen
                 .filter(|_| self.definedness_of(index) == Definedness::Defined)
                 .ok_or(Undefined)?;
@@ -225,8 +262,9 @@ impl Interpreter<'_> {
         }
         let mut at = BlockId::new(0);
         let mut steps = 0;
-        while let Some(block) = function.blocks.get(at).filter(|_| steps <= STEP_LIMIT) {
+        while let Some(block) = function.blocks.get(at).filter(|_| steps <= self.most_steps) {
             steps += block.phis.len() + 1;
+            self.route.iter_mut().for_each(|route| route.blocks.push(at));
             for (id, _) in function.steps_of(block) {
                 steps += 1;
                 self.execute(id, observe)?;
@@ -265,4 +303,4 @@ impl Interpreter<'_> {
 }
 
 /// Is given each comparison that is made on the way.
-pub(super) type Observer<'a> = Option<&'a mut dyn FnMut(ObservedTest)>;
+pub type Observer<'a> = Option<&'a mut dyn FnMut(ObservedTest)>;
