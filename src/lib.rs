@@ -75,6 +75,8 @@ mod worker;
 mod run;
 
 mod sweep;
+// Searching one function for what can go wrong.
+mod hazards;
 
 mod hunt;
 

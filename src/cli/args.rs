@@ -40,15 +40,8 @@ pub struct DeviceArgs {
     /// Run this pipeline of `opt` before llc, in place of -O2, such as instcombine,gvn
     #[arg(long, value_name = "PIPELINE", value_parser = pipeline)]
     pub passes: Option<String>,
-    /// Define a macro in GLSL, HLSL, Slang, C, OpenCL C or HIP
-    #[arg(short = 'D', value_name = "NAME[=VALUE]", value_parser = macro_definition)]
-    pub defines: Vec<String>,
-    /// Look for such a file's headers there
-    #[arg(short = 'I', value_name = "DIR")]
-    pub includes: Vec<PathBuf>,
-    /// Bitcode or IR that defines what a function of LLVM IR calls, such as ROCm's ocml.bc
-    #[arg(long = "link", value_name = "FILE")]
-    pub links: Vec<PathBuf>,
+    #[command(flatten)]
+    pub source: SourceArgs,
     /// How long one shader may take before it counts as a hang
     #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
     pub timeout: std::time::Duration,
@@ -102,7 +95,7 @@ pub struct ProbeArgs {
     /// A catalogue name, a file as for `check` (or FILE:FUNCTION), or a WGSL expression over free names
     #[arg(allow_hyphen_values = true)]
     pub probe: String,
-    /// Such as a=1.5, a=-0, a=snan, a=0x1.8p-3, a=0x7fc00001, n:i32=-130 or v:f32x2=1,2
+    /// Such as a=1.5, a=-0, a=snan, a=0x1.8p-3, a=0x7fc00001, n:i32=-130 or v:f32x2=1,2. `sweep` also takes a range, as in a=0..1
     #[arg(value_name = "NAME=VALUE")]
     pub operands: Vec<String>,
     /// f16, f32, f64 or bf16, or a vector such as f32x4 [default: f32]
@@ -213,4 +206,17 @@ fn llc_flag(text: &str) -> Result<String, &'static str> {
     } else {
         Ok(text.into())
     }
+}
+
+#[derive(Args, Clone)]
+pub struct SourceArgs {
+    /// Define a macro in WGSL, GLSL, HLSL, Slang, C, OpenCL C or HIP
+    #[arg(short = 'D', value_name = "NAME[=VALUE]", value_parser = macro_definition)]
+    pub defines: Vec<String>,
+    /// Look for such a file's headers there
+    #[arg(short = 'I', value_name = "DIR")]
+    pub includes: Vec<PathBuf>,
+    /// Bitcode or IR that defines what a function of LLVM IR calls, such as ROCm's ocml.bc
+    #[arg(long = "link", value_name = "FILE")]
+    pub links: Vec<PathBuf>,
 }

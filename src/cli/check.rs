@@ -5,7 +5,7 @@ use super::common::{Status, require_whole, run_plan, status};
 use crate::device::DeviceKind;
 use crate::error::{Result, bad_input, cannot_run};
 use crate::model::Model;
-use crate::probe::{Catalogue, find_functions};
+use crate::probe::Catalogue;
 use crate::render::listed;
 use crate::report::{FunctionResult, FunctionStatus, Report, Shard};
 use crate::run::{Plan, widest_gap};
@@ -16,7 +16,7 @@ use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct CheckArgs {
-    /// A file of WGSL, SPIR-V, GLSL, HLSL, Slang, LLVM IR, C, OpenCL C or HIP (or FILE:FUNCTION), or a directory that holds shaders and .ll files at any depth
+    /// A file of WGSL, SPIR-V, GLSL, HLSL, Slang, LLVM IR, C, OpenCL C or HIP (or FILE:FUNCTION), or a directory that holds shaders and .ll files at any depth. NAME=LO..HI keeps an operand within a range
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
     #[command(flatten)]
@@ -65,7 +65,7 @@ fn add_second(report: &mut Report, plans: &[Plan], sessions: &[Session]) -> Resu
 
 pub fn check(args: &CheckArgs) -> Result<Status> {
     args.output.reserve()?;
-    let mut found = find_functions(&args.paths, &args.device.frontend());
+    let mut found = super::forms::functions_within_ranges(&args.paths, args.device.frontend())?;
     let error = found.errors.drain(..).next();
     if found.probes.is_empty() && found.skipped.iter().all(|(function, _)| function.name.is_empty())
     {

@@ -4,7 +4,7 @@ use super::args::CatalogueArgs;
 use super::card_steps::CardArgs;
 use super::common::{Status, print};
 use super::{
-    card, check, emulate, eval, hunt, inventory, reports, repro, run, survey, sweep, trace,
+    card, check, emulate, eval, hazards, hunt, inventory, reports, repro, run, survey, sweep, trace,
 };
 use crate::error::Result;
 use clap::{CommandFactory, Parser, Subcommand};
@@ -66,6 +66,12 @@ pub enum Command {
         foldcheck check fold.ll --device llc:gfx1030\n  \
         foldcheck check tests/ --device llc:gfx1100@bin/llc -o new.json")]
     Check(check::CheckArgs),
+    /// Find where a function hangs on NaNs, overflow, subnormals or the device. It needs no device
+    #[command(after_help = "Examples:\n  \
+        foldcheck hazards layers.wgsl\n  \
+        foldcheck hazards softmax.comp:main scores=-inf..20 count=256\n  \
+        foldcheck hazards shaders/ --known accepted.txt")]
+    Hazards(hazards::HazardsArgs),
     /// Search small programs for miscompiles, and write a bug report for each cause
     #[command(after_help = "Examples:\n  \
         foldcheck hunt --device llc:gfx1030 --time 600 -o found\n  \
@@ -145,6 +151,7 @@ pub fn dispatch(command: Command) -> Result<Status> {
         Command::Run(args) => run::run(&args),
         Command::Sweep(args) => sweep::sweep(&args),
         Command::Trace(args) => trace::trace(&args),
+        Command::Hazards(args) => hazards::hazards(&args),
         Command::Hunt(args) => hunt::hunt(&args),
         Command::Check(args) => check::check(&args),
         Command::Emulate(args) => emulate::emulate(&args),

@@ -56,7 +56,7 @@ impl DeviceArgs {
             passes: self.passes.clone(),
             flags: self.llc_flags.clone(),
             links: if self.device.iter().any(|name| is_llc(name)) {
-                self.links.clone()
+                self.source.links.clone()
             } else {
                 vec![]
             },
@@ -132,7 +132,7 @@ impl DeviceArgs {
     /// Whether every device is an llc that gets a library's functions only as calls.
     pub fn leaves_library_calls(&self) -> bool {
         let are_llc = !self.device.is_empty() && self.device.iter().all(|name| is_llc(name));
-        are_llc && !self.opt && self.passes.is_none() && self.links.is_empty()
+        are_llc && !self.opt && self.passes.is_none() && self.source.links.is_empty()
     }
 
     pub fn has_no_compiler(&self) -> bool {
@@ -147,9 +147,7 @@ impl DeviceArgs {
             llc: llc.and_then(|(_, path)| path).map(Into::into).or(self.llc.last().cloned()),
             chip: chip.map(Into::into),
             level: self.llc_level.last().copied(),
-            defines: self.defines.clone(),
-            includes: self.includes.clone(),
-            links: self.links.clone(),
+            ..self.source.frontend()
         }
     }
 
@@ -178,12 +176,30 @@ impl DeviceArgs {
         {
             words[flag + 1] += &format!("@{}", path.display());
         }
-        words.extend(self.defines.iter().map(|define| format!("-D{define}")));
-        words.extend(self.includes.iter().map(|folder| format!("-I{}", portable(folder))));
-        words.extend(self.links.iter().map(|file| format!("--link={}", portable(file))));
+        words.extend(self.source.words());
         if self.timeout != Duration::from_secs(60) {
             words.extend(["--timeout".into(), self.timeout.as_secs_f64().to_string()]);
         }
+        words
+    }
+}
+
+impl super::args::SourceArgs {
+    pub fn frontend(&self) -> Frontend {
+        Frontend {
+            defines: self.defines.clone(),
+            includes: self.includes.clone(),
+            links: self.links.clone(),
+            ..Frontend::default()
+        }
+    }
+
+    /// The flags that give the same again.
+    pub fn words(&self) -> Vec<String> {
+        let mut words = vec![];
+        words.extend(self.defines.iter().map(|define| format!("-D{define}")));
+        words.extend(self.includes.iter().map(|folder| format!("-I{}", portable(folder))));
+        words.extend(self.links.iter().map(|file| format!("--link={}", portable(file))));
         words
     }
 }

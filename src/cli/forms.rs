@@ -2,13 +2,17 @@
 
 use super::args::{AgainstArgs, ProbeArgs};
 use crate::device::DeviceInfo;
-use crate::error::{Error, Result, bad_input};
+use crate::error::{Error, Result, bad_input, excerpt, suggestion};
 use crate::ir::Param;
 use crate::lang::llvm::Frontend;
 use crate::model::Model;
-use crate::operands::{Assignments, Table};
-use crate::probe::{Catalogue, Origin, Probe, Request};
+use crate::operands::{Assignments, Table, array_of};
+use crate::probe::{Catalogue, FoundFunctions, Origin, Probe, Request, find_functions};
+use crate::render::listed;
 use crate::vocabulary::Variant;
+use itertools::Itertools;
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 pub struct GivenForms {
     pub probe: Probe,
@@ -35,7 +39,7 @@ impl ProbeArgs {
         table: Option<&Table>,
         frontend: &Frontend,
     ) -> Result<GivenForms> {
-        let elements = given.last_elements().map(|name| (name, None));
+        let elements = given.extents().map(|name| (name, None));
         let typed = elements
             .chain(table.map(Table::types).into_iter().flatten())
             .chain(given.types())
@@ -160,4 +164,43 @@ fn align(probe: &Probe, other: &Probe) -> Result<(Probe, Probe)> {
         return Err(bad_input!("the two forms name different operands; give them the same names"));
     }
     Ok((probe.over(&params), other.over(&params)))
+}
+
+/// The functions of the paths among some words, with the ranges among them as their bounds. Each range is of some function's operand.
+pub fn functions_within_ranges(words: &[PathBuf], frontend: Frontend) -> Result<FoundFunctions> {
+    let is_range = |word: &&PathBuf| {
+        let name = word.to_str().and_then(|word| Some(word.split_once('=')?.0));
+        name.is_some_and(|name| !name.contains(['/', '\\'])) && !word.exists()
+    };
+    let (ranges, paths): (Vec<_>, Vec<_>) = words.iter().partition(is_range);
+    let ranges =
+        Assignments::parse(&ranges.iter().map(|word| word.to_string_lossy()).collect::<Vec<_>>())?;
+    let operands = ranges.extents().chain(ranges.types().map(|(name, _)| name)).collect();
+    let mut found = find_functions(&paths, &Frontend { operands, ..frontend });
+    let mut unused: BTreeSet<_> = ranges.types().map(|(name, _)| name).collect();
+    for function in &mut found.probes {
+        let own = ranges.of(&function.probe);
+        let bounds = own.bounds(&function.probe)?;
+        if bounds.iter().any(Option::is_some) {
+            std::sync::Arc::make_mut(&mut function.probe).bounds = bounds;
+        }
+        unused.retain(|name| own.types().all(|(used, _)| used != *name));
+    }
+    if let Some(name) = unused.first().filter(|_| !found.probes.is_empty()) {
+        let names = || {
+            found
+                .probes
+                .iter()
+                .flat_map(|function| &function.probe.params)
+                .map(|param| array_of(&param.name))
+                .unique()
+        };
+        let hint = suggestion(name, names());
+        return Err(bad_input!(
+            "no function has an operand `{}`.{hint} They have {}",
+            excerpt(name),
+            listed(names(), 40)
+        ));
+    }
+    Ok(found)
 }

@@ -16,6 +16,7 @@ mod devices;
 mod emulate;
 mod eval;
 mod forms;
+mod hazards;
 mod hunt;
 mod inventory;
 mod reports;

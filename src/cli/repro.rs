@@ -100,7 +100,7 @@ fn recorded_device(args: &ReproArgs, report: &Report) -> Result<DeviceArgs> {
         device: vec![name],
         verbose: given.verbose,
         llc: given.llc.clone(),
-        links: given.links.clone(),
+        source: given.source.clone(),
         timeout: given.timeout,
         emulate: given.emulate,
         no_emulate: given.no_emulate || (was_compile_only && !given.emulate),

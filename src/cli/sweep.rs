@@ -54,8 +54,13 @@ pub fn sweep(args: &SweepArgs) -> Result<Status> {
     if !variant.applies(forms.probe.params.len(), mode) {
         return Err(inapplicable(variant, &forms.probe));
     }
-    let pins = given.pins(&forms.probe)?;
-    let space = Space::new(&forms.probe, &pins, args.range.as_deref(), args.samples, seed)?;
+    let space = Space::within(
+        &forms.probe,
+        &given.bounds(&forms.probe)?,
+        args.range.as_deref(),
+        args.samples,
+        seed,
+    )?;
     let session = args.device.open()?;
     let forms = if session.info().takes_shaders() && space.count > MOST_CALLED {
         forms.streamable()

@@ -247,12 +247,26 @@ impl DeviceInfo {
         {
             return Some(format!("the device has no {lacking}; choose another --type or --device"));
         }
+        if let Some(why) =
+            probe.workgroup().and_then(|group| self.obstacle_to_workgroup(group, probe, mode))
+        {
+            return Some(why.into());
+        }
         let is_llc = self.kind == DeviceKind::Llc;
         let why = match self.kind {
             DeviceKind::None if !variant.by_front_end() => "this variant needs a device",
             DeviceKind::Llc if variant.by_front_end() => "naga takes no part in an llc target",
             DeviceKind::Llc if probe.has_open_loop() => {
                 "llc gets WGSL only with its loops unrolled; use --device radv-llvm:CHIP"
+            }
+            _ if probe.params.len() > 1024
+                && self.kind != DeviceKind::None
+                && !probe.traits().is_spirv =>
+            {
+                "over 1,024 numbers reach a device only through the buffers of an entry point"
+            }
+            _ if self.webgpu && probe.traits().is_spirv && variant != Variant::Runtime => {
+                "a browser gets an entry point only with its operands loaded"
             }
             _ if !self.has_variant(variant) => "WGSL has no undefined value",
             _ if probe.needs_llvm() && !is_llc => "WGSL cannot spell this; use --device llc:CHIP",
@@ -271,6 +285,34 @@ impl DeviceInfo {
             }
         };
         Some(why.into())
+    }
+
+    fn obstacle_to_workgroup(
+        &self,
+        group: &crate::ir::Workgroup,
+        probe: &Probe,
+        mode: Mode,
+    ) -> Option<&'static str> {
+        let bytes: usize =
+            group.shared.iter().map(|&(cell, _)| group.function[cell].to().bytes()).sum();
+        let has_subgroups =
+            probe.formats().iter().all(|format| self.subgroup_types.contains(format));
+        match self.kind {
+            DeviceKind::None => None,
+            DeviceKind::Llc | DeviceKind::Radv | DeviceKind::Optimiser => {
+                Some("a whole workgroup runs only on a Vulkan device")
+            }
+            _ if bytes > 32 << 10 => {
+                Some("its buffers and its workgroup memory take more than 32 KiB together")
+            }
+            _ if group.has_subgroups() && mode != Mode::Default => {
+                Some("no mode binds the order in which a subgroup adds")
+            }
+            _ if group.has_subgroups() && !has_subgroups => {
+                Some("the device has no subgroup operations at this width")
+            }
+            _ => None,
+        }
     }
 
     /// One line that says plainly what kind of device this is.

@@ -15,6 +15,17 @@ pub fn screen(info: &DeviceInfo, batch: &Batch, part: &Part) -> Vec<Option<CaseR
     let each = |known: &dyn Fn(&Case) -> Option<CaseResult>| part.cases.iter().map(known).collect();
     if let Some(why) = info.obstacle(probe, batch.variant, batch.mode) {
         each(&|_| Some(CaseResult::missing(Outcome::Unsupported, &why)))
+    } else if probe.workgroup().is_some() {
+        let missing = |case| {
+            CaseResult::Missing(
+                Outcome::NotExecuted,
+                probe.defect(case).unwrap_or(CaseResult::ASTRAY.into()),
+            )
+        };
+        part.cases
+            .iter()
+            .map(|case| (!ends(probe, case, info.standard(), batch.mode)).then(|| missing(case)))
+            .collect()
     } else if probe.body.blocks.len() > 1 || (probe.traits().is_spirv && probe.body.can_go_astray())
     {
         // One case that never returns would stop those that run in step with it.

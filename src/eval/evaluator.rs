@@ -2,9 +2,8 @@
 
 use crate::error::{Result, bad_input};
 use crate::float::Lanes;
-use crate::ir::{Alu, Case, Expansion, Function, Instruction, Scalariser, ValueId, Values};
-use crate::ir::{CaseRoute, Execution, Interpreter, ObservedTest, TooLong, value_of};
-use crate::lang::wgsl::Oracle;
+use crate::ir::{Alu, Case, CaseOracle, Expansion, Function, Instruction, ValueId};
+use crate::ir::{CaseRoute, Execution, Interpreter, ObservedTest, TooLong};
 use crate::model::Model;
 use crate::probe::Probe;
 use crate::softfloat::Policy;
@@ -108,9 +107,20 @@ impl Evaluator {
     /// Fails if a loop does not end within the step limit for one of the cases.
     pub fn require_end(&self, name: &str, cases: &[Case]) -> Result<()> {
         let has_loop = self.looping.is_some() || self.function.has_loop();
-        let why = cases.iter().filter(|_| has_loop).find_map(|case| self.evaluation(case).err());
+        let Some((case, why)) = cases
+            .iter()
+            .filter(|_| has_loop)
+            .find_map(|case| Some((case, self.evaluation(case).err()?)))
+        else {
+            return Ok(());
+        };
+        let halt =
+            self.looping.as_ref().and_then(|looping| looping.0.source.user_text()?.halt(case));
         let these = if cases.len() == 1 { "with these operands" } else { "for some operands" };
-        why.map_or(Ok(()), |why| Err(bad_input!("{name}: {these}, {why}")))
+        Err(bad_input!(
+            "{name}: {these}, {}",
+            halt.map_or(why.to_string(), |halt| halt.to_string())
+        ))
     }
 
     /// Each comparison that a case makes, in order. `None` if it does not end, or is undefined.
@@ -135,41 +145,5 @@ impl Evaluator {
         let mut interpreter = self.interpreter(case);
         drop(interpreter.run(None));
         interpreter.values
-    }
-}
-
-/// Computes one case's values while a function grows, and so knows which way its loops go.
-pub struct CaseOracle<'a, P> {
-    case: &'a [u64],
-    policy: P,
-    scalariser: Scalariser,
-    values: Values<u64>,
-    /// Whether every value so far was a number.
-    pub is_finite: bool,
-}
-
-impl<'a, P: Fn(&Instruction) -> Policy> CaseOracle<'a, P> {
-    pub fn new(case: &'a [u64], policy: P) -> Self {
-        let scalariser = Scalariser::new(Expansion::Reference);
-        Self { case, policy, scalariser, values: Values::new(), is_finite: true }
-    }
-
-    pub fn value(&mut self, source: &Function, value: ValueId) -> Lanes {
-        let function = self.scalariser.extend(source);
-        for instruction in &function.instructions[self.values.next_idx()..] {
-            let alu = instruction.alu((self.policy)(instruction));
-            let bits =
-                value_of(function, self.values.next_idx(), &alu, self.case, |arg| self.values[arg]);
-            self.is_finite &= instruction.to().is_finite(bits);
-            self.values.push(bits);
-        }
-        let lanes = self.scalariser.lanes(value);
-        std::array::from_fn(|lane| lanes.get(lane).map_or(0, |&lane| self.values[lane]))
-    }
-}
-
-impl<P: Fn(&Instruction) -> Policy> Oracle for CaseOracle<'_, P> {
-    fn decide(&mut self, function: &Function, value: ValueId) -> Option<u64> {
-        Some(self.value(function, value)[0])
     }
 }

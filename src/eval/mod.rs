@@ -7,9 +7,11 @@
 mod block;
 mod evaluator;
 mod kernel;
+mod real;
 #[cfg(test)]
 mod tests;
 
-pub use crate::ir::{Definedness, Execution, ObservedTest, STEP_LIMIT, TooLong};
+pub use crate::ir::{CaseOracle, Definedness, Execution, ObservedTest, STEP_LIMIT, TooLong};
 pub use block::{BLOCK, BlockEvaluator, Column};
-pub use evaluator::{CaseOracle, Evaluator};
+pub use evaluator::Evaluator;
+pub use real::real_values;

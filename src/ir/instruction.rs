@@ -33,6 +33,8 @@ pub enum Opcode {
     Compose,
     Lane(usize),
     Apply(Op),
+    /// Waits for other invocations. It stands only in the function of a [`Workgroup`](super::Workgroup).
+    Meet(Meeting),
 
     // The rest stand only in a function whose formulas were written out for the judge.
     /// Either argument.
@@ -44,6 +46,28 @@ pub enum Opcode {
     /// The end of an operation's formula, which is the last argument. Before it come the
     /// operation's arguments, if it is a primitive.
     Finish(Op),
+}
+
+/// The first argument is what each invocation brings. A second one says from whom it takes.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Meeting {
+    /// With whether it orders workgroup memory, and whether the buffers.
+    Barrier([bool; 2]),
+    /// Over the subgroup, with the value that changes nothing.
+    Combine(Op, Scan, u64),
+    /// Whether it is the first in its subgroup.
+    Elect,
+    First,
+    /// From the lane that this operation makes of its own and the second argument, or else that argument's.
+    Shuffle(Option<Op>),
+}
+
+/// Whose values an invocation gets combined.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Scan {
+    All,
+    Inclusive,
+    Exclusive,
 }
 
 /// Each has the name and the meaning that LLVM gives it.

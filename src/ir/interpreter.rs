@@ -6,6 +6,8 @@ use smallvec::{SmallVec, smallvec};
 
 /// The most instructions that one case may run in a function with blocks.
 pub const STEP_LIMIT: usize = 20_000;
+/// A function of long arrays may take more.
+pub const STEPS_AN_OPERAND: usize = 48;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Definedness {
@@ -112,14 +114,14 @@ impl<'a> Interpreter<'a> {
             values: smallvec![0; alus.len()],
             definedness,
             route: None,
-            most_steps: STEP_LIMIT,
+            most_steps: STEP_LIMIT.max(STEPS_AN_OPERAND * case.len()),
         }
     }
 
     /// The way that the case takes, if it is defined and ends.
     pub fn route(mut self) -> Option<CaseRoute> {
         self.route = Some(CaseRoute::default());
-        self.walk(&mut None).ok().filter(|&steps| steps <= STEP_LIMIT).and(self.route)
+        self.walk(&mut None).ok().filter(|&steps| steps <= self.most_steps).and(self.route)
     }
 
     /// Each result of a shader that holds so many cases, or why there are none.
@@ -284,8 +286,8 @@ impl<'a> Interpreter<'a> {
     pub fn run(&mut self, mut observe: Observer) -> Result<Execution, TooLong> {
         let walked = self.walk(&mut observe);
         let (is_undefined, steps) = (walked.is_err(), walked.unwrap_or(0));
-        if steps > STEP_LIMIT {
-            return Err(TooLong(STEP_LIMIT));
+        if steps > self.most_steps {
+            return Err(TooLong(self.most_steps));
         }
         let mut evaluation =
             Execution { lanes: [0; MOST_LANES], definedness: smallvec![], is_undefined, steps };

@@ -26,6 +26,7 @@
 
 mod accuracy;
 mod environment;
+mod exceptions;
 mod formula;
 mod function;
 mod guarantees;
@@ -33,21 +34,28 @@ mod instruction;
 mod integer;
 mod interpreter;
 mod operation;
+mod oracle;
 mod poison;
 mod properties;
 mod route;
 mod scalarise;
 mod table;
+mod workgroup;
 
 pub use accuracy::{Accuracy, Bound, Tolerance};
 pub use environment::{DenormalKind, DenormalMode, Environment};
+pub use exceptions::FloatException;
 pub use function::{Block, BlockId, Case, Exit, Function, Param, Phi};
 pub use guarantees::Guarantees;
 pub use instruction::{Flags, Instruction, Opcode, ValueId, Values};
+pub use instruction::{Meeting, Scan};
 pub use interpreter::{
-    Definedness, Execution, Interpreter, ObservedTest, STEP_LIMIT, TooLong, value_of,
+    Definedness, Execution, Interpreter, ObservedTest, STEP_LIMIT, STEPS_AN_OPERAND, TooLong,
+    value_of,
 };
 pub use operation::{Alu, Category, Exchange, ExecutionModes, Reference, Spelling};
+pub use oracle::{CaseOracle, Oracle};
 pub use route::CaseRoute;
 pub use scalarise::{Expansion, Scalariser};
 pub use table::Op;
+pub use workgroup::{Halt, InvocationId, Workgroup, WorkgroupRun};

@@ -5,7 +5,7 @@
 
 use super::set::{Permitted, Set, Span};
 use crate::eval::STEP_LIMIT;
-use crate::ir::{BlockId, Exit, Function, Instruction, Opcode, ValueId};
+use crate::ir::{BlockId, Exit, Function, Instruction, Opcode, STEPS_AN_OPERAND, ValueId};
 use crate::vocabulary::Rule;
 use smallvec::{SmallVec, smallvec};
 use std::ops::{Index, IndexMut};
@@ -144,8 +144,11 @@ pub fn follow(function: &Function, rules: &mut impl Transfer) -> Result<Permitte
     let mut lanes: PermittedLanes = smallvec![Ok(Set::default()); function.results.len()];
     let mut paths = vec![(BlockId::new(0), facts)];
     let (mut steps, mut forks) = (0, 0);
+    let inputs =
+        function.instructions.iter().filter(|step| matches!(step.opcode, Opcode::Input(_))).count();
+    let most_steps = 2 * STEP_LIMIT.max(STEPS_AN_OPERAND * inputs);
     while let Some((at, mut facts)) = paths.pop() {
-        if steps > 2 * STEP_LIMIT || forks > MOST_PATHS {
+        if steps > most_steps || forks > MOST_PATHS {
             return Err(Rule::Untraceable);
         }
         let block = &function.blocks[at];

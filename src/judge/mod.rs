@@ -21,11 +21,11 @@ mod tests;
 mod verdict;
 
 pub use blame::{Controls, blame};
-pub use difference::Classifier;
+pub use difference::{Classifier, is_nearby};
 pub use refinement::{Counterexample, Refinement};
 pub use refusal::may_be_refused;
 pub use rules::Standard;
-pub use rules::wgsl::{Shortcut, every_path};
+pub use rules::wgsl::{Outlook, Prospect, Shortcut, every_path};
 pub use verdict::{Judge, Judgement, ends, stays_in_bounds};
 
 /// Goes up whenever a release judges the same bits differently, which a baseline must then allow for.

@@ -179,6 +179,10 @@ impl Set {
 
     /// Such as `0x3f7fffff to 0x3f800001, or any NaN`.
     pub fn describe(&self, scalar: Scalar) -> String {
+        self.describe_as(scalar, |bits| scalar.hex(bits))
+    }
+
+    pub fn describe_as(&self, scalar: Scalar, spell: impl Fn(u64) -> String) -> String {
         let mut numbers = self.clone();
         let nans = scalar.format().and_then(|format| {
             let signalling = format.infinity() + 1;
@@ -197,7 +201,7 @@ impl Set {
             numbers.remove((i64::MIN, !(low as i64)));
             Some(words.to_string())
         });
-        let hex = |rank| scalar.hex(scalar.at_rank(rank));
+        let hex = |rank| spell(scalar.at_rank(rank));
         let span = |&(first, last): &Span| match last.abs_diff(first) {
             0 => hex(first),
             1 => format!("{} or {}", hex(first), hex(last)),

@@ -157,7 +157,10 @@ impl Judge {
     /// either way, both are kept. `None` if it has no such loop, or some path goes over the step limit.
     fn unrolled(&self, case: &[u64]) -> Option<Self> {
         let (probe, model) = self.looping.as_ref()?;
-        let body = probe.unrolled(&mut every_path(case, self.standard, self.mode))?;
+        let body = probe.source.user_text()?.unroll_for_any_device(
+            &probe.params,
+            &mut every_path(case, self.standard, self.mode),
+        )?;
         let unrolled =
             Probe::new(&probe.name, probe.ty, probe.params.clone(), body.returning(&body.results));
         Some(Self::new(&unrolled, model, self.variant, self.mode, self.standard))
@@ -403,6 +406,30 @@ impl Judge {
             _ => Verdict::Allowed,
         };
         Some((verdict, Some(Rule::ConstError)))
+    }
+
+    /// In words, what any device may give: each lane's numbers under the most generous reading that bounds it.
+    pub fn permitted_range(&self, case: &[u64]) -> String {
+        if self.looping.is_some() {
+            return self.unrolled(case).map_or(
+                "not known, since a permitted error can change its path".into(),
+                |judge| judge.permitted_range(case),
+            );
+        }
+        let (readings, scalar) = (self.rules.readings(case), self.result.scalar);
+        let lane = |lane: usize| match readings.iter().find_map(|lanes| lanes[lane].as_ref().ok()) {
+            Some(set) => set.describe_as(scalar, |bits| crate::float::decimal(scalar, bits)),
+            None => format!(
+                "any value, since {}",
+                readings[readings.len() - 1][lane].as_ref().err().map_or("", |rule| rule.text())
+            ),
+        };
+        let lanes: Vec<_> = (0..self.result.lanes).map(lane).collect();
+        if lanes.iter().all(|words| *words == lanes[0]) {
+            lanes[0].clone()
+        } else {
+            lanes.join("; ")
+        }
     }
 
     /// In words, what a violation should have been: for each lane, the widest reading that rules it out.

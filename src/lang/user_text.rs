@@ -1,7 +1,7 @@
 //! Defines what the rest of the crate may ask of a user's function, whatever its language.
 
-use super::wgsl::Oracle;
 use crate::float::{Format, Scalar};
+use crate::ir::Oracle;
 use crate::ir::{Function, Guarantees, Param};
 use crate::vocabulary::Variant;
 
@@ -57,6 +57,21 @@ pub trait UserText {
     /// What a reader of its results should know of how it ran.
     fn note(&self) -> Option<&str> {
         None
+    }
+
+    /// If its invocations run together, and make one case.
+    fn workgroup(&self) -> Option<&crate::ir::Workgroup> {
+        None
+    }
+
+    /// Why that workgroup gives no result for a case, if it gives none.
+    fn halt(&self, _case: &[u64]) -> Option<crate::ir::Halt> {
+        None
+    }
+
+    /// Like [`Self::unroll`], but a result is any that some device's subgroups lead to.
+    fn unroll_for_any_device(&self, params: &[Param], oracle: &mut dyn Oracle) -> Option<Function> {
+        self.unroll(params, oracle)
     }
 
     /// Whether a loop's length depends on the operands, so that only [`Self::unroll`] gives its value.

@@ -1,13 +1,16 @@
 //! Reads the operands that are given as `name=value` or `name:type=value`.
 
+use super::numpy::{NumpyArray, is_numpy};
+use super::space::parse_range;
 use crate::error::{Result, bad_input, excerpt, suggestion};
-use crate::float::{Scalar, Type, Value, parse_scalar, parse_value};
+use crate::float::{Scalar, Type, Value, decimal, parse_scalar, parse_value};
 use crate::ir::{Case, Param};
-use crate::probe::Probe;
+use crate::probe::{Bounds, Probe};
 use crate::words::join;
-use std::collections::BTreeMap;
+use itertools::Itertools;
+use std::collections::{BTreeMap, HashMap};
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Assignments(BTreeMap<String, (Option<Type>, String)>);
 
 impl Assignments {
@@ -24,7 +27,12 @@ impl Assignments {
             let (name, ty) = left
                 .split_once(':')
                 .map_or((left, None), |(name, ty)| (name, Some(ty.trim().parse())));
-            if all.insert(name.trim().to_string(), (ty.transpose()?, value.to_string())).is_some() {
+            let array =
+                is_numpy(value.as_ref()).then(|| NumpyArray::read(value.as_ref())).transpose()?;
+            let value = array.map_or(value.into(), |array| {
+                join(array.bits.iter().map(|&bits| array.text(bits)), ",")
+            });
+            if all.insert(name.trim().to_string(), (ty.transpose()?, value)).is_some() {
                 return Err(bad_input!("operand `{}` is given twice", excerpt(name)));
             }
         }
@@ -35,20 +43,67 @@ impl Assignments {
         self.0.iter().map(|(name, (ty, _))| (name.clone(), *ty))
     }
 
-    /// The last element that each list of values reaches, if it is given to an array.
-    pub fn last_elements(&self) -> impl Iterator<Item = String> {
-        let last = |(name, (_, text)): (&String, &(_, String))| {
-            Some(format!("{name}[{}]", Some(text.matches(',').count()).filter(|&last| last > 0)?))
-        };
-        self.0.iter().filter_map(last)
+    /// What a reader needs to know beside the names: the last element that each list of values reaches, if it is given
+    /// to an array, and `NAME=VALUE` for each whole number, which may be a size.
+    pub fn extents(&self) -> impl Iterator<Item = String> {
+        self.0.iter().filter_map(|(name, (_, text))| match text.matches(',').count() {
+            0 => Some(format!(
+                "{name}={}",
+                parse_scalar(text.rsplit("..").next()?, Scalar::U64).ok()?
+            )),
+            last => Some(format!("{name}[{last}]")),
+        })
+    }
+
+    /// Those that name an operand of a probe.
+    pub fn of(&self, probe: &Probe) -> Self {
+        let index = OperandIndex::new(probe);
+        Self(self.0.clone().into_iter().filter(|(name, _)| index.places(name, 1).is_ok()).collect())
+    }
+
+    /// A single value is a range too.
+    pub fn bounds(&self, probe: &Probe) -> Result<Bounds> {
+        let (index, mut bounds) = (OperandIndex::new(probe), vec![None; probe.inputs().count()]);
+        for (name, (_, text)) in
+            self.0.iter().filter(|(_, (ty, text))| ty.is_none() || !text.is_empty())
+        {
+            let places = index.places(name, text.split(',').count())?;
+            let spans: Vec<_> = match text.contains("..") {
+                true => places
+                    .iter()
+                    .map(|place| {
+                        parse_range(text, place.scalar)
+                            .map_err(|why| bad_input!("operand `{name}`: {why}"))
+                    })
+                    .try_collect()?,
+                false => places
+                    .iter()
+                    .zip(parse_lanes(name, text, &places)?)
+                    .map(|(place, bits)| (place.scalar.rank(bits), place.scalar.rank(bits)))
+                    .collect(),
+            };
+            for (place, span) in places.iter().zip(spans) {
+                index
+                    .starts
+                    .get(&*place.operand)
+                    .into_iter()
+                    .for_each(|&(_, start)| bounds[start + place.lane] = Some(span));
+            }
+        }
+        Ok(bounds)
     }
 
     /// The bits of each lane that has a value, by its operand's name and its number.
     fn lanes(&self, probe: &Probe) -> Result<BTreeMap<(String, usize), u64>> {
         // A whole sorts before its parts, so a part that is given too takes precedence.
-        let mut lanes = BTreeMap::new();
+        let (index, mut lanes) = (OperandIndex::new(probe), BTreeMap::new());
         for (name, (ty, text)) in &self.0 {
-            let places = places(probe, name, text.split(',').count())?;
+            let places = index.places(name, text.split(',').count())?;
+            if text.contains("..") {
+                return Err(bad_input!(
+                    "operand `{name}` needs one value here; `check`, `sweep` and `hazards` take a range"
+                ));
+            }
             if ty.is_none() || !text.is_empty() {
                 let bits = parse_lanes(name, text, &places)?;
                 lanes.extend(places.into_iter().map(|place| (place.operand, place.lane)).zip(bits));
@@ -101,45 +156,109 @@ struct NamedLane {
     scalar: Scalar,
 }
 
-/// The lanes that a name stands for: an operand, a whole such as `light` or `m`, or one lane
-/// such as `v.x` or `m[0][1]`.
-fn places(probe: &Probe, name: &str, values: usize) -> Result<Vec<NamedLane>> {
-    let leads_to = |param: &Param| {
-        name.strip_prefix(&param.name)
-            .is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
-    };
-    // In LLVM IR one name may start with another, as `x.1` does with `x`.
-    let longest =
-        probe.params.iter().filter(|param| leads_to(param)).max_by_key(|param| param.name.len());
-    let operand = longest.map(|param| vec![param.clone()]);
-    let leaves =
-        operand.or_else(|| probe.source.user_text()?.leaves_of(name, values)).unwrap_or_default();
-    let mut found = vec![];
-    for leaf in leaves {
-        let suffix = if leads_to(&leaf) { &name[leaf.name.len()..] } else { "" };
-        let is_meant = |&lane: &usize| {
-            let [by_axis, by_colour] = ["xyzw", "rgba"]
-                .map(|letters| format!(".{}", letters.get(lane..=lane).unwrap_or("?")));
-            suffix.is_empty()
-                || (leaf.ty.lanes > 1
-                    && [by_axis, by_colour, format!("[{lane}]")].contains(&suffix.into()))
+/// Finds a probe's operands by their names.
+struct OperandIndex<'a> {
+    probe: &'a Probe,
+    /// With the entry of a case at which each starts.
+    starts: HashMap<&'a str, (&'a Param, usize)>,
+}
+
+impl<'a> OperandIndex<'a> {
+    fn new(probe: &'a Probe) -> Self {
+        let starts = probe.params.iter().scan(0, |next, param| {
+            Some((&*param.name, (param, std::mem::replace(next, *next + param.ty.lanes))))
+        });
+        Self { probe, starts: starts.collect() }
+    }
+
+    /// The lanes that a name stands for: an operand, a whole such as `light` or `m`, or one lane
+    /// such as `v.x` or `m[0][1]`.
+    fn places(&self, name: &str, values: usize) -> Result<Vec<NamedLane>> {
+        let probe = self.probe;
+        let leads_to = |param: &Param| {
+            name.strip_prefix(&param.name)
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
         };
-        found.extend((0..leaf.ty.lanes).filter(is_meant).map(|lane| NamedLane {
-            operand: leaf.name.clone(),
-            lane,
-            scalar: leaf.ty.scalar,
-        }));
+        // In LLVM IR one name may start with another, as `x.1` does with `x`.
+        let ends =
+            [name.len()].into_iter().chain(name.rmatch_indices(['.', '[']).map(|(at, _)| at));
+        let operand = { ends }
+            .find_map(|end| self.starts.get(&name[..end]))
+            .map(|&(param, _)| vec![param.clone()]);
+        let leaves = operand
+            .or_else(|| probe.source.user_text()?.leaves_of(name, values))
+            .unwrap_or_default();
+        let mut found = vec![];
+        for leaf in leaves {
+            let suffix = if leads_to(&leaf) { &name[leaf.name.len()..] } else { "" };
+            let is_meant = |&lane: &usize| {
+                let [by_axis, by_colour] = ["xyzw", "rgba"]
+                    .map(|letters| format!(".{}", letters.get(lane..=lane).unwrap_or("?")));
+                suffix.is_empty()
+                    || (leaf.ty.lanes > 1
+                        && [by_axis, by_colour, format!("[{lane}]")].contains(&suffix.into()))
+            };
+            found.extend((0..leaf.ty.lanes).filter(is_meant).map(|lane| NamedLane {
+                operand: leaf.name.clone(),
+                lane,
+                scalar: leaf.ty.scalar,
+            }));
+        }
+        if found.is_empty() {
+            let names = || probe.params.iter().map(|param| &*param.name);
+            return Err(bad_input!(
+                "the probe has no operand `{}`.{} Its operands are: {}",
+                excerpt(name),
+                suggestion(name, names()),
+                join(names().take(64), ", ")
+            ));
+        }
+        Ok(found)
     }
-    if found.is_empty() {
-        let names = || probe.params.iter().map(|param| &*param.name);
-        return Err(bad_input!(
-            "the probe has no operand `{}`.{} Its operands are: {}",
-            excerpt(name),
-            suggestion(name, names()),
-            join(names(), ", ")
-        ));
+}
+
+/// A case as `NAME=VALUE`, with an array as one list where that reads back the same.
+pub fn as_typed(probe: &Probe, case: &[u64]) -> Vec<String> {
+    let mut bits = case.iter().copied();
+    let mut text_of = |param: &Param| {
+        let scalar = param.ty.scalar;
+        let number =
+            |bits| if scalar.is_nan(bits) { scalar.hex(bits) } else { decimal(scalar, bits) };
+        join(bits.by_ref().take(param.ty.lanes).map(number), ",")
+    };
+    let all = probe.params.iter().map(|param| (param, text_of(param))).collect_vec();
+    let mut words = vec![];
+    for (array, elements) in &all.iter().chunk_by(|(param, _)| array_of(&param.name)) {
+        let elements = elements.collect_vec();
+        let is_from_start = elements
+            .iter()
+            .enumerate()
+            .all(|(at, (param, _))| param.ty.lanes == 1 && param.name == format!("{array}[{at}]"));
+        let is_even = elements.iter().map(|(_, text)| text).all_equal();
+        let count = if is_even && elements.len() > 8 { 1 } else { elements.len() };
+        let leaves = probe.source.user_text().and_then(|text| text.leaves_of(array, count));
+        if is_from_start && leaves.is_some_and(|leaves| leaves.len() == elements.len()) {
+            words.push(format!(
+                "{array}={}",
+                join(elements[..count].iter().map(|(_, text)| text), ",")
+            ));
+            // One value does not say how long the array is.
+            words.extend(
+                elements
+                    .last()
+                    .filter(|_| count < elements.len())
+                    .map(|(last, text)| format!("{}={text}", last.name)),
+            );
+        } else {
+            words.extend(elements.iter().map(|(param, text)| format!("{}={text}", param.name)));
+        }
     }
-    Ok(found)
+    words
+}
+
+/// An operand's name without the number of its element.
+pub fn array_of(name: &str) -> &str {
+    name.strip_suffix(']').and_then(|name| name.rsplit_once('[')).map_or(name, |(array, _)| array)
 }
 
 /// A whole's numbers are in the order of its members, and a matrix's by columns.

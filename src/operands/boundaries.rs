@@ -243,6 +243,10 @@ impl BoundarySearch<'_> {
 
 /// The same for every seed, and the most telling first.
 pub fn boundary_cases(probe: &Probe, level: Level) -> Vec<Case> {
+    // Its comparisons are mostly of sizes, which stay as they are.
+    if probe.workgroup().is_some() {
+        return vec![];
+    }
     let evaluator = Evaluator::ieee(probe);
     let ordinary = ordinary_cases(probe, &mut generator(0, "boundaries"), 2);
     let steps = evaluator.function.ops().count();

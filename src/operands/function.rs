@@ -192,7 +192,7 @@ fn with_unlike_lanes(probe: &Probe, operand: usize, cases: &[Case]) -> Vec<Case>
 /// lavapipe ends every loop early once those of one shader have made 65,535 turns between them.
 pub(super) fn without_long_loops(probe: &Probe, mut cases: Vec<Case>) -> Vec<Case> {
     const SHORT: usize = 4000;
-    if !probe.has_open_loop() || cases.is_empty() {
+    if !probe.has_open_loop() || probe.workgroup().is_some() || cases.is_empty() {
         return cases;
     }
     let length = |case: &Case| {

@@ -11,6 +11,7 @@ mod cases;
 mod cells;
 mod edges;
 mod function;
+mod numpy;
 mod quotients;
 mod random;
 mod reach;
@@ -22,7 +23,7 @@ mod table;
 mod table_tests;
 mod testfloat;
 
-pub use assignments::Assignments;
+pub use assignments::{Assignments, array_of, as_typed};
 pub use boundaries::boundary_cases;
 pub use cases::{Cases, complexity, edge_cases};
 pub use edges::{Breadth, edges};

@@ -84,7 +84,7 @@ pub fn reach<'a>(probe: &Probe, known: impl Iterator<Item = &'a Case>, level: Le
     };
     for case in known.take(200) {
         if !search.unshown.is_empty() {
-            search.try_case(case.clone());
+            search.try_case(probe.confined(case.clone()));
         }
     }
     search.budget = level.pick([4_000_000, 12_000_000, 100_000_000]);
@@ -107,7 +107,7 @@ pub fn reach<'a>(probe: &Probe, known: impl Iterator<Item = &'a Case>, level: Le
                     _ => rng.random_range(0..3u64) + rng.random_range(0..3u64) / 2,
                 };
         }
-        search.try_case(case);
+        search.try_case(probe.confined(case));
     }
     let unreached = search.unreached.iter().map(|&id| function[id].line).collect();
     Reached { cases: search.starts, operations, unreached }

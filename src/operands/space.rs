@@ -6,7 +6,7 @@ use crate::error::{Result, bad_input, excerpt};
 use crate::eval::{BLOCK, Column};
 use crate::float::{Scalar, Value, parse_scalar};
 use crate::ir::Case;
-use crate::probe::Probe;
+use crate::probe::{Bounds, Probe};
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
@@ -59,17 +59,37 @@ impl Space {
         samples: Option<u64>,
         seed: u64,
     ) -> Result<Self> {
-        let mut fields = vec![];
-        for (param, pin) in probe.params.iter().zip(pins) {
-            for lane in 0..param.ty.lanes {
-                let source = pin
-                    .map_or(FieldSource::Sampled(None), |pin| FieldSource::Pinned(pin.lanes[lane]));
-                fields.push(Field { scalar: param.ty.scalar, source });
+        let lanes = probe.params.iter().zip(pins).flat_map(|(param, pin)| {
+            (0..param.ty.lanes)
+                .map(move |lane| pin.map(|pin| param.ty.scalar.rank(pin.lanes[lane])))
+        });
+        Self::within(probe, &lanes.map(|rank| rank.zip(rank)).collect(), range, samples, seed)
+    }
+
+    /// The same where an operand may have a range of its own. That one is then the slowest.
+    pub fn within(
+        probe: &Probe,
+        bounds: &Bounds,
+        range: Option<&str>,
+        samples: Option<u64>,
+        seed: u64,
+    ) -> Result<Self> {
+        let field = |(scalar, &span): (Scalar, &Option<(i64, i64)>)| match span {
+            Some((first, last)) if first == last => {
+                Field { scalar, source: FieldSource::Pinned(scalar.at_rank(first)) }
             }
-        }
+            _ => Field { scalar, source: FieldSource::Sampled(span) },
+        };
+        let mut fields: Vec<_> = probe.inputs().zip(bounds).map(field).collect();
         let mut free: Vec<_> = fields.iter_mut().filter(|field| !field.is_pinned()).collect();
+        let span_of =
+            |field: &Field| if let FieldSource::Sampled(span) = field.source { span } else { None };
+        free.sort_by_key(|field| span_of(field).is_none());
         let range = match (range, &free[..]) {
             (None, _) => None,
+            (Some(_), [only]) if span_of(only).is_some() => {
+                return Err(bad_input!("the operand has a range already; leave out --range"));
+            }
             (Some(text), [only]) => Some(parse_range(text, only.scalar)?),
             _ => {
                 return Err(bad_input!(
@@ -83,12 +103,18 @@ impl Space {
             if !(1..=MOST_SAMPLES).contains(&count) {
                 return Err(bad_input!("--samples must be from 1 to 2^40"));
             }
-            free.iter_mut().for_each(|field| field.source = FieldSource::Sampled(range));
+            free.iter_mut()
+                .for_each(|field| field.source = FieldSource::Sampled(range.or(span_of(field))));
             return Ok(Self { fields, count, seed });
         }
         let mut count = 1u128;
         for field in free.iter_mut().rev() {
-            let (first, last) = range.unwrap_or(field.scalar.ranks());
+            if !count.is_power_of_two() {
+                return Err(bad_input!(
+                    "ranges of several operands are only sampled; give --samples N"
+                ));
+            }
+            let (first, last) = range.or(span_of(field)).unwrap_or(field.scalar.ranks());
             let size = u128::from(last.abs_diff(first)) + 1;
             let mask = (size.next_power_of_two() - 1) as u32;
             field.source = FieldSource::Counted { first, shift: count.ilog2(), mask };
@@ -194,7 +220,7 @@ fn count_into(out: &mut [u32], start: u32, field: [u32; 4]) {
     }
 }
 
-fn parse_range(text: &str, scalar: Scalar) -> Result<(i64, i64)> {
+pub(super) fn parse_range(text: &str, scalar: Scalar) -> Result<(i64, i64)> {
     let shown = excerpt(text);
     let ends = if text.contains("...") { None } else { text.split_once("..") };
     let (low, high) = ends.ok_or_else(|| {

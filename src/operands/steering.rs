@@ -41,8 +41,16 @@ pub fn steered(probe: &Probe, constant: Range<usize>, cases: Vec<Case>) -> Vec<C
             pinned(&case, sizes, usize::MAX),
             pinned(&case, all, usize::MAX),
         ];
+        // A case that shows a race is kept, so that the function does not pass.
+        let sized = probe.confined(tries[2].clone());
+        if probe.workgroup().is_some() && run(&sized).is_none() && probe.defect(&sized).is_some() {
+            return Some(sized);
+        }
+        // A whole workgroup is read for one set of sizes.
         let mut ending = tries
             .into_iter()
+            .skip(if probe.workgroup().is_some() { 2 } else { 0 })
+            .map(|case| probe.confined(case))
             .filter_map(|case| Some((run(&case).filter(|ran| ran.steps <= most)?, case)))
             .peekable();
         let idle = ending.peek().map(|(_, case)| case.clone());

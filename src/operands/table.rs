@@ -3,6 +3,7 @@
 //! Every line is a case, the header, a title above it, a comment, or an error with its number.
 
 use super::cells::{cells, delimiter_of, is_number, split_comment};
+use super::numpy::{NumpyArray, is_numpy};
 use super::testfloat::{self, Expected};
 use crate::error::{Error, Result, bad_input, excerpt};
 use crate::files::{read_stream, read_text};
@@ -28,6 +29,8 @@ pub struct Table {
     label: String,
     text: String,
     format: TableFormat,
+    /// In place of any text.
+    array: Option<NumpyArray>,
 }
 
 /// The cases of a table and, from TestFloat, the result that it expects of each.
@@ -50,12 +53,17 @@ impl Table {
         if path == Path::new("-") {
             let label = "standard input";
             return Ok(Self::new(label, read_stream(std::io::stdin(), label, FILE_LIMIT)?, format));
+        } else if is_numpy(path) {
+            return Ok(Self {
+                array: Some(NumpyArray::read(path)?),
+                ..Self::new(&path.display().to_string(), String::new(), format)
+            });
         }
         Ok(Self::new(&path.display().to_string(), read_text(path, FILE_LIMIT)?, format))
     }
 
     pub fn new(label: &str, text: String, format: TableFormat) -> Self {
-        Self { label: label.into(), text, format }
+        Self { label: label.into(), text, format, array: None }
     }
 
     /// The lines that hold data, without their comments.
@@ -88,6 +96,9 @@ impl Table {
             return Err(self.too_much(number));
         }
         let rows = match self.format {
+            _ if let Some(array) = &self.array => {
+                Rows { cases: self.cases_of_array(array, probe, pins)?, expected: vec![] }
+            }
             TableFormat::Table => Rows { cases: self.cases(probe, pins)?, expected: vec![] },
             TableFormat::Testfloat if pins.iter().any(Option::is_some) => {
                 return Err(bad_input!(
@@ -110,6 +121,43 @@ impl Table {
             ));
         }
         Ok(rows)
+    }
+
+    /// Its last dimensions make one case: the numbers of the operands that are not pinned, in order.
+    fn cases_of_array(
+        &self,
+        array: &NumpyArray,
+        probe: &Probe,
+        pins: &[Option<Value>],
+    ) -> Result<Vec<Case>> {
+        let pinned = probe.params.iter().zip(pins).flat_map(|(param, pin)| {
+            (0..param.ty.lanes).map(move |lane| pin.map(|pin| pin.lanes[lane]))
+        });
+        let entries: Vec<_> = probe.inputs().zip(pinned).collect();
+        let width = entries.iter().filter(|(_, pin)| pin.is_none()).count();
+        if width == 0
+            || !(0..=array.shape.len())
+                .any(|first| array.shape[first..].iter().product::<usize>() == width)
+        {
+            let (shape, names) =
+                (join(&array.shape, ", "), excerpt(&join(unpinned(probe, pins), ", ")));
+            return Err(bad_input!(
+                "{} has the shape ({shape}), but a case has {width} numbers ({names}); give each case a row",
+                self.label
+            ));
+        }
+        let case = |row: &[u64]| {
+            let mut row = row.iter();
+            let entry = |&(scalar, pin): &(_, Option<u64>)| {
+                pin.map_or_else(|| array.converted(row.next().copied().unwrap_or(0), scalar), Ok)
+            };
+            entries
+                .iter()
+                .map(entry)
+                .collect::<Result<Case>>()
+                .map_err(|why| bad_input!("{}: {why}", self.label))
+        };
+        array.bits.chunks(width).take(MOST_CASES + 1).map(case).collect()
     }
 
     fn too_much(&self, number: usize) -> Error {

@@ -25,13 +25,13 @@ mod witness;
 mod writers;
 
 pub use catalogue::{Catalogue, Entry, Rewrite};
-pub use folders::{FunctionName, FunctionProbe, find_functions};
+pub use folders::{FoundFunctions, FunctionName, FunctionProbe, find_functions};
 pub use opaque::OpaqueForm;
 pub use origin::Origin;
 pub use readers::source_of_fold;
 pub use request::Request;
 pub use source::Source;
-pub use subject::Probe;
+pub use subject::{Bounds, Probe};
 pub use witness::Witness;
 
 /// A test's expression over free names, all of one type.

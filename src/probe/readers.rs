@@ -110,14 +110,32 @@ impl Probe {
 /// The parts of a WGSL function. An entry point that WGSL's reader refuses, as for a buffer or a texture, goes to SPIR-V's.
 fn wgsl_parts(file: &SourceFile, entry: &Item, ty: Type, wanted: &[&str]) -> Result<Vec<Probe>> {
     Probe::from_wgsl(file, entry, ty).or_else(|refusal| {
-        let read = || {
-            let module =
-                SpirvModule::parse(&wgsl::entry_point_as_spirv(&file.text, &entry.name)?).ok()?;
-            let all = ModuleFunctions::new(&module, None).ok()?;
-            let root = all.names.iter().find(|&&(_, id)| all.is_entry(id))?.1;
-            Probe::from_spirv(&all.extract(root).ok()?, wanted, |_| entry.probe_name().into()).ok()
+        let read = |words: Vec<u32>| {
+            let module = SpirvModule::parse(&words)?;
+            let all = ModuleFunctions::new(&module, None)?;
+            let root = all
+                .names
+                .iter()
+                .find(|&&(_, id)| all.is_entry(id))
+                .ok_or("it is no entry point")?
+                .1;
+            let mut probes =
+                Probe::from_spirv(&all.extract(root)?, wanted, |_| entry.probe_name().into())?;
+            for probe in &mut probes {
+                if let Source::Spirv(text) = &mut probe.source {
+                    std::sync::Arc::make_mut(text).is_of_wgsl = true;
+                }
+            }
+            Ok::<_, String>(probes)
         };
-        read().ok_or(refusal)
+        let compiled = wgsl::entry_point_as_spirv(file, entry).ok_or(refusal)??;
+        read(compiled).map_err(|why| bad_input!("{}: {why}", file.label))
+    })
+}
+
+fn read_wgsl(path: &Path, frontend: &Frontend) -> Result<String> {
+    wgsl::with_includes(path, &frontend.defines, &frontend.includes, &|path| {
+        read_text(path, WGSL_FILE_LIMIT)
     })
 }
 
@@ -128,9 +146,9 @@ impl Reader for WgslReader {
         &self,
         path: &Path,
         function: Option<&str>,
-        _: &Frontend,
+        frontend: &Frontend,
     ) -> Result<(String, Option<String>)> {
-        Ok((read_text(path, WGSL_FILE_LIMIT)?, function.map(Into::into)))
+        Ok((read_wgsl(path, frontend)?, function.map(Into::into)))
     }
 
     fn probe(
@@ -169,10 +187,10 @@ impl Reader for WgslReader {
         path: &Path,
         label: &str,
         only: Option<&str>,
-        _: &Frontend,
+        frontend: &Frontend,
     ) -> Result<Vec<FileFunction>> {
         let file = path.display().to_string();
-        let source = SourceFile::new(&file, &read_text(path, WGSL_FILE_LIMIT)?)?;
+        let source = SourceFile::new(&file, &read_wgsl(path, frontend)?)?;
         let is_wanted = |item: &&Item| only.is_none_or(|only| split_part(only).0 == item.name);
         let items: Vec<_> = source.functions().filter(is_wanted).collect();
         if items.is_empty() {
@@ -183,13 +201,15 @@ impl Reader for WgslReader {
         let function = |item: &&Item| {
             let named =
                 |(part, probe)| Probe { name: probe_name(label, &item.name, part), ..probe };
-            let probes = match wgsl_parts(&source, item, DEFAULT_TYPE, &[]) {
-                Ok(probes) => Ok((1..).zip(probes).map(named).collect()),
-                Err(error) => Err(cause(&error, &file)),
-            };
+            let probes: Result<Vec<_>, _> =
+                match wgsl_parts(&source, item, DEFAULT_TYPE, &frontend.wanted()) {
+                    Ok(probes) => Ok((1..).zip(probes).map(named).collect()),
+                    Err(error) => Err(cause(&error, &file)),
+                };
+            let is_compiled = probes.iter().flatten().any(|probe: &Probe| probe.traits().is_spirv);
             FileFunction {
                 name: item.name.clone(),
-                text: source.text_for(item),
+                text: if is_compiled { source.text.clone() } else { source.text_for(item) },
                 probes,
                 source: None,
             }

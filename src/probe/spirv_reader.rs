@@ -95,7 +95,7 @@ impl Reader for SpirvReader {
         };
         let function = |(name, id): &(String, u32)| {
             let read = |module: &SpirvModule| {
-                Probe::from_spirv(module, &[], |part| probe_name(label, name, part))
+                Probe::from_spirv(module, &frontend.wanted(), |part| probe_name(label, name, part))
             };
             let alone = all.extract(*id);
             let probes = alone.as_ref().map_err(Clone::clone).and_then(read);

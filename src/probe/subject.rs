@@ -2,13 +2,16 @@
 
 use super::Source;
 use crate::float::{Format, Hex, Kind, Lanes, Scalar, Type, Value};
+use crate::ir::Oracle;
 use crate::ir::{Function, Op, Opcode, Param, Spelling};
-use crate::lang::wgsl::Oracle;
 use crate::lang::{Language, Traits};
 use crate::vocabulary::{ProbeId, Variant};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use std::sync::Arc;
+
+/// For each entry of a case, the first and the last rank that it may have, if the user says.
+pub type Bounds = Vec<Option<(i64, i64)>>;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Probe {
@@ -19,11 +22,21 @@ pub struct Probe {
     pub source: Source,
     /// Its meaning. With an open loop, this only lists what it computes.
     pub body: Arc<Function>,
+    /// Empty if no operand has a range. Cases are chosen within these.
+    #[serde(skip)]
+    pub bounds: Bounds,
 }
 
 impl Probe {
     pub fn new(name: &str, ty: Type, params: Vec<Param>, body: Function) -> Self {
-        Self { name: name.into(), ty, params, source: Source::Instructions, body: body.into() }
+        Self {
+            name: name.into(),
+            ty,
+            params,
+            source: Source::Instructions,
+            body: body.into(),
+            bounds: vec![],
+        }
     }
 
     /// The probe that gives its one operand back.
@@ -48,6 +61,24 @@ impl Probe {
     /// Whether a loop's length depends on the operands, so that only [`Self::unrolled`] gives its value.
     pub fn has_open_loop(&self) -> bool {
         self.source.user_text().is_some_and(|text| text.has_open_loop())
+    }
+
+    pub fn workgroup(&self) -> Option<&crate::ir::Workgroup> {
+        self.source.user_text()?.workgroup()
+    }
+
+    /// What is wrong with a workgroup's code, if a case shows that.
+    pub fn defect(&self, case: &[u64]) -> Option<String> {
+        Some(self.source.user_text()?.halt(case).filter(|halt| halt.is_defect())?.to_string())
+    }
+
+    /// For the parts of a workgroup's results, one probe that is unrolled to all of them at once.
+    pub fn joined(parts: &[&Self]) -> Option<Self> {
+        let texts: Option<Vec<_>> = parts.iter().map(|part| part.source.spirv()).collect();
+        Some(Self {
+            source: Source::Spirv(crate::lang::spirv::FunctionModule::joined(&texts?)?.into()),
+            ..parts[0].clone()
+        })
     }
 
     /// Whether cases can take different ways through it, or it stores to variables.
@@ -112,6 +143,35 @@ impl Probe {
 
     pub fn hex_result(&self, lanes: Lanes) -> Hex {
         Value { ty: self.result(), lanes }.hex()
+    }
+
+    /// The case with each entry that is out of its bounds moved to one of their ends, or to some value between them.
+    pub fn confined(&self, mut case: Vec<u64>) -> Vec<u64> {
+        for ((bits, scalar), span) in case.iter_mut().zip(self.inputs()).zip(&self.bounds) {
+            let Some((first, last)) =
+                span.filter(|&(first, last)| !(first..=last).contains(&scalar.rank(*bits)))
+            else {
+                continue;
+            };
+            let mixed = xxhash_rust::xxh3::xxh3_64(&bits.to_le_bytes());
+            let rank = match (mixed % 8, scalar.format()) {
+                (0, _) => first,
+                (1, _) => last,
+                // Most ranks are of tiny numbers, so these are spread by value.
+                (2..6, Some(format)) => {
+                    let ([low, high], share) = (
+                        [first, last].map(|rank| format.to_f64(format.at_rank(rank))),
+                        (mixed >> 11) as f64 / (1u64 << 53) as f64,
+                    );
+                    format.rank(format.nearest(low * (1.0 - share) + high * share))
+                }
+                _ => first.wrapping_add(
+                    (mixed >> 3).checked_rem(last.abs_diff(first)).unwrap_or(0) as i64,
+                ),
+            };
+            *bits = scalar.at_rank(rank.clamp(first, last));
+        }
+        case
     }
 
     /// The most special kind of float among a case's operands.

@@ -11,7 +11,9 @@ impl Probe {
     pub fn as_wgsl(&self) -> Result<Self, String> {
         match self.language() {
             Language::Llvm => match wgsl::translate(&self.params, &self.body) {
-                Ok(body) => Ok(Self::new(&self.name, self.ty, self.params.clone(), body)),
+                Ok(body) => {
+                    Ok(Self { source: Source::Instructions, body: body.into(), ..self.clone() })
+                }
                 Err(what) => Err(format!("WGSL cannot spell {what}; use --device llc:CHIP")),
             },
             _ if self.traits().is_spirv => {
@@ -25,6 +27,9 @@ impl Probe {
         match &self.source {
             Source::Constants(text) => {
                 Ok(Self { source: Source::Wgsl(text.clone()), ..self.clone() })
+            }
+            Source::Spirv(text) if text.is_of_wgsl => {
+                wgsl::spirv_as_wgsl(&text.trial_program()?).map(|_| self.clone())
             }
             _ => self.as_wgsl(),
         }

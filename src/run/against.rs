@@ -4,13 +4,13 @@ use super::batching::{Setup, run_cases};
 use crate::device::{Device, DeviceInfo, Executor};
 use crate::error::{Result, cannot_run};
 use crate::eval::Evaluator;
-use crate::float::{Format, Lanes};
+use crate::float::{Format, Lanes, Type, Value};
 use crate::ir::Case;
-use crate::judge::{Classifier, Counterexample, Judge, Refinement};
+use crate::judge::{Classifier, Counterexample, Judge, Refinement, is_nearby};
 use crate::model::Model;
 use crate::operands::complexity;
 use crate::probe::Probe;
-use crate::report::{Assumption, DifferenceKind, Equality, KindExample};
+use crate::report::{Assumption, DifferenceKind, Equality, KindExample, LargestDifference};
 use crate::softfloat::{OutputFlush, Policy};
 use crate::vocabulary::{CaseResult, Difference, Outcome, Variant};
 use itertools::izip;
@@ -29,6 +29,8 @@ pub struct Forms {
     classifier: Classifier,
     setup: Setup,
     ignores_nan_bits: bool,
+    /// Whether the results are a device's, which may flush or fuse.
+    is_executed: bool,
 }
 
 /// What comparing the forms on one case shows.
@@ -81,6 +83,14 @@ impl Disagreement {
     };
 }
 
+/// In ULP, if both are finite.
+fn distance(ty: Type, results: [Lanes; 2]) -> Option<u64> {
+    let [first, second] = results.map(|lanes| Value { ty, lanes });
+    first
+        .ulp_distance(&second)
+        .filter(|_| results.as_flattened().iter().all(|&bits| ty.scalar.is_finite(bits)))
+}
+
 impl Forms {
     pub fn new(
         probes: [Arc<Probe>; 2],
@@ -97,7 +107,17 @@ impl Forms {
         let flushing = judges.each_ref().map(|judge| judge.evaluator().adjusted(flush));
         let classifier = Classifier::new(judges[0].evaluator().clone(), probes[0].result());
         let refinement = Refinement::new([&probes[0], &probes[1]], mode);
-        Self { probes, refinement, judges, flushing, classifier, setup, ignores_nan_bits }
+        let is_executed = matches!(device.executor(), Executor::Device | Executor::Emulator);
+        Self {
+            probes,
+            refinement,
+            judges,
+            flushing,
+            classifier,
+            setup,
+            ignores_nan_bits,
+            is_executed,
+        }
     }
 
     /// How the forms differ on each case, if they do: on the device, or by the references where nothing executes.
@@ -105,7 +125,7 @@ impl Forms {
         for (probe, judge) in self.probes.iter().zip(&self.judges) {
             judge.evaluator().require_end(&probe.name, cases)?;
         }
-        if !matches!(device.info().executor(), Executor::Device | Executor::Emulator) {
+        if !self.is_executed {
             return Ok(cases.par_iter().map(|case| self.by_reference(case).into()).collect());
         }
         let mut both = [vec![], vec![]];
@@ -206,6 +226,17 @@ impl Forms {
         };
         let bit = |&assumption: &Assumption| u8::from(excuses(assumption)) << assumption as u8;
         let excuses = Assumption::VARIANTS.iter().map(bit).sum();
+        let needs_device = matches!(
+            difference,
+            Some(Difference::InputFlush | Difference::OutputFlush | Difference::Contraction)
+        );
+        if needs_device && !self.is_executed {
+            let ulp = second
+                .and_then(|second| distance(result, [first, second]))
+                .zip(result.scalar.format());
+            let is_near = ulp.is_some_and(|(ulp, format)| is_nearby(format, ulp));
+            difference = Some(if is_near { Difference::Rounding } else { Difference::Value });
+        }
         Some(Disagreement {
             difference,
             is_unbounded: false,
@@ -242,12 +273,20 @@ pub struct Kinds {
     excuses: BTreeSet<u8>,
     /// The cases that are not known to differ, nor to agree.
     pub undecided: u64,
+    /// The finite results that are the most ULP apart, with their case.
+    largest: Option<(u64, Case, [Lanes; 2])>,
 }
 
 impl Kinds {
     /// `count` cases that are taken to be like this one.
     pub fn add(&mut self, probe: &Probe, case: &[u64], disagreement: Disagreement, count: u64) {
         self.excuses.extend((!disagreement.is_unbounded).then_some(disagreement.excuses));
+        if let [Some(first), Some(second)] = disagreement.results
+            && let Some(ulp) = distance(probe.result(), [first, second])
+                .filter(|&ulp| ulp >= self.largest.as_ref().map_or(1, |largest| largest.0))
+        {
+            self.largest = self.largest.take().max(Some((ulp, case.into(), [first, second])));
+        }
         let complexity = complexity(probe, case);
         self.add_row(KindTally { count, complexity, case: case.into(), disagreement });
     }
@@ -265,6 +304,7 @@ impl Kinds {
     pub fn append(&mut self, other: Self) {
         self.excuses.extend(other.excuses);
         self.undecided += other.undecided;
+        self.largest = self.largest.take().max(other.largest);
         other.rows.into_iter().for_each(|row| self.add_row(row));
     }
 
@@ -277,6 +317,13 @@ impl Kinds {
         let is_refinement = [first, second].iter().all(|form| form.traits().states_arithmetic);
         Equality {
             kinds: self.rows(first),
+            largest: self.largest.as_ref().map(|(ulp, case, results)| LargestDifference {
+                ulp: *ulp,
+                example: KindExample {
+                    operands: first.hex_operands(case),
+                    results: results.map(|lanes| Some(first.hex_result(lanes))),
+                },
+            }),
             equal_given: self.equal_given().filter(|_| self.undecided == 0),
             undecided: self.equal_given().map_or(0, |_| self.undecided),
             is_estimated,

@@ -12,15 +12,19 @@ use crate::error::Result;
 use crate::eval::Evaluator;
 use crate::float::{Lanes, Value};
 use crate::ir::Case;
+use crate::judge::{Judge, Standard};
 use crate::model::Model;
 use crate::operands::{Expected, edge_cases};
 use crate::probe::{Entry, Origin, Probe};
 use crate::report::{Against, Applied, EvalCase, EvalResult, Evaluation, ProbeInfo, Summary, Tool};
-use crate::vocabulary::{Outcome, Verdict};
+use crate::vocabulary::{Outcome, Variant, Verdict};
 use std::sync::Arc;
 
 /// So many cases that crashed together are each tried alone, to see which of them are the cause.
 const MOST_RETRIES: usize = 200;
+
+/// A longer table is shown without what is permitted of each case.
+const MOST_RANGES: usize = 10_000;
 
 #[derive(Clone)]
 pub struct EvalRequest {
@@ -38,7 +42,7 @@ impl EvalRequest {
     pub fn evaluate(&self, device: &mut dyn Device) -> Result<Evaluation> {
         let probe = &self.probe;
         let info = device.info().clone();
-        let mut cases = self.blank_cases();
+        let mut cases = self.blank_cases(info.standard());
         let mut summary = Summary::default();
         for setups in self.setups.chunk_by(|a, b| a.1 == b.1) {
             let variants: Vec<_> = setups.iter().map(|setup| setup.0).collect();
@@ -130,9 +134,11 @@ impl EvalRequest {
     }
 
     /// The reference shown is that of the first variant and mode.
-    fn blank_cases(&self) -> Vec<EvalCase> {
+    fn blank_cases(&self, standard: Standard) -> Vec<EvalCase> {
         let (variant, mode) = self.setups[0];
         let evaluator = Evaluator::new(&self.probe, &self.model, variant, mode);
+        let judge = (self.cases.len() <= MOST_RANGES)
+            .then(|| Judge::new(&self.probe, &self.model, Variant::Runtime, mode, standard));
         let ty = self.probe.result();
         let blank = |(at, case): (usize, &Case)| {
             let reference = evaluator.evaluate(case);
@@ -144,6 +150,7 @@ impl EvalRequest {
                 operands: self.probe.hex_operands(case),
                 reference: Value { ty, lanes: reference }.hex(),
                 poison: evaluator.is_open(case),
+                permitted: judge.as_ref().map(|judge| judge.permitted_range(case)),
                 expected: expected.map(|expected| Value { ty, lanes: expected.lanes }.hex()),
                 expected_matches: expected
                     .filter(|expected| expected.exception.is_none())

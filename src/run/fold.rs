@@ -91,7 +91,8 @@ pub fn check_fold(
     let refinement = Refinement::new(forms, setup.1).expect("both are LLVM IR");
     let [before, after] = forms.map(|form| Evaluator::of(&form.body, setup.1, |_| Policy::IEEE));
     let (mut defined, mut doubt, mut wrong) = (0, None, vec![]);
-    let all = cases(forms, settings);
+    let all: Vec<_> =
+        cases(forms, settings).into_iter().map(|case| forms[1].confined(case)).collect();
     for case in all.iter().cloned() {
         let Ok(execution) = before.evaluation(&case) else { continue };
         if execution.is_undefined && source.body.has_indexing() {

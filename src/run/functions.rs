@@ -48,7 +48,8 @@ fn could_fail(examiner: &Examiner, case: &[u64], examined: &Examined) -> bool {
 /// Whether the source itself never ends for a case, as far as it is followed.
 fn is_endless(examiner: &Examiner, case: &[u64], examined: &Examined) -> bool {
     examined.actual.note() == Some(TooLong::UNROLLING.to_string())
-        || examiner.judge.evaluator().evaluation(case).is_err()
+        || (examiner.probe.workgroup().is_none()
+            && examiner.judge.evaluator().evaluation(case).is_err())
 }
 
 impl ResultCounts {

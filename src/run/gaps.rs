@@ -76,6 +76,7 @@ pub fn widest_gap(
     let evaluator = Evaluator::new(probe, &plan.model, Variant::Runtime, mode);
     let mut best: Option<Divergence> = None;
     for _ in 0..=ROUNDS {
+        cases = cases.into_iter().map(|case| probe.confined(case)).collect();
         let [first, second] = both.each_mut().map(|device| {
             let probe = device.info().taking((**probe).clone());
             run_cases(*device, (Variant::Runtime, mode), probe, cases.clone())

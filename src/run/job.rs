@@ -83,6 +83,11 @@ fn cases_of(
         let planned: HashSet<_> = listed.random.iter().collect();
         listed.extra.extend(recorded.into_iter().filter(|case| !planned.contains(case)));
     }
+    for Cases { fixed, random, extra } in cases.values_mut().filter(|_| !probe.bounds.is_empty()) {
+        for listed in [fixed, random, extra] {
+            *listed = listed.drain(..).map(|case| probe.confined(case)).unique().collect();
+        }
+    }
     for Cases { fixed, extra, .. } in cases.values_mut().filter(|listed| !listed.extra.is_empty()) {
         let mut seen: HashSet<_> = fixed.iter().cloned().collect();
         extra.retain(|case| seen.insert(case.clone()));

@@ -31,7 +31,8 @@ pub fn misfolded(
         is_wrong.then_some((case, actual, judgement))
     };
     let cases = function_cases(folded, Variant::Runtime, settings.level, settings.seed).fixed;
-    let wrong: Vec<_> = cases.into_iter().filter_map(judged).collect();
+    let wrong: Vec<_> =
+        cases.into_iter().map(|case| folded.confined(case)).filter_map(judged).collect();
     let (case, actual, judgement) =
         wrong.iter().min_by_key(|(case, ..)| complexity(folded, case))?;
     let example = Example {

@@ -53,7 +53,9 @@ impl Batch {
 
     /// Whether each row of loaded operands takes a whole workgroup, and not one invocation.
     pub fn is_by_workgroup(&self) -> bool {
-        self.variant == Variant::Uniform || (self.has_subgroups() && !self.variant.all_constant())
+        self.variant == Variant::Uniform
+            || self.parts.iter().any(|part| part.probe.workgroup().is_some())
+            || (self.has_subgroups() && !self.variant.all_constant())
     }
 
     pub fn halves(&self) -> [Self; 2] {

@@ -111,11 +111,6 @@ impl Shader {
         (self.elements as u64 * u64::from(self.element) / 8).next_multiple_of(8)
     }
 
-    /// In standard WGSL, and with each folded result made into bits by the front end itself.
-    pub fn for_browser(batch: &Batch) -> Self {
-        Self::write(batch, Stores::ByInvocation, true)
-    }
-
     pub(super) fn write(batch: &Batch, stores: Stores, is_for_browser: bool) -> Self {
         let variant = batch.variant;
         let instances: Vec<_> = batch.parts.iter().map(|part| part.instances(variant)).collect();

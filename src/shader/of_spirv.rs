@@ -1,9 +1,10 @@
 //! Writes a batch of one function in SPIR-V as a compute shader, and records where its operands and results lie.
 
 use super::batch::{Batch, is_constant, loaded_words};
-use super::layout::{Place, Shader, Stores, WORKGROUP};
+use super::layout::{Piece, Place, Shader, Stores, WORKGROUP};
 use super::print::word_count;
 use crate::lang::spirv::{FunctionModule, OperandFeed, RowLayout};
+use crate::lang::wgsl::spirv_as_wgsl;
 use crate::vocabulary::{Mode, Variant};
 
 impl Shader {
@@ -13,6 +14,16 @@ impl Shader {
             Some(function) => write(batch, function, stores),
             None => Self::write(batch, stores, false),
         }
+    }
+
+    /// In standard WGSL, and with each folded result made into bits by the front end itself.
+    pub fn for_browser(batch: &Batch) -> Self {
+        let Some(function) = batch.parts.first().and_then(|part| part.probe.source.spirv()) else {
+            return Self::write(batch, Stores::ByInvocation, true);
+        };
+        let mut shader = write(batch, function, Stores::ByInvocation);
+        shader.wgsl = spirv_as_wgsl(&shader.spirv.take().unwrap_or_default()).unwrap_or_default();
+        Self { pieces: vec![Piece { text: 0..shader.wgsl.len(), part: 0, case: None }], ..shader }
     }
 }
 
@@ -50,7 +61,8 @@ fn write(batch: &Batch, function: &FunctionModule, stores: Stores) -> Shader {
     let row = |&case: &usize| {
         loaded.iter().map(move |&(input, shift)| (part.cases[case][input] >> shift) as u32)
     };
-    let invocations = rows / size * WORKGROUP as usize;
+    let invocations =
+        rows / size * probe.workgroup().map_or(WORKGROUP as usize, |group| group.invocations());
     Shader {
         spirv: Some(function.program(&calls, &layout, batch.mode == Mode::Default)),
         input: found.rows.iter().cycle().take(rows).flat_map(row).collect(),

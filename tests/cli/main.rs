@@ -20,6 +20,7 @@ mod faults;
 mod fleet;
 mod folds;
 mod gate;
+mod hazards;
 #[cfg(unix)]
 mod hunt;
 mod indexed;
@@ -51,3 +52,4 @@ mod sweep;
 mod trace;
 #[cfg(unix)]
 mod undecided;
+mod workgroups;

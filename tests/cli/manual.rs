@@ -130,6 +130,7 @@ page_tests! {
     commands_of_the_ci_page_run: "docs/ci.md",
     commands_of_the_commands_page_run: "docs/commands.md",
         commands_of_the_gpus_page_run: "docs/gpus.md",
+    commands_of_the_hazards_page_run: "docs/hazards.md",
     commands_of_the_hunt_page_run: "docs/hunt.md",
     commands_of_the_inputs_page_run: "docs/inputs.md",
     commands_of_the_llvm_page_run: "docs/llvm.md",

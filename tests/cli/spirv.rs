@@ -68,7 +68,7 @@ fn statuses(report: &Value) -> Vec<&str> {
 
 /// Runs foldcheck with a `spirv-opt` that does nothing but edit the assembly with `sed`.
 #[cfg(unix)]
-fn with_edit(folder: &Folder, edit: &str, line: &str) -> Ran {
+pub fn with_edit(folder: &Folder, edit: &str, line: &str) -> Ran {
     use std::os::unix::fs::PermissionsExt;
     let script = format!(
         "#!/bin/sh\n[ $1 = --version ] && exec echo SPIRV-Tools v1\n\

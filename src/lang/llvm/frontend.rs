@@ -37,6 +37,14 @@ pub struct Frontend {
     pub defines: Vec<String>,
     pub includes: Vec<PathBuf>,
     pub links: Vec<PathBuf>,
+    /// The operands that the user names, and the sizes that they give, from which a buffer has its length.
+    pub operands: Vec<String>,
+}
+
+impl Frontend {
+    pub fn wanted(&self) -> Vec<&str> {
+        self.operands.iter().map(String::as_str).collect()
+    }
 }
 
 /// Runs a tool on the user's `file`, and gives what it prints. Its errors are shown as they are.

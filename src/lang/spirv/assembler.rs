@@ -192,6 +192,9 @@ impl Assembler {
             (Op::TypeInt, Ok(16), _) => Some(Int16),
             (Op::TypeInt, Ok(64), _) => Some(Int64),
             (Op::FmaKHR, ..) => Some(FMAKHR),
+            _ if made.class.opname.starts_with("GroupNonUniform") => {
+                made.class.capabilities.first().copied()
+            }
             (_, _, Some(Operand::Decoration(Decoration::FPFastMathMode))) => Some(FloatControls2),
             (_, _, Some(Operand::Decoration(Decoration::FPRoundingMode))) => {
                 Some(StorageBuffer16BitAccess)

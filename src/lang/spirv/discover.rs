@@ -10,7 +10,7 @@ use super::text::CellPlace;
 use crate::float::Scalar;
 use crate::ir::{Expansion, Interpreter, Op, Opcode, ValueId};
 use crate::softfloat::Policy;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 /// A further setting is left out if it would take the operands or the results past these.
 const USUAL_OPERANDS: usize = 64;
@@ -18,8 +18,22 @@ const USUAL_RESULTS: usize = 16;
 /// An index among no more cells than this is taken to reach them all.
 const FEW_CELLS: usize = 16;
 
-/// The value of the integers that lie outside open arrays, such as sizes, and of those within.
-pub type IntegerSetting = [u64; 2];
+/// Values for some integers.
+pub type GivenSizes = BTreeMap<CellPlace, u64>;
+
+/// A value for every integer.
+#[derive(Clone)]
+pub struct IntegerSetting {
+    /// Of those that lie outside open arrays, such as sizes, and of those within.
+    pub usual: [u64; 2],
+    pub own: GivenSizes,
+}
+
+impl IntegerSetting {
+    pub fn of(&self, place: CellPlace, is_in_open_array: bool) -> u64 {
+        self.own.get(&place).copied().unwrap_or(self.usual[usize::from(is_in_open_array)])
+    }
+}
 
 #[derive(Clone, Default)]
 pub struct Touched {
@@ -52,11 +66,12 @@ impl Prepared {
     }
 }
 
-/// `count` is a number of elements that the user has given, if any.
+/// `count` is a number of elements that the user has given, if any, and `given` has the user's sizes.
 pub fn discover(
     prepared: &Prepared,
     lowered: &LoweredModule,
     count: Option<usize>,
+    given: &GivenSizes,
 ) -> Taken<Touched> {
     let mut function = lowered.function.clone();
     let mut cells = vec![];
@@ -91,7 +106,11 @@ pub fn discover(
         let mut settings = [[number, number], [number, 0]]
             .into_iter()
             .filter(|_| is_first || (1..=4).contains(&number));
-        let Some(found) = settings.find_map(|setting| discovery.under(setting)) else { continue };
+        let Some(found) = settings
+            .find_map(|usual| discovery.under(IntegerSetting { usual, own: GivenSizes::new() }))
+        else {
+            continue;
+        };
         let more = touched.clone().with(found);
         let fits =
             |new: &BTreeSet<_>, old: &BTreeSet<_>, most: usize| new.len() <= most.max(old.len());
@@ -102,11 +121,18 @@ pub fn discover(
             touched = more;
         }
     }
+    let mut with_given =
+        [[1, 0], [0, 0]].into_iter().filter(|_| given.values().any(|&size| size > 4));
+    if let Some(found) =
+        with_given.find_map(|usual| discovery.under(IntegerSetting { usual, own: given.clone() }))
+    {
+        touched = found.with(touched);
+    }
     Ok(discovery.with_untaken_paths(touched))
 }
 
 impl Touched {
-    fn with(mut self, other: Self) -> Self {
+    pub fn with(mut self, other: Self) -> Self {
         self.read.extend(other.read);
         self.written.extend(other.written);
         self.settings.extend(other.settings);
@@ -120,13 +146,13 @@ impl Discovery<'_> {
         let source = &self.lowered.function;
         let alus: Vec<_> =
             self.function.instructions.iter().map(|step| step.alu(Policy::IEEE)).collect();
-        let mut touched = Touched { settings: vec![setting], ..Touched::default() };
+        let mut touched = Touched { settings: vec![setting.clone()], ..Touched::default() };
         for float in [1.0, -1.0, 0.25, 100.0] {
             let start = |cell: &WatchedCell| match (cell.fixed, source[cell.value].to()) {
                 (Some(bits), _) => bits,
                 (_, scalar) if let Some(format) = scalar.format() => format.nearest(float),
                 (_, Scalar::Bool) => (float > 0.5).into(),
-                (_, scalar) => setting[usize::from(cell.is_in_open_array)] & scalar.mask(),
+                (_, scalar) => setting.of(cell.place, cell.is_in_open_array) & scalar.mask(),
             };
             let case: Vec<_> = self.cells.iter().map(start).collect();
             let Some(route) = Interpreter::new(&self.function, &alus, &case, true).route() else {

@@ -5,7 +5,7 @@ use super::module::{Operands, SpirvModule};
 use super::refusal::{Taken, invalid};
 use itertools::Itertools;
 use rspirv::dr::{Instruction, Operand};
-use rspirv::spirv::{Capability, Op, Word};
+use rspirv::spirv::{BuiltIn, Capability, Decoration, ExecutionMode, Op, Word};
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 pub struct ModuleFunctions<'a> {
@@ -105,6 +105,39 @@ impl<'a> ModuleFunctions<'a> {
         self.entries.iter().any(|(entry, _)| entry.id(1) == Ok(id))
     }
 
+    /// Of the three ways to state it, a constant that is marked as the size comes first.
+    fn workgroup_size(&self, entry: Word) -> Option<Vec<u32>> {
+        let defined = |id: Word| {
+            self.about
+                .get(&id)?
+                .iter()
+                .map(|&at| &self.module.head[at])
+                .find(|made| made.result_id.is_some())
+        };
+        let marked = self
+            .module
+            .decorated(Decoration::BuiltIn)
+            .find(|(_, which)| *which == Some(&BuiltIn::WorkgroupSize.into()));
+        let is_size = |mode: &&Instruction| {
+            mode.id(0) == Ok(entry)
+                && matches!(
+                    mode.operands.get(1),
+                    Some(Operand::ExecutionMode(
+                        ExecutionMode::LocalSize | ExecutionMode::LocalSizeId
+                    ))
+                )
+        };
+        let operands = match marked.and_then(|(id, _)| defined(id)) {
+            Some(constant) => &constant.operands[..],
+            None => &self.module.head.iter().find(is_size)?.operands[2..],
+        };
+        let number = |operand: &Operand| match *operand {
+            Operand::LiteralBit32(number) => Some(number),
+            _ => Some(defined(operand.id_ref_any()?)?.number(0).ok()? as u32),
+        };
+        operands.iter().map(number).collect()
+    }
+
     /// The float controls of the entry point that leads to a function, as that function's own.
     fn controls(&self, root: Word) -> Vec<Instruction> {
         let entry = self
@@ -122,6 +155,12 @@ impl<'a> ModuleFunctions<'a> {
         kept.iter_mut().for_each(|mode| mode.operands[0] = Operand::IdRef(root));
         if entry.id(1) == Ok(root) {
             kept.push(Instruction::new(Op::EntryPoint, None, None, entry.operands[..3].into()));
+            if let Some(size) = self.workgroup_size(root) {
+                let operands = [Operand::IdRef(root), ExecutionMode::LocalSize.into()]
+                    .into_iter()
+                    .chain(size.into_iter().map(Operand::from));
+                kept.push(Instruction::new(Op::ExecutionMode, None, None, operands.collect()));
+            }
         }
         kept
     }

@@ -3,7 +3,7 @@
 //! `frontend` turns a file into a module, and `extract` cuts one function out of that with what it
 //! needs. `prepare` gives it private variables in place of buffers, stage inputs and textures, so that
 //! it can be called like any function. `lower` turns that into the IR, and `discover` finds which
-//! parts of the variables are operands and results.
+//! parts of the variables are operands and results. `kernel` does that for a whole workgroup.
 //!
 //! The driver gets the prepared module, with the user's instructions and decorations, and a `main` from
 //! `wrapper`. The other way, `write` spells any function of the IR as a module, which is then read back.
@@ -13,6 +13,7 @@ mod controls;
 mod discover;
 mod extract;
 mod frontend;
+mod kernel;
 mod lower;
 mod module;
 mod naming;
@@ -25,6 +26,7 @@ mod tests;
 mod text;
 mod types;
 mod unfold;
+mod unroll;
 mod wrapper;
 mod write;
 

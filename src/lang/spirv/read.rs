@@ -1,7 +1,8 @@
 //! Reads a function that has been cut out of its module as operands, results and the IR between them.
 
-use super::discover::{Touched, discover};
+use super::discover::{GivenSizes, IntegerSetting, Touched, discover};
 use super::extract::ModuleFunctions;
+use super::kernel::{discover_workgroup, kernel, sure_race};
 use super::lower::{LoweredModule, lower};
 use super::module::{Operands, SpirvModule};
 use super::naming::{NamedPart, named_parts, stem};
@@ -17,8 +18,8 @@ use rspirv::dr::Operand;
 use rspirv::spirv::{Decoration, ExecutionModel, Op, Word};
 use std::collections::{BTreeSet, HashMap};
 
-const MOST_OPERANDS: usize = 1024;
-const MOST_RESULTS: usize = 1024;
+const MOST_OPERANDS: usize = 16_384;
+const MOST_RESULTS: usize = 4096;
 /// The cells of an open array while it is not known how many are needed.
 const TRIAL_CELLS: usize = 1024;
 /// The length of open arrays in a function that asks for one.
@@ -31,23 +32,40 @@ struct ReadModule<'a> {
 }
 
 /// Its first function once for each part of its results that makes one value. `wanted` has the names that
-/// the user gives values, and each element of an open array among those becomes an operand.
+/// the user gives values, and each element of an open array among those becomes an operand. It has `NAME=VALUE` for a whole number.
 pub fn read(source: &SpirvModule, wanted: &[&str]) -> Taken<Vec<(FunctionModule, Function)>> {
     let asks_length = source.instructions().any(|made| made.op() == Op::ArrayLength);
+    let largest = wanted
+        .iter()
+        .filter_map(|word| word.split_once('=')?.1.parse().ok())
+        .filter(|&size| size <= MOST_OPERANDS)
+        .max();
     let trial = |count: Option<usize>| {
         ReadModule::new(source, &|array| match array.stated {
-            Some(stated) => stated.min((MOST_OPERANDS * 4).div_ceil(array.cells_of_element)),
+            Some(stated) => stated.min(MOST_OPERANDS.div_ceil(array.cells_of_element)),
             None if asks_length => count.unwrap_or(USUAL_LENGTH),
-            None => (TRIAL_CELLS / array.cells_of_element.max(1)).max(2).max(count.unwrap_or(0)),
+            None => {
+                let cells = TRIAL_CELLS.max(2 * largest.unwrap_or(0));
+                (cells / array.cells_of_element.max(1)).max(2).max(count.unwrap_or(0))
+            }
         })
     };
     let mut read = trial(None)?;
-    let mut touched = read.touched(None)?;
-    let arrays = read.lacking_elements(&touched, wanted)?;
+    if read.prepared.workgroup_size.is_none()
+        && read.stage() == Some(ExecutionModel::GLCompute)
+        && let Ok(whole) = prepare(source, true, &|array| array.stated.unwrap_or(TRIAL_CELLS))
+        && let Some(race) = lower(&whole).ok().and_then(|lowered| sure_race(&whole, &lowered))
+    {
+        return Err(race.to_string());
+    }
+    // An array may be too short yet for a whole workgroup.
+    let first = read.touched(None, wanted);
+    let arrays = read.lacking_elements(first.as_ref().unwrap_or(&Touched::default()), wanted)?;
+    let mut touched = if arrays.is_empty() { first? } else { Touched::default() };
     if let Some(&count) = arrays.values().max() {
         within_limit(count, MOST_OPERANDS, "numbers that are read")?;
         read = trial(Some(count))?;
-        touched = read.touched(Some(count))?;
+        touched = read.touched(Some(count), wanted)?;
         for part in read.all_parts()? {
             if part.element.is_some_and(|at| {
                 [&part.name, &part.full_name]
@@ -66,7 +84,7 @@ pub fn read(source: &SpirvModule, wanted: &[&str]) -> Taken<Vec<(FunctionModule,
 
 impl<'a> ReadModule<'a> {
     fn new(source: &'a SpirvModule, length: &dyn Fn(OpenArray) -> usize) -> Taken<Self> {
-        let prepared = prepare(source, length)?;
+        let prepared = prepare(source, false, length)?;
         Ok(Self { source, lowered: lower(&prepared)?, prepared })
     }
 
@@ -92,6 +110,13 @@ impl<'a> ReadModule<'a> {
         };
         touched.read = touched.read.iter().map(moved).try_collect()?;
         touched.written = touched.written.iter().map(moved).try_collect()?;
+        for setting in &mut touched.settings {
+            setting.own = setting
+                .own
+                .iter()
+                .filter_map(|(place, &size)| Some((moved(place).ok()?, size)))
+                .collect();
+        }
         Ok(short)
     }
 
@@ -116,10 +141,39 @@ impl<'a> ReadModule<'a> {
         }))
     }
 
+    /// The integers outside open arrays to which the user gives values.
+    fn given_sizes(&self, wanted: &[&str]) -> Taken<GivenSizes> {
+        let values: HashMap<_, u64> = wanted
+            .iter()
+            .filter_map(|word| word.split_once('='))
+            .filter_map(|(name, value)| Some((name, value.parse().ok()?)))
+            .collect();
+        let given = |part: NamedPart| {
+            let is_size =
+                part.ty.lanes == 1 && part.ty.scalar.format().is_none() && part.element.is_none();
+            Some((
+                part.first,
+                *values.get(&*part.name).or(values.get(&*part.full_name)).filter(|_| is_size)?,
+            ))
+        };
+        Ok(if values.is_empty() {
+            GivenSizes::new()
+        } else {
+            self.all_parts()?.into_iter().filter_map(given).collect()
+        })
+    }
+
     /// Those that may be operands, and those that may be results.
-    fn touched(&self, count: Option<usize>) -> Taken<Touched> {
+    fn touched(&self, count: Option<usize>, wanted: &[&str]) -> Taken<Touched> {
+        let mut given = self.given_sizes(wanted)?;
+        if self.prepared.workgroup_size.is_some() {
+            given.retain(|place, _| {
+                self.prepared.roles.get(&place.root) == Some(&VariableRole::Shared)
+            });
+            return discover_workgroup(&self.prepared, &self.lowered, &given);
+        }
         let Touched { mut read, mut written, settings } =
-            discover(&self.prepared, &self.lowered, count)?;
+            discover(&self.prepared, &self.lowered, count, &given)?;
         let role = |place: &CellPlace| self.prepared.roles.get(&place.root);
         read.retain(|place| {
             !matches!(
@@ -219,16 +273,19 @@ impl<'a> ReadModule<'a> {
     }
 
     fn pins(&self, operands: &[NamedPart], touched: &Touched) -> Vec<IntegerPins> {
-        let lanes = || operands.iter().flat_map(|part| std::iter::repeat_n(part, part.ty.lanes));
-        let pins = |setting: &[u64; 2]| {
-            let pin = |part: &NamedPart| {
-                let number = setting[usize::from(part.element.is_some())] & part.ty.scalar.mask();
+        let lanes =
+            || operands.iter().flat_map(|part| (0..part.ty.lanes).map(move |lane| (part, lane)));
+        let pins = |setting: &IntegerSetting| {
+            let pin = |(part, lane): (&NamedPart, usize)| {
+                let place = CellPlace { offset: part.first.offset + lane, ..part.first };
+                let number = setting.of(place, part.element.is_some()) & part.ty.scalar.mask();
                 let default = self.default(part).filter(|_| part.element.is_none());
                 let is_integer =
                     part.ty.scalar.format().is_none() && part.ty.scalar != Scalar::Bool;
                 is_integer.then_some(default.unwrap_or(number))
             };
-            let sizes = lanes().map(|part| pin(part).filter(|_| part.element.is_none())).collect();
+            let sizes =
+                lanes().map(|lane| pin(lane).filter(|_| lane.0.element.is_none())).collect();
             IntegerPins { sizes, all: lanes().map(pin).collect() }
         };
         let is_steered = self.stage().is_some() || self.lowered.function.can_go_astray();
@@ -261,6 +318,10 @@ impl<'a> ReadModule<'a> {
             few => join(few, ", "),
         };
         Ok(match self.stage() {
+            _ if let Some(size) = self.prepared.workgroup_size => Some(format!(
+                "It ran as one workgroup of {}. The result is {names}.",
+                size.iter().product::<usize>()
+            )),
             Some(ExecutionModel::GLCompute) => {
                 Some(format!("It ran as the first invocation. The result is {names}."))
             }
@@ -321,11 +382,21 @@ impl<'a> ReadModule<'a> {
             .functions
             .iter_mut()
             .for_each(|body| body.retain(|made| ![Op::Line, Op::NoLine].contains(&made.op())));
+        let setting = touched.settings.first().filter(|_| self.prepared.workgroup_size.is_some());
+        let kernel = setting
+            .map(|setting| kernel(&self.prepared, &self.lowered, setting))
+            .transpose()?
+            .map(std::sync::Arc::new);
+        let size = |part: &NamedPart| {
+            let is_size =
+                part.ty.lanes == 1 && part.ty.scalar.format().is_none() && part.element.is_none();
+            Some(setting.filter(|_| is_size)?.of(part.first, false) & part.ty.scalar.mask())
+        };
         let operand = |part: &NamedPart| ShaderOperand {
             param: Param { name: part.name.clone(), ty: part.ty },
             full_name: part.full_name.clone(),
             is_in_open_array: part.element.is_some(),
-            default: self.default(part),
+            default: size(part).or(self.default(part)),
         };
         let whole = FunctionModule {
             text: module.encoded(),
@@ -334,16 +405,20 @@ impl<'a> ReadModule<'a> {
             pins: self.pins(&operands, touched),
             needs: self.lowered.controls.needs(),
             part_count: groups.len(),
+            kernel: kernel.clone().map(|kernel| (kernel, vec![])),
             ..FunctionModule::default()
         };
         FunctionModule { outputs: touched.written.iter().copied().collect(), ..whole.clone() }
-            .require_callable()?;
+            .trial_program()?;
         let part = |(shown, outputs): (Scalar, Vec<CellPlace>)| {
             let cells: Vec<_> = outputs.iter().map(|&place| self.cell(place)).try_collect()?;
-            Ok((
-                FunctionModule { note: self.note(&outputs)?, outputs, ..whole.clone() },
-                self.lowered.giving(&cells, shown),
-            ))
+            let mut text = FunctionModule { note: self.note(&outputs)?, outputs, ..whole.clone() };
+            let Some((kernel, own)) = &mut text.kernel else {
+                return Ok((text, self.lowered.giving(&cells, shown)));
+            };
+            *own = cells.into_iter().map(|cell| (cell, shown)).collect();
+            let sketch = kernel.sketch(own);
+            Ok((text, sketch))
         };
         groups.into_iter().map(part).collect()
     }

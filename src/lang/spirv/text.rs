@@ -1,11 +1,14 @@
 //! Holds what a driver gets of a function in SPIR-V, and where its operands and results lie.
 
+use super::unroll::{JointEntry, SUBGROUP_SIZES};
 use crate::float::Format;
-use crate::ir::{Function, Guarantees, Param};
+use crate::float::Scalar;
+use crate::ir::{Function, Guarantees, Halt, Oracle, Param, ValueId, Workgroup};
 use crate::lang::{IntegerPins, UserText};
 use crate::vocabulary::Variant;
 use rspirv::spirv::Word;
 use serde::{Deserialize, Serialize};
+use std::sync::Arc;
 
 /// One scalar of a variable, of a parameter, or of what the function with this id returns.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -24,6 +27,9 @@ pub struct ShaderOperand {
     pub default: Option<u64>,
 }
 
+/// The cell and the type of each lane of a result.
+type ResultCells = Vec<(ValueId, Scalar)>;
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct FunctionModule {
     /// The prepared module, encoded and with no lines.
@@ -36,12 +42,37 @@ pub struct FunctionModule {
     pub(super) needs: Vec<(Format, Guarantees)>,
     pub(super) note: Option<String>,
     pub(super) part_count: usize,
+    /// Whether naga compiled it.
+    pub is_of_wgsl: bool,
+    pub(super) kernel: Option<(Arc<JointEntry>, ResultCells)>,
 }
 
 impl FunctionModule {
     /// The same with no name of its own for anything, as for a function that is known by another language's.
     pub fn unnamed(self) -> Self {
         Self { operands: vec![], note: None, ..self }
+    }
+
+    /// For the parts of one kernel's results: one that has them all, and so can only be unrolled.
+    pub fn joined(parts: &[&Self]) -> Option<Self> {
+        let cells = parts
+            .iter()
+            .flat_map(|part| &part.kernel)
+            .flat_map(|(_, cells)| cells.clone())
+            .collect();
+        Some(Self {
+            kernel: Some((parts.first()?.kernel.as_ref()?.0.clone(), cells)),
+            ..parts[0].clone()
+        })
+    }
+
+    fn unrolled(&self, subgroup_sizes: usize, oracle: &mut dyn Oracle) -> Option<Function> {
+        let (kernel, cells) = self.kernel.as_ref()?;
+        let (mut function, results) = kernel.unrolled(cells, subgroup_sizes, oracle)?;
+        let is_one_value = results.len() <= crate::float::MOST_LANES
+            && cells.iter().all(|cell| cell.1 == cells[0].1);
+        function.results = if is_one_value { vec![function.compose(&results)] } else { results };
+        Some(function)
     }
 }
 
@@ -60,6 +91,12 @@ impl UserText for FunctionModule {
 
     fn lacks_variant(&self, variant: Variant, body: &Function) -> Option<&'static str> {
         match variant {
+            _ if self.kernel.is_some() && variant != Variant::Runtime => {
+                Some("a whole workgroup reads its operands from memory")
+            }
+            _ if self.inputs.len() > 1024 && variant != Variant::Runtime => {
+                Some("so many constants would take long to compile")
+            }
             _ if variant.by_front_end() => Some("naga takes no part in SPIR-V"),
             Variant::Undef if body.can_go_astray() => {
                 Some("a loop or an index may go astray on an undefined operand")
@@ -92,6 +129,26 @@ impl UserText for FunctionModule {
             Some((param.name.clone(), vec![(*default)?; param.ty.lanes]))
         };
         self.operands.iter().filter_map(default).collect()
+    }
+
+    fn workgroup(&self) -> Option<&Workgroup> {
+        self.kernel.as_ref().map(|(kernel, _)| &kernel.workgroup)
+    }
+
+    fn halt(&self, case: &[u64]) -> Option<Halt> {
+        self.kernel.as_ref()?.0.halt(case)
+    }
+
+    fn has_open_loop(&self) -> bool {
+        self.kernel.is_some()
+    }
+
+    fn unroll(&self, _: &[Param], oracle: &mut dyn Oracle) -> Option<Function> {
+        self.unrolled(1, oracle)
+    }
+
+    fn unroll_for_any_device(&self, _: &[Param], oracle: &mut dyn Oracle) -> Option<Function> {
+        self.unrolled(SUBGROUP_SIZES.len(), oracle)
     }
 
     fn integer_pins(&self) -> &[IntegerPins] {

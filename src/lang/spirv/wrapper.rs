@@ -10,10 +10,12 @@ use super::types::{TypeKind, TypeTable};
 use crate::float::Scalar;
 use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{
-    AddressingModel, BuiltIn, Decoration, ExecutionMode, ExecutionModel, MemoryModel, Op,
-    StorageClass, Word,
+    AddressingModel, BuiltIn, Decoration, ExecutionMode, ExecutionModel, LoopControl, MemoryModel,
+    MemorySemantics, Op, Scope, SelectionControl, StorageClass, Word,
 };
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+const LONG_ARRAY: usize = 64;
 
 /// How one entry of a case reaches the function.
 #[derive(Clone, Copy)]
@@ -52,6 +54,7 @@ struct MainWriter {
     /// By the id of its global, its parameter or its function.
     roots: Vec<(Word, RootVariable)>,
     constants: u32,
+    built_ins: HashMap<BuiltIn, Word>,
 }
 
 impl FunctionModule {
@@ -64,16 +67,15 @@ impl FunctionModule {
         self.module().decorated(Decoration::FPRoundingMode).next().is_some()
     }
 
-    /// Fails if no `main` can be written for it.
-    pub(super) fn require_callable(&self) -> Taken<()> {
+    /// A shader that calls it once, or why no `main` can be written for it.
+    pub fn trial_program(&self) -> Taken<Vec<u32>> {
         let rows = RowLayout { workgroup: 1, is_by_workgroup: false, strides: [0; 2], scratch: 0 };
         MainWriter::write(
             self.module(),
             self,
-            &[vec![OperandFeed::Constant(0); self.inputs.len()]],
+            &[(0..self.inputs.len()).map(OperandFeed::Loaded).collect()],
             &rows,
         )
-        .map(drop)
     }
 
     /// A compute shader that calls the function once for each list of feeds. The results' words follow
@@ -101,12 +103,13 @@ impl MainWriter {
         let mut out = Assembler::new(module);
         let (uint, void) = (out.scalar(Scalar::U32), out.shared(Op::TypeVoid, None, vec![]));
         let (main, _) = out.begin(void, &[]);
-        let mut writer = Self { out, types, uint, roots: vec![], constants: 0 };
+        let mut writer =
+            Self { out, types, uint, roots: vec![], constants: 0, built_ins: HashMap::new() };
         writer.find_roots(&callee)?;
         let buffers = [0, 1].map(|binding| writer.buffer(uint, 4, binding));
         writer.out.decorate(buffers[0], Decoration::NonWritable, None);
         let invocation = writer.built_in(BuiltIn::GlobalInvocationId);
-        writer.store_rounded_values(invocation, rows.scratch)?;
+        writer.adapt_functions(invocation, rows.scratch)?;
         let row =
             if rows.is_by_workgroup { writer.built_in(BuiltIn::WorkgroupId) } else { invocation };
         let row = writer.first_lane(row);
@@ -116,12 +119,25 @@ impl MainWriter {
         });
         // A row's words are loaded once, for all of the calls.
         let mut loaded = HashMap::new();
-        let mut stored = 0;
+        let (mut stored, given) = (0, function.inputs.iter().copied().collect());
         for feeds in calls {
-            for (_, root) in writer.roots.clone() {
-                writer.out.store(root.pointer, root.start);
-            }
-            for (&place, &feed) in function.inputs.iter().zip(feeds) {
+            let identities = function.kernel.as_ref().map(|(kernel, _)| &kernel.identities[..]);
+            let is_shared =
+                |(_, root): &(Word, RootVariable)| root.class == StorageClass::Workgroup;
+            let (shared, own): (Vec<_>, Vec<_>) = writer.roots.iter().copied().partition(is_shared);
+            own.iter().try_for_each(|&root| writer.clear(root, &given))?;
+            writer.identify(identities.unwrap_or_default())?;
+            let joined = identities.map(|_| writer.begin_leader());
+            shared.iter().try_for_each(|&root| writer.clear(root, &given))?;
+            let entries: Vec<_> =
+                function.inputs.iter().copied().zip(feeds.iter().copied()).collect();
+            let mut rest = &entries[..];
+            while let Some(&(place, feed)) = rest.first() {
+                let copied = writer.copy_array(rest, (buffers[0], starts[0]))?;
+                rest = &rest[copied.max(1)..];
+                if copied > 0 {
+                    continue;
+                }
                 let (pointer, ty) = writer.cell(place)?;
                 let value = match feed {
                     OperandFeed::Loaded(at) if let Some(&value) = loaded.get(&at) => value,
@@ -134,7 +150,9 @@ impl MainWriter {
                 };
                 writer.out.store(pointer, value);
             }
+            writer.end_leader(joined);
             writer.call(&callee)?;
+            let joined = identities.map(|_| writer.begin_leader());
             for &place in &function.outputs {
                 let (pointer, ty) = writer.cell(place)?;
                 let value = writer.out.emit(Op::Load, ty, &[pointer]);
@@ -144,10 +162,15 @@ impl MainWriter {
                     stored += 1;
                 }
             }
+            writer.end_leader(joined);
         }
         writer.out.act(Op::Return, vec![]);
         writer.out.end();
-        Ok(writer.finish(main, rows.workgroup))
+        let size = function
+            .kernel
+            .as_ref()
+            .map(|(kernel, _)| kernel.workgroup.size.map(|length| length as u32));
+        Ok(writer.finish(main, size.unwrap_or([rows.workgroup, 1, 1])))
     }
 
     fn find_roots(&mut self, callee: &[Instruction]) -> Taken<()> {
@@ -160,7 +183,7 @@ impl MainWriter {
                 continue;
             }
             let (pointer, class) = match (made.op(), self.types.kind(made.ty()?)?) {
-                (Op::Variable, _) => (id, StorageClass::Private),
+                (Op::Variable, &TypeKind::Pointer(class, _)) => (id, class),
                 (_, TypeKind::Pointer(StorageClass::Private, _)) => (
                     self.out.fresh(
                         Op::Variable,
@@ -192,6 +215,82 @@ impl MainWriter {
 
     fn root(&self, id: Word) -> Option<RootVariable> {
         self.roots.iter().find(|root| root.0 == id).map(|root| root.1)
+    }
+
+    /// Gives a variable its first value, but for a long one whose cells nearly all get operands.
+    fn clear(
+        &mut self,
+        (id, root): (Word, RootVariable),
+        given: &BTreeSet<CellPlace>,
+    ) -> Taken<()> {
+        let places = (0..self.types.cells(root.ty)?).map(|offset| CellPlace { root: id, offset });
+        let rest: Vec<_> = places.clone().filter(|place| !given.contains(place)).collect();
+        if places.len() < LONG_ARRAY || rest.len() >= LONG_ARRAY {
+            self.out.store(root.pointer, root.start);
+            return Ok(());
+        }
+        for place in rest {
+            let (pointer, ty) = self.cell(place)?;
+            let zero = self.out.null(ty);
+            self.out.store(pointer, zero);
+        }
+        Ok(())
+    }
+
+    /// If some entries start with a long array of scalars, loads that in a loop, which compiles far faster. Returns its length.
+    fn copy_array(
+        &mut self,
+        entries: &[(CellPlace, OperandFeed)],
+        (buffer, start): (Word, Word),
+    ) -> Taken<usize> {
+        let (first, OperandFeed::Loaded(word)) = entries[0] else { return Ok(0) };
+        let root = self.root(first.root).ok_or("a variable is missing")?;
+        let (path, ty) = self.types.path(root.ty, first.offset)?;
+        let Some(&(array, from)) = path.last() else { return Ok(0) };
+        let words = self.types.scalar(ty)?.width().div_ceil(32) as usize;
+        let follows = |&(at, &(place, feed)): &(usize, &(CellPlace, OperandFeed))| {
+            place == CellPlace { offset: first.offset + at, ..first }
+                && matches!(feed, OperandFeed::Loaded(own) if own == word + at * words)
+        };
+        let length = entries
+            .iter()
+            .enumerate()
+            .take_while(follows)
+            .take(self.types.cells(array)? - from)
+            .count();
+        if length < LONG_ARRAY || !matches!(self.types.kind(array)?, TypeKind::Array(..)) {
+            return Ok(0);
+        }
+        let (uint, bool, counter) =
+            (self.uint, self.out.scalar(Scalar::Bool), self.out.local(self.uint));
+        let [zero, one, end, stride, from] =
+            [0, 1, length, words, from].map(|number| self.out.word(number));
+        let (head, done) = (self.out.id(), self.out.id());
+        self.out.store(counter, zero);
+        self.out.act(Op::Branch, references(&[head]));
+        self.out.label(head);
+        let turn = self.out.emit(Op::Load, uint, &[counter]);
+        let skipped = self.out.emit(Op::IMul, uint, &[turn, stride]);
+        let start = self.out.emit(Op::IAdd, uint, &[start, skipped]);
+        let value = self.load(ty, (buffer, start), word)?;
+        let mut chain: Vec<_> = [root.pointer]
+            .into_iter()
+            .chain(path[..path.len() - 1].iter().map(|&(_, at)| self.out.word(at)))
+            .collect();
+        chain.push(self.out.emit(Op::IAdd, uint, &[from, turn]));
+        let pointer = self.out.pointer(root.class, ty);
+        let pointer = self.out.emit(Op::AccessChain, pointer, &chain);
+        self.out.store(pointer, value);
+        let next = self.out.emit(Op::IAdd, uint, &[turn, one]);
+        self.out.store(counter, next);
+        let goes_on = self.out.emit(Op::ULessThan, bool, &[next, end]);
+        self.out.act(
+            Op::LoopMerge,
+            [references(&[done, head]), vec![LoopControl::DONT_UNROLL.into()]].concat(),
+        );
+        self.out.act(Op::BranchConditional, references(&[goes_on, head, done]));
+        self.out.label(done);
+        Ok(length)
     }
 
     /// A pointer to it, and its type.
@@ -243,11 +342,68 @@ impl MainWriter {
         variable
     }
 
+    fn built_in_type(&mut self, which: BuiltIn) -> Word {
+        let has_axes = matches!(
+            which,
+            BuiltIn::GlobalInvocationId | BuiltIn::LocalInvocationId | BuiltIn::WorkgroupId
+        );
+        self.out.vector(self.uint, if has_axes { 3 } else { 1 })
+    }
+
     fn built_in(&mut self, which: BuiltIn) -> Word {
-        let ty = self.out.vector(self.uint, 3);
-        let variable = self.out.global(StorageClass::Input, ty);
-        self.out.decorate(variable, Decoration::BuiltIn, Some(which.into()));
-        variable
+        let ty = self.built_in_type(which);
+        *self.built_ins.entry(which).or_insert_with(|| {
+            let variable = self.out.global(StorageClass::Input, ty);
+            self.out.decorate(variable, Decoration::BuiltIn, Some(which.into()));
+            variable
+        })
+    }
+
+    /// Tells each invocation of a whole workgroup which it is.
+    fn identify(&mut self, identities: &[(Word, u32)]) -> Taken<()> {
+        for &(id, number) in identities {
+            let (root, which) =
+                self.root(id).zip(BuiltIn::from_u32(number)).ok_or("a variable is missing")?;
+            let (ty, variable) = (self.built_in_type(which), self.built_in(which));
+            let value = self.out.emit(Op::Load, ty, &[variable]);
+            let value =
+                if ty == root.ty { value } else { self.out.emit(Op::Bitcast, root.ty, &[value]) };
+            self.out.store(root.pointer, value);
+        }
+        Ok(())
+    }
+
+    fn barrier(&mut self) {
+        let memory = MemorySemantics::ACQUIRE_RELEASE | MemorySemantics::WORKGROUP_MEMORY;
+        let [scope, memory] =
+            [Scope::Workgroup as usize, memory.bits() as usize].map(|number| self.out.word(number));
+        self.out.act(Op::ControlBarrier, references(&[scope, scope, memory]));
+    }
+
+    /// Starts what only the first invocation does, while the others wait. Returns the label at which they join it.
+    fn begin_leader(&mut self) -> Word {
+        self.barrier();
+        let (index, zero, bool) = (
+            self.built_in(BuiltIn::LocalInvocationIndex),
+            self.out.word(0),
+            self.out.scalar(Scalar::Bool),
+        );
+        let index = self.out.emit(Op::Load, self.uint, &[index]);
+        let (is_first, alone, joined) =
+            (self.out.emit(Op::IEqual, bool, &[index, zero]), self.out.id(), self.out.id());
+        self.out
+            .act(Op::SelectionMerge, vec![Operand::IdRef(joined), SelectionControl::NONE.into()]);
+        self.out.act(Op::BranchConditional, references(&[is_first, alone, joined]));
+        self.out.label(alone);
+        joined
+    }
+
+    fn end_leader(&mut self, joined: Option<Word>) {
+        if let Some(joined) = joined {
+            self.out.act(Op::Branch, references(&[joined]));
+            self.out.label(joined);
+            self.barrier();
+        }
     }
 
     fn first_lane(&mut self, built_in: Word) -> Word {
@@ -264,8 +420,8 @@ impl MainWriter {
         self.out.emit(Op::AccessChain, pointer, &[buffer, zero, index])
     }
 
-    /// Sends each value that is rounded in a stated direction through a buffer, on its way to its variable.
-    fn store_rounded_values(&mut self, invocation: Word, scratch: usize) -> Taken<()> {
+    /// Sends each value that is rounded in a stated direction through a buffer, on its way to its variable, and adapts the barriers.
+    fn adapt_functions(&mut self, invocation: Word, scratch: usize) -> Taken<()> {
         let rounded: HashSet<_> =
             self.out.module.decorated(Decoration::FPRoundingMode).map(|(id, _)| id).collect();
         let (main, mut views, mut types) =
@@ -283,7 +439,12 @@ impl MainWriter {
                     self.out.store(slot, made.id(1)?);
                     made.operands[1] = Operand::IdRef(self.out.emit(Op::Load, ty, &[slot]));
                 }
-                self.out.body.push(made);
+                // Its buffers are workgroup memory now, so that is what each barrier must order.
+                if made.op() == Op::ControlBarrier {
+                    self.barrier()
+                } else {
+                    self.out.body.push(made)
+                }
             }
             self.out.module.functions.push(std::mem::take(&mut self.out.body));
         }
@@ -365,7 +526,7 @@ impl MainWriter {
         Ok(id)
     }
 
-    fn finish(mut self, main: Word, workgroup: u32) -> Vec<u32> {
+    fn finish(mut self, main: Word, size: [u32; 3]) -> Vec<u32> {
         let module = &mut self.out.module;
         for mode in module
             .head
@@ -385,7 +546,7 @@ impl MainWriter {
             .collect();
         let entry = [ExecutionModel::GLCompute.into(), Operand::IdRef(main), "main".into()];
         self.out.state(Op::EntryPoint, [entry.into(), references(&interface)].concat());
-        let size = [workgroup, 1, 1].map(Operand::from);
+        let size = size.map(Operand::from);
         self.out.state(
             Op::ExecutionMode,
             [vec![Operand::IdRef(main), ExecutionMode::LocalSize.into()], size.into()].concat(),

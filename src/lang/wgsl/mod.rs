@@ -12,6 +12,7 @@
 mod bare_expression;
 mod directives;
 mod entry_point;
+mod includes;
 mod limits;
 mod lower;
 mod masked;
@@ -26,8 +27,9 @@ mod wrapper;
 mod write;
 
 pub use bare_expression::file_of_expression;
-pub use entry_point::entry_point_as_spirv;
-pub use lower::{Oracle, STEP_LIMIT, literal_bits};
+pub use entry_point::{entry_point_as_spirv, spirv_as_wgsl};
+pub use includes::with_includes;
+pub use lower::{STEP_LIMIT, literal_bits};
 pub use source::{Item, SourceFile};
 pub use token::{TokenClass, on_one_line, tokenize};
 pub use translate::translate;
@@ -47,7 +49,7 @@ use wrapper::Wrapper;
 /// A function that unrolls to more is walked anew for each case.
 const MOST_INSTRUCTIONS: usize = 4096;
 const MOST_PLAIN_OPERANDS: usize = 8;
-const MOST_OPERAND_LANES: usize = 1024;
+const MOST_OPERAND_LANES: usize = 16_384;
 
 /// The most that a function's statements do, as far as its text tells.
 fn statements_of(unit: &TranslationUnit, module: &naga::Module) -> Statements {

@@ -4,7 +4,7 @@
 
 use super::directives::preprocess;
 use super::scope::{bind, declared_name};
-use super::token::{Binding, TokenClass, WgslToken, after_closing, tokenize};
+use super::token::{Binding, TokenClass, WgslToken, after_closing, on_their_lines, tokenize};
 use crate::error::{Error, Result, bad_input, excerpt, suggestion};
 use crate::words::join;
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
@@ -21,6 +21,10 @@ pub struct Item {
     pub name: String,
     /// From its keyword on. Attributes are left out, since a probe has no buffers and no stage.
     pub tokens: Vec<WgslToken>,
+    /// The same with them.
+    pub whole: Vec<WgslToken>,
+    /// Its place among the file's.
+    pub order: usize,
     /// The `///` lines above it.
     pub doc: Vec<String>,
     /// The place of another declaration with its name.
@@ -89,7 +93,8 @@ impl SourceFile {
         if let Some(last) = tokens.last().filter(|last| last.text.starts_with("/*")) {
             return Err(source.error_at(last, "this comment is never closed"));
         }
-        let preprocessed = preprocess(tokens, flags);
+        let preprocessed =
+            preprocess(tokens, flags.iter().map(|flag| (flag.clone(), vec![])).collect());
         source.imports = preprocessed.imports;
         let mut spans = vec![];
         for tokens in declarations(&preprocessed.tokens) {
@@ -148,7 +153,15 @@ impl SourceFile {
         let mut doc: Vec<_> =
             comments.filter_map(|line| Some(line.strip_prefix("///")?.trim().into())).collect();
         doc.reverse();
-        Some(Item { name, tokens, doc, duplicate: None, flags: BTreeSet::new() })
+        Some(Item {
+            name,
+            tokens,
+            whole: whole.into(),
+            order: whole[0].span.start,
+            doc,
+            duplicate: None,
+            flags: BTreeSet::new(),
+        })
     }
 
     /// Fails if some text is no declaration, since it may have been meant for a probe.
@@ -178,20 +191,9 @@ impl SourceFile {
         let flagged = self.with_flags_for(function);
         let source = flagged.as_ref().unwrap_or(self);
         let function = source.item(&function.name).unwrap_or(function);
-        let used = function.with_all_it_uses(|name| source.item(name));
-        let mut tokens: Vec<_> = used.iter().flat_map(|item| &item.tokens).collect();
-        tokens.sort_by_key(|token| token.span.start);
-        let mut text = String::new();
-        let mut line = 1;
-        for token in tokens {
-            text += &"\n".repeat((token.line - line) as usize);
-            if !token.is_joined && token.line == line && !text.is_empty() {
-                text.push(' ');
-            }
-            text += &token.text;
-            line = token.line;
-        }
-        text + "\n"
+        let mut used = function.with_all_it_uses(|name| source.item(name));
+        used.sort_by_key(|item| item.order);
+        on_their_lines(used.iter().flat_map(|item| &item.tokens))
     }
 
     pub fn functions(&self) -> impl Iterator<Item = &Item> {
@@ -255,6 +257,12 @@ impl SourceFile {
 impl Item {
     pub fn is_function(&self) -> bool {
         self.tokens[0].is("fn")
+    }
+
+    pub fn is_entry_point(&self) -> bool {
+        self.whole.windows(2).any(|pair| {
+            pair[0].is("@") && ["compute", "fragment", "vertex"].contains(&&*pair[1].text)
+        })
     }
 
     pub fn is_variable(&self) -> bool {

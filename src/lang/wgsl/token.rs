@@ -90,12 +90,14 @@ fn block_comment_length(text: &str) -> Option<usize> {
 
 /// To the end of the line, or of the braces in which an `#import` lists its names.
 fn directive_length(text: &str) -> usize {
-    let mut depth = 0;
+    let (mut depth, mut last) = (0, ' ');
     let ends = |c: char| {
+        let goes_on = last == '\\';
+        last = if c == '\r' { last } else { c };
         if text.starts_with("#import") {
             depth += i32::from(c == '{') - i32::from(c == '}');
         }
-        c == '\n' && depth <= 0
+        c == '\n' && depth <= 0 && !goes_on
     };
     text.find(ends).unwrap_or(text.len())
 }
@@ -175,4 +177,18 @@ pub fn on_one_line(text: &str) -> String {
         line += &text[token.span];
     }
     line
+}
+
+/// Text in which each token is on the line that it says.
+pub fn on_their_lines<'a>(tokens: impl IntoIterator<Item = &'a WgslToken>) -> String {
+    let (mut text, mut line) = (String::new(), 1);
+    for token in tokens {
+        text += &"\n".repeat(token.line.saturating_sub(line) as usize);
+        if !token.is_joined && token.line <= line && !text.is_empty() {
+            text.push(' ');
+        }
+        text += &token.text;
+        line = line.max(token.line);
+    }
+    text + "\n"
 }

@@ -1,11 +1,12 @@
 //! Prepares the user's own text for the compiler, behind a function that takes the operands.
 
-use super::lower::{Coverage, MaskedModule, Oracle, RETURNED, Root, Unrolled, path_from};
+use super::lower::{Coverage, MaskedModule, RETURNED, Root, Unrolled, path_from};
 use super::masked::RESULT;
 use super::parse::{DIRECTIVES, parse_text, validate};
 use super::source::Item;
 use super::unit::{PREFIX, TranslationUnit};
 use crate::float::{Scalar, Type};
+use crate::ir::Oracle;
 use crate::ir::{Function, Param};
 use crate::lang::UserText;
 use crate::vocabulary::Variant;

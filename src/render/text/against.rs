@@ -8,18 +8,25 @@ use crate::words::{and_list, count, counted};
 
 impl Equality {
     pub(super) fn show_kinds(&self, info: &ProbeInfo, text: &mut Text) {
-        for kind in &self.kinds {
+        let about = if self.is_estimated { "about " } else { "" };
+        let kinds = self.kinds.iter().map(|kind| {
+            (format!("{}: {about}{}", kind.difference, counted(kind.count, "input")), &kind.example)
+        });
+        let seen = if self.is_estimated { " that was seen" } else { "" };
+        let largest = self.largest.iter().map(|largest| {
+            (format!("The largest difference{seen}: {} ULP", count(largest.ulp)), &largest.example)
+        });
+        for (heading, example) in kinds.chain(largest) {
             text.blank();
-            let about = if self.is_estimated { "about " } else { "" };
-            text.line(format!("{}: {about}{}", kind.difference, counted(kind.count, "input")));
-            for (name, value) in info.named_operands(&kind.example.operands) {
+            text.line(heading);
+            for (name, value) in info.named_operands(&example.operands) {
                 text.row(9, &name, &value);
             }
-            if kind.example.results == [None, None] {
+            if example.results == [None, None] {
                 text.detail("The forms differ here only when they are compiled together.");
                 continue;
             }
-            for (label, bits) in ["first", "second"].iter().zip(&kind.example.results) {
+            for (label, bits) in ["first", "second"].iter().zip(&example.results) {
                 let value = bits.as_ref().map(|bits| shown(bits, info.result));
                 text.row(9, label, value.as_deref().unwrap_or("poison, or promised no value"));
             }

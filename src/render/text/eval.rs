@@ -106,6 +106,7 @@ impl Evaluation {
         let reference = value(&case.reference);
         let poison = "poison or undefined, so any result is right";
         row("reference", if case.poison { poison } else { &reference });
+        case.permitted.iter().filter(|_| !case.poison).for_each(|range| row("permitted", range));
         if let Some(expected) = &case.expected {
             let remark = match case.expected_matches {
                 Some(true) => "agrees",

@@ -55,6 +55,12 @@ fn show_details(report: &Report, function: &FunctionResult, text: &mut Text) {
         .min_by_key(|id| id.as_str().len())
         .and_then(|id| report.probes.get(id));
     first.iter().flat_map(|probe| &probe.note).for_each(|note| text.detail(note));
+    if function.probes.len() > 1 && first.is_some_and(|probe| probe.note.is_some()) {
+        text.detail(format!(
+            "Its other results make {}.",
+            counted(function.probes.len() as u64 - 1, "more part")
+        ));
+    }
     if let Some((cases, source)) = function.refining_cases.zip(source_of_fold(&function.name)) {
         text.detail(format!("it refines {source} on all of {}", counted(cases, "case")));
     }

@@ -13,6 +13,7 @@ mod diff;
 mod emulation;
 mod eval;
 mod functions;
+mod hazards;
 mod hunt;
 mod layout;
 mod profile;

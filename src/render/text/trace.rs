@@ -3,6 +3,7 @@
 use super::layout::{Text, limit};
 use crate::device::DeviceInfo;
 use crate::float::{Hex, Type, decimal};
+use crate::ir::FloatException;
 use crate::probe::Origin;
 use crate::render::wording::{clipped, shown};
 use crate::report::{DeviceResult, RewriteKind, Trace, TraceStep, WholeResult};
@@ -314,6 +315,15 @@ impl Trace {
             text.row(width, label, &format!("{mark}{value}{verdict}"));
         }
         text.blank();
+        for raised in &self.exceptions {
+            let what = match raised.kind {
+                FloatException::Nan => "is the first step to make a NaN",
+                FloatException::Overflow => "overflows",
+                FloatException::DivisionByZero => "makes an infinity of a zero",
+            };
+            let place = raised.line.map_or(String::new(), |line| format!(" on line {line}"));
+            text.paragraph(format!("In the reference, `{}`{place} {what}.", raised.op));
+        }
         self.conclusions().iter().for_each(|sentence| text.paragraph(sentence));
         if self.parts > 1 {
             let parts = self.parts;

@@ -49,6 +49,8 @@ pub struct EvalCase {
     /// For LLVM IR: whether the result is poison or undefined, so that `reference` binds nobody.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub poison: bool,
+    /// What a device may give at run time in the first mode, in words.
+    pub permitted: Option<String>,
     pub expected: Option<Hex>,
     pub expected_matches: Option<bool>,
     pub results: Vec<EvalResult>,

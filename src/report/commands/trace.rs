@@ -26,10 +26,20 @@ pub struct Trace {
     pub main_difference: Option<usize>,
     /// The later step that makes that one grow the most, if it grows much.
     pub magnified_at: Option<usize>,
+    /// The first step of the reference that makes a NaN, that overflows, and that divides by zero.
+    pub exceptions: Vec<RaisedException>,
     /// How many parts the function's results make. A trace is of one.
     pub parts: usize,
     /// For each device, the function as it was written.
     pub whole: Vec<WholeResult>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct RaisedException {
+    pub kind: crate::ir::FloatException,
+    pub line: Option<u32>,
+    /// As the user wrote it.
+    pub op: String,
 }
 
 #[derive(Debug, Serialize)]

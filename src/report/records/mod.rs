@@ -29,5 +29,6 @@ pub use run::{Applied, ClaimCheck, ClassTally, Code, FalseNote, RewriteUse, RunP
 pub use settings::{Selection, Settings, Shard, Tool, first_rules};
 pub use summary::Summary;
 pub use sweep::{
-    Assumption, DifferenceKind, Disagreements, Equality, InputRange, KindExample, Sweep, Worst,
+    Assumption, DifferenceKind, Disagreements, Equality, InputRange, KindExample,
+    LargestDifference, Sweep, Worst,
 };

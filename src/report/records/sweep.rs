@@ -65,6 +65,9 @@ words! {
 pub struct Equality {
     /// The most serious first.
     pub kinds: Vec<DifferenceKind>,
+    /// Between finite results. If the counts are estimated, only some inputs were looked at.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub largest: Option<LargestDifference>,
     /// The fewest assumptions under which the forms are equal. Null if none are enough, or if that is undecided.
     pub equal_given: Option<Vec<Assumption>>,
     /// The inputs on which only a real chip could tell, if the conclusion hangs on them.
@@ -94,6 +97,12 @@ pub struct KindExample {
     pub operands: Vec<Hex>,
     /// Each form's, or null if it has none.
     pub results: [Option<Hex>; 2],
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct LargestDifference {
+    pub ulp: u64,
+    pub example: KindExample,
 }
 
 impl Equality {

@@ -128,7 +128,7 @@ impl<'a> Steps<'a> {
                 lanes(&parts.copied().collect::<Vec<_>>())
             }
             Opcode::Apply(Op::Branch) => values[args[values[args[2]][0] as usize]],
-            _ => values[args[0]],
+            _ => args.first().map_or(Lanes::default(), |&first| values[first]),
         }
     }
 

@@ -6,11 +6,13 @@ use super::steps::{Excerpt, Observed, Steps};
 use super::window::is_step;
 use crate::device::{Device, DeviceInfo};
 use crate::error::{Result, bad_input};
+use crate::eval::Evaluator;
 use crate::float::{Lanes, Type, Value};
 use crate::ir::{Category, Op, Opcode, ValueId, Values};
 use crate::judge::{Judge, Judgement, Standard};
 use crate::model::Model;
 use crate::probe::{Origin, Probe};
+use crate::report::RaisedException;
 use crate::report::{
     DeviceResult, Finding, ProbeInfo, RewriteKind, Rewriting, Tool, Trace, TraceStep, WholeResult,
 };
@@ -87,10 +89,31 @@ impl Tracer<'_> {
             first_difference: pair.and_then(disagreement),
             main_difference: descent.as_ref().and_then(|descent| place(descent.source)),
             magnified_at: descent.as_ref().and_then(|descent| place(descent.magnifier?)),
+            exceptions: self.exceptions(&steps),
             parts: self.probe.source.part_count(),
             devices: infos,
             whole,
         })
+    }
+
+    fn exceptions(&self, steps: &Steps) -> Vec<RaisedException> {
+        let evaluator = Evaluator::of(&steps.function, self.mode, |step| {
+            self.model.policy(step, Variant::Runtime, self.mode)
+        });
+        let (function, bits) = (&evaluator.function, evaluator.values(self.case));
+        let raised = |(kind, id): (_, ValueId)| {
+            let step = &function[id];
+            RaisedException {
+                kind,
+                line: (step.line > 0).then_some(step.line),
+                op: steps.probe.language().names_of(step.origin).1,
+            }
+        };
+        function
+            .first_exceptions(&function.bearing_on(&function.results, &bits), &bits)
+            .into_iter()
+            .map(raised)
+            .collect()
     }
 
     fn judge(&self, Excerpt { probe, case, value }: &Excerpt, device: &DeviceInfo) -> Judgement {

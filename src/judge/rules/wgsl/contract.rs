@@ -4,6 +4,7 @@ use super::operation::{OperandSet, admit, apply, flush};
 use super::relaxed;
 use super::semantics::{Flush, Leniency, Order, Semantics};
 use crate::float::{Format, Scalar};
+use crate::ir::Oracle;
 use crate::ir::{
     Accuracy, Category, Function, Guarantees, Instruction, Op, Opcode, Scalariser, ValueId,
 };
@@ -12,13 +13,12 @@ use crate::judge::engine::{self, Fact, PermittedLanes, Transfer, ValueFacts};
 use crate::judge::rules::Standard;
 use crate::judge::set::{Permitted, Set};
 use crate::judge::terms::{RoundingError, Terms};
-use crate::lang::wgsl::Oracle;
 use crate::softfloat::Policy;
 use crate::vocabulary::{Mode, Rule};
 use std::f64::consts::{LOG2_E, TAU};
 
 #[derive(Clone, Default)]
-struct WgslNotes {
+pub(super) struct WgslNotes {
     /// The value in IEEE arithmetic, on which inherited bounds centre.
     nominal: u64,
     /// Whether a sum could be fused with it.
@@ -29,9 +29,9 @@ struct WgslNotes {
     source: Option<ValueId>,
 }
 
-struct WgslTransfer<'a> {
-    case: &'a [u64],
-    semantics: Semantics,
+pub(super) struct WgslTransfer<'a> {
+    pub case: &'a [u64],
+    pub semantics: Semantics,
 }
 
 /// One instruction, with the facts of those before it.

@@ -6,6 +6,7 @@
 
 mod contract;
 mod operation;
+mod outlook;
 mod relaxed;
 mod rulebook;
 mod ruling;
@@ -13,6 +14,7 @@ mod semantics;
 mod shortcut;
 
 pub use contract::every_path;
+pub use outlook::{Outlook, Prospect};
 pub use rulebook::WgslRules;
 #[cfg(any(test, feature = "bench"))]
 pub use semantics::Semantics;

@@ -7,6 +7,7 @@ mod arithmetic;
 mod composites;
 mod flow;
 mod functions;
+mod meetings;
 mod memory;
 
 use super::controls::DeclaredControls;
@@ -261,7 +262,13 @@ impl Lowerer<'_> {
         within_limit(self.arguments, MOST_ARGUMENTS, "uses of values, with its calls inlined")?;
         self.current = made.result_id;
         let data = match made.op() {
-            Core::Nop | Core::SelectionMerge | Core::LoopMerge => return Ok(()),
+            Core::Nop | Core::SelectionMerge | Core::LoopMerge | Core::MemoryBarrier => {
+                return Ok(());
+            }
+            Core::ControlBarrier => return self.barrier(made),
+            _ if made.class.opname.starts_with("GroupNonUniform") => {
+                Held::Data(self.subgroup_operation(made)?)
+            }
             Core::Store => return self.store(&self.pointer(made.id(0)?)?, self.data(made.id(1)?)?),
             Core::CopyMemory => {
                 let values = self.load(&self.pointer(made.id(1)?)?)?;
@@ -325,10 +332,5 @@ impl Lowerer<'_> {
 }
 
 fn lacking<T>(made: &Instruction) -> Taken<T> {
-    let name = made.class.opname;
-    Err(if name.starts_with("Group") {
-        "it uses subgroups".into()
-    } else {
-        format!("it has the instruction Op{name}")
-    })
+    Err(format!("it has the instruction Op{}", made.class.opname))
 }

@@ -8,11 +8,11 @@ mod outside;
 use super::assembler::{Assembler, references};
 use super::controls::is_float_control;
 use super::module::{Operands, SpirvModule};
-use super::refusal::{Taken, invalid, require};
+use super::refusal::{Taken, invalid, require, within_limit};
 use super::types::{TypeKind, TypeTable};
 use crate::float::Scalar;
 use rspirv::dr::{Instruction, Operand};
-use rspirv::spirv::{BuiltIn, Decoration, GlslStd450Op, Op, StorageClass, Word};
+use rspirv::spirv::{BuiltIn, Decoration, ExecutionMode, GlslStd450Op, Op, StorageClass, Word};
 use std::collections::{HashMap, HashSet};
 
 /// What a variable was before it became private.
@@ -23,6 +23,10 @@ pub enum VariableRole {
     Output,
     /// It takes what a texture or a derivative is asked, or whether the fragment was discarded.
     Observed,
+    /// Workgroup memory, with whether it starts as zero.
+    Scratch(bool),
+    /// In a whole workgroup, it tells an invocation which it is.
+    Identity(BuiltIn),
     /// It was private already.
     Private,
     /// It starts with a value that the module gives it.
@@ -38,6 +42,8 @@ pub struct Prepared {
     pub names: HashMap<Word, String>,
     /// The arrays whose length the module leaves open, and the long ones that lie only in buffers.
     pub open_arrays: HashSet<Word>,
+    /// If its invocations work together. Its buffers are then workgroup memory, and not private.
+    pub workgroup_size: Option<[usize; 3]>,
 }
 
 struct Preparer<'a> {
@@ -62,7 +68,12 @@ pub struct OpenArray {
 /// An array in a buffer that is longer than this is cut to what is used. Drivers are slow to compile a long private one.
 const SHORT_ARRAY: u64 = 16;
 
-pub fn prepare(source: &SpirvModule, length: &dyn Fn(OpenArray) -> usize) -> Taken<Prepared> {
+/// With `is_whole`, a compute shader is taken as a whole workgroup even if its invocations do not work together.
+pub fn prepare(
+    source: &SpirvModule,
+    is_whole: bool,
+    length: &dyn Fn(OpenArray) -> usize,
+) -> Taken<Prepared> {
     let names =
         source.all(Op::Name).filter_map(|name| Some((name.id(0).ok()?, name.string(1).into())));
     let prepared = Prepared {
@@ -71,6 +82,7 @@ pub fn prepare(source: &SpirvModule, length: &dyn Fn(OpenArray) -> usize) -> Tak
         roles: HashMap::new(),
         names: names.collect(),
         open_arrays: HashSet::new(),
+        workgroup_size: workgroup_size(source, is_whole)?,
     };
     // From 1.3 on a module may have storage buffers, and Vulkan 1.2 takes up to 1.5.
     let empty = SpirvModule {
@@ -95,19 +107,49 @@ pub fn prepare(source: &SpirvModule, length: &dyn Fn(OpenArray) -> usize) -> Tak
     Ok(Prepared { module: preparer.out.module, ..preparer.prepared })
 }
 
-fn private(class: &Operand) -> Taken<Operand> {
-    use StorageClass::*;
-    match *class {
-        Operand::StorageClass(Function) => Ok(Function.into()),
-        Operand::StorageClass(
-            Private | Input | Output | Uniform | UniformConstant | StorageBuffer | PushConstant,
-        ) => Ok(Private.into()),
-        Operand::StorageClass(Workgroup) => Err("it uses workgroup memory".into()),
-        _ => Err(format!("it uses the storage class {class}")),
+fn workgroup_size(source: &SpirvModule, is_whole: bool) -> Taken<Option<[usize; 3]>> {
+    let is_joint = |made: &Instruction| {
+        made.op() == Op::ControlBarrier
+            || made.class.opname.starts_with("GroupNonUniform")
+            || made.operands.first() == Some(&StorageClass::Workgroup.into())
+    };
+    if !is_whole && !source.instructions().any(is_joint) {
+        return Ok(None);
     }
+    let mode = source
+        .all(Op::ExecutionMode)
+        .find(|mode| mode.operands.get(1) == Some(&ExecutionMode::LocalSize.into()));
+    let mode = mode.ok_or("it works with other invocations, and so is tested only as a part of a compute shader's entry point")?;
+    let size = [mode.number(2)?, mode.number(3)?, mode.number(4)?].map(|length| length as usize);
+    require(!size.contains(&0), "a workgroup is empty")?;
+    within_limit(
+        size.into_iter().fold(1, usize::saturating_mul),
+        1024,
+        "invocations in a workgroup",
+    )
+    .map(|()| Some(size))
 }
 
 impl Preparer<'_> {
+    fn storage(&self, class: &Operand) -> Taken<Operand> {
+        use StorageClass::*;
+        match *class {
+            Operand::StorageClass(Function) => Ok(Function.into()),
+            Operand::StorageClass(Workgroup | Uniform | StorageBuffer | PushConstant)
+                if self.prepared.workgroup_size.is_some() =>
+            {
+                Ok(Workgroup.into())
+            }
+            Operand::StorageClass(UniformConstant) if self.prepared.workgroup_size.is_some() => {
+                Err("a whole workgroup uses a texture".into())
+            }
+            Operand::StorageClass(
+                Private | Input | Output | Uniform | UniformConstant | StorageBuffer | PushConstant,
+            ) => Ok(Private.into()),
+            _ => Err(format!("it uses the storage class {class}")),
+        }
+    }
+
     fn learn_types(&mut self) -> Taken<()> {
         let new =
             &self.out.module.head[std::mem::replace(&mut self.seen, self.out.module.head.len())..];
@@ -131,7 +173,7 @@ impl Preparer<'_> {
         self.source
             .decorated(Decoration::SpecId)
             .map(|(id, _)| id)
-            .filter(|id| !fixed.contains(id))
+            .filter(|id| !fixed.contains(id) && self.prepared.workgroup_size.is_none())
             .collect()
     }
 
@@ -171,13 +213,14 @@ impl Preparer<'_> {
                     }
                 }
                 Op::EntryPoint | Op::Name | Op::MemberName => continue,
+                Op::ExecutionMode if !is_float_control(&made) => continue,
                 Op::ExtInstImport if made.string(0) != "GLSL.std.450" => {
                     return Err(format!(
                         "it has instructions of {}",
                         crate::error::excerpt(made.string(0))
                     ));
                 }
-                Op::TypePointer => made.operands[0] = private(&made.operands[0])?,
+                Op::TypePointer => made.operands[0] = self.storage(&made.operands[0])?,
                 // Nothing looks into these any more, but they are still passed around.
                 Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage => {
                     made = like(Op::TypeStruct, references(&[self.out.scalar(Scalar::U32)]));
@@ -225,8 +268,22 @@ impl Preparer<'_> {
         let (id, ty) =
             (made.result_id.unwrap_or_default(), self.prepared.types.pointee(made.ty()?)?);
         let built_in = self.source.decorated(Decoration::BuiltIn).find(|(target, _)| *target == id);
-        // The case is the first invocation of the only workgroup.
+        let mut identity = None;
+        // The case is the only workgroup, or its first invocation.
         let start = match built_in.and_then(|(_, which)| which) {
+            Some(&Operand::BuiltIn(
+                which @ (GlobalInvocationId
+                | LocalInvocationId
+                | LocalInvocationIndex
+                | SubgroupSize
+                | SubgroupId
+                | SubgroupLocalInvocationId
+                | NumSubgroups),
+            )) if self.prepared.workgroup_size.is_some() => {
+                identity =
+                    Some(if which == GlobalInvocationId { LocalInvocationId } else { which });
+                None
+            }
             Some(Operand::BuiltIn(
                 GlobalInvocationId | LocalInvocationId | LocalInvocationIndex | WorkgroupId,
             )) => Some(self.out.null(ty)),
@@ -236,7 +293,7 @@ impl Preparer<'_> {
                 Some(self.out.shared(Op::ConstantComposite, Some(ty), references(&[one; 3])))
             }
             Some(Operand::BuiltIn(which)) if format!("{which:?}").contains("Subgroup") => {
-                return Err("it uses subgroups".into());
+                return Err(format!("it reads {which:?}"));
             }
             Some(Operand::BuiltIn(which)) => {
                 self.prepared.names.entry(id).or_insert(format!("{which:?}"));
@@ -251,15 +308,20 @@ impl Preparer<'_> {
         }
         made.operands.extend(start.map(Operand::IdRef));
         let role = match made.operands[0] {
+            _ if let Some(which) = identity => VariableRole::Identity(which),
+            Operand::StorageClass(StorageClass::Workgroup) => {
+                // The `main` that is added clears it.
+                VariableRole::Scratch(made.operands.drain(1..).len() > 0)
+            }
             Operand::StorageClass(StorageClass::Output) => VariableRole::Output,
             _ if made.operands.len() > 1 => VariableRole::Initialised,
             Operand::StorageClass(StorageClass::Private) => VariableRole::Private,
             _ => VariableRole::Shared,
         };
         self.prepared.roles.insert(id, role);
-        made.operands[0] = private(&made.operands[0])?;
+        made.operands[0] = self.storage(&made.operands[0])?;
         require(
-            made.operands[0] == StorageClass::Private.into(),
+            made.operands[0] != StorageClass::Function.into(),
             "a function's variable stands outside it",
         )
     }

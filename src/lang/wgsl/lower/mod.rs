@@ -19,4 +19,4 @@ mod walk;
 pub use module::{MaskedModule, Root, path_from};
 pub use signature::{RETURNED, Unrolled};
 pub use types::{is_exact, literal_bits};
-pub use walk::{Coverage, Oracle, Problem, STEP_LIMIT};
+pub use walk::{Coverage, Problem, STEP_LIMIT};

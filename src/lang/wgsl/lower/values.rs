@@ -50,8 +50,8 @@ impl Walk<'_> {
         if let Some(&(id, _)) = self.read.get(&input.place) {
             return id;
         }
-        let before = self.params.iter().take_while(|param| param.name != input.name);
-        let id = self.ir.push(ty, Opcode::Input(before.map(|param| param.ty.lanes).sum()), vec![]);
+        let first = self.first_inputs.get(&*input.name).copied().unwrap_or(0);
+        let id = self.ir.push(ty, Opcode::Input(first), vec![]);
         self.read.insert(input.place.clone(), (id, Param { name: input.name.clone(), ty }));
         id
     }
@@ -182,6 +182,15 @@ impl Walk<'_> {
     /// `whole`, with `new` at the end of `path`.
     pub(super) fn updated(&mut self, whole: &Tree, path: &[Index], new: &Tree) -> Walked<Tree> {
         let Some((&index, rest)) = path.split_first() else { return Ok(new.clone()) };
+        if let (Tree::Parts(old), Index::Fixed(at)) = (whole, index)
+            && at < old.len()
+        {
+            // Copying the other elements is far less than a step for each.
+            self.spend(1 + old.len() / 256)?;
+            let mut parts = old.to_vec();
+            parts[at] = self.updated(&old[at], rest, new)?;
+            return Ok(Tree::Parts(parts.into()));
+        }
         let old = self.parts(whole)?;
         let mut parts = old.clone();
         let last = parts.len() - 1;

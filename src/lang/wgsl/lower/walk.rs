@@ -3,7 +3,8 @@
 use super::builder::IrBuilder;
 use super::module::{MaskedModule, VariableId};
 use super::types::Shape;
-use crate::ir::{Function, Param, ValueId};
+use crate::ir::Oracle;
+use crate::ir::{Param, ValueId};
 use index_vec::IndexVec;
 use naga::Span;
 use std::collections::{BTreeMap, BTreeSet};
@@ -11,12 +12,6 @@ use std::rc::Rc;
 
 /// The most expressions and statements that one case may pass through.
 pub const STEP_LIMIT: usize = 100_000;
-
-/// Knows one case's values.
-pub trait Oracle {
-    /// The value of an integer or a bool, if it can have only one. The function only ever grows.
-    fn decide(&mut self, function: &Function, value: ValueId) -> Option<u64>;
-}
 
 /// Which paths through the function a walk takes.
 pub enum Coverage<'a> {
@@ -92,7 +87,8 @@ pub struct Walk<'a> {
     pub module: &'a naga::Module,
     pub coverage: Coverage<'a>,
     /// Empty until a first sketch has found them.
-    pub params: &'a [Param],
+    /// For each operand's name, its first entry in a case.
+    pub first_inputs: std::collections::HashMap<&'a str, usize>,
     pub ir: IrBuilder,
     /// The module's variables, then those that the operands point to, then each call's.
     pub memory: IndexVec<VariableId, Tree>,
@@ -112,7 +108,12 @@ impl<'a> Walk<'a> {
             masked,
             module: masked.module(),
             coverage,
-            params,
+            first_inputs: params
+                .iter()
+                .scan(0, |next, param| {
+                    Some((&*param.name, std::mem::replace(next, *next + param.ty.lanes)))
+                })
+                .collect(),
             ir: IrBuilder::default(),
             memory: IndexVec::new(),
             overrides: vec![],
