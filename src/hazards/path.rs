@@ -44,14 +44,17 @@ pub struct Paths<'a> {
     probe: &'a Probe,
     whole: Evaluator,
     /// The one that every case takes which has these values in these entries, if there is such a one.
-    usual: Option<(Vec<(usize, u64)>, Arc<CasePath>)>,
+    usual: Option<(FixedEntries, Arc<CasePath>)>,
 }
+
+/// Places in a case, each with its value.
+type FixedEntries = Vec<(usize, u64)>;
 
 /// Notes what an unrolling hangs on.
 struct Noting<O> {
     oracle: O,
     /// `None` once it has asked about anything but an operand.
-    entries: Option<Vec<(usize, u64)>>,
+    entries: Option<FixedEntries>,
 }
 
 impl<O: Oracle> Oracle for Noting<O> {

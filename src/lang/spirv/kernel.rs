@@ -138,11 +138,15 @@ impl KernelTrial {
                 Err(halt) => halts.push(halt),
             }
         }
-        let halt = halts.iter().find(|halt| matches!(halt, Halt::Race { .. })).or(halts.first());
-        Err(halt.map_or(
-            "it stores nothing with any of the sizes that were tried".into(),
-            Halt::to_string,
-        ))
+        let race = halts.iter().find(|halt| matches!(halt, Halt::Race { .. }));
+        Err(match (race, halts.first()) {
+            // Strides that its host would never give can make a buffer's rows overlap.
+            (Some(race), _) => {
+                format!("with the sizes that were tried, {race}; give its own sizes")
+            }
+            (None, Some(halt)) => halt.to_string(),
+            (None, None) => "it stores nothing with any of the sizes that were tried".into(),
+        })
     }
 }
 
