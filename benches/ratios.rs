@@ -1,6 +1,6 @@
 //! Speed as ratios measured in one run. `harness/bench` calls this.
 //!
-//! Usage: `cargo bench --features bench -- [reference | contract | sweep PROBE [DEVICE] | reports RUN | hunt LLC]`
+//! Usage: `cargo bench --features bench -- [reference | contract | sweep PROBE [DEVICE] | reports RUN | hunt LLC | library DEVICE]`
 
 use foldcheck::{Error, Report, bench};
 use serde_json::{Value, json};
@@ -14,6 +14,7 @@ fn main() -> Result<(), Error> {
         ["contract"] => contract(),
         ["reports", run] => reports(run),
         ["hunt", llc] => hunt(llc),
+        ["library", device] => library(device),
         _ => reference().and_then(|()| sweep("floor", None)),
     }
 }
@@ -47,33 +48,62 @@ fn rulebook(language: bench::Language) -> Result<(), Error> {
     }
 }
 
-/// Programs a second on one core: for llc alone on random programs, and for a hunt with its shrinking.
-fn hunt(llc: &str) -> Result<(), Error> {
-    const PROGRAMS: usize = 10_000;
-    let folder = tempfile::tempdir().expect("a scratch folder");
-    let rate = |command: &mut Command| {
+/// The library's two calls, on some cases and on ten times as many.
+fn library(device: &str) -> Result<(), Error> {
+    use foldcheck::{Device, Mode, Model, Probe, Variant};
+    let (probe, model) = (Probe::new("a * b + a", "f32")?, Model::load("ieee")?);
+    let mut device = Device::open(Some(device))?;
+    for count in [10_000, 100_000] {
+        let cases: Vec<_> =
+            (0..count).map(|at| vec![0x3f80_0000 + 77 * at, 0x4000_0000 + at]).collect();
         let start = std::time::Instant::now();
-        let status =
-            command.current_dir(&folder).stdout(Stdio::null()).stderr(Stdio::null()).status();
-        assert!(status.is_ok_and(|status| matches!(status.code(), Some(0 | 1))), "{command:?}");
-        PROGRAMS as f64 / start.elapsed().as_secs_f64()
+        cases.iter().try_for_each(|case| probe.reference(&model, Mode::Default, case).map(drop))?;
+        let references = start.elapsed();
+        device.run(&probe, &model, Variant::Runtime, Mode::Default, &cases)?;
+        println!(
+            "library, {count} cases: `reference` {references:.2?}, `run` {:.2?}",
+            start.elapsed() - references
+        );
+    }
+    Ok(())
+}
+
+/// Programs a second on one core: for llc alone on random programs, for a first hunt, which shrinks and
+/// reports each fault, and for the next, which knows them.
+fn hunt(llc: &str) -> Result<(), Error> {
+    const PROGRAMS: usize = 20_000;
+    const SAMPLE: usize = 5000;
+    let folder = tempfile::tempdir().expect("a scratch folder");
+    let rate = |programs: usize, program: &str, line: &str| {
+        let mut command = Command::new(program);
+        command
+            .args(line.split(' '))
+            .current_dir(&folder)
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
+        let start = std::time::Instant::now();
+        assert!(
+            command.status().is_ok_and(|status| matches!(status.code(), Some(0 | 1 | 3))),
+            "{line}"
+        );
+        programs as f64 / start.elapsed().as_secs_f64()
     };
-    std::fs::write(folder.path().join("all.ll"), bench::sample_module(PROGRAMS)).expect("room");
-    let alone = rate(Command::new(llc).args([
-        "-mtriple=amdgcn-amd-amdhsa",
-        "-mcpu=gfx1030",
-        "-O2",
-        "all.ll",
-    ]));
+    std::fs::write(folder.path().join("all.ll"), bench::sample_module(SAMPLE, llc)?).expect("room");
+    let alone = rate(SAMPLE, llc, "-mtriple=amdgcn-amd-amdhsa -mcpu=gfx1030 -O2 all.ll");
     assert!(folder.path().join("all.s").exists(), "llc could not compile the sample");
-    let line = format!(
-        "hunt --device llc:gfx1030 --jobs 1 --no-catalogue --programs {PROGRAMS} -o found --llc {llc}"
-    );
-    let hunting = rate(Command::new(env!("CARGO_BIN_EXE_foldcheck")).args(line.split(' ')));
-    println!(
-        "hunt: {hunting:.0} programs/s against {alone:.0} for llc alone, {:.2}x",
-        hunting / alone
-    );
+    for (name, more) in
+        [("first", "-o first"), ("next", "-o next --seed 2 --known first/known.txt")]
+    {
+        let line = format!(
+            "hunt --device llc:gfx1030 --jobs 1 --no-catalogue --programs {PROGRAMS} --llc {llc} {more}"
+        );
+        let hunting = rate(PROGRAMS, env!("CARGO_BIN_EXE_foldcheck"), &line);
+        assert!(Report::read(folder.path().join(name).join("hunt.json"))?.complete);
+        println!(
+            "{name} hunt: {hunting:.0} programs/s against {alone:.0} for llc alone, {:.2}x",
+            hunting / alone
+        );
+    }
     Ok(())
 }
 

@@ -50,6 +50,11 @@ pub fn sweep(text: &str, device: Option<&str>) -> Result<(String, Duration, Dura
     Ok((format!("{}, {}", info.name, info.versions()), unchecked, start.elapsed() - unchecked))
 }
 
-pub use crate::hunt::sample_module;
+/// So many of a hunt's random programs, of those that this llc compiles for gfx1030.
+pub fn sample_module(count: usize, llc: &str) -> Result<String> {
+    let options = LlcOptions { path: Some(llc.into()), ..LlcOptions::default() };
+    let device = Target::parse(Some("llc:gfx1030"), None, options)?.open()?;
+    crate::hunt::sample_module(count, &mut crate::worker::FaultIsolator::new(device))
+}
 pub use crate::judge::standin::{Score, corruptions, legal_choices};
 pub use crate::lang::Language;

@@ -167,6 +167,11 @@ impl ArithmeticDecoder<'_> {
             return false;
         }
         let generations = match name {
+            "cvt_pk"
+                if self.from == SINGLE && self.to.format().is_none() && self.to.bits() == 16 =>
+            {
+                Gfx11..=Gfx12_5
+            }
             // These are CDNA's.
             "cvt_pk"
                 if self.from != SINGLE || self.to.format().is_none_or(|to| to.width() != 16) =>
@@ -308,7 +313,12 @@ impl ArithmeticDecoder<'_> {
         destination: Destination,
         high: bool,
     ) -> Option<AluOperation> {
-        let mut texts = operands.iter().copied();
+        // Only the low bits of its count matter, so that may be named as a half.
+        let is_count = |at| at == 2 && self.name.starts_with("align");
+        let mut texts = operands
+            .iter()
+            .enumerate()
+            .map(|(at, &text)| text.strip_suffix(".l").filter(|_| is_count(at)).unwrap_or(text));
         let mut sources = vec![];
         for (at, &role) in self.family.sources.iter().enumerate() {
             sources.push(match role {
@@ -447,11 +457,21 @@ impl ArithmeticDecoder<'_> {
             }
             other => (other, None),
         };
+        let is_inline_float =
+            matches!(place, Storage::Constant(_)) && literal.is_none() && bare.text.contains('.');
         let field = match self.encoding {
             Encoding::Sdwa => {
                 selected(statement.modifier(["src0_sel", "src1_sel"].get(at)?).unwrap_or("DWORD"))?
             }
             Encoding::Packed if self.is_pair() => BitField::low(32),
+            // From gfx11 on, this one instruction has an inline float in both halves.
+            Encoding::Packed
+                if self.name == "fmac"
+                    && self.isa.generation >= Generation::Gfx11
+                    && is_inline_float =>
+            {
+                BitField::half(false)
+            }
             Encoding::Packed if high => BitField::half(takes_high),
             _ if ty.bits() == 16 => {
                 BitField::half(half.or(self.selects_high(at, at)).unwrap_or(false))

@@ -27,9 +27,7 @@ impl Executable {
             let is_early = matches!(&line, AsmLine::Code(halves) if loads.is_too_early(halves));
             match line {
                 AsmLine::Label(name) => drop(labels.insert(bare_label(name), Pc::new(code.len()))),
-                AsmLine::Code(halves)
-                    if is_bookkeeping(halves[0].mnemonic) && halves[0].mnemonic != "s_code_end" => {
-                }
+                AsmLine::Code(halves) if !is_decoded(&halves) => {}
                 AsmLine::Code(halves) => {
                     code.push((halves, is_early && reach == Reach::Everything))
                 }
@@ -44,8 +42,21 @@ impl Executable {
             Some(MachineInstruction { mnemonic: mnemonic.into(), action })
         };
         let instructions = code.iter().filter_map(instruction).collect();
-        Self { isa, mode, reach, digest, instructions }
+        Self { isa, mode, reach, digest, instructions, text: text.into() }
     }
+
+    /// Each instruction as it was written.
+    pub fn statements(&self) -> Vec<String> {
+        let written = |line| match line {
+            AsmLine::Code(halves) if is_decoded(&halves) => Some(halves.iter().join(" :: ")),
+            _ => None,
+        };
+        lines(&self.text).into_iter().filter_map(written).collect()
+    }
+}
+
+fn is_decoded(halves: &[Statement]) -> bool {
+    !is_bookkeeping(halves[0].mnemonic) || halves[0].mnemonic == "s_code_end"
 }
 
 /// RADV's LLVM back end leaves the prefix out where a label is defined, and not where it is used.

@@ -380,6 +380,7 @@ pub fn integer_family(name: &str, is_scalar: bool) -> Option<Family> {
             row(CARRYING, kernel!(|_, a, b, c| b.wrapping_sub(a).wrapping_sub(c)))
                 .flagging(kernel!(|alu, a, b, c| carry(alu, -1, [b, a, c])))
         }
+        "sad" => row(THREE, kernel!(|_, a, b, c| a.abs_diff(b) + c)),
         "add3" => row(THREE, kernel!(|_, a, b, c| a + b + c)),
         "xad" => row(THREE, kernel!(|_, a, b, c| (a ^ b) + c)),
         "lshl1_add" => shift_and_add::<1>(),

@@ -154,7 +154,7 @@ pub fn from_byte(alu: &AluState, a: u64) -> u64 {
 /// LLVM takes gfx950's packed conversion to round to nearest. Nobody has published whether the
 /// rounding mode changes that.
 pub fn to_half_of_pair(alu: &AluState, a: u64) -> u64 {
-    let to = alu.to.format().unwrap_or(Format::F16);
+    let Some(to) = alu.to.format() else { return to_integer(alu.fpu, alu.to, a) & 0xffff };
     let fpu = converter(alu, Format::F32, to);
     let nearest = with(fpu, |policy| policy.rounding = Rounding::NearestEven);
     // Nor whether the denormal modes apply to a bfloat.

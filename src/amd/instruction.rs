@@ -316,6 +316,7 @@ pub struct Executable {
     pub instructions: IndexVec<Pc, MachineInstruction>,
     /// Of its text, without comments and directives.
     pub digest: u64,
+    pub(super) text: Box<str>,
 }
 
 impl Executable {

@@ -13,6 +13,7 @@ use super::perturbation::{Perturbation, Unknowns, Usage};
 use super::registers::RegisterFile;
 use super::stop::{STEP_LIMIT, Stop};
 use super::transfer::Addresses;
+use super::walk::{Journal, Walkthrough};
 use crate::float::Format;
 use itertools::izip;
 
@@ -38,6 +39,7 @@ pub struct Machine {
     sources: Sources,
     results: Vec<Vec<u64>>,
     addresses: Addresses,
+    journal: Option<Journal>,
 }
 
 /// The value that all waves share.
@@ -58,7 +60,15 @@ impl Machine {
             sources: Sources::default(),
             results: vec![],
             addresses: Addresses::default(),
+            journal: None,
         }
+    }
+
+    /// The walk through the first code that `work` runs.
+    pub fn walk<R>(isa: Isa, work: impl FnOnce(&mut Self) -> R) -> Walkthrough {
+        let mut machine = Self { journal: Some(Journal::default()), ..Self::new(isa) };
+        work(&mut machine);
+        machine.journal.unwrap_or_default().walk
     }
 
     /// Starts one wave for each exec mask. The buffers stay as they are.
@@ -75,11 +85,21 @@ impl Machine {
     }
 
     pub fn run(&mut self, program: &Executable) -> Result<Termination, Stop> {
+        let ending = self.run_to_end(program);
+        self.journal.iter_mut().for_each(|journal| journal.is_closed = true);
+        ending
+    }
+
+    fn run_to_end(&mut self, program: &Executable) -> Result<Termination, Stop> {
         let mut next = Pc::new(0);
         for _ in 0..STEP_LIMIT {
             let at = next;
             next += 1;
-            match program.instructions.get(at).ok_or(Stop::RanOff)?.action {
+            let action = &program.instructions.get(at).ok_or(Stop::RanOff)?.action;
+            if let Some(journal @ Journal { is_closed: false, .. }) = &mut self.journal {
+                journal.before(action, &mut self.registers);
+            }
+            match *action {
                 ref action @ (Action::Compute { .. } | Action::Access(_)) => {
                     self.perform(program, action, at)?
                 }
@@ -125,6 +145,9 @@ impl Machine {
                 Action::Unwaited => return Err(Stop::Unwaited(at)),
                 Action::Trap => return Err(Stop::Trap),
                 Action::Unknown => return Err(Stop::Unknown(at)),
+            }
+            if let Some(journal @ Journal { is_closed: false, .. }) = &mut self.journal {
+                journal.after(program, at, &mut self.registers);
             }
         }
         Err(Stop::TooLong)

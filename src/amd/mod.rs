@@ -42,6 +42,7 @@ mod tests;
 mod transcendental;
 mod transfer;
 mod waits;
+mod walk;
 
 pub use chips::{CHIPS, Chip, Generation};
 pub use instruction::{Executable, Isa, Reach, Register};
@@ -53,3 +54,4 @@ pub use mode::{Denormals, ModeRegister, ModeSettings, Round};
 pub use perturbation::{Perturbation, Runs, Unknowns, Usage};
 pub use snippet::{RegisterValues, Snippet};
 pub use stop::{STEP_LIMIT, Stop};
+pub use walk::Walkthrough;

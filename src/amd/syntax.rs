@@ -95,6 +95,13 @@ impl<'a> Statement<'a> {
     }
 }
 
+impl std::fmt::Display for Statement<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let text = [self.mnemonic, &self.operands.join(", "), &self.modifiers.join(" ")].join(" ");
+        f.write_str(text.trim_end())
+    }
+}
+
 /// ACO prints equal instructions in a row as one, and a count.
 fn repeats(code: &str) -> Option<usize> {
     let count = code.strip_prefix("(then repeated ")?.strip_suffix(" times)")?;

@@ -48,6 +48,27 @@ fn source_and_output_modifiers() {
 }
 
 #[test]
+fn packed_instructions_that_changed_with_rdna3() {
+    // As measured on both, in llvm/llvm-project's issue 94116.
+    for (chip, sum) in [("gfx1030", "v2=3c004200"), ("gfx1100", "v2=42004200")] {
+        assert_writes(
+            chip,
+            ModeRegister::LLVM,
+            &[("v_pk_fmac_f16 v2, 2.0, v1", &[0x3c00_3c00, 0x3c00_3c00], sum)],
+        );
+    }
+    let operands = &[(-1e9f32).to_bits(), 2.75f32.to_bits()][..];
+    assert_writes(
+        "gfx1100",
+        ModeRegister::LLVM,
+        &[
+            ("v_cvt_pk_i16_f32 v0, v1, v2", operands, "v0=28000"),
+            ("v_cvt_pk_u16_f32 v0, v1, v2", operands, "v0=20000"),
+        ],
+    );
+}
+
+#[test]
 fn instructions_of_the_instinct_chips() {
     let [one, two, three, four] = [1f32, 2.0, 3.0, 4.0].map(f32::to_bits);
     let pairs = &[0, one, two, three, four][..];

@@ -47,7 +47,8 @@ fn plan(args: &CheckArgs, catalogue: &Catalogue, session: &Session) -> Result<Pl
 
 /// Adds the second device's report, and where the two differ most on each function.
 fn add_second(report: &mut Report, plans: &[Plan], sessions: &[Session]) -> Result<()> {
-    let second = run_plan(&plans[1], &sessions[1])?;
+    let mut second = run_plan(&plans[1], &sessions[1])?;
+    sessions[1].with_device(|device| crate::hunt::mark_listed(&mut second, device))?;
     let names = [report.settings.for_replay(), second.settings.for_replay()].concat();
     let mut first_device = sessions[0].device();
     let mut second_device = sessions[1].device();
@@ -95,6 +96,7 @@ pub fn check(args: &CheckArgs) -> Result<Status> {
         sessions.iter().map(|session| plan(args, &catalogue, session)).try_collect()?;
     let baselines = args.baseline.read(&plans[0].settings, sessions[0].info())?;
     let mut report = run_plan(&plans[0], &sessions[0])?;
+    sessions[0].with_device(|device| crate::hunt::mark_listed(&mut report, device))?;
     if sessions.len() > 1 {
         add_second(&mut report, &plans, &sessions)?;
     }

@@ -14,6 +14,7 @@ use std::path::PathBuf;
 /// bit with a CPU softfloat.
 #[derive(Parser)]
 #[command(name = "foldcheck", version, max_term_width = 80, args_override_self = true)]
+#[command(help_template = help_by_job())]
 #[command(after_help = "Example:\n  \
     foldcheck eval 'a * b' a=0x7f800001 b=1\n\n\
     Exit codes: 0 passed; 1 something failed; 2 bad arguments or input;\n\
@@ -21,6 +22,34 @@ use std::path::PathBuf;
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
+}
+
+/// Every command is in one of these.
+const JOBS: [(&str, &str); 5] = [
+    ("Test a GPU", "run card devices profile survey"),
+    ("Test a shader or a function", "hazards check eval trace sweep"),
+    ("Find and report a compiler's faults", "hunt repro emulate list"),
+    ("Compare and convert results", "diff merge report schema"),
+    ("Set up", "completions man help"),
+];
+
+/// clap lists commands under one heading only.
+fn help_by_job() -> String {
+    let mut all = Command::augment_subcommands(clap::Command::new("foldcheck"));
+    all.build();
+    let mut text = crate::render::Text::default();
+    for (job, names) in JOBS {
+        text.line(format!("{job}:"));
+        for command in names.split(' ').filter_map(|name| all.find_subcommand(name)) {
+            let about = command.get_about().map(ToString::to_string).unwrap_or_default();
+            text.labelled(&format!("  {:13}", command.get_name()), &about);
+        }
+        text.blank();
+    }
+    format!(
+        "{{about-with-newline}}\n{{usage-heading}} {{usage}}\n\n{}Options:\n{{options}}{{after-help}}",
+        text.0
+    )
 }
 
 #[derive(Subcommand)]
@@ -60,7 +89,7 @@ pub enum Command {
         foldcheck trace 'fract(sin(x) * 32768)' x=13500\n  \
         foldcheck trace noise.wgsl:hash p=100,200 --device 0 --device radv-aco:navi31")]
     Trace(trace::TraceArgs),
-    /// Test every function of some WGSL and LLVM IR files or directories
+    /// Test every function of your shaders or LLVM IR on a device
     #[command(after_help = "Examples:\n  \
         foldcheck check shader.wgsl --device 0 --device 1\n  \
         foldcheck check fold.ll --device llc:gfx1030\n  \
@@ -142,6 +171,7 @@ pub enum Command {
 
 pub fn dispatch(command: Command) -> Result<Status> {
     crate::worker::catch_interrupts();
+    crate::render::show_signs_of_life();
     match command {
         Command::Devices { json } => inventory::devices(json),
         Command::List { filter, catalogue, json } => {
@@ -188,4 +218,17 @@ fn manual(folder: Option<&std::path::Path>) -> Result<Status> {
     };
     crate::files::create_folder(folder)?;
     clap_mangen::generate_to(Cli::command(), folder).map(|()| Status::Passed).map_err(failed)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_help_has_every_command_under_a_job() {
+        let help = Cli::command().render_help().to_string();
+        for command in Cli::command().get_subcommands() {
+            assert!(help.contains(&format!("\n  {:13}", command.get_name())), "{help}");
+        }
+    }
 }

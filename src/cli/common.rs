@@ -31,6 +31,7 @@ impl Status {
 
 /// A reader that has seen enough and closed the pipe is no error.
 pub fn print(text: impl AsRef<[u8]>) -> Result<Status> {
+    crate::render::end_signs_of_life();
     let mut out = std::io::stdout().lock();
     match out.write_all(text.as_ref()).and_then(|()| out.flush()) {
         Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {

@@ -7,6 +7,7 @@ use crate::device::{DeviceKind, LlcOptions, Target, split_path};
 use crate::error::{Result, bad_input};
 use crate::files::portable;
 use crate::lang::llvm::Frontend;
+use crate::run::Elsewhere;
 use crate::worker::{Session, WorkerOptions};
 use itertools::Itertools;
 use std::time::Duration;
@@ -46,7 +47,9 @@ impl DeviceArgs {
     pub fn target(&self) -> Result<Target> {
         self.refuse_ambiguity()?;
         if !self.device.iter().all_equal() {
-            return Err(bad_input!("give --device once; only `check` and `trace` take two"));
+            return Err(bad_input!(
+                "give --device once; only `check`, `trace` and `hunt` take two"
+            ));
         }
         let options = LlcOptions {
             path: self.llc.last().cloned(),
@@ -117,14 +120,20 @@ impl DeviceArgs {
 
     /// The one or two devices of `trace` and `check`.
     pub fn open_each(&self) -> Result<Vec<Session>> {
+        self.open_each_by(|target| target)
+    }
+
+    /// The same, with a change to each target.
+    pub fn open_each_by(&self, change: fn(Target) -> Target) -> Result<Vec<Session>> {
         self.refuse_ambiguity()?;
+        let open = |flags: &Self| flags.open_target(change(flags.target()?));
         match &self.device[..] {
-            [] | [_] => Ok(vec![self.open()?]),
+            [] | [_] => Ok(vec![open(self)?]),
             [first, second] if is_llc(first) && first == second => Err(bad_input!(
                 "both devices are the same llc, which would only agree with itself; name two \
                  builds, as in --device llc:CHIP@old/llc --device llc:CHIP@new/llc"
             )),
-            [_, _] => self.device.iter().map(|name| self.only(name).open()).collect(),
+            [_, _] => self.device.iter().map(|name| open(&self.only(name))).collect(),
             _ => Err(bad_input!("give --device at most twice")),
         }
     }
@@ -157,6 +166,10 @@ impl DeviceArgs {
             workers: self.jobs.map(Into::into),
             is_verbose: self.verbose,
         }
+    }
+
+    pub fn elsewhere(&self, session: &Session) -> Elsewhere {
+        Elsewhere::new(session, self.worker_options(), trusted::latest_llcs())
     }
 
     /// The arguments that choose the session's device again.

@@ -2,6 +2,7 @@
 
 use super::args::{DeviceArgs, seconds};
 use super::common::{Status, print, require_whole, show, status};
+use crate::device::Target;
 use crate::error::{Result, bad_input, cannot_run};
 use crate::hunt::{Budget, Folder, Hunt, KnownFaults};
 use crate::model::Model;
@@ -74,7 +75,13 @@ pub fn hunt(args: &HuntArgs) -> Result<Status> {
     let seeds = seeds(args, &catalogue)?;
     // A replay runs in the hunt's folder, where a relative path would lead nowhere.
     let device = &args.device;
-    let session = device.open_target(device.target()?.with_absolute_path())?;
+    let mut sessions = device.open_each_by(Target::with_absolute_path)?;
+    let (session, control) = (sessions.pop().expect("there is one at least"), sessions.pop());
+    if control.as_ref().is_some_and(|control| control.info().kind != session.info().kind) {
+        return Err(bad_input!(
+            "a hunt compares two builds of one compiler, as in --device llc:CHIP@old/llc --device llc:CHIP@new/llc"
+        ));
+    }
     let folder = Folder::open(&args.output, args.shard, session.info())?;
     let usual = device.settings(&session, &catalogue, &Model::ieee());
     let settings = Settings { seed: args.seed, shard: args.shard, ..usual };
@@ -83,7 +90,17 @@ pub fn hunt(args: &HuntArgs) -> Result<Status> {
         .checked_add(args.time.unwrap_or(USUAL_TIME))
         .ok_or_else(|| bad_input!("--time is too long"))?;
     let budget = args.programs.map_or(Budget::Until(end), Budget::Programs);
-    let report = Hunt { session: &session, empty, budget, seeds, known, folder }.run()?;
+    let report = Hunt {
+        session: &session,
+        control: control.as_ref(),
+        elsewhere: device.elsewhere(&session),
+        empty,
+        budget,
+        seeds,
+        known,
+        folder,
+    }
+    .run()?;
 
     if args.json { print(json(&report)) } else { show(&report.show(args.all)) }?;
     if session.was_cut_off() {

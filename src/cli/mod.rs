@@ -64,6 +64,7 @@ fn after_double_click() -> ExitCode {
 }
 
 fn exit_code(finished: Result<Status>) -> ExitCode {
+    crate::render::end_signs_of_life();
     ExitCode::from(match finished {
         Ok(Status::Passed) => 0,
         Ok(Status::Failed) => 1,

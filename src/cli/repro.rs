@@ -10,7 +10,7 @@ use crate::model::Model;
 use crate::probe::Origin;
 use crate::render::listed;
 use crate::report::{Finding, Report};
-use crate::run::{Reproduced, reproduce};
+use crate::run::{Reproduced, Reproducer};
 use crate::worker::Session;
 use clap::Parser;
 use std::path::PathBuf;
@@ -158,9 +158,11 @@ pub fn repro(args: &ReproArgs) -> Result<Status> {
     let mut report = report.clone();
     report.settings.replay_arguments =
         [device.for_replay(&session), files_for_replay(&args.catalogue, &model_args)].concat();
-    let using = (&args.catalogue.load()?, &model);
+    let (catalogue, elsewhere) = (&args.catalogue.load()?, Some(&device.elsewhere(&session)));
+    let reproducer =
+        Reproducer { report: &report, catalogue, model: &model, baseline: None, elsewhere };
     let Reproduced { confirmed, file, .. } =
-        reproduce(None, &report, finding, using, &mut session.device(), &args.output)?;
+        reproducer.reproduce(finding, &mut session.device(), &args.output)?;
     let seen = if confirmed { "Reproduced" } else { "NOT reproduced" };
     let on = format!("{} ({})", session.info().name, session.info().versions());
     let mut text = crate::render::Text::default();

@@ -9,7 +9,7 @@ use crate::error::{Result, cannot_run};
 use crate::files;
 use crate::render::listed;
 use crate::report::{Baseline, Changes, Finding, Report, Settings, Shard};
-use crate::run::{Plan, reproduce};
+use crate::run::{Plan, Reproducer};
 use crate::vocabulary::{Cause, FailOn, Level};
 use crate::worker::Session;
 use itertools::Itertools;
@@ -145,11 +145,18 @@ pub fn run(args: &RunArgs) -> Result<Status> {
         && let Some(known) = &baselines.known
     {
         let mut device = session.device();
+        let elsewhere = Some(&args.device.elsewhere(&session));
+        let reproducer = Reproducer {
+            report: &report,
+            catalogue: &plan.catalogue,
+            model: &plan.model,
+            baseline: Some(known),
+            elsewhere,
+        };
         let is_compilers = |finding: &&Finding| finding.cause() != Cause::NotRefined;
         for finding in newest(&report, &changes, known).into_iter().filter(is_compilers) {
             let folder = folder.join(files::file_name(&finding.id.replace('/', ".")));
-            let using = (&plan.catalogue, &plan.model);
-            reproduce(Some(known), &report, finding, using, &mut device, &folder)?;
+            reproducer.reproduce(finding, &mut device, &folder)?;
         }
     }
     status(&report, rule != FailOn::Never && changes.fails())

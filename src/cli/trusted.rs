@@ -8,6 +8,7 @@ use etcetera::BaseStrategy;
 use std::path::{Path, PathBuf};
 
 const MOST_PATHS: usize = 500;
+const MOST_BUILDS: usize = 8;
 
 fn list_file() -> Option<PathBuf> {
     let folders = etcetera::choose_base_strategy().ok()?;
@@ -24,20 +25,37 @@ fn is_installed_llc(path: &Path) -> bool {
     version.is_some_and(|rest| rest.chars().all(|c| c == '-' || c.is_ascii_digit()))
 }
 
+/// The latest first.
+fn list() -> String {
+    list_file().and_then(|file| std::fs::read_to_string(file).ok()).unwrap_or_default()
+}
+
 pub fn is_trusted(path: &Path) -> bool {
-    let list = list_file().and_then(|file| std::fs::read_to_string(file).ok()).unwrap_or_default();
-    is_installed_llc(path) || entry(path).is_some_and(|path| list.lines().any(|line| line == path))
+    is_installed_llc(path)
+        || entry(path).is_some_and(|path| list().lines().any(|line| line == path))
+}
+
+/// The builds of llc that were named last, and are still there.
+pub fn latest_llcs() -> Vec<PathBuf> {
+    let is_llc = |path: &PathBuf| {
+        path.file_name().is_some_and(|name| is_installed_llc(name.as_ref())) && path.exists()
+    };
+    list().lines().map(PathBuf::from).filter(is_llc).take(MOST_BUILDS).collect()
 }
 
 /// If the list cannot be written, `repro` only has to be told the path again.
 pub fn remember(path: &Path) {
-    let Some((file, entry)) = list_file().zip(entry(path)).filter(|_| !is_trusted(path)) else {
+    let Some((file, entry)) = list_file().zip(entry(path)).filter(|_| !is_installed_llc(path))
+    else {
         return;
     };
     let _ = file.parent().map(std::fs::create_dir_all);
     let _ = files::update(&file, |list| {
         let list = list.unwrap_or_default();
-        let latest = [&*entry].into_iter().chain(list.lines()).take(MOST_PATHS);
+        let latest = [&*entry]
+            .into_iter()
+            .chain(list.lines().filter(|line| *line != entry))
+            .take(MOST_PATHS);
         Ok(latest.flat_map(|line| [line, "\n"]).collect())
     });
 }

@@ -5,7 +5,8 @@ use super::screen::{Screened, screen};
 use super::stream::{Checking, Chunk, Stream};
 use super::transport::{check_transport, copies, plainest_batch};
 use super::{
-    BlockCode, CompilerInput, Device, DeviceInfo, DeviceKind, Executor, Fault, Listing, uniformly,
+    BlockCode, CompilerInput, Device, DeviceInfo, DeviceKind, Executor, Explanation, Fault,
+    Listing, uniformly,
 };
 use crate::error::{Result, cannot_run};
 use crate::float::Format;
@@ -119,6 +120,10 @@ impl Device for Checked {
             Some(actual) => Err(Fault::new(actual.outcome(), actual.note().unwrap_or_default())),
             None => self.inner.listings(batch),
         }
+    }
+
+    fn explain(&mut self, batch: &Batch) -> Result<Explanation, Fault> {
+        self.inner.explain(batch)
     }
 
     fn input(&mut self, batch: &Batch) -> Result<CompilerInput, Fault> {

@@ -4,7 +4,7 @@ use super::amd::BlockCode;
 use super::fault::Fault;
 use super::info::DeviceInfo;
 use super::stream::{Checking, Chunk, Stream};
-use crate::amd::Listing;
+use crate::amd::{Listing, Walkthrough};
 use crate::ir::Case;
 use crate::probe::Probe;
 use crate::shader::{Batch, BatchResults};
@@ -14,6 +14,26 @@ use crate::vocabulary::{CaseResult, Variant};
 pub enum CompilerInput {
     Spirv(Vec<u32>),
     LlvmIr(String),
+}
+
+/// The first of LLVM's optional passes with which a case gives what it gives with them all.
+#[derive(Debug, serde::Serialize, serde::Deserialize)]
+pub struct Bisection {
+    /// `opt` or `llc`.
+    pub tool: String,
+    /// Its number and name, and the result without it. `None` if the required passes are enough.
+    pub pass: Option<(usize, String, CaseResult)>,
+}
+
+/// What a compiler can show of how it treated one case.
+#[derive(Debug, Default, serde::Serialize, serde::Deserialize)]
+pub struct Explanation {
+    pub walk: Option<Walkthrough>,
+    pub bisection: Option<Bisection>,
+    /// The pass that was running when the compiler crashed.
+    pub crashed_in: Option<String>,
+    /// Each with a heading: the program at some stages within the compiler.
+    pub stages: Vec<(String, String)>,
 }
 
 pub trait Device {
@@ -39,6 +59,11 @@ pub trait Device {
     /// What the compiler is given for a batch.
     fn input(&mut self, _: &Batch) -> Result<CompilerInput, Fault> {
         Err(Fault::unsupported("this target has no compiler"))
+    }
+
+    /// For a batch of one case.
+    fn explain(&mut self, _: &Batch) -> Result<Explanation, Fault> {
+        Ok(Explanation::default())
     }
 
     /// The code of a batch's first case, if the emulator can run it on a block of other operands.

@@ -33,7 +33,7 @@ mod vulkan;
 #[allow(unsafe_code)]
 pub mod windows;
 
-pub use crate::amd::Listing;
+pub use crate::amd::{Listing, Walkthrough};
 pub use allocator::Allocator;
 pub use amd::{BlockCode, BlockResults, Isel, LlcOptions};
 pub use backend::{Backend, EnvVars};
@@ -42,7 +42,7 @@ pub use controls::FloatControls;
 pub use fault::{Fault, may_be_reset};
 pub use identity::Identity;
 pub use info::{DeviceInfo, DeviceKind, Executor};
-pub use interface::{CompilerInput, Device, uniformly};
+pub use interface::{Bisection, CompilerInput, Device, Explanation, uniformly};
 pub use memory::{KillCount, shortage, tells_of_no_memory};
 pub use optimiser::Optimiser;
 pub use output::{Output, result_at};

@@ -125,9 +125,25 @@ fn map([a, b, c]: [&[u32]; 3], out: &mut [u32], each: impl Fn([u32; 3]) -> u32) 
     }
 }
 
+/// The host's results as they are. False if one is a NaN, as it is for any operand that is one.
+#[inline(always)]
+fn plainly<W: Width>(
+    [a, b, c]: [&[u32]; 3],
+    out: &mut [u32],
+    compute: impl Fn([f32; 3]) -> f32,
+) -> bool {
+    let mut largest = 0;
+    for (((out, &a), &b), &c) in out.iter_mut().zip(a).zip(b).zip(c) {
+        *out = W::narrow(compute([W::widen(a), W::widen(b), W::widen(c)]));
+        largest = largest.max(*out & !W::SIGN);
+    }
+    largest <= W::INFINITY
+}
+
 #[inline(always)]
 fn floats<W: Width>(op: Op, alu: &Alu, masks: Masks, args: [&[u32]; 3], out: &mut [u32]) -> bool {
     let policy = alu.fpu.policy;
+    let is_plain = W::FORMAT == Format::F32 && masks.input & masks.output == !0;
     // A closure that is not inlined is compiled without the CPU's features, and is not vectorised.
     macro_rules! inlined {
         (|$args:pat_param| $result:expr) => {
@@ -141,7 +157,9 @@ fn floats<W: Width>(op: Op, alu: &Alu, masks: Masks, args: [&[u32]; 3], out: &mu
     }
     macro_rules! arithmetic {
         ($count:literal, $compute:expr) => {
-            inlined!(|args| masks.arithmetic::<W, $count>(args, $compute))
+            if !(is_plain && plainly::<W>(args, out, $compute)) {
+                inlined!(|args| masks.arithmetic::<W, $count>(args, $compute))
+            }
         };
     }
     macro_rules! compare {
@@ -183,6 +201,7 @@ fn floats<W: Width>(op: Op, alu: &Alu, masks: Masks, args: [&[u32]; 3], out: &mu
             let nan = (a >> 16 & 0x8000) | 0x7e00 | (a >> 13 & 0x3ff);
             if W::is_nan(a) { nan } else { Half::narrow(W::widen(a)) }
         }),
+        _ if single && super::progression::run(op, alu, args[0], out) => {}
         _ if single && let Reference::Transcendental(function) = op.row().reference => {
             inlined!(|[a, b, _]| {
                 let b = if matches!(op, Op::Pow | Op::Atan2) { b } else { 0 };

@@ -7,6 +7,7 @@
 mod block;
 mod evaluator;
 mod kernel;
+mod progression;
 mod real;
 #[cfg(test)]
 mod tests;

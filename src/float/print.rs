@@ -47,13 +47,17 @@ pub fn hex_float(format: Format, bits: u64) -> String {
 /// Such as `0x7fc00000 (nan, qnan)` or `0x3f800000 (1.0, +normal)`.
 pub fn describe(value: &Value) -> String {
     let scalar = value.ty.scalar;
-    let lane = |&bits: &u64| {
-        let class = scalar.format().map_or(scalar.to_string(), |f| Class::of(f, bits).to_string());
-        format!("{} ({}, {class})", scalar.hex(bits), decimal(scalar, bits))
-    };
+    let number = |&bits: &u64| decimal(scalar, bits);
     match value.bits() {
-        [bits] => lane(bits),
-        lanes => format!("[{}]", join(lanes.iter().map(lane), ", ")),
+        [bits] => {
+            let class =
+                scalar.format().map_or(scalar.to_string(), |f| Class::of(f, *bits).to_string());
+            format!("{} ({}, {class})", scalar.hex(*bits), number(bits))
+        }
+        lanes => {
+            let bits = join(lanes.iter().map(|&bits| scalar.hex(bits)), ", ");
+            format!("[{bits}] ({})", join(lanes.iter().map(number), ", "))
+        }
     }
 }
 

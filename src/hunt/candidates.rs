@@ -1,6 +1,9 @@
 //! Proposes the programs that shrinking tries in place of one that fails. Some may be invalid.
 
-use super::operators::{FEW_CONSTANTS, FLOATS, Overload, TypeRule, constants};
+use super::constants::{FEW_CONSTANTS, constants};
+use super::forms::Overload;
+use super::marks::Marks;
+use super::operators::TypeRule;
 use super::program::{Arg, Program, Step};
 use super::random::retyped;
 use crate::eval::Evaluator;
@@ -13,7 +16,7 @@ use rand::seq::IndexedRandom;
 /// The first few operators, from multiplication to `abs`, which pass on whatever they are given.
 const PLAINEST_OPERATORS: usize = 5;
 /// Two programs that agree on so many cases are taken to mean the same.
-const SAMPLES: usize = 48;
+const SAMPLES: usize = 96;
 
 /// The program on one lane of its vectors.
 fn in_scalars(program: &Program, lane: usize) -> Program {
@@ -22,6 +25,7 @@ fn in_scalars(program: &Program, lane: usize) -> Program {
         let place = match step.operator().signature {
             TypeRule::Pair => lane,
             TypeRule::Lane => 0,
+            TypeRule::Shuffle => lane,
             _ => continue,
         };
         direct = direct.with(Arg::Step(at), direct.steps[at].args[place]);
@@ -33,6 +37,27 @@ fn in_scalars(program: &Program, lane: usize) -> Program {
         Arg::Constant(bits, ty) => Arg::Constant(bits, scalar(ty)),
         Arg::Step(_) => arg,
     })
+}
+
+/// With no mark, and with each one less.
+pub fn with_fewer_marks(program: &Program) -> Vec<Program> {
+    let mut plain = program.clone();
+    plain.steps.iter_mut().for_each(|step| step.marks = Marks::empty());
+    let mut all = vec![plain];
+    for (at, step) in program.steps.iter().enumerate() {
+        for mark in step.marks {
+            let mut other = program.clone();
+            other.steps[at].marks -= mark;
+            // A kernel that loads its operands is plainer as one that is passed them.
+            if mark == Marks::LOADED {
+                let mut passed = other.clone();
+                passed.steps[at].marks |= Marks::KERNEL;
+                all.push(passed);
+            }
+            all.push(other);
+        }
+    }
+    all
 }
 
 /// With a step less, or with a constant, a flag or a shared operand less.
@@ -48,9 +73,6 @@ pub fn smaller(program: &Program) -> Vec<Program> {
             let stand_ins = stand_ins.chain([program.fresh(step.result)]).chain(known);
             all.extend(stand_ins.map(|new| program.with(Arg::Step(at), new)));
         }
-        let mut plain = program.clone();
-        plain.steps[at].flag = None;
-        all.push(plain);
         for (place, &arg) in step.args.iter().enumerate() {
             let mut apart = program.clone();
             apart.steps[at].args[place] = program.fresh(program.type_of(arg));
@@ -60,16 +82,18 @@ pub fn smaller(program: &Program) -> Vec<Program> {
     for arg in program.constants() {
         all.push(program.with(arg, program.fresh(program.type_of(arg))));
     }
-    let mut unflagged = program.clone();
-    unflagged.steps.iter_mut().for_each(|step| step.flag = None);
-    all.push(unflagged);
-    for ty in program.floats() {
-        let others = [FLOATS[0], Type::new(Scalar::F32, ty.lanes), Type::new(ty.scalar, 1)];
-        all.extend(others.map(|other| retyped(program, ty, other)));
+    all.extend(with_fewer_marks(program));
+    for ty in program.numbers() {
+        let word = if ty.scalar.format().is_some() { Scalar::F32 } else { Scalar::I32 };
+        let others = [(word, 1), (word, ty.lanes), (ty.scalar, 1), (ty.scalar, 2), (ty.scalar, 4)];
+        all.extend(others.map(|(scalar, lanes)| retyped(program, ty, Type::new(scalar, lanes))));
     }
     all.extend([0, 1].map(|lane| in_scalars(program, lane)));
     for (at, step) in program.steps[..last].iter().enumerate() {
-        if matches!(step.operator().signature, TypeRule::Convert | TypeRule::Bitcast) {
+        if matches!(
+            step.operator().signature,
+            TypeRule::Convert | TypeRule::Bitcast | TypeRule::Widen | TypeRule::Narrow
+        ) {
             let unconverted = program.with(Arg::Step(at), step.args[0]);
             let from = program.type_of(step.args[0]);
             all.push(retyped(&unconverted, from, step.result));
@@ -101,7 +125,7 @@ pub fn plainer(program: &Program, forms: &[&Overload]) -> Vec<Program> {
             .filter(|form| form.operator < step.operator && (is_last || form.result == step.result))
         {
             let mut other = program.clone();
-            other.steps[at] = Step { flag: step.flag, ..Step::new(form, step.args.clone()) };
+            other.steps[at] = Step { marks: step.marks, ..Step::new(form, step.args.clone()) };
             all.push(other.clone());
             // A step that only passes a wrong value on can be any other, on that value or on operands alone.
             other.steps[at] = Step::new(form, vec![]);
@@ -129,14 +153,15 @@ pub fn plainer(program: &Program, forms: &[&Overload]) -> Vec<Program> {
 
 /// The results on a fixed sample, in which an operand's values depend only on its number and type.
 /// Every NaN is `None`.
-fn sampled_results(program: &Program, language: Language) -> Option<Vec<Option<u64>>> {
+pub fn sampled_results(program: &Program, language: Language) -> Option<Vec<Option<u64>>> {
     let probe = program.probe(language).ok()?;
     let evaluator = Evaluator::ieee(&probe);
     let mut cases = vec![vec![]; SAMPLES];
     for arg in program.operands() {
         let Arg::Operand(at, ty) = arg else { continue };
         let mut rng = generator(at as u64, "meaning");
-        let values = [vec![0, 1], constants(ty.scalar)].concat();
+        let sign = ty.scalar.format().map_or(0, |format| format.sign_bit());
+        let values = [vec![0, 1, 1 | sign], constants(ty.scalar)].concat();
         for case in &mut cases {
             case.extend((0..ty.lanes).filter_map(|_| values.choose(&mut rng).copied()));
         }

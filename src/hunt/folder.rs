@@ -1,7 +1,7 @@
 //! Writes a hunt's directory. A second hunt there adds to what the first left, and removes nothing.
 
+use super::forms::language_of;
 use super::known::KnownFaults;
-use super::operators::language_of;
 use crate::device::DeviceInfo;
 use crate::error::{Result, bad_input};
 use crate::files::{self, JSON_LIMIT};

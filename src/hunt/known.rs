@@ -51,7 +51,9 @@ fn pattern(words: &[&str]) -> Option<Pattern> {
 
 /// A fault's folder is named by its cause's id and four hex digits, and is no id itself.
 fn is_id(word: &str) -> bool {
-    let is_hash = |part: &str| part.len() == 4 && part.chars().all(|c| c.is_ascii_hexdigit());
+    let is_hash = |part: &str| {
+        part.len() == 4 && part != "bf16" && part.chars().all(|c| c.is_ascii_hexdigit())
+    };
     word.chars().all(|c| c.is_ascii_alphanumeric() || c == '-') && !word.split('-').any(is_hash)
 }
 

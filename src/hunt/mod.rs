@@ -5,9 +5,16 @@
 
 mod candidates;
 mod causes;
+mod constants;
 mod enumerate;
 mod folder;
+mod forms;
 mod known;
+mod listed;
+mod llvm;
+mod lower;
+mod marks;
+mod near_misses;
 mod notation;
 mod operators;
 mod pattern;
@@ -27,6 +34,7 @@ mod trial;
 
 pub use folder::Folder;
 pub use known::KnownFaults;
+pub use listed::mark_listed;
 pub use search::{Budget, Hunt};
 
 use crate::device::{DeviceInfo, DeviceKind};
@@ -37,7 +45,7 @@ use crate::render::StatusLine;
 use crate::report::Report;
 use crate::words::{count, counted};
 use crate::worker::interrupted;
-use operators::{Overload, forms, language_of};
+use forms::{Overload, forms, language_of};
 use random::Generator;
 use search::Search;
 use supply::Supply;
@@ -50,25 +58,42 @@ fn forms_for(device: &DeviceInfo) -> Vec<&'static Overload> {
             || (device.types.contains(&scalar)
                 && (scalar, device.kind) != (Scalar::F64, DeviceKind::None))
     };
+    // Only `opt` makes anything of a library's calls.
+    let has_opt = device.compiler.as_deref().is_some_and(|tools| tools.starts_with("opt "));
     forms(language_of(device))
         .iter()
         .filter(|form| form.formats().all(|format| has(format.into())))
+        .filter(|form| has_opt || !form.operator().is_library())
         .collect()
 }
 
-/// Some programs as one module of LLVM IR, as a hunt's first rounds would have them.
+/// Some random programs that a device compiles, as one file.
 #[cfg(feature = "bench")]
-pub fn sample_module(count: usize) -> String {
-    let language = crate::lang::Language::Llvm;
-    // LLVM 19 cannot compile these for every type.
-    let is_compiled = |form: &&Overload| form.operator().family != "minimum";
-    let forms: Vec<_> = forms(language).iter().filter(is_compiled).collect();
+pub fn sample_module(count: usize, device: &mut dyn crate::device::Device) -> Result<String> {
+    let (language, forms) = (language_of(device.info()), forms_for(device.info()));
     let mut generator = Generator { forms: &forms, language, rng: generator(1, "sample") };
-    let programs = std::iter::repeat_with(|| generator.program()).flatten().take(count);
-    programs
+    let setup = (crate::vocabulary::Variant::Runtime, crate::vocabulary::Mode::Default);
+    let trial =
+        trial::Trial { language, setup, effort: trial::Effort::Usual, hints: &[], control: None };
+    let mut sample = vec![];
+    while sample.len() < count {
+        let programs: Vec<_> =
+            std::iter::repeat_with(|| generator.program()).flatten().take(100).collect();
+        let tried = trial.run(&programs, device)?;
+        sample.extend(
+            programs
+                .into_iter()
+                .zip(tried)
+                .filter(|(_, tried)| tried.has_run())
+                .map(|(program, _)| program),
+        );
+    }
+    let functions = sample
+        .iter()
+        .take(count)
         .enumerate()
-        .map(|(at, program)| program.function(language, &format!("f{at}")))
-        .collect()
+        .map(|(at, program)| program.function(language, &format!("f{at}")));
+    Ok(print::file(language, &functions.collect::<String>(), &sample))
 }
 
 impl Hunt<'_> {

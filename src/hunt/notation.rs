@@ -3,7 +3,8 @@
 //!
 //! An argument is an earlier step's number, or a type with an operand's letter or a constant's bits.
 
-use super::operators::{FLAGS, OPERATORS};
+use super::marks::Marks;
+use super::operators::OPERATORS;
 use super::program::{Arg, MOST_OPERANDS, Program, Step};
 use crate::float::{Type, parse_scalar};
 use crate::words::join;
@@ -21,9 +22,9 @@ impl fmt::Display for Program {
             Arg::Constant(bits, ty) => format!("{ty}:{}", ty.scalar.hex(bits)),
         };
         let step = |step: &Step| {
-            let flag = step.flag.map_or(String::new(), |flag| format!(".{flag}"));
+            let marks = join(step.marks.names().map(|mark| format!(".{mark}")), "");
             let args = join(step.args.iter().map(arg), ",");
-            format!("{}={}{flag}({args})", step.result, step.operator().name)
+            format!("{}={}{marks}({args})", step.result, step.operator().name)
         };
         f.write_str(&join(self.steps.iter().map(step), " "))
     }
@@ -46,14 +47,13 @@ impl Program {
         for word in text.split_whitespace() {
             let (result, call) = word.split_once('=')?;
             let (name, args) = call.strip_suffix(')')?.split_once('(')?;
-            let (name, flag) = match name.split_once('.') {
-                Some((name, flag)) => (name, Some(FLAGS.into_iter().find(|known| *known == flag)?)),
-                None => (name, None),
-            };
+            let mut words = name.split('.');
+            let name = words.next()?;
+            let marks = words.map(Marks::named).collect::<Option<_>>()?;
             let earlier = program.steps.len();
             let args = args.split(',').map(|arg| parse_arg(arg, earlier)).collect::<Option<_>>()?;
             let operator = OPERATORS.iter().position(|operator| operator.name == name)?.into();
-            program.push(Step { operator, args, result: result.parse().ok()?, flag });
+            program.push(Step { operator, args, result: result.parse().ok()?, marks });
         }
         (!program.steps.is_empty()).then(|| program.tidy())
     }

@@ -1,6 +1,5 @@
 //! Finds a shrunk program inside a larger one, and names what shrunk programs have in common.
 
-use super::operators::TypeRule;
 use super::program::{Arg, Program, Step};
 use crate::float::{Kind, Type};
 use crate::run::Setup;
@@ -68,17 +67,24 @@ impl Matcher<'_> {
             Likeness::Exact => {
                 let types =
                     [self.pattern.type_of(wanted.args[0]), self.program.type_of(found.args[0])];
-                (wanted.operator, wanted.result, wanted.flag)
-                    == (found.operator, found.result, found.flag)
+                (wanted.operator, wanted.result, wanted.marks)
+                    == (found.operator, found.result, found.marks)
                     && types[0] == types[1]
             }
             Likeness::Loose => {
                 // A fault that needs another width than f32 says nothing of the others.
-                let is_wide_enough = wanted.result.scalar.width() == 32
-                    || wanted.result.scalar == found.result.scalar;
+                let fits = |wanted: Type, found: Type| {
+                    (wanted.scalar.width() == 32 || wanted.scalar == found.scalar)
+                        && wanted.lanes <= found.lanes
+                };
+                let is_wide_enough = fits(wanted.result, found.result)
+                    && fits(
+                        self.pattern.type_of(wanted.args[0]),
+                        self.program.type_of(found.args[0]),
+                    );
                 wanted.operator().family == found.operator().family
                     && is_wide_enough
-                    && (wanted.flag.is_none() || wanted.flag == found.flag)
+                    && found.marks.contains(wanted.marks)
             }
         };
         if !is_alike || wanted.args.len() != found.args.len() {
@@ -87,8 +93,11 @@ impl Matcher<'_> {
         let count = wanted.args.len();
         let swaps = self.likeness == Likeness::Loose
             && count > 1
-            && !matches!(wanted.operator().family, "sub" | "div" | "rem" | "ldexp");
-        let first = usize::from(wanted.operator().signature == TypeRule::Choose);
+            && !matches!(
+                wanted.operator().family,
+                "sub" | "div" | "rem" | "ldexp" | "shift" | "int-div"
+            );
+        let first = usize::from(wanted.operator().signature.chooses());
         let before = bindings.len();
         (0..if swaps { count - first } else { 1 }).any(|turn| {
             bindings.truncate(before);
@@ -139,13 +148,25 @@ impl Pattern {
     /// The id of its cause, such as `compare-select-zero`: its families, then whatever else it needs.
     pub fn cause(&self) -> String {
         let Self { program, setup: (variant, mode) } = self;
-        let flags: BTreeSet<_> = program.steps.iter().filter_map(|step| step.flag).collect();
+        let marks: BTreeSet<_> = program.marks().names().collect();
+        let lanes = program
+            .types()
+            .map(|ty| ty.lanes)
+            .max()
+            .filter(|&lanes| lanes > 2)
+            .map(|lanes| format!("x{lanes}"));
         let setup = [
             (*variant != Variant::Runtime)
                 .then(|| if variant.is_folded() { "folded" } else { variant.into() }),
             (*mode > Mode::Strict).then(|| mode.into()),
         ];
-        let parts = chain!(self.families(), self.constant_kinds(), flags, self.widths());
+        let parts = chain!(
+            self.families(),
+            self.constant_kinds(),
+            marks.iter().map(String::as_str),
+            self.widths(),
+            lanes.as_deref()
+        );
         join(parts.chain(setup.into_iter().flatten()), "-")
     }
 }

@@ -1,7 +1,10 @@
 //! Defines what the fuzzer mutates and shrinks: a few typed steps, of which the last is the result.
 
-use super::operators::{OPERATORS, Operator, OperatorId, Overload, TypeRule, constants, forms};
-use crate::float::Type;
+use super::constants::constants;
+use super::forms::{Overload, forms_of};
+use super::marks::Marks;
+use super::operators::{OPERATORS, Operator, OperatorId, TypeRule};
+use crate::float::{Scalar, Type};
 use crate::lang::Language;
 use itertools::Itertools;
 use std::collections::HashMap;
@@ -25,8 +28,7 @@ pub struct Step {
     pub operator: OperatorId,
     pub args: Vec<Arg>,
     pub result: Type,
-    /// Its one fast-math flag, as LLVM names it.
-    pub flag: Option<&'static str>,
+    pub marks: Marks,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -36,7 +38,7 @@ pub struct Program {
 
 impl Step {
     pub fn new(form: &Overload, args: Vec<Arg>) -> Self {
-        Self { operator: form.operator, args, result: form.result, flag: None }
+        Self { operator: form.operator, args, result: form.result, marks: Marks::empty() }
     }
 
     pub fn operator(&self) -> &'static Operator {
@@ -70,9 +72,37 @@ impl Program {
         self.args().map(|arg| self.type_of(arg)).chain(self.steps.iter().map(|step| step.result))
     }
 
-    /// Each float type once.
-    pub fn floats(&self) -> Vec<Type> {
-        self.types().filter(|ty| ty.scalar.format().is_some()).unique().collect()
+    /// Each type of number once.
+    pub fn numbers(&self) -> Vec<Type> {
+        self.types()
+            .filter(|ty| !matches!(ty.scalar, Scalar::Bool | Scalar::U32))
+            .unique()
+            .collect()
+    }
+
+    /// Those of all its steps.
+    pub fn marks(&self) -> Marks {
+        self.steps.iter().map(|step| step.marks).collect()
+    }
+
+    /// Those that a step can have in LLVM IR.
+    pub fn possible_marks(&self, step: &Step) -> Marks {
+        let operands = || step.args.iter().filter(|arg| matches!(arg, Arg::Operand(..)));
+        let is_float = |&arg: &Arg| self.type_of(arg).scalar.format().is_some();
+        let mut marks = step.operator().flags() | Marks::KERNELS;
+        marks.set(Marks::BRANCH, step.operator().signature.chooses() && step.result.lanes == 1);
+        marks.set(Marks::INREG, operands().next().is_some());
+        marks.set(Marks::promises(), operands().any(is_float));
+        marks
+    }
+
+    /// Without the marks that have lost their meaning.
+    fn with_possible_marks(mut self) -> Self {
+        for at in 0..self.steps.len() {
+            let possible = self.possible_marks(&self.steps[at]);
+            self.steps[at].marks &= possible;
+        }
+        self
     }
 
     /// An operand that it does not have yet.
@@ -108,6 +138,7 @@ impl Program {
             Some(at) => Arg::Operand(at, tidy.type_of(arg)),
             None => arg,
         })
+        .with_possible_marks()
     }
 
     pub fn tidy(&self) -> Self {
@@ -128,11 +159,10 @@ impl Program {
     /// The form that a step has in a language, if its types are valid there.
     pub fn form(&self, step: &Step, language: Language) -> Option<&'static Overload> {
         let types = || step.args.iter().map(|&arg| self.type_of(arg));
-        forms(language).iter().find(|form| {
-            form.operator == step.operator
-                && form.result == step.result
-                && form.args.iter().copied().eq(types())
-        })
+        forms_of(step.operator, language)
+            .iter()
+            .copied()
+            .find(|form| form.result == step.result && form.args.iter().copied().eq(types()))
     }
 
     /// Whether a language can spell it, and it leaves something to be done at run time.
@@ -140,14 +170,20 @@ impl Program {
         let is_valid = |step: &Step| {
             let has_mask = step.operator().signature != TypeRule::Classify
                 || step.args.get(1).is_some_and(Arg::is_constant);
-            let may_have_flag = step.flag.is_none()
-                || (language.traits().states_arithmetic && step.operator().takes_flags());
             self.form(step, language).is_some()
                 && has_mask
-                && may_have_flag
+                && (step.marks.is_empty() || language.traits().states_arithmetic)
                 && !step.args.iter().all(Arg::is_constant)
         };
-        !self.steps.is_empty()
+        let operators = || self.steps.iter().map(Step::operator);
+        // A function's float operations are constrained all or none.
+        let is_consistent = !operators().any(Operator::is_constrained)
+            || operators().all(|operator| operator.is_constrained() || operator.is_quiet());
+        let has_storable_result = |last: &Step| {
+            last.result.scalar != Scalar::Bool || !self.marks().intersects(Marks::KERNELS)
+        };
+        self.steps.last().is_some_and(has_storable_result)
+            && is_consistent
             && self.steps.iter().all(is_valid)
             && self.operands().len() <= MOST_OPERANDS
     }
@@ -165,7 +201,10 @@ impl Program {
         };
         [
             self.steps.len(),
-            kinds(|ty| ty.lanes > 1) + sum(|step| step.flag.iter().len()),
+            self.types().map(|ty| ty.lanes - 1).unique().sum::<usize>()
+                + sum(|step| {
+                    step.marks.iter().count() + usize::from(step.marks.contains(Marks::LOADED))
+                }),
             self.args().filter(Arg::is_constant).count(),
             kinds(|ty| ty.scalar.width() != 32),
             sum(|step| step.operator.index()),

@@ -1,9 +1,11 @@
 //! Generates larger programs from a seed, and mutates others.
 //!
 //! Both favour what peephole rules look for: special constants, a value that is used twice,
-//! negations, a select of what was compared, and single flags.
+//! negations, a select of what was compared, and flags.
 
-use super::operators::{FEW_CONSTANTS, FLAGS, Overload, TypeRule, constants, floats};
+use super::constants::{FEW_CONSTANTS, constants};
+use super::forms::{Overload, bases};
+use super::marks::Marks;
 use super::program::{Arg, MOST_STEPS, Program, Step};
 use crate::float::{Scalar, Type};
 use crate::lang::Language;
@@ -73,7 +75,7 @@ impl Generator<'_> {
                 .push(Step { result: Type::new(Scalar::U64, 1), ..Step::new(form, args.clone()) });
             args.push(given.filter(|_| place == Some(at)).unwrap_or_else(|| self.arg(&so_far, ty)));
         }
-        if form.operator().signature == TypeRule::Choose {
+        if form.operator().signature.chooses() {
             self.relate(program, &mut args);
         }
         program.push(Step::new(form, args))
@@ -95,7 +97,7 @@ impl Generator<'_> {
                 }
             }
         } else if let Some(form) =
-            self.form(|form| form.operator().signature == TypeRule::Compare && form.args[0] == ty)
+            self.form(|form| form.operator().signature.compares() && form.args[0] == ty)
         {
             let mut compared = vec![args[1], args[2]];
             if self.chance(50) {
@@ -110,23 +112,55 @@ impl Generator<'_> {
     fn grow(&mut self, program: &mut Program) {
         let last = Arg::Step(program.steps.len() - 1);
         let ty = program.type_of(last);
-        if let Some(form) = self.form(|form| form.args.contains(&ty)) {
+        let is_strict = program.steps[0].operator().is_constrained();
+        let fits = |form: &Overload| {
+            let operator = form.operator();
+            form.args.contains(&ty)
+                && (operator.is_constrained() == is_strict || operator.is_quiet())
+        };
+        if let Some(form) = self.form(fits) {
             self.add(program, form, Some(last));
         }
     }
 
-    fn flag(&mut self, program: &mut Program) {
-        let flag = Some(FLAGS[self.below(FLAGS.len())]);
-        let only = self.below(program.steps.len());
+    /// Gives one of these marks to one step that can have it, or to all that can.
+    fn mark(&mut self, program: &mut Program, among: Marks) {
+        let possible: Vec<_> =
+            program.steps.iter().map(|step| program.possible_marks(step) & among).collect();
+        let choices: Vec<_> = possible
+            .iter()
+            .enumerate()
+            .flat_map(|(at, marks)| marks.iter().map(move |mark| (at, mark)))
+            .collect();
+        let Some(&(only, mark)) = choices.choose(&mut self.rng) else { return };
         let is_everywhere = self.chance(30);
         for (at, step) in program.steps.iter_mut().enumerate() {
-            if self.language.traits().states_arithmetic
-                && step.operator().takes_flags()
-                && (at == only || is_everywhere)
-            {
-                step.flag = flag;
+            if at == only || is_everywhere {
+                step.marks |= mark & possible[at];
             }
         }
+    }
+
+    fn mark_some(&mut self, program: &mut Program) {
+        let flags = Marks::FAST_MATH | Marks::WRAPPING | Marks::EXACT;
+        let odds = [
+            (flags, 22),
+            (flags, 6),
+            (Marks::BRANCH, 30),
+            (Marks::promises(), 8),
+            (Marks::INREG, 8),
+            (Marks::KERNELS, 4),
+        ];
+        for (among, percent) in odds {
+            if self.language.traits().states_arithmetic && self.chance(percent) {
+                self.mark(program, among);
+            }
+        }
+    }
+
+    fn base(&mut self) -> Option<Type> {
+        let all: Vec<_> = bases(self.language).collect();
+        all.choose_weighted(&mut self.rng, |base| base.1).ok().map(|base| base.0)
     }
 
     fn finished(&self, program: Program) -> Option<Program> {
@@ -135,21 +169,16 @@ impl Generator<'_> {
     }
 
     pub fn program(&mut self) -> Option<Program> {
-        let floats = floats(self.language);
-        let places = [0, 0, 0, 0, 0, 1, 1, 2, 3, 3, 4, 5, 6];
-        let float =
-            floats[places[self.below(places.partition_point(|&place| place < floats.len()))]];
+        let base = self.base()?;
         let steps = [2, 2, 2, 2, 3, 3, 3, 3, 4, 4, 5][self.below(11)];
         let mut program = Program::default();
         // A second start gives a later step two computed arguments to choose from.
         for _ in 0..1 + usize::from(steps > 2 && self.chance(25)) {
-            let form = self.form(|form| form.float == float)?;
+            let form = self.form(|form| form.base == base)?;
             self.add(&mut program, form, None);
         }
         (program.steps.len()..steps).for_each(|_| self.grow(&mut program));
-        if self.chance(22) {
-            self.flag(&mut program);
-        }
+        self.mark_some(&mut program);
         self.finished(program)
     }
 
@@ -163,18 +192,14 @@ impl Generator<'_> {
         let mut program = original.clone();
         match self.below(10) {
             0..3 => self.grow(&mut program),
-            3 => self.flag(&mut program),
+            3 => self.mark_some(&mut program),
             4 | 5 => {
                 let old = original.form(step, self.language)?;
                 let other = self.form(|form| form.args == old.args && form.result == old.result)?;
                 program.steps[at] = Step::new(other, step.args.clone());
             }
             6 => program.steps[at].args[place] = self.arg(&before, ty),
-            7 => {
-                let floats = floats(self.language);
-                program =
-                    retyped(original, *original.floats().first()?, floats[self.below(floats.len())])
-            }
+            7 => program = retyped(original, *original.numbers().first()?, self.base()?),
             _ => {
                 let form = self.form(|form| form.result == ty && form.args.contains(&ty))?;
                 let inserted = self.add(&mut before, form, Some(step.args[place]));
@@ -191,7 +216,7 @@ impl Generator<'_> {
     }
 }
 
-/// The program with `to` in place of the float type `from`. Its constants keep their place among the special ones.
+/// The program with `to` in place of the type `from`. Its constants keep their place among the special ones.
 pub fn retyped(program: &Program, from: Type, to: Type) -> Program {
     let change = |ty: Type| match ty {
         _ if ty == from => to,
@@ -202,15 +227,14 @@ pub fn retyped(program: &Program, from: Type, to: Type) -> Program {
     };
     let mut changed = program.map_args(|arg| match arg {
         Arg::Operand(at, ty) => Arg::Operand(at, change(ty)),
-        Arg::Constant(bits, ty)
-            if ty == from
-                && let (Some(old), Some(new)) = (from.scalar.format(), to.scalar.format()) =>
-        {
+        Arg::Constant(bits, ty) if ty == from => {
             let place = constants(from.scalar).iter().position(|&known| known == bits);
-            Arg::Constant(
-                place.map_or_else(|| new.nearest(old.to_f64(bits)), |at| constants(to.scalar)[at]),
-                to,
-            )
+            let nearest = match (from.scalar.format(), to.scalar.format()) {
+                (Some(old), Some(new)) => new.nearest(old.to_f64(bits)),
+                _ => bits & to.scalar.mask(),
+            };
+            let alike = place.and_then(|at| constants(to.scalar).get(at).copied());
+            Arg::Constant(alike.unwrap_or(nearest), to)
         }
         Arg::Constant(bits, ty) => Arg::Constant(bits, change(ty)),
         Arg::Step(_) => arg,

@@ -1,6 +1,7 @@
 //! Writes the folder of a new cause: the function's file, and a bug report beside it.
 
 use super::causes::RootCause;
+use super::listed::listed_as;
 use super::pattern::Pattern;
 use super::print::{origin, probe_of};
 use super::trial::is_fault;
@@ -10,18 +11,26 @@ use crate::files::{create_folder, write};
 use crate::model::Model;
 use crate::probe::{Catalogue, Probe};
 use crate::report::{HuntedFault, ProbeInfo, Report};
-use crate::run::{ControlRuns, Examiner, Tally, examine_alone, reproduce};
+use crate::run::{ControlRuns, Elsewhere, Examiner, Reproducer, Tally, examine_alone};
 use std::path::Path;
 use std::sync::Arc;
 
-/// Writes the folder. Returns the report on the fault alone, or `None` if it does not show again.
-pub fn record(
-    cause: &RootCause,
+/// A cause that has failed once more, with what its files will hold.
+pub struct Confirmed {
+    /// With its one finding.
+    report: Report,
+    info: ProbeInfo,
+    stem: String,
+    text: String,
+}
+
+/// `None` if it does not show again. Notes in the cause whether the findings list it.
+pub fn confirm(
+    cause: &mut RootCause,
     mut report: Report,
-    folder: &Path,
     device: &mut dyn Device,
-) -> Result<Option<Report>> {
-    let Pattern { ref program, setup: setup @ (variant, mode) } = cause.example.pattern;
+) -> Result<Option<Confirmed>> {
+    let Pattern { ref program, setup } = cause.example.pattern;
     let language = cause.example.language;
     // Shards may share a folder, and each may have its own program for a cause.
     let digest = xxhash_rust::xxh3::xxh3_64(program.to_string().as_bytes()) >> 48;
@@ -43,6 +52,22 @@ pub fn record(
     tally.finish(&mut report, &mut |_| Ok(vec![examined.clone()]))?;
     let info = ProbeInfo::new(&probe, origin);
     report.probes.insert(probe.id(), info.clone());
+    cause.listed =
+        listed_as(&cause.example, &report.findings[0], device.info()).map(|row| row.name);
+    report.findings[0].listed = cause.listed.map(Into::into);
+    Ok(Some(Confirmed { report, info, stem, text }))
+}
+
+/// Writes the folder, and returns the report on the fault alone.
+pub fn record(
+    cause: &RootCause,
+    Confirmed { mut report, info, stem, text }: Confirmed,
+    folder: &Path,
+    elsewhere: &Elsewhere,
+    device: &mut dyn Device,
+) -> Result<Report> {
+    let Pattern { ref program, setup: (variant, mode) } = cause.example.pattern;
+    let language = cause.example.language;
 
     // An earlier hunt's report on this very program stays, with whatever was added to it since.
     let directory = folder.join(&stem);
@@ -53,9 +78,11 @@ pub fn record(
     create_folder(&directory)?;
     let name = format!("{stem}.{}", language.traits().extensions[0]);
     write(&directory.join(&name), text)?;
-    let finding = &report.findings[0];
-    let reproduced =
-        reproduce(None, &report, finding, (&Catalogue::default(), &model), device, &directory)?;
+    let (catalogue, model) = (&Catalogue::default(), &Model::ieee());
+    // Nobody is about to file what has been accepted.
+    let elsewhere = (!cause.is_known).then_some(elsewhere);
+    let reproducer = Reproducer { report: &report, catalogue, model, baseline: None, elsewhere };
+    let reproduced = reproducer.reproduce(&report.findings[0], device, &directory)?;
     report.findings[0].example = reproduced.example;
 
     let finding = &report.findings[0];
@@ -73,10 +100,13 @@ pub fn record(
         operations: program.steps.len(),
         count: cause.count,
         avoided: cause.avoided,
-        known: cause.is_known,
+        harm: Some(cause.example.harm()),
+        rarity: cause.example.rarity(),
+        known: cause.is_known || cause.listed.is_some(),
+        unaccepted: !cause.is_known && cause.listed.is_some(),
         earlier: false,
         finding: finding.id.clone(),
         replay,
     }]);
-    Ok(Some(report))
+    Ok(report)
 }

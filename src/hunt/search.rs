@@ -7,10 +7,9 @@
 use super::causes::RootCause;
 use super::folder::Folder;
 use super::known::KnownFaults;
-use super::pattern::Likeness;
 use super::program::Program;
 use super::random::Generator;
-use super::record::record;
+use super::record::{confirm, record};
 use super::shrink::Shrinker;
 use super::supply::Supply;
 use super::suspect::Suspect;
@@ -20,15 +19,13 @@ use crate::device::{Device, DeviceInfo, DeviceKind, Listing};
 use crate::error::Result;
 use crate::probe::Probe;
 use crate::report::Report;
-use crate::run::Setup;
 use crate::run::batching::listings;
+use crate::run::{Elsewhere, Setup};
 use crate::vocabulary::{Mode, Variant};
 use crate::worker::{FaultIsolator, Remote, Session, interrupted};
 use std::time::{Duration, Instant};
 
 const JOBS_A_ROUND: usize = 16;
-/// So many programs come from the list before any is invented.
-const FIRST_LISTED: u64 = 600;
 const SHRUNK_AT_ONCE: usize = 4;
 /// Suspects wait for their turn, the smallest first. Past this many, the largest are dropped.
 const MOST_WAITING: usize = 2000;
@@ -39,6 +36,9 @@ const OVERTIME: Duration = Duration::from_secs(60);
 
 pub struct Hunt<'a> {
     pub session: &'a Session,
+    /// Another build, which must get right whatever is reported.
+    pub control: Option<&'a Session>,
+    pub elsewhere: Elsewhere,
     /// With the device and the settings, and nothing else yet.
     pub empty: Report,
     pub budget: Budget,
@@ -164,7 +164,8 @@ impl<'a> Search<'a> {
         let mut jobs = vec![];
         for at in 0..JOBS_A_ROUND {
             // Three jobs in eight go through the list, in the first setup. The others take each setup in turn.
-            let is_listed = [0, 3, 6].contains(&(at % 8)) || self.tally.programs < FIRST_LISTED;
+            let is_listed =
+                [0, 3, 6].contains(&(at % 8)) || self.tally.programs < self.supply.opening;
             let setup = if is_listed { setups[0] } else { setups[self.jobs % setups.len()] };
             self.jobs += usize::from(!is_listed);
             let size = if setup.0 == Variant::Constant { size / 8 } else { size };
@@ -186,7 +187,13 @@ impl<'a> Search<'a> {
         let language = self.supply.language();
         // The rest of the time is for shrinking whatever fails.
         let results = self.in_order(&jobs, 0.5, |job, device| {
-            let trial = Trial { language, setup: job.setup, effort: job.effort, hints: &[] };
+            let trial = Trial {
+                language,
+                setup: job.setup,
+                effort: job.effort,
+                hints: &[],
+                control: self.hunt.control,
+            };
             let mut tried = trial.run(&job.programs, device)?;
             // Taken out, so that a round does not hold every job's probes at once.
             let probes: Vec<_> = tried.iter_mut().filter_map(|tried| tried.probe.take()).collect();
@@ -226,7 +233,7 @@ impl<'a> Search<'a> {
             && !job.setup.0.all_constant()
             && let Some(form) = self.supply.give_up(program)
         {
-            let name = format!("{}/{}", form.operator().name, form.float);
+            let name = format!("{}/{}", form.operator().name, form.base);
             self.tally.counts.unsupported.insert(name);
         }
         self.waiting.extend(tried.suspect);
@@ -234,10 +241,8 @@ impl<'a> Search<'a> {
 
     /// Counts each suspect that holds a known cause, and keeps the others in order.
     fn sort_suspects(&mut self) {
-        self.waiting.retain(|Suspect { pattern, has_crashed, .. }| {
-            let cause = self.tally.causes.find(pattern, Likeness::Loose);
-            let cause = cause.filter(|cause| cause.example.has_crashed == *has_crashed);
-            cause.map(|cause| cause.count += 1).is_none()
+        self.waiting.retain(|suspect| {
+            self.tally.causes.explaining(suspect).map(|cause| cause.count += 1).is_none()
         });
         self.waiting.sort_by_cached_key(|suspect| suspect.pattern.program.complexity());
         let dropped = self.waiting.drain(MOST_WAITING.min(self.waiting.len())..);
@@ -247,8 +252,21 @@ impl<'a> Search<'a> {
     /// A cause counts only once it is on disk, so that the file of known faults lists none that nobody has seen.
     fn add(&mut self, mut cause: RootCause) -> Result<()> {
         cause.is_known = self.hunt.known.accepts(&cause);
-        let Hunt { session, empty, folder, .. } = self.hunt;
-        match session.with_device(|device| record(&cause, empty.clone(), &folder.path, device)) {
+        let Hunt { session, empty, folder, elsewhere, .. } = self.hunt;
+        let confirmed = session.with_device(|device| confirm(&mut cause, empty.clone(), device));
+        let is_same = |other: &&mut RootCause| {
+            other.listed.is_some()
+                && (other.listed, other.is_known) == (cause.listed, cause.is_known)
+        };
+        if let Some(same) = self.tally.causes.0.iter_mut().find(is_same) {
+            same.last_words.extend(cause.last_words);
+            same.add(cause.patterns);
+            return Ok(());
+        }
+        let save = |confirmed| {
+            session.with_device(|device| record(&cause, confirmed, &folder.path, elsewhere, device))
+        };
+        match confirmed.and_then(|confirmed| confirmed.map(save).transpose()) {
             Ok(Some(report)) => {
                 self.tally.recorded.push(report);
                 self.tally.causes.0.push(cause);
@@ -266,7 +284,10 @@ impl<'a> Search<'a> {
         // Suspects that look alike would most likely shrink to one cause.
         let mut chosen: Vec<Suspect> = vec![];
         self.waiting.retain(|suspect| {
-            let is_alike = |other: &Suspect| other.pattern.cause() == suspect.pattern.cause();
+            let is_alike = |other: &Suspect| {
+                other.pattern.cause() == suspect.pattern.cause()
+                    || (other.last_words.is_some() && other.last_words == suspect.last_words)
+            };
             let is_chosen = chosen.len() < SHRUNK_AT_ONCE && !chosen.iter().any(is_alike);
             chosen.extend(is_chosen.then(|| suspect.clone()));
             !is_chosen
@@ -274,7 +295,7 @@ impl<'a> Search<'a> {
         let Generator { forms, language, .. } = self.supply.generator;
         let known = &self.tally.causes.patterns();
         let results = self.in_order(&chosen, 1.0, |suspect, device| {
-            Shrinker { language, forms, known, device }.shrink(suspect)
+            Shrinker { language, forms, known, device, control: self.hunt.control }.shrink(suspect)
         })?;
         for (suspect, result) in chosen.into_iter().zip(results) {
             match result {
@@ -301,7 +322,13 @@ impl<'a> Search<'a> {
                 let setup = alike[0].setup;
                 let programs: Vec<_> =
                     alike.iter().map(|pattern| pattern.program.clone()).collect();
-                let trial = Trial { language, setup, effort: Effort::Thorough, hints: &[] };
+                let trial = Trial {
+                    language,
+                    setup,
+                    effort: Effort::Thorough,
+                    hints: &[],
+                    control: self.hunt.control,
+                };
                 let tried = trial.run(&programs, device)?;
                 failing.extend(tried.into_iter().filter_map(|tried| tried.suspect));
             }
@@ -310,8 +337,10 @@ impl<'a> Search<'a> {
         for ((id, _), failing) in groups.into_iter().zip(results) {
             let failing = failing.unwrap_or_default();
             let patterns = failing.iter().map(|suspect| suspect.pattern.clone()).collect();
+            let last_words =
+                failing.iter().filter_map(|suspect| suspect.last_words.clone()).collect();
             if let Some(example) = failing.into_iter().next() {
-                self.add(RootCause::new(id.into(), patterns, example))?;
+                self.add(RootCause { last_words, ..RootCause::new(id.into(), patterns, example) })?;
             }
         }
         Ok(())

@@ -1,9 +1,11 @@
 //! Cuts small programs out of the catalogue and of users' functions, for mutations to start from.
 
-use super::operators::{FLAGS, Overload, forms};
+use super::forms::{Overload, forms_of};
+use super::marks::Marks;
+use super::operators::OPERATORS;
 use super::program::{Arg, MOST_STEPS, Program, Step};
 use crate::float::Type;
-use crate::ir::{Flags, Instruction, Op, Opcode, Values};
+use crate::ir::{Instruction, Op, Opcode, Values};
 use crate::lang::Language;
 use crate::probe::Probe;
 use itertools::Itertools;
@@ -14,6 +16,8 @@ struct Sketch {
     language: Language,
     program: Program,
     operands: usize,
+    /// What `nofpclass` says of some operands.
+    promises: Vec<(Arg, Marks)>,
 }
 
 impl Sketch {
@@ -29,18 +33,19 @@ impl Sketch {
             args.reverse();
         }
         let types: Vec<_> = args.iter().map(|&arg| self.program.type_of(arg)).collect();
-        let fits = |form: &&Overload| {
-            (&form.args, form.result) == (&types, instruction.ty)
-                && form.operator().op(self.language, instruction.from, instruction.to()) == Some(op)
+        let is_it = |&at: &usize| {
+            OPERATORS[at].op(self.language, instruction.from, instruction.to()) == Some(op)
         };
-        let Some(form) = forms(self.language).iter().find(fits) else {
+        let mut forms =
+            (0..OPERATORS.len()).filter(is_it).flat_map(|at| forms_of(at.into(), self.language));
+        let fits = |form: &&&Overload| (&form.args, form.result) == (&types, instruction.ty);
+        let Some(form) = forms.find(fits) else {
             return self.operand(instruction.ty);
         };
-        let has = |name: &&str| {
-            Flags::from_name(&name.to_uppercase())
-                .is_some_and(|flag| instruction.flags.contains(flag))
-        };
-        self.program.push(Step { flag: FLAGS.into_iter().find(has), ..Step::new(form, args) })
+        let promised = self.promises.iter().filter(|(operand, _)| args.contains(operand));
+        let marks = promised.map(|promise| promise.1).collect::<Marks>()
+            | Marks::of_flags(instruction.flags);
+        self.program.push(Step { marks, ..Step::new(form, args) })
     }
 
     fn add(&mut self, probe: &Probe) {
@@ -56,7 +61,11 @@ impl Sketch {
                 {
                     Arg::Constant(bits, ty)
                 }
-                (Opcode::Apply(Op::Copy), _) => args[0],
+                (Opcode::Apply(Op::Copy), _) => {
+                    self.promises
+                        .push((args[0], Marks::of_flags(instruction.flags) & Marks::promises()));
+                    args[0]
+                }
                 (Opcode::Store(variable), _) => std::mem::replace(&mut values[variable], args[0]),
                 (Opcode::Apply(op), _) => self.step(op, instruction, args),
                 _ => self.operand(ty),
@@ -92,16 +101,27 @@ impl Sketch {
 /// The most steps of one function that windows end at.
 const MOST_WINDOWS: usize = 200;
 
+fn sketch_of(probe: &Probe, language: Language) -> Sketch {
+    // SPIR-V's float operations are WGSL's.
+    let own = if probe.traits().is_spirv { Language::Wgsl } else { probe.language() };
+    let mut sketch =
+        Sketch { language: own, program: Program::default(), operands: 0, promises: vec![] };
+    sketch.add(probe);
+    if !language.traits().states_arithmetic {
+        sketch.program.steps.iter_mut().for_each(|step| step.marks = Marks::empty());
+    }
+    sketch
+}
+
+/// A whole function as steps, in which a pattern can be looked for. It may not be valid.
+pub fn sketch(probe: &Probe, language: Language) -> Program {
+    sketch_of(probe, language).program
+}
+
 pub fn seeds(probes: impl IntoIterator<Item = Probe>, language: Language) -> Vec<Program> {
     let mut all = vec![];
     for probe in probes {
-        // SPIR-V's float operations are WGSL's.
-        let own = if probe.traits().is_spirv { Language::Wgsl } else { probe.language() };
-        let mut sketch = Sketch { language: own, program: Program::default(), operands: 0 };
-        sketch.add(&probe);
-        if !language.traits().states_arithmetic {
-            sketch.program.steps.iter_mut().for_each(|step| step.flag = None);
-        }
+        let sketch = sketch_of(&probe, language);
         let ends = (0..sketch.program.steps.len()).rev().take(MOST_WINDOWS);
         all.extend(ends.map(|last| sketch.window(last)));
     }

@@ -5,7 +5,7 @@
 //! brings in another fault is refused, or that fault would hide this one.
 
 use super::candidates::{plainer, respelt, smaller, with_ordinary_constants};
-use super::operators::Overload;
+use super::forms::Overload;
 use super::pattern::{Likeness, Pattern};
 use super::program::Program;
 use super::suspect::Suspect;
@@ -15,6 +15,7 @@ use crate::error::Result;
 use crate::lang::Language;
 use crate::run::Setup;
 use crate::vocabulary::{Mode, Variant};
+use crate::worker::Session;
 use itertools::{Itertools, iproduct};
 
 /// So many trades in a row may turn out to bring in another fault.
@@ -32,6 +33,7 @@ pub struct Shrinker<'a> {
     /// Of the causes that are known. Shrinking ends as soon as it arrives at one.
     pub known: &'a [&'a Pattern],
     pub device: &'a mut dyn Device,
+    pub control: Option<&'a Session>,
 }
 
 /// A program that still fails, if there is one among those tried.
@@ -41,7 +43,13 @@ impl Shrinker<'_> {
     /// The first of the programs that fails as the suspect does.
     fn first_failing(&mut self, suspect: &Suspect, programs: &[Program], setup: Setup) -> Failing {
         let hints = &suspect.hints();
-        let trial = Trial { language: self.language, setup, effort: Effort::Thorough, hints };
+        let trial = Trial {
+            language: self.language,
+            setup,
+            effort: Effort::Thorough,
+            hints,
+            control: self.control,
+        };
         // One crash takes a whole batch with it, and a driver compiles slowly.
         let at_once = if self.language.traits().compiles_functions_apart { 48 } else { 8 };
         let at_once = if suspect.has_crashed { 1 } else { at_once };
@@ -150,7 +158,13 @@ impl Shrinker<'_> {
         }
         let Some((last, hints)) = suspect.last_step() else { return Ok(None) };
         let setup = (Variant::Constant, *mode);
-        let trial = Trial { language: self.language, setup, effort: Effort::Given, hints: &hints };
+        let trial = Trial {
+            language: self.language,
+            setup,
+            effort: Effort::Given,
+            hints: &hints,
+            control: self.control,
+        };
         let folded = trial.run(&[last], self.device)?.remove(0).suspect;
         Ok(folded.filter(|folded| folded.actual == suspect.actual))
     }

@@ -2,8 +2,9 @@
 //! code.
 
 use super::causes::Causes;
-use super::enumerate::{Programs, every_program};
-use super::operators::Overload;
+use super::enumerate::{Programs, in_turn, larger_programs, single_steps};
+use super::forms::Overload;
+use super::near_misses::near_misses;
 use super::pattern::{Likeness, Pattern};
 use super::program::Program;
 use super::random::Generator;
@@ -15,6 +16,8 @@ use rand::RngExt;
 use std::collections::BTreeSet;
 
 const MOST_NOVEL: usize = 4096;
+/// So many seeds come first. A whole test suite's would keep all else waiting.
+const FIRST_SEEDS: usize = 600;
 /// A job ends short if so many programs in a row are not worth running.
 const MOST_TRIES: usize = 2000;
 
@@ -49,6 +52,8 @@ impl Seen {
 
 pub struct Supply<'a> {
     listed: Programs<'a>,
+    /// So many of those come before any program is invented, since they show which forms cannot be run.
+    pub opening: u64,
     pub generator: Generator<'a>,
     /// From the catalogue and the user's files.
     seeds: Vec<Program>,
@@ -56,8 +61,8 @@ pub struct Supply<'a> {
     novel: std::collections::VecDeque<Program>,
     /// Those of them that have yet to get more operands.
     pub promising: Vec<Program>,
-    /// Forms that the compiler or the emulator cannot take.
-    unsupported: Vec<&'static Overload>,
+    /// The generator's forms, but for those that the compiler or the emulator cannot take.
+    supported: foldhash::HashSet<&'static Overload>,
     programs: Seen,
     shapes: Seen,
 }
@@ -81,16 +86,29 @@ fn shape(listing: &Listing) -> BTreeSet<String> {
 impl<'a> Supply<'a> {
     pub fn new(generator: Generator<'a>, seeds: Vec<Program>, shard: Option<Shard>) -> Self {
         let (first, step) = shard.map_or((0, 1), |shard| (shard.index - 1, shard.count));
+        let Generator { forms, language, .. } = generator;
         // The user's own code is tried as it is before any mutation of it.
-        let listed =
-            seeds.clone().into_iter().chain(every_program(generator.forms, generator.language));
+        let mut later = seeds.clone();
+        let early =
+            later.drain(..seeds.len().min(FIRST_SEEDS)).chain(single_steps(forms, language));
+        let early: Vec<_> = early.skip(first.into()).step_by(step.into()).collect();
+        let beside =
+            seeds.clone().into_iter().flat_map(move |seed| near_misses(&seed, forms, language));
+        let listed = in_turn([
+            Box::new(later.into_iter()) as Programs,
+            Box::new(beside),
+            larger_programs(forms, language),
+        ]);
         Self {
-            listed: Box::new(listed.skip(first.into()).step_by(step.into())),
+            opening: early.len() as u64,
+            listed: Box::new(
+                early.into_iter().chain(listed.skip(first.into()).step_by(step.into())),
+            ),
             generator,
             seeds,
             novel: Default::default(),
             promising: vec![],
-            unsupported: vec![],
+            supported: forms.iter().copied().collect(),
             programs: Seen::new(),
             shapes: Seen::new(),
         }
@@ -127,9 +145,7 @@ impl<'a> Supply<'a> {
             let listed = if is_listed { self.listed.next() } else { None };
             let was_listed = listed.is_some();
             let Some(program) = listed.or_else(|| self.invented()) else { continue };
-            let is_lacking = |form: &Overload| {
-                self.unsupported.contains(&form) || !self.generator.forms.contains(&form)
-            };
+            let is_lacking = |form: &Overload| !self.supported.contains(form);
             let is_unsupported = program
                 .steps
                 .iter()
@@ -153,9 +169,12 @@ impl<'a> Supply<'a> {
     /// Gives up the form of a program that cannot be run, if it is one bare step.
     pub fn give_up(&mut self, program: &Program) -> Option<&'static Overload> {
         let [step] = &program.steps[..] else { return None };
-        let is_bare = step.flag.is_none() && program.constants().is_empty();
+        // A library's function may be rewritten for some constants, though it cannot be run as it is.
+        let is_bare = step.marks.is_empty()
+            && program.constants().is_empty()
+            && !step.operator().is_library();
         let form = program.form(step, self.language()).filter(|_| is_bare)?;
-        self.unsupported.push(form);
+        self.supported.remove(form);
         Some(form)
     }
 

@@ -1,5 +1,6 @@
 //! A suspect is a program with a case on which it breaks a rule. This says what that case shows.
 
+use super::marks::Marks;
 use super::notation::operand_name;
 use super::pattern::Pattern;
 use super::program::{Arg, Program, Step};
@@ -8,7 +9,8 @@ use crate::float::{Lanes, Scalar, Value};
 use crate::ir::Case;
 use crate::lang::Language;
 use crate::probe::Witness;
-use crate::vocabulary::{Difference, Mode, Rule};
+use crate::report::Harm;
+use crate::vocabulary::{Difference, Mode, Rule, Variant};
 use crate::words::join;
 
 /// Values on which a program like these has failed.
@@ -20,10 +22,22 @@ pub struct Suspect {
     pub language: Language,
     pub witness: Case,
     pub has_crashed: bool,
+    /// What the compiler said as it crashed, if that tells one crash from another.
+    pub last_words: Option<String>,
     /// How its result differs from the reference.
     pub difference: Option<Difference>,
     pub rule: Option<Rule>,
     pub actual: Option<Lanes>,
+}
+
+/// A compiler's own words on a crash, without the numbers of its values.
+pub fn last_words(note: &str) -> Option<String> {
+    let said = note.split_once("LLVM ERROR: ").or(note.split_once("Assertion"))?.1;
+    let (result, instruction) = said.split_once(" = ").unwrap_or((said, ""));
+    let is_plain = |word: &&str| !word.starts_with(['%', 't']) || !word.contains(':');
+    let ty = result.rsplit_once('(').map_or("", |(_, ty)| ty);
+    let words = result.split(' ').filter(is_plain).chain([ty]).chain(instruction.split(' ').next());
+    Some(join(words, " "))
 }
 
 impl Suspect {
@@ -31,7 +45,9 @@ impl Suspect {
     fn step_value(&self, at: usize) -> Option<Value> {
         let steps = &self.pattern.program.steps;
         // The earlier steps have the first operands, so the start of the witness fits.
-        let probe = Program { steps: steps[..=at].into() }.probe(self.language).ok()?;
+        let mut start = Program { steps: steps[..=at].into() };
+        start.steps.iter_mut().for_each(|step| step.marks &= !(Marks::KERNELS | Marks::BRANCH));
+        let probe = start.probe(self.language).ok()?;
         let lanes = Evaluator::ieee(&probe).evaluate(&self.witness[..probe.inputs().count()]);
         Some(Value { ty: steps[at].result, lanes })
     }
@@ -116,9 +132,38 @@ impl Suspect {
         }
         // With a factor of 1, a product gives what another operator gave.
         hints.extend(
-            program.floats().iter().filter_map(|ty| Some((ty.scalar, ty.scalar.format()?.one()))),
+            program.numbers().iter().filter_map(|ty| Some((ty.scalar, ty.scalar.format()?.one()))),
         );
         hints
+    }
+
+    pub fn harm(&self) -> Harm {
+        let is_special = |&(scalar, bits): &(Scalar, u64)| {
+            scalar.format().is_some_and(|format| !format.is_normal(bits) && !format.is_zero(bits))
+        };
+        let result = self.step_value(self.pattern.program.steps.len() - 1);
+        let results = result
+            .iter()
+            .flat_map(|value| value.bits().iter().map(|&bits| (value.ty.scalar, bits)));
+        match self.difference {
+            _ if self.has_crashed => Harm::Crash,
+            Some(Difference::ZeroSign) => Harm::ZeroSign,
+            _ if self.hints().into_iter().chain(results).any(|value| is_special(&value)) => {
+                Harm::Special
+            }
+            Some(Difference::Rounding | Difference::Contraction) => Harm::LastBits,
+            _ => Harm::WrongValue,
+        }
+    }
+
+    /// Among faults of one harm and size, those that more programs meet come first.
+    pub fn rarity(&self) -> u64 {
+        let Pattern { program, setup } = &self.pattern;
+        let [_, lanes_and_marks, constants, widths, ..] = program.complexity();
+        let is_plain_setup = setup.0 == Variant::Runtime && setup.1 <= Mode::Strict;
+        let large_operands = self.witness.iter().filter(|&&bits| bits.count_ones() > 8).count();
+        (lanes_and_marks + constants + widths + large_operands + usize::from(!is_plain_setup))
+            as u64
     }
 
     /// Whether two shrunk programs go wrong in the same way, whatever their widths and flags.
@@ -142,6 +187,8 @@ impl Suspect {
             != (other.difference, other.pattern.setup.0.is_folded())
         {
             false
+        } else if self.last_words.is_some() && other.last_words.is_some() {
+            self.last_words == other.last_words
         } else if self.has_crashed {
             last_family(self) == last_family(other) && has_same_constants
         } else if self.difference.is_none_or(|difference| difference == Difference::Value) {

@@ -33,6 +33,7 @@ impl HuntTally {
             self.programs += 1;
             self.counts.untested += u64::from(tried.is_unsupported());
             self.counts.undecided += u64::from(tried.is_undecided);
+            self.counts.in_both += u64::from(tried.is_shared);
         }
         if let Some(why) = &tried.unexecuted {
             let instruction = why.split('`').nth(1).unwrap_or("code").replace('_', "");
@@ -59,7 +60,8 @@ impl HuntTally {
             format!("\n{}{function}", language.comment(&suspect.note()))
         };
         let functions: String = self.unexplained.iter().enumerate().map(function).collect();
-        (!functions.is_empty()).then(|| language.file(&functions))
+        let programs = self.unexplained.iter().map(|suspect| &suspect.pattern.program);
+        (!functions.is_empty()).then(|| super::print::file(language, &functions, programs))
     }
 
     /// `empty` has the device and the settings.

@@ -1,7 +1,9 @@
 use super::candidates::respelt;
 use super::causes::Causes;
-use super::enumerate::every_program;
-use super::operators::{FLOATS, OPERATORS, Overload, forms};
+use super::enumerate::{larger_programs, single_steps};
+use super::forms::{BASES, Overload, forms};
+use super::near_misses::near_misses;
+use super::operators::OPERATORS;
 use super::pattern::{Likeness, Pattern};
 use super::program::Program;
 use super::random::Generator;
@@ -25,7 +27,7 @@ use rayon::prelude::*;
 fn some_programs(language: Language) -> Vec<Program> {
     let all: Vec<_> = forms(language).iter().collect();
     let mut generator = Generator { forms: &all, language, rng: generator(1, "test") };
-    let mut programs: Vec<_> = every_program(&all, language).take(all.len() * 2).collect();
+    let mut programs: Vec<_> = single_steps(&all, language).collect();
     for _ in 0..600 {
         programs.extend(generator.program());
         programs.extend(generator.mutation(&programs[programs.len() - 1]));
@@ -55,9 +57,9 @@ fn every_program_is_valid_in_its_language_and_reads_back_from_its_notation() {
 
 #[test]
 fn the_list_has_chains_and_trees_with_their_operands_in_order() {
-    let is_wanted = |form: &&Overload| form.operator < 2 && form.float == FLOATS[0];
+    let is_wanted = |form: &&Overload| form.operator < 2 && form.base == BASES[0].0;
     let few: Vec<_> = forms(Language::Llvm).iter().filter(is_wanted).collect();
-    let listed: Vec<_> = every_program(&few, Language::Llvm).take(20_000).collect();
+    let listed: Vec<_> = larger_programs(&few, Language::Llvm).take(20_000).collect();
     for wanted in [
         "f32=mul(f32:a,f32:b) f32=add(f32:c,0) f32=mul(1,f32:a)",
         "f32=mul(f32:a,f32:b) f32=mul(f32:c,f32:d) f32=add(0,1)",
@@ -129,6 +131,7 @@ fn are_one_cause(failures: [Failure; 2]) -> bool {
             language: Language::Llvm,
             witness: witness.into(),
             has_crashed: false,
+            last_words: None,
             difference: Some(difference),
             rule: None,
             actual: Some(lanes(&[actual])),
@@ -167,6 +170,37 @@ fn seeds_are_cut_from_functions_in_either_language() {
     }
     let long = expression("abs(a * a * a * a * a * a * a * a + length(vec2(a, b)))", "f32");
     assert!(seeds([(*long).clone()], Language::Wgsl).iter().any(|seed| seed.steps.len() == 6));
+}
+
+#[test]
+fn a_near_miss_has_another_constant_a_flag_less_or_a_second_use() {
+    let all: Vec<_> = forms(Language::Llvm).iter().collect();
+    let program = Program::parse("f32=mul.nsz(f32:a,f32:2) f32=neg(0)").unwrap();
+    let found = near_misses(&program, &all, Language::Llvm);
+    for wanted in [
+        "f32=mul(f32:a,f32:2) f32=neg(0)",
+        "f32=mul.nsz(f32:a,f32:-2) f32=neg(0)",
+        "f32=mul.nsz(f32:a,f32:0x3fffffff) f32=neg(0)",
+        "f32=mul.nsz(f32:a,f32:2) f32=neg(0) f32x2=pair(1,0)",
+    ] {
+        assert!(found.contains(&Program::parse(wanted).unwrap()), "{wanted}");
+    }
+}
+
+#[test]
+fn a_branch_a_kernel_and_a_uniform_operand_change_no_value() {
+    let spelt = |marks: &str| {
+        let text =
+            format!("bool=ieq(i32:a,i32:0) i32=udiv(i32:b,i32:a) i32=iselect{marks}(0,i32:b,1)");
+        Program::parse(&text).unwrap().probe(Language::Llvm).unwrap()
+    };
+    for marks in ["", ".branch", ".kernel", ".loaded", ".inreg", ".branch.loaded"] {
+        assert_eq!(Evaluator::ieee(&spelt(marks)).evaluate(&[3, 12])[0], 4, "{marks}");
+    }
+    // Only a branch keeps the division from running.
+    let is_undefined =
+        |marks| Evaluator::ieee(&spelt(marks)).evaluation(&[0, 12]).unwrap().is_undefined;
+    assert_eq!([is_undefined(""), is_undefined(".branch")], [true, false]);
 }
 
 #[test]
@@ -271,5 +305,15 @@ fn external_on_llc_a_program_gets_the_same_verdicts_in_wgsl_as_in_the_ir_that_ll
         .counts();
     for verdict in [Verdict::Exact, Verdict::Allowed, Verdict::Violation] {
         assert!(verdicts[&verdict] > 5000, "{verdicts:?}");
+    }
+}
+
+#[test]
+fn each_form_in_the_findings_is_a_program() {
+    for form in crate::report::KNOWN_FAULTS.iter().flat_map(|row| row.forms()) {
+        let is_valid = |program: Program| {
+            [Language::Llvm, Language::Wgsl].iter().any(|&language| program.is_valid(language))
+        };
+        assert!(Program::parse(form).is_some_and(is_valid), "{form}");
     }
 }

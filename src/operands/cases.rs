@@ -244,3 +244,17 @@ pub fn complexity(probe: &Probe, case: &[u64]) -> u32 {
     };
     probe.inputs().zip(case).map(of).sum()
 }
+
+/// Lower for the operands that a bug report would rather have. Any ordinary number comes before an
+/// infinity or a subnormal, that before a quiet NaN, and that before a signalling one.
+pub fn plainness(probe: &Probe, case: &[u64]) -> (u32, u32) {
+    let strangeness = |(scalar, &bits): (Scalar, &u64)| match scalar
+        .format()
+        .map(|format| (format, Kind::of(format, bits)))
+    {
+        None | Some((_, Kind::Zero | Kind::Normal)) => 0,
+        Some((format, Kind::Nan)) => 3 - u32::from(bits & format.quiet_nan() == format.quiet_nan()),
+        Some(_) => 1,
+    };
+    (probe.inputs().zip(case).map(strangeness).max().unwrap_or(0), complexity(probe, case))
+}

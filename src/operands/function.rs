@@ -211,7 +211,8 @@ pub(super) fn without_long_loops(probe: &Probe, mut cases: Vec<Case>) -> Vec<Cas
 /// are ordinary numbers. A long function is costly to compile, and gets fewer constants.
 fn shader_cases(probe: &Probe, variant: Variant, level: Level, seed: u64) -> Cases {
     let scale = |counts: [usize; 3]| level.pick(counts);
-    let weight = 1 + probe.ops().count() / 40;
+    let parts = probe.source.wgsl().map_or(1, |wrapped| wrapped.part_count);
+    let weight = 1 + probe.ops().count() / 40 + if parts > 8 { parts } else { 0 };
     let (fixed, random) = match variant {
         Variant::Runtime => (scale([120, 600, 10_000]), scale([20, 100, 2000])),
         Variant::Undef => (2, 0),

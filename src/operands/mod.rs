@@ -25,7 +25,7 @@ mod testfloat;
 
 pub use assignments::{Assignments, array_of, as_typed};
 pub use boundaries::boundary_cases;
-pub use cases::{Cases, complexity, edge_cases};
+pub use cases::{Cases, complexity, edge_cases, plainness};
 pub use edges::{Breadth, edges};
 pub use function::function_cases;
 pub use random::{generator, ordinary_cases, random_cases};

@@ -10,10 +10,10 @@ mod page;
 mod text;
 mod wording;
 
-pub use bug::{BugReport, Recipe, lit_test};
+pub use bug::{BugReport, Opinion, Recipe, lit_test};
 pub use export::{csv, junit, markdown};
 pub use page::{Matrix, html, pack, pack_bytes};
-pub use text::{Progress, StatusLine, Text};
+pub use text::{Progress, StatusLine, Text, end_signs_of_life, show_signs_of_life};
 pub use wording::listed;
 
 /// Where results are sent, once Cargo.toml names the project's repository.

@@ -22,6 +22,7 @@ pub struct Examiner {
     pub mode: Mode,
     pub judge: Judge,
     only_constants: bool,
+    is_emulated: bool,
     front_end: FrontEnd,
     /// The device, if it has `spirv-opt` before it.
     optimised: Option<DeviceInfo>,
@@ -52,6 +53,7 @@ impl Examiner {
             mode,
             judge: Judge::new(probe, model, variant, mode, device.standard()),
             only_constants: device.executor() == Executor::ConstantReader,
+            is_emulated: device.emulated,
             front_end: device.front_end(),
             optimised: device.optimiser.is_some().then(|| device.clone()),
             optimisers_causes: Mutex::default(),
@@ -155,6 +157,14 @@ impl Examiner {
                         if self.is_optimisers_doing(case, &examined) =>
                     {
                         Blame::SpirvOpt
+                    }
+                    // Each instruction does what its manual says, so the compiler chose the wrong ones.
+                    Blame::Runtime
+                        if self.is_emulated
+                            && examined.is_violation()
+                            && examined.actual.bits().is_some() =>
+                    {
+                        Blame::DriverRewrite
                     }
                     other => other,
                 },

@@ -2,20 +2,21 @@
 //!
 //! What the folder says was asked of the device again, and `bug.md` needs none of the other files.
 
+use super::elsewhere::Elsewhere;
 use super::examine::{Examined, Examiner};
 use super::experiment::{ControlRuns, examine_alone};
 use super::rewrites::{RewriteSubject, study};
 use super::validity::invalid_spirv;
-use crate::device::{CompilerInput, Device, DeviceKind, Executor, Optimiser};
+use crate::device::{CompilerInput, Device, DeviceKind, Executor, Listing, Optimiser};
 use crate::error::{Result, bad_input};
 use crate::files::{JSON_LIMIT, create_folder, read_own, remove, write, write_sealed};
 use crate::float::Scalar;
 use crate::ir::Case;
 use crate::judge::Judgement;
 use crate::model::Model;
-use crate::operands::{Breadth, complexity, edges};
+use crate::operands::{Breadth, edges, plainness};
 use crate::probe::{Catalogue, Probe};
-use crate::render::{BugReport, Recipe, lit_test};
+use crate::render::{BugReport, Opinion, Recipe, lit_test};
 use crate::report::{Baseline, Example, Finding, Report};
 use crate::shader::{Batch, Shader, Stores, disassemble, folded_constant};
 use crate::vocabulary::{Blame, CaseResult, Cause, Outcome};
@@ -59,8 +60,8 @@ fn simpler(examiner: &Examiner, case: &Case) -> Vec<Case> {
             found.push([&case[..at], &[bits], &case[at + 1..]].concat());
         }
     }
-    found.retain(|other| complexity(probe, other) < complexity(probe, case));
-    found.sort_by_key(|other| (complexity(probe, other), other.clone()));
+    found.retain(|other| plainness(probe, other) < plainness(probe, case));
+    found.sort_by_key(|other| (plainness(probe, other), other.clone()));
     found.dedup();
     found
 }
@@ -140,66 +141,122 @@ pub struct Reproduced {
     pub file: PathBuf,
 }
 
-/// Writes the directory, with what the case gave when `baseline` was saved if there is one.
-pub fn reproduce(
-    baseline: Option<&Baseline>,
-    report: &Report,
-    finding: &Finding,
-    (catalogue, model): (&Catalogue, &Model),
-    device: &mut dyn Device,
-    folder: &Path,
-) -> Result<Reproduced> {
-    let info = report
-        .probes
-        .get(&finding.probe_id())
-        .ok_or_else(|| bad_input!("the report does not describe the probe of {}", finding.id))?;
-    let probe = info.request().resolve(catalogue)?;
-    if probe.params != info.operands || finding.example.operands.len() != probe.params.len() {
-        return Err(bad_input!("`{}` has other operands now than in the report", probe.name));
-    }
-    let probe = device.info().taking(probe).into();
-    let examiner = Examiner::new(&probe, (finding.variant, finding.mode), model, device.info());
-    let case = info.case(&finding.example)?;
-    let reduced = match finding.cause() {
-        Cause::Rewrite => rewritten(&examiner, finding, catalogue, case, device)?,
-        Cause::NotRefined => {
-            return Err(bad_input!(
-                "{} is a fault of the fold itself, so there is no compiler to report it to",
-                finding.id
-            ));
+/// What it takes to ask about a report's findings again.
+pub struct Reproducer<'a> {
+    pub report: &'a Report,
+    pub catalogue: &'a Catalogue,
+    pub model: &'a Model,
+    /// With it, a bug report has what its case gave when that was saved.
+    pub baseline: Option<&'a Baseline>,
+    /// Without it, a bug report says nothing of passes and of other compilers, which takes a second.
+    pub elsewhere: Option<&'a Elsewhere>,
+}
+
+impl Reproducer<'_> {
+    /// Writes the directory.
+    pub fn reproduce(
+        &self,
+        finding: &Finding,
+        device: &mut dyn Device,
+        folder: &Path,
+    ) -> Result<Reproduced> {
+        let Self { report, catalogue, model, baseline, elsewhere } = *self;
+        let info = report.probes.get(&finding.probe_id()).ok_or_else(|| {
+            bad_input!("the report does not describe the probe of {}", finding.id)
+        })?;
+        let probe = info.request().resolve(catalogue)?;
+        if probe.params != info.operands || finding.example.operands.len() != probe.params.len() {
+            return Err(bad_input!("`{}` has other operands now than in the report", probe.name));
         }
-        Cause::InvalidSpirv => {
-            let reference = examiner.judge.evaluator().evaluate(&case);
-            let exact = examiner.judge.judge(&case, &CaseResult::Bits(reference));
-            let judgement = Judgement { verdict: finding.verdict, rule: finding.rule, ..exact };
-            let confirmed =
-                invalid_spirv(&probe, finding.variant, finding.mode, device.info()).is_some();
-            Reduced { case, example: finding.example.clone(), judgement, confirmed }
-        }
-        _ => shrunk(&examiner, finding, model, case, device)?,
-    };
-    let is_nagas = finding.blame == Some(Blame::NagaFolding);
-    let constant = is_nagas.then(|| smallest_constant(&probe, &reduced)).flatten();
-    let Reduced { case, example, judgement, confirmed } = reduced;
-    let batch = Batch::of(&examiner.probe, finding.variant, finding.mode, vec![case]);
-    let listing = device.listings(&batch).ok().and_then(|mut listings| listings.pop());
-    let code = listing.as_ref().map(|listing| listing.text.clone());
-    let mut files = vec![];
-    let recipe = match device.input(&batch) {
-        Ok(CompilerInput::LlvmIr(ir)) => {
+        let probe = device.info().taking(probe).into();
+        let examiner = Examiner::new(&probe, (finding.variant, finding.mode), model, device.info());
+        let case = info.case(&finding.example)?;
+        let reduced = match finding.cause() {
+            Cause::Rewrite => rewritten(&examiner, finding, catalogue, case, device)?,
+            Cause::NotRefined => {
+                return Err(bad_input!(
+                    "{} is a fault of the fold itself, so there is no compiler to report it to",
+                    finding.id
+                ));
+            }
+            Cause::InvalidSpirv => {
+                let reference = examiner.judge.evaluator().evaluate(&case);
+                let exact = examiner.judge.judge(&case, &CaseResult::Bits(reference));
+                let judgement = Judgement { verdict: finding.verdict, rule: finding.rule, ..exact };
+                let confirmed =
+                    invalid_spirv(&probe, finding.variant, finding.mode, device.info()).is_some();
+                Reduced { case, example: finding.example.clone(), judgement, confirmed }
+            }
+            _ => shrunk(&examiner, finding, model, case, device)?,
+        };
+        let is_nagas = finding.blame == Some(Blame::NagaFolding);
+        let constant = is_nagas.then(|| smallest_constant(&probe, &reduced)).flatten();
+        let Reduced { case, example, judgement, confirmed } = reduced;
+        let batch = Batch::of(&examiner.probe, finding.variant, finding.mode, vec![case.clone()]);
+        let listing = device.listings(&batch).ok().and_then(|mut listings| listings.pop());
+        let code = listing.as_ref().map(|listing| listing.text.clone());
+        let is_back_ends = confirmed && constant.is_none() && finding.outcome != Outcome::Timeout;
+        let elsewhere = elsewhere.filter(|_| is_back_ends);
+        let explanation = elsewhere.and_then(|_| device.explain(&batch).ok()).unwrap_or_default();
+        let opinions =
+            elsewhere.map_or(vec![], |others| others.opinions(&examiner, model, &case, device));
+        let without_pass = explanation.bisection.as_ref().and_then(|found| found.pass.as_ref());
+        let without_pass = without_pass.and_then(|(.., actual)| {
+            Opinion::new(String::new(), actual, &examiner.judge.judge(&case, actual))
+        });
+        let (recipe, mut files) = recipe(&batch, finding, listing, device);
+        if let Recipe::Llvm(ir) = &recipe {
             let facts = info.marked_lines(finding, &example, device.info());
-            files.push(("shader.ll", lit_test(&ir, device.info(), &facts, code.as_deref()).into()));
-            Recipe::Llvm(ir)
+            files.push(("shader.ll", lit_test(ir, device.info(), &facts, code.as_deref()).into()));
+        }
+        let recipe = constant.map_or(recipe, Recipe::Constant);
+        files.extend(code.as_ref().map(|code| ("shader.isa", format!("{code}\n").into())));
+        let folder = &place_for(folder, confirmed);
+        write_beside(folder, &files)?;
+        let bug = BugReport {
+            report,
+            finding,
+            probe: info,
+            device: device.info(),
+            example: example.clone(),
+            judgement,
+            confirmed,
+            recipe,
+            code,
+            explanation,
+            without_pass,
+            opinions,
+            baseline,
+            attached: files.iter().map(|&(name, _)| name).collect(),
+        };
+        let file = folder.join("bug.md");
+        write_sealed(&file, &bug.markdown()).map(|()| Reproduced { confirmed, example, file })
+    }
+}
+
+/// The files that go beside a bug report, by their names.
+type Attachments = Vec<(&'static str, Vec<u8>)>;
+
+fn recipe(
+    batch: &Batch,
+    finding: &Finding,
+    listing: Option<Listing>,
+    device: &mut dyn Device,
+) -> (Recipe, Attachments) {
+    let mut files = vec![];
+    let recipe = match device.input(batch) {
+        Ok(CompilerInput::LlvmIr(ir)) => {
+            Recipe::Llvm(ir.split_inclusive('\n').filter(|line| !line.starts_with(';')).collect())
         }
         input
             if (finding.blame == Some(Blame::SpirvOpt)
                 || device.info().kind == DeviceKind::Optimiser)
-                && let Ok(words) = Optimiser::given(device.info(), &batch) =>
+                && let Ok(words) = Optimiser::given(device.info(), batch) =>
         {
             let given = disassemble(&words);
             files.push(("shader.spv", bytemuck::cast_slice(&words).to_vec()));
             files.push(("shader.spvasm", given.clone().into()));
-            let made = match Optimiser::like(device.info()).input(&batch) {
+            let made = match Optimiser::like(device.info()).input(batch) {
                 Ok(CompilerInput::Spirv(words)) if input.is_ok() => Some(disassemble(&words)),
                 _ => None,
             };
@@ -212,36 +269,19 @@ pub fn reproduce(
             let is_read = device.info().executor() == Executor::ConstantReader;
             let stores = if is_read { Stores::AtFixedOffsets } else { Stores::ByInvocation };
             let shader = match device.info().webgpu {
-                true => Shader::for_browser(&batch),
-                false => Shader::new(&batch, stores),
+                true => Shader::for_browser(batch),
+                false => Shader::new(batch, stores),
             };
             let is_wgsl = shader.spirv.is_none();
-            let recipe = Recipe::shader(&batch, shader, spirv.clone());
+            let recipe = Recipe::shader(batch, shader, spirv.clone());
             files.extend(is_wgsl.then(|| ("shader.wgsl", recipe.source().into())));
             files.extend(words.map(|words| ("shader.spv", bytemuck::cast_slice(&words).to_vec())));
             files.extend(spirv.map(|text| ("shader.spvasm", text.into())));
             files.extend(listing.and_then(|listing| listing.ir).map(|ir| ("shader.ll", ir.into())));
-            constant.map_or(recipe, Recipe::Constant)
+            recipe
         }
     };
-    files.extend(code.as_ref().map(|code| ("shader.isa", format!("{code}\n").into())));
-    let folder = &place_for(folder, confirmed);
-    write_beside(folder, &files)?;
-    let bug = BugReport {
-        report,
-        finding,
-        probe: info,
-        device: device.info(),
-        example: example.clone(),
-        judgement,
-        confirmed,
-        recipe,
-        code,
-        baseline,
-        attached: files.iter().map(|&(name, _)| name).collect(),
-    };
-    let file = folder.join("bug.md");
-    write_sealed(&file, &bug.markdown()).map(|()| Reproduced { confirmed, example, file })
+    (recipe, files)
 }
 
 /// A fault that does not show never takes the place of one that did.

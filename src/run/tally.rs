@@ -112,6 +112,7 @@ pub fn lone_violation(
         max_ulp: judgement.ulp,
         held_alone: Some(true),
         unpinned: false,
+        listed: None,
         example,
     }
 }

@@ -52,6 +52,7 @@ impl CaseResult {
     pub const UNSET: &str = "the code takes this from a register that it never wrote";
 
     /// Why a case is kept from a device, though it is defined in the reference.
+    pub const UNDEFINED: &str = "its behaviour is undefined";
     pub const ASTRAY: &str = "a NaN or an infinity could send a loop or an index astray";
 
     pub fn missing(outcome: Outcome, why: impl ToString) -> Self {

@@ -1,17 +1,27 @@
 //! The fault isolator turns a batch's crash or hang into results, narrowed to the probes that cause
 //! it.
 
-use crate::device::{CompilerInput, Device, DeviceInfo, Fault, Listing, may_be_reset, uniformly};
+use crate::device::{
+    CompilerInput, Device, DeviceInfo, Explanation, Fault, Listing, may_be_reset, uniformly,
+};
 use crate::report::ShaderFailure;
-use crate::shader::{Batch, BatchResults};
+use crate::shader::{Batch, BatchResults, Part};
 use crate::vocabulary::{CaseResult, Outcome, ProbeId};
 use std::collections::HashSet;
+
+/// A hunt's programs all go by one name, so their texts tell them apart.
+type FunctionKey = (ProbeId, u64);
+
+fn key(part: &Part) -> FunctionKey {
+    let text = part.probe.source.user_text().map_or("", |text| text.text());
+    (part.probe.id(), xxhash_rust::xxh3::xxh3_64(text.as_bytes()))
+}
 
 pub struct FaultIsolator<D> {
     pub inner: D,
     pub shader_failures: Vec<ShaderFailure>,
     /// The functions on which a compiler that takes each by itself has failed.
-    culprits: HashSet<ProbeId>,
+    culprits: HashSet<FunctionKey>,
 }
 
 impl<D: Device> FaultIsolator<D> {
@@ -22,7 +32,7 @@ impl<D: Device> FaultIsolator<D> {
     /// Runs each known culprit alone and the rest together, which saves finding them again in every variant.
     fn around_culprits(&mut self, batch: &Batch) -> Result<BatchResults, Fault> {
         let is_culprit: Vec<_> =
-            batch.parts.iter().map(|part| self.culprits.contains(&part.probe.id())).collect();
+            batch.parts.iter().map(|part| self.culprits.contains(&key(part))).collect();
         let rest = batch.singly().zip(&is_culprit).filter(|(_, is_culprit)| !**is_culprit);
         let rest = Batch { parts: rest.flat_map(|(single, _)| single.parts).collect(), ..*batch };
         let mut others = if rest.parts.is_empty() { vec![] } else { self.run(&rest)? }.into_iter();
@@ -42,7 +52,7 @@ impl<D: Device> FaultIsolator<D> {
         match self.inner.run(single) {
             Err(Fault::Batch(outcome, why)) => {
                 self.culprits
-                    .extend(single.compiles_functions_apart().then(|| single.parts[0].probe.id()));
+                    .extend(single.compiles_functions_apart().then(|| key(&single.parts[0])));
                 Ok((uniformly(single, &CaseResult::Missing(outcome, why)).concat(), true))
             }
             other => Ok((other?.concat(), false)),
@@ -68,7 +78,8 @@ impl<D: Device> Device for FaultIsolator<D> {
     /// Fails only when nothing more can be run.
     fn run_for(&mut self, batch: &Batch, wanted: &[bool]) -> Result<BatchResults, Fault> {
         if batch.parts.len() > 1
-            && batch.parts.iter().any(|part| self.culprits.contains(&part.probe.id()))
+            && !self.culprits.is_empty()
+            && batch.parts.iter().any(|part| self.culprits.contains(&key(part)))
         {
             return self.around_culprits(batch);
         }
@@ -129,6 +140,10 @@ impl<D: Device> Device for FaultIsolator<D> {
             self.record(batch, (outcome, why), false);
         }
         Ok(results)
+    }
+
+    fn explain(&mut self, batch: &Batch) -> Result<Explanation, Fault> {
+        self.inner.explain(batch)
     }
 
     fn input(&mut self, batch: &Batch) -> Result<CompilerInput, Fault> {

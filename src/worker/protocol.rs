@@ -20,6 +20,7 @@ pub enum WorkerRequest {
     RunSpirv(Batch, Vec<u32>),
     Listings(Batch),
     Input(Batch),
+    Explain(Batch),
     /// By its name.
     Task(String, Value),
 }

@@ -3,7 +3,9 @@
 use super::process::{Launch, Patience, Worker};
 use super::protocol::{Task, WorkerRequest, decode, encode};
 use super::resets::RESETS;
-use crate::device::{CompilerInput, Device, DeviceInfo, DeviceKind, Fault, Listing, Target};
+use crate::device::{
+    CompilerInput, Device, DeviceInfo, DeviceKind, Explanation, Fault, Listing, Target,
+};
 use crate::error::{Result, cannot_run};
 use crate::shader::{Batch, BatchResults};
 use crate::vocabulary::Outcome;
@@ -98,6 +100,10 @@ impl Device for Remote<'_> {
 
     fn run_spirv(&mut self, batch: &Batch, words: &[u32]) -> Result<BatchResults, Fault> {
         self.ask(WorkerRequest::RunSpirv(batch.clone(), words.into()), drop)
+    }
+
+    fn explain(&mut self, batch: &Batch) -> Result<Explanation, Fault> {
+        self.ask(WorkerRequest::Explain(batch.clone()), drop)
     }
 
     fn input(&mut self, batch: &Batch) -> Result<CompilerInput, Fault> {

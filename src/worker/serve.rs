@@ -78,6 +78,7 @@ fn reply_to(
         (_, None) => return Err(Fault::Fatal(cannot_run!("the worker has no device open"))),
         (WorkerRequest::Run(batch), Some(device)) => done(device.run(&batch)?),
         (WorkerRequest::Listings(batch), Some(device)) => done(device.listings(&batch)?),
+        (WorkerRequest::Explain(batch), Some(device)) => done(device.explain(&batch)?),
         (WorkerRequest::Input(batch), Some(device)) => done(device.input(&batch)?),
         (WorkerRequest::RunSpirv(batch, words), Some(device)) => {
             done(device.run_spirv(&batch, &words)?)

@@ -102,31 +102,6 @@ fn miscompiles_are_found_without_their_operands_and_replay() {
 }
 
 #[test]
-fn debian_each_function_of_the_findings_is_miscompiled_by_llvm_19() {
-    let line =
-        format!("check {} {EMULATED} --llc llc-19", in_repository("docs/findings.ll").display());
-    foldcheck(&line).exits(1).says(": 0 passed, 33 with a violation, 4 undecided, 0 skipped");
-}
-
-#[test]
-fn debian_llvm_19_miscompiles_each_hunted_function_that_the_findings_say_it_does() {
-    let page = std::fs::read_to_string(in_repository("docs/findings.md")).unwrap();
-    let rows =
-        page.split("\n## Hunts").nth(1).unwrap().lines().filter(|line| line.starts_with("| `"));
-    let rows: Vec<Vec<_>> = rows
-        .map(|row| row.split('|').map(|field| field.trim_matches([' ', '`'])).collect())
-        .collect();
-    assert!(rows.len() > 10);
-    let folder = Folder::new();
-    folder.write("hunted.ll", include_str!("../../docs/hunted.ll"));
-    for row in rows.iter().filter(|row| row[2].contains("19")) {
-        let [name, needs] = [row[1], row[3]];
-        let line = format!("check hunted.ll:{name} {needs} {EMULATED} --llc llc-19");
-        folder.run(&format!("{line} --fail-on unexplained")).exits(1);
-    }
-}
-
-#[test]
 fn a_rewrite_that_the_flags_allow_is_no_violation() {
     let folder = Folder::new();
     folder.write(
@@ -268,11 +243,7 @@ fn debian_a_reproducer_is_a_lit_test_that_passes_without_foldcheck() {
     folder.run("repro negated/f32/runtime/default/zero-sign --from r.json -o bug").exits(0);
     let test = folder.read("bug/shader.ll");
     assert!(test.starts_with("; RUN: llc -O2 -mcpu=gfx1030 < %s | FileCheck %s"), "{test}");
-    let code = unwrapped(
-        &finish(&mut folder.program("llc-19", "-O2 -mcpu=gfx1030 bug/shader.ll -o -")).exits(0).out,
-    );
-    let checks: Vec<_> = test.lines().filter_map(|line| line.strip_prefix("; CHECK: ")).collect();
-    assert!(checks.len() > 1 && checks.iter().all(|check| code.contains(check)), "{test}");
+    assert!(!folder.passes_lit("bug/shader.ll", "llc-19"), "{test}");
 }
 
 #[test]

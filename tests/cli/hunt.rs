@@ -25,7 +25,8 @@ fn replays(folder: &Folder, output: &str, fault: &Value) {
     finish(folder.command("").args(words).current_dir(folder.path(output))).exits(1);
     let bug = folder.read(&format!("{output}/{}", fault["report"].as_str().unwrap()));
     let line = bug.lines().find_map(|line| line.strip_prefix("    foldcheck ")).unwrap();
-    finish(folder.command(line).current_dir(folder.path(output))).exits(1);
+    let line = line.replace("path/to/llc", folder.path("llc").to_str().unwrap());
+    finish(folder.command(&line).current_dir(folder.path(output))).exits(1);
     assert!(fault["operations"].as_u64() <= Some(6));
 }
 
@@ -107,7 +108,7 @@ fn one_fault_does_not_hide_another_while_it_is_shrunk() {
          fn three(x: f32, y: f32) -> f32 { return abs(select(y, x, x >= y)); }",
     );
     let line = format!("hunt own.wgsl {ON_LLC} --programs 5 -o found --json");
-    assert_eq!(causes(&folder.run(&line).exits(1).json()), ["abs-compare-select", "round", "sqrt"]);
+    assert_eq!(causes(&folder.run(&line).exits(1).json()), ["round", "sqrt", "abs-compare-select"]);
 }
 
 #[test]

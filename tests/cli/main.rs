@@ -17,6 +17,7 @@ mod emulator;
 mod eval;
 #[cfg(target_os = "linux")]
 mod faults;
+mod findings;
 mod fleet;
 mod folds;
 mod gate;

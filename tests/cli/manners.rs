@@ -75,3 +75,13 @@ fn completions_and_man_pages_know_the_flags() {
     folder.run("man -o pages").exits(0);
     assert!(folder.read("pages/foldcheck-sweep.1").contains("against"));
 }
+
+#[test]
+fn work_that_has_no_bar_still_shows_that_it_goes_on() {
+    let folder = Folder::new();
+    folder.wrap_llc("[[ $ir == *fmul* ]] && sleep 3");
+    let ran = folder
+        .run("eval 'a * b' a=1 b=2 --variant runtime --device llc:gfx1030 --llc ./llc")
+        .exits(0);
+    assert!(ran.err.contains("Working, ") && !ran.out.contains("Working"), "{}", ran.err);
+}

@@ -31,7 +31,7 @@ fn nagas_invalid_frexp_is_its_fault_and_never_reaches_the_driver() {
     let line = "run ^frexp_exp/ --level quick --device lavapipe -o r.json";
     verbose(&folder, &mut folder.command(line))
         .exits(0)
-        .says("naga's known faults, which fail only `--device none`: exponent of frexp");
+        .says("naga's known faults, since it compiles the WGSL: exponent of frexp");
     folder
         .run("report r.json --all")
         .says("`i32(frexp(1).exp)` makes naga write invalid SPIR-V")

@@ -44,7 +44,7 @@ fn every_stored_run_ends_in_one_screen_that_says_what_is_emulated() {
         let screen = screen_of(&report);
         assert_says(&screen, &["Subnormals at run time", "1. known", "foldcheck repro"]);
         assert!(!screen.contains("NEW") && !screen.contains("folder"), "{screen}");
-        for mark in ["float controls, emulated", "(emulated)"] {
+        for mark in ["ordinary shader, emulated", "(emulated)"] {
             assert_eq!(report["device"]["emulated"], screen.contains(mark), "{screen}");
         }
     }

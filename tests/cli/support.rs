@@ -27,6 +27,19 @@ impl Folder {
         self
     }
 
+    /// Runs a lit test's command with this llc.
+    pub fn passes_lit(&self, file: &str, llc: &str) -> bool {
+        let test = self.read(file);
+        let command = test.lines().find_map(|line| line.strip_prefix("; RUN: ")).unwrap();
+        let command = command
+            .replacen("llc", llc, 1)
+            .replace("FileCheck", "FileCheck-19")
+            .replace("%s", file);
+        let ran = finish(self.program("bash", "-o pipefail -c").arg(command));
+        assert!(matches!(ran.code, Some(0 | 1)), "{}", ran.err);
+        ran.code == Some(0)
+    }
+
     /// Writes `./llc`: the real one, behind a shell `filter` of the IR. `$ir` holds the whole of it.
     #[cfg(unix)]
     pub fn wrap_llc(&self, filter: &str) -> &Self {
@@ -159,4 +172,8 @@ pub fn result<'a>(evaluation: &'a Value, variant: &str) -> &'a Value {
 pub fn finding<'a>(report: &'a Value, id: &str) -> &'a Value {
     let found = list(&report["findings"]).iter().find(|finding| finding["id"] == id);
     found.unwrap_or_else(|| panic!("there is no {id}"))
+}
+
+pub fn llc_23() -> String {
+    in_repository("target/tools/llvm-23/bin/llc").display().to_string()
 }

@@ -238,7 +238,7 @@ impl<'a> Callee<'a> {
         let in_step = if self.plan.locations.is_some() { 16 } else { 512 };
         let mut results = safe.chunks(in_step).flat_map(|cases| self.call_in_step(machine, cases));
         let result = |&strays: &bool| match strays {
-            true => Some(CaseResult::missing(Outcome::NotExecuted, "its behaviour is undefined")),
+            true => Some(CaseResult::missing(Outcome::NotExecuted, CaseResult::UNDEFINED)),
             false => results.next(),
         };
         strays.iter().filter_map(result).collect()

@@ -28,7 +28,10 @@ pub struct CompiledFunctions<'a> {
 
 impl CompiledFunctions<'_> {
     pub fn execute(&self) -> BatchResults {
-        let machine = &mut Machine::new(self.abi.isa);
+        self.execute_on(&mut Machine::new(self.abi.isa))
+    }
+
+    pub fn execute_on(&self, machine: &mut Machine) -> BatchResults {
         let of_part = |(part, numbers): (&Part, &Vec<Option<usize>>)| {
             let function = part.function();
             let mut results = vec![CaseResult::missing(Outcome::NotExecuted, ""); numbers.len()];

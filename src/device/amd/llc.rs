@@ -1,15 +1,17 @@
 //! This device is LLVM's AMDGPU back end, through an installed `llc`.
 
+use super::bisect::{PassLimit, bisect, crashing_pass};
 use super::block::BlockCode;
 use super::call::FRAME_SIZE;
+use super::complaints::{failure, named_function, refusal};
 use super::convention::{Abi, Descriptor, NarrowPassing};
 use super::functions::{CompiledFunctions, UNWRITABLE};
 use super::symbols::{constants, with_constants};
 use crate::amd::{
-    Caller, Chip, Executable, Generation, Isa, Listing, ModeRegister, Reach, Register,
+    Caller, Chip, Executable, Generation, Isa, Listing, Machine, ModeRegister, Reach, Register,
 };
 use crate::device::{
-    CompilerInput, Device, DeviceInfo, DeviceKind, Fault, FloatControls, KillCount,
+    CompilerInput, Device, DeviceInfo, DeviceKind, Explanation, Fault, FloatControls, KillCount,
     tells_of_no_memory,
 };
 use crate::error::{Result, bad_input, cannot_run};
@@ -18,14 +20,14 @@ use crate::ir::Op;
 use crate::lang::llvm::tools::{beside, find_llc, major, needed_flag, version};
 use crate::lang::llvm::{DenormalSyntax, Frontend, LibraryFunction, with_library_bodies};
 use crate::shader::{Batch, BatchResults, Functions};
-use crate::vocabulary::{Mode, Outcome, Variant};
+use crate::vocabulary::{CaseResult, Mode, Outcome, Variant};
 use crate::words::{join, words};
 use serde::{Deserialize, Serialize};
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::{HashMap, HashSet};
 use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitStatus};
+use std::process::Command;
 use strum::VariantArray;
 
 words! {
@@ -75,6 +77,11 @@ pub struct Llc {
     /// Made when it is first needed.
     library: OnceCell<Library>,
     narrow: NarrowPassing,
+    limit: Option<PassLimit>,
+    /// What the tools have printed under that limit.
+    printed: RefCell<String>,
+    /// The number of the function that a tool last failed on, if it said.
+    culprit: Cell<Option<usize>>,
 }
 
 /// Whether some IR declares one of OpenCL's functions.
@@ -147,6 +154,9 @@ impl Llc {
             narrow: NarrowPassing::default(),
             uniform_registers: HashMap::new(),
             last: None,
+            limit: None,
+            printed: RefCell::default(),
+            culprit: Cell::default(),
             denormals: None,
         };
 
@@ -302,6 +312,9 @@ impl Llc {
             Fault::Fatal(cannot_run!("cannot run {}: {error}", tool.get_program().display()))
         })?;
         let complaints = String::from_utf8_lossy(&output.stderr);
+        if self.limit.is_some() {
+            *self.printed.borrow_mut() += &complaints;
+        }
         // llc only warns of a chip that it does not know.
         if output.status.success() && !complaints.contains("not a recognized processor") {
             return Ok(String::from_utf8_lossy(&output.stdout).into());
@@ -312,6 +325,7 @@ impl Llc {
         {
             return Err(Fault::out_of_memory());
         }
+        self.culprit.set(named_function(&complaints));
         Err(failure(&complaints, output.status))
     }
 
@@ -323,7 +337,11 @@ impl Llc {
                 let prelink = calls_library(ir).then(|| "-amdgpu-prelink".into());
                 self.tool(
                     opt,
-                    &[pipeline.clone(), "-S".into()].into_iter().chain(prelink).collect::<Vec<_>>(),
+                    &[pipeline.clone(), "-S".into()]
+                        .into_iter()
+                        .chain(prelink)
+                        .chain(self.limit_for("opt"))
+                        .collect::<Vec<_>>(),
                     ir,
                 )?
             }
@@ -335,9 +353,80 @@ impl Llc {
         self.lower(ir, flag)
     }
 
+    /// The part of a batch on which a tool has just failed, if it named a function.
+    fn failing_part(&self, batch: &Batch) -> Option<usize> {
+        let number = Some(self.culprit.take()?);
+        self.functions(batch).ok()?.numbers.iter().position(|numbers| numbers.contains(&number))
+    }
+
+    /// For a batch that has just failed: its results, if each failure is that of a function which the
+    /// tool names and which fails alone too. Halving the batch would start llc far more often.
+    fn around_culprits(&mut self, batch: &Batch) -> Result<Option<BatchResults>, Fault> {
+        let mut failed = HashMap::new();
+        let of = |places: &[usize]| Batch {
+            parts: places.iter().map(|&at| batch.parts[at].clone()).collect(),
+            ..*batch
+        };
+        let mut rest: Vec<_> = (0..batch.parts.len()).collect();
+        // The tools go through a module in order, so what comes before a culprit need not be tried again.
+        let mut start = 0;
+        let results = loop {
+            let Some(at) = self.failing_part(&of(&rest[start..])) else { return Ok(None) };
+            start += at;
+            let culprit = rest.remove(start);
+            match self.compile(&of(&[culprit])).map(drop) {
+                Err(Fault::Batch(outcome, why)) => {
+                    failed.insert(culprit, CaseResult::Missing(outcome, why))
+                }
+                other => return other.map(|()| None),
+            };
+            if start > 0 && start < rest.len() && self.compile(&of(&rest[start..])).is_err() {
+                continue;
+            }
+            start = 0;
+            match self.compile(&of(&rest)) {
+                Err(Fault::Batch(..)) => {}
+                compiled => break compiled?.execute(),
+            }
+        };
+        let mut results = results.into_iter();
+        let of_part = |(at, part): (usize, &crate::shader::Part)| match failed.get(&at) {
+            Some(failure) => vec![failure.clone(); part.cases.len()],
+            None => results.next().unwrap_or_default(),
+        };
+        Ok(Some(batch.parts.iter().enumerate().map(of_part).collect()))
+    }
+
+    fn limit_for(&self, tool: &str) -> Option<String> {
+        self.limit?.flag_for(tool)
+    }
+
+    /// The result of a batch's one case under a limit, and what the tools printed.
+    fn run_limited(
+        &mut self,
+        batch: &Batch,
+        limit: PassLimit,
+    ) -> Result<(CaseResult, String), Fault> {
+        self.limit = Some(limit);
+        let results = self.run(batch);
+        (self.limit, self.last) = (None, None);
+        match results {
+            Err(Fault::Batch(outcome, why)) => {
+                Ok((CaseResult::Missing(outcome, why), self.printed.take()))
+            }
+            other => Ok((other?.concat().remove(0), self.printed.take())),
+        }
+    }
+
     /// Runs llc alone, with one more flag.
     fn lower(&self, ir: String, flag: Option<&str>) -> Result<Assembled, Fault> {
-        let flags: Vec<_> = self.flags.iter().cloned().chain(flag.map(Into::into)).collect();
+        let flags: Vec<_> = self
+            .flags
+            .iter()
+            .cloned()
+            .chain(flag.map(Into::into))
+            .chain(self.limit_for("llc"))
+            .collect();
         let assembly = self.tool(&self.llc, &flags, &ir)?;
         // A `dso_local` function has a second label, which starts no new function.
         let assembly = join(assembly.lines().filter(|line| !line.contains("$local")), "\n");
@@ -429,59 +518,19 @@ impl Llc {
     }
 }
 
-/// What it means that llc or opt failed with these words.
-fn failure(complaints: &str, status: ExitStatus) -> Fault {
-    let lacks = [
-        "annot select",
-        "unable to legalize",
-        "unable to translate",
-        "not supported on subtarget",
-        "no libcall available",
-        "unsupported libcall",
-        "unsupported library call",
-    ];
-    // A diagnostic that names its function is how llc declines one. Any other failure is a crash,
-    // whatever its status: a build with a sanitizer exits with 1.
-    let declines = |line: &str| {
-        let is_its_fault = line.contains("ran out of registers") || line.contains("illegal ");
-        line.starts_with("error: ") && line.contains(" in function ") && !is_its_fault
-    };
-    let is_declined = status.code().is_some() && complaints.lines().next().is_some_and(declines);
-    let blames_input = |line: &str| line.contains("<stdin>:") && line.contains("error: ");
-    let outcome = if is_declined || lacks.iter().any(|text| complaints.contains(text)) {
-        Outcome::Unsupported
-    } else if complaints.lines().any(blames_input)
-        || complaints.contains("input module cannot be verified")
-    {
-        // It could not read the IR that we wrote.
-        Outcome::InternalError
-    } else {
-        Outcome::Crash
-    };
-    let first = complaints.lines().find(|line| line.contains(char::is_alphabetic));
-    // Addresses would make the same failure read differently each time.
-    let words = first.unwrap_or_default().split_whitespace().filter(|word| !word.starts_with("0x"));
-    Fault::new(outcome, format!("{} [{status}]", join(words, " ")))
-}
-
-/// llc's complaint without the places and names that would tell one cause from itself.
-fn refusal(complaint: &str) -> String {
-    // `failure` has added how it ended.
-    let cause = complaint.rsplit_once(" [").map_or(complaint, |(cause, _)| cause);
-    let labelled = cause.rsplit_once("rror: ").or(cause.split_once("ERROR: "));
-    let cause = labelled.map_or(cause, |(_, cause)| cause);
-    let located = cause.split_once("in function ").and_then(|(_, rest)| rest.split_once("): "));
-    let cause = located.map_or(cause, |(_, cause)| cause);
-    cause.split(" = ").next().unwrap_or(cause).chars().take(100).collect()
-}
-
 impl Device for Llc {
     fn info(&self) -> &DeviceInfo {
         &self.info
     }
 
     fn run(&mut self, batch: &Batch) -> Result<BatchResults, Fault> {
-        Ok(self.compile(batch)?.execute())
+        self.culprit.set(None);
+        match self.compile(batch) {
+            Err(fault @ Fault::Batch(..)) if batch.parts.len() > 1 => {
+                self.around_culprits(batch)?.ok_or(fault)
+            }
+            compiled => Ok(compiled?.execute()),
+        }
     }
 
     fn block_code(&mut self, batch: &Batch) -> Result<BlockCode, Fault> {
@@ -491,6 +540,41 @@ impl Device for Llc {
         }
         let number = compiled.numbers[0][0].ok_or_else(|| Fault::unsupported(UNWRITABLE))?;
         Ok(BlockCode::new(compiled.decode_generated(&compiled.code[&number]), None, batch))
+    }
+
+    fn explain(&mut self, batch: &Batch) -> Result<Explanation, Fault> {
+        let compiled = match self.compile(batch) {
+            Err(Fault::Batch(..)) => {
+                let (_, printed) = self.run_limited(batch, PassLimit { tool: "", passes: 0 })?;
+                return Ok(Explanation {
+                    crashed_in: crashing_pass(&printed),
+                    ..Explanation::default()
+                });
+            }
+            compiled => compiled?,
+        };
+        let walk = self
+            .info
+            .emulated
+            .then(|| Machine::walk(self.isa, |machine| compiled.execute_on(machine)));
+        let optimised = self.last.take().filter(|_| self.opt.is_some()).map(|(_, (ir, _))| ir);
+        let mut bisection = None;
+        for tool in optimised.iter().map(|_| "opt").chain(["llc"]) {
+            bisection = bisect(tool, |limit| self.run_limited(batch, limit))?;
+            if bisection.as_ref().is_some_and(|found| found.pass.is_some()) {
+                break;
+            }
+        }
+        let function = |ir: String| {
+            let start = ir.find("\ndefine ")? + 1;
+            Some(("The IR after opt".into(), ir[start..][..ir[start..].find("\n}")? + 2].into()))
+        };
+        Ok(Explanation {
+            walk,
+            bisection,
+            crashed_in: None,
+            stages: optimised.and_then(function).into_iter().collect(),
+        })
     }
 
     fn input(&mut self, batch: &Batch) -> Result<CompilerInput, Fault> {

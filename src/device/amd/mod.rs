@@ -4,8 +4,10 @@
 //! A user's function is called by `call.rs`, as `convention.rs` plans it. `outputs.rs` turns what
 //! any of them leaves into results, and `block.rs` runs the same code for sweeps.
 
+mod bisect;
 mod block;
 mod call;
+mod complaints;
 mod convention;
 mod functions;
 mod llc;

@@ -16,6 +16,18 @@ impl DeviceInfo {
         self
     }
 
+    /// What its headline does not say of how far its results can be trusted.
+    pub(crate) fn caveat(&self) -> Option<&str> {
+        let note = self.note.as_deref()?;
+        match self.emulated {
+            true => note
+                .split_inclusive(". ")
+                .find(|sentence| sentence.starts_with("No measurement"))
+                .map(str::trim),
+            false => Some(note),
+        }
+    }
+
     pub(super) fn reach(&self) -> Reach {
         if self.emulated { Reach::Everything } else { Reach::Constants }
     }

@@ -5,9 +5,9 @@ use super::outputs::{Outputs, stopped};
 use super::radv_mode::{ModeFinder, declared_mode};
 use crate::amd::{Chip, Executable, Generation, Isa, Listing, Machine, ModeRegister, Reach};
 use crate::device::output::read_results;
-use crate::device::vulkan::{DeviceSetup, Inspector, inspect, listing, select, spirv};
+use crate::device::vulkan::{DeviceSetup, Inspector, inspect, listing, nir_stages, select, spirv};
 use crate::device::{
-    Backend, CompilerInput, Device, DeviceInfo, DeviceKind, EnvVars, Fault, uniformly,
+    Backend, CompilerInput, Device, DeviceInfo, DeviceKind, EnvVars, Explanation, Fault, uniformly,
 };
 use crate::error::{Error, Result, cannot_run};
 use crate::float::{Format, Scalar};
@@ -144,9 +144,18 @@ impl Radv {
 }
 
 fn execute(program: &Executable, shader: &Shader, batch: &Batch) -> BatchResults {
+    execute_on(&mut Machine::new(program.isa), program, shader, batch)
+}
+
+fn execute_on(
+    machine: &mut Machine,
+    program: &Executable,
+    shader: &Shader,
+    batch: &Batch,
+) -> BatchResults {
     let input = (shader.workgroups as usize, &shader.input[..]);
     let size = (shader.element, shader.elements);
-    match Outputs::of_shader(&mut Machine::new(program.isa), program, input, size) {
+    match Outputs::of_shader(machine, program, input, size) {
         Ok(outputs) => read_results(batch, shader, |place, ty| outputs.case_result(place, ty)),
         Err(stop) => uniformly(batch, &stopped(program, stop)),
     }
@@ -170,6 +179,18 @@ impl Device for Radv {
     fn block_code(&mut self, batch: &Batch) -> Result<BlockCode, Fault> {
         let (shader, words) = self.shader(batch)?;
         Ok(BlockCode::new(self.compile(batch, &words, self.info.reach())?, Some(shader), batch))
+    }
+
+    fn explain(&mut self, batch: &Batch) -> Result<Explanation, Fault> {
+        let (shader, words) = self.shader(batch)?;
+        let program = self.compile(batch, &words, self.info.reach())?;
+        let walk =
+            || Machine::walk(program.isa, |machine| execute_on(machine, &program, &shader, batch));
+        Ok(Explanation {
+            walk: self.info.emulated.then(walk),
+            stages: nir_stages(&self.inspector, &words),
+            ..Explanation::default()
+        })
     }
 
     fn input(&mut self, batch: &Batch) -> Result<CompilerInput, Fault> {

@@ -174,8 +174,12 @@ impl Inspector {
     }
 
     /// The same for a shader, with the size of its subgroups.
-    pub fn representations(&self, words: &[u32]) -> VkResult<(Vec<(String, String)>, u32)> {
-        let flags = vk::PipelineCreateFlags::CAPTURE_INTERNAL_REPRESENTATIONS_KHR;
+    pub fn representations(
+        &self,
+        words: &[u32],
+        flags: vk::PipelineCreateFlags,
+    ) -> VkResult<(Vec<(String, String)>, u32)> {
+        let flags = flags | vk::PipelineCreateFlags::CAPTURE_INTERNAL_REPRESENTATIONS_KHR;
         let pipeline = self.pipeline(words, flags, vk::PipelineCache::null())?;
         let info = vk::PipelineInfoKHR::default().pipeline(pipeline);
         // SAFETY: the pipeline was made on this device, and is destroyed after its last use.

@@ -13,6 +13,6 @@ mod inspector;
 mod raw;
 pub mod select;
 
-pub use inspect::{inspect, listing, spirv};
+pub use inspect::{inspect, listing, nir_stages, spirv};
 pub use inspector::{DeviceSetup, Inspector, NO_DRIVER, NO_SUCH_DEVICE};
 pub use raw::{VALIDATION_LAYER, has_validation_layer};

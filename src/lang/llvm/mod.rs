@@ -12,6 +12,7 @@ mod cursor;
 mod denormals;
 mod frontend;
 mod hip;
+mod interpret;
 pub mod launch;
 mod legalise;
 mod library;
@@ -32,6 +33,7 @@ mod write;
 
 pub use denormals::DenormalSyntax;
 pub use frontend::{Frontend, SOURCE_EXTENSIONS};
+pub use interpret::interpret;
 pub use legalise::{as_words, lacking, legalise};
 pub use library::{HALF_FUNCTION_ULPS, LibraryFunction};
 pub use linking::{needed_from_library, with_library_bodies};
@@ -42,7 +44,7 @@ pub use module::{Definition, FILE_LIMIT};
 pub use spelling::name_of;
 pub use text::{Argument, Convention, Extension, FunctionText, Location, OutputLane, UNWRITTEN};
 pub use types::{Ty, type_name};
-pub use write::{Writer, definition, exact_constant};
+pub use write::{Writer, definition, exact_constant, mangled, splat};
 
 /// Why a function cannot be taken, in words that are the same for every function with that cause.
 type Parsed<T> = Result<T, String>;

@@ -18,6 +18,12 @@ pub fn major(version: &str) -> Option<u32> {
     version.split('.').next()?.parse().ok()
 }
 
+/// The names that an installed llc may have, the newest first.
+pub fn usual_llcs() -> impl Iterator<Item = PathBuf> {
+    let numbered = (OLDEST..40).rev().map(|major| format!("llc-{major}").into());
+    ["llc".into()].into_iter().chain(numbered)
+}
+
 /// The llc that is wanted, or the first on PATH that is new enough, and its version.
 pub fn find_llc(wanted: Option<&Path>) -> Result<(PathBuf, String)> {
     let with_version = |path: PathBuf| version(&path).map(|version| (path, version));
@@ -26,8 +32,7 @@ pub fn find_llc(wanted: Option<&Path>) -> Result<(PathBuf, String)> {
             bad_input!("{} is not an llc of LLVM {OLDEST} or newer", path.display())
         });
     }
-    let numbered = (OLDEST..40).rev().map(|major| format!("llc-{major}").into());
-    ["llc".into()].into_iter().chain(numbered).find_map(with_version).ok_or_else(|| {
+    usual_llcs().find_map(with_version).ok_or_else(|| {
         cannot_run!(
             "no llc of LLVM {OLDEST} or newer is on PATH; install one (Debian: apt install \
              llvm-{OLDEST}) or give --llc PATH"

@@ -42,8 +42,13 @@ pub(super) fn vector(ty: Type, mut lanes: impl Iterator<Item = String>) -> Strin
     }
 }
 
+/// A constant with the same bits in every lane.
+pub fn splat(ty: Type, bits: u64) -> String {
+    vector(ty, std::iter::repeat_n(plain_constant(ty.scalar, bits), ty.lanes))
+}
+
 /// A type as the name of an intrinsic has it.
-pub(super) fn mangled(Type { scalar, lanes }: Type) -> String {
+pub fn mangled(Type { scalar, lanes }: Type) -> String {
     let lanes = if lanes == 1 { String::new() } else { format!("v{lanes}") };
     match scalar.format() {
         Some(format) => format!(".{lanes}{format}"),
@@ -210,9 +215,7 @@ pub fn definition(name: &str, params: &[Param], function: &Function) -> String {
     let mut writer = Writer::default();
     let names = writer.function(function, |_, leaf| match leaf.opcode {
         Opcode::Input(input) => format!("%{}", params[Param::of_input(params, input).0].name),
-        Opcode::Constant(bits) | Opcode::Variable(bits) => {
-            vector(leaf.ty, std::iter::repeat_n(plain_constant(leaf.to(), bits), leaf.ty.lanes))
-        }
+        Opcode::Constant(bits) | Opcode::Variable(bits) => splat(leaf.ty, bits),
         _ => unreachable!("every other value has arguments"),
     });
     let attributes = function.environment.map_or(String::new(), |stated| {

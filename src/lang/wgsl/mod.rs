@@ -47,7 +47,7 @@ use unit::{TranslationUnit, unprefixed};
 use wrapper::Wrapper;
 
 /// A function that unrolls to more is walked anew for each case.
-const MOST_INSTRUCTIONS: usize = 4096;
+pub const MOST_INSTRUCTIONS: usize = 4096;
 const MOST_PLAIN_OPERANDS: usize = 8;
 const MOST_OPERAND_LANES: usize = 16_384;
 
@@ -104,9 +104,12 @@ pub fn lower(source: &SourceFile, entry: &Item, ty: Type) -> Result<Vec<Lowered>
         let why = format!("this reads {lanes} numbers, over the limit of {MOST_OPERAND_LANES}");
         return Err(refuse(&why));
     }
+    let is_flattened = entry.notes("@flatten").next().is_some();
+    // The compiler gets a loop as it is written, so only the step limit bears on that.
+    let may_be_long = statements >= Statements::FixedLoops && !is_flattened;
     let fits = |all: &Unrolled| {
         let size = |result| all.function.returning(&[result]).instructions.len();
-        all.results.iter().all(|&(result, _)| size(result) <= MOST_INSTRUCTIONS)
+        may_be_long || all.results.iter().all(|&(result, _)| size(result) <= MOST_INSTRUCTIONS)
     };
     let whole = masked.walk(&params, Coverage::AllCases).ok().filter(fits);
     let is_unrolled = whole.is_some();
@@ -118,7 +121,6 @@ pub fn lower(source: &SourceFile, entry: &Item, ty: Type) -> Result<Vec<Lowered>
     {
         statements = Statements::FixedLoops;
     }
-    let is_flattened = entry.notes("@flatten").next().is_some();
     if !is_unrolled {
         if statements < Statements::FixedLoops || is_flattened {
             return Err(refuse(&format!(

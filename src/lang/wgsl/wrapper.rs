@@ -6,11 +6,11 @@ use super::parse::{DIRECTIVES, parse_text, validate};
 use super::source::Item;
 use super::unit::{PREFIX, TranslationUnit};
 use crate::float::{Scalar, Type};
-use crate::ir::Oracle;
-use crate::ir::{Function, Param};
+use crate::ir::{Function, Opcode, Oracle, Param, ValueId};
 use crate::lang::UserText;
 use crate::vocabulary::Variant;
 use crate::words::join;
+use itertools::Itertools;
 use naga::common::wgsl::{TryToWgsl, TypeContext};
 use naga::{AddressSpace, valid::ModuleInfo};
 use serde::{Deserialize, Serialize};
@@ -19,6 +19,7 @@ use std::sync::Arc;
 
 /// The wrapper's name. No name of the user's starts with a digit.
 const WRAPPER: &str = "0call";
+const FEW_PARTS: usize = 4;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct WrappedFunction {
@@ -29,6 +30,8 @@ pub struct WrappedFunction {
     pub name: String,
     /// The names of the operands that it takes.
     pub operands: Vec<String>,
+    /// The places of the probe's other operands.
+    pub unread: Vec<usize>,
     /// Every type that the text needs.
     pub scalars: BTreeSet<Scalar>,
     /// Which of how many parts of the function's results this is, from 0.
@@ -60,6 +63,20 @@ impl PartialEq for WrappedFunction {
 /// The type that holds a result: a scalar, a vector, or past four lanes an array.
 fn result_type(ty: Type) -> String {
     if ty.lanes > 4 { format!("array<{}, {}>", ty.scalar, ty.lanes) } else { ty.wgsl() }
+}
+
+/// The operands that a part of the results is given. Where there are many parts, each gets only those
+/// that it hangs on, and zeros for the rest. With all of them, compiling would grow as the square.
+fn taken(unrolled: &Unrolled, result: ValueId, statements: Statements) -> Vec<Param> {
+    if unrolled.results.len() <= FEW_PARTS || statements == Statements::OpenLoops {
+        return unrolled.params.clone();
+    }
+    let body = unrolled.function.returning(&[result]);
+    let read = body.instructions.iter().filter_map(|instruction| match instruction.opcode {
+        Opcode::Input(input) => Some(Param::of_input(&unrolled.params, input).0),
+        _ => None,
+    });
+    read.sorted().dedup().map(|at| unrolled.params[at].clone()).collect()
 }
 
 /// An item's tokens on the lines that they had.
@@ -185,7 +202,8 @@ impl<'a> Wrapper<'a> {
         statements: Statements,
     ) -> Result<WrappedFunction, String> {
         let (result, lanes) = &unrolled.results[part];
-        let caller = self.caller(&unrolled.params, lanes, unrolled.function[*result].ty);
+        let params = taken(unrolled, *result, statements);
+        let caller = self.caller(&params, lanes, unrolled.function[*result].ty);
         let text = format!("{}{caller}", self.declarations);
         let module = parse_text(&format!("{DIRECTIVES}{text}")).map_err(|(_, why)| why)?;
         validate(&module).map_err(|(_, why)| why)?;
@@ -194,7 +212,8 @@ impl<'a> Wrapper<'a> {
         Ok(WrappedFunction {
             text: text.replace(PREFIX, &prefix),
             name: format!("{prefix}{WRAPPER}"),
-            operands: unrolled.params.iter().map(|param| param.name.clone()).collect(),
+            operands: params.iter().map(|param| param.name.clone()).collect(),
+            unread: unrolled.params.iter().positions(|param| !params.contains(param)).collect(),
             scalars: scalars.filter_map(|name| name.parse().ok()).collect(),
             part,
             part_count: unrolled.results.len(),
@@ -231,6 +250,11 @@ impl UserText for WrappedFunction {
 
     fn lacks_variant(&self, variant: Variant, _: &Function) -> Option<&'static str> {
         match variant {
+            _ if self.part_count > 2 * FEW_PARTS
+                && variant.constant_operand().is_some_and(|at| self.unread.contains(&at)) =>
+            {
+                Some("this part of its results does not hang on that operand")
+            }
             _ if self.statements <= Statements::Branches => None,
             Variant::Undef => Some("a loop or an index may go astray on an undefined operand"),
             _ => {

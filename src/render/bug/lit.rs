@@ -1,4 +1,4 @@
-//! This module writes a reproducer as a lit test, which passes on the llc that it was made with.
+//! This module writes a reproducer as a lit test, which fails until the fault is mended.
 
 use crate::device::DeviceInfo;
 use crate::lang::llvm::tools::needed_flag;
@@ -16,8 +16,17 @@ pub fn llc_command(device: &DeviceInfo, file: &str, ir: &str) -> String {
     }
 }
 
-/// As LLVM does with a known fault, it checks the code as it stands under a FIXME. `facts` are
-/// labelled values, and `code` is missing if llc gave none.
+/// In a pattern of FileCheck's, what lies between two lines of code: their ends, and any comments.
+const GAP: &str = "{{[[:space:]]+(;.*[[:space:]]+)*}}";
+
+/// Some code as one pattern, without the waits that it starts with.
+fn pattern(code: &str) -> String {
+    let lines = code.lines().skip_while(|line| line.starts_with("s_wait"));
+    lines.map(|line| line.split_whitespace().join(" ")).join(GAP)
+}
+
+///  `facts` are labelled values, and
+/// `code` is missing if llc gave none.
 pub fn lit_test(
     ir: &str,
     device: &DeviceInfo,
@@ -30,14 +39,16 @@ pub fn lit_test(
     text.blank();
     let basis =
         if device.emulated { ", on an emulator of the chip and not on hardware" } else { "" };
-    text.line(format!("; FIXME: This is what {} gives{basis}.", device.versions()));
+    text.line(format!("; This is what {} gives{basis}.", device.versions()));
     // A user's names must not read as directives.
     for (label, value) in facts {
         text.line(format!(";   {label} = {value}").replace(':', " "));
     }
     text.blank();
-    for line in code.iter().flat_map(|code| code.lines()) {
-        text.line(format!("; CHECK: {}", line.split_whitespace().join(" ")));
+    if let Some(code) = code {
+        text.line("; The pattern is the code that gives it, since right code may be any.");
+        text.line("; CHECK-LABEL: probe0:");
+        text.line(format!("; CHECK-NOT: {}", pattern(code)));
     }
     format!("{}\n{ir}", text.0)
 }

@@ -64,7 +64,7 @@ fn suite(report: &Report, changes: Option<&Changes>) -> TestSuite {
         report.hunt.faults.iter().flatten().find(|fault| fault.finding == finding.id)
     };
     let fails = |finding: &&Finding| match (fault(finding), &fresh) {
-        (Some(fault), _) => fault.is_new(),
+        (Some(fault), _) => fault.fails(),
         (_, Some(fresh)) => fresh.contains(&finding.finding_id()),
         _ => finding.violations > 0 && !report.is_excused(finding),
     };

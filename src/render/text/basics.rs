@@ -54,7 +54,7 @@ pub fn show_basics(report: &Report, text: &mut Text) {
     };
     let basis = if report.device.emulated { ", emulated" } else { "" };
     let mode = match report.first_mode() {
-        Mode::Default => "with no float controls".into(),
+        Mode::Default => "in an ordinary shader".into(),
         mode => format!("in `{mode}` mode"),
     };
     text.heading(&format!("Subnormals and NaNs in {}, {mode}{basis}", arithmetic.noun));
@@ -81,7 +81,7 @@ pub fn show_basics(report: &Report, text: &mut Text) {
     }
     show_topic(report, "NaNs", nans, text);
     if text.0.contains("+NaN") || text.0.contains("-NaN") {
-        text.detail("+NaN and -NaN are quiet, with no payload: 0x7fc00000 and 0xffc00000 in f32.");
+        text.detail("In f32, +NaN has the bits 0x7fc00000, and -NaN 0xffc00000.");
     }
     if report.device.executor() == Executor::ConstantReader {
         text.detail("Leave out --no-emulate to measure run time, on an emulator of the chip.");

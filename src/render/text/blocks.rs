@@ -1,8 +1,8 @@
 //! This module writes blocks that several outputs share: a device, the totals and a finding.
 
 use super::layout::{STRONG, Text, WARNING};
-use crate::device::{DeviceInfo, Executor};
-use crate::render::wording::{cause_name, sentence_of};
+use crate::device::{DeviceInfo, DeviceKind, Executor};
+use crate::render::wording::{cause_name, listing_note, sentence_of};
 use crate::report::{Finding, Report, Tool};
 use crate::vocabulary::{Cause, Rule, Verdict};
 use crate::words::{count, counted};
@@ -10,9 +10,17 @@ use crate::words::{count, counted};
 pub fn device_block(device: &DeviceInfo, tool: &Tool) -> Text {
     let mut text = Text::default();
     text.paragraph(device.headline());
-    text.paragraph(format!("{}; {tool}", device.versions()));
-    device.note.iter().for_each(|note| text.paragraph(note));
+    text.paragraph(versions(device, tool));
+    device.caveat().into_iter().for_each(|note| text.paragraph(note));
     text
+}
+
+/// Neither wgpu nor naga takes part in what llc does.
+pub fn versions(device: &DeviceInfo, tool: &Tool) -> String {
+    match device.kind {
+        DeviceKind::Llc => format!("{}; foldcheck {}", device.versions(), tool.foldcheck),
+        _ => format!("{}; {tool}", device.versions()),
+    }
 }
 
 pub fn show_if_incomplete(report: &Report, text: &mut Text) {
@@ -75,6 +83,9 @@ impl Report {
             for (label, value) in info.marked_lines(finding, &finding.example, &self.device) {
                 text.row(9, &label, &value);
             }
+        }
+        if let Some(known) = self.known_as(finding).filter(|_| finding.violations > 0) {
+            text.row(9, "known", &listing_note(known));
         }
         text.command(2, &self.replay_finding(finding, &finding.example));
     }

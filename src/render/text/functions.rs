@@ -5,7 +5,7 @@ use super::trace::labels;
 use crate::device::{DeviceInfo, Executor};
 use crate::probe::source_of_fold;
 use crate::render::wording::{grouped, listed, shown};
-use crate::report::{FunctionChange, FunctionResult, FunctionStatus, Report};
+use crate::report::{Finding, FunctionChange, FunctionResult, FunctionStatus, Report};
 use crate::words::{count, counted, join};
 use itertools::Itertools;
 use std::cmp::Reverse;
@@ -83,11 +83,19 @@ fn show_details(report: &Report, function: &FunctionResult, text: &mut Text) {
     }
 }
 
+fn finding_of<'a>(report: &'a Report, function: &FunctionResult) -> Option<&'a Finding> {
+    let id = function.finding.as_ref()?;
+    report
+        .findings
+        .binary_search_by(|finding| finding.id.cmp(id))
+        .ok()
+        .map(|at| &report.findings[at])
+}
+
 fn show_violation(report: &Report, function: &FunctionResult, all: bool, text: &mut Text) {
-    let search = |id| report.findings.binary_search_by(|finding| finding.id.cmp(id)).ok();
-    if let Some(at) = function.finding.as_ref().and_then(search) {
+    if let Some(finding) = finding_of(report, function) {
         let mut block = Text::default();
-        report.show_finding(&report.findings[at], &mut block);
+        report.show_finding(finding, &mut block);
         text.0 += block.0.trim_start();
     }
     function.code.iter().for_each(|code| show_code(code, " ", all, text));
@@ -121,7 +129,12 @@ pub fn show_functions(report: &Report, all: bool, text: &mut Text) {
                 *causes.entry(why).or_default() += 1;
             }
             FunctionStatus::Violation => {
-                text.line(format!("VIOLATION  {name}"));
+                let known =
+                    finding_of(report, function).and_then(|finding| report.known_as(finding));
+                text.line(format!(
+                    "VIOLATION  {name}{}",
+                    known.map_or(String::new(), |known| format!(" (known: {})", known.name))
+                ));
                 show_details(report, function, text);
                 show_violation(report, function, all, text);
             }
@@ -134,7 +147,8 @@ pub fn show_functions(report: &Report, all: bool, text: &mut Text) {
         false => String::new(),
     };
     let causes = causes.into_iter().sorted_by_key(|&(_, functions)| Reverse(functions));
-    if causes.len() > 1 {
+    let causes = causes.filter(|&(_, functions)| functions > 1);
+    if causes.clone().next().is_some() {
         text.blank();
         text.line("The commonest causes of a skip");
         for (why, functions) in causes.take(MOST_CAUSES) {

@@ -2,8 +2,8 @@
 
 use super::layout::Text;
 use crate::probe::Origin;
-use crate::render::wording::sentence_of;
-use crate::report::{HuntedFault, Report};
+use crate::render::wording::{listing_note, sentence_of};
+use crate::report::{Harm, HuntedFault, Report};
 use crate::words::{count, counted, join};
 
 fn show_hunted(report: &Report, fault: &HuntedFault, text: &mut Text) {
@@ -13,22 +13,33 @@ fn show_hunted(report: &Report, fault: &HuntedFault, text: &mut Text) {
         _ => "NEW",
     };
     text.blank();
-    text.line(format!("{mark} {}, in {}", fault.cause, counted(fault.count, "program")));
+    let harm = fault.harm.map_or("", |harm| match harm {
+        Harm::WrongValue => ": a wrong value on ordinary operands",
+        Harm::LastBits => ": wrong last bits on ordinary operands",
+        Harm::Crash => ": a crash",
+        Harm::Special => ": wrong with an infinity, a NaN or a subnormal",
+        Harm::ZeroSign => ": the wrong sign of zero",
+    });
+    text.line(format!("{mark} {}, in {}{harm}", fault.cause, counted(fault.count, "program")));
     let Some(finding) = report.findings.iter().find(|finding| finding.id == fault.finding) else {
         return;
     };
     let Some(info) = report.probe_of(finding) else { return };
     if let Origin::File { text: source, .. } = &info.origin {
-        let function = source.lines().skip_while(|line| !line.ends_with('{'));
+        let function = source
+            .lines()
+            .skip_while(|line| !line.ends_with('{'))
+            .filter(|line| !line.starts_with("declare"));
         function.for_each(|line| text.line(format!("    {line}")));
     }
     text.detail(format!("{}.", sentence_of(report, finding)));
+    report.known_as(finding).into_iter().for_each(|known| text.detail(listing_note(known)));
     text.line(format!("  {}", fault.report));
 }
 
-/// A known fault is shown only with `all`.
+/// The worst come first. One that the file of known faults accepts is shown only with `all`.
 pub fn show_hunt(report: &Report, faults: &[HuntedFault], all: bool, text: &mut Text) {
-    for fault in faults.iter().filter(|fault| all || !fault.known || fault.earlier) {
+    for fault in faults.iter().filter(|fault| all || !fault.is_accepted() || fault.earlier) {
         show_hunted(report, fault, text);
     }
     let faults: Vec<_> = faults.iter().filter(|fault| !fault.earlier).collect();
@@ -45,6 +56,7 @@ pub fn show_hunt(report: &Report, faults: &[HuntedFault], all: bool, text: &mut 
     for (programs, what) in [
         (report.hunt.untested, "gave no result, as when a compiler refuses one"),
         (report.hunt.undecided, "had a result that only a real chip could judge"),
+        (report.hunt.in_both, "failed on both builds, which is not reported"),
         (report.hunt.unconfirmed, "failed beside others, but not alone"),
         (report.hunt.unsorted, "failed too late for a cause to be found"),
     ] {

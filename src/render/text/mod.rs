@@ -24,4 +24,4 @@ mod sweep;
 mod trace;
 
 pub use layout::Text;
-pub use progress::{Progress, StatusLine};
+pub use progress::{Progress, StatusLine, end_signs_of_life, show_signs_of_life};

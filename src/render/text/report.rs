@@ -62,7 +62,7 @@ impl Report {
             return text;
         }
         let mut text = Text::default();
-        if !details.0.is_empty() || self.device.note.is_some() {
+        if !details.0.is_empty() || self.device.caveat().is_some() {
             text = device_block(&self.device, &self.tool);
             text.append(details);
             text.blank();

@@ -3,7 +3,7 @@
 //! It is at most [`HEIGHT`] lines of 80 columns, and is enough without the rest of the output.
 
 use super::basics::show_basics;
-use super::blocks::show_if_incomplete;
+use super::blocks::{show_if_incomplete, versions};
 use super::layout::{BAD, GOOD, Text, WARNING};
 use crate::render::wording::{clipped, listed, sentence_of};
 use crate::report::{Finding, Report, ReportedFault};
@@ -64,7 +64,7 @@ fn fault_list(report: &Report, faults: &[ReportedFault], room: usize) -> Text {
     }
     if !faults.is_empty() {
         text.heading(&format!(
-            "{}, worst first; {} known from foldcheck's docs/findings.md",
+            "The violations come of {}, worst first; {} known to foldcheck",
             counted(faults.len() as u64, "fault"),
             faults.iter().filter(|fault| fault.is_known()).count()
         ));
@@ -146,16 +146,18 @@ pub fn last_screen(
 ) -> Text {
     let mut text = Text::default();
     text.heading(&clipped(&report.device.headline(), LONGEST_NAME));
-    let versions = format!("{}; {}", report.device.versions(), report.tool);
-    text.paragraph(clipped(&versions, LONGEST_NAME));
+    text.paragraph(clipped(&versions(&report.device, &report.tool), LONGEST_NAME));
     show_if_incomplete(report, &mut text);
-    text.paragraph(format!("{}.", report.totals()));
+    let meaning = " A violation breaks a specification. To fold is to compute while compiling.";
+    text.paragraph(format!("{}.{meaning}", report.totals()));
     text.blank();
     show_basics(report, &mut text);
     text.blank();
     let names = join(excused.iter().filter_map(|fault| Some(fault.known?.name)), "; ");
     if !names.is_empty() {
-        text.paragraph(format!("naga's known faults, which fail only `--device none`: {names}."));
+        text.paragraph(format!(
+            "Not this device's doing, but naga's known faults, since it compiles the WGSL: {names}."
+        ));
     }
     let next = next_steps(report, faults.first().map(ReportedFault::plainest), file);
     let room = HEIGHT.saturating_sub(text.height() + 1 + next.height());

@@ -31,7 +31,10 @@ pub fn show_sweep(sweep: &Sweep, report: &Report, all: bool, text: &mut Text) {
     let noun = if sweep.sampled { "samples" } else { "inputs" };
     row(text, "sweep", &format!("{} ({})", info.origin.argument(), sweep.id));
     row(text, "checked", &format!("{checked} of {inputs} {noun}"));
-    row(text, "digest", &sweep.digest);
+    // Where two forms agree, there is nothing to make one of.
+    if sweep.digest.contains(|digit| digit != '0') {
+        row(text, "digest", &sweep.digest);
+    }
     let Some(against) = &sweep.against else { return show_errors(sweep, report, info, text) };
     row(text, "against", &against.probe);
     row(text, "result", &format!("{} disagreements", count(against.count)));

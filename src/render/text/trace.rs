@@ -290,7 +290,7 @@ impl Trace {
         let mut text = Text::default();
         for device in &self.devices {
             text.paragraph(format!("{}; {}", device.headline(), device.versions()));
-            device.note.iter().for_each(|note| text.detail(note));
+            device.caveat().into_iter().for_each(|note| text.detail(note));
         }
         self.probe.note.iter().for_each(|note| text.paragraph(note));
         text.blank();

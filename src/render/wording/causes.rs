@@ -1,6 +1,7 @@
 //! This module puts faults and causes in plain words, so that a reader needs no list of ids.
 
 use crate::report::Finding;
+use crate::report::KnownFault;
 use crate::vocabulary::{Blame, Cause, Difference, Outcome, Rule};
 
 /// The stage that is to blame and what it did, such as "naga's constant folding: a crash".
@@ -65,5 +66,17 @@ pub fn cause_name(cause: Cause) -> &'static str {
         Cause::Rewrite => "a forbidden rewrite",
         Cause::InvalidSpirv => "the module is invalid",
         Cause::NotRefined => "a target that does not refine its source",
+    }
+}
+
+/// What the findings say of a known fault: its name, its standing and what upstream knows.
+pub fn listing_note(known: &KnownFault) -> String {
+    let mut note = format!("foldcheck's findings list it as `{}`: {}.", known.name, known.cause);
+    if let Some(why) = known.doubt() {
+        note += &format!(" It is arguable: {why}.");
+    }
+    match known.links().collect::<Vec<_>>().join(" and ") {
+        links if links.is_empty() => note,
+        links => format!("{note} Upstream: {links}"),
     }
 }

@@ -95,7 +95,29 @@ pub fn sentence(
     let is_type_plain =
         probe.ty.scalar == Scalar::F32 || probe.origin.language().traits().has_fixed_signatures;
     let width = if is_type_plain { String::new() } else { format!("In {}, ", probe.ty.scalar) };
-    let subject = format!("{width}`{expression}`");
+    sentence_about(&format!("{width}`{expression}`"), finding, example, probe, device)
+}
+
+/// An example's operands as numbers.
+pub fn operand_values(example: &Example, probe: &ProbeInfo) -> String {
+    in_brackets(
+        probe
+            .operands
+            .iter()
+            .zip(&example.operands)
+            .map(|(param, bits)| value(bits, param.ty))
+            .collect(),
+    )
+}
+
+/// The same sentence, with other words for the operation and its operands.
+pub fn sentence_about(
+    subject: &str,
+    finding: &Finding,
+    example: &Example,
+    probe: &ProbeInfo,
+    device: &DeviceInfo,
+) -> String {
     let when = when(finding, probe, device);
     let basis = basis(finding, device);
     let is_violation = finding.verdict == Some(Verdict::Violation);

@@ -3,7 +3,7 @@
 //! Each violation is in exactly one fault. A known fault is gathered as our findings say. Any other
 //! takes in the probes that break the same rule at the same stage and contain its operations.
 
-use super::known::{KnownFault, known_fault};
+use super::known::{KnownFault, known_fault, listed_fault};
 use crate::device::DeviceKind;
 use crate::float::Scalar;
 use crate::ir::Op;
@@ -17,7 +17,7 @@ use std::collections::BTreeMap;
 pub struct ReportedFault<'a> {
     /// Never empty, and the plainest first.
     pub findings: Vec<&'a Finding>,
-    pub known: Option<KnownFault>,
+    pub known: Option<&'static KnownFault>,
 }
 
 impl<'a> ReportedFault<'a> {
@@ -70,12 +70,6 @@ fn operations(report: &Report) -> BTreeMap<ProbeId, Vec<Op>> {
     probes.map(|id| (id.clone(), operations(&id).unwrap_or_default())).collect()
 }
 
-/// A user's probe may go by a built-in one's name, and is never known.
-fn known_in(report: &Report, finding: &Finding) -> Option<KnownFault> {
-    let is_built_in = matches!(report.probe_of(finding)?.origin, Origin::Catalogue(_));
-    if is_built_in { known_fault(finding, &report.device) } else { None }
-}
-
 pub fn faults(report: &Report) -> Vec<ReportedFault<'_>> {
     let operations = operations(report);
     let operations = |finding: &Finding| &operations[&finding.probe_id()];
@@ -104,7 +98,7 @@ pub fn faults(report: &Report) -> Vec<ReportedFault<'_>> {
     };
     let mut faults: Vec<ReportedFault> = vec![];
     for finding in violations {
-        let known = known_in(report, finding);
+        let known = report.known_as(finding);
         let is_its = |fault: &&mut ReportedFault| {
             fault.known == known && (known.is_some() || shares_cause(fault.plainest(), finding))
         };
@@ -118,10 +112,19 @@ pub fn faults(report: &Report) -> Vec<ReportedFault<'_>> {
 }
 
 impl Report {
+    /// A user's probe may go by a built-in one's name, and is known only if it has been marked so.
+    pub(crate) fn known_as(&self, finding: &Finding) -> Option<&'static KnownFault> {
+        match self.probe_of(finding)?.origin {
+            Origin::Catalogue(_) => known_fault(finding, &self.device),
+            _ => listed_fault(finding, &self.device),
+        }
+    }
+
     /// naga is the same on every device, so a fault of its that the findings list says nothing of one.
     pub(crate) fn is_excused(&self, finding: &Finding) -> bool {
         self.device.kind != DeviceKind::None
-            && known_in(self, finding).is_some_and(|known| known.family == "naga")
+            && finding.listed.is_none()
+            && self.known_as(finding).is_some_and(|known| known.family == "naga")
     }
 
     /// Whether the device failed a run.

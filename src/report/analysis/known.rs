@@ -1,44 +1,84 @@
-//! This module recognises the faults that docs/findings.md describes.
+//! Reads the table of known faults, and recognises them in a run of the catalogue.
 //!
-//! `known.tsv` lists them. A test holds it to that page and to every report in `results/`.
+//! `harness/findings` runs each row, and writes docs/findings.md from the same table.
 
 use crate::device::{DeviceInfo, DeviceKind};
 use crate::report::records::Finding;
-use crate::vocabulary::Blame;
+use crate::vocabulary::{Blame, Cause};
 use itertools::Itertools;
 use std::sync::LazyLock;
 
-#[derive(Clone, Copy, PartialEq)]
+/// One row of `findings.tsv`, whose head describes the columns.
+#[derive(Debug, PartialEq)]
 pub struct KnownFault {
     pub family: &'static str,
     pub name: &'static str,
-}
-
-/// One line of the file. Lines with the same family and name are one fault.
-struct KnownRow {
-    family: &'static str,
-    name: &'static str,
-    /// Each of these is a list of words.
+    standing: &'static str,
+    versions: &'static str,
+    command: &'static str,
+    pub cause: &'static str,
+    upstream: &'static str,
+    symptoms: &'static str,
     rules: &'static str,
-    causes: &'static str,
     widths: &'static str,
-    probes: &'static str,
+    pub probes: &'static str,
+    forms: &'static str,
 }
 
-static ROWS: LazyLock<Vec<KnownRow>> = LazyLock::new(|| {
+pub static KNOWN_FAULTS: LazyLock<Vec<KnownFault>> = LazyLock::new(|| {
     let row = |line: &'static str| {
-        let [family, name, rules, causes, widths, probes] =
-            line.split('\t').collect_array().expect("known.tsv is part of the binary");
-        KnownRow { family, name, rules, causes, widths, probes }
+        let [
+            family,
+            name,
+            standing,
+            versions,
+            command,
+            _,
+            _,
+            cause,
+            _,
+            upstream,
+            symptoms,
+            rules,
+            widths,
+            probes,
+            forms,
+        ] = line.split('\t').collect_array().expect("findings.tsv is part of the binary");
+        KnownFault {
+            family,
+            name,
+            standing,
+            versions,
+            command,
+            cause,
+            upstream,
+            symptoms,
+            rules,
+            widths,
+            probes,
+            forms,
+        }
     };
-    include_str!("known.tsv").lines().filter(|line| !line.starts_with('#')).map(row).collect()
+    include_str!("findings.tsv").lines().filter(|line| !line.starts_with('#')).map(row).collect()
 });
 
+fn has(list: &str, word: &str) -> bool {
+    list.split(' ').any(|listed| listed == word)
+}
+
+fn first_number(version: &str) -> Option<u32> {
+    version.split(|c: char| !c.is_ascii_digit()).find_map(|digits| digits.parse().ok())
+}
+
 /// Whose fault a finding can be, whatever the version. A browser's run-time code has two authors.
-fn families(finding: &Finding, device: &DeviceInfo) -> &'static [&'static str] {
+fn families(blame: Option<Blame>, device: &DeviceInfo) -> &'static [&'static str] {
     match &*device.driver {
-        _ if matches!(finding.blame, Some(Blame::NagaFolding | Blame::NagaSpirv)) => &["naga"],
-        _ if finding.blame == Some(Blame::TintFolding) => &["Tint"],
+        _ if matches!(blame, Some(Blame::NagaFolding | Blame::NagaSpirv)) => &["naga"],
+        _ if blame == Some(Blame::TintFolding) => &["Tint"],
+        _ if blame == Some(Blame::SpirvOpt) || device.kind == DeviceKind::Optimiser => {
+            &["spirv-opt"]
+        }
+        _ if device.kind == DeviceKind::None => &["naga"],
         "Chromium" if device.name.contains("swiftshader") => &["Tint", "SwiftShader"],
         "Chromium" => &["Tint"],
         _ if device.kind == DeviceKind::Llc => &["LLVM"],
@@ -49,21 +89,80 @@ fn families(finding: &Finding, device: &DeviceInfo) -> &'static [&'static str] {
     }
 }
 
-impl KnownRow {
+impl KnownFault {
+    /// Why it is arguable, if it is.
+    pub fn doubt(&self) -> Option<&str> {
+        self.standing.strip_prefix("arguable: ")
+    }
+
+    pub fn links(&self) -> impl Iterator<Item = String> {
+        self.upstream
+            .split(' ')
+            .filter(|&path| path != "-")
+            .map(|path| format!("https://github.com/{path}"))
+    }
+
+    /// The programs that a hunt has shrunk it to, in a hunt's notation.
+    pub fn forms(&self) -> impl Iterator<Item = &'static str> {
+        self.forms.split("; ").filter(|&form| form != "-" && !form.starts_with("says "))
+    }
+
+    /// Whether these are its words as it crashes. A `*` stands for any others.
+    pub fn says(&self, note: &str) -> bool {
+        let mut wanted = self.forms.split("; ").filter_map(|form| form.strip_prefix("says "));
+        wanted.any(|words| {
+            words.split('*').try_fold(note, |rest, part| Some(rest.split_once(part)?.1)).is_some()
+        })
+    }
+
+    fn majors(&self) -> impl Iterator<Item = u32> {
+        self.versions.split(' ').filter_map(first_number)
+    }
+
+    /// A version that is newer than all that were tried is taken to be like the newest of them.
+    fn is_in_version(&self, device: &DeviceInfo) -> bool {
+        let version = device.optimiser.as_ref().filter(|_| self.family == "spirv-opt");
+        let family = KNOWN_FAULTS.iter().filter(|other| other.family == self.family);
+        let newest = family.flat_map(Self::majors).max();
+        let major = first_number(version.unwrap_or(&device.driver_version)).min(newest);
+        let range = self.majors().minmax().into_option();
+        ["naga", "Tint", "SwiftShader"].contains(&self.family)
+            || range
+                .zip(major)
+                .is_some_and(|((first, last), major)| (first..=last).contains(&major))
+    }
+
+    /// Whether this device may have it, and it goes wrong in this way.
+    pub fn may_explain(&self, cause: Cause, blame: Option<Blame>, device: &DeviceInfo) -> bool {
+        let tools = device.compiler.as_deref().unwrap_or_default();
+        let needs = [("--isel global", "-global-isel"), ("--opt", "opt ")];
+        families(blame, device).contains(&self.family)
+            && has(self.symptoms, cause.as_str())
+            && self.is_in_version(device)
+            && (self.family != "LLVM"
+                || needs
+                    .iter()
+                    .all(|(flag, sign)| !self.command.contains(flag) || tools.contains(sign)))
+    }
+
     fn covers(&self, finding: &Finding, device: &DeviceInfo) -> bool {
-        let has = |list: &str, word: &str| list.split(' ').any(|listed| listed == word);
-        families(finding, device).contains(&self.family)
+        families(finding.blame, device).contains(&self.family)
             && has(self.probes, &finding.probe)
-            && has(self.causes, finding.cause().as_str())
+            && has(self.symptoms, finding.cause().as_str())
             && has(self.rules, finding.rule.map_or("-", Into::into))
             && has(self.widths, finding.ty.scalar.into())
     }
 }
 
-/// The known fault that a violation shows.
-pub fn known_fault(finding: &Finding, device: &DeviceInfo) -> Option<KnownFault> {
-    let row = ROWS.iter().find(|row| row.covers(finding, device))?;
-    Some(KnownFault { family: row.family, name: row.name })
+/// The known fault that a violation of one of the catalogue's probes shows.
+pub fn known_fault(finding: &Finding, device: &DeviceInfo) -> Option<&'static KnownFault> {
+    KNOWN_FAULTS.iter().find(|row| row.covers(finding, device))
+}
+
+/// The one that a finding has been marked with.
+pub fn listed_fault(finding: &Finding, device: &DeviceInfo) -> Option<&'static KnownFault> {
+    let (name, families) = (finding.listed.as_deref()?, families(finding.blame, device));
+    KNOWN_FAULTS.iter().find(|row| row.name == name && families.contains(&row.family))
 }
 
 #[cfg(test)]
@@ -73,14 +172,6 @@ mod tests {
     use crate::report::Report;
     use std::path::Path;
 
-    /// Faults of Mesa 22's ACO, of LLVM 19 and of a CPU without AVX-512, of which `results/` holds no report.
-    const NOT_STORED: [&str; 4] = [
-        "mantissa in the high word",
-        "only 16 bits converted",
-        "magnitude of a maximum",
-        "f64 rounding",
-    ];
-
     fn stored() -> Vec<Report> {
         let folders = Path::new(env!("CARGO_MANIFEST_DIR")).join("results").read_dir().unwrap();
         let files = folders.map(|folder| folder.unwrap().path().join("run.json"));
@@ -88,7 +179,7 @@ mod tests {
     }
 
     #[test]
-    fn the_list_and_the_stored_results_hold_the_same_faults() {
+    fn the_table_has_every_violation_of_the_stored_results() {
         let reports = stored();
         let violations = || {
             reports
@@ -99,30 +190,21 @@ mod tests {
             violations().filter(|(finding, device)| known_fault(finding, device).is_none());
         let unknown: Vec<_> =
             unknown.map(|(finding, device)| (&device.name, &finding.id)).collect();
-        assert!(unknown.is_empty(), "add these to known.tsv and docs/findings.md: {unknown:#?}");
-        for row in ROWS.iter() {
-            let is_stored = violations().any(|(finding, device)| row.covers(finding, device));
-            assert_eq!(is_stored, !NOT_STORED.contains(&row.name), "{}", row.name);
-        }
+        assert!(unknown.is_empty(), "add these to findings.tsv: {unknown:#?}");
     }
 
     #[test]
-    fn each_fault_is_in_its_section_of_the_findings() {
-        let page = include_str!("../../../docs/findings.md");
+    fn each_row_has_a_name_of_its_own_a_standing_and_real_probes() {
         let catalogue = Catalogue::built_in();
-        for row in ROWS.iter() {
+        assert!(KNOWN_FAULTS.iter().map(|row| (row.family, row.name)).all_unique());
+        for row in KNOWN_FAULTS.iter() {
+            let is_probe = |name| name == "-" || catalogue.get(name).is_some();
+            assert!(row.probes.split(' ').all(is_probe), "{row:?}");
+            assert!(row.standing == "real" || row.doubt().is_some(), "{row:?}");
             assert!(
-                row.probes.split(' ').all(|name| catalogue.get(name).is_some()),
-                "{}",
-                row.name
+                row.symptoms.split(' ').all(|word| Cause::ending(&format!("/{word}")).is_some()),
+                "{row:?}"
             );
-            let sections = page.split("\n## ").filter(|section| section.starts_with(row.family));
-            let mut words = sections.flat_map(|section| section.split(['`', ' ']));
-            let same_fault =
-                ROWS.iter().filter(|other| (other.family, other.name) == (row.family, row.name));
-            let probes: Vec<_> = same_fault.flat_map(|other| other.probes.split(' ')).collect();
-            let is_named = |word: &str| probes.contains(&word);
-            assert!(words.any(is_named), "docs/findings.md lacks {}: {}", row.family, row.name);
         }
     }
 

@@ -10,3 +10,4 @@ mod known;
 
 pub use basics::{Arithmetic, Measured, Nans, PassedNan};
 pub use fault::{ReportedFault, faults};
+pub use known::{KNOWN_FAULTS, KnownFault};

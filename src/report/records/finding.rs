@@ -50,6 +50,8 @@ pub struct Finding {
     /// True if the example is none of the cases that a baseline pins, since none of those is as bad.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) unpinned: bool,
+    /// For a function from a file or a hunt: the name of the known fault that explains it.
+    pub(crate) listed: Option<String>,
     pub(crate) example: Example,
 }
 

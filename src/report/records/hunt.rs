@@ -1,6 +1,7 @@
 //! `hunt` records how its programs fared, and one entry for each cause of failure.
 
 use super::summary::is_zero;
+use crate::words::words;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
@@ -20,6 +21,8 @@ pub struct HuntPart {
     pub untested: u64,
     /// Those with a result that only the chip could judge.
     pub undecided: u64,
+    /// With two builds: those that failed, and that the other build does not get right either.
+    pub in_both: u64,
     /// Why the emulator could not execute some of them, unless the file of known faults accepts that.
     pub unexecuted: BTreeSet<String>,
     /// The operations that a hunt gave up, since the compiler or the emulator cannot take them.
@@ -33,7 +36,7 @@ pub struct HuntPart {
 impl HuntPart {
     /// Whether it found a cause that its file of known faults lacks.
     pub fn has_new_fault(&self) -> bool {
-        self.faults.iter().flatten().any(HuntedFault::is_new)
+        self.faults.iter().flatten().any(HuntedFault::fails)
     }
 
     /// How many of its failures have no cause.
@@ -48,10 +51,27 @@ impl HuntPart {
         }
         self.untested += other.untested;
         self.undecided += other.undecided;
+        self.in_both += other.in_both;
         self.unexecuted.extend(other.unexecuted);
         self.unsupported.extend(other.unsupported);
         self.unconfirmed += other.unconfirmed;
         self.unsorted += other.unsorted;
+    }
+}
+
+words! {
+    /// What a fault does to a program, the worst first.
+    pub enum Harm {
+        /// Ordinary operands give quite another value.
+        WrongValue,
+        /// Ordinary operands give a value whose last bits are wrong.
+        LastBits,
+        /// The compiler crashes or hangs.
+        Crash,
+        /// It takes an infinity, a NaN or a subnormal.
+        Special,
+        /// A zero has the wrong sign.
+        ZeroSign,
     }
 }
 
@@ -63,11 +83,19 @@ pub struct HuntedFault {
     pub file: String,
     pub report: String,
     pub operations: usize,
+    /// How far its operands and types are from the commonest, where 0 is none.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub rarity: u64,
     /// The programs that failed for this cause, and those that were not run since they hold it.
     pub count: u64,
     pub avoided: u64,
-    /// Whether the file of known faults has it, so that it fails nothing.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub harm: Option<Harm>,
+    /// Whether the findings list it, or the file of known faults has it.
     pub known: bool,
+    /// True if only the findings list it. It then fails a hunt, as a new one does.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unaccepted: bool,
     /// True if only an earlier hunt in the same folder found it. It then fails nothing.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub earlier: bool,
@@ -78,11 +106,15 @@ pub struct HuntedFault {
 }
 
 impl HuntedFault {
-    pub fn is_new(&self) -> bool {
-        !self.known && !self.earlier
+    pub fn is_accepted(&self) -> bool {
+        self.known && !self.unaccepted
     }
 
-    /// Sorts them, and keeps the smallest program of each cause with the sum of its counts.
+    pub fn fails(&self) -> bool {
+        !self.is_accepted() && !self.earlier
+    }
+
+    /// Keeps the smallest program of each cause with the sum of its counts, and puts the worst first.
     pub(super) fn join(all: &mut Vec<Self>) {
         all.sort_by(|a, b| {
             (&a.cause, a.operations, &a.file).cmp(&(&b.cause, b.operations, &b.file))
@@ -92,9 +124,11 @@ impl HuntedFault {
                 kept.count += next.count;
                 kept.avoided += next.avoided;
                 kept.known &= next.known;
+                kept.unaccepted |= next.unaccepted;
                 kept.earlier &= next.earlier;
             }
             next.cause == kept.cause
         });
+        all.sort_by_key(|fault| (fault.harm, fault.operations, fault.rarity));
     }
 }

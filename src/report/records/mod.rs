@@ -21,7 +21,7 @@ pub use cell::{Cell, Departures, Sample};
 pub use check::{FunctionResult, FunctionStatus, Gap, WidestGap};
 pub use digest::{InputDigest, ResultDigest};
 pub use finding::{DIFFERENCE_GROUPS, Example, Finding};
-pub use hunt::{HuntPart, HuntedFault};
+pub use hunt::{Harm, HuntPart, HuntedFault};
 pub use merge::merge;
 pub use probe_info::ProbeInfo;
 pub use report::{Report, ReportKind, ShaderFailure};
