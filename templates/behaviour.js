@@ -2,6 +2,7 @@
 // values and not with the number of devices.
 
 const STAGES = ["At run time", "Folded at compile time"];
+const FOLDS_LABEL = "Only where folded differs from run time";
 const SECTIONS = {
   behaviour: [
     "Behaviour",
@@ -20,6 +21,13 @@ function isChangedByFolding([runtime, folded]) {
   return !runtime.gap && !folded.gap && runtime.value !== folded.value;
 }
 
+const answersOf = (entries) => new Set(entries.filter((entry) => !entry.gap).map(entryText));
+
+// Each stage is compared by itself, since devices may all fold in the same other way.
+function differsByDevice(pairs) {
+  return STAGES.some((_, stage) => answersOf(pairs.map((pair) => pair[stage])).size > 1);
+}
+
 // The run-time and the folded answer, as two table cells that link to `target`.
 function answerCells(pair, target) {
   return pair.map((entry, stage) => {
@@ -36,10 +44,8 @@ function answerCells(pair, target) {
   });
 }
 
-function drawBehaviour(row) {
-  const groups = grouped(shownDevices(), (device) =>
-    row.entries[device.at].map(entryText).join("\n"),
-  );
+function drawBehaviour({ row, devices }) {
+  const groups = grouped(devices, (device) => row.entries[device.at].map(entryText).join("\n"));
   const gaps = ([, devices]) => row.entries[devices[0].at].filter((entry) => entry.gap).length;
   groups.sort((a, b) => gaps(a) - gaps(b));
   const target = (device) => ({ row: rowId(row), on: device.id });
@@ -86,26 +92,34 @@ function behaviourDialog(device) {
 const behaviourView = {
   id: "behaviour",
   title: "Behaviour",
-  differ: "Only rows whose entries differ",
+  differ: "Only where devices differ",
+  folds: FOLDS_LABEL,
   nothing: "There are no behaviours here. They come from foldcheck profile and foldcheck run.",
   dialog: behaviourDialog,
 
   items() {
-    const devices = shownDevices();
-    return survey.rows.filter((row) => {
-      const entries = devices.flatMap((device) => row.entries[device.at]);
-      const answers = new Set(entries.filter((entry) => !entry.gap).map(entryText));
-      const fewest = state.differ ? 2 : 1;
+    const shown = shownDevices();
+    const found = (row) => {
+      const answers = [...answersOf(shown.flatMap((device) => row.entries[device.at]))];
+      const text = [row.width, row.label, row.about, answers];
+      return { row, devices: shown.filter((device) => matches(text, deviceText(device))) };
+    };
+    const isKept = ({ row, devices }) => {
+      const pairs = devices.map((device) => row.entries[device.at]);
       return (
-        answers.size >= fewest &&
-        hasWidth(row.width) &&
-        matches(row.width, row.label, row.about, [...answers])
+        answersOf(pairs.flat()).size > 0 &&
+        (!state.differ || differsByDevice(pairs)) &&
+        (!state.folds || pairs.some(isChangedByFolding))
       );
-    });
+    };
+    return survey.rows
+      .filter((row) => hasWidth(row.width))
+      .map(found)
+      .filter(isKept);
   },
 
   draw(rows) {
-    return grouped(rows, (row) => row.section).map(([section, own]) => {
+    return grouped(rows, ({ row }) => row.section).map(([section, own]) => {
       const [title, about] = SECTIONS[section];
       const head = el(
         "tr",

@@ -9,7 +9,7 @@ const SOURCES = {
 // More names than this in one list are hidden behind their count.
 const MOST_NAMES = 8;
 
-// The unpacked data: devices, rows, faults and exhibits.
+// The unpacked data: devices, rows, faults, exhibits and chips.
 let survey;
 
 // A badge says "emulated", so the name beside it need not.
@@ -35,21 +35,34 @@ function nameDevices() {
 }
 
 // `devices` in the address is a list of ids and sources. Empty means all.
-function shownDevices() {
+function pickedDevices() {
   if (state.devices === "") return survey.devices;
   const chosen = state.devices.split(",");
   return survey.devices.filter(({ id, source }) => chosen.includes(id) || chosen.includes(source));
 }
 
+function shownDevices() {
+  const { product } = query();
+  return pickedDevices().filter((device) => !product || product.devices.includes(device));
+}
+
 const bySource = (devices) => grouped(devices, (device) => device.source);
-const deviceText = (device) => [device.name, device.versions, device.source, device.aliases];
+const deviceText = (device) => [
+  device.name,
+  device.versions,
+  device.source,
+  chipsOf(device).map(chipText),
+];
+// What follows a device's name: the chip as its owners know it.
+const soldAs = (device) =>
+  device.sold_as && [" ", el("span", { class: "sold" }, `(${device.sold_as})`)];
 const badge = (source) => el("span", { class: `badge ${source}` }, source);
 
 // Devices by source, each shown as `show` makes it.
 function deviceList(devices, show) {
   return bySource(devices).map(([source, alike]) => {
     const names = separated(
-      alike.map((device) => el("span", { class: "name" }, show(device))),
+      alike.map((device) => el("span", { class: "name" }, show(device), soldAs(device))),
       ", ",
     );
     if (alike.length <= MOST_NAMES) return el("div", { class: "names" }, badge(source), " ", names);
@@ -63,12 +76,12 @@ function buildPicker() {
     el("label", {}, el("input", { type: "checkbox", value }), " ", label);
   for (const [source, alike] of bySource(survey.devices)) {
     const legend = el("legend", {}, choice(source, "All ", badge(source)));
-    const choices = alike.map((device) => choice(device.id, device.short));
+    const choices = alike.map((device) => choice(device.id, device.short, soldAs(device)));
     byId("choices").append(el("fieldset", {}, legend, choices));
   }
   byId("choices").addEventListener("change", () => {
     const ticked = [...byId("choices").querySelectorAll(":checked")];
-    go({ devices: ticked.map((box) => box.value).join(",") });
+    setFilter({ devices: ticked.map((box) => box.value).join(",") });
   });
   document.addEventListener("click", (event) => {
     if (!byId("picker").contains(event.target)) byId("picker").open = false;
@@ -80,6 +93,6 @@ function updatePicker() {
   for (const box of byId("choices").querySelectorAll("input"))
     box.checked = chosen.includes(box.value);
   const all = counted(survey.devices.length, "device");
-  const summary = state.devices === "" ? "All devices" : `${shownDevices().length} of ${all}`;
+  const summary = state.devices === "" ? "All devices" : `${pickedDevices().length} of ${all}`;
   byId("picker").firstElementChild.textContent = summary;
 }

@@ -37,6 +37,27 @@ function copyButton(label, text) {
   return button;
 }
 
+const dialogDevice = () => survey.devices.find((device) => device.id === state.on);
+
+// A command names its device, but runs whichever version of the driver is installed.
+function drawNeeds({ versions, tool }) {
+  return el(
+    "small",
+    { class: "needs" },
+    "This command needs ",
+    el("b", {}, versions),
+    tool && `, and was recorded with ${tool}`,
+    ". Another version may give another result. To use one that is not the installed one, end the",
+    " device's name with @ and the path of its llc, browser or Vulkan manifest.",
+  );
+}
+
+// Without the reader's filters, which have no part in the example.
+function exampleLink() {
+  const { row, on, part } = state;
+  return new URL(address({ ...NO_FILTERS, row, on, part }), location.href).href;
+}
+
 function drawExample(example) {
   if (!example) return [];
   const [caseAt, argumentsAt] = example;
@@ -62,6 +83,7 @@ function drawExample(example) {
       el("pre", {}, separated(parts, " ")),
       copyButton("Copy", whole),
     ),
+    drawNeeds(dialogDevice()),
   ];
 }
 
@@ -73,7 +95,7 @@ function showDialog(device, content) {
   close.addEventListener("click", () => go({}));
   dialog.replaceChildren();
   fill(dialog, {}, [
-    el("div", { class: "actions" }, copyButton("Copy link", location.href), close),
+    el("div", { class: "actions" }, copyButton("Copy link", exampleLink()), close),
     el("h2", { id: "example-title" }, content.title),
     el(
       "p",
@@ -81,6 +103,7 @@ function showDialog(device, content) {
       badge(device.source),
       " ",
       el("b", {}, withoutSource(device.name)),
+      soldAs(device),
       ", ",
       device.versions,
     ),

@@ -17,15 +17,59 @@ function stageOf(variant) {
 
 const heatAxis = () => (state.by === "class" ? "class" : "variant");
 const heatDevices = () => shownDevices().filter((device) => device.heat);
-const heatDevice = () =>
-  heatDevices().find((device) => device.id === state.map) ?? heatDevices()[0];
+
+function heatRows(device) {
+  return Object.entries(device.heat.probes).filter(([probe, counts]) => {
+    const heats = Object.values(counts[heatAxis()]);
+    const causes = Object.values(counts.variant).flatMap((heat) => heat.causes ?? []);
+    const isKept = state.differ
+      ? heats.some((heat) => heat.differing > 0 || heat.violation)
+      : heats.length > 0;
+    const width = probe.split("/").pop().split("x")[0];
+    const text = [probe, causes.map(([name]) => name), deviceText(device)];
+    return isKept && hasWidth(width) && matches(text);
+  });
+}
+
+// The one that was chosen, unless a filter or a search leaves only others.
+function heatDevice() {
+  const devices = heatDevices();
+  const chosen = devices.filter((device) => device.id === state.map);
+  const inTurn = [...chosen, ...devices];
+  const found = isSearching() && inTurn.find((device) => heatRows(device).length > 0);
+  return found || inTurn[0];
+}
+
+function heatSum(heats) {
+  const sum = (field) => heats.reduce((all, heat) => all + (heat?.[field] ?? 0), 0);
+  return { differing: sum("differing"), total: sum("total") };
+}
+
+const ratio = ({ differing, total }) => (total > 0 ? differing / total : 0);
+const heatLevel = (heat) => `level${Math.ceil(4 * ratio(heat))}`;
+const columnSum = (probes, axis, column) =>
+  heatSum(probes.map(([, counts]) => counts[axis][column]));
+
+function totalCell(heat) {
+  if (heat.total === 0) return el("td", { class: "faint", title: "no results" }, "–");
+  const title = `${heat.differing} of ${heat.total}`;
+  return el("td", { class: `sum ${heatLevel(heat)}`, title }, share(heat));
+}
+
+// Names the column with the largest share of differing results, among the probes shown.
+function worstColumn(noun, probes, axis, columns) {
+  const sums = columns.map((column) => [column, columnSum(probes, axis, column)]);
+  const [column, heat] = sums.sort(([, a], [, b]) => ratio(b) - ratio(a))[0] ?? [];
+  if (!heat?.differing) return null;
+  const amount = `${share(heat)} of its ${counted(heat.total, "result")}`;
+  return [`The worst ${noun} is `, el("b", {}, column), `: ${amount} differ. `];
+}
 
 function heatCell(device, probe, column, heat) {
   if (!heat) return el("td", { class: "faint", title: "no results" }, "–");
-  const level = Math.ceil((4 * heat.differing) / heat.total);
   const target = { map: device.id, row: probe, on: device.id, part: column };
   const title = `${heat.differing} of ${heat.total}`;
-  const className = heat.violation ? "violation" : `level${level}`;
+  const className = heat.violation ? "violation" : heatLevel(heat);
   return el("td", { class: className, title }, link(target, heat.violation && "✗ ", share(heat)));
 }
 
@@ -37,7 +81,7 @@ function chooser(label, field, options, chosen) {
     options.map(([value, text]) => el("option", { value }, text)),
   );
   select.value = chosen;
-  select.addEventListener("change", () => go({ [field]: select.value }));
+  select.addEventListener("change", () => setFilter({ [field]: select.value }));
   return el("label", {}, `${label} `, select);
 }
 
@@ -60,23 +104,7 @@ const heatView = {
 
   items() {
     const device = heatDevice();
-    if (!device) return [];
-    return Object.entries(device.heat.probes).filter(([probe, counts]) => {
-      const heats = Object.values(counts[heatAxis()]);
-      const causes = Object.values(counts.variant).flatMap((heat) => heat.causes ?? []);
-      const isKept = state.differ
-        ? heats.some((heat) => heat.differing > 0 || heat.violation)
-        : heats.length > 0;
-      const width = probe.split("/").pop().split("x")[0];
-      return (
-        isKept &&
-        hasWidth(width) &&
-        matches(
-          probe,
-          causes.map(([name]) => name),
-        )
-      );
-    });
+    return device ? heatRows(device) : [];
   },
 
   // Shown even when no row matches, so that the reader can choose another device.
@@ -84,17 +112,22 @@ const heatView = {
     if (!heatDevice()) return [];
     const devices = heatDevices().map((device) => [
       device.id,
-      `${device.short} (${device.source})`,
+      `${device.short} (${[device.source, device.sold_as].filter(Boolean).join("; ")})`,
     ]);
     const axes = [
       ["", "variant"],
       ["class", "operand class"],
+    ];
+    const orders = [
+      ["", "worst first"],
+      ["name", "by name"],
     ];
     return el(
       "p",
       { class: "choosers" },
       chooser("Device", "map", devices, heatDevice().id),
       chooser("Columns", "by", axes, heatAxis() === "class" ? "class" : ""),
+      chooser("Order", "order", orders, state.order === "name" ? "name" : ""),
     );
   },
 
@@ -118,29 +151,49 @@ const heatView = {
       columns.map((column) =>
         el("th", { scope: "col" }, column, axis === "variant" && el("small", {}, stageOf(column))),
       ),
+      el("th", { scope: "col" }, "All"),
     );
-    const rows = probes.map(([probe, counts]) =>
+    const summed = probes.map(([probe, counts]) => {
+      return { probe, counts, sum: heatSum(columns.map((column) => counts[axis][column])) };
+    });
+    if (state.order !== "name") summed.sort((a, b) => ratio(b.sum) - ratio(a.sum));
+    const rows = summed.map(({ probe, counts, sum }) =>
       el(
         "tr",
         { class: "item" },
         el("th", { scope: "row" }, probe),
         columns.map((column) => heatCell(device, probe, column, counts[axis][column])),
+        totalCell(sum),
       ),
     );
+    const totals = el(
+      "tr",
+      { class: "totals" },
+      el("th", { scope: "row" }, `All ${counted(probes.length, "probe")}`),
+      columns.map((column) => totalCell(columnSum(probes, axis, column))),
+      totalCell(heatSum(summed.map(({ sum }) => sum))),
+    );
     return [
-      el("h2", {}, badge(device.source), " ", device.short),
+      el("h2", {}, badge(device.source), " ", device.short, soldAs(device)),
+      el(
+        "p",
+        { id: "worst" },
+        worstColumn("operand class", probes, "class", CLASSES),
+        worstColumn("variant", probes, "variant", variants),
+      ),
       el("p", { class: "faint" }, about),
       heatKey(),
       el(
         "div",
         { class: "scroll" },
-        el("table", { class: "heat" }, el("thead", {}, head), el("tbody", {}, rows)),
+        el("table", { class: "heat" }, el("thead", {}, head), el("tbody", {}, totals, rows)),
       ),
     ];
   },
 
   dialog(device) {
-    const axis = heatAxis();
+    // The cell's own column tells, so that its link holds whichever columns are shown.
+    const axis = CLASSES.includes(state.part) ? "class" : "variant";
     const heat = device.heat?.probes[state.row]?.[axis]?.[state.part];
     if (!heat?.total) return null;
     const causes = (heat.causes ?? []).map(([name, count]) => el("li", {}, `${name}: ${count}`));

@@ -34,7 +34,7 @@ function violationsCell({ device, width, answers }) {
 function drawOverviewLine(line) {
   const { device, width, answers } = line;
   const name = link(
-    { view: "behaviour", devices: device.id, width, q: "", differ: "" },
+    { view: "behaviour", ...NO_FILTERS, devices: device.id, width },
     device.short,
   );
   const cells = TOPICS.map(([key, label], at) => [
@@ -50,6 +50,7 @@ function drawOverviewLine(line) {
       badge(device.source),
       " ",
       el("b", {}, name),
+      soldAs(device),
       " ",
       el("small", {}, device.versions),
     ),
@@ -96,7 +97,7 @@ function drawOverviewTable([width, lines]) {
 const overviewView = {
   id: "overview",
   title: "Overview",
-  differ: "Only where folding changes a result",
+  folds: FOLDS_LABEL,
   nothing:
     "The overview comes from profiles, and these files have none. Make one with foldcheck profile.",
   dialog: behaviourDialog,
@@ -114,7 +115,7 @@ const overviewView = {
           TOPICS,
           answers.flat().map(entryText),
         );
-        if (isFound && (!state.differ || answers.some(isChangedByFolding)))
+        if (isFound && (!state.folds || answers.some(isChangedByFolding)))
           lines.push({ device, width, answers });
       }
     }

@@ -1,8 +1,10 @@
 // Unpacks the data, and keeps the page in step with its address.
 //
 // A view has `items()`, which applies the filters, and `draw(items)`. It may have `dialog(device)`,
-// `controls()`, `differ`, which labels what that filter means for it, and `nothing`, which says why
-// it is empty. A view with a `section` is in the HTML already.
+// `controls()`, a label for each of the `SWITCHES` that it obeys, and `nothing`, which says why it
+// is empty. A view with a `section` is in the HTML already.
+
+const SWITCHES = ["differ", "folds"];
 
 const devicesView = {
   id: "devices",
@@ -42,7 +44,7 @@ const isFiltered = () => Object.keys(NO_FILTERS).some((name) => state[name].trim
 
 function drawContents(current) {
   const entry = (view) => {
-    const isCounted = view.items && (view.isCounted || queryWords().length > 0);
+    const isCounted = view.items && (view.isCounted || isSearching());
     const tab = link(
       { view: view.id },
       view.title,
@@ -60,17 +62,18 @@ function drawFilters(view) {
   if (byId("find").value !== state.q) byId("find").value = state.q;
   byId("width").value = state.width;
   byId("width").hidden = Boolean(view.hasNoWidths);
-  byId("differ").checked = state.differ !== "";
-  byId("differ-label").hidden = !view.differ;
-  byId("differ-label").lastElementChild.textContent = view.differ ?? "";
+  for (const name of SWITCHES) {
+    byId(name).checked = state[name] !== "";
+    byId(`${name}-label`).hidden = !view[name];
+    byId(`${name}-label`).lastElementChild.textContent = view[name] ?? "";
+  }
   byId("reset").hidden = !isFiltered();
-  byId("reset").href = address(NO_FILTERS);
   updatePicker();
 }
 
 function emptyMessage(view) {
   let text = view.nothing;
-  if (queryWords().length > 0) {
+  if (isSearching()) {
     text = `Nothing in this view matches “${state.q.trim()}”.`;
   } else if (isFiltered()) {
     text = "Nothing in this view matches the filters.";
@@ -90,16 +93,17 @@ function emptyMessage(view) {
 }
 
 function drawView(view) {
-  const focused = document.activeElement.id;
   const items = view.items?.();
   const isEmpty = items?.length === 0;
   drawContents(view);
   drawFilters(view);
+  const { product } = query();
+  byId("product").hidden = !product || !view.items;
+  byId("product").textContent = product ? productNote(product) : "";
   for (const section of ["devices", "key"])
     byId(section).hidden = view.section !== section || isEmpty;
   byId("view").replaceChildren();
   fill(byId("view"), {}, [view.controls?.(), isEmpty ? emptyMessage(view) : view.draw?.(items)]);
-  if (focused) byId(focused)?.focus({ preventScroll: true });
 }
 
 function update() {
@@ -107,9 +111,10 @@ function update() {
   const view = VIEWS.find((view) => view.id === state.view) ?? overviewView;
   // Opening a dialog leaves the view alone, so the reader keeps their place.
   const viewAddress = address({ map: heatDevice()?.id ?? "" });
-  if (viewAddress !== drawnAddress) drawView(view);
+  if (viewAddress !== drawnAddress) keepingFocus(() => drawView(view));
   drawnAddress = viewAddress;
-  const device = survey.devices.find((device) => device.id === state.on);
+  refreshLinks();
+  const device = dialogDevice();
   showDialog(device, device && view.dialog?.(device));
   document.title = view === overviewView ? "foldcheck survey" : `${view.title}: foldcheck survey`;
 }
@@ -139,11 +144,14 @@ async function start() {
   byId("filters").addEventListener("submit", (event) => event.preventDefault());
   byId("find").addEventListener("input", search);
   byId("find").addEventListener("change", () => (isTyping = false));
-  byId("width").addEventListener("change", () => go({ width: byId("width").value }));
-  byId("differ").addEventListener("change", () =>
-    go({ differ: byId("differ").checked ? "1" : "" }),
-  );
+  byId("width").addEventListener("change", () => setFilter({ width: byId("width").value }));
+  for (const name of SWITCHES) {
+    const box = byId(name);
+    box.addEventListener("change", () => setFilter({ [name]: box.checked ? "1" : "" }));
+  }
+  byId("reset").dataset.changes = JSON.stringify(NO_FILTERS);
   byId("view").addEventListener("click", startOtherViewAtTop);
+  byId("view").addEventListener("focusin", revealFocused);
   addEventListener("hashchange", () => {
     isTyping = false;
     update();

@@ -17,9 +17,16 @@ const SYNONYMS = Object.entries({
   llvmpipe: ["lavapipe"],
 });
 
-function queryWords() {
-  return state.q.toLowerCase().split(/\s+/).filter(Boolean);
+let lastQuery = { text: null };
+
+// The product that the search names, if any, and its other words.
+function query() {
+  if (lastQuery.text !== state.q)
+    lastQuery = { text: state.q, ...takeProduct(state.q.split(/\s+/).filter(Boolean)) };
+  return lastQuery;
 }
+
+const isSearching = () => state.q.trim() !== "";
 
 // The start of a long synonym counts, so that rows do not vanish while "denormal" is typed.
 function spellings(word) {
@@ -29,7 +36,7 @@ function spellings(word) {
 }
 
 function matches(...texts) {
-  const words = queryWords();
+  const words = query().words.map((word) => word.toLowerCase());
   if (words.length === 0) return true;
   const text = texts.flat(Infinity).join(" ").toLowerCase();
   return words.every((word) => spellings(word).some((spelling) => text.includes(spelling)));

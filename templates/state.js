@@ -1,8 +1,8 @@
 // What the reader is looking at. All of it is in the address, so Back and links restore any view.
 
-const NO_FILTERS = { q: "", width: "", devices: "", differ: "" };
+const NO_FILTERS = { q: "", width: "", devices: "", differ: "", folds: "" };
 const NO_DIALOG = { row: "", on: "", part: "" };
-const DEFAULTS = { view: "overview", ...NO_FILTERS, map: "", by: "", ...NO_DIALOG };
+const DEFAULTS = { view: "overview", ...NO_FILTERS, map: "", by: "", order: "", ...NO_DIALOG };
 const WIDTHS = ["f32", "f16", "f64"];
 
 let state = DEFAULTS;
@@ -26,8 +26,20 @@ function go(changes) {
   location.hash = address(changes);
 }
 
+// An open example stays open, since it is the same under any filter.
+function setFilter(changes) {
+  go({ row: state.row, on: state.on, part: state.part, ...changes });
+}
+
+// The changes also tell which link is the same one after the view is drawn again.
 function link(changes, ...children) {
-  return el("a", { href: address(changes) }, children);
+  return el("a", { href: address(changes), "data-changes": JSON.stringify(changes) }, children);
+}
+
+// The address holds more than a link's own changes, and the rest may have changed since it was drawn.
+function refreshLinks() {
+  for (const each of document.querySelectorAll("a[data-changes]"))
+    each.href = address(JSON.parse(each.dataset.changes));
 }
 
 function hasWidth(width) {

@@ -1,145 +1,128 @@
-// Plots of each sweep's largest ULP error by exponent, drawn to fit the window.
+// The view of sweeps, by function: each device's worst input, and its plot.
 
-const PLOT = { height: 240, widest: 900, left: 64, right: 18, top: 12, bottom: 44 };
+// With more plots than this, only the first function starts open.
+const MOST_OPEN_PLOTS = 12;
+const WORSTS = {
+  worst: "The worst input",
+  promised: "The worst input for which some accuracy is promised",
+};
 
-// The parser gives SVG elements their namespace, which spares the page any address.
-function svg(tag, attributes, ...children) {
-  const holder = document.createElement("div");
-  holder.innerHTML = "<svg></svg>";
-  return fill(document.createElementNS(holder.firstChild.namespaceURI, tag), attributes, children);
+// A device may have several sweeps with one id, over different inputs.
+function chartId(device, chart) {
+  const at = device.charts.filter((other) => other.id === chart.id).indexOf(chart);
+  return at === 0 ? chart.id : `${chart.id}_${at + 1}`;
 }
 
-// Zero, then powers of 2 or of 10 up to the first that holds `largest`.
-function errorTicks(largest) {
-  const factor = largest <= 32 ? 2 : 10 ** Math.ceil(Math.log10(largest) / 5);
-  const ticks = [0, 1];
-  while (ticks.at(-1) < largest) ticks.push(ticks.at(-1) * factor);
-  return ticks;
+const ulpOf = (worst) => Number(worst?.ulp.replaceAll(",", "") ?? 0);
+
+function worstText(device, { ulp, input }) {
+  const mark = device.source === "emulated" ? " (emulated)" : "";
+  return [el("b", {}, `${ulp} ULP`), `${mark} at `, el("code", {}, input)];
 }
 
-function exponentTicks(first, last, most) {
-  const step = 2 ** Math.max(0, Math.ceil(Math.log2((last - first + 1) / most)));
-  const ticks = [];
-  for (let tick = Math.ceil(first / step) * step; tick <= last; tick += step) ticks.push(tick);
-  return ticks;
-}
-
-function drawPlot({ points, title }) {
-  const width = Math.min(PLOT.widest, byId("view").clientWidth - 28);
-  const right = width - PLOT.right;
-  const floor = PLOT.height - PLOT.bottom;
-  const first = points[0][0];
-  const last = points.at(-1)[0];
-  const ticks = errorTicks(Math.max(...points.map(([, ulp]) => ulp)));
-  const slot = (right - PLOT.left) / (last - first + 1);
-  const x = (exponent) => PLOT.left + (exponent - first + 0.5) * slot;
-  // Zero has no logarithm, so it lies one tick below 1.
-  const steps = (ulp) => (ulp <= 1 ? ulp : 1 + Math.log(ulp) / Math.log(ticks[2]));
-  const y = (ulp) => floor - ((floor - PLOT.top) * steps(ulp)) / (ticks.length - 1);
-
-  const grid = ticks.map((tick) => [
-    svg("line", {
-      class: tick === 0 ? "axis" : "grid",
-      x1: PLOT.left,
-      x2: right,
-      y1: y(tick),
-      y2: y(tick),
-    }),
-    svg(
-      "text",
-      { class: "y-tick", x: PLOT.left - 6, y: y(tick) + 4 },
-      tick < 1e4 ? `${tick}` : `1e${Math.round(Math.log10(tick))}`,
-    ),
-  ]);
-  const marks = exponentTicks(first, last, width / 60).map((tick) => [
-    svg("line", { class: "axis", x1: x(tick), x2: x(tick), y1: floor, y2: floor + 4 }),
-    svg("text", { class: "x-tick", x: x(tick), y: floor + 17 }, `${tick}`),
-  ]);
-  const barWidth = Math.max(1, 0.8 * slot);
-  const bars = points.map(([exponent, ulp]) =>
-    svg(
-      "rect",
-      { x: x(exponent) - barWidth / 2, y: y(ulp), width: barWidth, height: floor - y(ulp) },
-      svg("title", {}, `Exponent ${exponent}: ${ulp.toLocaleString("en-US")} ULP`),
-    ),
+function drawFigure({ device, chart }) {
+  const line = (label, part) =>
+    el(
+      "p",
+      {},
+      label,
+      worstText(device, chart[part]),
+      ". ",
+      link({ row: chartId(device, chart), on: device.id, part }, "Show this worst input"),
+    );
+  const isPromisedLess = chart.promised && chart.promised.input !== chart.worst?.input;
+  const caption = el(
+    "figcaption",
+    {},
+    el("b", {}, chart.title),
+    " on ",
+    badge(device.source),
+    ` ${device.short}`,
+    soldAs(device),
+    chart.worst
+      ? line(`Worst of ${chart.coverage}: `, "worst")
+      : el("p", {}, `0 ULP over ${chart.coverage}.`),
+    isPromisedLess && line("Worst where some accuracy is promised: ", "promised"),
+    chart.is_approximate &&
+      el(
+        "small",
+        {},
+        "The emulator cannot know the last bits of the chip's approximate instructions, so a real chip's error may be larger or smaller.",
+      ),
   );
-  return svg(
-    "svg",
-    {
-      viewBox: `0 0 ${width} ${PLOT.height}`,
-      width,
-      role: "img",
-      "aria-label": `ULP error of ${title}`,
-    },
-    grid,
-    marks,
-    bars,
-    svg("line", { class: "axis", x1: PLOT.left, x2: PLOT.left, y1: PLOT.top, y2: floor }),
-    svg(
-      "text",
-      { x: (PLOT.left + right) / 2, y: PLOT.height - 6 },
-      "Binary exponent of the operand",
-    ),
-    svg(
-      "text",
-      { transform: `translate(12 ${(PLOT.top + floor) / 2}) rotate(-90)` },
-      "Largest error in ULP (log scale)",
-    ),
+  return el("figure", {}, caption, ulpOf(chart.worst) > 0 && chart.points[0] && drawPlot(chart));
+}
+
+function drawFunction([title, sweeps], isOpen) {
+  const [worst, promised] = ["worst", "promised"].map((part) => {
+    const each = sweeps.map(({ device, chart }) => ({ device, input: chart[part] }));
+    return each.reduce((most, next) => (ulpOf(next.input) > ulpOf(most.input) ? next : most));
+  });
+  const line = (label, { device, input }) => {
+    const where = [", on ", badge(device.source), ` ${device.short}`, soldAs(device)];
+    return el("small", {}, label, worstText(device, input), where);
+  };
+  const isPromisedLess = promised.input && ulpOf(promised.input) < ulpOf(worst.input);
+  const summary = el(
+    "summary",
+    {},
+    el("b", {}, title),
+    worst.input ? line("Worst: ", worst) : el("small", {}, "0 ULP"),
+    isPromisedLess && line("Where some accuracy is promised: ", promised),
   );
+  const details = el("details", { class: "card item" }, summary);
+  // A survey has hundreds of plots, so each is drawn only when it is wanted.
+  const drawOnce = () => {
+    if (details.open && details.childElementCount === 1) details.append(...sweeps.map(drawFigure));
+  };
+  details.open = isOpen || sweeps.some(({ device, chart }) => chartId(device, chart) === state.row);
+  details.addEventListener("toggle", drawOnce);
+  drawOnce();
+  return details;
 }
 
 const ulpView = {
   id: "ulp",
   title: "ULP error",
   nothing:
-    "There is no plot, since these files have no sweep. Add the report of a foldcheck sweep.",
+    "There is no plot, since these files have no sweep. Add the report of a foldcheck sweep, or run foldcheck survey with --sweeps-only.",
 
   items() {
-    const charts = shownDevices().flatMap((device) =>
-      device.charts.map((chart, at) => ({ device, chart, at })),
+    const sweeps = shownDevices().flatMap((device) =>
+      device.charts.map((chart) => ({ device, chart })),
     );
-    return charts.filter(
+    return sweeps.filter(
       ({ device, chart }) =>
         hasWidth(chart.width) && matches(chart.title, deviceText(device), "ulp sweep"),
     );
   },
 
-  draw(charts) {
-    const figure = ({ device, chart, at }) =>
-      el(
-        "figure",
-        { class: "card item" },
-        el(
-          "figcaption",
-          {},
-          el("b", {}, chart.title),
-          " on ",
-          badge(device.source),
-          ` ${device.short}`,
-          el(
-            "p",
-            {},
-            `Up to ${chart.largest} ULP, over ${chart.coverage}. `,
-            chart.example &&
-              link({ row: chart.id, on: device.id, part: `${at}` }, "Show the worst input"),
-          ),
-        ),
-        drawPlot(chart),
-      );
+  draw(sweeps) {
+    const byWidth = ({ chart }) => WIDTHS.indexOf(chart.width);
+    const functions = grouped(
+      sweeps.sort((a, b) => byWidth(a) - byWidth(b)),
+      ({ chart }) => chart.title,
+    );
     return [
       el("h2", {}, "ULP error by exponent"),
       el(
         "p",
         { class: "faint" },
-        "The largest distance from the reference at each exponent. Flushed subnormals are left out.",
+        "The largest distance from the reference at each exponent. Flushed subnormals and NaNs are left out. ",
+        "A large error may be allowed: sin, for one, has a bound only from −π to π, and that bound is not in ULP. ",
+        "Select a function for its plots.",
       ),
-      charts.map(figure),
+      functions.map((each, at) => drawFunction(each, at === 0 || sweeps.length <= MOST_OPEN_PLOTS)),
     ];
   },
 
   dialog(device) {
-    const chart = device.charts[Number(state.part)];
-    if (chart?.id !== state.row) return null;
-    return { title: `The worst input of ${chart.title}`, body: drawExample(chart.example) };
+    const chart = device.charts.find((chart) => chartId(device, chart) === state.row);
+    const part = state.part === "promised" ? "promised" : "worst";
+    if (!chart?.[part]) return null;
+    return {
+      title: `${WORSTS[part]}: ${chart.title}`,
+      body: [el("p", {}, worstText(device, chart[part])), drawExample(chart[part].example)],
+    };
   },
 };

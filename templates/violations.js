@@ -14,18 +14,28 @@ function drawAffected(fault, { device, violations }) {
   const probes = grouped(violations, probeLabel).sort(([a], [b]) => a.localeCompare(b));
   const links = probes.map(([label, own]) => violationLink(fault, device, own[0], label));
   return [
-    el("dt", {}, badge(device.source), " ", device.short),
+    el("dt", {}, badge(device.source), " ", device.short, soldAs(device)),
     el("dd", {}, `${counted(resultCount(violations), "result")} in `, separated(links, ", ")),
   ];
 }
 
-// The devices that do not have the fault, by whether they could have shown it.
-function drawUnaffected(fault) {
+// The devices that do not have the fault at the widths shown, by whether they could have shown it.
+function drawUnaffected(fault, affected) {
   const own = (device) => fault.devices[device.at];
-  const others = shownDevices().filter((device) => own(device).violations.length === 0);
+  const shown = affected.flatMap(({ violations }) => violations);
+  const widths = [...new Set(shown.map((violation) => violation.width))].sort();
+  const others = shownDevices().filter(
+    (device) => !own(device).violations.some((violation) => widths.includes(violation.width)),
+  );
   const status = (device) => {
-    const { gap } = own(device);
-    return gap ? `${gap.label}: ${gap.reason}` : "ran, and did not show it";
+    const { gaps } = own(device);
+    const ran = widths.filter((width) => !gaps[width]);
+    if (ran.length === widths.length) return "ran, and did not show it";
+    const reasons = widths
+      .filter((width) => gaps[width])
+      .map((width) => `${gaps[width].label}: ${gaps[width].reason}`);
+    const partly = ran.length > 0 ? [`did not show it in ${ran.join(" or ")}`] : [];
+    return [...partly, ...new Set(reasons)].join("; ");
   };
   return grouped(others, status).map(([text, devices]) => [
     el("dt", { class: "faint" }, text),
@@ -63,7 +73,7 @@ function drawFault({ fault, affected }, isOpen) {
     "dl",
     {},
     affected.map((each) => drawAffected(fault, each)),
-    drawUnaffected(fault),
+    drawUnaffected(fault, affected),
   );
   const details = el("details", { class: "card item" }, summary, list);
   details.open = isOpen || faultId(fault) === state.row;

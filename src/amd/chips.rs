@@ -1,5 +1,6 @@
 //! This table lists AMD's chips by the names that Mesa and LLVM give them, and their generations.
 
+use super::products::{PRODUCTS, chip_of, key};
 use crate::error::{Result, bad_input, excerpt, suggestion};
 
 /// One chip.
@@ -45,22 +46,56 @@ const ALIASES: [(&str, &str); 11] = [
 /// The only chips that RADV drives and that are older than [`CHIPS`].
 const GFX6: [&str; 5] = ["tahiti", "pitcairn", "verde", "oland", "hainan"];
 
+/// A chip with all its names, as `devices --json` and the survey's page give it.
+#[derive(serde::Serialize)]
+pub struct ChipNames {
+    mesa: &'static str,
+    llvm: &'static str,
+    architecture: &'static str,
+    generation: Option<String>,
+    products: &'static [&'static str],
+}
+
 impl Chip {
+    pub fn names(&self) -> ChipNames {
+        ChipNames {
+            mesa: self.mesa,
+            llvm: self.llvm,
+            architecture: self.architecture(),
+            generation: Generation::of(self.llvm).map(|generation| generation.to_string()),
+            products: self.products(),
+        }
+    }
+
     pub fn find(name: &str) -> Option<&'static Self> {
         CHIPS.iter().find(|chip| {
             chip.mesa.eq_ignore_ascii_case(name) || chip.llvm.eq_ignore_ascii_case(name)
         })
     }
 
-    /// The same, or an error that suggests the nearest name.
+    /// The same for what a user typed, which may be a product or an architecture. The error
+    /// suggests the nearest name.
     pub fn named(name: &str) -> Result<&'static Self> {
-        Self::find(name).ok_or_else(|| {
+        Self::find(name).or_else(|| Self::find(chip_of(name)?)).ok_or_else(|| {
+            let products = CHIPS.iter().flat_map(Self::products).map(|product| key(product));
+            let products: Vec<_> = products.collect();
+            let codes = CHIPS.iter().flat_map(|chip| [chip.mesa, chip.llvm]);
             bad_input!(
                 "`{}` is not a chip that foldcheck knows.{} `foldcheck devices` lists the targets",
                 excerpt(name),
-                suggestion(name, CHIPS.iter().flat_map(|chip| [chip.mesa, chip.llvm]))
+                suggestion(name, codes.chain(products.iter().map(String::as_str)))
             )
         })
+    }
+
+    /// Such as `RDNA3`.
+    pub fn architecture(&self) -> &'static str {
+        PRODUCTS.iter().find(|(chip, ..)| *chip == self.mesa).map_or("", |(_, name, _)| name)
+    }
+
+    /// Some of the products that have it, the best known first.
+    pub fn products(&self) -> &'static [&'static str] {
+        PRODUCTS.iter().find(|(chip, ..)| *chip == self.mesa).map_or(&[], |(.., names)| names)
     }
 
     /// LLVM's name for a chip. An engineer's own llc may know processors that we do not.

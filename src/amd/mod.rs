@@ -32,6 +32,7 @@ mod memory;
 mod mode;
 mod operand;
 mod perturbation;
+mod products;
 mod recover;
 mod registers;
 mod snippet;
@@ -44,7 +45,7 @@ mod transfer;
 mod waits;
 mod walk;
 
-pub use chips::{CHIPS, Chip, Generation};
+pub use chips::{CHIPS, Chip, ChipNames, Generation};
 pub use instruction::{Executable, Isa, Reach, Register};
 pub use launch::{CallSetup, Caller, Lent};
 pub use listing::Listing;

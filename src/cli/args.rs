@@ -10,7 +10,7 @@ use std::path::PathBuf;
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Device")]
 pub struct DeviceArgs {
-    /// An index, part of a device's or driver's name, none, chromium, radv-aco:CHIP, radv-llvm:CHIP or llc:CHIP. DEVICE@PATH takes it from that llc, browser or Vulkan driver's manifest. `trace`, `check` and `hunt` take two
+    /// An index, part of a device's or driver's name, none, chromium, radv-aco:CHIP, radv-llvm:CHIP or llc:CHIP. CHIP may be a product, such as rx7900xtx. DEVICE@PATH takes it from that llc, browser or Vulkan driver's manifest. `trace`, `check` and `hunt` take two
     #[arg(long)]
     pub device: Vec<String>,
     /// Execute the machine code of radv-aco:CHIP, radv-llvm:CHIP or llc:CHIP on foldcheck's emulator [default]

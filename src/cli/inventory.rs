@@ -1,7 +1,7 @@
 //! `devices` and `list` show what can be tested here, and with which probes.
 
 use super::common::{Status, print};
-use crate::amd::CHIPS;
+use crate::amd::{CHIPS, Chip};
 use crate::device::{DeviceInfo, LlcOptions, Target};
 use crate::error::{Result, bad_input, excerpt, suggestion};
 use crate::files::FORMAT;
@@ -12,6 +12,7 @@ use crate::report::{Selection, json};
 use crate::vocabulary::{Mode, ProbeId};
 use crate::words::join;
 use crate::worker::{Session, WorkerOptions};
+use itertools::Itertools;
 use rayon::prelude::*;
 use serde_json::json;
 use std::collections::BTreeSet;
@@ -49,6 +50,15 @@ fn show(devices: &[DeviceInfo]) -> Text {
     text
 }
 
+fn show_products(text: &mut Text) {
+    text.line("CHIP may be a product or an architecture, as in llc:mi300 or llc:rdna3");
+    let sold = CHIPS.iter().filter(|chip| !chip.products().is_empty());
+    for chip in sold.sorted_by_key(|chip| chip.architecture()) {
+        let label = format!("  {:<8}{:<8}{:<18}", chip.architecture(), chip.llvm, chip.mesa);
+        text.labelled(&label, &chip.products().join(", "));
+    }
+}
+
 pub fn devices(as_json: bool) -> Result<Status> {
     let devices = Session::devices()?;
     if !as_json {
@@ -77,7 +87,10 @@ pub fn devices(as_json: bool) -> Result<Status> {
             .flat_map(|(kind, _)| chips(kind).into_iter().map(move |chip| format!("{kind}:{chip}")))
             .chain(browser.is_ok().then(|| "chromium".into()))
             .collect();
-        return print(json(&json!({ "format": FORMAT, "devices": devices, "targets": targets })));
+        let chips: Vec<_> = CHIPS.iter().map(Chip::names).collect();
+        return print(json(
+            &json!({ "format": FORMAT, "devices": devices, "targets": targets, "chips": chips }),
+        ));
     }
     let mut text = Text::default();
     text.blank();
@@ -98,6 +111,8 @@ pub fn devices(as_json: bool) -> Result<Status> {
         text.labelled(&format!("  {:<16}", format!("{kind}:CHIP")), &about);
     }
     text.line("The code of an AMD compiler runs on foldcheck's emulator.");
+    text.blank();
+    show_products(&mut text);
     text.blank();
     text.line("Through a browser's WebGPU");
     let about = match &browser {

@@ -153,7 +153,7 @@ pub fn report(args: &ReportArgs) -> Result<Status> {
         args.files.par_iter().map(|path| Stored::read(path)).collect::<Result<Vec<_>>>()?;
     let text = match args.format {
         ReportFormat::Html => render::html(&Matrix::new(&stored), None),
-        ReportFormat::Markdown => render::markdown(&Matrix::new(&stored), None),
+        ReportFormat::Markdown => render::markdown(&Matrix::new(&stored)),
         ReportFormat::Csv => render::csv(&Matrix::new(&stored)),
         ReportFormat::Text => {
             let mut text = Text::default();

@@ -3,16 +3,17 @@
 use super::args::{DeviceArgs, OutputArgs, SetupArgs};
 use super::common::{Status, print, require_values, require_whole, run_plan};
 use crate::card::PageScope;
-use crate::error::{Result, bad_input};
+use crate::error::{Result, bad_input, cannot_run};
 use crate::files::{JSON_LIMIT, create_folder, read_own, refuse_foreign, write};
 use crate::float::Type;
 use crate::model::Model;
 use crate::probe::Catalogue;
-use crate::render::{Matrix, html, markdown};
-use crate::report::{Report, Selection, Stored};
+use crate::render::{Matrix, html, survey_index};
+use crate::report::{Report, Selection, Stored, json};
 use crate::run::Plan;
-use crate::survey::{ProfileScope, SAMPLES, SurveyEntry};
+use crate::survey::{ProfileScope, SAMPLES, SurveyEntry, sweep_transcendentals};
 use crate::vocabulary::Level;
+use crate::worker::Session;
 use itertools::Itertools;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -44,6 +45,9 @@ pub struct SurveyArgs {
     /// Run nothing, and only rebuild the index
     #[arg(long)]
     index_only: bool,
+    /// Run only the sweeps for the plots of ULP error, which take seconds
+    #[arg(long, conflicts_with_all = ["index_only", "from"])]
+    sweeps_only: bool,
     /// Run nothing, and add the device of a file that the page or `card` saved
     #[arg(long, value_name = "FILE", conflicts_with_all = ["index_only", "DeviceArgs"])]
     from: Option<PathBuf>,
@@ -68,18 +72,38 @@ const INDEX: &str = "index.html";
 const MARKDOWN_INDEX: &str = "index.md";
 const CARD_PAGE: &str = "card.html";
 
-fn measure(args: &SurveyArgs) -> Result<SurveyEntry> {
+/// The sweeps go straight into the device's directory. The rest, if it is wanted, is returned.
+fn measure(args: &SurveyArgs) -> Result<Option<SurveyEntry>> {
     let session = args.device.open()?;
     let catalogue = Catalogue::built_in();
     let model = Model::ieee();
     create_folder(&args.folder)?;
     let settings = args.device.settings(&session, &catalogue, &model);
-    let plan = Plan::new(catalogue, model, settings, session.info().clone())?;
-    let report = run_plan(&plan, &session)?;
+    let sweeps = sweep_transcendentals(&session, &catalogue, settings.clone())?;
+    let entry = if args.sweeps_only {
+        None
+    } else {
+        let plan = Plan::new(catalogue, model, settings, session.info().clone())?;
+        Some(run_and_profile(plan, &session)?)
+    };
+    if let Some(sweeps) = sweeps {
+        let folder = args.folder.join(sweeps.device.slug());
+        create_folder(&folder)?;
+        let path = folder.join("sweeps.json");
+        write(&path, json(&sweeps))?;
+        print(format!("Wrote {}\n", path.display()))?;
+    } else if args.sweeps_only {
+        return Err(cannot_run!("this device executes no code, so there is nothing to sweep"));
+    }
+    Ok(entry)
+}
+
+fn run_and_profile(plan: Plan, session: &Session) -> Result<SurveyEntry> {
+    let report = run_plan(&plan, session)?;
     require_whole(&report).and(require_values(&report))?;
     let scope =
         ProfileScope { selection: Selection::default(), seed: 1, samples: SAMPLES as usize };
-    let profile = crate::survey::profile(&session, &scope, plan.settings.replay_arguments)?;
+    let profile = crate::survey::profile(session, &scope, plan.settings.replay_arguments)?;
     Ok(SurveyEntry::new(report, Some(profile)))
 }
 
@@ -138,7 +162,7 @@ pub fn survey(args: &SurveyArgs) -> Result<Status> {
             refuse_replacing(&entries, &args.folder).map(|()| entries)?
         }
         None if args.index_only => vec![],
-        None => vec![measure(args)?],
+        None => Vec::from_iter(measure(args)?),
     };
     let write_entries = || {
         for entry in &entries {
@@ -165,7 +189,7 @@ pub fn survey(args: &SurveyArgs) -> Result<Status> {
         ));
     }
     let matrix = Matrix::new(&files);
-    let texts = [markdown(&matrix, Some(CARD_PAGE)), html(&matrix, Some(CARD_PAGE))];
+    let texts = [survey_index(&matrix, INDEX, CARD_PAGE), html(&matrix, Some(CARD_PAGE))];
     if args.from.is_some() {
         write_entries()?;
     }

@@ -11,7 +11,7 @@ mod text;
 mod wording;
 
 pub use bug::{BugReport, Opinion, Recipe, lit_test};
-pub use export::{csv, junit, markdown};
+pub use export::{csv, junit, markdown, survey_index};
 pub use page::{Matrix, html, pack, pack_bytes};
 pub use text::{Progress, StatusLine, Text, end_signs_of_life, show_signs_of_life};
 pub use wording::listed;

@@ -2,8 +2,10 @@
 //!
 //! `observe.rs` runs the cases, and `fit.rs` finds the policy that explains one operation's
 //! results. `infer.rs` joins those into a model, tests it on operands that it was not fitted to,
-//! and keeps the evidence for each claim. `entry.rs` is what a survey's directory stores of it.
+//! and keeps the evidence for each claim. `entry.rs` is what a survey's directory stores of it, and
+//! `accuracy.rs` sweeps the functions that a model leaves out.
 
+mod accuracy;
 mod entry;
 mod fit;
 mod infer;
@@ -17,6 +19,7 @@ use crate::probe::Catalogue;
 use crate::render::Progress;
 use crate::report::Profile;
 use crate::worker::{Session, interrupted};
+pub use accuracy::sweep_transcendentals;
 pub use entry::{SurveyEntry, profile_file};
 use observe::Observation;
 pub use observe::{ProfileScope, SAMPLES};

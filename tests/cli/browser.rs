@@ -173,6 +173,15 @@ impl<'a> Browser<'a> {
         }
     }
 
+    /// Presses Shift and Tab, as a keyboard would.
+    pub fn tab_back(&mut self) {
+        for kind in ["rawKeyDown", "keyUp"] {
+            let key =
+                json!({"type": kind, "key": "Tab", "windowsVirtualKeyCode": 9, "modifiers": 8});
+            self.send("Input.dispatchKeyEvent", key);
+        }
+    }
+
     /// Clicks a link, and returns the name of the file that this saves in the folder.
     pub fn download(&mut self, id: &str) -> String {
         let path = self.folder.path("");

@@ -35,8 +35,10 @@ mod manual;
 mod memory;
 mod narrow;
 mod page;
+mod page_reading;
 #[cfg(unix)]
 mod planted;
+mod products;
 #[cfg(unix)]
 mod reading;
 mod releases;

@@ -183,11 +183,11 @@ fn the_documented_schema_is_the_programs() {
 fn every_stored_result_opens_whole_and_the_index_is_made_from_them() {
     let folder = Folder::new();
     for device in in_repository("results").read_dir().unwrap().flatten() {
-        for name in ["run.json", "profile.json"] {
+        for name in ["run.json", "profile.json", "sweeps.json"] {
             let Ok(text) = std::fs::read_to_string(device.path().join(name)) else { continue };
             let copy = format!("results/{}/{name}", device.file_name().display());
             folder.write(&copy, &text);
-            if name == "run.json" {
+            if name != "profile.json" {
                 let report = foldcheck::Report::read(folder.path(&copy)).unwrap();
                 assert!(report.complete);
                 assert!(serde_json::to_value(report).unwrap() == folder.json(&copy), "{copy}");
@@ -198,7 +198,12 @@ fn every_stored_result_opens_whole_and_the_index_is_made_from_them() {
     }
     folder.run("survey results --index-only").exits(0);
     let hint = "run `foldcheck survey results --index-only`";
-    assert!(folder.read("results/index.md") == read("results/index.md"), "{hint}");
+    let index = folder.read("results/index.md");
+    assert!(index == read("results/index.md"), "{hint}");
+    assert!(index.contains("](index.html)") && index.lines().all(|line| line.len() < 300));
+    for link in index.split("](").filter_map(|rest| rest.split_once("/)")) {
+        assert!(folder.path(&format!("results/{}", link.0)).is_dir(), "{link:?}");
+    }
 }
 
 #[test]

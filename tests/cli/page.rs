@@ -5,11 +5,11 @@ use crate::support::*;
 use serde_json::{Value, json};
 
 const HOSTILE: &str = "=cmd|</td></script><img src=x onerror=document.title='run'>\"[a](b)";
-const OLD_LAVAPIPE: &str = "llvmpipe-mesa-22.3.6";
-const NAVI21: &str = "emulated-radv-aco-navi21-mesa-26.1.6-1-bpo13-1";
+pub const OLD_LAVAPIPE: &str = "llvmpipe-mesa-22.3.6";
+pub const NAVI21: &str = "emulated-radv-aco-navi21-mesa-26.1.6-1-bpo13-1";
 const VIEWS: [&str; 7] = ["overview", "behaviour", "violations", "heat", "ulp", "devices", "key"];
 
-fn stored(device: &str, name: &str) -> Value {
+pub fn stored(device: &str, name: &str) -> Value {
     let path = in_repository(&format!("results/{device}/{name}.json"));
     serde_json::from_str(&std::fs::read_to_string(path).unwrap()).unwrap()
 }
@@ -21,7 +21,7 @@ fn stored_devices() -> Vec<String> {
 }
 
 /// A folder with `files` as `0`, `1` and so on, and their page.
-fn page_of(files: &[Value]) -> Folder {
+pub fn page_of(files: &[Value]) -> Folder {
     let folder = Folder::new();
     let mut line = String::from("report --format html -o page.html");
     for (at, file) in files.iter().enumerate() {
@@ -32,20 +32,26 @@ fn page_of(files: &[Value]) -> Folder {
     folder
 }
 
-fn page_of_devices(devices: &[impl AsRef<str>]) -> Folder {
+pub fn page_of_devices(devices: &[impl AsRef<str>]) -> Folder {
     let both = |device: &str| [stored(device, "run"), stored(device, "profile")];
     page_of(&devices.iter().flat_map(|device| both(device.as_ref())).collect::<Vec<_>>())
 }
 
 #[track_caller]
-fn assert_has(text: &str, words: &str) {
+pub fn assert_has(text: &str, words: &str) {
     assert!(text.contains(words), "no `{words}` in\n{text}");
 }
 
 #[test]
 fn the_page_of_all_results_is_small_answers_first_and_lists_every_violation() {
     let devices = stored_devices();
-    let folder = page_of_devices(&devices);
+    let all = |device: &String| {
+        let has = |name: &&str| in_repository(&format!("results/{device}/{name}.json")).exists();
+        let names = ["run", "profile", "sweeps"].into_iter().filter(has);
+        names.map(|name| stored(device, name)).collect::<Vec<_>>()
+    };
+    let files: Vec<_> = devices.iter().flat_map(all).collect();
+    let folder = page_of(&files);
     let page = folder.read("page.html");
     assert!(page.len() < 1_500_000, "{} bytes", page.len());
     assert!(!page.contains("http:") && !page.contains("https:"));
@@ -70,10 +76,10 @@ fn the_page_of_all_results_is_small_answers_first_and_lists_every_violation() {
     browser.eval("named('button', 'Open all').click()");
     let counts = browser.texts("#view dd:not(.faint)");
     let count = |text: &String| text.split(' ').next().unwrap().replace(',', "").parse::<u64>();
-    let total = |device: &String| stored(device, "run")["summary"]["violations"].as_u64().unwrap();
+    let total = |file: &Value| file["summary"]["violations"].as_u64();
     assert_eq!(
         counts.iter().map(|text| count(text).unwrap()).sum::<u64>(),
-        devices.iter().map(total).sum::<u64>()
+        files.iter().filter_map(total).sum::<u64>()
     );
     assert!(!browser.text("#view").contains(" more"));
 
@@ -111,7 +117,7 @@ fn filters_search_links_and_back_give_the_views_they_name() {
     browser.choose("width", "f32");
     let of_f32 = rows(&mut browser);
     assert!(of_f32.len() < all.len() && of_f32.iter().all(|row| row.starts_with("f32 ")));
-    browser.click("#differ", "");
+    browser.click("#folds", "");
     assert!(rows(&mut browser).contains(&"f32 subnormal operands".into()));
     // Whether a row differs depends on the devices that are shown.
     browser.eval("shown('#picker summary')[0].click()");
@@ -129,7 +135,7 @@ fn filters_search_links_and_back_give_the_views_they_name() {
     assert!(browser.texts("dialog").is_empty() && rows(&mut browser) == narrowest);
     browser.back();
     browser.back();
-    assert!(rows(&mut browser) == of_f32 && browser.eval("shown('#differ')[0].checked") == false);
+    assert!(rows(&mut browser) == of_f32 && browser.eval("shown('#folds')[0].checked") == false);
 
     browser.search("subnormal");
     let found = rows(&mut browser);
@@ -155,7 +161,7 @@ fn filters_search_links_and_back_give_the_views_they_name() {
             && !faults.contains("navi")
     );
     browser.open("#view=heat&width=f16&devices=emulated");
-    assert_eq!(browser.text("#view h2"), "emulated radv-aco:navi21");
+    assert_eq!(browser.text("#view h2"), "emulated radv-aco:navi21 (RDNA2, as in RX 6800 XT)");
     assert!(browser.texts(".item th").iter().all(|probe| probe.contains("/f16")));
     browser.open(&format!("#view=nonsense&width=f8&row=constructor&on={NAVI21}&part=name"));
     assert!(browser.texts("dialog").is_empty() && !rows(&mut browser).is_empty());
@@ -226,8 +232,14 @@ fn the_heat_map_keeps_variants_apart_and_never_rounds_to_none_or_all() {
     let folder = page_of(&[run]);
     let mut browser = Browser::new(&folder);
     browser.open("#view=heat");
-    assert_eq!(browser.texts(".heat thead th")[1..], ["runtime run time", "constant folded"]);
-    assert_eq!(browser.texts(".item"), ["abs/f32 <1% >99%", "add/f32 0% 100%", "mul/f32 25% –"]);
+    assert_eq!(
+        browser.texts(".heat thead th")[1..],
+        ["runtime run time", "constant folded", "All"]
+    );
+    assert_eq!(
+        browser.texts(".item"),
+        ["abs/f32 <1% >99% 50%", "add/f32 0% 100% 50%", "mul/f32 25% – 25%"]
+    );
     browser.click(".item a", ">99%");
     assert_has(&browser.text("dialog"), "999 of 1,000 results");
 }

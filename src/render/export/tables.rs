@@ -26,18 +26,12 @@ fn markdown_row(label: &str, cells: impl Iterator<Item = String>) -> String {
     format!("| {} |\n", join(cells, " | "))
 }
 
-pub fn markdown(matrix: &Matrix, card_page: Option<&str>) -> String {
+pub fn markdown(matrix: &Matrix) -> String {
     let mut text = format!("# foldcheck survey\n\n{}\n\n", scope(&matrix.columns));
-    if let Some(name) = card_page {
-        text += &format!(
-            "To test your own GPU, open [{name}]({name}) in a browser. If it is not beside this file, \
-             take it from a release, or write it with `foldcheck card --page`.\n\n"
-        );
-    }
     for column in &matrix.columns {
         text += &format!(
             "- **{}**. {}\n",
-            plain_markdown(column.title().trim()),
+            plain_markdown(column.title_with_product().trim()),
             plain_markdown(format!("{} {}", column.totals(), column.caveats()).trim())
         );
     }

@@ -2,6 +2,7 @@
 //!
 //! Every file is in exactly one column, and columns are ordered with hardware first.
 
+use crate::amd::{CHIPS, Chip};
 use crate::device::{DeviceInfo, Executor};
 use crate::float::{Format, Scalar};
 use crate::report::{Profile, Report, ReportKind, Stored};
@@ -111,6 +112,33 @@ impl<'a> DeviceColumn<'a> {
         format!("{}, {}{mark}", self.device.name, self.device.versions())
     }
 
+    /// The AMD chips that it stands for. LLVM has one name for several.
+    pub fn chips(&self) -> Vec<&'static Chip> {
+        let name = self.device.chip.as_deref();
+        CHIPS.iter().filter(|chip| name == Some(chip.mesa) || name == Some(chip.llvm)).collect()
+    }
+
+    /// Such as "RDNA3, as in RX 7900 XTX", with at most so many products. Empty if it is no AMD chip.
+    pub fn sold_as(&self, most: usize) -> String {
+        let chips = self.chips();
+        let architecture = chips.first().map_or("", |chip| chip.architecture());
+        let products = join(chips.iter().flat_map(|chip| chip.products()).take(most), ", ");
+        // A real card has its own name, and another beside it would pass for the one that ran.
+        if products.is_empty() || self.source() == Provenance::Hardware {
+            architecture.into()
+        } else {
+            format!("{architecture}, as in {products}")
+        }
+    }
+
+    /// The title, with the best known product.
+    pub fn title_with_product(&self) -> String {
+        match self.sold_as(1) {
+            sold_as if sold_as.is_empty() => self.title(),
+            sold_as => format!("{} ({sold_as})", self.title()),
+        }
+    }
+
     pub fn reports(&self) -> impl Iterator<Item = &'a Report> {
         self.run.into_iter().chain(self.sweeps.iter().copied())
     }
@@ -165,7 +193,12 @@ impl<'a> DeviceColumn<'a> {
 
     /// What a reader must know before trusting the column.
     pub fn caveats(&self) -> String {
-        let mut caveats = Vec::from_iter(self.device.note.as_deref());
+        join(self.device.note.as_deref().into_iter().chain(self.omissions()), " ")
+    }
+
+    /// What its runs left out, in sentences.
+    pub fn omissions(&self) -> Vec<&'static str> {
+        let mut caveats = vec![];
         if self.reports().any(|report| !report.complete) {
             caveats.push("Incomplete: a run was cut short.");
         }
@@ -174,6 +207,6 @@ impl<'a> DeviceColumn<'a> {
         {
             caveats.push("The run covers only part of the catalogue.");
         }
-        join(caveats, " ")
+        caveats
     }
 }

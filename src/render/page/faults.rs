@@ -10,6 +10,7 @@ use crate::float::Scalar;
 use crate::render::wording::cause_name;
 use crate::report::{Finding, Report, ShaderFailure};
 use crate::vocabulary::{Blame, Cause, CellId, FrontEnd, Rule};
+use itertools::Itertools;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub struct SurveyFault<'a> {
@@ -62,6 +63,15 @@ pub fn survey_faults<'a>(columns: &[DeviceColumn<'a>]) -> Vec<SurveyFault<'a>> {
 impl SurveyFault<'_> {
     /// Why a device that does not show the fault, at run time or folded, cannot be called free of it.
     pub fn gap(&self, column: &DeviceColumn, folded: bool) -> Option<Absence> {
+        self.gap_among(&self.places.iter().collect_vec(), column, folded)
+    }
+
+    fn gap_among(
+        &self,
+        places: &[&CellId],
+        column: &DeviceColumn,
+        folded: bool,
+    ) -> Option<Absence> {
         let is_llc = column.device.kind == DeviceKind::Llc;
         let mut findings = self.devices.iter().flat_map(|device| &device.findings).peekable();
         if let Some((_, first)) = findings.peek() {
@@ -84,7 +94,7 @@ impl SurveyFault<'_> {
             return Some(Absence::no_data("the survey has only its profile"));
         }
         let mut first_gap = None;
-        for place in &self.places {
+        for place in places {
             let is_same_stage = place.variant.is_folded() == folded;
             let variant = if is_same_stage { place.variant } else { column.variant(folded) };
             let gap = gap_at(column, &place.probe().cell(variant, place.mode))?;
@@ -93,11 +103,16 @@ impl SurveyFault<'_> {
         first_gap
     }
 
-    /// The same for the device as a whole, going by the stages at which the fault is known.
-    pub fn gap_at_every_stage(&self, column: &DeviceColumn) -> Option<Absence> {
-        let stages: BTreeSet<_> = self.places.iter().map(|id| id.variant.is_folded()).collect();
-        let gaps: Option<Vec<_>> = stages.iter().map(|&folded| self.gap(column, folded)).collect();
-        gaps?.pop()
+    /// The same for each width that has a gap, going by the stages at which the fault is known there.
+    /// That a device ran the fault's f32 probes says nothing about its f16 ones.
+    pub fn gaps_by_width(&self, column: &DeviceColumn) -> BTreeMap<String, Absence> {
+        let by_width = self.places.iter().into_group_map_by(|id| id.ty.scalar.to_string());
+        let gap = |places: &[&CellId]| {
+            let stages: BTreeSet<_> = places.iter().map(|id| id.variant.is_folded()).collect();
+            let gaps = stages.iter().map(|&folded| self.gap_among(places, column, folded));
+            gaps.collect::<Option<Vec<_>>>()?.pop()
+        };
+        by_width.into_iter().filter_map(|(width, places)| Some((width, gap(&places)?))).collect()
     }
 }
 

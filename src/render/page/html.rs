@@ -10,12 +10,12 @@ use super::faults::SurveyFault;
 use super::heat::{HeatMap, heat_map};
 use super::matrix::{Matrix, MatrixEntry, MatrixRow, Section};
 use super::pack::pack;
-use crate::amd::{CHIPS, Chip};
-use crate::device::DeviceInfo;
+use crate::amd::{CHIPS, Chip, ChipNames};
 use crate::render::wording::sentence_of;
 use crate::words::{counted, join};
 use askama::Template;
 use serde::Serialize;
+use std::collections::BTreeMap;
 
 #[derive(Template)]
 #[template(path = "page.html")]
@@ -32,6 +32,8 @@ struct Data<'a> {
     rows: Vec<RowData<'a>>,
     faults: Vec<FaultData<'a>>,
     exhibits: Exhibits,
+    /// Those that are not surveyed too, so that a search can tell their relatives.
+    chips: Vec<ChipNames>,
 }
 
 #[derive(Serialize)]
@@ -40,8 +42,11 @@ struct DeviceData<'a> {
     name: &'a str,
     bare_name: &'a str,
     versions: String,
-    /// For an AMD chip, its maker and its other names, by which it can be searched for.
-    aliases: String,
+    /// The versions of foldcheck and naga.
+    tool: Option<String>,
+    /// By Mesa's names.
+    chips: Vec<&'static str>,
+    sold_as: String,
     driver_version: &'a str,
     source: Provenance,
     caveats: String,
@@ -74,7 +79,8 @@ struct FaultOnDevice {
     violations: Vec<Violation>,
     /// The plainest of them, in a sentence.
     sentence: Option<String>,
-    gap: Option<Absence>,
+    /// By width.
+    gaps: BTreeMap<String, Absence>,
 }
 
 #[derive(Serialize)]
@@ -88,14 +94,6 @@ struct Violation {
     example: Option<ExhibitId>,
 }
 
-fn aliases(device: &DeviceInfo) -> String {
-    let name = device.name.to_lowercase();
-    let is_named = |chip: &&Chip| {
-        name.split([' ', ':', '(', ')']).any(|word| [chip.mesa, chip.llvm].contains(&word))
-    };
-    join(CHIPS.iter().filter(is_named).flat_map(|chip| ["AMD", chip.mesa, chip.llvm]), " ")
-}
-
 /// `card_page` is the file beside it that tests a visitor's own GPU, if there is one.
 pub fn html(matrix: &Matrix, card_page: Option<&str>) -> String {
     let columns = &matrix.columns;
@@ -106,7 +104,8 @@ pub fn html(matrix: &Matrix, card_page: Option<&str>) -> String {
     let rows = rows.map(|row| row_data(row, &mut exhibits)).collect();
     let faults =
         matrix.faults.iter().map(|fault| fault_data(fault, columns, &mut exhibits)).collect();
-    let data = pack(&Data { devices, rows, faults, exhibits });
+    let chips = CHIPS.iter().map(Chip::names).collect();
+    let data = pack(&Data { devices, rows, faults, exhibits, chips });
     SurveyPage { columns, scope: scope(columns), card_page, data }
         .render()
         .expect("rendering to a string cannot fail")
@@ -119,7 +118,9 @@ fn device_data<'a>(column: &DeviceColumn<'a>, exhibits: &mut Exhibits) -> Device
         name: &device.name,
         bare_name: device.bare_name(),
         versions: device.versions(),
-        aliases: aliases(device),
+        tool: column.reports().next().map(|report| report.tool.to_string()),
+        chips: column.chips().iter().map(|chip| chip.mesa).collect(),
+        sold_as: column.sold_as(1),
         driver_version: &device.driver_version,
         source: column.source(),
         caveats: column.caveats(),
@@ -173,9 +174,9 @@ fn fault_data<'a>(
                 example: None,
             });
         }
-        let gap = if violations.is_empty() { fault.gap_at_every_stage(column) } else { None };
+        let gaps = fault.gaps_by_width(column);
         let sentence = found.findings.first().map(|(report, finding)| sentence_of(report, finding));
-        devices.push(FaultOnDevice { violations, sentence, gap });
+        devices.push(FaultOnDevice { violations, sentence, gaps });
     }
     FaultData { title: &fault.title, devices }
 }

@@ -13,7 +13,7 @@ mod html;
 mod matrix;
 mod pack;
 
-pub use column::scope;
+pub use column::{Provenance, scope};
 pub use html::html;
 pub use matrix::{Matrix, MatrixRow};
 pub use pack::{pack, pack_bytes};
