@@ -482,7 +482,8 @@ define <4 x i8> @bytes_of_magnitude(bfloat %x) {
 }
 
 define <2 x bfloat> @beside_negative_brain(bfloat %x) {
-  %r = insertelement <2 x bfloat> <bfloat -0.0, bfloat poison>, bfloat %x, i32 1
+  %pair = insertelement <2 x bfloat> zeroinitializer, bfloat %x, i32 1
+  %r = fmul <2 x bfloat> %pair, <bfloat -0.0, bfloat -0.0>
   ret <2 x bfloat> %r
 }
 
@@ -507,4 +508,20 @@ define <3 x i32> @three_exponents(<3 x half> %x) {
   %both = call { <3 x half>, <3 x i32> } @llvm.frexp.v3f16.v3i32(<3 x half> %x)
   %r = extractvalue { <3 x half>, <3 x i32> } %both, 1
   ret <3 x i32> %r
+}
+
+define half @half_division(half %x, half %y) {
+  %r = fdiv half %x, %y
+  ret half %r
+}
+
+define float @reversed_clamp(float %x) {
+  %low = call float @llvm.minnum.f32(float %x, float 1.0)
+  %r = call float @llvm.maxnum.f32(float %low, float 0.0)
+  ret float %r
+}
+
+define i64 @saturated_negative(half %x) {
+  %r = call i64 @llvm.fptosi.sat.i64.f16(half %x)
+  ret i64 %r
 }

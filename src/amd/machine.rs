@@ -147,7 +147,7 @@ impl Machine {
                 Action::Unknown => return Err(Stop::Unknown(at)),
             }
             if let Some(journal @ Journal { is_closed: false, .. }) = &mut self.journal {
-                journal.after(program, at, &mut self.registers);
+                journal.after(program, at, &mut self.registers, self.mode);
             }
         }
         Err(Stop::TooLong)

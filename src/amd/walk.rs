@@ -1,6 +1,7 @@
 //! Notes what each instruction leaves in the first lane, so that a reader can check a result by eye.
 
 use super::instruction::{Action, AluOperation, Executable, Pc, Register, Storage};
+use super::mode::ModeRegister;
 use super::registers::RegisterFile;
 use crate::float::{Format, decimal};
 use crate::words::join;
@@ -62,7 +63,15 @@ fn number(registers: &mut RegisterFile, operation: &AluOperation) -> Option<Stri
     };
     let high = if format == Format::F64 { first_lane(registers, first.plus(1)) << 32 } else { 0 };
     let bits = (first_lane(registers, first) | high) >> operation.destination.field.shift;
-    Some(decimal(format.into(), bits & (format.sign_bit() << 1).wrapping_sub(1)))
+    let half = match (format.width(), operation.destination.field.shift) {
+        (16, 0) => "low half ",
+        (16, _) => "high half ",
+        _ => "",
+    };
+    Some(format!(
+        "{half}{}",
+        decimal(format.into(), bits & (format.sign_bit() << 1).wrapping_sub(1))
+    ))
 }
 
 impl Journal {
@@ -78,7 +87,13 @@ impl Journal {
         }
     }
 
-    pub fn after(&mut self, program: &Executable, at: Pc, registers: &mut RegisterFile) {
+    pub fn after(
+        &mut self,
+        program: &Executable,
+        at: Pc,
+        registers: &mut RegisterFile,
+        mode: ModeRegister,
+    ) {
         if self.statements.is_empty() {
             self.statements = program.statements();
         }
@@ -111,7 +126,9 @@ impl Journal {
         self.seen.extend(&written);
         let mut effect =
             join(written.into_iter().map(|register| with_value(registers, register)), ", ");
-        if !numbers.is_empty() {
+        if matches!(program.instructions[at].action, Action::SetMode { .. }) {
+            effect = format!("MODE = {:#x}, and was {:#x} on entry", mode.0, program.mode.0);
+        } else if !numbers.is_empty() {
             effect += &format!(" ({})", numbers.join(", "));
         }
         self.walk

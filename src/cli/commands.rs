@@ -15,7 +15,8 @@ use std::path::PathBuf;
 #[derive(Parser)]
 #[command(name = "foldcheck", version, max_term_width = 80, args_override_self = true)]
 #[command(help_template = help_by_job())]
-#[command(after_help = "Example:\n  \
+#[command(after_help = "Examples:\n  \
+    foldcheck run\n  \
     foldcheck eval 'a * b' a=0x7f800001 b=1\n\n\
     Exit codes: 0 passed; 1 something failed; 2 bad arguments or input;\n\
     3 could not run, tested nothing, left something undecided, or was interrupted.")]
@@ -95,7 +96,7 @@ pub enum Command {
         foldcheck check fold.ll --device llc:gfx1030\n  \
         foldcheck check tests/ --device llc:gfx1100@bin/llc -o new.json")]
     Check(check::CheckArgs),
-    /// Find where a function hangs on NaNs, overflow, subnormals or the device. It needs no device
+    /// Find where a function overflows, makes a NaN or depends on the device. It needs no device
     #[command(after_help = "Examples:\n  \
         foldcheck hazards layers.wgsl\n  \
         foldcheck hazards softmax.comp:main scores=-inf..20 count=256\n  \

@@ -112,6 +112,9 @@ impl Baselines<'_> {
         if let Some(path) = &self.args.save_baseline {
             require_values(report)?;
             Baseline::update_file(path, self.known.clone().unwrap_or_default(), report)?;
+            if self.args.baseline.is_none() {
+                eprintln!("Saved the baseline to {}", path.display());
+            }
         } else if !report.cells.is_empty()
             && changes.as_ref().is_some_and(|changes| changes.compared == 0 && !changes.fails())
         {

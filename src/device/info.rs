@@ -6,7 +6,6 @@ use crate::amd::Chip;
 use crate::float::{Format, Scalar};
 use crate::ir::Op;
 use crate::judge::Standard;
-use crate::lang::wgsl::MOST_INSTRUCTIONS;
 use crate::probe::Probe;
 use crate::vocabulary::{FrontEnd, Mode, Variant};
 use crate::words::words;
@@ -257,11 +256,7 @@ impl DeviceInfo {
         let why = match self.kind {
             DeviceKind::None if !variant.by_front_end() => "this variant needs a device",
             DeviceKind::Llc if variant.by_front_end() => "naga takes no part in an llc target",
-            DeviceKind::Llc
-                if probe.has_open_loop()
-                    || (probe.source.wgsl().is_some()
-                        && probe.body.instructions.len() > MOST_INSTRUCTIONS) =>
-            {
+            DeviceKind::Llc if probe.keeps_a_loop() => {
                 "llc gets WGSL only with its loops unrolled; use --device radv-llvm:CHIP"
             }
             _ if probe.params.len() > 1024

@@ -9,7 +9,7 @@ use super::trial::{Effort, Trial};
 use crate::device::{Device, DeviceInfo};
 use crate::error::Result;
 use crate::eval::Evaluator;
-use crate::report::{Finding, KNOWN_FAULTS, KnownFault, ProbeInfo, Report};
+use crate::report::{Finding, Harm, KNOWN_FAULTS, KnownFault, ProbeInfo, Report};
 use crate::run::Setup;
 use crate::vocabulary::{Blame, Cause};
 use itertools::Itertools;
@@ -35,6 +35,11 @@ fn candidates(
     held.sorted_by_key(|(_, form)| std::cmp::Reverse(form.program.complexity())).collect()
 }
 
+/// A fault that needs a special value does not explain a wrong result on ordinary ones.
+fn is_as_harmful(row: &KnownFault, suspect: &Suspect) -> bool {
+    suspect.harm() > Harm::LastBits || row.takes_ordinary_operands()
+}
+
 fn by_last_words(finding: &Finding, device: &DeviceInfo) -> Option<&'static KnownFault> {
     let note = finding.example.note.as_deref().filter(|_| finding.cause().is_fault())?;
     KNOWN_FAULTS
@@ -55,7 +60,9 @@ pub fn listed_as(
     }
     let is_enough = |form: &Pattern| form.program.steps.len() > 1 || program.steps.len() == 1;
     let all = candidates(&program, setup, (finding.cause(), finding.blame), device);
-    all.into_iter().find(|(_, form)| is_enough(form)).map(|(row, _)| row)
+    all.into_iter()
+        .find(|(row, form)| is_enough(form) && is_as_harmful(row, shrunk))
+        .map(|(row, _)| row)
 }
 
 /// The known fault whose form a function holds, and fails on the very values that its example passes through.
@@ -89,7 +96,9 @@ fn explaining(
     Ok(all
         .into_iter()
         .zip(tried)
-        .find(|(_, tried)| tried.suspect.is_some())
+        .find(|((row, _), tried)| {
+            tried.suspect.as_ref().is_some_and(|suspect| is_as_harmful(row, suspect))
+        })
         .map(|((row, _), _)| row))
 }
 

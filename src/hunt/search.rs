@@ -17,6 +17,7 @@ use super::tally::HuntTally;
 use super::trial::{Effort, Trial, Tried};
 use crate::device::{Device, DeviceInfo, DeviceKind, Listing};
 use crate::error::Result;
+use crate::float::Scalar;
 use crate::probe::Probe;
 use crate::report::Report;
 use crate::run::batching::listings;
@@ -233,7 +234,13 @@ impl<'a> Search<'a> {
             && !job.setup.0.all_constant()
             && let Some(form) = self.supply.give_up(program)
         {
-            let name = format!("{}/{}", form.operator().name, form.base);
+            let other = form
+                .args
+                .iter()
+                .chain([&form.result])
+                .find(|ty| **ty != form.base && ty.scalar != Scalar::Bool);
+            let other = other.map_or(String::new(), |ty| format!("/{ty}"));
+            let name = format!("{}/{}{other}", form.operator().name, form.base);
             self.tally.counts.unsupported.insert(name);
         }
         self.waiting.extend(tried.suspect);

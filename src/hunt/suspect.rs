@@ -162,8 +162,12 @@ impl Suspect {
         let [_, lanes_and_marks, constants, widths, ..] = program.complexity();
         let is_plain_setup = setup.0 == Variant::Runtime && setup.1 <= Mode::Strict;
         let large_operands = self.witness.iter().filter(|&&bits| bits.count_ones() > 8).count();
-        (lanes_and_marks + constants + widths + large_operands + usize::from(!is_plain_setup))
-            as u64
+        (lanes_and_marks
+            + constants
+            + widths
+            + large_operands
+            + usize::from(!is_plain_setup)
+            + 2 * usize::from(self.actual.is_none())) as u64
     }
 
     /// Whether two shrunk programs go wrong in the same way, whatever their widths and flags.

@@ -11,7 +11,9 @@ use crate::ir::Case;
 use crate::judge::Judgement;
 use crate::lang::Language;
 use crate::model::Model;
-use crate::operands::{crossed_classes, crossed_hints, plainness, telling_cases};
+use crate::operands::{
+    crossed_classes, crossed_hints, generator, plainness, random_cases, telling_cases,
+};
 use crate::probe::Probe;
 use crate::run::{ControlRuns, Examined, Experiment, Setup, Subject};
 use crate::vocabulary::{CaseResult, Outcome, Rule, Variant, Verdict};
@@ -113,6 +115,10 @@ impl Trial<'_> {
             && !variant.all_constant()
         {
             cases.extend(crossed_classes(probe));
+        }
+        if self.effort == Effort::Thorough && !variant.all_constant() {
+            // A fault that was met on a special value may need none.
+            cases.extend(random_cases(probe, &mut generator(0, "ordinary"), 200));
         }
         cases.extend(usual);
         cases

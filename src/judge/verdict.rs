@@ -369,8 +369,11 @@ impl Judge {
                 }
                 (Difference::None, Difference::None) => (Verdict::Exact, None),
                 _ => match self.rules.ruling(lane, &permitted[index]) {
-                    (verdict, _)
-                        if verdict != Verdict::Violation && difference == Difference::None =>
+                    // A model's value is no excuse for what the rules count against it.
+                    (verdict, rule)
+                        if verdict != Verdict::Violation
+                            && rule != Rule::NowhereNear
+                            && difference == Difference::None =>
                     {
                         (Verdict::Exact, None)
                     }

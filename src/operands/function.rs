@@ -8,6 +8,7 @@ use super::{Breadth, generator, ordinary_cases, random_cases};
 use crate::eval::{CaseOracle, Evaluator};
 use crate::float::Scalar;
 use crate::ir::{Case, Function, Op, Opcode, ValueId};
+use crate::lang::wgsl::FEW_PARTS;
 use crate::probe::Probe;
 use crate::softfloat::Policy;
 use crate::vocabulary::{Level, Variant};
@@ -211,8 +212,8 @@ pub(super) fn without_long_loops(probe: &Probe, mut cases: Vec<Case>) -> Vec<Cas
 /// are ordinary numbers. A long function is costly to compile, and gets fewer constants.
 fn shader_cases(probe: &Probe, variant: Variant, level: Level, seed: u64) -> Cases {
     let scale = |counts: [usize; 3]| level.pick(counts);
-    let parts = probe.source.wgsl().map_or(1, |wrapped| wrapped.part_count);
-    let weight = 1 + probe.ops().count() / 40 + if parts > 8 { parts } else { 0 };
+    let parts = probe.source.part_count();
+    let weight = 1 + probe.ops().count() / 40 + if parts > FEW_PARTS { 2 * parts } else { 0 };
     let (fixed, random) = match variant {
         Variant::Runtime => (scale([120, 600, 10_000]), scale([20, 100, 2000])),
         Variant::Undef => (2, 0),

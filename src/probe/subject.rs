@@ -63,6 +63,12 @@ impl Probe {
         self.source.user_text().is_some_and(|text| text.has_open_loop())
     }
 
+    /// Whether a compiler can be given it only with a loop, since that is open or too long to unroll.
+    pub fn keeps_a_loop(&self) -> bool {
+        let is_long = self.body.instructions.len() > crate::lang::wgsl::MOST_INSTRUCTIONS;
+        self.has_open_loop() || (is_long && self.source.wgsl().is_some())
+    }
+
     pub fn workgroup(&self) -> Option<&crate::ir::Workgroup> {
         self.source.user_text()?.workgroup()
     }

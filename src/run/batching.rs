@@ -3,6 +3,7 @@
 use crate::device::{Device, Fault, Listing};
 use crate::error::Result;
 use crate::ir::Case;
+use crate::lang::wgsl::FEW_PARTS;
 use crate::probe::Probe;
 use crate::search::halves;
 use crate::shader::{Batch, BatchResults, Part};
@@ -56,8 +57,9 @@ fn pack(variant: Variant, mode: Mode, parts: &[Part]) -> Vec<(Batch, Vec<usize>)
         // What naga has folded reaches the driver as one constant.
         let ops = if variant.by_front_end() { 0 } else { probe.ops().count() };
         // Each part of a function's results brings the whole function with it.
-        let parts_of_function = probe.source.wgsl().map_or(1, |wrapped| wrapped.part_count);
-        let ops = if parts_of_function > 4 { ops.max(2 * probe.inputs().count()) } else { ops };
+        let parts_of_function = probe.source.part_count();
+        let ops =
+            if parts_of_function > FEW_PARTS { ops.max(2 * probe.inputs().count()) } else { ops };
         let steps = if is_apart(part) { ops.div_ceil(2) } else { 0 };
         // lavapipe ends the loops of a shader after 65,535 turns in all, so few of these may share one.
         let steps = if probe.has_open_loop() { budget / 4 } else { steps };

@@ -32,15 +32,24 @@ pub struct Elsewhere {
     sessions: OnceLock<Vec<Session>>,
 }
 
+fn has_opt(target: &Target) -> bool {
+    matches!(target, Target::Llc { options, .. } if options.opt || options.passes.is_some())
+}
+
 /// Such as "LLVM 23.1.4, gfx1030, GlobalISel".
-fn place(session: &Session) -> String {
+fn place(session: &Session, own: &Target) -> String {
     let info = session.info();
     let chip = info.chip.as_deref().unwrap_or_default();
     match session.target() {
         Target::Llc { options, .. } => {
             let selector =
                 if options.isel == Some(Isel::Global) { "GlobalISel" } else { "SelectionDAG" };
-            format!("LLVM {}, {chip}, {selector}", info.driver_version)
+            let is_bare = has_opt(own) && !has_opt(session.target());
+            format!(
+                "LLVM {}, {chip}, {selector}{}",
+                info.driver_version,
+                if is_bare { ", without opt" } else { "" }
+            )
         }
         _ => format!("{}, {chip}", info.versions()),
     }
@@ -81,6 +90,11 @@ impl Elsewhere {
                     };
                     all.extend(((at, isel) != (0, selector)).then(|| llc(cpu, options)));
                 }
+                all.extend(
+                    has_opt(&self.own).then(|| {
+                        llc(cpu, LlcOptions { opt: false, passes: None, ..options.clone() })
+                    }),
+                );
                 all.extend(
                     LLVM_CHIPS
                         .iter()
@@ -144,7 +158,7 @@ impl Elsewhere {
         Some(CaseResult::Bits(lanes(&bytes.chunks(stride).take(ty.lanes).map(lane).collect_vec())))
     }
 
-    /// Those that cannot be opened, or that have no result and no fault, are left out.
+    /// Those that cannot be opened, or whose code cannot be judged, are left out.
     pub fn opinions(
         &self,
         examiner: &Examiner,
@@ -168,7 +182,7 @@ impl Elsewhere {
                 )
             });
             let examined = examined.ok()?.pop()?;
-            Opinion::new(place(session), &examined.actual, &examined.judgement)
+            Opinion::new(place(session, &self.own), &examined.actual, &examined.judgement)
         };
         let mut all: Vec<_> = sessions.par_iter().filter_map(ask).collect();
         let on_cpu = self.interpreted(examiner, case, device);

@@ -134,7 +134,7 @@ fn a_reproducer_is_shrunk_confirmed_and_can_be_replayed() {
         .exits(0)
         .says("Reproduced in a shader of its own");
     let bug = folder.read("bug/bug.md");
-    assert!(bug.contains("Mesa") && bug.contains("WGSL") && !bug.contains("0xd5abcdef"), "{bug}");
+    assert!(bug.contains("naga") && bug.contains("WGSL") && !bug.contains("0xd5abcdef"), "{bug}");
     let replay = bug.lines().find_map(|line| line.strip_prefix("    foldcheck ")).unwrap();
     folder.run(&format!("{replay} --fail-on violation")).exits(1);
     assert!(folder.read("bug/shader.wgsl").contains("@compute"));

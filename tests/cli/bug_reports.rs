@@ -114,7 +114,7 @@ fn radv_a_report_has_the_nir_and_the_registers() {
     folder.run("run ^rem/f64/constant/default --device radv-aco:navi21 -o r").exits(1);
     folder.run("repro rem/f64/constant/default/value --from r").exits(0);
     let bug = folder.read("repro/bug.md");
-    for words in ["# radv/aco on navi21:", "NIR before", "NIR after", " = 0xfff00000"] {
+    for words in ["# radv/aco on navi21:", "NIR before", "NIR after", "0xfff00000", "; v0 = "] {
         assert!(bug.contains(words), "no {words} in {bug}");
     }
 }

@@ -133,7 +133,7 @@ fn an_interrupted_hunt_keeps_its_faults() {
     };
     eventually("a fault", || has_fault().then_some(()));
     send(running.pid, Signal::SIGINT);
-    running.wait().says("NEW ").refuses(3, "interrupted");
+    running.wait().says("INCOMPLETE").says("fn fault(").refuses(3, "interrupted");
     let report = folder.json("found/hunt.json");
     assert_eq!(report["complete"], false);
     for fault in list(&report["faults"]) {

@@ -68,3 +68,8 @@ fn debian_a_hunt_on_two_builds_reports_only_what_the_first_gets_right() {
     let causes: Vec<_> = list(&report["faults"]).iter().map(|fault| &fault["cause"]).collect();
     assert!(causes == ["round"] && report["in_both"].as_u64() > Some(0), "{causes:?}");
 }
+
+#[test]
+fn debian_each_fault_of_the_shader_compilers_is_in_the_versions_that_the_table_says() {
+    harness("'^(naga|Tint|lavapipe|RADV|SwiftShader)'").exits(0).says("0 of the rows");
+}

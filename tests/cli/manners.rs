@@ -35,9 +35,9 @@ fn bad_input_names_the_cause_and_the_way_out() {
 #[test]
 fn each_commands_help_has_an_example_and_fits_80_columns() {
     let help = foldcheck("--help").exits(0).out;
-    let commands = help.split("Commands:\n").nth(1).unwrap().lines().take_while(|l| !l.is_empty());
-    let names =
-        commands.filter(|line| !line.starts_with("   ")).filter_map(|l| l.split(' ').nth(2));
+    let listed = help.lines().take_while(|line| *line != "Options:");
+    let names = listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
+    let names = names.filter(|name| !name.is_empty());
     let names: Vec<_> = names.filter(|name| *name != "help").collect();
     assert!(names.len() > 10, "{help}");
     for name in names {

@@ -106,9 +106,9 @@ pub fn choose(devices: &[DeviceInfo], wanted: Option<&str>) -> Result<usize> {
     });
     best.map(|(index, _)| index).ok_or_else(|| {
         let list =
-            devices.iter().enumerate().map(|(index, info)| format!("{index}: {}", info.name));
+            devices.iter().enumerate().map(|(index, info)| format!("[{index}] {}", info.name));
         cannot_run!(
-            "no device matches `{}`.{} This machine has {}",
+            "no device matches `{}`.{} The devices here are {}",
             excerpt(wanted),
             why_missing(devices, wanted),
             join(list, "; ")
@@ -130,6 +130,10 @@ fn why_missing(devices: &[DeviceInfo], wanted: &str) -> String {
     let has_lavapipe = devices.iter().any(|info| is_named(info, "lavapipe"));
     let names = devices.iter().map(|info| &*info.driver).chain(["none"]);
     let hint = suggestion(wanted, names.chain(has_lavapipe.then_some("lavapipe")));
+    let hint = match Chip::named(wanted) {
+        Ok(chip) => format!(" `--device radv-aco:{}` emulates that chip.", chip.mesa),
+        Err(_) => hint,
+    };
     let is_set = |name: &&str| std::env::var_os(name).is_some_and(|value| !value.is_empty());
     match ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"].into_iter().find(is_set) {
         _ if !hint.is_empty() => hint,

@@ -4,7 +4,7 @@ use super::module::{Operands, SpirvModule};
 use crate::float::Scalar;
 use rspirv::binary::Assemble;
 use rspirv::dr::{Instruction, Operand};
-use rspirv::spirv::{Capability, Decoration, ExecutionMode, Op, StorageClass, Word};
+use rspirv::spirv::{BuiltIn, Capability, Decoration, ExecutionMode, Op, StorageClass, Word};
 use std::collections::{BTreeSet, HashMap};
 
 #[derive(Default)]
@@ -194,6 +194,14 @@ impl Assembler {
             (Op::FmaKHR, ..) => Some(FMAKHR),
             _ if made.class.opname.starts_with("GroupNonUniform") => {
                 made.class.capabilities.first().copied()
+            }
+            // A shader may ask about its subgroup, and yet use none of its operations.
+            (_, _, Some(Operand::Decoration(Decoration::BuiltIn))) => {
+                use BuiltIn::{NumSubgroups, SubgroupId, SubgroupLocalInvocationId, SubgroupSize};
+                [NumSubgroups, SubgroupId, SubgroupLocalInvocationId, SubgroupSize]
+                    .iter()
+                    .any(|&which| made.operands.last() == Some(&Operand::BuiltIn(which)))
+                    .then_some(GroupNonUniform)
             }
             (_, _, Some(Operand::Decoration(Decoration::FPFastMathMode))) => Some(FloatControls2),
             (_, _, Some(Operand::Decoration(Decoration::FPRoundingMode))) => {

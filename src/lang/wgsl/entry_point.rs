@@ -48,14 +48,14 @@ pub fn entry_point_as_spirv(file: &SourceFile, entry: &Item) -> Option<Result<Ve
     let used = entry.with_all_it_uses(|name| file.item(name));
     // An attribute may name a constant that nothing else does.
     let in_attributes =
-        used.iter().flat_map(|item| &item.whole).filter_map(|token| file.item(&token.text));
+        used.iter().flat_map(|item| item.whole()).filter_map(|token| file.item(&token.text));
     let constants = in_attributes
         .filter(|item| !item.is_function())
         .flat_map(|item| item.with_all_it_uses(|name| file.item(name)));
     let mut items: Vec<_> = used.iter().copied().chain(constants).collect();
     items.sort_by_key(|item| item.order);
     items.dedup_by_key(|item| item.order);
-    let text = on_their_lines(items.iter().flat_map(|item| &item.whole));
+    let text = on_their_lines(items.iter().flat_map(|item| item.whole()));
     let text = format!("enable f16; {text}");
     let compiled = crate::panics::quietly(|| compile(&text, &entry.name))
         .unwrap_or_else(|panic| Err((panic, None)));

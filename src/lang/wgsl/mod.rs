@@ -33,7 +33,7 @@ pub use lower::{STEP_LIMIT, literal_bits};
 pub use source::{Item, SourceFile};
 pub use token::{TokenClass, on_one_line, tokenize};
 pub use translate::translate;
-pub use wrapper::{Statements, WrappedFunction};
+pub use wrapper::{FEW_PARTS, Statements, WrappedFunction};
 pub use write::{definition, directives, expression, name_of};
 
 use crate::error::Result;

@@ -21,8 +21,8 @@ pub struct Item {
     pub name: String,
     /// From its keyword on. Attributes are left out, since a probe has no buffers and no stage.
     pub tokens: Vec<WgslToken>,
-    /// The same with them.
-    pub whole: Vec<WgslToken>,
+    /// The same with them, if it has any.
+    attributed: Option<Vec<WgslToken>>,
     /// Its place among the file's.
     pub order: usize,
     /// The `///` lines above it.
@@ -155,8 +155,8 @@ impl SourceFile {
         doc.reverse();
         Some(Item {
             name,
+            attributed: (whole.len() > tokens.len()).then(|| whole.into()),
             tokens,
-            whole: whole.into(),
             order: whole[0].span.start,
             doc,
             duplicate: None,
@@ -259,8 +259,13 @@ impl Item {
         self.tokens[0].is("fn")
     }
 
+    /// Its tokens, attributes and all.
+    pub fn whole(&self) -> &[WgslToken] {
+        self.attributed.as_ref().unwrap_or(&self.tokens)
+    }
+
     pub fn is_entry_point(&self) -> bool {
-        self.whole.windows(2).any(|pair| {
+        self.whole().windows(2).any(|pair| {
             pair[0].is("@") && ["compute", "fragment", "vertex"].contains(&&*pair[1].text)
         })
     }

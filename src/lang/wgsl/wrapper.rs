@@ -19,7 +19,8 @@ use std::sync::Arc;
 
 /// The wrapper's name. No name of the user's starts with a digit.
 const WRAPPER: &str = "0call";
-const FEW_PARTS: usize = 4;
+/// A function with more parts than this is costly, since each part compiles all of it.
+pub const FEW_PARTS: usize = 4;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct WrappedFunction {
@@ -250,9 +251,7 @@ impl UserText for WrappedFunction {
 
     fn lacks_variant(&self, variant: Variant, _: &Function) -> Option<&'static str> {
         match variant {
-            _ if self.part_count > 2 * FEW_PARTS
-                && variant.constant_operand().is_some_and(|at| self.unread.contains(&at)) =>
-            {
+            _ if variant.constant_operand().is_some_and(|at| self.unread.contains(&at)) => {
                 Some("this part of its results does not hang on that operand")
             }
             _ if self.statements <= Statements::Branches => None,

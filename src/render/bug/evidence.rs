@@ -12,27 +12,24 @@ pub struct Opinion {
     place: String,
     bits: Option<Lanes>,
     outcome: Outcome,
-    is_right: bool,
+    verdict: &'static str,
 }
 
 impl Opinion {
-    /// `None` if it is neither right nor wrong.
+    /// `None` if it has code that cannot be judged.
     pub fn new(place: String, actual: &CaseResult, judgement: &Judgement) -> Option<Self> {
-        let is_right = match judgement.verdict? {
-            Verdict::Violation => false,
-            _ if judgement.rule == Some(Rule::NowhereNear) => false,
-            Verdict::Undecided => return None,
-            _ => actual.bits().map(|_| true)?,
+        let verdict = match judgement.verdict {
+            None if judgement.outcome == Outcome::Unsupported => "cannot compile it",
+            Some(Verdict::Violation) => "wrong",
+            _ if judgement.rule == Some(Rule::NowhereNear) => "wrong",
+            None | Some(Verdict::Undecided) => return None,
+            _ => actual.bits().map(|_| "right")?,
         };
-        Some(Self { place, bits: actual.bits(), outcome: judgement.outcome, is_right })
+        Some(Self { place, bits: actual.bits(), outcome: judgement.outcome, verdict })
     }
 
     fn gives(&self, ty: Type) -> String {
         self.bits.map_or_else(|| no_value(self.outcome), |lanes| describe(&Value { ty, lanes }))
-    }
-
-    fn verdict(&self) -> &'static str {
-        if self.is_right { "right" } else { "wrong" }
     }
 }
 
@@ -72,7 +69,7 @@ pub fn first_bad_pass(
         ),
         Bisection { tool, pass: Some((number, name, _)) } => {
             let before = without.map_or("no result that can be judged".into(), |opinion| {
-                format!("{}, which is {}", opinion.gives(ty), opinion.verdict())
+                format!("{}, which is {}", opinion.gives(ty), opinion.verdict)
             });
             format!(
                 "\"{}\" brings this result about. It is pass {number} of `{tool}`, and `-opt-bisect-limit={}` gives {before}.",
@@ -89,7 +86,7 @@ pub fn opinions(all: &[Opinion], ty: Type) -> String {
             "| {} | {} | {} |\n",
             plain_markdown(&opinion.place),
             plain_markdown(&opinion.gives(ty)),
-            opinion.verdict()
+            opinion.verdict
         )
     };
     format!(

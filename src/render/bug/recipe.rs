@@ -143,7 +143,24 @@ impl OneCaseShader {
         if !self.words.is_empty() {
             source += &format!("// Each invocation's words in `operands`: {}\n", self.words(" "));
         }
-        source + &self.shader.wgsl
+        source + &self.without_unused()
+    }
+
+    /// The shader without what every batch has and this one does not read.
+    fn without_unused(&self) -> String {
+        let wgsl = &self.shader.wgsl;
+        let is_used = |line: &&str| {
+            !line.starts_with("    // ")
+                && (!self.words.is_empty()
+                    || !(line.contains("var<storage, read> operands")
+                        || line.contains("let source =")))
+        };
+        let text: String = wgsl.split_inclusive('\n').filter(is_used).collect();
+        if wgsl.contains("group.x") {
+            text
+        } else {
+            text.replace(", @builtin(workgroup_id) group: vec3<u32>", "")
+        }
     }
 
     /// Where the result lies, and how it is laid out.
@@ -199,7 +216,7 @@ impl OneCaseShader {
             None => "Make a compute pipeline of the source's `main`, with wgpu on Vulkan.".into(),
         };
         let operands = match self.words.len() {
-            0 => "Nothing is read from `operands` (group 0, binding 0).".into(),
+            0 => "It reads no operands.".into(),
             words => format!(
                 "Fill the storage buffer `operands` (group 0, binding 0) with the 32-bit words `{}`, {}.",
                 self.words(" "),

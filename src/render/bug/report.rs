@@ -10,7 +10,7 @@ use crate::render::wording::{
     fenced, listing_note, operand_values, plain_markdown, sentence, sentence_about, was_and_is,
 };
 use crate::report::{Baseline, Example, Finding, ProbeInfo, Report, Sides, Tool};
-use crate::vocabulary::{Blame, Cause, Mode, Rule, Verdict};
+use crate::vocabulary::{Blame, Cause, Mode, Outcome, Rule, Verdict};
 use crate::words::join;
 
 pub struct BugReport<'a> {
@@ -157,8 +157,16 @@ impl BugReport<'_> {
                         names.iter().map(|name| format!("`{}`", name.replace('`', "'"))),
                         " then ",
                     );
-                    if !example.operands.is_empty() && !finding.cause().is_fault() {
-                        subject += &format!(" of {}", operand_values(example, probe));
+                    if !example.operands.is_empty()
+                        && !finding.cause().is_fault()
+                        && finding.outcome != Outcome::BadCode
+                    {
+                        let values = operand_values(example, probe);
+                        subject += &if names.len() == 1 {
+                            format!(" of {values}")
+                        } else {
+                            format!(", for {values},")
+                        };
                     }
                     sentence_about(&subject, finding, example, probe, device)
                 }
@@ -168,7 +176,7 @@ impl BugReport<'_> {
             let symptom = ["LLVM", "the driver"].iter().fold(symptom, |text, who| {
                 text.replace(&format!(" once {who} has rewritten it"), "")
             });
-            let symptom = symptom.replace("the compiler or the device at run time", "the compiler");
+            let symptom = symptom.replace(" at run time:", ":");
             return format!(
                 "{} {}",
                 component(finding, device, self.explanation.bisection.as_ref()),
@@ -211,7 +219,9 @@ impl BugReport<'_> {
             opening += &format!(" It points to {}.", blame.phrase());
         }
         if self.device.emulated && needs_device && !self.finding.cause().is_fault() {
-            opening += " Nothing ran on hardware: the result is an emulator's, which follows AMD's manuals and published measurements.";
+            opening += " Nothing ran on hardware: the result is an emulator's. ";
+            let measured = "It follows AMD's manuals and published measurements.";
+            opening += self.device.caveat().unwrap_or(measured);
         }
         plain_markdown(&opening) + "\n\n"
     }
@@ -230,6 +240,13 @@ impl BugReport<'_> {
             }
             .into();
         }
+        if self.is_llvm() && seen.outcome == Outcome::Crash && !self.finding.variant.is_folded() {
+            rows.drain(..self.probe.operands.len());
+            rows.iter_mut()
+                .filter(|(label, _)| label == "expected")
+                .for_each(|(_, value)| *value = "machine code".into());
+            return table(["", ""], &rows);
+        }
         table(["", "Bits (value, class)"], &rows)
     }
 
@@ -245,6 +262,7 @@ impl BugReport<'_> {
                     rule.section_for(self.probe.is_spirv)
                 )
             }
+            (Some(Verdict::Violation), None) if self.is_llvm() => "The IR is valid, so llc should not hang, crash or end in a fatal error.".into(),
             (Some(Verdict::Violation), None) => {
                 "A compiler or a driver must give a result or an error, and not crash or hang."
                     .into()

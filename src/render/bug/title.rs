@@ -9,7 +9,7 @@ use crate::vocabulary::{Blame, Cause};
 use itertools::Itertools;
 
 /// More would not fit in a title.
-const MOST_OPERATIONS: usize = 5;
+const MOST_OPERATIONS: usize = 6;
 
 /// The component at fault, and the chip if it matters, in Markdown.
 pub fn component(finding: &Finding, device: &DeviceInfo, bisection: Option<&Bisection>) -> String {
@@ -42,7 +42,10 @@ fn instruction(line: &str) -> Option<String> {
     match words.next()? {
         "call" | "tail" => Some(rest.split_once('@')?.1.split('(').next()?.into()),
         "load" | "getelementptr" | "extractvalue" | "insertvalue" | "alloca" => None,
-        opcode => Some(opcode.into()),
+        opcode => Some(match rest.split_once(" to ").filter(|_| rest.matches('%').count() == 1) {
+            Some((from, to)) => format!("{} to {to}", from.split(" %").next()?),
+            None => opcode.into(),
+        }),
     }
     .filter(|name: &String| !name.contains("workitem.id"))
 }
@@ -51,14 +54,14 @@ fn instruction(line: &str) -> Option<String> {
 pub fn operations(probe: &ProbeInfo, ir: Option<&str>) -> Option<Vec<String>> {
     let names = match ir {
         _ if probe.is_built_in() => return None,
-        Some(ir) => ir.lines().filter_map(instruction).unique().collect_vec(),
+        Some(ir) => ir.lines().filter_map(instruction).collect_vec(),
         None => {
             let ops = probe
                 .rebuilt()?
                 .ops()
                 .filter(|op| !matches!(op, Op::Copy | Op::Reinterpret))
                 .collect_vec();
-            ops.into_iter().map(|op| probe.origin.language().names_of(op).1).unique().collect_vec()
+            ops.into_iter().map(|op| probe.origin.language().names_of(op).1).collect_vec()
         }
     };
     (1..=MOST_OPERATIONS).contains(&names.len()).then_some(names)

@@ -47,9 +47,7 @@ fn nan_phrase(nans: Nans, format: Format, arithmetic: Arithmetic) -> String {
 
 pub fn show_basics(report: &Report, text: &mut Text) {
     let Some(arithmetic) = Arithmetic::of(report) else {
-        text.paragraph(
-            "NaNs and subnormals were not measured: no result of `mul` or `add` is here.",
-        );
+        text.paragraph("NaNs and subnormals were not measured: this run left out `mul` and `add`.");
         return;
     };
     let basis = if report.device.emulated { ", emulated" } else { "" };

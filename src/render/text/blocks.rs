@@ -37,8 +37,11 @@ impl Report {
         let results = count(summary.results);
         let folded = count(summary.folded_results);
         let results = if self.device.emulated {
-            let approximate = count(summary.approximate);
-            format!("{results} emulated results ({folded} folded, {approximate} approximate)")
+            let approximate = match summary.approximate {
+                0 => String::new(),
+                some => format!(", {} approximate", count(some)),
+            };
+            format!("{results} emulated results ({folded} folded{approximate})")
         } else {
             format!("{results} results ({folded} folded)")
         };
@@ -71,8 +74,8 @@ impl Report {
         facts.extend(finding.max_ulp.map(|ulp| format!("up to {ulp} ULP")));
         facts.extend(finding.blame.map(|blame| format!("points to {}", blame.phrase())));
         facts.extend(finding.held_alone.map(|held_alone| match held_alone {
-            true => "also shows in a shader of its own".into(),
-            false => "does NOT show in a shader of its own".into(),
+            true => "also fails when compiled alone".into(),
+            false => "does NOT fail when compiled alone".into(),
         }));
         text.detail(facts.join("; "));
         if let Some(rule) = finding.rule {

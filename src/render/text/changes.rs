@@ -123,7 +123,7 @@ impl Changes {
             ("Newly judged a violation, with the same bits", names(&self.newly_judged)),
             ("Newly judged no violation, with the same bits", names(&self.no_longer_violations)),
             ("New coverage, not judged", covered),
-            ("Violations with no old result to compare, not judged", violating),
+            ("Violations that the old results do not cover, so not judged", violating),
             ("Flaky between two tries", self.flaky.iter().map(|id| id.name()).collect()),
         ] {
             text.list(title, &listed(names, 6));

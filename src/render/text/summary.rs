@@ -64,7 +64,7 @@ fn fault_list(report: &Report, faults: &[ReportedFault], room: usize) -> Text {
     }
     if !faults.is_empty() {
         text.heading(&format!(
-            "The violations come of {}, worst first; {} known to foldcheck",
+            "The violations come from {}, worst first; {} known to foldcheck",
             counted(faults.len() as u64, "fault"),
             faults.iter().filter(|fault| fault.is_known()).count()
         ));

@@ -71,7 +71,13 @@ pub fn cause_name(cause: Cause) -> &'static str {
 
 /// What the findings say of a known fault: its name, its standing and what upstream knows.
 pub fn listing_note(known: &KnownFault) -> String {
-    let mut note = format!("foldcheck's findings list it as `{}`: {}.", known.name, known.cause);
+    let mut note = format!(
+        "foldcheck's findings list it as `{}`, in {} {}: {}.",
+        known.name,
+        known.family,
+        known.versions.replace(' ', ", "),
+        known.cause
+    );
     if let Some(why) = known.doubt() {
         note += &format!(" It is arguable: {why}.");
     }

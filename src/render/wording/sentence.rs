@@ -14,6 +14,9 @@ use crate::words::join;
 /// A result. Unlike an operand, a zero shows either sign and a NaN its bits.
 pub fn plain_result(scalar: Scalar, bits: u64) -> String {
     match scalar.format() {
+        Some(format) if format.is_signalling(bits) => {
+            format!("the signalling NaN {}", scalar.hex(bits))
+        }
         Some(format) if format.is_nan(bits) => format!("the NaN {}", scalar.hex(bits)),
         Some(_) if bits == 0 => "+0".into(),
         _ => plain_number(scalar, bits),
@@ -144,6 +147,12 @@ pub fn sentence_about(
     }
     let Some(bits) = &example.bits else {
         let is_front_ends = finding.blame.is_some_and(Blame::is_front_end_folding);
+        if device.kind == DeviceKind::Llc
+            && finding.outcome == Outcome::Crash
+            && finding.variant == Variant::Runtime
+        {
+            return format!("{subject} crashes the compiler");
+        }
         let stack = if is_front_ends { "" } else { " or the device" };
         return match finding.outcome {
             _ if finding.cause() == Cause::InvalidSpirv => {

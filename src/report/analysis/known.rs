@@ -14,7 +14,7 @@ pub struct KnownFault {
     pub family: &'static str,
     pub name: &'static str,
     standing: &'static str,
-    versions: &'static str,
+    pub versions: &'static str,
     command: &'static str,
     pub cause: &'static str,
     upstream: &'static str,
@@ -100,6 +100,11 @@ impl KnownFault {
             .split(' ')
             .filter(|&path| path != "-")
             .map(|path| format!("https://github.com/{path}"))
+    }
+
+    /// Whether it needs no infinity, NaN or subnormal to give a wrong number.
+    pub fn takes_ordinary_operands(&self) -> bool {
+        has(self.symptoms, "ordinary")
     }
 
     /// The programs that a hunt has shrunk it to, in a hunt's notation.
@@ -202,7 +207,9 @@ mod tests {
             assert!(row.probes.split(' ').all(is_probe), "{row:?}");
             assert!(row.standing == "real" || row.doubt().is_some(), "{row:?}");
             assert!(
-                row.symptoms.split(' ').all(|word| Cause::ending(&format!("/{word}")).is_some()),
+                row.symptoms
+                    .split(' ')
+                    .all(|word| word == "ordinary" || Cause::ending(&format!("/{word}")).is_some()),
                 "{row:?}"
             );
         }
