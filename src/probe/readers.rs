@@ -218,6 +218,25 @@ impl Reader for WgslReader {
     }
 }
 
+/// The named part of a function whose language fixes its types. `read` gives all the parts of a function.
+pub fn typed_part(
+    file: &str,
+    function: Option<&str>,
+    ty: Option<Type>,
+    language: &str,
+    read: impl FnOnce(&str) -> Result<Vec<Probe>, String>,
+) -> Result<Probe> {
+    let (name, part) = split_part(function.unwrap_or_default());
+    let refuse = |why: String| bad_input!("{file}: `{}` {why}", excerpt(name));
+    let parts = read(name).map_err(|why| refuse(format!("cannot be tested, since {why}")))?;
+    let probe = take_part(parts, part)
+        .map_err(|count| refuse(format!("has no part {part}; its results make {count}")))?;
+    if ty.is_some_and(|ty| ty != probe.ty) {
+        return Err(bad_input!("a function in {language} has its own types; leave out --type"));
+    }
+    Ok(probe)
+}
+
 pub struct LlvmReader;
 
 impl Reader for LlvmReader {
@@ -241,16 +260,9 @@ impl Reader for LlvmReader {
         ty: Option<Type>,
         _: &[&str],
     ) -> Result<Probe> {
-        let (name, part) = split_part(function.unwrap_or_default());
-        let refuse = |why: String| bad_input!("{file}: `{}` {why}", excerpt(name));
-        let parts = Probe::from_llvm(text, |part| probe_name(file, name, part))
-            .map_err(|why| refuse(format!("cannot be tested, since {why}")))?;
-        let probe = take_part(parts, part)
-            .map_err(|count| refuse(format!("has no part {part}; its results make {count}")))?;
-        if ty.is_some_and(|ty| ty != probe.ty) {
-            return Err(bad_input!("a function in LLVM IR has its own types; leave out --type"));
-        }
-        Ok(probe)
+        typed_part(file, function, ty, "LLVM IR", |name| {
+            Probe::from_llvm(text, |part| probe_name(file, name, part))
+        })
     }
 
     fn functions(
@@ -323,7 +335,7 @@ pub fn choose(all: &[&str], path: &Path, function: Option<&str>) -> Result<usize
 }
 
 /// The probe of one part, from 1, or else how many parts there are.
-pub fn take_part(parts: Vec<Probe>, part: usize) -> Result<Probe, usize> {
+fn take_part(parts: Vec<Probe>, part: usize) -> Result<Probe, usize> {
     let count = parts.len();
     part.checked_sub(1).and_then(|at| parts.into_iter().nth(at)).ok_or(count)
 }

@@ -2,8 +2,8 @@
 
 use super::Probe;
 use super::origin::{split_part, with_part};
-use super::readers::{FileFunction, Reader, choose, probe_name, take_part};
-use crate::error::{Result, bad_input, excerpt};
+use super::readers::{FileFunction, Reader, choose, probe_name, typed_part};
+use crate::error::{Result, bad_input};
 use crate::float::Type;
 use crate::lang::llvm::Frontend;
 use crate::lang::spirv::{ModuleFunctions, ShaderFile, SpirvModule};
@@ -62,19 +62,10 @@ impl Reader for SpirvReader {
         ty: Option<Type>,
         wanted: &[&str],
     ) -> Result<Probe> {
-        let (name, part) = split_part(function.unwrap_or_default());
-        let refuse = |why: String| bad_input!("{file}: `{}` {why}", excerpt(name));
-        let module = SpirvModule::decode(text.rsplit(MODULE).next().unwrap_or_default());
-        let parts = module.and_then(|module| {
+        typed_part(file, function, ty, "SPIR-V", |name| {
+            let module = SpirvModule::decode(text.rsplit(MODULE).next().unwrap_or_default())?;
             Probe::from_spirv(&module, wanted, |part| probe_name(file, name, part))
-        });
-        let probe =
-            take_part(parts.map_err(|why| refuse(format!("cannot be tested, since {why}")))?, part)
-                .map_err(|count| refuse(format!("has no part {part}; its results make {count}")))?;
-        if ty.is_some_and(|ty| ty != probe.ty) {
-            return Err(bad_input!("a function in SPIR-V has its own types; leave out --type"));
-        }
-        Ok(probe)
+        })
     }
 
     fn functions(
